@@ -1,0 +1,78 @@
+package api
+
+import (
+	"time"
+
+	"ovnsight/backend/text"
+)
+
+// BalancerTree is a load balancer with everything under it.
+type BalancerTree struct {
+	LoadBalancer
+	Listeners   []Listener
+	Pools       []PoolTree
+	FloatingIPs []FloatingIP // those of the VIP ports
+	// Detailed is false after a bulk read, which lists the members' ids but cannot fetch the members.
+	Detailed bool
+	// Unreadable describes the records under it that could not be decoded.
+	Unreadable []string
+	// Read is when the first request for this tree was sent.
+	Read time.Time
+}
+
+// PoolTree is a pool with its monitor and, in a detailed tree, its members.
+type PoolTree struct {
+	Pool
+	Monitor *Monitor
+	Details []Member
+}
+
+// RouterTree is a router with its gateway ports and floating IPs.
+type RouterTree struct {
+	Router
+	GatewayPorts []Port
+	FloatingIPs  []FloatingIP
+	Unreadable   []string
+	Read         time.Time
+}
+
+// Directory is what names and addresses are looked up in.
+type Directory struct {
+	Projects []Project
+	Networks []Network
+	Subnets  []Subnet
+}
+
+// Identity is who the token belongs to, and what the cloud offers.
+type Identity struct {
+	User        text.Name
+	Project     Project
+	Roles       []text.Name
+	AuthURL     string
+	Region      string
+	Octavia     bool // the catalog has a load-balancer service
+	Neutron     bool
+	Multihoming bool // Neutron has external-gateway-multihoming; known once Extensions has been read
+}
+
+// Admin reports whether the token may see every project's objects and set the admin-only fields.
+func (i Identity) Admin() bool { return i.has("admin") }
+
+// OnlyReads reports whether the token has no role but readers' ones.
+func (i Identity) OnlyReads() bool {
+	for _, role := range i.Roles {
+		if role != "reader" && role != "load-balancer_observer" && role != "load-balancer_global_observer" {
+			return false
+		}
+	}
+	return len(i.Roles) > 0
+}
+
+func (i Identity) has(wanted text.Name) bool {
+	for _, role := range i.Roles {
+		if role == wanted {
+			return true
+		}
+	}
+	return false
+}

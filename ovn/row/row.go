@@ -1,0 +1,79 @@
+// Package row holds the OVN rows that ovnsight reads, as plain values, and the writes that it may ask for.
+// It does no I/O. A row is immutable once it has been handed on: a change makes a new one.
+//
+// The ovsdb tags name the monitored columns. A column or table that the server lacks reads as its zero value,
+// and so does an unset optional column.
+package row
+
+import (
+	"bytes"
+
+	"github.com/google/uuid"
+)
+
+// UUID identifies a row. The zero value means no row.
+type UUID [16]byte
+
+func (u UUID) String() string { return uuid.UUID(u).String() }
+
+// IsZero reports whether u refers to no row.
+func (u UUID) IsZero() bool { return u == UUID{} }
+
+// Compare orders rows as ovsdb-server does.
+func (u UUID) Compare(other UUID) int { return bytes.Compare(u[:], other[:]) }
+
+// Meta is embedded in every row.
+type Meta struct {
+	UUID UUID
+	// Unreadable says which column could not be decoded, and why. The other columns are still set.
+	Unreadable string
+}
+
+// Table holds changed rows by UUID. A nil row was deleted.
+type Table[Row any] map[UUID]*Row
+
+// Part is a set of tables that load together, so that a command waits only for what it needs.
+type Part uint8
+
+// The parts, in loading order within each database.
+const (
+	PartBalancers Part = 1 << iota // NB: Global, LoadBalancers, HealthChecks
+	PartBFD                        // NB: Routers, BFDs
+	PartGateways                   // NB: RouterPorts, Routes, Policies, NATs, GatewayChassis, ChassisGroups, GroupChassis, QoS
+	PartSwitches                   // NB: Switches, SwitchPorts, PortDetails
+	PartHosting                    // SB: SouthGlobal, Chassis, Heartbeats, Bindings, Sessions
+	PartProbes                     // SB: Probes
+
+	PartsNorth = PartBalancers | PartBFD | PartGateways | PartSwitches
+	PartsSouth = PartHosting | PartProbes
+)
+
+// Has reports whether p includes all of other.
+func (p Part) Has(other Part) bool { return p&other == other }
+
+// Changes is what one or more transactions did to a database.
+type Changes struct {
+	Global         Table[Global]
+	LoadBalancers  Table[LoadBalancer]
+	HealthChecks   Table[HealthCheck]
+	Routers        Table[Router]
+	BFDs           Table[BFD]
+	RouterPorts    Table[RouterPort]
+	Routes         Table[Route]
+	Policies       Table[Policy]
+	NATs           Table[NAT]
+	GatewayChassis Table[RankedChassis] // Gateway_Chassis
+	ChassisGroups  Table[ChassisGroup]
+	GroupChassis   Table[RankedChassis] // HA_Chassis
+	QoS            Table[QoS]
+	Switches       Table[Switch]
+	SwitchPorts    Table[SwitchPort]
+	PortDetails    Table[PortDetail]
+
+	SouthGlobal Table[SouthGlobal]
+	Chassis     Table[Chassis]
+	Heartbeats  Table[Heartbeat]
+	Bindings    Table[Binding]
+	Sessions    Table[Session]
+	Probes      Table[Probe]
+}

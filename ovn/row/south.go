@@ -1,0 +1,52 @@
+package row
+
+// SouthGlobal is the SB_Global row.
+type SouthGlobal struct {
+	Meta
+	Sequence int `ovsdb:"nb_cfg"`
+}
+
+// Chassis is a Chassis row.
+type Chassis struct {
+	Meta
+	Name        string            `ovsdb:"name"`
+	Hostname    string            `ovsdb:"hostname"`
+	OtherConfig map[string]string `ovsdb:"other_config"`
+	ExternalIDs map[string]string `ovsdb:"external_ids"`
+}
+
+// Heartbeat is a Chassis_Private row. A running ovn-controller keeps Sequence level with SouthGlobal's.
+type Heartbeat struct {
+	Meta
+	Name     string `ovsdb:"name"`
+	Sequence int    `ovsdb:"nb_cfg"`
+}
+
+// Binding is a Port_Binding row of type chassisredirect.
+type Binding struct {
+	Meta
+	Port    string `ovsdb:"logical_port"`
+	Chassis UUID   `ovsdb:"chassis"`
+}
+
+// Session is a southbound BFD row.
+type Session struct {
+	Meta
+	Port       string `ovsdb:"logical_port"`
+	Peer       string `ovsdb:"dst_ip"`
+	Status     string `ovsdb:"status"`
+	MinTx      int    `ovsdb:"min_tx"`
+	MinRx      int    `ovsdb:"min_rx"`
+	Multiplier int    `ovsdb:"detect_mult"`
+	Chassis    string `ovsdb:"chassis_name"`
+}
+
+// Probe is a Service_Monitor row.
+type Probe struct {
+	Meta
+	IP         string `ovsdb:"ip"`
+	Port       int    `ovsdb:"port"`
+	Protocol   string `ovsdb:"protocol"`
+	SwitchPort string `ovsdb:"logical_port"`
+	Status     string `ovsdb:"status"`
+}

@@ -12,6 +12,8 @@ import (
 // ID is an OpenStack identifier.
 type ID string
 
+func (id ID) String() string { return text.Clean(string(id)) }
+
 // Short is the prefix by which operators know an id.
 func (id ID) Short() string { return text.Clean(string(id[:min(8, len(id))])) }
 

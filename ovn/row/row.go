@@ -38,8 +38,8 @@ type Part uint8
 // The parts, in loading order within each database.
 const (
 	PartBalancers Part = 1 << iota // NB: Global, LoadBalancers, HealthChecks
-	PartBFD                        // NB: Routers, BFDs
-	PartGateways                   // NB: RouterPorts, Routes, Policies, NATs, GatewayChassis, ChassisGroups, GroupChassis, QoS
+	PartBFD                        // NB: Routers, RouterPorts, BFDs
+	PartGateways                   // NB: Routes, Policies, NATs, GatewayChassis, ChassisGroups, GroupChassis, QoS
 	PartSwitches                   // NB: Switches, SwitchPorts, PortDetails
 	PartHosting                    // SB: SouthGlobal, Chassis, Heartbeats, Bindings, Sessions
 	PartProbes                     // SB: Probes

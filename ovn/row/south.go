@@ -49,4 +49,5 @@ type Probe struct {
 	Protocol   string `ovsdb:"protocol"`
 	SwitchPort string `ovsdb:"logical_port"`
 	Status     string `ovsdb:"status"`
+	Chassis    string `ovsdb:"chassis_name"`
 }

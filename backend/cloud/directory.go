@@ -1,0 +1,60 @@
+package cloud
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"ovnsight/backend/api"
+	"ovnsight/backend/text"
+)
+
+// Directory holds the API's projects, networks and subnets, and the ports that have been read for a form or a plan.
+type Directory struct {
+	api.Directory
+	// Ports holds ports by network. A network is absent until its ports have been read.
+	Ports    map[api.ID][]api.Port
+	projects map[api.ID]text.Name
+	networks map[api.ID]*api.Network
+	subnets  map[api.ID]*api.Subnet
+}
+
+func newDirectory(records api.Directory, ports map[api.ID][]api.Port) *Directory {
+	d := &Directory{
+		Directory: records, Ports: ports,
+		projects: make(map[api.ID]text.Name, len(records.Projects)),
+		networks: make(map[api.ID]*api.Network, len(records.Networks)),
+		subnets:  make(map[api.ID]*api.Subnet, len(records.Subnets)),
+	}
+	for _, project := range records.Projects {
+		d.projects[project.ID] = project.Name
+	}
+	for i := range records.Networks {
+		d.networks[records.Networks[i].ID] = &records.Networks[i]
+	}
+	for i := range records.Subnets {
+		d.subnets[records.Subnets[i].ID] = &records.Subnets[i]
+	}
+	return d
+}
+
+func (d *Directory) withPorts(networks []api.ID, ports []api.Port) *Directory {
+	next := *d
+	next.Ports = make(map[api.ID][]api.Port, len(d.Ports)+len(networks))
+	maps.Copy(next.Ports, d.Ports)
+	for _, network := range networks {
+		next.Ports[network] = slices.DeleteFunc(slices.Clone(ports), func(port api.Port) bool { return port.Network != network })
+	}
+	return &next
+}
+
+// ProjectName returns a project's name, or the start of its id.
+func (d *Directory) ProjectName(id api.ID) text.Name {
+	return cmp.Or(d.projects[id], text.Name(id.Short()))
+}
+
+// Network returns the API's record of a network, or nil.
+func (d *Directory) Network(id api.ID) *api.Network { return d.networks[id] }
+
+// Subnet returns the API's record of a subnet, or nil.
+func (d *Directory) Subnet(id api.ID) *api.Subnet { return d.subnets[id] }

@@ -1,0 +1,135 @@
+package cloud
+
+import (
+	"net/netip"
+
+	"ovnsight/backend/api"
+	"ovnsight/backend/text"
+	"ovnsight/ovn/row"
+)
+
+// Router is a router: Neutron's record joined with its OVN rows. Either side may be missing.
+type Router struct {
+	Standing
+	Asked *api.RouterTree
+	Raw   *row.Router
+	// Gateways lists the first gateway first, where the API tells which it is.
+	Gateways []*Gateway
+	// Interfaces lists its ports on tenant networks.
+	Interfaces []Interface
+	Routes     []*Route
+	NATs       []*row.NAT
+	Sessions   []*Session
+	// ECMP, BFD and SNAT are the API's flags, or without the API, what OVN's rows show.
+	ECMP, BFD, SNAT Answer
+	// Pinned is options:chassis: the one chassis that runs a router whose external network is tunnelled.
+	Pinned text.Name
+	Zones  []text.Name
+	// Balancers lists the Octavia load balancers that are attached to it.
+	Balancers []api.ID
+	// Headless is whether Neutron lists gateways but no first gateway. It then refuses to add any.
+	Headless bool
+}
+
+// Interface is a router's port on a tenant network.
+type Interface struct {
+	Network     api.ID
+	NetworkName text.Name
+	Addresses   []netip.Prefix
+	Raw         *row.RouterPort
+}
+
+// Gateway is an external gateway. Its ID is its Neutron port's, and its Name its network's.
+type Gateway struct {
+	Ref
+	RouterName text.Name
+	Network    api.ID
+	Physnet    text.Name
+	// Addresses are OVN's, or the API's if OVN lacks the gateway.
+	Addresses []netip.Prefix
+	First     bool
+	Asked     *api.Port
+	Raw       *row.RouterPort
+	// Peered is whether its switch port exists. A gateway without one is a leftover that carries nothing.
+	Peered Answer
+	// Group is set where an HA_Chassis_Group places the gateway; several gateways may share it.
+	Group *row.ChassisGroup
+	// Ranks lists its chassis, highest priority first.
+	Ranks []Rank
+	// Hosted is whether a live chassis runs it, and Active is the chassis that claims to.
+	Hosted Answer
+	Active text.Name
+	// Routes lists its default routes.
+	Routes   []*Route
+	Sessions []*Session
+	Health   Health
+	Summary  string
+}
+
+// Rank is a chassis's place in a gateway's list.
+type Rank struct {
+	Chassis  text.Name
+	Priority int
+	Raw      *row.RankedChassis
+}
+
+// Route is a static route.
+type Route struct {
+	Prefix  netip.Prefix
+	NextHop netip.Addr // invalid for a discard route
+	// Managed is whether Neutron tagged it as a gateway's default route.
+	Managed bool
+	Subnet  api.ID
+	// Gateway is the gateway that it leaves through, or nil.
+	Gateway *Gateway
+	// Session is the BFD session that guards it, or nil.
+	Session *Session
+	Raw     *row.Route // nil if only the API has it
+}
+
+// Default reports whether it is a default route.
+func (r *Route) Default() bool { return r.Prefix.Bits() == 0 }
+
+// Ref names the router.
+func (r *Router) Ref() Ref { return Ref{Kind: KindRouter, ID: r.ID, Name: r.Name, Owner: r.ID} }
+
+// Gateway returns the gateway with this port id, or nil.
+func (r *Router) Gateway(id api.ID) *Gateway { return withID(r.Gateways, id) }
+
+// Address is the gateway's first address; it is invalid if there is none.
+func (g *Gateway) Address() netip.Addr {
+	if len(g.Addresses) == 0 {
+		return netip.Addr{}
+	}
+	return g.Addresses[0].Addr()
+}
+
+// Label names a gateway as "ext-a 192.0.2.39".
+func (g *Gateway) Label() string {
+	if len(g.Addresses) == 0 {
+		return g.Name.String()
+	}
+	return g.Name.String() + " " + g.Address().String()
+}
+
+// Network is a logical switch, with what can be left behind on it.
+type Network struct {
+	Ref
+	Raw *row.Switch
+	// Physnet is set for a provider network: one with a localnet port.
+	Physnet    text.Name
+	ProbePorts []ProbePort
+	// MetadataPorts counts the ports whose owner is network:distributed, probe ports of older releases included.
+	MetadataPorts int
+	// OrphanQoS lists the routers' QoS rules whose gateway port is gone.
+	OrphanQoS []*row.QoS
+}
+
+// ProbePort is the source port of a subnet's health checks.
+type ProbePort struct {
+	ID      api.ID
+	Subnet  api.ID
+	Address netip.Addr
+	// Used is whether a row with a health check has a member on the subnet.
+	Used bool
+}

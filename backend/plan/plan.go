@@ -1,0 +1,144 @@
+// Package plan turns an operator's request and a snapshot into a plan. It is pure: a plan lists calls and writes,
+// and says how to tell when they have worked, but sends nothing.
+//
+// Every edit is one entry of the catalog. The commands and the console's forms are both made from it.
+package plan
+
+import (
+	"ovnsight/backend/api"
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/text"
+	"ovnsight/ovn/row"
+)
+
+// Plan is an edit, ready to be previewed and applied.
+type Plan struct {
+	Requests []Request
+	Title    string
+	// Changes lists what will be different, in OpenStack and in OVN.
+	Changes []Change
+	Steps   []Step
+	// Counts lists the reference counts that change.
+	Counts []Count
+	Risks  []Risk
+	// Notes are worth knowing, and threaten nothing.
+	Notes []string
+	// Subjects lists the existing load balancers and routers that it edits.
+	Subjects []cloud.Ref
+	// Before and After describe the subjects' configuration. A plan whose Before no longer holds is refused.
+	Before, After []string
+	// Undo is the inverse, unless NoUndo says why there is none.
+	Undo   []Request
+	NoUndo string
+	// Resume finishes the work from wherever it was interrupted.
+	Resume []Request
+
+	goals []func(State) []string
+	keeps []func(State) []row.Write
+}
+
+// Op marks a change as an addition, an update or a removal.
+type Op string
+
+// The marks of a change.
+const (
+	Add    Op = "+"
+	Update Op = "~"
+	Remove Op = "-"
+)
+
+// Change is one line of what will be different.
+type Change struct {
+	Op   Op     `json:"op"`
+	Text string `json:"text"`
+}
+
+// Count is an address's reference count before and after.
+type Count struct {
+	Address string `json:"address"`
+	Before  int    `json:"before"`
+	After   int    `json:"after"`
+	// Fate says what becomes of the mapping: "kept for shop-https".
+	Fate string `json:"fate"`
+}
+
+// RiskName is the stable name of a risk.
+type RiskName string
+
+// Risk is something that an operator should weigh first.
+type Risk struct {
+	Name RiskName `json:"name"`
+	Text string   `json:"text"`
+	// Outage, when set, is the name of the object that loses its traffic. The operator types it to confirm.
+	Outage text.Name `json:"outage,omitempty"`
+	// MustAccept is whether the plan is refused unless the operator accepts the risk by name.
+	MustAccept bool `json:"must_accept,omitempty"`
+}
+
+// Step is one API call or one guarded northbound transaction.
+type Step struct {
+	Text string
+	// Subject is the load balancer or router to read again around a call. Its ID may be a placeholder.
+	Subject cloud.Ref
+	// Call may hold placeholders for objects that earlier steps create. A Neutron call on Subject gets If-Match.
+	Call *api.Call
+	// Creates is the placeholder that the id in the call's answer replaces.
+	Creates api.ID
+	// Writes derives the transaction. It is asked again whenever a guard fails, and returns nothing once all is done.
+	Writes func(State) ([]row.Write, error)
+	// OnlyIf, when set, makes this a cure that runs only if the cloud shows the need.
+	OnlyIf func(State) bool
+	// Until lists what the step is still waiting for. The next step starts when the list is empty.
+	Until func(State) []string
+	// Lenient is whether the plan goes on when that wait times out, and leaves the verdict to verification.
+	Lenient bool
+}
+
+// State is what a running plan can see.
+type State struct {
+	Cloud *cloud.Snapshot
+	// Created maps placeholders to the ids that the APIs gave.
+	Created map[api.ID]api.ID
+}
+
+// ID returns the real id behind a placeholder, and any other id as it is.
+func (s State) ID(id api.ID) api.ID {
+	if created, ok := s.Created[id]; ok {
+		return created
+	}
+	return id
+}
+
+// SeesOVN reports whether the northbound database can be consulted.
+func (s State) SeesOVN() bool { return s.Cloud.Sources.NB.Current(row.PartsNorth) }
+
+// Empty reports whether the cloud is already as asked.
+func (p *Plan) Empty() bool { return len(p.Steps) == 0 }
+
+// Outage returns the name to type before applying, or "" if the plan causes no outage.
+func (p *Plan) Outage() text.Name {
+	for _, risk := range p.Risks {
+		if risk.Outage != "" {
+			return risk.Outage
+		}
+	}
+	return ""
+}
+
+// Differences lists how the cloud still differs from the plan's end state.
+func (p *Plan) Differences(state State) []string {
+	var differences []string
+	for _, goal := range p.goals {
+		differences = append(differences, goal(state)...)
+	}
+	return differences
+}
+
+// Keep returns the writes that put back mappings which the end state needs. It is asked after every northbound update.
+func (p *Plan) Keep(state State) []row.Write {
+	var writes []row.Write
+	for _, keep := range p.keeps {
+		writes = append(writes, keep(state)...)
+	}
+	return writes
+}

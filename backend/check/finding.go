@@ -1,0 +1,94 @@
+// Package check turns a snapshot into findings. It is pure: it does no I/O, and is told the time.
+//
+// A rule has a stable code, and names the sources that it needs; without them the report says that it did not run.
+// A finding stands for its symptoms, which are counted and not listed. On a live source, a state that an ordinary
+// edit passes through is held back until it has lasted.
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/plan"
+)
+
+// Code names a rule. Scripts and alerts depend on it, so it never changes.
+type Code string
+
+// Severity is a finding's effect on traffic. The worst sorts first.
+type Severity uint8
+
+// The severities.
+const (
+	Critical Severity = iota // traffic is being lost
+	Warning                  // redundancy or monitoring is lost, or traffic goes where it should not
+	Info                     // advice, and leftovers that harm nothing
+)
+
+var severityNames = [...]string{"critical", "warning", "info"}
+
+func (s Severity) String() string { return severityNames[s] }
+
+// AtLeast reports whether s is as bad as other, or worse.
+func (s Severity) AtLeast(other Severity) bool { return s <= other }
+
+// ParseSeverity reads a severity's name.
+func ParseSeverity(word string) (Severity, error) {
+	for severity, name := range severityNames {
+		if strings.EqualFold(word, name) {
+			return Severity(severity), nil
+		}
+	}
+	return 0, fmt.Errorf("%q is not a severity; give critical, warning or info", word)
+}
+
+// Finding is one fault. Its text is safe to print.
+type Finding struct {
+	Code     Code
+	Severity Severity
+	// Object is what is at fault; its Owner is the load balancer or router that it belongs to, if any.
+	Object               cloud.Ref
+	Summary, Explanation string
+	Evidence             []string
+	// Remedy is a command, or a step to take.
+	Remedy string
+	// Fix is empty where no plan is safe.
+	Fix []plan.Request
+	// Hides counts the symptoms that this finding stands for.
+	Hides int
+
+	// subject tells apart the findings of one rule on one object.
+	subject string
+}
+
+// Key identifies the finding across snapshots.
+func (f Finding) Key() string {
+	return string(f.Code) + " " + string(f.Object.Kind) + " " + string(f.Object.Owner) + " " + string(f.Object.ID) + " " + f.subject
+}
+
+func worstFirst(a, b Finding) int {
+	return cmp.Or(
+		cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Code, b.Code), cmp.Compare(a.Summary, b.Summary),
+		cmp.Compare(a.Object.ID, b.Object.ID), cmp.Compare(a.subject, b.subject),
+	)
+}
+
+// NotRun is a rule that lacked a source.
+type NotRun struct {
+	Code   Code
+	Reason string
+}
+
+// Report is the verdict on one snapshot. It is immutable.
+type Report struct {
+	// Findings lists the worst first.
+	Findings []Finding
+	NotRun   []NotRun
+	// Unsettled counts the findings that are held back because they may be an edit in progress.
+	Unsettled int
+	// RecheckAt is when to ask again although nothing has changed; it is zero if there is no need.
+	RecheckAt time.Time
+}

@@ -1,0 +1,144 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ovnsight/ovn"
+)
+
+// Resolve chooses every setting. With nothing given anywhere it succeeds, and no source is set.
+func Resolve(flags Flags, getenv func(string) string) (Settings, error) {
+	var noted origins
+	file, err := loadFile(flags, getenv, &noted)
+	if err != nil {
+		return Settings{}, err
+	}
+	named := first(value{flags.Context, "--context"}, variable(getenv, "OVNSIGHT_CONTEXT"))
+	chosen, err := file.context(first(named, file.defaultContext))
+	if err != nil {
+		return Settings{}, err
+	}
+	readOnly, err := resolveReadOnly(flags, getenv, chosen.readOnly, file.readOnly)
+	if err != nil {
+		return Settings{}, err
+	}
+
+	// A database file is usually another cloud's, so only what was asked for by name may join it.
+	given := flagLayer(flags)
+	offline := given.nb.isFile() || given.sb.isFile()
+	if offline && flags.Context == "" {
+		chosen = namedContext{}
+	}
+	ambient := !offline && !named.set()
+	noted.note("context", chosen.name)
+
+	merged, err := mergeLayers(given, flags.FromConfig, chosen, ambient, getenv)
+	if err != nil {
+		return Settings{}, err
+	}
+	settings := Settings{
+		Context:   chosen.name.text,
+		Contexts:  slices.Sorted(maps.Keys(file.contexts)),
+		Badge:     chosen.badge.text,
+		NB:        merged.nb.settle("nb", &noted),
+		SB:        merged.sb.settle("sb", &noted),
+		Jump:      noted.note("jump", merged.jump),
+		SSHConfig: noted.note("ssh config", merged.sshConfig),
+		ReadOnly:  noted.note("read-only", readOnly) != "",
+		ASCII:     flags.ASCII || file.ascii.set(),
+		Mouse:     flags.Mouse || file.mouse.set(),
+		Theme:     noted.note("theme", first(value{flags.Theme, "--theme"}, file.theme)),
+		Themes:    file.themes,
+		StateDir:  userPath(getenv, "XDG_STATE_HOME", ".local/state", "ovnsight"),
+	}
+	if settings.Cloud, err = resolveCloud(flags, chosen, ambient, getenv, &noted); err != nil {
+		return Settings{}, err
+	}
+	settings.Origins = noted
+	return settings, nil
+}
+
+// mergeLayers stacks the sources of OVN and SSH settings. Ambient admits the environment and the local sockets.
+func mergeLayers(merged layer, fromConfig string, chosen namedContext, ambient bool, getenv func(string) string) (layer, error) {
+	merged, err := overService(merged, fromConfig)
+	if err != nil {
+		return layer{}, err
+	}
+	if ambient {
+		environment, err := environmentLayer(getenv)
+		if err != nil {
+			return layer{}, err
+		}
+		merged = merged.over(environment)
+	}
+	if merged, err = overService(merged.over(chosen.layer), chosen.fromConfig.text); err != nil {
+		return layer{}, err
+	}
+	if ambient && !merged.jump.set() {
+		merged = overLocalSockets(merged, getenv)
+	}
+	return merged, nil
+}
+
+// overLocalSockets adds the sockets that exist, unless a database is elsewhere: then they would be another cloud's.
+func overLocalSockets(merged layer, getenv func(string) string) layer {
+	var local layer
+	local.nb.source = localSocket(ovn.North, getenv)
+	local.sb.source = localSocket(ovn.South, getenv)
+	if merged.nb.source.set() && merged.nb.source.text != local.nb.source.text ||
+		merged.sb.source.set() && merged.sb.source.text != local.sb.source.text {
+		return merged
+	}
+	return merged.over(local)
+}
+
+func localSocket(database ovn.Database, getenv func(string) string) value {
+	path := strings.TrimPrefix(ovn.DefaultSocket(database, getenv), "unix:")
+	if _, err := os.Stat(path); err != nil {
+		return value{}
+	}
+	return value{"unix:" + path, "OVN's local socket"}
+}
+
+func resolveReadOnly(flags Flags, getenv func(string) string, fromFile ...value) (value, error) {
+	environment, err := truth(variable(getenv, "OVNSIGHT_READ_ONLY"))
+	if flags.ReadOnly {
+		return value{"true", "--read-only"}, err
+	}
+	return first(environment, first(fromFile...)), err
+}
+
+// truth reads a switch. The result is set only when the switch is on.
+func truth(v value) (value, error) {
+	switch strings.ToLower(strings.TrimSpace(v.text)) {
+	case "true", "yes", "on", "1":
+		return value{"true", v.from}, nil
+	case "false", "no", "off", "0", "":
+		return value{}, nil
+	}
+	return value{}, fmt.Errorf("%s: %q is neither true nor false", v.from, v.text)
+}
+
+// userPath finds name in an XDG base directory. It is empty for a user without a home.
+func userPath(getenv func(string) string, baseVariable, belowHome, name string) string {
+	if base := getenv(baseVariable); filepath.IsAbs(base) {
+		return filepath.Join(base, name)
+	}
+	if home := getenv("HOME"); home != "" {
+		return filepath.Join(home, belowHome, name)
+	}
+	return ""
+}
+
+// expandHome does for a path in a file what a shell does for one on the command line.
+func expandHome(path string, getenv func(string) string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok && getenv("HOME") != "" {
+		return filepath.Join(getenv("HOME"), rest)
+	}
+	return path
+}

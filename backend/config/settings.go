@@ -1,0 +1,90 @@
+// Package config works out how to reach a cloud from flags, the environment and files, and records where each
+// setting came from. It reads files and contacts nothing.
+//
+// Flags beat --from-config, which beats the environment, which beats the default context, which beats OVN's local
+// sockets. A context chosen by name takes nothing from the environment. Read-only, set anywhere, wins.
+// No error and no Origin holds a secret.
+package config
+
+import "ovnsight/ovn"
+
+// Flags are the command line's connection and display options. The zero value of each means "not given".
+type Flags struct {
+	Config, Context                             string
+	NB, SB                                      string
+	PrivateKey, Certificate, CACert, ServerName string
+	Cloud, Region, Interface                    string
+	Jump, SSHConfig                             string
+	FromConfig                                  string
+	Theme                                       string
+	ReadOnly, ASCII, Mouse                      bool
+}
+
+// Settings are the outcome of Resolve.
+type Settings struct {
+	Context  string   // the context in use, if any
+	Contexts []string // every context in the config file, sorted
+	Badge    string   // the context's colour
+	NB, SB   Database
+	Cloud    *Cloud // nil without OpenStack
+	Jump     string
+	// SSHConfig replaces the user's ssh config, as ssh's -F does.
+	SSHConfig              string
+	ReadOnly, ASCII, Mouse bool
+	Theme                  string
+	Themes                 map[string]UserTheme
+	StateDir               string // empty when the user has no home
+	Origins                []Origin
+}
+
+// Database is how to reach one OVN database.
+type Database struct {
+	Source string // a remote list or a file; empty for none
+	TLS    ovn.TLS
+}
+
+// UserTheme is a theme from the config file. Package themes validates its roles and colours.
+type UserTheme struct {
+	Base   string
+	Colors map[string]string
+}
+
+// Origin says where one setting came from.
+type Origin struct {
+	Setting string `json:"setting"`
+	Value   string `json:"value"`
+	From    string `json:"from"`
+}
+
+// value is a setting together with the flag, variable or line that gave it.
+type value struct{ text, from string }
+
+func (v value) set() bool { return v.text != "" }
+
+// first returns the first value that is set.
+func first(values ...value) value {
+	for _, v := range values {
+		if v.set() {
+			return v
+		}
+	}
+	return value{}
+}
+
+// origins collects Origins while settings are chosen.
+type origins []Origin
+
+// note records v, if it is set, and returns its text.
+func (o *origins) note(setting string, v value) string {
+	if v.set() {
+		*o = append(*o, Origin{Setting: setting, Value: v.text, From: v.from})
+	}
+	return v.text
+}
+
+func (o *origins) noteSecret(setting string, v value) Secret {
+	if v.set() {
+		o.note(setting, value{masked, v.from})
+	}
+	return Secret(v.text)
+}

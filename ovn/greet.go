@@ -1,0 +1,178 @@
+package ovn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/ovn-org/libovsdb/ovsdb"
+
+	"ovnsight/ovn/row"
+)
+
+const (
+	serverDatabase = "_Server"
+	memberMonitor  = "ovnsight-server"
+)
+
+// member is what a server says of its own copy of the database, in the Database table of _Server.
+type member struct {
+	row.Meta
+	Name      string   `ovsdb:"name"`
+	Model     string   `ovsdb:"model"`
+	Connected bool     `ovsdb:"connected"`
+	Leader    bool     `ovsdb:"leader"`
+	Cluster   row.UUID `ovsdb:"cid"`
+	Index     int      `ovsdb:"index"`
+}
+
+func (m member) role() string {
+	switch {
+	case m.Model != "clustered":
+		return printable(m.Model)
+	case m.Leader:
+		return "leader"
+	}
+	return "follower"
+}
+
+// cutOff explains why the server's copy may be out of date, or returns nil.
+func (m member) cutOff() *Failure {
+	switch {
+	case m.Connected || m.Model == "":
+		return nil
+	case m.Model == "relay":
+		return fail(StageCluster, "check the server that it relays", "this relay is cut off from its source")
+	}
+	return fail(StageCluster, "check the other members with `ovn-appctl cluster/status`", "this member is cut off from its cluster")
+}
+
+// connect dials a remote and makes sure that it serves our database. The session has asked for no rows yet.
+func (s *Source) connect(ctx context.Context, r remote) (*session, *Failure) {
+	stream, err := s.dial(ctx, r)
+	if err != nil {
+		return nil, asFailure(err, StageDial, "")
+	}
+	n := newSession(s, r, stream)
+	ctx, cancel := context.WithTimeoutCause(ctx, s.patience(), fail(StageProtocol,
+		"check that this is ovsdb-server's client port, and that the server is not overloaded",
+		"connected, but no OVSDB answer came within %v", s.patience()))
+	defer cancel()
+	if err := n.greet(ctx); err != nil {
+		n.conn.close()
+		return nil, explainGreeting(err, r, s.config.Database)
+	}
+	return n, nil
+}
+
+func explainGreeting(err error, r remote, db Database) *Failure {
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		return failure
+	}
+	port := fmt.Sprintf("check the port (%s is usual)", db.facts().port)
+	_, syntax := errors.AsType[*jsontext.SyntacticError](err)
+	_, shape := errors.AsType[mismatch](err)
+	switch {
+	case isAlert(err):
+		return refusedCertificate(err)
+	case r.method == "tcp":
+		port += ", and write ssl: if the server uses TLS"
+	case r.method == "unix":
+		port = "check the path: it should end in " + db.facts().socket
+	default:
+		port += ", and that the server trusts the CA of our certificate"
+	}
+	if shape || errors.Is(err, errNotRPC) || syntax && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return fail(StageProtocol, port, "what answers there does not speak OVSDB")
+	}
+	if refused, ok := errors.AsType[refusal](err); ok {
+		return fail(StageProtocol, port, "what answers there is not an OVSDB server: %.200v", refused)
+	}
+	return fail(StageProtocol, port, "the server hung up without an OVSDB answer")
+}
+
+func (n *session) greet(ctx context.Context) error {
+	var names []string
+	asked := time.Now()
+	if err := n.conn.roundTrip(ctx, "list_dbs", func(d *decoder) error { return d.unmarshal(&names) }); err != nil {
+		return err
+	}
+	n.firstRTT = time.Since(asked)
+	db := n.source.config.Database
+	if slices.Contains(names, serverDatabase) {
+		if err := n.watchMember(ctx); err != nil {
+			return err
+		}
+	}
+	self := n.self()
+	if self.Name == "" && !slices.Contains(names, db.facts().schema) {
+		return wrongDatabase(db, names)
+	}
+	err := n.conn.roundTrip(ctx, "get_schema", func(d *decoder) error { return d.unmarshal(&n.schema) }, db.facts().schema)
+	if refused, ok := errors.AsType[refusal](err); ok {
+		if cutOff := self.cutOff(); cutOff != nil {
+			return fail(StageCluster, cutOff.Cure, "%s, and has no data yet", cutOff.Cause)
+		}
+		return fail(StageDatabase, "see the server's log", "the database is not available: %.200v", refused)
+	}
+	if err != nil {
+		return err
+	}
+	return n.source.checkCluster(self)
+}
+
+func wrongDatabase(db Database, names []string) *Failure {
+	want, other := db.facts(), db.other().facts()
+	if slices.Contains(names, other.schema) {
+		return fail(StageDatabase, "are --nb and --sb swapped?", "this is the %s database, not the %s one", other.long, want.long)
+	}
+	return fail(StageDatabase, fmt.Sprintf("check the address (port %s or %s is usual)", want.port, want.socket),
+		"this server has no %s database, only %.200q", want.schema, strings.Join(names, ", "))
+}
+
+// watchMember follows the server's row in _Server for as long as the connection lasts.
+func (n *session) watchMember(ctx context.Context) error {
+	// With this, the server says that a schema changed, where it would just hang up.
+	if _, err := n.conn.send(ctx, "set_db_change_aware", nil, true); err != nil {
+		return err
+	}
+	request := map[string]ovsdb.MonitorRequest{"Database": {
+		Columns: []string{"name", "model", "connected", "leader", "cid", "index"},
+	}}
+	return n.conn.roundTrip(ctx, "monitor_cond", n.readMembers, serverDatabase, memberMonitor, request)
+}
+
+func (n *session) readMembers(d *decoder) error {
+	if err := (&monitor{tables: replica{n.members}}).stageUpdates(d); err != nil {
+		return err
+	}
+	n.members.commit(nil)
+	for _, m := range n.members.rows {
+		if m.Name == n.source.config.Database.facts().schema {
+			n.report(nil, func() { n.member = *m })
+		}
+	}
+	return nil
+}
+
+// checkCluster refuses a member of another cluster, and one that would take the replica back in time.
+func (s *Source) checkCluster(m member) error {
+	if want := s.list.cluster; !want.IsZero() && m.Cluster != want && m.Model != "relay" {
+		if m.Cluster.IsZero() {
+			return fail(StageCluster, "correct the address, or leave out cid:", "this server is not a member of cluster %s", want)
+		}
+		return fail(StageCluster, "correct the address or the cid:", "this server is in cluster %s, not %s", m.Cluster, want)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if seen := s.newest[m.Cluster]; m.Index < seen {
+		return fail(StageCluster, "wait for it to catch up, or start again if the cluster was restored from a backup",
+			"this member has older data (log index %d) than was already seen (%d)", m.Index, seen)
+	}
+	return nil
+}

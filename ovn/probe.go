@@ -1,0 +1,66 @@
+package ovn
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"ovnsight/ovn/row"
+)
+
+// RemoteReport is what Probe found out about one remote or file.
+type RemoteReport struct {
+	Remote  string
+	Role    string // standalone, leader, follower, relay or file; empty if unknown
+	Cluster string // the cluster's id, if it is one
+	Schema  string // the schema's version
+	RTT     time.Duration
+	Warning string   // about a file that could be read only in part
+	Failure *Failure // nil if all is well; the stages before its own have passed
+}
+
+// Probe tries each remote on its own, and loads no rows from it. A file is read through.
+// A configuration that Open refuses gives one report, of StageConfig.
+func Probe(ctx context.Context, cfg Config) []RemoteReport {
+	s, err := Open(cfg)
+	if err != nil {
+		return []RemoteReport{{Remote: cfg.Source, Failure: asFailure(err, StageConfig, "")}}
+	}
+	if IsFile(cfg.Source) {
+		return []RemoteReport{s.probeFile(ctx)}
+	}
+	reports := make([]RemoteReport, len(s.list.remotes))
+	var probes sync.WaitGroup
+	for i, r := range s.list.remotes {
+		probes.Go(func() { reports[i] = s.probe(ctx, r) })
+	}
+	probes.Wait()
+	return reports
+}
+
+func (s *Source) probe(ctx context.Context, r remote) RemoteReport {
+	n, failure := s.connect(ctx, r)
+	if failure != nil {
+		return RemoteReport{Remote: r.String(), Failure: failure}
+	}
+	n.conn.close()
+	self := n.self()
+	report := RemoteReport{
+		Remote: r.String(), Role: self.role(), Schema: printable(n.schema.Version), RTT: n.firstRTT, Failure: self.cutOff(),
+	}
+	if !self.Cluster.IsZero() {
+		report.Cluster = self.Cluster.String()
+	}
+	return report
+}
+
+func (s *Source) probeFile(ctx context.Context) RemoteReport {
+	report := RemoteReport{Remote: s.config.Source, Role: string(row.File)}
+	log, err := readLogFile(ctx, s.config.Source, s.config.Database, 0)
+	if err != nil {
+		report.Failure = asFailure(err, StageFile, "")
+		return report
+	}
+	report.Schema, report.Warning = printable(log.schema.Version), log.warning
+	return report
+}

@@ -1,0 +1,91 @@
+package ovn
+
+import (
+	"slices"
+
+	"github.com/ovn-org/libovsdb/ovsdb"
+
+	"ovnsight/ovn/row"
+)
+
+// The values that select the rows of PortDetails and Bindings.
+const (
+	typeLocalPort  = "localport"
+	typeLocalNet   = "localnet"
+	typeRedirect   = "chassisredirect"
+	addressUnknown = "unknown"
+)
+
+// replica is the tables of some parts, in loading order.
+type replica []table
+
+func newReplica(parts row.Part) replica {
+	type changes = row.Changes
+	all := replica{
+		newTable("NB_Global", row.PartBalancers, func(c *changes) *row.Table[row.Global] { return &c.Global }),
+		newTable("Load_Balancer", row.PartBalancers, func(c *changes) *row.Table[row.LoadBalancer] { return &c.LoadBalancers }),
+		newTable("Load_Balancer_Health_Check", row.PartBalancers,
+			func(c *changes) *row.Table[row.HealthCheck] { return &c.HealthChecks }),
+		newTable("Logical_Router", row.PartBFD, func(c *changes) *row.Table[row.Router] { return &c.Routers }),
+		newTable("BFD", row.PartBFD, func(c *changes) *row.Table[row.BFD] { return &c.BFDs }),
+		newTable("Logical_Router_Port", row.PartGateways, func(c *changes) *row.Table[row.RouterPort] { return &c.RouterPorts }),
+		newTable("Logical_Router_Static_Route", row.PartGateways, func(c *changes) *row.Table[row.Route] { return &c.Routes }),
+		newTable("Logical_Router_Policy", row.PartGateways, func(c *changes) *row.Table[row.Policy] { return &c.Policies }),
+		newTable("NAT", row.PartGateways, func(c *changes) *row.Table[row.NAT] { return &c.NATs }),
+		newTable("Gateway_Chassis", row.PartGateways, func(c *changes) *row.Table[row.RankedChassis] { return &c.GatewayChassis }),
+		newTable("HA_Chassis_Group", row.PartGateways, func(c *changes) *row.Table[row.ChassisGroup] { return &c.ChassisGroups }),
+		newTable("HA_Chassis", row.PartGateways, func(c *changes) *row.Table[row.RankedChassis] { return &c.GroupChassis }),
+		newTable("QoS", row.PartGateways, func(c *changes) *row.Table[row.QoS] { return &c.QoS }),
+		newTable("Logical_Switch", row.PartSwitches, func(c *changes) *row.Table[row.Switch] { return &c.Switches }),
+		newTable("Logical_Switch_Port", row.PartSwitches, func(c *changes) *row.Table[row.SwitchPort] { return &c.SwitchPorts }),
+		newTable("Logical_Switch_Port", row.PartSwitches, func(c *changes) *row.Table[row.PortDetail] { return &c.PortDetails },
+			ovsdb.NewCondition("type", ovsdb.ConditionEqual, typeLocalPort),
+			ovsdb.NewCondition("type", ovsdb.ConditionEqual, typeLocalNet),
+			ovsdb.NewCondition("addresses", ovsdb.ConditionIncludes, addressUnknown)),
+		newTable("SB_Global", row.PartHosting, func(c *changes) *row.Table[row.SouthGlobal] { return &c.SouthGlobal }),
+		newTable("Chassis", row.PartHosting, func(c *changes) *row.Table[row.Chassis] { return &c.Chassis }),
+		newTable("Chassis_Private", row.PartHosting, func(c *changes) *row.Table[row.Heartbeat] { return &c.Heartbeats }),
+		newTable("Port_Binding", row.PartHosting, func(c *changes) *row.Table[row.Binding] { return &c.Bindings },
+			ovsdb.NewCondition("type", ovsdb.ConditionEqual, typeRedirect)),
+		newTable("BFD", row.PartHosting, func(c *changes) *row.Table[row.Session] { return &c.Sessions }),
+		newTable("Service_Monitor", row.PartProbes, func(c *changes) *row.Table[row.Probe] { return &c.Probes }),
+	}
+	return slices.DeleteFunc(all, func(t table) bool { return !parts.Has(t.spec().part) })
+}
+
+// named returns the first table of that name, or nil.
+func (r replica) named(name []byte) table {
+	for _, t := range r {
+		if t.spec().name == string(name) {
+			return t
+		}
+	}
+	return nil
+}
+
+// commit commits the tables of the parts, and reports whether any row changed.
+func (r replica) commit(parts row.Part, changes *row.Changes) (changed bool) {
+	for _, t := range r {
+		if parts.Has(t.spec().part) && t.commit(changes) {
+			changed = true
+		}
+	}
+	return changed
+}
+
+func (r replica) discard() {
+	for _, t := range r {
+		t.discard()
+	}
+}
+
+// eachRow walks an object of rows by UUID, for each to consume the row.
+func eachRow(d *decoder, each func(id row.UUID) error) error {
+	return d.object(func(name []byte) error {
+		id, err := parseUUID(name)
+		if err != nil {
+			return err
+		}
+		return each(id)
+	})
+}

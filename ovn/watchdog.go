@@ -1,0 +1,90 @@
+package ovn
+
+import (
+	"context"
+	"slices"
+	"time"
+)
+
+func silence(period time.Duration) *Failure {
+	return fail(StageProtocol, "check the network and the server's load", "the server has been silent for %v", period)
+}
+
+// watch sends echo requests until ctx or the connection ends. It marks a silent link stale, and in the end gives it up.
+func (n *session) watch(ctx context.Context) error {
+	timing := n.source.timing
+	samples := []time.Duration{n.firstRTT}
+	for pause := timing.Echo; sleep(ctx, pause); {
+		loading, asked := n.loading(), time.Now()
+		wasSilent, err := n.echo(ctx)
+		if err != nil {
+			return err
+		}
+		if wasSilent {
+			// That answer may itself be old. Only a prompt one shows that nothing is still on its way.
+			pause = 0
+			continue
+		}
+		pause = timing.Echo
+		if !loading {
+			samples = append(samples[max(0, len(samples)-2):], time.Since(asked))
+		}
+		n.report(nil, func() {
+			// The least of three, because a busy server delays single answers.
+			if rtt := slices.Min(samples); (rtt - n.rtt).Abs() > max(5*time.Millisecond, n.rtt/4) {
+				n.rtt = rtt
+			}
+			n.silent = false
+		})
+	}
+	return context.Cause(ctx)
+}
+
+// echo waits for one answer, for as long as other bytes keep coming.
+func (n *session) echo(ctx context.Context) (wasSilent bool, err error) {
+	timing, asked := n.source.timing, time.Now()
+	timer := time.NewTimer(timing.Silence)
+	defer timer.Stop()
+	// Queueing blocks only behind requests that the server has stopped reading.
+	sendCtx, cancel := context.WithTimeoutCause(ctx, timing.Silence, silence(timing.Silence))
+	defer cancel()
+	request, err := n.conn.send(sendCtx, "echo", nil)
+	if err != nil {
+		return false, err
+	}
+	for {
+		select {
+		case <-request.done:
+			return wasSilent, nil
+		case <-ctx.Done():
+			return false, context.Cause(ctx)
+		case <-timer.C:
+		}
+		quiet, limit := min(n.conn.in.quiet(), time.Since(asked)), n.source.patience()
+		if quiet < timing.Silence {
+			timer.Reset(timing.Silence - quiet)
+			continue
+		}
+		if n.loading() {
+			limit = timing.Load
+		}
+		if quiet >= limit {
+			return false, silence(limit)
+		}
+		wasSilent = true
+		n.report(nil, func() { n.silent = true })
+		timer.Reset(min(limit-quiet, timing.Silence))
+	}
+}
+
+// sleep reports whether the period passed before ctx ended.
+func sleep(ctx context.Context, period time.Duration) bool {
+	timer := time.NewTimer(period)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return ctx.Err() == nil
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -3,7 +3,6 @@ package config
 import (
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -98,11 +97,11 @@ func overLocalSockets(merged layer, getenv func(string) string) layer {
 }
 
 func localSocket(database ovn.Database, getenv func(string) string) value {
-	path := strings.TrimPrefix(ovn.DefaultSocket(database, getenv), "unix:")
-	if _, err := os.Stat(path); err != nil {
+	remote, found := ovn.DefaultSocket(database, getenv)
+	if !found {
 		return value{}
 	}
-	return value{"unix:" + path, "OVN's local socket"}
+	return value{remote, "OVN's local socket"}
 }
 
 func resolveReadOnly(flags Flags, getenv func(string) string, fromFile ...value) (value, error) {

@@ -68,6 +68,9 @@ func newServer(t testing.TB, args []string) *Server {
 	s.source = s.File()
 	t.Cleanup(func() {
 		s.Stop()
+		if log := s.log(); t.Failed() {
+			t.Logf("the log of %s ends:\n%s", s.Remote(), log[max(0, len(log)-1500):])
+		}
 		_ = os.RemoveAll(dir)
 	})
 	return s

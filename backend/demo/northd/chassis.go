@@ -1,0 +1,138 @@
+package northd
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"ovnsight/backend/demo/db"
+)
+
+// Chassis is a gateway chassis.
+type Chassis struct {
+	Name, Hostname, TunnelIP string
+	Zone                     string // may be empty
+	Physnets                 []string
+
+	stopped bool
+}
+
+// AddChassis starts a chassis.
+func (n *Northd) AddChassis(c Chassis) { n.alter(func() { n.chassis = append(n.chassis, &c) }) }
+
+// SetChassis starts or cleanly stops a chassis's controller, and reports whether there is one of that name.
+func (n *Northd) SetChassis(name string, running bool) (found bool) {
+	n.alter(func() {
+		at := slices.IndexFunc(n.chassis, func(c *Chassis) bool { return c.Name == name })
+		if found = at >= 0; found {
+			n.chassis[at].stopped = !running
+		}
+	})
+	return found
+}
+
+func (n *Northd) registerChassis(nb, sb db.Tx) {
+	sequence := db.Int(0)
+	for global := range nb.All(db.NBGlobal) {
+		sequence = global.Get("nb_cfg")
+		global.Set("sb_cfg", sequence)
+		global.Set("hv_cfg", sequence)
+	}
+	for global := range sb.All(db.SBGlobal) {
+		global.Set("nb_cfg", sequence)
+	}
+	for _, c := range n.chassis {
+		if c.stopped {
+			for _, row := range slices.Concat(sb.FindAll(db.Chassis, c.Name), sb.FindAll(db.ChassisPrivate, c.Name)) {
+				row.Delete()
+			}
+			continue
+		}
+		row := sb.Find(db.Chassis, c.Name)
+		if row == nil {
+			row = c.register(sb)
+		}
+		private := sb.Find(db.ChassisPrivate, c.Name)
+		if private == nil {
+			private = sb.Insert(db.ChassisPrivate, db.Columns{
+				"name": db.Of(c.Name), "nb_cfg_timestamp": db.Int(int(time.Now().UnixMilli())),
+			})
+		}
+		private.Set("chassis", db.Of(row.ID))
+		private.Set("nb_cfg", sequence)
+	}
+}
+
+func (c *Chassis) register(sb db.Tx) *db.Row {
+	options := "enable-chassis-as-gw"
+	if c.Zone != "" {
+		options += ",availability-zones=" + c.Zone
+	}
+	var bridges []string
+	for _, physnet := range c.Physnets {
+		bridges = append(bridges, physnet+":br-"+strings.TrimPrefix(physnet, "physnet-"))
+	}
+	encap := sb.Insert(db.Encap, db.Columns{
+		"type": db.Of("geneve"), "ip": db.Of(c.TunnelIP), "chassis_name": db.Of(c.Name), "options": {"csum": "true"},
+	})
+	return sb.Insert(db.Chassis, db.Columns{
+		"name": db.Of(c.Name), "hostname": db.Of(c.Hostname), "encaps": db.Of(encap.ID),
+		"other_config": {"ovn-cms-options": options, "ovn-bridge-mappings": strings.Join(bridges, ","), "is-interconn": "false"},
+	})
+}
+
+// bindGateways puts each gateway port on the live chassis with the highest priority.
+func (n *Northd) bindGateways(nb, sb db.Tx) {
+	wanted := map[*db.Row]bool{}
+	for port := range nb.All(db.RouterPort) {
+		ranked := port.Refs("gateway_chassis")
+		for _, group := range port.Refs("ha_chassis_group") {
+			ranked = group.Refs("ha_chassis")
+		}
+		host := bestChassis(sb, ranked)
+		if host == nil {
+			port.Remove("status", "hosting-chassis")
+		} else {
+			port.Put("status", "hosting-chassis", host.Name())
+		}
+		if len(ranked) > 0 {
+			wanted[bind(sb, port, host)] = true
+		}
+	}
+	for binding := range sb.All(db.PortBinding) {
+		if !wanted[binding] {
+			binding.Delete()
+		}
+	}
+}
+
+func bestChassis(sb db.Tx, ranked []*db.Row) *db.Row {
+	var best *db.Row
+	highest := -1
+	for _, entry := range ranked {
+		if live := sb.Find(db.Chassis, entry.Text("chassis_name")); live != nil && entry.Int("priority") > highest {
+			best, highest = live, entry.Int("priority")
+		}
+	}
+	return best
+}
+
+func bind(sb db.Tx, port, host *db.Row) *db.Row {
+	name := "cr-" + port.Name()
+	binding := sb.Find(db.PortBinding, name)
+	if binding == nil {
+		binding = sb.Insert(db.PortBinding, db.Columns{
+			"logical_port": db.Of(name), "type": db.Of("chassisredirect"),
+			"options": {"always-redirect": "true", "distributed-port": port.Name()},
+		})
+	}
+	var chassis db.Datum
+	if host != nil {
+		chassis = db.Of(host.ID)
+	}
+	binding.Set("chassis", chassis)
+	binding.Set("up", db.Bool(host != nil))
+	binding.Set("mac", db.Of(port.Text("mac")+" "+strings.Join(port.Get("networks").Keys(), " ")))
+	binding.Set("external_ids", port.IDs())
+	return binding
+}

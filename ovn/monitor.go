@@ -38,6 +38,12 @@ func (m *monitor) requests(s *schema) map[string]ovsdb.MonitorRequest {
 		spec := t.spec()
 		columns := spec.columns(s)
 		where := slices.DeleteFunc(slices.Clone(spec.where), func(c ovsdb.Condition) bool { return !s.has(spec.name, c.Column) })
+		// Some servers crash on a condition whose column is not monitored, if another client shares the monitor.
+		for _, condition := range where {
+			if !slices.Contains(columns, condition.Column) {
+				columns = append(columns, condition.Column)
+			}
+		}
 		if len(columns) > 0 && (len(where) > 0 || len(spec.where) == 0) {
 			requests[spec.name] = ovsdb.MonitorRequest{Columns: columns, Where: where}
 		}

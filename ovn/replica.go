@@ -27,8 +27,8 @@ func newReplica(parts row.Part) replica {
 		newTable("Load_Balancer_Health_Check", row.PartBalancers,
 			func(c *changes) *row.Table[row.HealthCheck] { return &c.HealthChecks }),
 		newTable("Logical_Router", row.PartBFD, func(c *changes) *row.Table[row.Router] { return &c.Routers }),
+		newTable("Logical_Router_Port", row.PartBFD, func(c *changes) *row.Table[row.RouterPort] { return &c.RouterPorts }),
 		newTable("BFD", row.PartBFD, func(c *changes) *row.Table[row.BFD] { return &c.BFDs }),
-		newTable("Logical_Router_Port", row.PartGateways, func(c *changes) *row.Table[row.RouterPort] { return &c.RouterPorts }),
 		newTable("Logical_Router_Static_Route", row.PartGateways, func(c *changes) *row.Table[row.Route] { return &c.Routes }),
 		newTable("Logical_Router_Policy", row.PartGateways, func(c *changes) *row.Table[row.Policy] { return &c.Policies }),
 		newTable("NAT", row.PartGateways, func(c *changes) *row.Table[row.NAT] { return &c.NATs }),
@@ -48,6 +48,8 @@ func newReplica(parts row.Part) replica {
 		newTable("Port_Binding", row.PartHosting, func(c *changes) *row.Table[row.Binding] { return &c.Bindings },
 			ovsdb.NewCondition("type", ovsdb.ConditionEqual, typeRedirect)),
 		newTable("BFD", row.PartHosting, func(c *changes) *row.Table[row.Session] { return &c.Sessions }),
+		newTable("Connection", row.PartHosting, func(c *changes) *row.Table[row.Connection] { return &c.Connections }),
+		newTable("RBAC_Permission", row.PartHosting, func(c *changes) *row.Table[row.Permission] { return &c.Permissions }),
 		newTable("Service_Monitor", row.PartProbes, func(c *changes) *row.Table[row.Probe] { return &c.Probes }),
 	}
 	return slices.DeleteFunc(all, func(t table) bool { return !parts.Has(t.spec().part) })

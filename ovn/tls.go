@@ -106,10 +106,13 @@ func (t TLS) verifyName(leaf *x509.Certificate) error {
 		names = append(names, address.String())
 	}
 	if len(names) == 0 {
-		if strings.EqualFold(leaf.Subject.CommonName, t.ServerName) {
+		names = []string{leaf.Subject.CommonName}
+	}
+	for _, name := range names {
+		// ovs-pki appends the time of issue to the name that it was given.
+		if given, _, _ := strings.Cut(name, " id:"); strings.EqualFold(given, t.ServerName) || name == t.ServerName {
 			return nil
 		}
-		names = []string{leaf.Subject.CommonName}
 	}
 	return fail(StageTLS, "correct the server name, or leave it out",
 		"the server's certificate is for %q, not %q", strings.Join(names, ", "), t.ServerName)

@@ -41,7 +41,7 @@ const (
 	PartBFD                        // NB: Routers, RouterPorts, BFDs
 	PartGateways                   // NB: Routes, Policies, NATs, GatewayChassis, ChassisGroups, GroupChassis, QoS
 	PartSwitches                   // NB: Switches, SwitchPorts, PortDetails
-	PartHosting                    // SB: SouthGlobal, Chassis, Heartbeats, Bindings, Sessions
+	PartHosting                    // SB: SouthGlobal, Chassis, Heartbeats, Bindings, Sessions, Connections, Permissions
 	PartProbes                     // SB: Probes
 
 	PartsNorth = PartBalancers | PartBFD | PartGateways | PartSwitches
@@ -75,5 +75,7 @@ type Changes struct {
 	Heartbeats  Table[Heartbeat]
 	Bindings    Table[Binding]
 	Sessions    Table[Session]
+	Connections Table[Connection]
+	Permissions Table[Permission]
 	Probes      Table[Probe]
 }

@@ -51,3 +51,15 @@ type Probe struct {
 	Status     string `ovsdb:"status"`
 	Chassis    string `ovsdb:"chassis_name"`
 }
+
+// Connection is a southbound Connection row. RBAC limits the clients of one that has a Role.
+type Connection struct {
+	Meta
+	Role string `ovsdb:"role"`
+}
+
+// Permission is an RBAC_Permission row: clients with a role may write to Table.
+type Permission struct {
+	Meta
+	Table string `ovsdb:"table"`
+}

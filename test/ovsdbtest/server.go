@@ -102,13 +102,15 @@ func (s *Server) Start() {
 	endWithParent(process)
 	must(s.t, process.Start())
 	s.process = process
-	s.await("accept connections", func() bool {
-		conn, err := net.Dial("unix", s.Socket())
-		if err == nil {
-			_ = conn.Close()
-		}
-		return err == nil
-	})
+	s.await("accept connections", func() bool { return accepts(s.Socket()) && accepts(s.path("ctl")) })
+}
+
+func accepts(socket string) bool {
+	conn, err := net.Dial("unix", socket)
+	if err == nil {
+		_ = conn.Close()
+	}
+	return err == nil
 }
 
 // Stop kills the server, as a crash would.

@@ -1,17 +1,27 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"ovnsight/backend/text"
 	"ovnsight/ovn"
 )
 
 // Resolve chooses every setting. With nothing given anywhere it succeeds, and no source is set.
 func Resolve(flags Flags, getenv func(string) string) (Settings, error) {
+	settings, err := resolve(flags, getenv)
+	if err != nil {
+		return Settings{}, errors.New(text.Clean(err.Error())) // it may hold a key or a path from any file
+	}
+	return settings, nil
+}
+
+func resolve(flags Flags, getenv func(string) string) (Settings, error) {
 	var noted origins
 	file, err := loadFile(flags, getenv, &noted)
 	if err != nil {

@@ -1,7 +1,9 @@
 package config
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -29,32 +31,37 @@ func (n node) isList() bool { return n.yaml != nil && n.yaml.Kind == yaml.Sequen
 
 func (n node) isMapping() bool { return n.yaml != nil && n.yaml.Kind == yaml.MappingNode }
 
-// Text pasted from a web page is indented with no-break spaces.
-var indentation = regexp.MustCompile(`(?m)^[ \x{a0}]+|:\x{a0}|[ \t]+$`)
+// What comes along with text pasted from a web page or a chat.
+var (
+	pastedSpace = regexp.MustCompile(`(?m)^[ \x{a0}]+|:\x{a0}`)
+	pastedExtra = regexp.MustCompile("(?m)[ \t]+$|^```\\w*$")
+)
 
 func readYAML(path string) (node, error) {
 	content, err := readText(path)
 	if err != nil {
 		return node{}, err
 	}
-	content = indentation.ReplaceAllStringFunc(dropForeignComments(content), func(space string) string {
-		if strings.Contains(space, "\t") {
-			return "" // only at the end of a line
-		}
-		return strings.ReplaceAll(space, "\u00a0", " ")
-	})
+	content = pastedExtra.ReplaceAllString(dropForeignComments(content), "")
+	content = pastedSpace.ReplaceAllStringFunc(content, strings.NewReplacer("\u00a0", " ").Replace)
 	if !utf8.ValidString(content) {
 		return node{}, fmt.Errorf("%s is in neither UTF-8 nor UTF-16: save it as UTF-8", path)
 	}
-	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(content), &document); err != nil {
-		return node{}, syntaxError(path, content, err)
-	}
 	root := node{path: path, key: "the file", line: 1}
-	if len(document.Content) > 0 {
-		root.yaml = document.Content[0]
+	for decoder := yaml.NewDecoder(strings.NewReader(content)); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return root, nil
+		} else if err != nil {
+			return node{}, syntaxError(path, content, err)
+		}
+		next := root.child(root.key, document.Content[0].Line, document.Content[0])
+		if root.empty() {
+			root = next
+		} else if !next.empty() {
+			return node{}, fmt.Errorf("%s: a second YAML document starts here: remove the --- above it", next.place())
+		}
 	}
-	return root, nil
 }
 
 // dropForeignComments blanks comments in a legacy encoding, which the parser would refuse.

@@ -53,8 +53,6 @@ func Connect(ctx context.Context, options Options) (*Client, error) {
 	}
 	client := &Client{transport: transport, provider: &gophercloud.ProviderClient{
 		HTTPClient: http.Client{Transport: transport, CheckRedirect: checkRedirect, Timeout: cmp.Or(options.Timeout, defaultTimeout)},
-		// A token that is about to expire is renewed first, so that an edit does not meet a 401.
-		ReauthBeforeTokenExpiration: 10 * time.Second,
 	}}
 	client.provider.UseTokenLock()
 	client.provider.UserAgent.Prepend("ovnsight")

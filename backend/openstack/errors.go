@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -106,6 +107,8 @@ func (u *unreachable) cure() string {
 		return "use a name that the certificate has"
 	case errors.Is(u.cause, http.ErrSchemeMismatch) || errors.As(u.cause, new(tls.RecordHeaderError)):
 		return "try http:// in place of https://"
+	case errors.Is(u.cause, io.EOF):
+		return "it closed the connection: check the port, and whether it is http:// or https://"
 	case strings.Contains(u.cause.Error(), "remote error: tls:"):
 		return "it may want a client certificate: set cert and key in clouds.yaml, or OS_CERT and OS_KEY"
 	case !errors.As(u.cause, &dial) || dial.Op != "dial":

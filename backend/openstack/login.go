@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync/atomic"
 
@@ -119,6 +120,7 @@ func loginError(err error, keystone string, cloud config.Cloud) error {
 		return fmt.Errorf("%w: there is no password for user %q: put it in secure.yaml or OS_PASSWORD, or run in a terminal to be asked",
 			ErrCredentials, cmp.Or(cloud.Username, cloud.UserID))
 	}
+	elsewhere := keystoneNamed(err, keystone)
 	err = explain(err, api.Keystone, keystone)
 	var refusal *api.Error
 	if !errors.As(err, &refusal) {
@@ -131,11 +133,23 @@ func loginError(err error, keystone string, cloud config.Cloud) error {
 	unknown := refusal.Status == http.StatusNotFound && cloud.Password == "" && namesCredential(refusal.Reason)
 	switch {
 	case refusal.Status == http.StatusUnauthorized || unknown:
-		return fmt.Errorf("%w: %s (%w)", ErrCredentials, credentialsAdvice(cloud), refusal)
+		return fmt.Errorf("%w: %s (%w)", ErrCredentials, credentialsAdvice(cloud)+elsewhere, refusal)
 	case refusal.Status == http.StatusNotFound || refusal.Status == http.StatusMethodNotAllowed:
 		return notKeystone(keystone, fmt.Sprintf("it answered %d %s", refusal.Status, http.StatusText(refusal.Status)))
 	}
 	return fmt.Errorf("cannot log in at %s: %w", keystone, refusal)
+}
+
+var challenge = regexp.MustCompile(`^Keystone uri=["']([^"']+)`)
+
+// keystoneNamed gives advice if a 401 names another Keystone, as the other services do when they are taken for it.
+func keystoneNamed(err error, keystone string) string {
+	answer, _ := errors.AsType[gophercloud.ErrUnexpectedResponseCode](err)
+	named := challenge.FindStringSubmatch(answer.ResponseHeader.Get("Www-Authenticate"))
+	if named == nil || versioned(named[1], "v3") == keystone {
+		return ""
+	}
+	return "; check auth_url too, since that server says that Keystone is at " + text.Clean(named[1])
 }
 
 func namesCredential(reason string) bool {

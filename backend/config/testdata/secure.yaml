@@ -1,0 +1,4 @@
+clouds:
+  production:
+    auth:
+      application_credential_secret: hunter2

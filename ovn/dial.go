@@ -41,6 +41,8 @@ func (s *Source) explainDial(err error) *Failure {
 	switch {
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return fail(StageDial, "check that ovsdb-server runs and listens there", "connection refused")
+	case errors.Is(err, syscall.EAGAIN):
+		return fail(StageDial, "it may be starting, or overloaded", "the server is not accepting connections")
 	case lookup:
 		return fail(StageDial, "check its spelling, or use a jump host (-J) that knows it", "the host name does not resolve")
 	case isNet && timeout.Timeout():

@@ -77,7 +77,7 @@ func TestOnlyTheAskedPartsLoad(t *testing.T) {
 	for _, source := range []string{serveNorth(t).Remote(), ovsdbtest.CaseFile("healthy", "nb")} {
 		w := watch(t, Config{Source: source, Parts: row.PartBFD | row.PartProbes})
 		link, rows := w.awaitCurrent(), w.synced()
-		if link.Loaded != row.PartBFD || len(rows.BFDs) == 0 || countRows(rows) != len(rows.Routers)+len(rows.BFDs) {
+		if link.Loaded != row.PartBFD || len(rows.BFDs) == 0 || countRows(rows) != len(rows.Routers)+len(rows.RouterPorts)+len(rows.BFDs) {
 			t.Errorf("%s: parts %b, %d rows", source, link.Loaded, countRows(rows))
 		}
 	}

@@ -102,7 +102,8 @@ func (s *Server) Start() {
 	endWithParent(process)
 	must(s.t, process.Start())
 	s.process = process
-	s.await("accept connections", func() bool { return accepts(s.Socket()) && accepts(s.path("ctl")) })
+	// The control socket comes last, once the database has been read.
+	s.await("accept connections", func() bool { return accepts(s.path("ctl")) && accepts(s.Socket()) })
 }
 
 func accepts(socket string) bool {

@@ -166,10 +166,12 @@ func (c *Cloud) serve(ctx context.Context, listener net.Listener, api rest.API) 
 		BaseContext: func(net.Listener) context.Context { return ctx },
 		ErrorLog:    log.New(io.Discard, "", 0), // the terminal belongs to the console
 		ConnState: func(_ net.Conn, state http.ConnState) {
-			if state == http.StateNew {
+			switch state { // net/http does not wait for a connection's goroutine, so Close has to
+			case http.StateNew:
 				c.running.Add(1)
-			} else if state == http.StateClosed {
+			case http.StateClosed:
 				c.running.Done()
+			default:
 			}
 		},
 	}

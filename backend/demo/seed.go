@@ -129,9 +129,10 @@ func monitored(name, protocol string, port int, backendPort uint16, machines []n
 }
 
 func unmonitored(name, protocol string, port int, backendPort uint16, machines []neutron.Port) octavia.ServicePlan {
-	return octavia.ServicePlan{Name: name, Protocol: protocol, Port: port, Members: rest.Map(machines, func(m neutron.Port) octavia.MemberPlan {
+	members := rest.Map(machines, func(m neutron.Port) octavia.MemberPlan {
 		return octavia.MemberPlan{Name: m.Name, SubnetID: m.SubnetID, Backend: netip.AddrPortFrom(m.Address, backendPort)}
-	})}
+	})
+	return octavia.ServicePlan{Name: name, Protocol: protocol, Port: port, Members: members}
 }
 
 func (s *seeder) build(plan octavia.Blueprint) {

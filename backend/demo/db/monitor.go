@@ -17,6 +17,7 @@ type monitor struct {
 type monitoredTable struct {
 	columns []namedColumn
 	where   []condition     // a row is shown if any holds, or if there are none
+	tested  []string        // the columns of where; ovsdb-server sends a modify, even an empty one, when they change
 	muted   map[string]bool // kinds of update that the client does not want
 }
 
@@ -63,6 +64,11 @@ func (mt *monitoredTable) add(t *table, request monitorRequest) error {
 		return err
 	}
 	mt.columns, mt.where = append(mt.columns, columns...), append(mt.where, where...)
+	for _, clause := range request.Where {
+		if column, _, _, err := triple(clause); err == nil {
+			mt.tested = append(mt.tested, column)
+		}
+	}
 	for kind, wanted := range request.Select {
 		mt.muted[kind] = !wanted
 	}
@@ -115,7 +121,8 @@ func (m *monitor) notify(changed map[*Row]Columns) {
 		case was && !is && !mt.muted["delete"]:
 			updates.add(row, "delete", nil)
 		case was && is && !mt.muted["modify"]:
-			if changes := mt.changes(before, row.columns); len(changes) > 0 {
+			retested := slices.ContainsFunc(mt.tested, func(c string) bool { return !maps.Equal(before[c], row.columns[c]) })
+			if changes := mt.changes(before, row.columns); len(changes) > 0 || retested {
 				updates.add(row, "modify", changes)
 			}
 		}

@@ -55,7 +55,9 @@ func (s *Service) schedule(tx db.Tx, router, port *db.Row, physnet string, all [
 		}})
 		ranking := rank(tx, db.HAChassis, eligible, nil)
 		for i, name := range ranking {
-			group.Link("ha_chassis", tx.Insert(db.HAChassis, db.Columns{"chassis_name": db.Of(name), "priority": db.Int(len(ranking) - i)}))
+			group.Link("ha_chassis", tx.Insert(db.HAChassis, db.Columns{
+				"chassis_name": db.Of(name), "priority": db.Int(len(ranking) - i),
+			}))
 		}
 	}
 	port.Link("ha_chassis_group", group)

@@ -158,7 +158,8 @@ func writeSNAT(tx db.Tx, row *db.Row, r *router) {
 	for _, outside := range ipv4Addresses(r.gateways) {
 		for _, inside := range ipv4Addresses(r.interfaces) {
 			row.Link("nat", tx.Insert(db.NAT, db.Columns{
-				"type": db.Of("snat"), "external_ip": db.Of(outside.address.String()), "logical_ip": db.Of(inside.subnet.cidr.String()),
+				"type": db.Of("snat"), "external_ip": db.Of(outside.address.String()),
+				"logical_ip": db.Of(inside.subnet.cidr.String()),
 			}))
 		}
 	}

@@ -52,7 +52,7 @@ func versions(c *rest.Call) (rest.Object, error) {
 }
 
 func (s *Service) routes() []rest.Route {
-	inBalancer := mentions("loadbalancers")
+	byBalancer := rest.Filters{"loadbalancer_id": mentions("loadbalancers"), "load_balancer_id": mentions("loadbalancers")}
 	balancers := kind[balancer, *balancer]{s, "Load Balancer", "loadbalancer", &s.balancers}
 	listeners := kind[listener, *listener]{s, "Listener", "listener", &s.listeners}
 	pools := kind[pool, *pool]{s, "Pool", "pool", &s.pools}
@@ -65,9 +65,7 @@ func (s *Service) routes() []rest.Route {
 		}},
 		{Pattern: "GET loadbalancers", Handle: balancers.list(nil)},
 		{Pattern: "GET loadbalancers/{loadbalancer}", Handle: balancers.show},
-		{Pattern: "GET loadbalancers/{loadbalancer}/status", Handle: balancers.with(func(_ *rest.Call, b *balancer) (rest.Object, error) {
-			return rest.Object{"statuses": rest.Object{"loadbalancer": b.statusTree()}}, nil
-		})},
+		{Pattern: "GET loadbalancers/{loadbalancer}/status", Handle: balancers.with(showStatus)},
 		{Pattern: "POST loadbalancers", Status: created, Handle: func(c *rest.Call) (rest.Object, error) {
 			return write(s, c, "loadbalancer", func(asked newBalancer) (change, error) {
 				asked.ProjectID = cmp.Or(asked.ProjectID, c.Who.ProjectID)
@@ -79,13 +77,13 @@ func (s *Service) routes() []rest.Route {
 			return balancers.remove(func(b *balancer) (change, error) { return s.deleteBalancer(b, flag(c, "cascade")) })(c)
 		}},
 
-		{Pattern: "GET listeners", Handle: listeners.list(rest.Filters{"loadbalancer_id": inBalancer, "load_balancer_id": inBalancer})},
+		{Pattern: "GET listeners", Handle: listeners.list(byBalancer)},
 		{Pattern: "GET listeners/{listener}", Handle: listeners.show},
 		{Pattern: "POST listeners", Status: created, Handle: create(s, "listener", s.createListener)},
 		{Pattern: "PUT listeners/{listener}", Handle: writeTo(listeners, "listener", s.updateListener)},
 		{Pattern: "DELETE listeners/{listener}", Status: noContent, Handle: listeners.remove(s.deleteListener)},
 
-		{Pattern: "GET pools", Handle: pools.list(rest.Filters{"loadbalancer_id": inBalancer, "load_balancer_id": inBalancer})},
+		{Pattern: "GET pools", Handle: pools.list(byBalancer)},
 		{Pattern: "GET pools/{pool}", Handle: pools.show},
 		{Pattern: "POST pools", Status: created, Handle: create(s, "pool", s.createPool)},
 		{Pattern: "PUT pools/{pool}", Handle: writeTo(pools, "pool", s.updatePool)},
@@ -111,6 +109,10 @@ func (s *Service) routes() []rest.Route {
 		{Pattern: "PUT healthmonitors/{healthmonitor}", Handle: writeTo(monitors, "healthmonitor", s.updateMonitor)},
 		{Pattern: "DELETE healthmonitors/{healthmonitor}", Status: noContent, Handle: monitors.remove(s.deleteMonitor)},
 	}
+}
+
+func showStatus(_ *rest.Call, b *balancer) (rest.Object, error) {
+	return rest.Object{"statuses": rest.Object{"loadbalancer": b.statusTree()}}, nil
 }
 
 func flag(c *rest.Call, name string) bool { return strings.EqualFold(c.URL.Query().Get(name), "true") }

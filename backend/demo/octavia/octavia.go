@@ -123,6 +123,9 @@ type change struct {
 }
 
 func (s *Service) dispatch(c change, fault rest.Fault) {
+	for _, o := range c.balancer.tree() {
+		o.stuck = false // a new write is the way out of ERROR
+	}
 	if !c.balancer.usesOVN() {
 		c.jobs = []provider.Job{finish(c.balancer.tree())}
 	}
@@ -132,14 +135,15 @@ func (s *Service) dispatch(c change, fault rest.Fault) {
 	switch stick := provider.Provisioning(fault.Stick); stick {
 	case "":
 	case provider.Failed:
-		others := rest.Map(c.balancer.tree(), func(o *object) provider.Status { return provider.Status{ID: o.id, Provisioning: provider.Active} })
+		others := rest.Map(c.balancer.tree(), func(o *object) provider.Status {
+			return provider.Status{ID: o.id, Provisioning: provider.Active}
+		})
 		c.target.stuck = true
 		c.jobs = append(c.jobs, func() []provider.Status {
-			s.Report(others)
 			s.mu.Lock()
 			defer s.mu.Unlock()
-			c.target.provisioning, c.target.stuck = stick, false
-			return nil
+			c.target.provisioning = stick
+			return others
 		})
 	default:
 		for _, o := range []*object{c.target, &c.balancer.object} {

@@ -79,7 +79,8 @@ func (p *Provider) insertRow(b Balancer, ids, protocol db.Datum, enabled bool) s
 // from the listener or pool that needs it, not from the load balancer.
 func (p *Provider) rowFor(b Balancer, protocol string, enabled bool) (state, bool) {
 	protocol = strings.ToLower(protocol)
-	if usable := p.rows(b.ID, func(row *db.Row) bool { return row.Text("protocol") == protocol || row.Text("protocol") == "" }); usable != nil {
+	usable := p.rows(b.ID, func(row *db.Row) bool { return row.Text("protocol") == protocol || row.Text("protocol") == "" })
+	if usable != nil {
 		p.note(&usable[0], func(_ db.Tx, row *db.Row) { row.Set("protocol", db.Of(protocol)) })
 		return usable[0], true
 	}
@@ -132,7 +133,7 @@ func (p *Provider) DeleteBalancer(b Balancer) Job {
 		for _, s := range p.rows(b.ID, anyRow) {
 			members := allMembers(s.ids)
 			for _, poolKey := range keysWith(s.ids, poolPrefix) {
-				pool := Pool{BalancerID: b.ID, ID: strings.TrimSuffix(strings.TrimPrefix(poolKey, poolPrefix), disabledSuffix)}
+				pool := Pool{BalancerID: b.ID, ID: idIn(poolKey)}
 				for _, m := range parseMembers(s.ids[poolKey]) {
 					if p.DeleteMember(pool, m)() == nil {
 						return []Status{{b.ID, Failed, Error}}

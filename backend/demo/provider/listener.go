@@ -68,6 +68,9 @@ func (p *Provider) UpdateListener(l Listener, poolID *string, enabled *bool) Job
 			row.Set(idsColumn, row.IDs().Without(key).With(newKey, value))
 			refreshVIPs(row)
 		})
+		if poolID != nil && *poolID == "" {
+			return nil // the report names a pool without an id, and Octavia rejects all of it
+		}
 		return l.report(Active, operating)
 	}
 }

@@ -18,7 +18,7 @@ func (pool Pool) key() string { return poolPrefix + pool.ID }
 func (pool Pool) report(ids db.Datum, provisioning Provisioning, operating Operating) []Status {
 	statuses := []Status{{pool.ID, provisioning, operating}, {ID: pool.BalancerID, Provisioning: Active}}
 	for _, key := range listenersOf(ids, pool.key()) {
-		statuses = append(statuses, Status{ID: strings.TrimSuffix(strings.TrimPrefix(key, listenerPrefix), disabledSuffix), Provisioning: Active})
+		statuses = append(statuses, Status{ID: idIn(key), Provisioning: Active})
 	}
 	return statuses
 }

@@ -96,6 +96,12 @@ func keyFor(key string, enabled bool) string {
 	return key + disabledSuffix
 }
 
+// idIn returns the id in a listener's or pool's key.
+func idIn(key string) string {
+	_, id, _ := strings.Cut(strings.TrimSuffix(key, disabledSuffix), "_")
+	return id
+}
+
 func keysWith(ids db.Datum, prefix string) []string {
 	return slices.DeleteFunc(ids.Keys(), func(key string) bool { return !strings.HasPrefix(key, prefix) })
 }

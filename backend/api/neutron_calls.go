@@ -1,0 +1,43 @@
+package api
+
+import "net/http"
+
+// AddGateways adds gateways to a router. Only a router without gateways takes SNAT and QoSPolicy, from the first entry.
+// It is not idempotent.
+func AddGateways(router ID, gateways ...Gateway) Call {
+	return gatewayAction(router, "add_external_gateways", gateways)
+}
+
+// RemoveGateways removes gateways, matched by network and address. Removing the first while others stay breaks the router.
+func RemoveGateways(router ID, gateways ...Gateway) Call {
+	return gatewayAction(router, "remove_external_gateways", gateways)
+}
+
+func gatewayAction(router ID, action string, gateways []Gateway) Call {
+	return newCall(Neutron, http.MethodPut, "routers/"+string(router)+"/"+action, "router",
+		map[string][]Gateway{"external_gateways": gateways})
+}
+
+// SetFirstGateway changes or replaces the first gateway, and leaves the others alone, which update_external_gateways
+// does not. Without SNAT, Neutron resets it to its default.
+func SetFirstGateway(router ID, gateway Gateway) Call {
+	return updateRouter(router, map[string]Gateway{"external_gateway_info": gateway})
+}
+
+// ClearGateway removes a router's only gateway.
+func ClearGateway(router ID) Call {
+	return updateRouter(router, map[string]struct{}{"external_gateway_info": {}})
+}
+
+// RouteFlags are the switches of a router's default routes. A nil one stays as it is.
+type RouteFlags struct {
+	ECMP *bool `json:"enable_default_route_ecmp,omitzero"`
+	BFD  *bool `json:"enable_default_route_bfd,omitzero"`
+}
+
+// SetRouteFlags switches ECMP and BFD.
+func SetRouteFlags(router ID, flags RouteFlags) Call { return updateRouter(router, flags) }
+
+func updateRouter[Fields any](router ID, fields Fields) Call {
+	return newCall(Neutron, http.MethodPut, "routers/"+string(router), "router", fields)
+}

@@ -1,0 +1,127 @@
+package plan
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"ovnsight/backend/text"
+	"ovnsight/ovn/row"
+)
+
+const (
+	// listsPerTransaction bounds the work that one transaction gives ovsdb-server and ovn-northd.
+	listsPerTransaction = 200
+	// listsSpelledOut is how many lists a preview or a record shows one by one.
+	listsSpelledOut = 20
+)
+
+// finishPlacing turns the lists that are to change into guarded writes.
+func (m *maker) finishPlacing(p *placing) {
+	var stuck []*chassisList
+	for _, index := range p.planner.Evacuate(p.evacuated...) {
+		if index < len(p.lists) { // the rest are the pinned routers
+			stuck = append(stuck, p.lists[index])
+		}
+	}
+	var changed, awaited []*chassisList
+	for _, list := range p.lists {
+		order := p.planner.Order(list.index)
+		evacuating := len(order) > 1 && slices.ContainsFunc(order, func(name text.Name) bool { return slices.Contains(p.evacuated, name) })
+		switch {
+		case list.given != nil:
+			list.want = *list.given
+		case !slices.Equal(order, list.have.order()), list.have.tied() && len(list.eligible) > 0 && (list.named || p.rebalanced || evacuating):
+			list.want = rankInOrder(order)
+		default:
+			list.want = list.have // hand-set numbers stay where the order does
+		}
+		if !slices.Equal(list.want, list.have) {
+			changed, m.routing.tuned[list.router.ID] = append(changed, list), true
+		}
+		if !slices.Equal(list.want, list.have) || list.named || slices.Contains(p.evacuated, list.active()) {
+			awaited = append(awaited, list)
+		}
+	}
+	m.describePlacing(p, changed)
+	m.warnOfPlacing(p, changed, stuck)
+	m.plan.Before = append(m.plan.Before, listLines(changed, func(l *chassisList) ranking { return l.have })...)
+	m.plan.After = append(m.plan.After, listLines(changed, func(l *chassisList) ranking { return l.want })...)
+
+	done := 0
+	for batch := range slices.Chunk(changed, listsPerTransaction) {
+		summary := "set the chassis priorities of " + text.Count(countGateways(batch), "gateway")
+		if done += countGateways(batch); len(changed) > listsPerTransaction {
+			summary += fmt.Sprintf(" (%d of %d)", done, countGateways(changed))
+		}
+		m.step(Step{Text: summary, Writes: func(state State) ([]row.Write, error) { return priorityWrites(state, batch) }})
+	}
+	m.goal(func(state State) []string { return m.placingDifferences(state, awaited) })
+	if len(changed) > 0 {
+		var lists []string
+		for _, list := range changed {
+			lists = append(lists, string(list.gateways[0].ID)+"="+list.have.spell())
+		}
+		m.undo(Ask(GatewaySetPriorities).With(FieldPriorities, lists...).With(fieldSkipMissing, "true"))
+	}
+}
+
+// listLines describes lists for the record. Of many, a digest stands for the rest, so that any change to them shows.
+func listLines(lists []*chassisList, pick func(*chassisList) ranking) []string {
+	var lines []string
+	digest := sha256.New()
+	for i, list := range lists {
+		if i < listsSpelledOut {
+			lines = append(lines, fmt.Sprintf("%s: %s", list, pick(list)))
+		} else {
+			digest.Write([]byte(string(list.gateways[0].ID) + "=" + pick(list).spell() + "\n"))
+		}
+	}
+	if len(lists) > listsSpelledOut {
+		lines = append(lines, fmt.Sprintf("%d more chassis lists, with digest %.8x", len(lists)-listsSpelledOut, digest.Sum(nil)))
+	}
+	return lines
+}
+
+// priorityWrites passes over a gateway that has been deleted, but does not overrule a list that someone else has changed.
+func priorityWrites(state State, lists []*chassisList) ([]row.Write, error) {
+	var writes []row.Write
+	for _, list := range lists {
+		gateways := list.in(state)
+		if len(gateways) == 0 {
+			continue
+		}
+		switch now := rankingOf(gateways[0]); {
+		case slices.Equal(now, list.want):
+		case slices.Equal(now, list.have):
+			writes = append(writes, list.want.write(gateways[0]))
+		default:
+			return nil, fmt.Errorf("someone else has given %s the list %s meanwhile; make the plan again", list, now)
+		}
+	}
+	return writes, nil
+}
+
+func (m *maker) placingDifferences(state State, lists []*chassisList) []string {
+	if len(lists) > 0 && !state.SeesOVN() {
+		return []string{"OVN's northbound database is no longer connected"}
+	}
+	if len(lists) > 0 && m.cloud.Sources.SB.Current(row.PartHosting) && !state.Cloud.Sources.SB.Current(row.PartHosting) {
+		return []string{"OVN's southbound database is no longer connected, so nothing shows where the gateways run"}
+	}
+	var differences []string
+	for _, list := range lists {
+		for _, gateway := range list.in(state) {
+			differences = append(differences, list.want.differences(state.Cloud, gateway)...)
+			for _, session := range gateway.Sessions {
+				if list.hadUp(m.cloud, session) && list.want.winner(state.Cloud) != "" && !sessionUp(state.Cloud, session) {
+					differences = append(differences, fmt.Sprintf("%s of router %s was up, and is %s", sessionLabel(session), gateway.RouterName, session.State))
+				}
+			}
+		}
+	}
+	if more := len(differences) - listsSpelledOut; more > 0 {
+		return append(differences[:listsSpelledOut], text.Count(more, "more difference"))
+	}
+	return differences
+}

@@ -28,20 +28,24 @@ func BenchmarkLoad(b *testing.B) {
 	dir := referenceCloud(b)
 	for _, db := range []Database{North, South} {
 		file := filepath.Join(dir, db.facts().flag[2:]+".db")
-		b.Run(db.String()+"/file", func(b *testing.B) { benchmarkLoad(b, db, file) })
-		b.Run(db.String()+"/server", func(b *testing.B) { benchmarkLoad(b, db, ovsdbtest.Serve(b, file).Remote()) })
+		served := func(b *testing.B, together bool) Config {
+			return Config{Database: db, Source: ovsdbtest.Serve(b, file).Remote(), Together: together}
+		}
+		b.Run(db.String()+"/file", func(b *testing.B) { benchmarkLoad(b, Config{Database: db, Source: file}) })
+		b.Run(db.String()+"/parts", func(b *testing.B) { benchmarkLoad(b, served(b, false)) })
+		b.Run(db.String()+"/together", func(b *testing.B) { benchmarkLoad(b, served(b, true)) })
 	}
 }
 
-func benchmarkLoad(b *testing.B, db Database, from string) {
+func benchmarkLoad(b *testing.B, cfg Config) {
 	b.Helper()
 	b.ReportAllocs()
-	if report := Probe(b.Context(), Config{Database: db, Source: from})[0]; report.Failure != nil {
+	if report := Probe(b.Context(), cfg)[0]; report.Failure != nil {
 		b.Fatal(report.Failure)
 	}
 	var firstPart time.Duration
 	for b.Loop() {
-		source, err := Open(Config{Database: db, Source: from})
+		source, err := Open(cfg)
 		must(b, err)
 		ctx, cancel := context.WithCancel(b.Context())
 		began, loaded := time.Now(), row.Part(0)
@@ -49,7 +53,7 @@ func benchmarkLoad(b *testing.B, db Database, from string) {
 			if loaded == 0 && update.Link.Loaded != 0 {
 				firstPart += time.Since(began)
 			}
-			if loaded = update.Link.Loaded; loaded == db.facts().parts {
+			if loaded = update.Link.Loaded; loaded == cfg.parts() {
 				cancel()
 			}
 		})
@@ -68,14 +72,14 @@ func BenchmarkDecodeDump(b *testing.B) {
 	b.SetBytes(int64(len(dump)))
 	b.ReportAllocs()
 	for b.Loop() {
-		m := newReplica(row.PartSwitches).monitors()[0]
+		m := newReplica(row.PartSwitches).monitors(false)[0]
 		must(b, m.stageDump(newDecoder(bytes.NewReader(dump))))
 		m.tables.commit(row.PartSwitches, new(row.Changes))
 	}
 }
 
 func BenchmarkDecodeUpdate(b *testing.B) {
-	m := newReplica(row.PartBalancers).monitors()[0]
+	m := newReplica(row.PartBalancers).monitors(false)[0]
 	d := newDecoder(bytes.NewBufferString(fakeRow("initial", "lb")))
 	must(b, m.stageDump(d))
 	toggle := []byte(`{"Load_Balancer":{` + firstID + `:{"modify":{"ip_port_mappings":["map",[["10.0.0.11","port:10.0.0.2"]]]}}}}`)

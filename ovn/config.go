@@ -2,8 +2,8 @@
 //
 // A Source is one database: a list of servers that it supervises for as long as it runs, or a file that it reads once.
 // It reports every change of rows, and how far they can be trusted, as a row.Update. Data that may have missed a
-// change is never reported as live. Each row.Part is a monitor of its own, so a transaction that touches two parts
-// can arrive as two updates, one right after the other.
+// change is never reported as live. The rows come through several monitors, so a transaction that touches two parts,
+// or a switch port and its details, can arrive as two updates, one right after the other.
 //
 // A Writer sends each call as one transaction, which takes effect only if the rows it was derived from are unchanged.
 package ovn
@@ -59,6 +59,9 @@ type Config struct {
 	TLS      TLS
 	Dial     Dialer   // nil dials directly
 	Parts    row.Part // which of this database's parts to load; 0 is all
+	// Together asks for all parts in one request, for a consumer that can do nothing until it has them all.
+	// The first part comes later and the last one sooner, because the server has less work.
+	Together bool
 	Timing   Timing
 }
 

@@ -9,24 +9,25 @@ import (
 	"ovnsight/ovn/row"
 )
 
-// monitor is one monitor_cond request: tables of one part, each at most once.
+// monitor is one monitor_cond request: some tables, each at most once.
 type monitor struct {
 	id     string
-	part   row.Part
+	parts  row.Part
 	tables replica
 }
 
-// monitors groups the tables. A table that is wanted twice, with other columns and rows, needs a second monitor.
-func (r replica) monitors() []*monitor {
+// monitors groups the tables by part, or all together.
+// A table that is wanted twice, with other columns and rows, needs a second monitor either way.
+func (r replica) monitors(together bool) []*monitor {
 	var all []*monitor
 	var last *monitor
 	for _, t := range r {
 		spec := t.spec()
-		if last == nil || last.part != spec.part || last.tables.named([]byte(spec.name)) != nil {
-			last = &monitor{id: fmt.Sprint("ovnsight-", len(all)), part: spec.part}
+		if last == nil || last.parts != spec.part && !together || last.tables.named([]byte(spec.name)) != nil {
+			last = &monitor{id: fmt.Sprint("ovnsight-", len(all))}
 			all = append(all, last)
 		}
-		last.tables = append(last.tables, t)
+		last.tables, last.parts = append(last.tables, t), last.parts|spec.part
 	}
 	return all
 }

@@ -48,9 +48,12 @@ func (n *session) loading() bool {
 
 // load asks for every part at once. The server answers one after the other, and each is delivered when it is in.
 func (n *session) load(ctx context.Context) error {
-	monitors := n.source.replica.monitors()
+	var monitors []*monitor
 	n.report(nil, func() {
-		n.source.session = n
+		s := n.source
+		// A reload is of no use until it is whole, so it takes the way that is cheaper for the server.
+		monitors = s.replica.monitors(s.config.Together || s.link.Loaded == s.config.parts())
+		s.session = n
 		n.monitors, n.awaited, n.rtt = monitors, slices.Clone(monitors), n.firstRTT
 	})
 	var calls []*call
@@ -76,12 +79,15 @@ func (n *session) readDump(d *decoder, m *monitor) error {
 	}
 	n.source.mu.Lock()
 	n.awaited = slices.DeleteFunc(n.awaited, func(other *monitor) bool { return other == m })
-	whole := !slices.ContainsFunc(n.awaited, func(other *monitor) bool { return other.part == m.part })
+	whole := m.parts
+	for _, other := range n.awaited {
+		whole &^= other.parts
+	}
 	n.source.mu.Unlock()
-	if whole {
+	if whole != 0 {
 		var changes row.Changes
-		n.source.replica.commit(m.part, &changes)
-		n.report(&changes, func() { n.fresh, n.silent = n.fresh|m.part, false })
+		n.source.replica.commit(whole, &changes)
+		n.report(&changes, func() { n.fresh, n.silent = n.fresh|whole, false })
 	}
 	return nil
 }

@@ -72,6 +72,20 @@ func TestPartsArriveWholeAndInOrder(t *testing.T) {
 	}
 }
 
+func TestTogetherLoadsTheSameAndKeepsATransactionWhole(t *testing.T) {
+	t.Parallel()
+	nb := serveNorth(t)
+	w := watch(t, Config{Source: nb.Remote(), Together: true})
+	w.awaitCurrent()
+	nb.Transact(t, insertBalancer("new")+`,{"op":"insert","table":"Logical_Switch","row":{"name":"new"}}`)
+	assertSameRows(t, w.synced(), fileRows(t, North, nb.File()))
+	if !slices.ContainsFunc(w.history(), func(u row.Update) bool {
+		return len(u.Changes.LoadBalancers) == 1 && len(u.Changes.Switches) == 1 && countRows(u.Changes) == 2
+	}) {
+		t.Error("the transaction came in pieces")
+	}
+}
+
 func TestOnlyTheAskedPartsLoad(t *testing.T) {
 	t.Parallel()
 	for _, source := range []string{serveNorth(t).Remote(), ovsdbtest.CaseFile("healthy", "nb")} {

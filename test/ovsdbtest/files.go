@@ -52,7 +52,7 @@ func CaseSchema(t testing.TB, db string, without ...string) string {
 	return path
 }
 
-// addedSince2103 lists what the tables that ovnsight reads have gained since OVN 21.03, as far as it is read.
+// addedSince2103 has every column that ovnsight reads and OVN 21.03 lacks, and some that it does not read.
 var addedSince2103 = map[string][]string{
 	"nb": {
 		"Logical_Switch.load_balancer_group", "Logical_Router.load_balancer_group", "Load_Balancer_Group",
@@ -62,7 +62,7 @@ var addedSince2103 = map[string][]string{
 	"sb": {"BFD.chassis_name", "Service_Monitor.chassis_name"},
 }
 
-// OldSchema is CaseSchema without the columns that were added to ovnsight's tables after OVN 21.03.
+// OldSchema is CaseSchema without the columns that ovnsight would miss on OVN 21.03.
 func OldSchema(t testing.TB, db string) string {
 	t.Helper()
 	return CaseSchema(t, db, addedSince2103[db]...)

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"iter"
+	"slices"
 	"time"
 
 	"ovnsight/backend/text"
@@ -18,6 +20,24 @@ type BalancerTree struct {
 	Unreadable []string
 	// Read is when the first request for this tree was sent.
 	Read time.Time
+}
+
+// Objects yields the load balancer and everything under it.
+func (t *BalancerTree) Objects() iter.Seq[Common] {
+	objects := []Common{t.Common}
+	for _, listener := range t.Listeners {
+		objects = append(objects, listener.Common)
+	}
+	for _, pool := range t.Pools {
+		objects = append(objects, pool.Common)
+		if pool.Monitor != nil {
+			objects = append(objects, pool.Monitor.Common)
+		}
+		for _, member := range pool.Details {
+			objects = append(objects, member.Common)
+		}
+	}
+	return slices.Values(objects)
 }
 
 // PoolTree is a pool with its monitor and, in a detailed tree, its members.
@@ -56,7 +76,7 @@ type Identity struct {
 }
 
 // Admin reports whether the token may see every project's objects and set the admin-only fields.
-func (i Identity) Admin() bool { return i.has("admin") }
+func (i Identity) Admin() bool { return slices.Contains(i.Roles, "admin") }
 
 // OnlyReads reports whether the token has no role but readers' ones.
 func (i Identity) OnlyReads() bool {
@@ -66,13 +86,4 @@ func (i Identity) OnlyReads() bool {
 		}
 	}
 	return len(i.Roles) > 0
-}
-
-func (i Identity) has(wanted text.Name) bool {
-	for _, role := range i.Roles {
-		if role == wanted {
-			return true
-		}
-	}
-	return false
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"ovnsight/backend/api"
 	"ovnsight/backend/text"
@@ -13,18 +14,20 @@ import (
 type Directory struct {
 	api.Directory
 	// Ports holds ports by network. A network is absent until its ports have been read.
-	Ports    map[api.ID][]api.Port
-	projects map[api.ID]text.Name
-	networks map[api.ID]*api.Network
-	subnets  map[api.ID]*api.Subnet
+	Ports map[api.ID][]api.Port
+	// PortsRead is when each network's ports were requested.
+	PortsRead map[api.ID]time.Time
+	projects  map[api.ID]text.Name
+	networks  map[api.ID]*api.Network
+	subnets   map[api.ID]*api.Subnet
 }
 
-func newDirectory(records api.Directory, ports map[api.ID][]api.Port) *Directory {
+func newDirectory(records api.Directory) *Directory {
 	d := &Directory{
-		Directory: records, Ports: ports,
-		projects: make(map[api.ID]text.Name, len(records.Projects)),
-		networks: make(map[api.ID]*api.Network, len(records.Networks)),
-		subnets:  make(map[api.ID]*api.Subnet, len(records.Subnets)),
+		Directory: records,
+		projects:  make(map[api.ID]text.Name, len(records.Projects)),
+		networks:  make(map[api.ID]*api.Network, len(records.Networks)),
+		subnets:   make(map[api.ID]*api.Subnet, len(records.Subnets)),
 	}
 	for _, project := range records.Projects {
 		d.projects[project.ID] = project.Name
@@ -38,11 +41,14 @@ func newDirectory(records api.Directory, ports map[api.ID][]api.Port) *Directory
 	return d
 }
 
-func (d *Directory) withPorts(networks []api.ID, ports []api.Port) *Directory {
+func (d *Directory) withPorts(networks []api.ID, ports []api.Port, read time.Time) *Directory {
 	next := *d
 	next.Ports = make(map[api.ID][]api.Port, len(d.Ports)+len(networks))
+	next.PortsRead = make(map[api.ID]time.Time, len(next.Ports))
 	maps.Copy(next.Ports, d.Ports)
+	maps.Copy(next.PortsRead, d.PortsRead)
 	for _, network := range networks {
+		next.PortsRead[network] = read
 		next.Ports[network] = slices.DeleteFunc(slices.Clone(ports), func(port api.Port) bool { return port.Network != network })
 	}
 	return &next

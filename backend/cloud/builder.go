@@ -1,0 +1,219 @@
+package cloud
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"ovnsight/backend/api"
+	"ovnsight/ovn/row"
+)
+
+// Builder gathers rows and records, and derives snapshots from them. It is not safe for concurrent use.
+type Builder struct {
+	graph
+	north   northTables
+	south   southTables
+	asked   askedTables
+	tracks  sessionTracks
+	chassis chassisTable
+
+	sources Sources
+	northd  Version
+	sight   sight
+	events  []Event
+	// now is the time of the update or snapshot at hand.
+	now time.Time
+
+	last    *Snapshot
+	changed bool
+}
+
+// NewBuilder returns a builder of an empty cloud.
+func NewBuilder() *Builder {
+	return &Builder{
+		graph: newGraph(), north: newNorthTables(), south: newSouthTables(), asked: newAskedTables(),
+		tracks: newSessionTracks(), chassis: newChassisTable(), last: &Snapshot{}, changed: true,
+	}
+}
+
+// Sources returns the condition of the sources, without deriving anything.
+func (b *Builder) Sources() Sources { return b.sources }
+
+// Identity returns the UUID of the NB_Global row, which tells one cloud from another; it is empty until that loads.
+func (b *Builder) Identity() string {
+	for id := range b.north.global {
+		return id.String()
+	}
+	return ""
+}
+
+// sight is what the sources allow an object's derivation to conclude. When it changes, all of that kind are derived again.
+type sight struct {
+	balancers struct {
+		common
+		probes bool
+		northd Version
+	}
+	routers struct {
+		common
+		south  row.LinkState
+		hosts  bool
+		north  row.Part
+		northd Version
+	}
+}
+
+type common struct {
+	current  bool // the kind's own northbound part is live
+	complete bool // every northbound part has loaded
+	ports    bool // the switches and their ports have loaded
+	api      row.LinkState
+	admin    bool
+}
+
+func (b *Builder) look() {
+	nb, sb := b.sources.NB, b.sources.SB
+	shared := common{
+		complete: nb.Loaded.Has(row.PartsNorth), ports: nb.Loaded.Has(row.PartSwitches),
+		api: b.sources.API.State, admin: b.sources.API.Identity.Admin(),
+	}
+	var next sight
+	next.balancers.common, next.routers.common = shared, shared
+	next.balancers.current, next.routers.current = nb.Current(row.PartBalancers), nb.Current(row.PartBFD)
+	next.balancers.probes, next.balancers.northd = sb.Current(row.PartsSouth), b.northd
+	next.routers.south, next.routers.hosts, next.routers.northd = sb.State, sb.Current(row.PartHosting), b.northd
+	next.routers.north = nb.Loaded &^ row.PartBalancers
+	if next.balancers != b.sight.balancers {
+		b.markAll(KindBalancer)
+	}
+	if next.routers != b.sight.routers {
+		b.markAll(KindRouter)
+		b.chassis.allChanged = true
+	}
+	if next.routers.complete != b.sight.routers.complete {
+		b.markAll(KindNetwork)
+	}
+	b.sight = next
+}
+
+// Snapshot derives what has changed. It returns the same pointer while nothing has.
+func (b *Builder) Snapshot(now time.Time) *Snapshot {
+	if !b.changed {
+		return b.last
+	}
+	b.now, b.changed = now, false
+	b.look()
+	next := &Snapshot{
+		Sources: b.sources, Northd: b.northd, Directory: b.asked.directory,
+		Chassis: b.deriveChassis(),
+	}
+	balancers, routers, networks := map[api.ID]*Balancer{}, map[api.ID]*Router{}, map[api.ID]*Network{}
+	for _, n := range b.dirty {
+		var exists bool
+		switch n.kind {
+		case KindBalancer:
+			balancers[n.id] = b.deriveBalancer(n)
+			exists = balancers[n.id] != nil
+		case KindRouter:
+			routers[n.id] = b.deriveRouter(n)
+			exists = routers[n.id] != nil
+		default:
+			networks[n.id] = b.deriveNetwork(n)
+			exists = networks[n.id] != nil
+		}
+		if exists {
+			b.settle(n)
+		} else {
+			b.forget(n)
+		}
+	}
+	b.dirty = nil
+	next.Balancers = patch(b.last.Balancers, balancers)
+	next.Routers = patch(b.last.Routers, routers)
+	next.Networks = patch(b.last.Networks, networks)
+	next.Unattached = b.deriveUnattached()
+	next.Mismatch, next.Events = b.mismatch(), slices.Clip(b.events)
+	b.reading = b.reading[:0]
+	b.last = next
+	return next
+}
+
+// patch returns the list with the given objects replaced, added or, where nil, removed.
+func patch[T identified](list []T, changes map[api.ID]T) []T {
+	if len(changes) == 0 {
+		return list
+	}
+	var none T
+	next, reorder := slices.Clone(list), false
+	for id, object := range changes {
+		i, found := search(list, id)
+		if found {
+			next[i] = object
+		} else {
+			next = append(next, object)
+		}
+		reorder = reorder || !found || object == none
+	}
+	if reorder {
+		next = slices.DeleteFunc(next, func(object T) bool { return object == none })
+		slices.SortFunc(next, func(a, b T) int { return cmp.Compare(a.identity(), b.identity()) })
+	}
+	return next
+}
+
+// mismatch compares networks, because every cloud has some and every one of them has a switch.
+func (b *Builder) mismatch() string {
+	networks := b.asked.directory.Networks
+	if len(networks) == 0 || !b.sources.NB.Loaded.Has(row.PartSwitches) {
+		return ""
+	}
+	for _, network := range networks {
+		if b.north.switchByNetwork[network.ID] != nil {
+			return ""
+		}
+	}
+	return "the API and the OVN databases are not the same cloud: OVN has none of Neutron's networks; check --os-cloud and --nb"
+}
+
+// standing fills what load balancers and routers share. read is when the API last told of the object.
+func (b *Builder) standing(n *node, project api.ID, read time.Time) Standing {
+	standing := Standing{ID: n.id, Project: project, Changed: n.changed, Edited: n.edited}
+	if standing.Changed.IsZero() {
+		standing.Changed = b.north.loadedAt
+	}
+	if project != "" {
+		standing.ProjectName = b.asked.directory.ProjectName(project)
+	}
+	standing.Confirmed = b.sources.API.State == row.Live && !read.IsZero() && !read.Before(standing.Changed)
+	return standing
+}
+
+func (s *Standing) differ(kind Drift, object Ref, fromAPI bool, clause string) {
+	difference := Difference{Kind: kind, Object: object, Text: clause, FromAPI: fromAPI}
+	if !slices.Contains(s.Differences, difference) {
+		s.Differences = append(s.Differences, difference)
+	}
+}
+
+// Counts reports whether a difference is established, and not just the lag between two sources or an edit under way.
+func (s *Standing) Counts(difference Difference) bool {
+	return !s.Pending && (s.Confirmed || !difference.FromAPI)
+}
+
+// Doubtful reports whether reading the object from the API again would establish or dispel a difference.
+func (s *Standing) Doubtful() bool {
+	return !s.Confirmed && slices.ContainsFunc(s.Differences, func(d Difference) bool { return d.FromAPI })
+}
+
+// weigh lets differences and unreadable parts spoil an otherwise good health.
+func (s *Standing) weigh() {
+	if s.Health <= Degraded {
+		return
+	}
+	if i := slices.IndexFunc(s.Differences, s.Counts); i >= 0 {
+		s.Health, s.Summary = Degraded, s.Differences[i].Text
+	} else if len(s.Unreadable) > 0 {
+		s.Health, s.Summary = Unknown, "a part of it cannot be read"
+	}
+}

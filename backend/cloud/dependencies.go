@@ -1,0 +1,166 @@
+package cloud
+
+import (
+	"hash/maphash"
+	"slices"
+	"time"
+
+	"ovnsight/backend/api"
+	"ovnsight/ovn/row"
+)
+
+// A topic is something that deriving an object may read: a row, or an entry of an index. Each object remembers its
+// topics, so a change costs work only for the objects that read it. Two topics that collide just cause extra work.
+type topic uint64
+
+// index tells apart the topics that share a name.
+type index uint8
+
+const (
+	aboutSwitchPort index = iota // the switch port with this name
+	aboutNetwork                 // a network's name and physical network
+	aboutPorts                   // a network's ports
+	aboutSubnet                  // which network a subnet is on, and whether anything probes or routes through it
+	aboutProbes                  // the probes of a switch port
+	aboutRouter                  // the router with this id
+	aboutHosting                 // a router port's binding and sessions
+	aboutChassis
+	aboutAttachment // the switches and routers that hold a load balancer's row
+)
+
+var topicSeed = maphash.MakeSeed()
+
+func about[Name ~string](kind index, name Name) topic {
+	return topic(maphash.String(topicSeed, string(name)) + uint64(kind))
+}
+
+func aboutRow(id row.UUID) topic { return topic(maphash.Bytes(topicSeed, id[:])) }
+
+// node is the bookkeeping of one derived object.
+type node struct {
+	kind    Kind
+	id      api.ID
+	reads   []topic // sorted
+	dirty   bool
+	changed time.Time
+	edited  bool
+	// read is when the API was last asked for this object alone.
+	read time.Time
+}
+
+// graph knows which objects read which topics.
+type graph struct {
+	nodes   map[Kind]map[api.ID]*node
+	readers map[topic][]*node
+	dirty   []*node
+	reading []topic
+}
+
+func newGraph() graph {
+	return graph{
+		nodes:   map[Kind]map[api.ID]*node{KindBalancer: {}, KindRouter: {}, KindNetwork: {}},
+		readers: map[topic][]*node{},
+	}
+}
+
+// stir marks an object for derivation, and makes its node if need be.
+func (g *graph) stir(kind Kind, id api.ID) *node {
+	n := g.nodes[kind][id]
+	if n == nil {
+		n = &node{kind: kind, id: id}
+		g.nodes[kind][id] = n
+	}
+	g.mark(n)
+	return n
+}
+
+func (g *graph) mark(n *node) {
+	if !n.dirty {
+		n.dirty = true
+		g.dirty = append(g.dirty, n)
+	}
+}
+
+func (g *graph) markAll(kind Kind) {
+	for _, n := range g.nodes[kind] {
+		g.mark(n)
+	}
+}
+
+func (g *graph) touch(t topic) {
+	for _, n := range g.readers[t] {
+		g.mark(n)
+	}
+}
+
+// read notes that the object being derived depends on t.
+func (g *graph) read(t topic) { g.reading = append(g.reading, t) }
+
+// settle makes the topics read since the last call n's dependencies.
+func (g *graph) settle(n *node) {
+	slices.Sort(g.reading)
+	reads := slices.Compact(g.reading)
+	g.reading, n.dirty = g.reading[:0], false
+	if slices.Equal(reads, n.reads) {
+		return
+	}
+	for _, t := range n.reads {
+		if _, still := slices.BinarySearch(reads, t); !still {
+			unlist(g.readers, t, n)
+		}
+	}
+	for _, t := range reads {
+		if _, already := slices.BinarySearch(n.reads, t); !already {
+			g.readers[t] = append(g.readers[t], n)
+		}
+	}
+	n.reads = slices.Clone(reads)
+}
+
+func (g *graph) forget(n *node) {
+	g.reading = g.reading[:0]
+	g.settle(n)
+	delete(g.nodes[n.kind], n.id)
+}
+
+// readRow returns a row, or nil, and notes the dependency.
+func readRow[Row any](g *graph, table row.Table[Row], id row.UUID) *Row {
+	if id.IsZero() {
+		return nil
+	}
+	g.read(aboutRow(id))
+	return table[id]
+}
+
+// readRows returns those of the rows that exist, and notes the dependencies.
+func readRows[Row any](g *graph, table row.Table[Row], ids []row.UUID) []*Row {
+	var rows []*Row
+	for _, id := range ids {
+		if found := readRow(g, table, id); found != nil {
+			rows = append(rows, found)
+		}
+	}
+	return rows
+}
+
+func unlist[Key, Value comparable](lists map[Key][]Value, key Key, value Value) {
+	list := lists[key]
+	if i := slices.Index(list, value); i >= 0 {
+		list = slices.Delete(list, i, i+1)
+	}
+	if len(list) == 0 {
+		delete(lists, key)
+	} else {
+		lists[key] = list
+	}
+}
+
+// tally adds delta to a count, and reports whether the count came into being or ceased.
+func tally[Key comparable](counts map[Key]int, key Key, delta int) bool {
+	counts[key] += delta
+	if counts[key] == 0 {
+		delete(counts, key)
+		return true
+	}
+	return counts[key] == delta
+}

@@ -1,0 +1,326 @@
+package cloud
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"ovnsight/backend/api"
+	"ovnsight/backend/text"
+	"ovnsight/ovn/row"
+)
+
+// northTables holds the northbound rows, and the indexes that derivation reads.
+type northTables struct {
+	global       row.Table[row.Global]
+	balancerRows row.Table[row.LoadBalancer]
+	checks       row.Table[row.HealthCheck]
+	routers      row.Table[row.Router]
+	bfds         row.Table[row.BFD]
+	routerPorts  row.Table[row.RouterPort]
+	routes       row.Table[row.Route]
+	policies     row.Table[row.Policy]
+	nats         row.Table[row.NAT]
+	ranks        row.Table[row.RankedChassis] // both Gateway_Chassis and HA_Chassis
+	groups       row.Table[row.ChassisGroup]
+	qos          row.Table[row.QoS]
+	switches     row.Table[row.Switch]
+	switchPorts  row.Table[row.SwitchPort]
+	details      row.Table[row.PortDetail]
+
+	// loadedAt is when the last of the parts that the API is compared with arrived.
+	loadedAt time.Time
+
+	parsed          row.Table[parsedRow]
+	rowsByBalancer  map[api.ID][]*parsedRow
+	routerByID      map[api.ID]*row.Router
+	routerPortNames map[string]int
+	switchByNetwork map[api.ID]*row.Switch
+	portByName      map[api.ID]*row.SwitchPort
+	networkOfPort   map[row.UUID]api.ID
+	// holders lists the networks and routers that each load balancer row is attached to.
+	holders map[row.UUID][]holder
+	// subnetNetworks lists the networks that router ports place each subnet on.
+	subnetNetworks map[api.ID]map[api.ID]int
+	probedSubnets  map[api.ID]int
+	routedSubnets  map[api.ID]int
+	networks       map[api.ID]*networkPorts
+}
+
+type holder struct {
+	kind Kind
+	id   api.ID
+}
+
+func newNorthTables() northTables {
+	return northTables{
+		parsed: row.Table[parsedRow]{}, rowsByBalancer: map[api.ID][]*parsedRow{}, routerByID: map[api.ID]*row.Router{},
+		routerPortNames: map[string]int{}, switchByNetwork: map[api.ID]*row.Switch{}, portByName: map[api.ID]*row.SwitchPort{},
+		networkOfPort: map[row.UUID]api.ID{}, holders: map[row.UUID][]holder{}, subnetNetworks: map[api.ID]map[api.ID]int{},
+		probedSubnets: map[api.ID]int{}, routedSubnets: map[api.ID]int{}, networks: map[api.ID]*networkPorts{},
+	}
+}
+
+// North applies an update from the northbound database.
+func (b *Builder) North(update row.Update, now time.Time) {
+	b.now, b.changed = now, true
+	changes, t := &update.Changes, &b.north
+	store(b, &t.global, changes.Global, b.indexGlobal)
+	store(b, &t.balancerRows, changes.LoadBalancers, b.indexBalancerRow)
+	store(b, &t.checks, changes.HealthChecks, func(id row.UUID, _, _ *row.HealthCheck) { b.edit(id, KindBalancer) })
+	store(b, &t.routers, changes.Routers, b.indexRouter)
+	store(b, &t.routerPorts, changes.RouterPorts, b.indexRouterPort)
+	store(b, &t.bfds, changes.BFDs, b.trackNorth)
+	store(b, &t.routes, changes.Routes, b.indexRoute)
+	store(b, &t.policies, changes.Policies, nil)
+	store(b, &t.nats, changes.NATs, nil)
+	store(b, &t.ranks, changes.GatewayChassis, b.indexRank)
+	store(b, &t.ranks, changes.GroupChassis, b.indexRank)
+	store(b, &t.groups, changes.ChassisGroups, nil)
+	store(b, &t.qos, changes.QoS, nil)
+	store(b, &t.switches, changes.Switches, b.indexSwitch)
+	store(b, &t.switchPorts, changes.SwitchPorts, b.indexSwitchPort)
+	store(b, &t.details, changes.PortDetails, func(id row.UUID, _, _ *row.PortDetail) { b.portsChanged(t.networkOfPort[id], true) })
+	if arrived := update.Link.Loaded &^ b.sources.NB.Loaded; arrived&(row.PartBalancers|row.PartBFD) != 0 {
+		t.loadedAt = now
+		b.markAll(KindBalancer)
+		b.markAll(KindRouter)
+	}
+	b.sources.NB = update.Link
+}
+
+// store applies a table's changes, and calls index with each row as it was and as it is. Either may be nil.
+func store[Row any](b *Builder, table *row.Table[Row], changes row.Table[Row], index func(id row.UUID, old, now *Row)) {
+	if *table == nil && len(changes) > 0 {
+		*table = make(row.Table[Row], len(changes))
+	}
+	for id, now := range changes {
+		old := (*table)[id]
+		if now == nil {
+			delete(*table, id)
+		} else {
+			(*table)[id] = now
+		}
+		if old == nil && now == nil {
+			continue
+		}
+		b.touch(aboutRow(id))
+		if index != nil {
+			index(id, old, now)
+		}
+	}
+}
+
+// edit notes a change to the configuration of the objects of one kind that read a row.
+func (b *Builder) edit(id row.UUID, kind Kind) {
+	for _, n := range b.readers[aboutRow(id)] {
+		if n.kind == kind {
+			b.edited(n, row.PartsNorth)
+		}
+	}
+}
+
+// edited notes a change to an object's configuration, unless its rows are only now loading.
+func (b *Builder) edited(n *node, part row.Part) {
+	if b.sources.NB.Loaded.Has(part) {
+		n.changed, n.edited = b.now, true
+	}
+}
+
+func (b *Builder) indexGlobal(row.UUID, *row.Global, *row.Global) {
+	for _, global := range b.north.global {
+		b.northd = parseVersion(global.Options["northd_internal_version"])
+	}
+}
+
+func (b *Builder) indexBalancerRow(id row.UUID, old, now *row.LoadBalancer) {
+	t := &b.north
+	var owner api.ID
+	if old != nil {
+		parsed := t.parsed[id]
+		delete(t.parsed, id)
+		unlist(t.rowsByBalancer, parsed.owner, parsed)
+		b.countProbed(parsed, -1)
+		b.edited(b.stir(KindBalancer, parsed.owner), row.PartBalancers)
+		owner = parsed.owner
+	}
+	if now != nil {
+		parsed := parseRow(now)
+		t.parsed[id] = parsed
+		t.rowsByBalancer[parsed.owner] = append(t.rowsByBalancer[parsed.owner], parsed)
+		b.countProbed(parsed, 1)
+		b.edited(b.stir(KindBalancer, parsed.owner), row.PartBalancers)
+		if old != nil {
+			b.noteMappings(parsed.owner, old.Mappings, now.Mappings)
+		}
+		if owner == parsed.owner {
+			return
+		}
+	}
+	for _, h := range t.holders[id] {
+		b.stir(h.kind, h.id)
+	}
+}
+
+func (b *Builder) countProbed(parsed *parsedRow, delta int) {
+	if len(parsed.raw.HealthChecks) == 0 {
+		return
+	}
+	for _, pool := range parsed.pools {
+		for _, member := range pool.members {
+			if tally(b.north.probedSubnets, member.subnet, delta) {
+				b.touch(about(aboutSubnet, member.subnet))
+			}
+		}
+	}
+}
+
+func routerID(router *row.Router) api.ID {
+	if strings.HasPrefix(router.Name, neutronPrefix) {
+		return neutronID(router.Name)
+	}
+	return api.ID(router.UUID.String())
+}
+
+func (b *Builder) indexRouter(_ row.UUID, old, now *row.Router) {
+	for _, router := range []*row.Router{old, now} {
+		if router == nil {
+			continue
+		}
+		id := routerID(router)
+		if router == now {
+			b.north.routerByID[id] = now
+		} else if b.north.routerByID[id] == old {
+			delete(b.north.routerByID, id)
+		}
+		b.attach(holder{KindRouter, id}, router.LoadBalancers, router == now)
+		b.touch(about(aboutRouter, id))
+		b.edited(b.stir(KindRouter, id), row.PartBFD)
+	}
+}
+
+func (b *Builder) attach(h holder, rows []row.UUID, attached bool) {
+	for _, id := range rows {
+		if attached {
+			b.north.holders[id] = append(b.north.holders[id], h)
+		} else {
+			unlist(b.north.holders, id, h)
+		}
+		b.touch(aboutRow(id) + topic(aboutAttachment))
+	}
+}
+
+func (b *Builder) indexRouterPort(id row.UUID, old, now *row.RouterPort) {
+	if old != nil && now != nil {
+		if !slices.Equal(old.Networks, now.Networks) {
+			b.edit(id, KindRouter)
+		}
+		if b.sources.SB.State == row.Absent {
+			b.noteMove(now.Name, text.Name(old.Status[hostingChassisKey]), text.Name(now.Status[hostingChassisKey]))
+		}
+		if old.Name == now.Name && maps.Equal(old.ExternalIDs, now.ExternalIDs) {
+			return
+		}
+	}
+	b.countRouterPort(old, -1)
+	b.countRouterPort(now, 1)
+}
+
+func (b *Builder) countRouterPort(port *row.RouterPort, delta int) {
+	if port == nil {
+		return
+	}
+	if tally(b.north.routerPortNames, port.Name, delta) {
+		b.checkStray(port.Name)
+	}
+	for subnet := range strings.FieldsSeq(port.ExternalIDs["neutron:subnet_ids"]) {
+		networks := b.north.subnetNetworks[api.ID(subnet)]
+		if networks == nil {
+			networks = map[api.ID]int{}
+			b.north.subnetNetworks[api.ID(subnet)] = networks
+		}
+		if tally(networks, neutronID(port.ExternalIDs["neutron:network_name"]), delta) {
+			b.touch(about(aboutSubnet, subnet))
+		}
+		if len(networks) == 0 {
+			delete(b.north.subnetNetworks, api.ID(subnet))
+		}
+	}
+}
+
+func (b *Builder) indexRoute(id row.UUID, old, now *row.Route) {
+	b.edit(id, KindRouter)
+	count := func(route *row.Route, delta int) {
+		if route == nil {
+			return
+		}
+		if subnet := api.ID(route.ExternalIDs["neutron:subnet_id"]); tally(b.north.routedSubnets, subnet, delta) {
+			b.touch(about(aboutSubnet, subnet))
+		}
+	}
+	count(now, 1)
+	count(old, -1)
+}
+
+func (b *Builder) indexSwitch(_ row.UUID, old, now *row.Switch) {
+	t := &b.north
+	if old != nil {
+		id := neutronID(old.Name)
+		if t.switchByNetwork[id] == old {
+			delete(t.switchByNetwork, id)
+		}
+		for _, port := range old.Ports {
+			if t.networkOfPort[port] == id {
+				delete(t.networkOfPort, port)
+			}
+		}
+		b.attach(holder{KindNetwork, id}, old.LoadBalancers, false)
+		b.portsChanged(id, now == nil || now.Name != old.Name || !maps.Equal(old.ExternalIDs, now.ExternalIDs) || b.detailsMoved(old, now))
+	}
+	if now != nil {
+		id := neutronID(now.Name)
+		t.switchByNetwork[id] = now
+		for _, port := range now.Ports {
+			t.networkOfPort[port] = id
+		}
+		b.attach(holder{KindNetwork, id}, now.LoadBalancers, true)
+		b.portsChanged(id, old == nil || now.Name != old.Name)
+	}
+}
+
+// detailsMoved reports whether a port with details joined or left a switch, as when its localnet port is removed.
+func (b *Builder) detailsMoved(old, now *row.Switch) bool {
+	detailed := func(ports []row.UUID) []row.UUID {
+		return slices.DeleteFunc(slices.Clone(ports), func(id row.UUID) bool { return b.north.details[id] == nil })
+	}
+	return !slices.Equal(detailed(old.Ports), detailed(now.Ports))
+}
+
+func (b *Builder) indexSwitchPort(id row.UUID, old, now *row.SwitchPort) {
+	if old != nil {
+		if b.north.portByName[api.ID(old.Name)] == old {
+			delete(b.north.portByName, api.ID(old.Name))
+		}
+		b.touch(about(aboutSwitchPort, old.Name))
+	}
+	if now != nil {
+		b.north.portByName[api.ID(now.Name)] = now
+		b.touch(about(aboutSwitchPort, now.Name))
+	}
+	b.portsChanged(b.north.networkOfPort[id], false)
+}
+
+// portsChanged drops what is known of a network's ports. An external network has thousands of routers,
+// which read only its identity, so that is touched apart.
+func (b *Builder) portsChanged(network api.ID, identity bool) {
+	if network == "" {
+		return
+	}
+	delete(b.north.networks, network)
+	b.stir(KindNetwork, network)
+	b.touch(about(aboutPorts, network))
+	if identity {
+		b.touch(about(aboutNetwork, network))
+	}
+}

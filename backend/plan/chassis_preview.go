@@ -123,9 +123,6 @@ func (m *maker) sharesChassis(p *placing, list *chassisList) bool {
 }
 
 func (m *maker) warnOfImmovable(p *placing, stuck []*chassisList) {
-	stuck = slices.DeleteFunc(stuck, func(list *chassisList) bool {
-		return list.active() != "" && !slices.Contains(p.evacuated, list.active())
-	})
 	var pinned []text.Name
 	for _, router := range p.pinned {
 		if p.rebalanced || slices.Contains(p.evacuated, router.Pinned) {

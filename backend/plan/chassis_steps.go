@@ -17,10 +17,11 @@ const (
 )
 
 // finishPlacing turns the lists that are to change into guarded writes.
-func (m *maker) finishPlacing(p *placing) {
+func (m *maker) finishPlacing(p *placing) error {
 	var stuck []*chassisList
 	for _, index := range p.planner.Evacuate(p.evacuated...) {
-		if index < len(p.lists) { // the rest are the pinned routers
+		// The indexes after the lists' are the pinned routers'.
+		if index < len(p.lists) && slices.Contains(p.evacuated, p.lists[index].active()) {
 			stuck = append(stuck, p.lists[index])
 		}
 	}
@@ -43,6 +44,9 @@ func (m *maker) finishPlacing(p *placing) {
 			awaited = append(awaited, list)
 		}
 	}
+	if len(changed) == 0 && len(stuck) > 0 {
+		return fmt.Errorf("no gateway can be moved off %s, since no other chassis is eligible for %s", text.List(p.evacuated), text.List(stuck))
+	}
 	m.describePlacing(p, changed)
 	m.warnOfPlacing(p, changed, stuck)
 	m.plan.Before = append(m.plan.Before, listLines(changed, func(l *chassisList) ranking { return l.have })...)
@@ -64,6 +68,7 @@ func (m *maker) finishPlacing(p *placing) {
 		}
 		m.undo(Ask(GatewaySetPriorities).With(FieldPriorities, lists...).With(fieldSkipMissing, "true"))
 	}
+	return nil
 }
 
 // listLines describes lists for the record. Of many, a digest stands for the rest, so that any change to them shows.

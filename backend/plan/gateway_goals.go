@@ -94,7 +94,10 @@ func (d *routerDraft) placed(state State) iter.Seq2[*uplink, *cloud.Gateway] {
 
 // sessionUp takes the northbound database's word where no southbound one was given to vouch for it.
 func sessionUp(snapshot *cloud.Snapshot, session *cloud.Session) bool {
-	return session.State == cloud.SessionUp || (snapshot.Sources.SB.State == row.Absent && session.Reported == cloud.SessionUp)
+	if snapshot.Sources.SB.State == row.Absent && session.Gateway != nil && session.Gateway.Hosted == cloud.Unsure {
+		return session.Reported == cloud.SessionUp
+	}
+	return session.State == cloud.SessionUp
 }
 
 // hadUp reports whether this very gateway had a session to the same peer, and it was up.
@@ -128,7 +131,6 @@ func (m *maker) awaitNewSessions(d *routerDraft) {
 	}
 	m.step(Step{
 		Text: "wait for BFD to come up on " + text.List(fresh), Subject: d.router.Ref(), Lenient: true,
-		Writes: func(State) ([]row.Write, error) { return nil, nil },
 		Until: func(state State) []string {
 			var waiting []string
 			for u, gateway := range d.placed(state) {

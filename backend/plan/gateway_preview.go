@@ -124,7 +124,7 @@ func (m *maker) warnOfLostPaths(d *routerDraft) {
 			"only if the upstream routers have routes to their subnets.", name)
 	}
 	if d.have.headless && d.want.snat == cloud.Unsure {
-		m.routerRisk(RiskSNATUnknown, "Neutron no longer says whether %s had SNAT, and OVN cannot be consulted. "+
+		m.routerRisk(RiskSNATUnknown, "Neutron no longer says whether %s had SNAT, and nothing in OVN shows it. "+
 			"Neutron's default, usually on, applies unless you give --snat.", name)
 	}
 	for _, u := range d.want.uplinks {

@@ -10,7 +10,6 @@ import (
 	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/text"
-	"ovnsight/ovn/row"
 )
 
 // uplink is a gateway as Neutron's router record has it, or is to have it: a network and addresses.
@@ -226,9 +225,8 @@ func (m *maker) draftRouter(request Request) (*routerDraft, error) {
 		return decided.routers[i], nil
 	}
 	draft := &routerDraft{router: router, have: setupOf(m.cloud, router)}
-	if draft.have.headless && m.seesNorth() {
-		// Neutron no longer reports SNAT, but has left OVN as it was.
-		draft.have.snat = cloud.AnswerOf(slices.ContainsFunc(router.NATs, func(nat *row.NAT) bool { return nat.Type == "snat" }))
+	if draft.have.headless {
+		draft.have.snat = router.SNAT // Neutron no longer reports it, but OVN's rows may show it
 	}
 	draft.want = draft.have
 	draft.want.uplinks, draft.want.headless = slices.Clone(draft.have.uplinks), false

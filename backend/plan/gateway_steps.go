@@ -99,7 +99,7 @@ func (m *maker) keepSNAT(d *routerDraft, calls []gatewayCall) {
 	if d.want.snat != cloud.No || !slices.ContainsFunc(calls, makesFirst) {
 		return
 	}
-	m.step(d.neutronStep("switch SNAT off again, if Neutron has switched it on", d.snatCall().call, func(state State) bool {
+	m.step(d.neutronStep("switch SNAT off again", d.snatCall().call, func(state State) bool {
 		router := d.in(state)
 		return router != nil && setupOf(state.Cloud, router).snat == cloud.Yes
 	}))
@@ -162,16 +162,15 @@ func (m *maker) rewriteGateways(d *routerDraft, rewrite rewriting) {
 	if rewrite == rewriteNever {
 		return
 	}
-	reason := ", if OVN has not heard of the change"
-	if rewrite == rewriteAlways || !m.seesNorth() {
-		reason = ", so that Neutron writes the gateways to OVN again"
-	}
-	needed := func(state State) bool {
-		router := d.in(state)
-		if rewrite == rewriteAlways || !state.SeesOVN() {
-			return rewrite >= rewriteUnlessOVNAgrees
+	const reason = ", so that Neutron writes the gateways to OVN again"
+	var needed func(State) bool
+	if rewrite != rewriteAlways && m.seesNorth() {
+		needed = func(state State) bool {
+			if !state.SeesOVN() {
+				return rewrite == rewriteUnlessOVNAgrees
+			}
+			return d.in(state) != nil && len(d.in(state).Differences) > 0
 		}
-		return router != nil && len(router.Differences) > 0
 	}
 	identity := m.cloud.Sources.API.Identity
 	if !identity.Multihoming {

@@ -70,7 +70,7 @@ func (m *maker) carryTuning(d *routerDraft, remakes bool) {
 		m.change(Update, "OVN: the %s of router %s are put back", strings.Join(kinds, " and "), d.router.Name)
 	}
 	m.step(Step{
-		Text: fmt.Sprintf("put back the %s, if Neutron has reset them", strings.Join(kinds, " and ")), Subject: d.router.Ref(), OnlyIf: pending,
+		Text: "put back the " + strings.Join(kinds, " and "), Subject: d.router.Ref(), OnlyIf: pending,
 		Writes: func(state State) ([]row.Write, error) {
 			writes, _ := d.lostTuning(state)
 			return writes, nil

@@ -77,7 +77,9 @@ func (m *maker) route() *routing {
 
 func (m *maker) finishRouting() error {
 	if m.routing.placing != nil {
-		m.finishPlacing(m.routing.placing)
+		if err := m.finishPlacing(m.routing.placing); err != nil {
+			return err
+		}
 	}
 	for _, draft := range m.routing.routers {
 		if m.routing.tuned[draft.router.ID] {
@@ -168,7 +170,7 @@ func (m *maker) readRouter(request Request) (*cloud.Router, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case router.Asked == nil && !m.cloud.Sources.API.Routers.IsZero() && !m.seesRouters():
+	case router.Asked == nil && router.Confirmed:
 		return nil, fmt.Errorf("router %s is in OVN, but Neutron does not show it to user %s", router.Name, m.cloud.Sources.API.Identity.User)
 	case router.Asked == nil || router.Asked.Read.Before(m.fresh):
 		unread := &Unread{Objects: []cloud.Ref{router.Ref()}}
@@ -182,5 +184,3 @@ func (m *maker) readRouter(request Request) (*cloud.Router, error) {
 	}
 	return router, nil
 }
-
-func (m *maker) seesRouters() bool { return m.cloud.Sources.API.Identity.Admin() }

@@ -164,7 +164,7 @@ func (m *maker) sweepAfter(d *routerDraft, calls []gatewayCall) {
 		m.change(Remove, "OVN: %s", name)
 	}
 	m.step(Step{
-		Text: "remove the deleted gateways' rows from OVN, if Neutron has left any", Subject: d.router.Ref(),
+		Text: "remove the deleted gateways' rows from OVN", Subject: d.router.Ref(),
 		OnlyIf: func(state State) bool { return len(find(state).writes) > 0 },
 		Writes: func(state State) ([]row.Write, error) { return find(state).writes, nil },
 	})

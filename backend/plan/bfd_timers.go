@@ -125,8 +125,9 @@ func timerEdits() []*Edit {
 	}
 	return []*Edit{{
 		Name: BFDSetTimers, Summary: "Set the timers of a router's BFD sessions",
-		Details: "Neutron has no setting for them, so this writes OVN's northbound database. OVN's defaults are 1000 ms, 1000 ms and 5.",
-		Needs:   NeedsNB, Fields: fields, build: (*maker).setTimers,
+		Details: "Neutron has no setting for them, so this writes OVN's northbound database. " +
+			"OVN's defaults are 1000 ms, 1000 ms and 5.",
+		Needs: NeedsNB, Fields: fields, build: (*maker).setTimers,
 	}}
 }
 

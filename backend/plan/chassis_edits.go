@@ -131,7 +131,8 @@ func (m *maker) activateGateway(request Request) error {
 		return fmt.Errorf("chassis %s cannot host %s: %s", chassis.Name, list, reason)
 	}
 	m.title("make %s active for %s", chassis.Name, list)
-	if list.named = true; len(list.have) == 0 || list.have[0].chassis != chassis.Name || list.have.tied() {
+	list.named = true
+	if order := m.place().planner.Order(list.index); len(order) == 0 || order[0] != chassis.Name {
 		m.place().planner.Activate(list.index, chassis.Name)
 	}
 	return nil
@@ -145,7 +146,7 @@ func (m *maker) evacuateChassis(request Request) error {
 		if err != nil {
 			return err
 		}
-		if !slices.Contains(p.evacuated, chassis.Name) {
+		if !p.evacuates(chassis.Name) {
 			names, p.evacuated = append(names, chassis.Name), append(p.evacuated, chassis.Name)
 		}
 	}

@@ -23,6 +23,8 @@ type placing struct {
 	rebalanced bool
 }
 
+func (p *placing) evacuates(name text.Name) bool { return slices.Contains(p.evacuated, name) }
+
 // chassisList is the Gateway_Chassis rows of one gateway, or an HA_Chassis_Group with all the gateways in it.
 type chassisList struct {
 	index      int // in the planner
@@ -85,7 +87,8 @@ func unplaceable(router *cloud.Router, gateway *cloud.Gateway) error {
 	case gateway.Raw == nil:
 		return fmt.Errorf("OVN lacks gateway %s of router %s; %s makes Neutron write it", gateway.Label(), router.Name, RouterResync)
 	case gateway.Peered == cloud.No:
-		return fmt.Errorf("gateway %s of router %s is a leftover that carries nothing; %s removes it", gateway.Label(), router.Name, RouterClean)
+		return fmt.Errorf("gateway %s of router %s is a leftover that carries nothing; %s removes it",
+			gateway.Label(), router.Name, RouterClean)
 	}
 	return nil
 }
@@ -129,7 +132,8 @@ func (m *maker) place() *placing {
 			continue
 		}
 		// By port id, since the snapshot's order depends on whether the API has been read yet.
-		for _, gateway := range slices.SortedFunc(slices.Values(router.Gateways), func(a, b *cloud.Gateway) int { return cmp.Compare(a.ID, b.ID) }) {
+		byPort := func(a, b *cloud.Gateway) int { return cmp.Compare(a.ID, b.ID) }
+		for _, gateway := range slices.SortedFunc(slices.Values(router.Gateways), byPort) {
 			if unplaceable(router, gateway) != nil {
 				continue
 			}
@@ -159,11 +163,14 @@ func (m *maker) newPlanner(p *placing) *placement.Planner {
 			}
 		}
 		lists = append(lists, placement.List{
-			Router: string(list.router.ID), Gateways: len(list.gateways), Order: list.have.order(), Active: list.active(), Eligible: list.eligible,
+			Router: string(list.router.ID), Gateways: len(list.gateways),
+			Order: list.have.order(), Active: list.active(), Eligible: list.eligible,
 		})
 	}
 	for _, router := range p.pinned {
-		lists = append(lists, placement.List{Router: string(router.ID), Gateways: len(router.Gateways), Order: []text.Name{router.Pinned}})
+		lists = append(lists, placement.List{
+			Router: string(router.ID), Gateways: len(router.Gateways), Order: []text.Name{router.Pinned},
+		})
 	}
 	return placement.New(chassis, lists)
 }

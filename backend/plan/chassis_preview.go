@@ -83,10 +83,11 @@ func (m *maker) warnOfPlacing(p *placing, changed, stuck []*chassisList) {
 		case to != list.active() && list.active() != "":
 			moving = append(moving, list)
 		}
-		if chassis := m.cloud.ChassisNamed(to); chassis != nil && chassis.State == cloud.ChassisAlive && !slices.Contains(list.eligible, to) {
+		chassis := m.cloud.ChassisNamed(to)
+		if chassis != nil && chassis.State == cloud.ChassisAlive && !slices.Contains(list.eligible, to) {
 			unsuited = append(unsuited, list)
 		}
-		if len(p.evacuated) > 0 && len(list.want) > 0 && (len(list.want) == 1 || slices.Contains(p.evacuated, list.want[1].chassis)) {
+		if len(p.evacuated) > 0 && len(list.want) > 0 && (len(list.want) == 1 || p.evacuates(list.want[1].chassis)) {
 			unbacked = append(unbacked, list)
 		}
 		if to != "" && to != list.active() && m.sharesChassis(p, list) {
@@ -102,11 +103,13 @@ func (m *maker) warnOfPlacing(p *placing, changed, stuck []*chassisList) {
 			ineligibleFor(m.cloud.ChassisNamed(m.destination(list)), list.router, list.gateways))
 	}
 	if len(moving) > 0 {
-		m.routerRisk(RiskGatewayMoves, "Moving %s interrupts traffic for a moment: connections through SNAT break, and BFD sessions restart.",
+		m.routerRisk(RiskGatewayMoves,
+			"Moving %s interrupts traffic for a moment: connections through SNAT break, and BFD sessions restart.",
 			text.Count(countGateways(moving), "active gateway"))
 	}
 	if together = slices.Compact(together); len(together) > 0 {
-		m.routerRisk(RiskSharedChassis, "Gateways of one router end up on the same chassis, and fail together: %s.", text.List(together))
+		m.routerRisk(RiskSharedChassis, "Gateways of one router end up on the same chassis, and fail together: %s.",
+			text.List(together))
 	}
 	if len(unbacked) > 0 {
 		m.routerRisk(RiskNoStandby, "No other chassis can stand by for %s. The evacuated one stays as the last resort, "+
@@ -125,7 +128,7 @@ func (m *maker) sharesChassis(p *placing, list *chassisList) bool {
 func (m *maker) warnOfImmovable(p *placing, stuck []*chassisList) {
 	var pinned []text.Name
 	for _, router := range p.pinned {
-		if p.rebalanced || slices.Contains(p.evacuated, router.Pinned) {
+		if p.rebalanced || p.evacuates(router.Pinned) {
 			pinned = append(pinned, router.Name)
 		}
 	}
@@ -136,7 +139,7 @@ func (m *maker) warnOfImmovable(p *placing, stuck []*chassisList) {
 		m.goal(func(state State) []string {
 			var left []*chassisList
 			for _, list := range stuck {
-				if slices.ContainsFunc(list.in(state), func(g *cloud.Gateway) bool { return slices.Contains(p.evacuated, g.Active) }) {
+				if slices.ContainsFunc(list.in(state), func(g *cloud.Gateway) bool { return p.evacuates(g.Active) }) {
 					left = append(left, list)
 				}
 			}

@@ -21,18 +21,18 @@ func (m *maker) finishPlacing(p *placing) error {
 	var stuck []*chassisList
 	for _, index := range p.planner.Evacuate(p.evacuated...) {
 		// The indexes after the lists' are the pinned routers'.
-		if index < len(p.lists) && slices.Contains(p.evacuated, p.lists[index].active()) {
+		if index < len(p.lists) && p.evacuates(p.lists[index].active()) {
 			stuck = append(stuck, p.lists[index])
 		}
 	}
 	var changed, awaited []*chassisList
 	for _, list := range p.lists {
 		order := p.planner.Order(list.index)
-		evacuating := len(order) > 1 && slices.ContainsFunc(order, func(name text.Name) bool { return slices.Contains(p.evacuated, name) })
+		concerned := list.named || p.rebalanced || slices.ContainsFunc(order, p.evacuates)
 		switch {
 		case list.given != nil:
 			list.want = *list.given
-		case !slices.Equal(order, list.have.order()), list.have.tied() && len(list.eligible) > 0 && (list.named || p.rebalanced || evacuating):
+		case !slices.Equal(order, list.have.order()), list.have.tied() && len(list.eligible) > 0 && concerned:
 			list.want = rankInOrder(order)
 		default:
 			list.want = list.have // hand-set numbers stay where the order does
@@ -40,12 +40,13 @@ func (m *maker) finishPlacing(p *placing) error {
 		if !slices.Equal(list.want, list.have) {
 			changed, m.routing.tuned[list.router.ID] = append(changed, list), true
 		}
-		if !slices.Equal(list.want, list.have) || list.named || slices.Contains(p.evacuated, list.active()) {
+		if !slices.Equal(list.want, list.have) || list.named || p.evacuates(list.active()) {
 			awaited = append(awaited, list)
 		}
 	}
 	if len(changed) == 0 && len(stuck) > 0 {
-		return fmt.Errorf("no gateway can be moved off %s, since no other chassis is eligible for %s", text.List(p.evacuated), text.List(stuck))
+		return fmt.Errorf("no gateway can be moved off %s, since no other chassis is eligible for %s",
+			text.List(p.evacuated), text.List(stuck))
 	}
 	m.describePlacing(p, changed)
 	m.warnOfPlacing(p, changed, stuck)
@@ -120,7 +121,8 @@ func (m *maker) placingDifferences(state State, lists []*chassisList) []string {
 			differences = append(differences, list.want.differences(state.Cloud, gateway)...)
 			for _, session := range gateway.Sessions {
 				if list.hadUp(m.cloud, session) && list.want.winner(state.Cloud) != "" && !sessionUp(state.Cloud, session) {
-					differences = append(differences, fmt.Sprintf("%s of router %s was up, and is %s", sessionLabel(session), gateway.RouterName, session.State))
+					differences = append(differences, fmt.Sprintf("%s of router %s was up, and is %s",
+						sessionLabel(session), gateway.RouterName, session.State))
 				}
 			}
 		}

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"net/netip"
 	"slices"
 
 	"ovnsight/backend/api"
@@ -75,7 +74,7 @@ func holdsOrigin(uplinks []*uplink, existing *uplink) bool {
 func canCoexist(added, removed []*uplink) bool {
 	for _, u := range added {
 		for _, old := range removed {
-			shared := slices.ContainsFunc(u.addresses(), func(address netip.Addr) bool { return slices.Contains(old.addresses(), address) })
+			shared := slices.ContainsFunc(u.addresses(), old.holds)
 			// Subnets of two networks may overlap, and Neutron tells gateways on one network apart by address alone.
 			if u.network != old.network || shared || len(old.ips) == 0 {
 				return false
@@ -154,10 +153,8 @@ func (d *routerDraft) firstCall(identity api.Identity) gatewayCall {
 
 func (d *routerDraft) snatCall() gatewayCall {
 	on := d.want.snat == cloud.Yes
-	return gatewayCall{
-		text: "switch SNAT " + switchWord(on),
-		call: api.SetFirstGateway(d.router.ID, api.Gateway{Network: d.want.uplinks[0].network, SNAT: &on, QoSPolicy: d.want.qosPolicy}),
-	}
+	first := api.Gateway{Network: d.want.uplinks[0].network, SNAT: &on, QoSPolicy: d.want.qosPolicy}
+	return gatewayCall{text: "switch SNAT " + switchWord(on), call: api.SetFirstGateway(d.router.ID, first)}
 }
 
 func (d *routerDraft) flagsCall() gatewayCall {
@@ -169,7 +166,8 @@ func (d *routerDraft) flagsCall() gatewayCall {
 		flags.BFD = &d.want.bfd
 	}
 	return gatewayCall{
-		text: "switch " + routerSetup{ecmp: d.want.ecmp, bfd: d.want.bfd}.switchedFrom(d.have), call: api.SetRouteFlags(d.router.ID, flags),
+		text: "switch " + routerSetup{ecmp: d.want.ecmp, bfd: d.want.bfd}.switchedFrom(d.have), call: api.SetRouteFlags(d.router.ID,
+			flags),
 		rewrites: flags.BFD != nil, silent: flags.BFD == nil && len(d.want.uplinks) > 1,
 	}
 }

@@ -103,15 +103,15 @@ func (m *maker) setGatewayAddress(request Request) error {
 		return err
 	}
 	m.title("move gateway %s of router %s to %s", old, draft.router.Name, ip.Address)
-	if slices.Contains(old.addresses(), ip.Address) {
+	if old.holds(ip.Address) {
 		return nil
 	}
 	changed := *old
 	changed.origin, changed.ips = nil, slices.Clone(old.ips)
 	// Of several addresses of one IP version, the one that named the gateway is replaced.
 	named, _ := netip.ParseAddr(request.Value(FieldGateway))
-	replaced := slices.IndexFunc(old.ips, func(has api.FixedIP) bool { return has.Address == named && named.Is4() == ip.Address.Is4() })
-	if replaced < 0 {
+	replaced := slices.IndexFunc(old.ips, func(has api.FixedIP) bool { return has.Address == named })
+	if replaced < 0 || named.Is4() != ip.Address.Is4() {
 		replaced = slices.IndexFunc(old.ips, func(has api.FixedIP) bool { return has.Address.Is4() == ip.Address.Is4() })
 	}
 	if replaced >= 0 {

@@ -205,7 +205,8 @@ func TestASecondGatewayWarnsOfLoadBalancersBeforeOVN2503(t *testing.T) {
 		_, raw := c.addRouter("plain", "a 10.1.0.6 gw1")
 		global, balancer := c.meta(), c.meta()
 		putRow(&c.north.Global, global, &row.Global{Meta: global, Options: map[string]string{"northd_internal_version": release}})
-		putRow(&c.north.LoadBalancers, balancer, &row.LoadBalancer{Meta: balancer, Name: "shop", ExternalIDs: map[string]string{"neutron:vip": "192.168.0.9"}})
+		putRow(&c.north.LoadBalancers, balancer, &row.LoadBalancer{Meta: balancer, Name: "shop",
+			ExternalIDs: map[string]string{"neutron:vip": "192.168.0.9"}})
 		raw.LoadBalancers = []row.UUID{balancer.UUID}
 		if p := c.plan(t, "gateway add plain b"); (namedRisk(p, plan.RiskBalancerGateways) != nil) != warns {
 			t.Errorf("OVN %s: %v", release, p.Risks)
@@ -249,7 +250,8 @@ func TestCleanTakesOnlyWhatBothSidesHaveDisowned(t *testing.T) {
 	}
 	edge.Gateways, edge.GatewayPorts = edge.Gateways[:1], edge.GatewayPorts[:1]
 	rule := c.meta()
-	putRow(&c.north.QoS, rule, &row.QoS{Meta: rule, Match: `inport == "port-10.2.0.5"`, ExternalIDs: map[string]string{"neutron:router_id": "id-edge"}})
+	putRow(&c.north.QoS, rule,
+		&row.QoS{Meta: rule, Match: `inport == "port-10.2.0.5"`, ExternalIDs: map[string]string{"neutron:router_id": "id-edge"}})
 	for _, network := range c.north.Switches {
 		if network.Name == "neutron-net-b" {
 			network.QoS = []row.UUID{rule.UUID}
@@ -261,7 +263,8 @@ func TestCleanTakesOnlyWhatBothSidesHaveDisowned(t *testing.T) {
 	}
 	rows, qos := writes[0].(row.RemoveLeftovers), writes[1].(row.RemoveLeftovers)
 	if len(rows.Ports) != 1 || c.north.RouterPorts[rows.Ports[0]].Name != "lrp-port-10.2.0.5" || !slices.Equal(rows.AbsentPeers, []string{"port-10.2.0.5"}) ||
-		len(rows.Routes) != 1 || c.north.Routes[rows.Routes[0]].NextHop != "10.2.0.1" || !slices.Equal(qos.QoS, []row.UUID{rule.UUID}) {
+		len(rows.Routes) != 1 || c.north.Routes[rows.Routes[0]].NextHop != "10.2.0.1" || !slices.Equal(qos.QoS,
+		[]row.UUID{rule.UUID}) {
 		t.Errorf("got %+v and %+v", rows, qos)
 	}
 	if p := c.plan(t, "router clean plain"); !p.Empty() {

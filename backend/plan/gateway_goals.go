@@ -102,8 +102,8 @@ func sessionUp(snapshot *cloud.Snapshot, session *cloud.Session) bool {
 
 // hadUp reports whether this very gateway had a session to the same peer, and it was up.
 func (u *uplink) hadUp(snapshot *cloud.Snapshot, session *cloud.Session) bool {
-	return u.origin != nil && u.seen != nil && slices.Contains(u.addresses(), u.seen.Address()) &&
-		slices.ContainsFunc(u.seen.Sessions, func(old *cloud.Session) bool { return old.Peer == session.Peer && sessionUp(snapshot, old) })
+	wasUp := func(old *cloud.Session) bool { return old.Peer == session.Peer && sessionUp(snapshot, old) }
+	return u.origin != nil && u.seen != nil && u.holds(u.seen.Address()) && slices.ContainsFunc(u.seen.Sessions, wasUp)
 }
 
 func routeInstalled(route *cloud.Route) bool {
@@ -136,8 +136,9 @@ func (m *maker) awaitNewSessions(d *routerDraft) {
 			for u, gateway := range d.placed(state) {
 				for _, session := range gateway.Sessions {
 					if slices.Contains(fresh, u) && !sessionUp(state.Cloud, session) {
-						waiting = append(waiting, fmt.Sprintf("the new BFD session from %s to %s is %s, so its default route is not in use; "+
-							"check that %s answers BFD for that address", gateway.Label(), session.Peer, session.State, session.Peer))
+						waiting = append(waiting, fmt.Sprintf("the new BFD session from %s to %s is %s, "+
+							"so its default route is not in use; check that %s answers BFD for that address",
+							gateway.Label(), session.Peer, session.State, session.Peer))
 					}
 				}
 			}

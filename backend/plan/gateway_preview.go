@@ -55,14 +55,15 @@ func (m *maker) describeGateways(d *routerDraft, rewrite rewriting) {
 	}
 	m.describeDefaultRoutes(d)
 	if len(m.plan.Changes) == listed && rewrite != rewriteNever {
-		m.change(Update, "OVN: the gateway ports, default routes, SNAT rules and BFD sessions of router %s are written afresh", d.router.Name)
+		m.change(Update, "OVN: the gateway ports, default routes, SNAT rules and BFD sessions of router %s are written afresh",
+			d.router.Name)
 	}
 	for _, difference := range d.router.Differences {
 		m.note("OVN differs from Neutron already, and is to agree afterwards: %s.", difference.Text)
 	}
 	if idle := want.uplinks[len(want.routed()):]; len(idle) > 0 {
-		m.note("Without ECMP only the first gateway has a default route, so %s gets no route and no BFD session. --ecmp on gives it one.",
-			text.List(idle))
+		m.note("Without ECMP only the first gateway has a default route, so %s gets no route and no BFD session. "+
+			"--ecmp on gives it one.", text.List(idle))
 	}
 	if !m.seesNorth() {
 		m.note("OVN's northbound database is not connected. The plan cannot verify the result there, and cannot carry " +
@@ -109,7 +110,8 @@ func (m *maker) warnOfGateways(d *routerDraft, calls []gatewayCall, rewrite rewr
 		m.warnOfInterruptions(d, calls, rewrite)
 		m.warnOfSetup(d)
 	case len(d.have.uplinks) > 0:
-		m.routerOutage(d.router.Name, RiskLastGateway, "Router %s is left with no gateway: nothing behind it can reach the outside.", d.router.Name)
+		m.routerOutage(d.router.Name, RiskLastGateway,
+			"Router %s is left with no gateway: nothing behind it can reach the outside.", d.router.Name)
 	}
 }
 
@@ -117,7 +119,8 @@ func (m *maker) warnOfLostPaths(d *routerDraft) {
 	name := d.router.Name
 	mayWork := func(u *uplink) bool { return u.origin == nil || u.seen == nil || u.seen.Health != cloud.Down }
 	if routed := d.want.routed(); slices.ContainsFunc(d.have.routed(), mayWork) && !slices.ContainsFunc(routed, mayWork) {
-		m.routerOutage(name, RiskLastWorkingGateway, "Router %s is left with only %s to route through, which is down.", name, text.List(routed))
+		m.routerOutage(name, RiskLastWorkingGateway, "Router %s is left with only %s to route through, which is down.",
+			name, text.List(routed))
 	}
 	if d.have.snat == cloud.Yes && d.want.snat == cloud.No {
 		m.routerOutage(name, RiskSNATOff, "Without SNAT, ports behind %s that have no floating IP reach the outside "+
@@ -131,11 +134,13 @@ func (m *maker) warnOfLostPaths(d *routerDraft) {
 		if u.origin != nil {
 			continue
 		}
-		if slices.ContainsFunc(d.have.uplinks, func(old *uplink) bool { return old.network == u.network && !holdsOrigin(d.want.uplinks, old) }) {
+		replaced := func(old *uplink) bool { return old.network == u.network && !holdsOrigin(d.want.uplinks, old) }
+		if slices.ContainsFunc(d.have.uplinks, replaced) {
 			m.routerRisk(RiskAddressChanges, "The address on %s changes. Connections through SNAT break, "+
 				"and upstream routes and BFD peers that name the old address must follow.", u.name)
 		}
-		if network := m.cloud.Network(u.network); network != nil && network.Physnet != "" && m.cloud.Sources.SB.Current(row.PartHosting) {
+		network := m.cloud.Network(u.network)
+		if network != nil && network.Physnet != "" && m.cloud.Sources.SB.Current(row.PartHosting) {
 			if reasons := m.noEligibleChassis(d.router, &cloud.Gateway{Physnet: network.Physnet}); reasons != "" {
 				m.routerRisk(RiskGatewayUnhosted, "No chassis can host a gateway on %s: %s.", u.name, reasons)
 			}
@@ -153,8 +158,8 @@ func (m *maker) warnOfInterruptions(d *routerDraft, calls []gatewayCall, rewrite
 		}
 	}
 	if len(away) > 0 {
-		m.routerRisk(RiskGatewayAway, "Neutron cannot promote a gateway in place, so %s must be removed and added back, with the same address. "+
-			"Traffic that way stops for a few seconds.", text.List(away))
+		m.routerRisk(RiskGatewayAway, "Neutron cannot promote a gateway in place, so %s must be removed and added back, "+
+			"with the same address. Traffic that way stops for a few seconds.", text.List(away))
 	}
 	surely := rewrite == rewriteAlways || (rewrite == rewriteUnlessOVNAgrees && !m.seesNorth())
 	when := "If OVN does not hear of the change"
@@ -163,9 +168,11 @@ func (m *maker) warnOfInterruptions(d *routerDraft, calls []gatewayCall, rewrite
 	}
 	switch {
 	case rewrite != rewriteNever && !m.cloud.Sources.API.Identity.Multihoming:
-		m.routerRisk(RiskGatewayAway, "%s, gateway %s is removed and added back. Traffic stops for a few seconds.", when, d.want.uplinks[0])
+		m.routerRisk(RiskGatewayAway, "%s, gateway %s is removed and added back. Traffic stops for a few seconds.",
+			when, d.want.uplinks[0])
 	case rewrite != rewriteNever && !d.want.bfd:
-		m.routerRisk(RiskBFDUnanswered, "%s, BFD is switched on for a moment, which withdraws the default routes for a few seconds.", when)
+		m.routerRisk(RiskBFDUnanswered,
+			"%s, BFD is switched on for a moment, which withdraws the default routes for a few seconds.", when)
 	case d.want.bfd && !d.have.bfd:
 		m.routerRisk(RiskBFDUnanswered, "With BFD, a default route is withdrawn until its next hop answers. "+
 			"If none is set up for BFD, router %s is cut off.", d.router.Name)
@@ -174,7 +181,8 @@ func (m *maker) warnOfInterruptions(d *routerDraft, calls []gatewayCall, rewrite
 		if surely || slices.ContainsFunc(calls, func(call gatewayCall) bool { return call.rewrites || call.silent }) {
 			verb = "restarts"
 		}
-		m.routerRisk(RiskBFDRestarts, "Every BFD session of %s %s, and its default route is withdrawn until it is up again.", d.router.Name, verb)
+		m.routerRisk(RiskBFDRestarts, "Every BFD session of %s %s, and its default route is withdrawn until it is up again.",
+			d.router.Name, verb)
 	}
 	var floating []netip.Addr
 	for _, ip := range d.router.Asked.FloatingIPs {
@@ -192,7 +200,8 @@ func (m *maker) warnOfSetup(d *routerDraft) {
 		return
 	}
 	if d.want.ecmp && !d.want.bfd {
-		m.routerRisk(RiskECMPWithoutBFD, "With ECMP and no BFD, a dead uplink keeps its default route, and its share of the traffic is lost.")
+		m.routerRisk(RiskECMPWithoutBFD,
+			"With ECMP and no BFD, a dead uplink keeps its default route, and its share of the traffic is lost.")
 	}
 	if d.want.snat != cloud.No {
 		m.routerRisk(RiskSNATSeveral, "Neutron does not support SNAT with several gateways: a connection's source address "+
@@ -202,7 +211,8 @@ func (m *maker) warnOfSetup(d *routerDraft) {
 	case !m.seesNorth():
 		m.note("Before OVN 25.03, a load balancer behind this router works through only one of its gateways.")
 	case len(d.router.Balancers) > 0 && (northd.Before(25, 3) || northd == cloud.Version{}):
-		m.routerRisk(RiskBalancerGateways, "Router %s has %s. Before OVN 25.03 they work through only one gateway, and this cloud's release is %s.",
+		m.routerRisk(RiskBalancerGateways,
+			"Router %s has %s. Before OVN 25.03 they work through only one gateway, and this cloud's release is %s.",
 			d.router.Name, text.Count(len(d.router.Balancers), "load balancer"), northd)
 	}
 }

@@ -32,7 +32,8 @@ func (m *maker) refuseUnsupported(d *routerDraft, _ []gatewayCall) error {
 		return fmt.Errorf("%s, so its routers have neither ECMP nor BFD", lacking)
 	case len(have) > 0 && len(want) > 0 && !d.have.headless && want[0].origin == nil &&
 		want[0].network == have[0].network && len(want[0].addresses()) == 0:
-		return fmt.Errorf("give the new first gateway on %s an address: otherwise Neutron keeps the old one, %s", want[0].name, have[0])
+		return fmt.Errorf("give the new first gateway on %s an address: otherwise Neutron keeps the old one, %s",
+			want[0].name, have[0])
 	}
 	return nil
 }
@@ -43,7 +44,8 @@ func (m *maker) refuseNonAdmin(d *routerDraft, calls []gatewayCall) error {
 		return nil
 	}
 	refuse := func(format string, arguments ...any) error {
-		return fmt.Errorf("user %s lacks the admin role, which Neutron requires to %s", identity.User, fmt.Sprintf(format, arguments...))
+		return fmt.Errorf("user %s lacks the admin role, which Neutron requires to %s",
+			identity.User, fmt.Sprintf(format, arguments...))
 	}
 	for _, call := range calls {
 		for _, u := range call.makes {
@@ -57,7 +59,11 @@ func (m *maker) refuseNonAdmin(d *routerDraft, calls []gatewayCall) error {
 			}
 		}
 	}
-	if switched := d.want.switchedFrom(d.have); switched != "" && (len(d.have.uplinks) > 0 || d.want.ecmp != d.have.ecmp || d.want.bfd != d.have.bfd) {
+	have := d.have
+	if len(have.uplinks) == 0 {
+		have.snat = d.want.snat // a first gateway gets it by default
+	}
+	if switched := d.want.switchedFrom(have); switched != "" {
 		return refuse("switch %s", switched)
 	}
 	return nil
@@ -77,7 +83,8 @@ func refuseFloatingIPs(d *routerDraft, calls []gatewayCall) error {
 		if len(blocking) > 0 {
 			slices.SortFunc(blocking, netip.Addr.Compare)
 			return fmt.Errorf("this edit has to delete the port of %s, which Neutron refuses while router %s has %s (%s); "+
-				"disassociate them first", listGateways(call.drops), d.router.Name, text.Count(len(blocking), "floating IP"), text.List(blocking))
+				"disassociate them first", listGateways(call.drops), d.router.Name, text.Count(len(blocking),
+				"floating IP"), text.List(blocking))
 		}
 	}
 	return nil
@@ -90,7 +97,8 @@ func (m *maker) refuseStrandedRoutes(d *routerDraft, calls []gatewayCall) error 
 		present = append(slices.DeleteFunc(present, func(u *uplink) bool { return slices.Contains(call.drops, u) }), call.makes...)
 		for _, route := range d.router.Asked.Routes {
 			reaches := func(u *uplink) bool {
-				return slices.ContainsFunc(subnetsOn(m.cloud, u.network), func(s api.Subnet) bool { return s.CIDR.Contains(route.NextHop) })
+				holds := func(subnet api.Subnet) bool { return subnet.CIDR.Contains(route.NextHop) }
+				return slices.ContainsFunc(subnetsOn(m.cloud, u.network), holds)
 			}
 			if slices.ContainsFunc(call.drops, reaches) && !slices.ContainsFunc(present, reaches) {
 				return fmt.Errorf("router %s has a route to %s via %s, which needs %s; remove that route first",
@@ -139,7 +147,7 @@ func (m *maker) refuseTakenAddresses(d *routerDraft, _ []gatewayCall) error {
 		}
 		for _, address := range u.addresses() {
 			holds := func(other *uplink) bool {
-				return other != u && other.network == u.network && slices.Contains(other.addresses(), address)
+				return other != u && other.network == u.network && other.holds(address)
 			}
 			if slices.ContainsFunc(d.want.uplinks, holds) {
 				return fmt.Errorf("%s is in use by another gateway of router %s; choose another address", address, d.router.Name)

@@ -55,7 +55,8 @@ func setupOf(snapshot *cloud.Snapshot, router *cloud.Router) routerSetup {
 	}
 	// Neutron lists the later gateways in no fixed order.
 	slices.SortFunc(later, func(a, b *uplink) int {
-		return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.network, b.network), slices.CompareFunc(a.addresses(), b.addresses(), netip.Addr.Compare))
+		return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.network, b.network),
+			slices.CompareFunc(a.addresses(), b.addresses(), netip.Addr.Compare))
 	})
 	return setup
 }
@@ -91,6 +92,8 @@ func (u *uplink) addresses() []netip.Addr {
 	}
 	return addresses
 }
+
+func (u *uplink) holds(address netip.Addr) bool { return slices.Contains(u.addresses(), address) }
 
 // String names it as "ext-a 192.0.2.39".
 func (u *uplink) String() string {
@@ -129,9 +132,10 @@ func (u *uplink) satisfiedBy(existing *uplink) bool {
 		}
 	}
 	// Neutron adds addresses on SLAAC subnets unasked, so only the families that u names must agree.
+	named := u.addresses()
 	for _, has := range existing.addresses() {
-		named := u.addresses()
-		if !slices.Contains(named, has) && len(named) == len(u.ips) && slices.ContainsFunc(named, func(a netip.Addr) bool { return a.Is4() == has.Is4() }) {
+		sameFamily := func(address netip.Addr) bool { return address.Is4() == has.Is4() }
+		if len(named) == len(u.ips) && !u.holds(has) && slices.ContainsFunc(named, sameFamily) {
 			return false
 		}
 	}
@@ -214,7 +218,8 @@ func (m *maker) draftRouter(request Request) (*routerDraft, error) {
 	}
 	switch {
 	case router.Asked.Flavor != "":
-		return nil, fmt.Errorf("router %s has a flavor, so another driver than OVN runs it; edit it with the openstack command", router.Name)
+		return nil, fmt.Errorf("router %s has a flavor, so another driver than OVN runs it; edit it with the openstack command",
+			router.Name)
 	case len(router.Asked.Unreadable) > 0:
 		return nil, fmt.Errorf("router %s cannot be edited safely, since part of Neutron's answer could not be read: %s",
 			router.Name, router.Asked.Unreadable[0])
@@ -248,7 +253,8 @@ func (d *routerDraft) readSwitches(request Request) error {
 		case field == FieldBFD:
 			d.want.bfd = answer == cloud.Yes
 		case len(d.want.uplinks) == 0:
-			return fmt.Errorf("SNAT is a setting of a router's first gateway, and %s would have none; give --snat to %s", d.router.Name, GatewayAdd)
+			return fmt.Errorf("SNAT is a setting of a router's first gateway, and %s would have none; give --snat to %s",
+				d.router.Name, GatewayAdd)
 		default:
 			d.want.snat = answer
 		}
@@ -264,7 +270,8 @@ func (d *routerDraft) find(word string) (int, error) {
 	}
 	var candidates []cloud.Candidate[int]
 	for i, u := range d.want.uplinks {
-		candidate := cloud.Candidate[int]{Value: i, ID: u.network, Names: []text.Name{u.name, text.Name(u.network)}, Where: text.List(u.addresses())}
+		candidate := cloud.Candidate[int]{Value: i, ID: u.network, Where: text.List(u.addresses())}
+		candidate.Names = []text.Name{u.name, text.Name(u.network)}
 		for _, address := range u.addresses() {
 			candidate.Names = append(candidate.Names, text.Name(address.String()))
 		}

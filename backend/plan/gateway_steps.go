@@ -87,8 +87,10 @@ func (d *routerDraft) awaitRevision(state State) []string {
 	if router == nil || router.Raw == nil || !state.SeesOVN() {
 		return nil
 	}
-	if revision, err := strconv.Atoi(router.Raw.ExternalIDs["neutron:revision_number"]); err == nil && revision < router.Asked.Revision {
-		return []string{fmt.Sprintf("OVN has revision %d of router %s, and Neutron has %d", revision, router.Name, router.Asked.Revision)}
+	revision, err := strconv.Atoi(router.Raw.ExternalIDs["neutron:revision_number"])
+	if err == nil && revision < router.Asked.Revision {
+		return []string{fmt.Sprintf("OVN has revision %d of router %s, and Neutron has %d",
+			revision, router.Name, router.Asked.Revision)}
 	}
 	return nil
 }
@@ -183,6 +185,7 @@ func (m *maker) rewriteGateways(d *routerDraft, rewrite rewriting) {
 	wanted, opposite := d.want.bfd, !d.want.bfd
 	m.step(d.neutronStep(fmt.Sprintf("switch BFD %s for a moment%s", switchWord(opposite), reason),
 		api.SetRouteFlags(d.router.ID, api.RouteFlags{BFD: &opposite}), needed))
-	m.step(d.neutronStep(fmt.Sprintf("switch BFD %s again", switchWord(wanted)), api.SetRouteFlags(d.router.ID, api.RouteFlags{BFD: &wanted}),
+	m.step(d.neutronStep(fmt.Sprintf("switch BFD %s again",
+		switchWord(wanted)), api.SetRouteFlags(d.router.ID, api.RouteFlags{BFD: &wanted}),
 		func(state State) bool { return d.in(state) == nil || d.in(state).Asked.BFD != wanted }))
 }

@@ -97,7 +97,8 @@ func (d *routerDraft) lostTuning(state State) (writes []row.Write, differences [
 		for _, session := range gateway.Sessions {
 			if timers, tuned := u.tuning.timers[session.Peer]; tuned && session.North != nil && timersOf(session.North) != timers {
 				writes = append(writes, timers.write(session))
-				differences = append(differences, fmt.Sprintf("%s has %s, and had %s", sessionLabel(session), timersOf(session.North), timers))
+				differences = append(differences, fmt.Sprintf("%s has %s, and had %s",
+					sessionLabel(session), timersOf(session.North), timers))
 			}
 		}
 	}

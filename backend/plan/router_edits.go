@@ -171,7 +171,8 @@ func (m *maker) readRouter(request Request) (*cloud.Router, error) {
 	case err != nil:
 		return nil, err
 	case router.Asked == nil && router.Confirmed:
-		return nil, fmt.Errorf("router %s is in OVN, but Neutron does not show it to user %s", router.Name, m.cloud.Sources.API.Identity.User)
+		return nil, fmt.Errorf("router %s is in OVN, but Neutron does not show it to user %s",
+			router.Name, m.cloud.Sources.API.Identity.User)
 	case router.Asked == nil || router.Asked.Read.Before(m.fresh):
 		unread := &Unread{Objects: []cloud.Ref{router.Ref()}}
 		// Ports that an earlier plan read no longer show which addresses are free.

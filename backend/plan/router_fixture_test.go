@@ -37,9 +37,10 @@ func newRoutedCloud(chassis int) *routedCloud {
 	c.addNetwork("inside", "192.168.0.0/24", false)
 	for i := range chassis {
 		meta, name := c.meta(), fmt.Sprint("gw", i+1)
-		putRow(&c.south.Chassis, meta, &row.Chassis{Meta: meta, Name: name, Hostname: name + ".example", OtherConfig: map[string]string{
-			"ovn-cms-options": "enable-chassis-as-gw", "ovn-bridge-mappings": "a:br-a,b:br-b,c:br-c",
-		}})
+		putRow(&c.south.Chassis, meta, &row.Chassis{Meta: meta, Name: name, Hostname: name + ".example",
+			OtherConfig: map[string]string{
+				"ovn-cms-options": "enable-chassis-as-gw", "ovn-bridge-mappings": "a:br-a,b:br-b,c:br-c",
+			}})
 	}
 	return c
 }
@@ -60,10 +61,12 @@ func (c *routedCloud) meta() (meta row.Meta) {
 
 func (c *routedCloud) addNetwork(name, cidr string, external bool) {
 	id, prefix := api.ID("net-"+name), netip.MustParsePrefix(cidr)
-	c.directory.Networks = append(c.directory.Networks, api.Network{ID: id, Name: text.Name(name), External: external, Physnet: text.Name(name)})
+	c.directory.Networks = append(c.directory.Networks,
+		api.Network{ID: id, Name: text.Name(name), External: external, Physnet: text.Name(name)})
 	meta := c.meta()
 	putRow(&c.north.Switches, meta, &row.Switch{Meta: meta, Name: "neutron-" + string(id)})
-	c.directory.Subnets = append(c.directory.Subnets, api.Subnet{ID: "sub-" + id, Network: id, CIDR: prefix, Gateway: prefix.Addr().Next()})
+	c.directory.Subnets = append(c.directory.Subnets,
+		api.Subnet{ID: "sub-" + id, Network: id, CIDR: prefix, Gateway: prefix.Addr().Next()})
 }
 
 func (c *routedCloud) chassis(name string) *row.Chassis {
@@ -77,7 +80,8 @@ func (c *routedCloud) chassis(name string) *row.Chassis {
 
 // addRouter takes gateways as "a 10.1.0.5 gw1 gw2": network, address, chassis. It has ECMP on, and BFD and SNAT off.
 func (c *routedCloud) addRouter(name string, gateways ...string) (*api.RouterTree, *row.Router) {
-	tree := &api.RouterTree{Router: api.Router{ID: api.ID("id-" + name), Name: text.Name(name), Enabled: true, ECMP: true}, Read: routedAt}
+	tree := &api.RouterTree{Router: api.Router{ID: api.ID("id-" + name), Name: text.Name(name), Enabled: true, ECMP: true},
+		Read: routedAt}
 	meta := c.meta()
 	raw := putRow(&c.north.Routers, meta, &row.Router{Meta: meta, Name: "neutron-id-" + name})
 	for _, gateway := range gateways {

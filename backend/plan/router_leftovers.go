@@ -48,7 +48,8 @@ func leftoversOf(snapshot *cloud.Snapshot, id api.ID, formerPorts []string, unus
 	}
 	for _, session := range slices.Concat(router.Sessions, snapshot.Unattached) {
 		port, own := string(session.Port), slices.Contains(router.Sessions, session)
-		disowned := slices.Contains(gonePorts, port) || (session.Used == cloud.No && ((own && unused) || (!own && slices.Contains(formerPorts, port))))
+		inScope := (own && unused) || (!own && slices.Contains(formerPorts, port))
+		disowned := slices.Contains(gonePorts, port) || (session.Used == cloud.No && inScope)
 		if disowned && session.North != nil && !slices.Contains(guarding, session.North) {
 			write.BFDs = append(write.BFDs, session.North)
 			found.names = append(found.names, sessionLabel(session))
@@ -157,7 +158,8 @@ func (m *maker) sweepAfter(d *routerDraft, calls []gatewayCall) {
 		return leftoversOf(state.Cloud, d.router.ID, formerPorts, false)
 	}
 	present := find(State{Cloud: m.cloud})
-	if !m.seesNorth() || (len(present.names) == 0 && !slices.ContainsFunc(calls, func(call gatewayCall) bool { return len(call.drops) > 0 })) {
+	drops := slices.ContainsFunc(calls, func(call gatewayCall) bool { return len(call.drops) > 0 })
+	if !m.seesNorth() || (len(present.names) == 0 && !drops) {
 		return
 	}
 	for _, name := range present.names {

@@ -15,7 +15,8 @@ func (p *Planner) exposure(l *list, place int, h host) int {
 			exposure += sameChassis
 		}
 	}
-	if place > 0 && slices.ContainsFunc(p.zones[h], func(zone text.Name) bool { return slices.Contains(p.zones[l.order[place-1]], zone) }) {
+	above := func(zone text.Name) bool { return slices.Contains(p.zones[l.order[place-1]], zone) }
+	if place > 0 && slices.ContainsFunc(p.zones[h], above) {
 		exposure += sameZone
 	}
 	return exposure

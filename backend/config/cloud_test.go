@@ -19,11 +19,12 @@ func TestCloudsYAML(t *testing.T) {
 	chosen := resolve(t, config.Flags{Cloud: "production", Interface: "publicURL"}, "OS_REGION_NAME=west", "OS_INTERFACE=internal").Cloud
 	equal(t, "chosen", []string{chosen.Interface, chosen.OctaviaEndpoint}, []string{"public", "https://lb.west.example.org"})
 	prompt := resolve(t, config.Flags{Cloud: "prompt"}).Cloud
-	equal(t, "prompt", []bool{prompt.NeedsPassword(), prompt.Insecure, prompt.ProjectName == "admin"}, []bool{true, true, true})
+	equal(t, "prompt", prompt.NeedsPassword() && prompt.Insecure && prompt.ProjectName == "admin", true)
 }
 
 func TestOpenrc(t *testing.T) {
-	password := resolve(t, config.Flags{Config: sample, Region: "flag"}, "OS_AUTH_URL=https://k/v3\r", "OS_USERNAME=ops\r", "OS_PASSWORD=p w\r",
+	password := resolve(t, config.Flags{Config: sample, Region: "flag"},
+		"OS_AUTH_URL=https://k/v3\r", "OS_USERNAME=ops\r", "OS_PASSWORD=p w\r",
 		"OS_TENANT_ID=1", "OS_DOMAIN_NAME=corp", "OS_ENDPOINT_TYPE=internalURL", "OS_REGION_NAME=rc", "OS_CERT=/c", "OS_KEY=/k")
 	equal(t, "password", *password.Cloud, config.Cloud{
 		AuthURL: "https://k/v3", Region: "flag", Interface: "internal", Username: "ops", Password: "p w", ProjectID: "1",
@@ -43,7 +44,8 @@ func TestAPasswordStaysWithItsCloud(t *testing.T) {
 func TestSecretsNeverPrint(t *testing.T) {
 	settings := resolve(t, config.Flags{Cloud: "production"})
 	encoded, err := json.Marshal(settings)
-	shown := fmt.Sprintf("%v %+[1]v %#[1]v %[2]d %[2]q %[3]v %[4]s", *settings.Cloud, settings.Cloud.ApplicationCredentialSecret, settings, encoded)
+	shown := fmt.Sprintf("%v %+[1]v %#[1]v %[2]d %[2]q %[3]v %[4]s",
+		*settings.Cloud, settings.Cloud.ApplicationCredentialSecret, settings, encoded)
 	if err != nil || strings.Contains(shown, "hunter2") || !strings.Contains(shown, "***") {
 		t.Errorf("%v: %s", err, shown)
 	}

@@ -54,7 +54,8 @@ func TestFilesAsPeopleSaveThemReadLikeCleanOnes(t *testing.T) {
 		"comments":        strings.NewReplacer("\n", " # caf\xe9\n").Replace,
 		"no-break spaces": strings.NewReplacer("\n  ", "\n\u00a0\u00a0", " = ", "\u00a0=\u00a0").Replace,
 		"spaced commas":   strings.NewReplacer(",ssl", " , ssl").Replace,
-		"quotes":          strings.NewReplacer("/etc/ovn/ca.pem", `"/etc/ovn/ca.pem"`, "ssl:192.0.2.1:6642", "'ssl:192.0.2.1:6642' ; SB").Replace,
+		"quotes":          strings.NewReplacer("/etc/ovn/ca.pem", `"/etc/ovn/ca.pem"`).Replace,
+		"quotes, comment": strings.NewReplacer("ssl:192.0.2.1:6642", "'ssl:192.0.2.1:6642' ; SB").Replace,
 		"indented keys":   strings.NewReplacer("\novn_", "\n  ovn_", "[ovn]", " [OVN] ").Replace,
 	} {
 		t.Run(name, func(t *testing.T) { equal(t, "settings", read(t, save), clean) })

@@ -68,7 +68,8 @@ func TestVersionOneOpensForEver(t *testing.T) {
 	equal(t, "origin", from(settings, "jump"), sample+" line 24")
 	settings.Origins = nil
 	tls := ovn.TLS{
-		PrivateKey: "/nonexistent/pki/key.pem", Certificate: "testdata/pki/cert.pem", CACert: "/etc/ovn/ca.pem", ServerName: "ovn.example.org",
+		PrivateKey: "/nonexistent/pki/key.pem", Certificate: "testdata/pki/cert.pem",
+		CACert: "/etc/ovn/ca.pem", ServerName: "ovn.example.org",
 	}
 	equal(t, "cloud", *settings.Cloud, config.Cloud{
 		Name: "production", AuthURL: "https://keystone.example.org/v3", Region: "west", Interface: "internal",
@@ -108,7 +109,8 @@ func TestTheOrderOfSources(t *testing.T) {
 
 func TestTheConfigFileIsFoundInTheUsersDirectory(t *testing.T) {
 	base := t.TempDir()
-	if err := os.CopyFS(filepath.Join(base, "ovnsight"), os.DirFS(filepath.Dir(write(t, "config.yaml", "version: 1\ntheme: light")))); err != nil {
+	file := write(t, "config.yaml", "version: 1\ntheme: light")
+	if err := os.Symlink(filepath.Dir(file), filepath.Join(base, "ovnsight")); err != nil {
 		t.Fatal(err)
 	}
 	equal(t, "theme", resolve(t, config.Flags{}, "XDG_CONFIG_HOME="+base).Theme, "light")
@@ -123,7 +125,8 @@ func TestCtlOptionsInEveryForm(t *testing.T) {
 		"--private-key=/k --certificate /c --ca-cert=/c\\ a --timeout=3\r",
 	} {
 		settings := resolve(t, config.Flags{}, "OVN_SB_DB= ssl:a:1, ssl:b:1,\r", "OVN_SBCTL_OPTIONS="+options)
-		equal(t, options, settings.SB, config.Database{Source: "ssl:a:1,ssl:b:1", TLS: ovn.TLS{PrivateKey: "/k", Certificate: "/c", CACert: "/c a"}})
+		tls := ovn.TLS{PrivateKey: "/k", Certificate: "/c", CACert: "/c a"}
+		equal(t, options, settings.SB, config.Database{Source: "ssl:a:1,ssl:b:1", TLS: tls})
 	}
 }
 
@@ -137,7 +140,8 @@ func TestANamedContextIgnoresTheEnvironment(t *testing.T) {
 		flags := config.Flags{Config: sample, Context: name}
 		equal(t, name, resolve(t, flags, append(otherCloud, "OS_CLOUD=prompt")...), resolve(t, flags))
 	}
-	equal(t, "NB", resolve(t, config.Flags{Config: sample}, append(otherCloud, "OVNSIGHT_CONTEXT=staging")...).NB.Source, "tcp:192.0.2.1:6641")
+	byVariable := resolve(t, config.Flags{Config: sample}, append(otherCloud, "OVNSIGHT_CONTEXT=staging")...)
+	equal(t, "NB", byVariable.NB.Source, "tcp:192.0.2.1:6641")
 }
 
 func TestAFileJoinsOnlyWhatFlagsName(t *testing.T) {

@@ -52,7 +52,8 @@ func checkLogin(identity api.Identity, cloud config.Cloud) Check {
 	}
 	switch {
 	case cloud.Insecure && strings.HasPrefix(identity.AuthURL, "https:"):
-		return check(HopKeystone, identity.AuthURL, Warning, "%s; certificates are not verified: set cacert in place of verify: false", found)
+		return check(HopKeystone, identity.AuthURL, Warning,
+			"%s; certificates are not verified: set cacert in place of verify: false", found)
 	case cloud.Token != "":
 		return check(HopKeystone, identity.AuthURL, Warning, "%s; a token cannot be renewed: an application credential lasts", found)
 	}

@@ -11,7 +11,6 @@ import (
 	"net/url"
 	"path"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/gophercloud/gophercloud/v2"
@@ -22,13 +21,6 @@ import (
 
 // maxAnswer bounds one answer. An unpaged list of half a million ports fits.
 const maxAnswer = 512 << 20
-
-// item is one record of an answer.
-type item[Record any] struct {
-	record Record
-	// fault says what could not be decoded, if anything. The record then holds only its other fields.
-	fault string
-}
 
 // get reads the JSON object at a path below a service's root.
 func (c *Client) get(ctx context.Context, service api.Service, below string, query url.Values) (map[string]json.RawMessage, error) {
@@ -85,7 +77,9 @@ func one[Record any](ctx context.Context, c *Client, service api.Service, collec
 //
 // Of a next-page link it takes only the paging parameters. Octavia's links drop the filters of the request, and a
 // service behind a proxy names a host that is unreachable, or that should not see the token.
-func list[Record any](ctx context.Context, c *Client, service api.Service, collection string, filter url.Values) ([]item[Record], error) {
+func list[Record any](
+	ctx context.Context, c *Client, service api.Service, collection string, filter url.Values,
+) ([]item[Record], error) {
 	if c.roots[service] == "" {
 		return nil, nil
 	}
@@ -120,7 +114,9 @@ func list[Record any](ctx context.Context, c *Client, service api.Service, colle
 }
 
 // page reads one page, and the query of the link to the next if there is one.
-func (c *Client) page(ctx context.Context, service api.Service, collection string, query url.Values) ([]json.RawMessage, url.Values, error) {
+func (c *Client) page(
+	ctx context.Context, service api.Service, collection string, query url.Values,
+) ([]json.RawMessage, url.Values, error) {
 	object, err := c.get(ctx, service, collection, query)
 	if err != nil {
 		return nil, nil, err
@@ -144,45 +140,6 @@ func (c *Client) page(ctx context.Context, service api.Service, collection strin
 		return records, nil, nil
 	}
 	return records, next.Query(), nil
-}
-
-// decode reads a record. Of one that does not fit it reads each field that does, so that its place can be found.
-func decode[Record any](kind string, raw json.RawMessage) item[Record] {
-	var whole, partial Record
-	if json.Unmarshal(raw, &whole) == nil {
-		return item[Record]{record: whole}
-	}
-	var fields map[string]json.RawMessage
-	if json.Unmarshal(raw, &fields) != nil {
-		return item[Record]{fault: "a " + kind + " that is not a JSON object"}
-	}
-	var faults []string
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		single, _ := json.Marshal(map[string]json.RawMessage{name: fields[name]}) // it has just been parsed
-		if json.Unmarshal(single, new(Record)) != nil || json.Unmarshal(single, &partial) != nil {
-			faults = append(faults, fmt.Sprintf("%s %.60s", name, fields[name]))
-		}
-	}
-	fault := fmt.Sprintf("%s %s: cannot read %s", kind, strings.Trim(string(fields["id"]), `"`), text.List(faults))
-	return item[Record]{record: partial, fault: text.Clean(fault)}
-}
-
-// records drops the faults, for lists that only give names: a record with a field missing still does that.
-func records[Record any](items []item[Record]) []Record {
-	all := make([]Record, len(items))
-	for i, found := range items {
-		all[i] = found.record
-	}
-	return all
-}
-
-// place adds a record to its list in a tree or, if it is faulty, its fault to the tree's Unreadable.
-func place[Record any](found item[Record], into *[]Record, unreadable *[]string) {
-	if found.fault != "" {
-		*unreadable = append(*unreadable, found.fault)
-	} else {
-		*into = append(*into, found.record)
-	}
 }
 
 // listOctavia returns the task of reading one of Octavia's lists.

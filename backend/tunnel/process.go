@@ -44,7 +44,9 @@ func startProcess(r route, asking *terminal, stderr io.Writer) (*process, error)
 	}
 
 	config := filepath.Join(directory, "config")
-	ssh := exec.Command(r.ssh, append([]string{"-F", config, "-M", "-S", p.socket, "-N", "-T"}, r.destination()...)...)
+	// Ctrl-Z at a question would stop ssh while it holds the terminal, and the user's shell would never know.
+	command := []string{"-c", `trap '' TSTP; exec "$@"`, "sh", r.ssh, "-F", config, "-M", "-S", p.socket, "-N", "-T"}
+	ssh := exec.Command("/bin/sh", append(command, r.destination()...)...)
 	ssh.Stderr = stderr
 	ssh.WaitDelay = 200 * time.Millisecond // an earlier hop's ssh can hold stderr open
 	ssh.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

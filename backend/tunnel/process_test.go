@@ -118,10 +118,13 @@ func TestCtrlCAtAQuestionGivesTheTerminalBack(t *testing.T) {
 	}
 	c := startChild(t, chain)
 	c.expect("Enter passphrase")
-	c.press("\x03")
-	c.expect("started: cannot log in")
+	// The keys are repeated because ssh misses a signal that comes between its question and its read.
+	const ctrlZ, ctrlC = "\x1a", "\x03"
+	eventually(t, "ssh asks again", func() bool { c.press(ctrlZ); return strings.Count(c.shown(), "Enter passphrase") > 1 })
+	eventually(t, "the login fails", func() bool { c.press(ctrlC); return strings.Contains(c.shown(), "started: cannot log in") })
 	c.press("echoed\n")
-	c.expect("echoed\r\nechoed: cannot log in")
+	c.expect("echoed\r\n")
+	c.expect("echoed: cannot log in")
 }
 
 func TestSurvivesOurSignalsAndNotOurDeath(t *testing.T) {

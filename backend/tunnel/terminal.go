@@ -2,7 +2,7 @@ package tunnel
 
 import (
 	"os"
-	"os/signal"
+	"os/exec"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -38,9 +38,11 @@ func (t *terminal) fd() int { return int(t.file.Fd()) }
 // takeBack returns the foreground to this program, with echo on again if ssh was cut off in a question.
 // It can fail only if the terminal has hung up.
 func (t *terminal) takeBack() {
-	signal.Ignore(syscall.SIGTTOU) // which would stop us, asking from the background
-	defer signal.Reset(syscall.SIGTTOU)
-	_ = unix.IoctlSetPointerInt(t.fd(), unix.TIOCSPGRP, syscall.Getpgrp())
+	// Asking from the background would stop us with SIGTTOU, which Go cannot ignore for only a moment.
+	// A child in our group asks instead: os/exec does that with signals blocked.
+	asker := exec.Command("/bin/sh", "-c", ":")
+	asker.SysProcAttr = &syscall.SysProcAttr{Foreground: true, Pgid: syscall.Getpgrp(), Ctty: t.fd()}
+	_ = asker.Run()
 	_ = term.Restore(t.fd(), t.state)
 	_ = t.file.Close()
 }

@@ -53,7 +53,7 @@ func shortDir(t *testing.T) string {
 	return directory
 }
 
-func echoServer(t *testing.T, network, address string) string {
+func echoServer(t testing.TB, network, address string) string {
 	listener := must(net.Listen(network, address))
 	t.Cleanup(func() { _ = listener.Close() })
 	go func() {
@@ -71,7 +71,7 @@ func echoServer(t *testing.T, network, address string) string {
 	return listener.Addr().String()
 }
 
-func open(t *testing.T, chain *sshtest.Chain) *tunnel.Tunnel {
+func open(t testing.TB, chain *sshtest.Chain) *tunnel.Tunnel {
 	through := must(tunnel.New(chain.Jump, chain.Config))
 	t.Cleanup(func() { _ = through.Close() })
 	return through
@@ -238,10 +238,24 @@ func TestNewChecksItsInput(t *testing.T) {
 			t.Errorf("%q: %v", jump, err)
 		}
 	}
-	for _, jump := range []string{"", "-v", "a,-v", "ops@-v", "a b", "a;b", "$a", "a,", "a:0", "a:70000", "2001:db8::1", "[1:2]", "a\nb"} {
+	for _, jump := range []string{"", "-v", "a,-v", "ops@-v", "a b", "a;b", "$a", "a,", "a:0", "a:70000", "::1", "[1:2]", "a\nb"} {
 		_, err := tunnel.New(jump, "")
 		wantError(t, err, "jump host")
 	}
 	_, err := tunnel.New("a", filepath.Join(t.TempDir(), "absent"))
 	wantError(t, err, "ssh config", "absent")
+}
+
+func BenchmarkEchoThroughTwoHops(b *testing.B) {
+	through, address := open(b, sshtest.Hops(b, 2)), echoServer(b, "tcp", "127.0.0.1:0")
+	for name, size := range map[string]int{"8B": 1, "8MB": 1_000_000} {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(8 * size))
+			for b.Loop() {
+				if err := echo(through, "tcp", address, size); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
 }

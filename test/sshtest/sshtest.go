@@ -1,5 +1,6 @@
 // Package sshtest runs real OpenSSH servers on loopback as jump hosts for tests. They run as the current user, with
-// keys and an ssh config of their own, and allow forwarding only. A test fails if sshd is not installed.
+// keys and an ssh config of their own, and allow forwarding only. A test fails if sshd is not installed, or if
+// sshd finds the account locked; it then shows sshd's log.
 package sshtest
 
 import (
@@ -63,7 +64,12 @@ func Hops(t testing.TB, n int) *Chain {
 		if err != nil {
 			t.Fatal(err)
 		}
-		t.Cleanup(func() { _ = listener.Close() })
+		t.Cleanup(func() {
+			_ = listener.Close()
+			if log, err := os.ReadFile(serverConfig + ".log"); err == nil && t.Failed() {
+				t.Logf("sshd of %s:\n%s", name, log)
+			}
+		})
 		chain.running.Go(func() { chain.accept(t, listener, sshd, serverConfig) })
 		fmt.Fprintf(&config, "Host %s\n  HostKeyAlias %[1]s\n  HostName 127.0.0.1\n  Port %d\n", name, listener.Addr().(*net.TCPAddr).Port)
 		names = append(names, name)
@@ -81,7 +87,7 @@ StrictModes no
 UsePAM no
 MaxSessions 0
 AllowTcpForwarding local
-LogLevel ERROR
+LogLevel INFO
 `
 
 const clientTemplate = `Host *

@@ -91,7 +91,7 @@ func sessionLabel(session *cloud.Session) string {
 	return fmt.Sprintf("the BFD session from %s to %s", session.Gateway.Label(), session.Peer)
 }
 
-func timerEdits() []*Edit {
+func timersEdit() *Edit {
 	gateway := gatewayField()
 	gateway.Required, gateway.Help = false, gateway.Help+"; by default every gateway"
 	fields := []FieldSpec{routerField(), gateway, {
@@ -123,12 +123,12 @@ func timerEdits() []*Edit {
 			},
 		})
 	}
-	return []*Edit{{
+	return &Edit{
 		Name: BFDSetTimers, Summary: "Set the timers of a router's BFD sessions",
 		Details: "Neutron has no setting for them, so this writes OVN's northbound database. " +
 			"OVN's defaults are 1000 ms, 1000 ms and 5.",
 		Needs: NeedsNB, Fields: fields, build: (*maker).setTimers,
-	}}
+	}
 }
 
 func findSessions(snapshot *cloud.Snapshot, request Request) (*cloud.Router, []*cloud.Session, error) {

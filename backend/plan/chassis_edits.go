@@ -188,7 +188,7 @@ func (m *maker) setPriorities(request Request) error {
 		case list == nil && recorded:
 			missing = append(missing, api.ID(word))
 		case list == nil:
-			return fmt.Errorf("no gateway that chassis priorities place has the port id %q; give --router to name one by network or address", word)
+			return fmt.Errorf("%q is not the port id of a gateway with a chassis list; give --router to name one by its network", word)
 		case list.given != nil && !slices.Equal(*list.given, ranks):
 			return fmt.Errorf("%s has one list, which is given twice", list)
 		case list.given == nil:

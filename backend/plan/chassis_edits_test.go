@@ -148,7 +148,8 @@ func TestHostingKeepsToTheRoutersZones(t *testing.T) {
 	c.chassis("gw3").OtherConfig["ovn-cms-options"] += ",availability-zones=east"
 	zoned, _ := c.addRouter("zoned", "a 10.1.0.5")
 	zoned.Zones = append(zoned.Zones, "east")
-	if lists, _ := c.priorityWrites(t, c.plan(t, "gateway host zoned a")); !maps.Equal(lists["lrp-port-10.1.0.5"], map[string]int{"gw3": 1}) {
+	lists, _ := c.priorityWrites(t, c.plan(t, "gateway host zoned a"))
+	if !maps.Equal(lists["lrp-port-10.1.0.5"], map[string]int{"gw3": 1}) {
 		t.Errorf("got %v", lists)
 	}
 	zoned.Zones[0] = "west"

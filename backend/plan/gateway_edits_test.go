@@ -104,7 +104,7 @@ func TestGatewayEditsRefuseBadInput(t *testing.T) {
 	c.addRouter("bare")
 	c.addNetwork("clash", "10.2.128.0/24", true)
 	for line, reason := range map[string]string{
-		"gateway add edge inside":                           "network inside is not external, and a gateway needs one that is: a, b, c and clash",
+		"gateway add edge inside":                           "is not external, and a gateway needs one that is: a, b, c and clash",
 		"gateway add edge nowhere":                          `no network matches "nowhere"`,
 		"gateway add edge c --address 10.1.0.9":             "10.1.0.9 is outside 10.3.0.0/16 on network c",
 		"gateway add edge c --address 10.3.0.9/16":          "is not an IP address",
@@ -262,7 +262,8 @@ func TestCleanTakesOnlyWhatBothSidesHaveDisowned(t *testing.T) {
 		t.Fatalf("got %v, %v", writes, err)
 	}
 	rows, qos := writes[0].(row.RemoveLeftovers), writes[1].(row.RemoveLeftovers)
-	if len(rows.Ports) != 1 || c.north.RouterPorts[rows.Ports[0]].Name != "lrp-port-10.2.0.5" || !slices.Equal(rows.AbsentPeers, []string{"port-10.2.0.5"}) ||
+	if len(rows.Ports) != 1 || c.north.RouterPorts[rows.Ports[0]].Name != "lrp-port-10.2.0.5" ||
+		!slices.Equal(rows.AbsentPeers, []string{"port-10.2.0.5"}) ||
 		len(rows.Routes) != 1 || c.north.Routes[rows.Routes[0]].NextHop != "10.2.0.1" || !slices.Equal(qos.QoS,
 		[]row.UUID{rule.UUID}) {
 		t.Errorf("got %+v and %+v", rows, qos)

@@ -153,7 +153,7 @@ func (m *maker) refuseTakenAddresses(d *routerDraft, _ []gatewayCall) error {
 				return fmt.Errorf("%s is in use by another gateway of router %s; choose another address", address, d.router.Name)
 			}
 			ports, read := m.cloud.Directory.Ports[u.network]
-			if !read {
+			if !read || m.cloud.Directory.PortsRead[u.network].Before(m.fresh) {
 				return &Unread{Ports: []api.ID{u.network}}
 			}
 			for _, port := range ports {

@@ -31,6 +31,8 @@ const (
 	RouterClean Name = "router clean"
 
 	BFDSetTimers Name = "bfd set-timers"
+	// BFDClean removes the BFD sessions whose port is on no router.
+	BFDClean Name = "bfd clean"
 
 	ChassisEvacuate  Name = "chassis evacuate"
 	ChassisRebalance Name = "chassis rebalance"
@@ -63,7 +65,7 @@ type routing struct {
 }
 
 func routerEdits() []*Edit {
-	return slices.Concat(gatewayEdits(), wholeRouterEdits(), timerEdits(), placementEdits())
+	return slices.Concat(gatewayEdits(), wholeRouterEdits(), []*Edit{timersEdit(), straySessionsEdit()}, placementEdits())
 }
 
 // route returns the plan's decisions about routers, and sees that they become steps after the last request.
@@ -174,14 +176,7 @@ func (m *maker) readRouter(request Request) (*cloud.Router, error) {
 		return nil, fmt.Errorf("router %s is in OVN, but Neutron does not show it to user %s",
 			router.Name, m.cloud.Sources.API.Identity.User)
 	case router.Asked == nil || router.Asked.Read.Before(m.fresh):
-		unread := &Unread{Objects: []cloud.Ref{router.Ref()}}
-		// Ports that an earlier plan read no longer show which addresses are free.
-		for _, network := range m.cloud.Directory.Networks {
-			if _, read := m.cloud.Directory.Ports[network.ID]; read && network.External {
-				unread.Ports = append(unread.Ports, network.ID)
-			}
-		}
-		return nil, unread
+		return nil, &Unread{Objects: []cloud.Ref{router.Ref()}}
 	}
 	return router, nil
 }

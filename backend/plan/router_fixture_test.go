@@ -131,7 +131,7 @@ func (c *routedCloud) snapshot() *cloud.Snapshot {
 	}
 	builder.SetAPI(cloud.APILink{State: row.Live, Identity: c.identity})
 	builder.SetDirectory(c.directory)
-	builder.SetPorts([]api.ID{"net-a", "net-b", "net-c"}, c.ports)
+	builder.SetPorts([]api.ID{"net-a", "net-b", "net-c"}, c.ports, routedAt)
 	builder.SetRouters(c.routers, routedAt)
 	return builder.Snapshot(routedAt)
 }

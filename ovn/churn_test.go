@@ -55,7 +55,8 @@ func (c *churn) transaction() string {
 	child := func(table, columns, parent, target, column string) string {
 		return insert(table, columns) + "," + mutate(parent, target, column, "insert", `["named-uuid","new"]`)
 	}
-	lb, sw, port, router, bfd := some(c, r.LoadBalancers), some(c, r.Switches), some(c, r.SwitchPorts), some(c, r.Routers), some(c, r.BFDs)
+	lb, sw, port := some(c, r.LoadBalancers), some(c, r.Switches), some(c, r.SwitchPorts)
+	router, bfd := some(c, r.Routers), some(c, r.BFDs)
 	addresses := pick(c, none, `"unknown"`, `["set",["a","b"]]`, `["set",["b","c","unknown"]]`)
 	return pick(c,
 		insert("Load_Balancer", `"name":`+name+`,"vips":`+c.textMap()),
@@ -111,7 +112,8 @@ func runChurn(t *testing.T, server *ovsdbtest.Server, files func() []string) {
 func assertMatchesSelect(t *testing.T, server *ovsdbtest.Server, rows row.Changes) {
 	t.Helper()
 	var results []struct{ Rows []map[string][2]any }
-	must(t, json.Unmarshal([]byte(server.Transact(t, `{"op":"select","table":"Load_Balancer","where":[],"columns":["_uuid","vips"]}`)), &results))
+	reply := server.Transact(t, `{"op":"select","table":"Load_Balancer","where":[],"columns":["_uuid","vips"]}`)
+	must(t, json.Unmarshal([]byte(reply), &results))
 	if len(results[0].Rows) != len(rows.LoadBalancers) {
 		t.Fatalf("the server has %d load balancers, the replica %d", len(results[0].Rows), len(rows.LoadBalancers))
 	}

@@ -52,7 +52,7 @@ type Dialer = func(ctx context.Context, network, address string) (net.Conn, erro
 // TLS names the files for ssl: remotes. The server's chain is always verified, and its name if ServerName is set.
 type TLS struct{ PrivateKey, Certificate, CACert, ServerName string }
 
-// Config says where a database is.
+// Config says where a database is, and what to load from it.
 type Config struct {
 	Database Database
 	Source   string // a comma list of remotes, or a database file

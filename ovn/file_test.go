@@ -176,6 +176,7 @@ func TestClusteredLogs(t *testing.T) {
 }
 
 // FuzzFile tries its input as a file, and its lines as the records of one, since a mutation seldom survives a checksum.
+// Run it with -fuzzminimizetime 1x: the random hash seed makes coverage vary, and minimizing would take all the time.
 func FuzzFile(f *testing.F) {
 	transactions := []string{tinySchema, "{" + setBalancer(`"health_check":["set",[["uuid",`+firstID+`]]]`) + "}",
 		`{"Logical_Switch_Port":{` + firstID + `:{"addresses":"unknown","enabled":true}},"BFD":{` + firstID + `:{"min_tx":1}}}`}

@@ -85,7 +85,7 @@ func (l *remoteList) add(entry string, db Database) error {
 			return err
 		}
 	case "ptcp", "pssl", "punix":
-		return fmt.Errorf("%s: is how a server listens; a client uses %s:", method, method[1:])
+		return fmt.Errorf("%s: is how a server listens; a client uses %s: in its place", method, method[1:])
 	default:
 		return errors.New("write it as tcp:HOST:PORT, ssl:HOST:PORT or unix:PATH")
 	}

@@ -65,7 +65,9 @@ type tableOf[Row any] struct {
 	restart bool
 }
 
-func newTable[Row any](name string, part row.Part, slot func(*row.Changes) *row.Table[Row], where ...ovsdb.Condition) *tableOf[Row] {
+func newTable[Row any](
+	name string, part row.Part, slot func(*row.Changes) *row.Table[Row], where ...ovsdb.Condition,
+) *tableOf[Row] {
 	t := &tableOf[Row]{tableSpec: tableSpec{name: name, part: part, where: where, fields: map[string][]int{}}, slot: slot}
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Row]()) {
 		if column := field.Tag.Get("ovsdb"); column != "" {

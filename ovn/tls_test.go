@@ -75,7 +75,7 @@ func TestTLSRefuses(t *testing.T) {
 }
 
 func TestBadTLSFiles(t *testing.T) {
-	ca := ovsdbtest.NewCA(t, "ca")
+	ca, encrypted := ovsdbtest.NewCA(t, "ca"), writeFile(t, []byte("-----BEGIN ENCRYPTED PRIVATE KEY-----\n"))
 	for want, spoil := range map[string]func(*TLS){
 		"needs a private key; give --private-key": func(c *TLS) { c.PrivateKey = "" },
 		"needs a CA certificate":                  func(c *TLS) { c.CACert = "" },
@@ -84,7 +84,7 @@ func TestBadTLSFiles(t *testing.T) {
 		"is a directory":                          func(c *TLS) { c.CACert = t.TempDir() },
 		"holds no private key":                    func(c *TLS) { c.PrivateKey, c.Certificate = c.Certificate, c.PrivateKey },
 		"not a pair":                              func(c *TLS) { c.PrivateKey = ca.Issue("other").PrivateKey },
-		"has a passphrase":                        func(c *TLS) { c.PrivateKey = writeFile(t, []byte("-----BEGIN ENCRYPTED PRIVATE KEY-----\n")) },
+		"has a passphrase":                        func(c *TLS) { c.PrivateKey = encrypted },
 	} {
 		files := asTLS(ca.Issue("client"), "")
 		spoil(&files)

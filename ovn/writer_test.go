@@ -67,12 +67,16 @@ var wantPriorities = map[string]int{"gw2": 5, "gw3": 1}
 
 func (s site) portPriorities() row.Write {
 	rows := s.state()
-	return row.SetPriorities{Port: anyRow(s.t, rows.RouterPorts), Have: slices.Collect(maps.Values(rows.GatewayChassis)), Want: wantPriorities}
+	return row.SetPriorities{
+		Port: anyRow(s.t, rows.RouterPorts), Have: slices.Collect(maps.Values(rows.GatewayChassis)), Want: wantPriorities,
+	}
 }
 
 func (s site) groupPriorities() row.Write {
 	rows := s.state()
-	return row.SetPriorities{Group: anyRow(s.t, rows.ChassisGroups), Have: slices.Collect(maps.Values(rows.GroupChassis)), Want: wantPriorities}
+	return row.SetPriorities{
+		Group: anyRow(s.t, rows.ChassisGroups), Have: slices.Collect(maps.Values(rows.GroupChassis)), Want: wantPriorities,
+	}
 }
 
 func (s site) leftovers() row.Write {
@@ -98,7 +102,9 @@ func TestWritesTakeEffect(t *testing.T) {
 	if bfd := anyRow(t, rows.BFDs); toJSON(t, []*int{bfd.MinTx, bfd.MinRx, bfd.Multiplier}) != "[null,200,3]" {
 		t.Errorf("the session is %s", toJSON(t, bfd))
 	}
-	for _, list := range [][2]row.Table[row.RankedChassis]{{before.GatewayChassis, rows.GatewayChassis}, {before.GroupChassis, rows.GroupChassis}} {
+	for _, list := range [][2]row.Table[row.RankedChassis]{
+		{before.GatewayChassis, rows.GatewayChassis}, {before.GroupChassis, rows.GroupChassis},
+	} {
 		got := map[string]int{}
 		for id, chassis := range list[1] {
 			if got[chassis.Chassis] = chassis.Priority; chassis.Chassis == "gw2" && list[0][id] == nil {
@@ -192,7 +198,8 @@ func TestOneOfManyEqualWritesWins(t *testing.T) {
 		writers.Go(func() { results[i] = s.write(write) })
 	}
 	writers.Wait()
-	if others := slices.DeleteFunc(results, func(err error) bool { return errors.Is(err, ErrChanged) }); len(others) != 1 || others[0] != nil {
+	others := slices.DeleteFunc(results, func(err error) bool { return errors.Is(err, ErrChanged) })
+	if len(others) != 1 || others[0] != nil {
 		t.Errorf("apart from failed guards, the results are %v", others)
 	}
 }

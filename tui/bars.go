@@ -1,0 +1,130 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"ovnsight/backend/check"
+	"ovnsight/backend/plan"
+	"ovnsight/ovn/row"
+	"ovnsight/themes"
+	"ovnsight/views"
+	"ovnsight/views/widget"
+)
+
+func (m *model) tabBar() widget.Line {
+	const brand = "ovnsight "
+	var bar widget.Line
+	// Each style is terser than the last. The first that fits is used.
+	for _, style := range []struct {
+		gap, nameWidth int
+	}{{3, 14}, {2, 14}, {1, 14}, {2, 8}, {1, 4}} {
+		bar = nil
+		for tab := range views.Tabs {
+			bar = widget.Concat(bar, widget.Spaces(min(style.gap, 1+int(tab)*style.gap)), m.tabLabel(tab, style.nameWidth))
+			m.frame.tabEnds[tab] = bar.Width()
+		}
+		if bar.Width() <= m.width {
+			break
+		}
+	}
+	if bar.Width()+len(brand)+2 > m.width {
+		return bar
+	}
+	return widget.Between(bar, widget.Muted(brand), m.width)
+}
+
+func (m *model) tabLabel(tab views.Tab, nameWidth int) widget.Line {
+	name := tab.String()
+	if tab == views.BalancersTab && len(name) > nameWidth {
+		name = "LBs"
+	}
+	name = name[:min(len(name), nameWidth)]
+	label := widget.Concat(widget.In(themes.Accent, strconv.Itoa(int(tab)+1)), widget.Plain(" "+name))
+	if tab == m.browser.Tab() {
+		label = label.As(themes.Heading).Selected()
+	}
+	if count := faults(m.cloud.report); tab == views.FindingsTab && count > 0 {
+		role := themes.Warning
+		if m.cloud.report.Findings[0].Severity == check.Critical {
+			role = themes.Bad
+		}
+		label = widget.Concat(label, widget.Inf(role, " (%d)", count))
+	}
+	return label
+}
+
+// banners says what makes the screen beneath untrustworthy.
+func (m *model) banners(clock *views.Clock) []widget.Line {
+	snapshot := m.cloud.snapshot
+	var banners []widget.Line
+	alarm := func(format string, arguments ...any) {
+		text := widget.Inf(themes.Text, " "+format, arguments...)
+		if text.Width() > m.width {
+			text = widget.Between(text, widget.Plain(" "+views.KeySources.Presses[0]+" more "), m.width)
+		}
+		banners = append(banners, text.Fit(m.width).As(themes.Alarm))
+	}
+	if !m.frozen.IsZero() {
+		alarm("FROZEN %s ago. Press %s to go live.", clock.Age(m.frozen), views.KeyFreeze.Presses[0])
+	}
+	if snapshot.Mismatch != "" {
+		alarm("Edits are refused: %s", snapshot.Mismatch)
+	}
+	for _, source := range views.Sources(snapshot.Sources) {
+		switch {
+		case source.State == row.Stale:
+			alarm("%s is stale, and its data is %s old: %s", source.Name, clock.Age(source.Since), source.Problem)
+		case source.State == row.Failed:
+			alarm("%s is not answering: %s", source.Name, source.Problem)
+		case source.Problem != "":
+			alarm("%s: %s", source.Name, source.Problem)
+		}
+	}
+	return banners[:min(len(banners), m.height-minHeight+2)]
+}
+
+func (m *model) statusBar(clock *views.Clock) widget.Line {
+	c := m.cloud
+	left := []widget.Line{widget.In(themes.Badge, " "+c.name()+" ").Clip(m.width / 4)}
+	if c.ReadOnly() {
+		left = append(left, widget.In(themes.Warning, "read-only"))
+	}
+	if running := len(c.running()); running > 0 {
+		left = append(left, widget.Inf(themes.Warning, "%s %d running", widget.Pointer, running))
+	} else if last := len(c.jobs) - 1; last >= 0 && !c.jobs[last].Succeeded() {
+		left = append(left, widget.Inf(themes.Bad, "%s last edit %s: see 7", widget.Cross, c.jobs[last].Outcome))
+	}
+	var right []widget.Line
+	for _, source := range views.Sources(c.snapshot.Sources) {
+		right = append(right, source.Status(clock))
+	}
+	return widget.Concat(widget.Spaces(1), widget.Between(widget.Join("  ", left...), widget.Join("  ", right...), m.width-2))
+}
+
+// messages is the progress of running edits, then the notice.
+func (m *model) messages(most int) []widget.Line {
+	var lines []widget.Line
+	for _, job := range m.cloud.running() {
+		lines = append(lines, widget.In(themes.Warning, widget.Pointer+" Running: "+job.Title), widget.Muted("  "+progress(job)))
+	}
+	if len(m.notice) > 0 {
+		lines = append(lines, widget.Wrap([]widget.Line{m.notice}, m.width-2)...)
+	}
+	return lines[max(0, len(lines)-max(most, 1)):]
+}
+
+func progress(job plan.Record) string {
+	at := slices.IndexFunc(job.Steps, func(step plan.StepRecord) bool {
+		return step.State == plan.StepRunning || step.State == plan.StepWaiting
+	})
+	if at < 0 {
+		return "verifying"
+	}
+	words := fmt.Sprintf("step %d of %d: %s", at+1, len(job.Steps), job.Steps[at].Text)
+	if detail := job.Steps[at].Detail; detail != "" {
+		words += " (" + detail + ")"
+	}
+	return words
+}

@@ -1,0 +1,181 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ovnsight/backend"
+	"ovnsight/backend/check"
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/config"
+	"ovnsight/backend/plan"
+	"ovnsight/ovn/row"
+	"ovnsight/views"
+)
+
+// Backend is what the console needs of a cloud. *backend.Backend is one.
+type Backend interface {
+	Name() string
+	ReadOnly() bool
+	Close()
+
+	Changed() <-chan struct{}
+	Snapshot() *cloud.Snapshot
+	Focus(cloud.Ref)
+	ReadMembers(context.Context) error
+
+	Unavailable(*cloud.Snapshot, plan.Name) string
+	Plan(context.Context, ...plan.Request) (*plan.Plan, error)
+	PlanUndo(context.Context, plan.Record) (*plan.Plan, error)
+	PlanResume(context.Context, plan.Record) (*plan.Plan, error)
+	Apply(*plan.Plan, ...plan.RiskName) *backend.Job
+	Jobs() []plan.Record
+	Journal() ([]plan.Record, error)
+}
+
+// connection is one cloud, and the latest that has been heard of it. Switching context replaces it whole.
+type connection struct {
+	Backend
+	settings config.Settings
+	ctx      context.Context
+	stop     context.CancelFunc
+	engine   *check.Engine
+
+	snapshot *cloud.Snapshot
+	report   *check.Report
+	jobs     []plan.Record
+	// recorded is the journal's file, as last read.
+	recorded *views.Journal
+	// loaded is when every source had first answered or failed; it is zero until then.
+	loaded time.Time
+	// focus is what is open. focusing keeps the commands that pass it on in order.
+	focus    atomic.Pointer[cloud.Ref]
+	focusing sync.Mutex
+	// announced holds the records whose outcome the operator has been told.
+	announced map[string]bool
+}
+
+func newConnection(ctx context.Context, opened Backend, settings config.Settings) *connection {
+	ctx, stop := context.WithCancel(ctx)
+	// The first frame must not wait for a snapshot, which may have a whole cloud to derive.
+	connecting := row.Link{State: row.Connecting}
+	return &connection{
+		Backend: opened, settings: settings, ctx: ctx, stop: stop, engine: check.NewEngine(), announced: map[string]bool{},
+		snapshot: &cloud.Snapshot{
+			Sources:   cloud.Sources{NB: connecting, SB: connecting, API: cloud.APILink{State: row.Connecting}},
+			Directory: &cloud.Directory{},
+		},
+	}
+}
+
+func (c *connection) name() string { return cmp.Or(c.Name(), "OVN") }
+
+// follow has the backend read what is open in detail. Even that may wait for a snapshot being derived.
+func (c *connection) follow(focus cloud.Ref) tea.Cmd {
+	if last := c.focus.Swap(&focus); last == nil || *last == focus {
+		return nil
+	}
+	return func() tea.Msg {
+		c.focusing.Lock()
+		defer c.focusing.Unlock()
+		c.Focus(*c.focus.Load())
+		return nil
+	}
+}
+
+// news is what a command heard from a connection. It is dropped if the context has been switched since.
+type news struct {
+	from *connection
+	tea.Msg
+}
+
+// ask runs work off the update loop.
+func (c *connection) ask(work func() tea.Msg) tea.Cmd {
+	return func() tea.Msg { return news{c, work()} }
+}
+
+// turn says when a loop runs again: at the next change or at deadline, but not before rest is over.
+// The zero turn is now.
+type turn struct {
+	changed        <-chan struct{}
+	rest, deadline time.Time
+}
+
+// await reports false if the connection ended first.
+func (c *connection) await(t turn) bool {
+	var due <-chan time.Time
+	if !t.deadline.IsZero() {
+		due = time.After(time.Until(t.deadline))
+	}
+	if t.changed != nil {
+		select {
+		case <-t.changed:
+		case <-due:
+		case <-c.ctx.Done():
+			return false
+		}
+	}
+	select {
+	case <-time.After(time.Until(t.rest)):
+		return true
+	case <-c.ctx.Done():
+		return false
+	}
+}
+
+type (
+	snapped struct {
+		snapshot *cloud.Snapshot
+		jobs     []plan.Record
+		next     turn
+	}
+	checked struct {
+		report *check.Report
+		next   turn
+	}
+	journalRead struct{ journal *views.Journal }
+)
+
+// watch takes the next snapshot. A lone change is drawn at once; a storm of them, some thirty times a second.
+func (c *connection) watch(t turn) tea.Cmd {
+	const pace = 30 * time.Millisecond
+	return c.ask(func() tea.Msg {
+		if !c.await(t) {
+			return nil
+		}
+		next := turn{changed: c.Changed(), rest: time.Now().Add(pace)}
+		// Jobs come first, so that an edit is never reported done beside rows from before it.
+		jobs := c.Jobs()
+		return snapped{c.Snapshot(), jobs, next}
+	})
+}
+
+// check judges the next snapshot, and rests long enough to take only a small share of a core.
+func (c *connection) check(t turn) tea.Cmd {
+	const pace, restPerWork, longestRest = 200 * time.Millisecond, 5, time.Second
+	return c.ask(func() tea.Msg {
+		if !c.await(t) {
+			return nil
+		}
+		changed, snapshot, began := c.Changed(), c.Snapshot(), time.Now()
+		report := c.engine.Check(snapshot, began)
+		rest := min(max(pace, restPerWork*time.Since(began)), longestRest)
+		return checked{report, turn{changed: changed, rest: time.Now().Add(rest), deadline: report.RecheckAt}}
+	})
+}
+
+func (c *connection) readJournal() tea.Cmd {
+	return c.ask(func() tea.Msg {
+		records, err := c.Journal()
+		journal := &views.Journal{Records: records}
+		if err != nil {
+			journal.Problem = err.Error()
+		}
+		return journalRead{journal}
+	})
+}

@@ -1,0 +1,70 @@
+package tui
+
+import (
+	"context"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ovnsight/backend/plan"
+	"ovnsight/views"
+)
+
+// planned is the answer to the dialog that waits for it.
+type planned struct {
+	waiting *views.Waiting
+	plan    *plan.Plan
+	err     error
+}
+
+// prepare makes the plan that an intent asks for.
+func (m *model) prepare(intent views.Intent) tea.Cmd {
+	c := m.cloud
+	ctx, cancel := context.WithCancel(c.ctx)
+	waiting := &views.Waiting{Cancel: cancel}
+	m.dialogs = append(m.dialogs, waiting)
+	return c.ask(func() tea.Msg {
+		defer cancel()
+		answer := planned{waiting: waiting}
+		switch intent := intent.(type) {
+		case views.Prepare:
+			answer.plan, answer.err = c.Plan(ctx, intent.Requests...)
+		case views.Undo:
+			answer.plan, answer.err = c.PlanUndo(ctx, intent.Record)
+		case views.Resume:
+			answer.plan, answer.err = c.PlanResume(ctx, intent.Record)
+		}
+		return answer
+	})
+}
+
+func (m *model) planned(msg planned) {
+	if m.dialog() != msg.waiting {
+		return // it was cancelled
+	}
+	m.closeDialog()
+	form, fromForm := m.dialog().(*views.Form)
+	switch {
+	case msg.err == nil:
+		m.dialogs = append(m.dialogs, views.NewPreview(msg.plan, m.cloud.name()))
+	case fromForm:
+		form.Reject(msg.err)
+	default:
+		m.dialogs = append(m.dialogs, views.NewFailure("Nothing was changed", msg.err))
+	}
+}
+
+// apply starts a plan, and returns to the live screen, where its effect can be watched.
+func (m *model) apply(intent views.Apply) {
+	m.cloud.Apply(intent.Plan, intent.Accepted...)
+	m.dialogs, m.frozen = nil, time.Time{}
+	m.browser.Unmark()
+	m.show()
+}
+
+func (m *model) undoLast() views.Action {
+	if len(m.cloud.jobs) == 0 {
+		return views.Action{Key: views.KeyUndoLast, Unavailable: "this console has made no edit; screen 7 lists earlier ones"}
+	}
+	return m.state.UndoAction(views.KeyUndoLast, m.cloud.jobs[len(m.cloud.jobs)-1])
+}

@@ -1,0 +1,53 @@
+package tui
+
+import (
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ovnsight/views"
+)
+
+// indexed is an index for a go-to dialog.
+type indexed struct {
+	dialog *views.GoTo
+	index  *views.Index
+	// next, if set, gets a better one.
+	next tea.Cmd
+}
+
+func (m *model) goTo() tea.Cmd {
+	dialog := views.NewGoTo()
+	m.dialogs = append(m.dialogs, dialog)
+	return m.cloud.index(dialog, turn{}, true)
+}
+
+// index indexes the cloud, and does so again while it is still loading or members' names can be had.
+func (c *connection) index(dialog *views.GoTo, t turn, mayRead bool) tea.Cmd {
+	// Octavia names members one pool at a time. In a large cloud they go by their addresses.
+	const mostPools, pace = 200, 100 * time.Millisecond
+	return c.ask(func() tea.Msg {
+		if !c.await(t) {
+			return nil
+		}
+		changed, snapshot := c.Changed(), c.Snapshot()
+		answer := indexed{dialog: dialog, index: views.NewIndex(snapshot)}
+		switch unread := answer.index.Unread; {
+		case views.Loading(snapshot.Sources):
+			answer.next = c.index(dialog, turn{changed: changed, rest: time.Now().Add(pace)}, mayRead)
+		case mayRead && unread > 0 && unread <= mostPools:
+			answer.next = func() tea.Msg {
+				_ = c.ReadMembers(c.ctx) // what could not be read stays Unread, and the dialog says so
+				return c.index(dialog, turn{}, false)()
+			}
+		}
+		return answer
+	})
+}
+
+func (m *model) indexed(msg indexed) tea.Cmd {
+	if m.dialog() != msg.dialog {
+		return nil
+	}
+	return tea.Batch(m.carryOut(msg.dialog.Use(msg.index, msg.next == nil)), msg.next)
+}

@@ -1,0 +1,144 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ovnsight/backend/text"
+	"ovnsight/views"
+	"ovnsight/views/widget"
+)
+
+func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
+	pressed := key.String()
+	switch {
+	case pressed == "ctrl+c":
+		return tea.Quit
+	case m.tooSmall() && views.KeyQuit.Matches(pressed):
+		return tea.Quit
+	case m.tooSmall():
+		return nil
+	case views.KeyRedraw.Matches(pressed):
+		return tea.ClearScreen
+	}
+	m.touched, m.notice = true, nil
+	if dialog := m.dialog(); dialog != nil {
+		return m.carryOut(dialog.Press(key))
+	}
+	if intent, handled := m.browser.Press(key); handled {
+		return m.carryOut(intent)
+	}
+	switch tab := m.browser.Tab(); {
+	case views.KeyQuit.Matches(pressed):
+		return tea.Quit
+	case views.KeyGoTo.Matches(pressed):
+		return m.goTo()
+	case views.KeyTab.Matches(pressed):
+		return m.showTab(views.Tab(slices.Index(views.KeyTab.Presses, pressed)))
+	case views.KeyNextTab.Matches(pressed):
+		return m.showTab((tab + 1) % views.Tabs)
+	case views.KeyLastTab.Matches(pressed):
+		return m.showTab((tab + views.Tabs - 1) % views.Tabs)
+	}
+	intent, _ := views.Perform(m.actions(), pressed)
+	return m.carryOut(intent)
+}
+
+func (m *model) showTab(tab views.Tab) tea.Cmd {
+	m.browser.ShowTab(tab)
+	if tab == views.JournalTab && !m.cloud.loaded.IsZero() {
+		return m.cloud.readJournal() // other processes write to it too
+	}
+	return nil
+}
+
+// actions lists the keys that work on every screen. Those with no Run are handled by press.
+func (m *model) actions() []views.Action {
+	show := func(key views.Key, dialog func() views.Dialog) views.Action {
+		return views.Action{Key: key, Run: func() views.Intent { return views.Show{Dialog: dialog()} }}
+	}
+	theme := show(views.KeyTheme, m.themeMenu)
+	if !m.look.hasColor() {
+		theme.Unavailable = "NO_COLOR is set, or this terminal has no colours"
+	}
+	return []views.Action{
+		{Key: views.KeyTab}, {Key: views.KeyNextTab}, {Key: views.KeyLastTab}, {Key: views.KeyGoTo},
+		m.undoLast(),
+		show(views.KeySources, func() views.Dialog { return views.NewSources(m.cloud.snapshot, time.Now()) }),
+		{Key: views.KeyFreeze, Run: m.toggleFreeze},
+		m.contextAction(), theme,
+		{Key: views.KeyMouse, Run: m.toggleMouse},
+		{Key: views.KeyRedraw},
+		show(views.KeyHelp, func() views.Dialog { return views.NewHelp(m.browser.Actions(), m.actions()) }),
+		{Key: views.KeyQuit},
+	}
+}
+
+func (m *model) themeMenu() views.Dialog {
+	var items []views.Item
+	for _, theme := range m.look.themes {
+		item := views.Item{Name: theme.Name, Intent: views.SwitchTheme{Theme: theme}}
+		if theme.Name == m.look.theme.Name {
+			item.About = "in use"
+		}
+		items = append(items, item)
+	}
+	return views.NewMenu("Switch theme", items)
+}
+
+func (m *model) toggleFreeze() views.Intent {
+	if m.frozen.IsZero() {
+		m.frozen = time.Now()
+	} else {
+		m.frozen = time.Time{}
+	}
+	m.show()
+	return nil
+}
+
+func (m *model) toggleMouse() views.Intent {
+	if m.mouse = !m.mouse; m.mouse {
+		return views.Notify{Line: widget.Plain("Clicks are on. Most terminals still select text with Shift held.")}
+	}
+	return views.Notify{Line: widget.Plain("Clicks are off: the mouse selects text.")}
+}
+
+// paste types text into a field. Anywhere else it is dropped: pasted letters must never act as keys.
+func (m *model) paste(content string) {
+	const longest = 1024
+	runes := []rune(strings.Join(strings.Fields(content), " "))
+	for _, r := range runes[:min(len(runes), longest)] {
+		dialog := m.dialog()
+		if typing := (dialog != nil && dialog.Typing()) || m.browser.Typing(); typing && !text.Unsafe(r) && !m.tooSmall() {
+			m.press(tea.KeyPressMsg{Code: r, Text: string(r)})
+		}
+	}
+}
+
+func (m *model) wheel(msg tea.MouseWheelMsg) tea.Cmd {
+	switch msg.Button {
+	case tea.MouseWheelUp:
+		return m.press(tea.KeyPressMsg{Code: tea.KeyUp})
+	case tea.MouseWheelDown:
+		return m.press(tea.KeyPressMsg{Code: tea.KeyDown})
+	default:
+		return nil
+	}
+}
+
+func (m *model) click(msg tea.MouseClickMsg) tea.Cmd {
+	if msg.Button != tea.MouseLeft || m.tooSmall() || m.dialog() != nil {
+		return nil
+	}
+	m.touched, m.notice = true, nil
+	if msg.Y > 0 {
+		return m.carryOut(m.browser.Click(msg.Y - m.frame.bodyTop))
+	}
+	if tab := slices.IndexFunc(m.frame.tabEnds[:], func(end int) bool { return msg.X < end }); tab >= 0 {
+		return m.showTab(views.Tab(tab))
+	}
+	return nil
+}

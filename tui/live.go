@@ -1,0 +1,129 @@
+package tui
+
+import (
+	"reflect"
+	"slices"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ovnsight/backend/check"
+	"ovnsight/backend/plan"
+	"ovnsight/themes"
+	"ovnsight/views"
+	"ovnsight/views/report"
+	"ovnsight/views/widget"
+)
+
+func (m *model) snapped(msg snapped) tea.Cmd {
+	c := m.cloud
+	cmds := []tea.Cmd{c.watch(msg.next)}
+	c.snapshot = msg.snapshot
+	m.show()
+	if c.loaded.IsZero() {
+		m.browser.Rewind()
+		// Only now can the backend tell this cloud's records from another's.
+		if !views.Loading(c.snapshot.Sources) {
+			c.loaded = time.Now()
+			cmds = append(cmds, c.readJournal())
+		}
+	}
+	if !reflect.DeepEqual(c.jobs, msg.jobs) {
+		c.jobs = msg.jobs
+		m.mergeJournal()
+		cmds = append(cmds, m.announce())
+	}
+	return tea.Batch(cmds...)
+}
+
+// show hands the latest to the screens, unless they are frozen.
+func (m *model) show() {
+	if m.frozen.IsZero() {
+		m.state.Cloud, m.state.Report = m.cloud.snapshot, m.cloud.report
+	}
+}
+
+func (m *model) checked(msg checked) tea.Cmd {
+	// Some findings are held back for a few seconds. After that, a screen that has been left up is being watched.
+	const opening = 10 * time.Second
+	c := m.cloud
+	c.report = msg.report
+	m.show()
+	if !m.touched && (c.loaded.IsZero() || time.Since(c.loaded) < opening) && faults(c.report) > 0 {
+		m.browser.ShowTab(views.FindingsTab)
+	}
+	return c.check(msg.next)
+}
+
+// faults counts the findings that are warnings or worse. They come first.
+func faults(r *check.Report) int {
+	if r == nil {
+		return 0
+	}
+	if at := slices.IndexFunc(r.Findings, func(f check.Finding) bool { return !f.Severity.AtLeast(check.Warning) }); at >= 0 {
+		return at
+	}
+	return len(r.Findings)
+}
+
+func (m *model) journalRead(msg journalRead) {
+	c := m.cloud
+	c.recorded = msg.journal
+	m.mergeJournal()
+	at := slices.IndexFunc(m.state.Journal.Records, func(r plan.Record) bool { return r.Outcome == plan.Unfinished })
+	if at < 0 || c.announced[m.state.Journal.Records[at].ID] {
+		return
+	}
+	unfinished := m.state.Journal.Records[at]
+	c.announced[unfinished.ID] = true
+	if m.touched {
+		m.notice = widget.Inf(themes.Bad, "%s An edit was left unfinished. Press 7, then r to verify and repair it.", widget.Cross)
+	} else {
+		m.dialogs = append(m.dialogs, views.NewAccount(m.state, unfinished))
+	}
+}
+
+// mergeJournal lays this process's jobs over the file, which may lag behind them or not be writable at all.
+func (m *model) mergeJournal() {
+	c := m.cloud
+	merged := &views.Journal{}
+	if c.recorded != nil {
+		merged.Records, merged.Problem = slices.Clone(c.recorded.Records), c.recorded.Problem
+	}
+	for _, job := range c.jobs {
+		switch at := slices.IndexFunc(merged.Records, func(r plan.Record) bool { return r.ID == job.ID }); {
+		case at < 0:
+			merged.Records = slices.Insert(merged.Records, 0, job)
+		case merged.Records[at].Outcome != plan.Recovered:
+			merged.Records[at] = job
+		}
+	}
+	m.state.Journal = merged
+}
+
+// announce tells the operator of the jobs that have just ended.
+func (m *model) announce() tea.Cmd {
+	var cmd tea.Cmd
+	for _, job := range m.cloud.jobs {
+		if job.Outcome == plan.Running || m.cloud.announced[job.ID] {
+			continue
+		}
+		m.cloud.announced[job.ID], cmd = true, m.cloud.readJournal()
+		verdict := views.Toned(report.Verdict(job))
+		switch {
+		case job.Succeeded() && len(job.Undo) > 0:
+			m.notice = widget.Join("  ", verdict, views.KeyUndoLast.Hint())
+		case job.Succeeded():
+			m.notice = verdict
+		case m.dialog() == nil && !m.browser.Typing():
+			m.dialogs = append(m.dialogs, views.NewAccount(m.state, job))
+		default:
+			m.notice = widget.Join("  ", verdict, widget.Plain("Screen 7 has the account."))
+		}
+	}
+	return cmd
+}
+
+func (c *connection) running() []plan.Record {
+	return slices.DeleteFunc(slices.Clone(c.jobs), func(job plan.Record) bool { return job.Outcome != plan.Running })
+}

@@ -1,0 +1,156 @@
+package views
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/plan"
+	"ovnsight/themes"
+	"ovnsight/views/widget"
+)
+
+// balancers is the list of load balancers.
+type balancers struct {
+	table[*cloud.Balancer]
+	summary widget.Line
+}
+
+func newBalancers(state *State) *balancers {
+	type lb = *cloud.Balancer
+	s := &balancers{}
+	s.state = state
+	s.ID = func(b lb) string { return string(b.ID) }
+	s.Order = func(a, b lb) int { return worstFirst(&a.Standing, &b.Standing) }
+	s.Faulty = func(b lb) bool { return faulty(b.Health) || len(b.Unreadable) > 0 }
+	s.Describe = func(b lb) widget.Words {
+		rest := []string{string(b.ID), b.Health.String(), b.Summary, b.Manager}
+		for _, vip := range b.VIPs {
+			rest = append(rest, vip.Address.String())
+		}
+		return widget.Words{Name: string(b.Name), Project: projectWords(&b.Standing), Rest: strings.Join(rest, " ")}
+	}
+	s.Columns = []widget.Column[lb]{
+		{Title: "NAME", Shrink: 14, Cell: func(b lb) widget.Line { return nameCell(b.Name) },
+			Compare: func(a, b lb) int { return widget.Natural(a.Name, b.Name) }},
+		{Title: "VIP", Shrink: 15, Cell: vipCell, Compare: func(a, b lb) int { return a.VIP().Compare(b.VIP()) }},
+		{Title: "PROJECT", Shrink: 8, Spare: 1, Cell: func(b lb) widget.Line { return nameCell(b.ProjectName) },
+			Compare: func(a, b lb) int { return widget.Natural(a.ProjectName, b.ProjectName) }},
+		{Title: "STATE", Cell: func(b lb) widget.Line { return healthCell(b.Health) }},
+		{Title: "SERVING", Right: true, Cell: func(b lb) widget.Line { return servingCell(b.Serving, b.Members, b.Health) },
+			Compare: func(a, b lb) int { return cmp.Compare(a.Members, b.Members) }},
+		{Title: "LISTENERS", Shrink: 16, Spare: 2, Cell: func(b lb) widget.Line { return widget.Plain(listenerPorts(b)) }},
+		{Title: "WHY", Shrink: 12, Cell: func(b lb) widget.Line { return widget.Join(", ", summaryCell(&b.Standing), widget.Muted(b.Manager)) }},
+	}
+	return s
+}
+
+func vipCell(b *cloud.Balancer) widget.Line {
+	cell := widget.Plain(addressText(b.VIP()))
+	if len(b.VIPs) > 1 {
+		cell = widget.Concat(cell, widget.Inf(themes.Muted, " +%d", len(b.VIPs)-1))
+	}
+	return cell
+}
+
+func servingCell(serving, members int, health cloud.Health) widget.Line {
+	switch {
+	case members == 0:
+		return widget.Muted(widget.Dash)
+	case health == cloud.Unknown:
+		return widget.Inf(themes.Warning, "?/%d", members)
+	case serving < members:
+		return widget.Inf(healthLooks[health].role, "%d/%d", serving, members)
+	}
+	return widget.Inf(themes.Text, "%d/%d", serving, members)
+}
+
+func listenerPorts(b *cloud.Balancer) string {
+	return strings.Join(each(b.Listeners, func(l *cloud.Listener) string {
+		return fmt.Sprintf("%s/%d", strings.ToLower(string(l.Protocol)), l.Port)
+	}), " ")
+}
+
+// origin names what a load balancer is, if it is not the OVN provider's.
+func origin(b *cloud.Balancer) string {
+	switch b.Origin {
+	case cloud.PortForwarding:
+		return "port forwarding"
+	case cloud.OtherProvider:
+		if b.Asked != nil {
+			return "provider " + b.Asked.Provider.String()
+		}
+		return "another provider"
+	case cloud.NotOpenStack:
+		return "not OpenStack's"
+	default:
+		return ""
+	}
+}
+
+func (s *balancers) refresh() {
+	if s.outdated() {
+		s.Set(slices.Values(s.state.Cloud.Balancers))
+		s.summary = tally(s.state.Cloud.Balancers, func(b *cloud.Balancer) cloud.Health { return b.Health })
+	}
+}
+
+func (s *balancers) page() page {
+	p := page{
+		tab: BalancersTab, title: crumbs(BalancersTab, ""), summary: s.summary, detailShare: 5,
+		empty: s.state.nothing("load balancers", "Press a to create one."),
+	}
+	if b, ok := s.Selected(); ok {
+		p.detail = slices.Concat(
+			lines(facts(widget.In(themes.Heading, string(b.Name)), widget.Plain(b.Summary))),
+			s.state.troubles(&b.Standing),
+			lines(facts(balancerFacts(b), fact("listens on", listenerPorts(b))), ownership(b)),
+		)
+	}
+	return p
+}
+
+func balancerFacts(b *cloud.Balancer) widget.Line {
+	labels := map[cloud.VIPRole]string{cloud.MainVIP: "VIP", cloud.AdditionalVIP: "additional VIP", cloud.FloatingVIP: "floating IP"}
+	parts := each(b.VIPs, func(vip cloud.VIP) widget.Line { return fact(labels[vip.Role], vip.Address.String()) })
+	parts = append(parts, fact("project", string(b.ProjectName)))
+	if b.Asked != nil {
+		parts = append(parts, widget.Concat(widget.Muted("Octavia "), octaviaCell(&b.Asked.Common)))
+	}
+	if !b.Enabled() {
+		parts = append(parts, widget.In(themes.Warning, "disabled"))
+	}
+	return facts(parts...)
+}
+
+func ownership(b *cloud.Balancer) widget.Line {
+	switch {
+	case b.Origin != cloud.OVNProvider:
+		return widget.Muted("Shown, but neither judged nor edited: " + origin(b) + ".")
+	case b.Manager != "":
+		return lookWarning.say(b.Manager + " manages it, and will undo edits.")
+	}
+	return nil
+}
+
+func (s *balancers) actions() []Action {
+	chosen := s.Chosen()
+	subject := balancerSubject(chosen...)
+	return append([]Action{
+		s.onSelected(keyOpen, func(b *cloud.Balancer) Intent { return Visit{b.Ref()} }),
+		s.state.editMenu(subject, cloudSubject()),
+		s.state.repairBalancers(chosen),
+		s.state.edit(keyCreateBalancer, plan.BalancerCreate, cloudSubject()),
+		s.state.edit(keyDeleteBalancer, plan.BalancerDelete, subject),
+	}, s.inspectActions(balancerRecords, balancerValues)...)
+}
+
+func balancerValues(b *cloud.Balancer) []value {
+	values := []value{{"id", b.ID.String()}, {"name", b.Name.String()}}
+	for _, vip := range b.VIPs {
+		values = append(values, value{string(vip.Role), vip.Address.String()})
+	}
+	return append(values, value{"project id", b.Project.String()})
+}

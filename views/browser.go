@@ -1,0 +1,143 @@
+package views
+
+import (
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ovnsight/backend/cloud"
+	"ovnsight/themes"
+	"ovnsight/views/widget"
+)
+
+// Browser is the screens, and the trail that leads back from the one that shows.
+type Browser struct {
+	state *State
+	tabs  [Tabs]screen
+	trail []screen
+	// filter is set while one is being typed.
+	filter *widget.Input
+	// tab and firstRow are the tab, and the line of the first row, in the last frame.
+	tab      Tab
+	firstRow int
+}
+
+// NewBrowser opens on the load balancers.
+func NewBrowser(state *State) *Browser {
+	b := &Browser{state: state, tabs: [Tabs]screen{
+		newBalancers(state), newRouters(state), newSessions(state), newChassisList(state),
+		newFindings(state), newEvents(state), newJournal(state),
+	}}
+	b.ShowTab(BalancersTab)
+	return b
+}
+
+func (b *Browser) current() screen {
+	top := b.trail[len(b.trail)-1]
+	top.refresh()
+	return top
+}
+
+// Tab is the tab that the screen belongs to.
+func (b *Browser) Tab() Tab { return b.tab }
+
+// ShowTab goes to a tab's list, and forgets the trail.
+func (b *Browser) ShowTab(tab Tab) {
+	b.trail, b.tab, b.filter = []screen{b.tabs[tab]}, tab, nil
+	b.current().rows().Rewind()
+}
+
+// Rewind puts a selection that nobody chose back on the first row. Until all has loaded, that is the worst so far.
+func (b *Browser) Rewind() { b.current().rows().Rewind() }
+
+// Unmark clears the marks, once they have been acted on.
+func (b *Browser) Unmark() { b.current().rows().Unmark() }
+
+// Typing reports whether keys go to a filter.
+func (b *Browser) Typing() bool { return b.filter != nil }
+
+// Focus is the load balancer or router that is open; it is the zero Ref on other screens.
+func (b *Browser) Focus() cloud.Ref {
+	switch open := b.trail[len(b.trail)-1].(type) {
+	case *balancerScreen:
+		return cloud.Ref{Kind: cloud.KindBalancer, ID: open.id, Owner: open.id}
+	case *routerScreen:
+		return cloud.Ref{Kind: cloud.KindRouter, ID: open.id, Owner: open.id}
+	}
+	return cloud.Ref{}
+}
+
+// Visit opens the screen that shows an object, with the object selected.
+func (b *Browser) Visit(object cloud.Ref) Intent {
+	snapshot := b.state.Cloud
+	var next screen
+	switch {
+	case object.Kind == cloud.KindChassis && snapshot.ChassisNamed(object.Name) != nil:
+		next = newChassisScreen(b.state, object.Name)
+	case snapshot.Balancer(object.Owner) != nil:
+		next = newBalancerScreen(b.state, object)
+	case snapshot.Router(object.Owner) != nil:
+		next = newRouterScreen(b.state, object)
+	case object.Kind == cloud.KindNetwork || object.Owner == "":
+		return Notify{widget.Inf(themes.Warning, "%s has no screen of its own; v shows all that is known.", object.Name)}
+	default:
+		return Notify{widget.Inf(themes.Warning, "%s no longer exists.", object.Name)}
+	}
+	b.trail, b.filter = append(b.trail, next), nil
+	return nil
+}
+
+// Actions lists what the keys do on this screen, the most useful first.
+func (b *Browser) Actions() []Action {
+	current := b.current()
+	list := current.rows()
+	return slices.Concat(current.actions(), []Action{
+		{Key: keyFilter, Run: func() Intent {
+			b.filter = widget.NewInput(list.Filter())
+			return nil
+		}},
+		{Key: keyView, Run: func() Intent {
+			page := current.page()
+			return Show{NewText(page.title.String(), slices.Concat(page.intro, page.detail))}
+		}},
+	}, list.arrangeActions())
+}
+
+// Press handles a key, and reports whether it meant anything here.
+func (b *Browser) Press(press tea.KeyPressMsg) (Intent, bool) {
+	list, pressed := b.current().rows(), press.String()
+	motion, moves := motionOf(press, b.Typing())
+	switch {
+	case moves:
+		list.Move(motion)
+	case b.Typing():
+		b.typeFilter(press, list)
+	case keyBack.Matches(pressed) && list.Relax():
+	case keyBack.Matches(pressed) || keyLeave.Matches(pressed):
+		b.trail = b.trail[:max(1, len(b.trail)-1)]
+	default:
+		return Perform(b.Actions(), pressed)
+	}
+	return nil, true
+}
+
+func (b *Browser) typeFilter(press tea.KeyPressMsg, list rows) {
+	switch pressed := press.String(); {
+	case keyAccept.Matches(pressed):
+		b.filter = nil
+	case keyCancel.Matches(pressed):
+		b.filter = nil
+		list.SetFilter("")
+	case b.filter.Press(press):
+		list.SetFilter(b.filter.Value())
+	}
+}
+
+// Click selects the row on a line of the last frame. A click on the selected row opens it.
+func (b *Browser) Click(line int) Intent {
+	if !b.current().rows().Click(line - b.firstRow) {
+		return nil
+	}
+	intent, _ := Perform(b.Actions(), keyOpen.Presses[0])
+	return intent
+}

@@ -1,0 +1,148 @@
+package views
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"strings"
+
+	"ovnsight/backend/check"
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/text"
+	"ovnsight/themes"
+	"ovnsight/views/report"
+	"ovnsight/views/widget"
+)
+
+// look is how a state is drawn: a shape, as well as a colour.
+type look struct {
+	role  themes.Role
+	glyph string
+}
+
+var (
+	lookGood    = look{themes.Good, widget.Up}
+	lookBad     = look{themes.Bad, widget.Cross}
+	lookWarning = look{themes.Warning, widget.Caution}
+	lookUnknown = look{themes.Warning, "?"}
+	lookIdle    = look{themes.Muted, widget.Hollow}
+
+	healthLooks = [...]look{
+		cloud.Down: lookBad, cloud.Degraded: lookWarning, cloud.Unknown: lookUnknown, cloud.Good: lookGood, cloud.Idle: lookIdle,
+	}
+	sessionLooks = [...]look{
+		cloud.SessionDown: lookBad, cloud.SessionStale: lookUnknown, cloud.SessionInit: lookWarning,
+		cloud.SessionUnknown: lookUnknown, cloud.SessionAdminDown: lookIdle, cloud.SessionUp: lookGood,
+	}
+	severityLooks = [...]look{check.Critical: lookBad, check.Warning: lookWarning, check.Info: lookIdle}
+)
+
+func (l look) say(words string) widget.Line { return widget.In(l.role, l.glyph+" "+words) }
+
+func healthCell(health cloud.Health) widget.Line { return healthLooks[health].say(health.String()) }
+
+func sessionCell(state cloud.SessionState) widget.Line {
+	return sessionLooks[state].say(state.String())
+}
+
+func faulty(health cloud.Health) bool { return health <= cloud.Unknown }
+
+func nameCell(name text.Name) widget.Line { return widget.Plain(string(name)) }
+
+func addressText(address netip.Addr) string {
+	if !address.IsValid() {
+		return ""
+	}
+	return address.String()
+}
+
+func joined[T any](items []T, gap string) string {
+	return strings.Join(each(items, func(item T) string { return fmt.Sprint(item) }), gap)
+}
+
+// fact is a labelled value; it is empty if the value is.
+func fact(label, value string) widget.Line {
+	if value == "" {
+		return nil
+	}
+	return widget.Concat(widget.Muted(label+" "), widget.Plain(value))
+}
+
+func facts(parts ...widget.Line) widget.Line { return widget.Join("   ", parts...) }
+
+// lines drops the empty ones.
+func lines(all ...widget.Line) []widget.Line {
+	var out []widget.Line
+	for _, line := range all {
+		if len(line) > 0 {
+			out = append(out, line)
+		}
+	}
+	return out
+}
+
+// tally counts objects by health, the worst first.
+func tally[T any](items []T, health func(T) cloud.Health) widget.Line {
+	var counts [len(healthLooks)]int
+	for _, item := range items {
+		counts[health(item)]++
+	}
+	var parts []widget.Line
+	for degree, count := range counts {
+		if count > 0 {
+			parts = append(parts, healthLooks[degree].say(fmt.Sprintf("%d %s", count, cloud.Health(degree))))
+		}
+	}
+	return widget.Join("  ", parts...)
+}
+
+func worstFirst(a, b *cloud.Standing) int {
+	if a.Health != b.Health {
+		return cmp.Compare(a.Health, b.Health)
+	}
+	return widget.Natural(a.Name, b.Name)
+}
+
+// summaryCell gives the reason for an object's health.
+func summaryCell(standing *cloud.Standing) widget.Line {
+	summary := widget.Muted(standing.Summary)
+	if faulty(standing.Health) {
+		summary = widget.Plain(standing.Summary)
+	}
+	if len(standing.Unreadable) > 0 {
+		summary = widget.Join(", ", widget.In(themes.Warning, "unreadable rows"), summary)
+	}
+	if standing.Pending {
+		summary = widget.Join(", ", widget.In(themes.Warning, "pending"), summary)
+	}
+	return summary
+}
+
+func projectWords(standing *cloud.Standing) string {
+	return string(standing.ProjectName) + " " + string(standing.Project)
+}
+
+// troubles lists an object's findings, and the rows of it that could not be read.
+func (s *State) troubles(standing *cloud.Standing) []widget.Line {
+	var out []widget.Line
+	for _, finding := range s.findingsOf(standing.ID) {
+		out = append(out, widget.Concat(severityLooks[finding.Severity].say(""), widget.Plain(finding.Summary)))
+	}
+	for _, problem := range standing.Unreadable {
+		out = append(out, lookWarning.say("unreadable: "+problem))
+	}
+	return out
+}
+
+// Toned colours a line of a report.
+func Toned(line report.Line) widget.Line {
+	roles := [...]themes.Role{
+		report.Plain: themes.Text, report.Heading: themes.Heading, report.Muted: themes.Muted,
+		report.Good: themes.Good, report.Warning: themes.Warning, report.Bad: themes.Bad,
+	}
+	return widget.In(roles[line.Tone], line.Text)
+}
+
+func errorLines(err error) []widget.Line {
+	return each(strings.Split(err.Error(), "\n"), func(line string) widget.Line { return widget.In(themes.Bad, line) })
+}

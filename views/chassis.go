@@ -1,0 +1,123 @@
+package views
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/plan"
+	"ovnsight/backend/text"
+	"ovnsight/themes"
+	"ovnsight/views/widget"
+)
+
+// chassisScreen is one chassis: the gateways whose list names it, and where each goes if it fails.
+type chassisScreen struct {
+	table[*cloud.Gateway]
+	name text.Name
+	// chassis is nil once it is gone.
+	chassis    *cloud.Chassis
+	successors map[*cloud.Gateway]text.Name
+	outlook    []widget.Line
+}
+
+func newChassisScreen(state *State, name text.Name) *chassisScreen {
+	type gateway = *cloud.Gateway
+	s := &chassisScreen{name: name}
+	s.state = state
+	s.ID = func(g gateway) string { return string(g.ID) }
+	s.Faulty = func(g gateway) bool { return faulty(g.Health) }
+	s.Order = func(a, b gateway) int {
+		return cmp.Or(cmp.Compare(s.place(a), s.place(b)), widget.Natural(a.RouterName, b.RouterName), cmp.Compare(a.Name, b.Name))
+	}
+	s.Describe = func(g gateway) widget.Words {
+		words := widget.Words{Name: string(g.RouterName), Rest: g.Label() + " " + string(g.ID) + " " + g.Health.String()}
+		if router := state.Cloud.Router(g.Owner); router != nil {
+			words.Project = projectWords(&router.Standing)
+		}
+		return words
+	}
+	s.Columns = []widget.Column[gateway]{
+		{Title: "ROUTER", Shrink: 12, Cell: func(g gateway) widget.Line { return nameCell(g.RouterName) },
+			Compare: func(a, b gateway) int { return widget.Natural(a.RouterName, b.RouterName) }},
+		{Title: "GATEWAY", Shrink: 14, Cell: func(g gateway) widget.Line { return widget.Plain(g.Label()) },
+			Compare: func(a, b gateway) int { return widget.Natural(a.Name, b.Name) }},
+		{Title: "STATE", Cell: func(g gateway) widget.Line { return healthCell(g.Health) }},
+		{Title: "ROLE", Cell: s.roleCell},
+		{Title: "IF IT FAILS", Shrink: 11, Cell: s.failoverCell},
+		{Title: "PRIORITIES", Shrink: 12, Spare: 1, Cell: ranksCell},
+	}
+	return s
+}
+
+// place is 0 where the chassis is active, else its place in the gateway's list from 1, or -1 if it has none.
+func (s *chassisScreen) place(g *cloud.Gateway) int {
+	if g.Active == s.name {
+		return 0
+	}
+	if at := slices.IndexFunc(g.Ranks, func(rank cloud.Rank) bool { return rank.Chassis == s.name }); at >= 0 {
+		return at + 1
+	}
+	return -1
+}
+
+func (s *chassisScreen) roleCell(g *cloud.Gateway) widget.Line {
+	place := s.place(g)
+	if place == 0 {
+		return widget.In(themes.Heading, "active")
+	}
+	return widget.Muted(strings.ToLower(ordinals[min(place, len(ordinals))-1]))
+}
+
+func (s *chassisScreen) failoverCell(g *cloud.Gateway) widget.Line {
+	switch to, moves := s.successors[g]; {
+	case !moves:
+		return nil
+	case to == "":
+		return lookBad.say("no standby")
+	default:
+		return widget.Plain(widget.Arrow + " " + string(to))
+	}
+}
+
+func (s *chassisScreen) refresh() {
+	if !s.outdated() {
+		return
+	}
+	snapshot := s.state.Cloud
+	s.Set(func(yield func(*cloud.Gateway) bool) {
+		for gateway := range snapshot.Gateways() {
+			if s.place(gateway) >= 0 && !yield(gateway) {
+				return
+			}
+		}
+	})
+	if s.chassis = snapshot.ChassisNamed(s.name); s.chassis == nil {
+		return
+	}
+	moves, cutOff := snapshot.IfFails(s.name)
+	s.outlook, s.successors = outlook(s.chassis, moves, cutOff), make(map[*cloud.Gateway]text.Name, len(moves))
+	for _, move := range moves {
+		s.successors[move.Gateway] = move.To
+	}
+}
+
+func (s *chassisScreen) page() page {
+	p := page{tab: ChassisTab, title: crumbs(ChassisTab, string(s.name)), detailShare: 4, empty: gone("chassis")}
+	if s.chassis != nil {
+		p.summary, p.intro, p.detail = chassisCell(s.chassis), lines(chassisFacts(s.chassis)), s.outlook
+		p.empty = s.state.nothing("gateways on it", "To give it some, go back and press b to rebalance.")
+	}
+	return p
+}
+
+func (s *chassisScreen) actions() []Action {
+	chassis, gateway := chassisSubject(including(nil, s.chassis)...), gatewaySubject(s.Chosen()...)
+	return append([]Action{
+		s.state.edit(keyEvacuate, plan.ChassisEvacuate, chassis),
+		s.onSelected(keyOpen, func(g *cloud.Gateway) Intent { return Visit{g.Ref} }).named("open router"),
+		s.state.editMenu(gateway, chassis, placementSubject()),
+		s.state.edit(keyActivate, plan.GatewayActivate, gateway),
+	}, s.inspectActions(gatewayRecords, gatewayValues)...)
+}

@@ -1,0 +1,165 @@
+package views
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/plan"
+	"ovnsight/backend/text"
+	"ovnsight/ovn/row"
+	"ovnsight/themes"
+	"ovnsight/views/widget"
+)
+
+// chassisList is the list of gateway chassis.
+type chassisList struct {
+	table[load]
+	// outlook is what follows if the chassis named outlookOf fails. It walks the whole cloud, so it is kept.
+	outlook   []widget.Line
+	outlookOf text.Name
+}
+
+// load is a chassis, and how many gateways it holds.
+type load struct {
+	*cloud.Chassis
+	active int
+	// places counts the gateways whose list it heads, those for which it is second, and so on. Neutron lists five at most.
+	places [5]int
+}
+
+var chassisLooks = map[cloud.ChassisState]look{
+	cloud.ChassisAlive: lookGood, cloud.ChassisSilent: lookBad, cloud.ChassisGone: lookBad, cloud.ChassisUnknown: lookUnknown,
+}
+
+func chassisCell(c *cloud.Chassis) widget.Line { return chassisLooks[c.State].say(string(c.State)) }
+
+var ordinals = [...]string{"1ST", "2ND", "3RD", "4TH", "5TH"}
+
+func newChassisList(state *State) *chassisList {
+	s := &chassisList{}
+	s.state = state
+	s.ID = func(l load) string { return string(l.Name) }
+	s.Faulty = func(l load) bool { return l.State != cloud.ChassisAlive }
+	s.Order = func(a, b load) int {
+		return cmp.Or(cmp.Compare(cloud.AnswerOf(s.Faulty(a)), cloud.AnswerOf(s.Faulty(b))), widget.Natural(a.Name, b.Name))
+	}
+	s.Describe = func(l load) widget.Words {
+		return widget.Words{Name: string(l.Name + " " + l.Hostname), Rest: fmt.Sprint(l.State, l.Physnets, l.Zones)}
+	}
+	s.Columns = []widget.Column[load]{
+		{Title: "CHASSIS", Shrink: 12, Cell: func(l load) widget.Line { return nameCell(l.Name) },
+			Compare: func(a, b load) int { return widget.Natural(a.Name, b.Name) }},
+		{Title: "HOST", Shrink: 10, Spare: 1, Cell: func(l load) widget.Line {
+			return widget.Plain(unless(l.Hostname == l.Name, string(l.Hostname)))
+		}},
+		{Title: "STATE", Cell: func(l load) widget.Line { return chassisCell(l.Chassis) }},
+		{Title: "ACTIVE", Right: true, Cell: func(l load) widget.Line { return widget.In(themes.Heading, strconv.Itoa(l.active)) },
+			Compare: func(a, b load) int { return cmp.Compare(b.active, a.active) }},
+	}
+	for place, title := range ordinals {
+		s.Columns = append(s.Columns, widget.Column[load]{Title: title, Right: true, Spare: 2 * place, Cell: func(l load) widget.Line {
+			return widget.Plain(unless(l.places[place] == 0, strconv.Itoa(l.places[place])))
+		}})
+	}
+	s.Columns = append(s.Columns,
+		widget.Column[load]{Title: "ZONES", Shrink: 6, Spare: 3, Cell: func(l load) widget.Line { return widget.Plain(joined(l.Zones, " ")) }},
+		widget.Column[load]{Title: "PHYSICAL NETWORKS", Shrink: 12, Spare: 5, Cell: func(l load) widget.Line {
+			return widget.Plain(joined(l.Physnets, " "))
+		}},
+	)
+	return s
+}
+
+func (s *chassisList) refresh() {
+	if !s.outdated() {
+		return
+	}
+	holdings := s.state.Cloud.Holdings()
+	s.outlookOf = ""
+	s.Set(slices.Values(each(s.state.Cloud.Chassis, func(chassis *cloud.Chassis) load {
+		holding := holdings[chassis.Name]
+		l := load{Chassis: chassis, active: len(holding.Active)}
+		for place, gateways := range holding.ByPlace {
+			l.places[min(place, len(l.places)-1)] += len(gateways)
+		}
+		return l
+	})))
+}
+
+func (s *chassisList) page() page {
+	p := page{
+		tab: ChassisTab, title: crumbs(ChassisTab, ""), detailShare: 3,
+		summary: widget.Muted("gateways held, by place in their list"),
+		empty:   s.state.nothingInOVN("gateway chassis", "A chassis offers itself with enable-chassis-as-gw in ovn-cms-options."),
+	}
+	if s.state.Cloud.Sources.SB.State == row.Absent {
+		p.intro = lines(lookUnknown.say("Only the southbound database knows which chassis run. Give --sb."))
+	}
+	if selected, ok := s.Selected(); ok {
+		if s.outlookOf != selected.Name {
+			moves, cutOff := s.state.Cloud.IfFails(selected.Name)
+			s.outlook, s.outlookOf = outlook(selected.Chassis, moves, cutOff), selected.Name
+		}
+		p.detail = slices.Concat(s.outlook, lines(chassisFacts(selected.Chassis)))
+	}
+	return p
+}
+
+func chassisFacts(c *cloud.Chassis) widget.Line {
+	withdrawn := c.Raw != nil && !c.Offered
+	return facts(
+		fact("host", string(c.Hostname)), fact("physical networks", joined(c.Physnets, " ")), fact("zones", joined(c.Zones, " ")),
+		widget.In(themes.Warning, unless(!withdrawn, "lacks enable-chassis-as-gw")),
+	)
+}
+
+// outlook words what moves where if a chassis fails.
+func outlook(c *cloud.Chassis, moves []cloud.Failover, cutOff []*cloud.Router) []widget.Line {
+	out := lines(widget.Inf(themes.Heading, "If %s fails", c.Name))
+	if c.State == cloud.ChassisUnknown {
+		out = append(out, lookUnknown.say("The southbound database is not live, so this is only the last that was known."))
+	}
+	if len(moves) == 0 {
+		return append(out, widget.Plain("Nothing moves: no gateway is known to be active on it."))
+	}
+	if len(cutOff) > 0 {
+		names := each(cutOff, func(r *cloud.Router) text.Name { return r.Name })
+		out = append(out, lookBad.say(fmt.Sprintf("%s would lose every gateway: %s", text.Count(len(cutOff), "router"), text.List(names))))
+	} else {
+		out = append(out, lookGood.say("Every router keeps a gateway."))
+	}
+	destinations := map[text.Name][]movingGateway{}
+	for _, move := range moves {
+		destinations[move.To] = append(destinations[move.To], movingGateway{move.Gateway})
+	}
+	for _, to := range slices.Sorted(maps.Keys(destinations)) {
+		count, names := text.Count(len(destinations[to]), "gateway"), text.List(destinations[to])
+		if to == "" {
+			out = append(out, lookBad.say(count+" with no live standby: "+names))
+		} else {
+			out = append(out, widget.Concat(widget.Inf(themes.Text, "%s %s to %s: ", widget.Arrow, count, to), widget.Muted(names)))
+		}
+	}
+	return out
+}
+
+type movingGateway struct{ *cloud.Gateway }
+
+func (g movingGateway) String() string { return g.RouterName.String() + "/" + g.Name.String() }
+
+func (s *chassisList) actions() []Action {
+	subject := chassisSubject(each(s.Chosen(), func(l load) *cloud.Chassis { return l.Chassis })...)
+	return append([]Action{
+		s.onSelected(keyOpen, func(l load) Intent { return Visit{l.Ref()} }).named("gateways"),
+		s.state.edit(keyEvacuate, plan.ChassisEvacuate, subject),
+		s.state.edit(keyRebalance, plan.ChassisRebalance, placementSubject()),
+		s.state.editMenu(subject, placementSubject()),
+	}, s.inspectActions(
+		func(l load) []record { return []record{southRow("Chassis", l.Raw)} },
+		func(l load) []value { return []value{{"name", l.Name.String()}, {"host", l.Hostname.String()}} },
+	)...)
+}

@@ -1,0 +1,163 @@
+package views
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"ovnsight/backend/check"
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/text"
+	"ovnsight/themes"
+	"ovnsight/views/widget"
+)
+
+// findings is the list of what is wrong.
+type findings struct {
+	table[*check.Finding]
+	report *check.Report
+}
+
+func newFindings(state *State) *findings {
+	type finding = *check.Finding
+	s := &findings{}
+	s.state = state
+	s.ID = func(f finding) string { return f.Key() }
+	s.Faulty = func(f finding) bool { return f.Severity.AtLeast(check.Warning) }
+	s.Describe = func(f finding) widget.Words {
+		words := widget.Words{
+			Name: string(s.ownerName(f.Object) + " " + f.Object.Name),
+			Rest: strings.Join([]string{f.Severity.String(), string(f.Code), f.Summary, string(f.Object.ID), string(f.Object.Owner)}, " "),
+		}
+		if owner := state.owner(f.Object); owner != nil {
+			words.Project = projectWords(owner)
+		}
+		return words
+	}
+	s.Columns = []widget.Column[finding]{
+		{Title: "SEVERITY", Cell: func(f finding) widget.Line { return severityLooks[f.Severity].say(f.Severity.String()) }},
+		{Title: "OBJECT", Shrink: 12, Cell: func(f finding) widget.Line { return nameCell(s.ownerName(f.Object)) }},
+		{Title: "CODE", Spare: 1, Cell: func(f finding) widget.Line { return widget.Muted(string(f.Code)) }},
+		{Title: "FIX", Cell: func(f finding) widget.Line {
+			return widget.In(themes.Accent, unless(len(f.Fix) == 0, keyFix.Presses[0]))
+		}},
+		{Title: "SUMMARY", Shrink: 44, Cell: func(f finding) widget.Line { return widget.Plain(f.Summary) }},
+	}
+	return s
+}
+
+// owner returns the load balancer or router that an object belongs to, or nil.
+func (s *State) owner(object cloud.Ref) *cloud.Standing {
+	if balancer := s.Cloud.Balancer(object.Owner); balancer != nil {
+		return &balancer.Standing
+	}
+	if router := s.Cloud.Router(object.Owner); router != nil {
+		return &router.Standing
+	}
+	return nil
+}
+
+func (t *table[Row]) ownerName(object cloud.Ref) text.Name {
+	if owner := t.state.owner(object); owner != nil {
+		return owner.Name
+	}
+	return object.Name
+}
+
+func (s *findings) refresh() {
+	if s.report == s.state.Report {
+		return
+	}
+	s.report = s.state.Report
+	s.Set(pointers(s.report.Findings))
+}
+
+func (s *findings) page() page {
+	p := page{tab: FindingsTab, title: crumbs(FindingsTab, ""), detailShare: 2}
+	if s.report == nil || Loading(s.state.Cloud.Sources) {
+		p.empty = lines(widget.Muted("Checking, as the sources load" + widget.Ellipsis))
+	}
+	if s.report == nil {
+		return p
+	}
+	var counts [len(severityLooks)]int
+	for i := range s.report.Findings {
+		counts[s.report.Findings[i].Severity]++
+	}
+	for severity, count := range counts {
+		if count > 0 {
+			p.summary = widget.Join("  ", p.summary, severityLooks[severity].say(fmt.Sprintf("%d %s", count, check.Severity(severity))))
+		}
+	}
+	p.intro = lines(s.caveats())
+	switch {
+	case p.empty != nil:
+	case len(p.intro) > 0 || anyBroken(s.state.Cloud.Sources):
+		p.empty = lines(widget.Plain("Nothing is wrong as far as can be seen, but not everything can be."))
+	default:
+		p.empty = lines(lookGood.say("Every rule ran, and found nothing wrong."), widget.Muted("This list is live."))
+	}
+	if finding, ok := s.Selected(); ok {
+		p.detail = s.explain(finding)
+	}
+	return p
+}
+
+// caveats says what the list cannot vouch for.
+func (s *findings) caveats() widget.Line {
+	var notRun, unsettled widget.Line
+	if n := len(s.report.NotRun); n > 0 {
+		notRun = widget.Concat(lookUnknown.say(text.Count(n, "rule")+" did not run: "), hint(keyNotRun.Presses[0], "says why"))
+	}
+	if n := s.report.Unsettled; n > 0 {
+		unsettled = widget.Inf(themes.Muted, "%d more may be an edit in progress", n)
+	}
+	return facts(notRun, unsettled)
+}
+
+func (s *findings) explain(f *check.Finding) []widget.Line {
+	remedy := fact("Remedy:", f.Remedy)
+	if len(f.Fix) > 0 && s.state.Unavailable(f.Fix[0].Edit) == "" {
+		remedy = widget.Concat(widget.In(themes.Accent, "Press r to preview the repair.  "), remedy)
+	}
+	out := lines(widget.In(themes.Heading, f.Summary), widget.Plain(f.Explanation), remedy)
+	for _, evidence := range f.Evidence {
+		out = append(out, widget.Muted("  "+widget.Dot+" "+evidence))
+	}
+	hides := unless(f.Hides == 0, text.Count(f.Hides, "symptom"))
+	return append(out, facts(fact("code", string(f.Code)), fact(string(f.Object.Kind), string(f.Object.Name)), fact("stands for", hides)))
+}
+
+func (s *findings) actions() []Action {
+	_, selected := s.Selected()
+	fix := s.state.fix(keyFix, s.Chosen(), "no plan is safe here; follow the remedy")
+	if !selected {
+		fix.Unavailable = nothingSelected
+	}
+	return append([]Action{
+		s.onSelected(keyOpen, func(f *check.Finding) Intent { return Visit{f.Object} }).named("go to object"),
+		fix,
+		{Key: keyNotRun, Unavailable: unless(s.report != nil && len(s.report.NotRun) > 0, "no rule is known to lack its source"), Run: s.showNotRun},
+	}, s.inspectActions(
+		func(f *check.Finding) []record { return s.state.recordsOf(f.Object) },
+		func(f *check.Finding) []value {
+			return []value{{"object id", f.Object.ID.String()}, {"remedy", f.Remedy}, {"summary", f.Summary}, {"code", string(f.Code)}}
+		},
+	)...)
+}
+
+func (s *findings) showNotRun() Intent {
+	var reasons []string
+	codes := map[string][]check.Code{}
+	for _, rule := range s.report.NotRun {
+		if codes[rule.Reason] == nil {
+			reasons = append(reasons, rule.Reason)
+		}
+		codes[rule.Reason] = append(codes[rule.Reason], rule.Code)
+	}
+	var out []widget.Line
+	for _, reason := range reasons {
+		out = append(out, nil, lookUnknown.say(reason), widget.Muted("  "+joined(codes[reason], ", ")))
+	}
+	return Show{NewText("Rules that did not run", slices.Delete(out, 0, 1))}
+}

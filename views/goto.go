@@ -1,0 +1,120 @@
+package views
+
+import (
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ovnsight/backend/cloud"
+	"ovnsight/views/widget"
+)
+
+// GoTo finds any object by name, address or id.
+type GoTo struct {
+	query *widget.Input
+	index *Index
+	// final is whether no better index is on its way.
+	final bool
+	// entered is whether Enter came before the final index, and waits for it.
+	entered bool
+	found   []*place
+	// searched is whether found answers the query.
+	searched bool
+	cursor   widget.Cursor
+}
+
+// NewGoTo returns the dialog. It finds nothing until it is given an index.
+func NewGoTo() *GoTo { return &GoTo{query: widget.NewInput("")} }
+
+// Use takes an index, and carries out an Enter that was waiting for it.
+func (g *GoTo) Use(index *Index, final bool) Intent {
+	var selected cloud.Ref
+	if g.cursor.Index > 0 && g.cursor.Index < len(g.found) {
+		selected = g.found[g.cursor.Index].ref
+	}
+	g.index, g.final, g.searched = index, final, false
+	g.search()
+	g.cursor.Index = max(0, slices.IndexFunc(g.found, func(p *place) bool { return p.ref.ID == selected.ID }))
+	if g.entered && final {
+		return g.enter()
+	}
+	return nil
+}
+
+func (g *GoTo) search() {
+	if !g.searched && g.index != nil {
+		g.found, g.searched = g.index.search(g.query.Value()), true
+	}
+}
+
+var placeColumns = []widget.Column[*place]{
+	{Shrink: 18, Cell: func(p *place) widget.Line {
+		return widget.Concat(healthLooks[p.health].say(""), nameCell(p.ref.Name))
+	}},
+	{Cell: func(p *place) widget.Line {
+		return widget.Muted(strings.Replace(string(p.ref.Kind), string(cloud.KindBalancer), "load balancer", 1))
+	}},
+	{Shrink: 21, Cell: func(p *place) widget.Line {
+		first, _, _ := strings.Cut(strings.TrimSpace(p.addresses), " ")
+		return widget.Plain(unless(first == p.name, first))
+	}},
+	{Shrink: 12, Cell: func(p *place) widget.Line { return widget.Muted(string(p.within)) }},
+}
+
+// Draw implements Dialog.
+func (g *GoTo) Draw(width, height int) (string, []widget.Line) {
+	const mostRows = 12
+	g.search()
+	room := max(1, min(mostRows, height-hintHeight-2))
+	from, to := g.cursor.Window(len(g.found), room)
+	grid := widget.Grid[*place]{Columns: placeColumns}
+	_, rows := grid.Draw(g.found[from:to], width-2, "", "")
+	rows = choices(rows, g.cursor.Index-from, width)
+	switch {
+	case len(rows) > 0:
+	case !g.final:
+		rows = lines(widget.Muted("Looking" + widget.Ellipsis))
+	case g.index.Unread > 0:
+		rows = lines(widget.Plain("Nothing matches."), widget.Muted("A member is known by its address until its load balancer is opened."))
+	default:
+		rows = lines(widget.Plain("Nothing matches."))
+	}
+	body := append([]widget.Line{prompt(g.query, "a name, an address, address:port, or part of an id", width), nil}, widget.Fill(rows, room)...)
+	return "Go to", withHints(body, hint("enter", "go"), keyCancel.Hint(), more(len(g.found)-to))
+}
+
+// Press implements Dialog.
+func (g *GoTo) Press(press tea.KeyPressMsg) Intent {
+	motion, moves := motionOf(press, true)
+	switch pressed := press.String(); {
+	case keyCancel.Matches(pressed):
+		return Close{}
+	case keyAccept.Matches(pressed):
+		return g.enter()
+	case moves:
+		g.search()
+		g.cursor.Move(motion, len(g.found))
+	case g.query.Press(press):
+		g.searched, g.entered, g.cursor.Index = false, false, 0
+	}
+	return nil
+}
+
+func (g *GoTo) enter() Intent {
+	g.search()
+	if len(g.found) == 0 {
+		g.entered = !g.final
+		return nil
+	}
+	// A loose match may only be the best so far, unless the operator has picked it.
+	best, query := g.found[g.cursor.Index], strings.ToLower(strings.TrimSpace(g.query.Value()))
+	if !g.final && g.cursor.Index == 0 && best.name != query && !strings.Contains(best.addresses, " "+query+" ") {
+		g.entered = true
+		return nil
+	}
+	return Close{Then: Visit{best.ref}}
+}
+
+// Typing implements Dialog.
+func (*GoTo) Typing() bool { return true }

@@ -1,0 +1,55 @@
+package views
+
+import (
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/plan"
+	"ovnsight/themes"
+	"ovnsight/views/widget"
+)
+
+// Intent is what a key asks of the program. A nil Intent asks for nothing.
+type Intent interface{ intent() }
+
+type (
+	// Show opens a dialog over whatever is showing.
+	Show struct{ Dialog Dialog }
+	// Close closes the top dialog, and goes on to Then.
+	Close struct{ Then Intent }
+	// Visit goes to an object.
+	Visit struct{ Object cloud.Ref }
+	// Notify shows a line until the next key.
+	Notify struct{ Line widget.Line }
+	// Copy puts a value on the clipboard.
+	Copy struct{ Value string }
+	// Prepare plans requests as a whole, and previews the plan.
+	Prepare struct{ Requests []plan.Request }
+	// Undo plans a record's inverse.
+	Undo struct{ Record plan.Record }
+	// Resume plans what an interrupted record left undone.
+	Resume struct{ Record plan.Record }
+	// Apply starts a plan that the operator has confirmed.
+	Apply struct {
+		Plan     *plan.Plan
+		Accepted []plan.RiskName
+	}
+	// SwitchContext connects to another cloud.
+	SwitchContext struct{ Name string }
+	// SwitchTheme changes the colours.
+	SwitchTheme struct{ Theme themes.Theme }
+)
+
+func (Show) intent()          {}
+func (Close) intent()         {}
+func (Visit) intent()         {}
+func (Notify) intent()        {}
+func (Copy) intent()          {}
+func (Prepare) intent()       {}
+func (Undo) intent()          {}
+func (Resume) intent()        {}
+func (Apply) intent()         {}
+func (SwitchContext) intent() {}
+func (SwitchTheme) intent()   {}
+
+func refusal(what, reason string) Intent {
+	return Notify{widget.Inf(themes.Warning, "%s %s is unavailable: %s", widget.Caution, what, reason)}
+}

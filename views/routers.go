@@ -1,0 +1,145 @@
+package views
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/plan"
+	"ovnsight/backend/text"
+	"ovnsight/themes"
+	"ovnsight/views/widget"
+)
+
+// routers is the list of routers.
+type routers struct {
+	table[*cloud.Router]
+	summary widget.Line
+}
+
+func newRouters(state *State) *routers {
+	type router = *cloud.Router
+	s := &routers{}
+	s.state = state
+	s.ID = func(r router) string { return string(r.ID) }
+	s.Order = func(a, b router) int { return worstFirst(&a.Standing, &b.Standing) }
+	s.Faulty = func(r router) bool { return faulty(r.Health) || len(r.Unreadable) > 0 }
+	s.Describe = func(r router) widget.Words {
+		rest := []string{string(r.ID), r.Health.String(), r.Summary}
+		for _, gateway := range r.Gateways {
+			rest = append(rest, string(gateway.Name), addressText(gateway.Address()), string(gateway.Active))
+		}
+		return widget.Words{Name: string(r.Name), Project: projectWords(&r.Standing), Rest: strings.Join(rest, " ")}
+	}
+	s.Columns = []widget.Column[router]{
+		{Title: "NAME", Shrink: 14, Cell: func(r router) widget.Line { return nameCell(r.Name) },
+			Compare: func(a, b router) int { return widget.Natural(a.Name, b.Name) }},
+		{Title: "PROJECT", Shrink: 8, Spare: 1, Cell: func(r router) widget.Line { return nameCell(r.ProjectName) },
+			Compare: func(a, b router) int { return widget.Natural(a.ProjectName, b.ProjectName) }},
+		{Title: "STATE", Cell: func(r router) widget.Line { return healthCell(r.Health) }},
+		{Title: "GATEWAYS", Shrink: 16, Cell: gatewaysCell,
+			Compare: func(a, b router) int { return cmp.Compare(len(a.Gateways), len(b.Gateways)) }},
+		{Title: "FLAGS", Spare: 2, Cell: flagsCell},
+		{Title: "ACTIVE ON", Shrink: 12, Spare: 3, Cell: activeCell},
+		{Title: "WHY", Shrink: 18, Cell: func(r router) widget.Line { return summaryCell(&r.Standing) }},
+	}
+	return s
+}
+
+func gatewaysCell(r *cloud.Router) widget.Line {
+	if len(r.Gateways) == 0 {
+		return widget.Muted("none")
+	}
+	return widget.Join("  ", each(r.Gateways, func(g *cloud.Gateway) widget.Line {
+		return widget.Concat(healthLooks[g.Health].say(""), nameCell(g.Name))
+	})...)
+}
+
+type routerFlag struct {
+	name string
+	on   cloud.Answer
+}
+
+func flagsOf(r *cloud.Router) []routerFlag {
+	return []routerFlag{{"ECMP", r.ECMP}, {"BFD", r.BFD}, {"SNAT", r.SNAT}}
+}
+
+func flagsCell(r *cloud.Router) widget.Line {
+	on := slices.DeleteFunc(flagsOf(r), func(f routerFlag) bool { return f.on != cloud.Yes })
+	return widget.Plain(strings.Join(each(on, func(f routerFlag) string { return f.name }), " "))
+}
+
+func activeCell(r *cloud.Router) widget.Line {
+	return widget.Join(" ", each(r.Gateways, func(g *cloud.Gateway) widget.Line { return nameCell(g.Active) })...)
+}
+
+func (s *routers) refresh() {
+	if s.outdated() {
+		s.Set(slices.Values(s.state.Cloud.Routers))
+		s.summary = tally(s.state.Cloud.Routers, func(r *cloud.Router) cloud.Health { return r.Health })
+	}
+}
+
+func (s *routers) page() page {
+	p := page{
+		tab: RoutersTab, title: crumbs(RoutersTab, ""), summary: s.summary, detailShare: 4,
+		empty: s.state.nothing("routers", "Create one with: openstack router create NAME"),
+	}
+	if r, ok := s.Selected(); ok {
+		p.detail = slices.Concat(
+			lines(facts(widget.In(themes.Heading, string(r.Name)), routerFacts(r)), headless(r)),
+			each(r.Gateways, gatewayLine), s.state.troubles(&r.Standing),
+		)
+	}
+	return p
+}
+
+func routerFacts(r *cloud.Router) widget.Line {
+	words := [...]string{cloud.Unsure: "unknown", cloud.Yes: "on", cloud.No: "off"}
+	parts := each(flagsOf(r), func(f routerFlag) widget.Line { return fact(f.name, words[f.on]) })
+	parts = append(parts, fact("project", string(r.ProjectName)), fact("zones", text.List(r.Zones)), fact("pinned to", string(r.Pinned)))
+	if r.Asked != nil && !r.Asked.Enabled {
+		parts = append(parts, widget.In(themes.Warning, "disabled"))
+	}
+	return facts(parts...)
+}
+
+func headless(r *cloud.Router) widget.Line {
+	if !r.Headless {
+		return nil
+	}
+	return lookBad.say("It has no first gateway, so Neutron refuses to add any. Press r to recover it.")
+}
+
+func gatewayLine(g *cloud.Gateway) widget.Line {
+	parts := []widget.Line{widget.Concat(healthLooks[g.Health].say(""), widget.Plain(g.Label())), fact("on", string(g.Active))}
+	for _, session := range g.Sessions {
+		parts = append(parts, widget.Concat(fact("BFD", fmt.Sprint(session.Peer, " ")), sessionCell(session.State)))
+	}
+	if len(g.Sessions) == 0 || g.Hosted == cloud.No {
+		parts = append(parts, widget.Muted(g.Summary))
+	}
+	return facts(parts...)
+}
+
+func (s *routers) actions() []Action {
+	chosen := s.Chosen()
+	subject := routerSubject(chosen...)
+	return append([]Action{
+		s.onSelected(keyOpen, func(r *cloud.Router) Intent { return Visit{r.Ref()} }),
+		s.state.editMenu(subject),
+		s.state.edit(keyAddGateway, plan.GatewayAdd, subject),
+		s.state.repairRouters(chosen),
+		s.state.edit(keyFlags, plan.RouterSet, subject),
+	}, s.inspectActions(routerRecords, routerValues)...)
+}
+
+func routerValues(r *cloud.Router) []value {
+	values := []value{{"id", r.ID.String()}, {"name", r.Name.String()}}
+	for _, gateway := range r.Gateways {
+		values = append(values, value{"address on " + gateway.Name.String(), addressText(gateway.Address())})
+	}
+	return append(values, value{"project id", r.Project.String()})
+}

@@ -1,0 +1,206 @@
+package views
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/plan"
+	"ovnsight/backend/text"
+	"ovnsight/themes"
+	"ovnsight/views/widget"
+)
+
+// sessions is the list of BFD sessions.
+type sessions struct {
+	table[*cloud.Session]
+	summary widget.Line
+}
+
+func newSessions(state *State) *sessions {
+	type session = *cloud.Session
+	s := &sessions{}
+	s.state, s.Faulty = state, sessionFaulty
+	s.ID = func(b session) string { return string(b.Port) + " " + string(b.Name) }
+	s.Order = func(a, b session) int {
+		if a.State != b.State {
+			return cmp.Compare(a.State, b.State)
+		}
+		// A session that has flapped stays near the top when it comes up again.
+		if flapped := cmp.Compare(min(b.Flaps, 1), min(a.Flaps, 1)); flapped != 0 {
+			return flapped
+		}
+		return cmp.Or(widget.Natural(a.RouterName, b.RouterName), a.Peer.Compare(b.Peer))
+	}
+	s.Describe = s.describe
+	s.Columns = []widget.Column[session]{
+		{Title: "ROUTER", Shrink: 10, Cell: func(b session) widget.Line { return nameCell(cmp.Or(b.RouterName, "no router")) },
+			Compare: func(a, b session) int { return widget.Natural(a.RouterName, b.RouterName) }},
+		{Title: "GATEWAY", Shrink: 8, Cell: func(b session) widget.Line { return nameCell(sessionNetwork(b)) },
+			Compare: func(a, b session) int { return widget.Natural(sessionNetwork(a), sessionNetwork(b)) }},
+		{Title: "ADDRESS", Shrink: 15, Spare: 4, Cell: func(b session) widget.Line { return widget.Plain(sessionAddress(b)) }},
+		{Title: "PEER", Shrink: 15, Spare: 1, Cell: func(b session) widget.Line { return nameCell(b.Name) },
+			Compare: func(a, b session) int { return a.Peer.Compare(b.Peer) }},
+		{Title: "STATE", Cell: func(b session) widget.Line { return sessionCell(b.State) }},
+		{Title: "FOR", Right: true, Cell: state.timeInState,
+			Compare: func(a, b session) int { return b.Current().From.Compare(a.Current().From) }},
+		{Title: "FLAPS", Right: true, Cell: flapsCell, Compare: func(a, b session) int { return cmp.Compare(b.Flaps, a.Flaps) }},
+		{Title: "LAST 5 MIN", Spare: 2, Cell: func(b session) widget.Line { return state.strip(b, 10) }},
+		{Title: "CHASSIS", Shrink: 7, Spare: 3, Cell: func(b session) widget.Line { return nameCell(b.Chassis) },
+			Compare: func(a, b session) int { return widget.Natural(a.Chassis, b.Chassis) }},
+		{Title: "TX/RX/MULT", Spare: 5, Cell: func(b session) widget.Line {
+			return widget.Inf(themes.Muted, "%d/%d/%d", b.Timers.MinTx, b.Timers.MinRx, b.Timers.Multiplier)
+		}},
+		{Title: "DOUBT", Shrink: 20, Spare: 6, Cell: func(b session) widget.Line { return widget.In(themes.Warning, b.Doubt) }},
+	}
+	return s
+}
+
+func (s *sessions) describe(b *cloud.Session) widget.Words {
+	words := widget.Words{Name: string(b.RouterName), Rest: strings.Join([]string{
+		string(sessionNetwork(b)), sessionAddress(b), string(b.Name), b.State.String(), string(b.Chassis), string(b.Port), string(b.Owner),
+	}, " ")}
+	if router := s.state.Cloud.Router(b.Owner); router != nil {
+		words.Project = projectWords(&router.Standing)
+	}
+	return words
+}
+
+func sessionFaulty(s *cloud.Session) bool { return s.State < cloud.SessionAdminDown }
+
+func sessionNetwork(s *cloud.Session) text.Name {
+	if s.Gateway == nil {
+		return s.Port
+	}
+	return s.Gateway.Name
+}
+
+func sessionAddress(s *cloud.Session) string {
+	if s.Gateway == nil {
+		return ""
+	}
+	return addressText(s.Gateway.Address())
+}
+
+func flapsCell(s *cloud.Session) widget.Line {
+	if s.Flaps == 0 {
+		return widget.Muted("0")
+	}
+	return widget.In(themes.Warning, strconv.Itoa(s.Flaps))
+}
+
+func (s *State) timeInState(session *cloud.Session) widget.Line {
+	spell := session.Current()
+	if spell.Witnessed {
+		return widget.Plain(s.Clock.Age(spell.From))
+	}
+	return widget.Muted(s.Clock.AtLeast(spell.From))
+}
+
+// strip draws the last five minutes, each cell as the worst state within it. The cells are fixed to the clock,
+// so the strip moves a cell at a time and not with every frame.
+func (s *State) strip(session *cloud.Session, cells int) widget.Line {
+	step := 5 * time.Minute / time.Duration(cells)
+	end := s.Clock.Now.Truncate(step).Add(step)
+	s.Clock.Until(end)
+	glyphs := [...]string{
+		cloud.SessionDown: widget.Low, cloud.SessionStale: widget.Hazy, cloud.SessionInit: widget.Middle,
+		cloud.SessionUnknown: widget.Hazy, cloud.SessionAdminDown: widget.Low, cloud.SessionUp: widget.High,
+	}
+	var strip widget.Line
+	for from := end.Add(-step * time.Duration(cells)); from.Before(end); from = from.Add(step) {
+		if worst, watched := session.Worst(from, from.Add(step)); watched {
+			strip = append(strip, widget.In(sessionLooks[worst].role, glyphs[worst])...)
+		} else {
+			strip = append(strip, widget.Muted(widget.Dot)...)
+		}
+	}
+	return strip
+}
+
+func (s *sessions) refresh() {
+	if !s.outdated() {
+		return
+	}
+	s.Set(s.state.Cloud.Sessions())
+	var counts [len(sessionLooks)]int
+	for session := range s.state.Cloud.Sessions() {
+		counts[session.State]++
+	}
+	s.summary = nil
+	for state, count := range counts {
+		if count > 0 {
+			s.summary = widget.Join("  ", s.summary, sessionLooks[state].say(fmt.Sprintf("%d %s", count, cloud.SessionState(state))))
+		}
+	}
+}
+
+func (s *sessions) page() page {
+	p := page{
+		tab: SessionsTab, title: crumbs(SessionsTab, ""), summary: s.summary, detailShare: 4,
+		empty: s.state.nothingInOVN("BFD sessions", "To switch BFD on, select a router on screen 2 and press b."),
+	}
+	if session, ok := s.Selected(); ok {
+		p.detail = s.state.explainSession(session)
+	}
+	return p
+}
+
+func (s *State) explainSession(session *cloud.Session) []widget.Line {
+	meanings := [...]string{
+		cloud.SessionDown:      "The peer does not answer, so OVN has withdrawn the route through it.",
+		cloud.SessionStale:     fmt.Sprintf("The databases say %s, but %s.", session.Reported, strings.TrimSuffix(session.Doubt, ".")),
+		cloud.SessionInit:      "The peer is heard and the route is installed, but the handshake is not complete.",
+		cloud.SessionUnknown:   "OVN has not handled this session yet.",
+		cloud.SessionAdminDown: "No route uses this session, so OVN does not run it.",
+		cloud.SessionUp:        "",
+	}
+	spell, t := session.Current(), session.Timers
+	since := "since " + spell.From.Format(time.TimeOnly)
+	if !spell.Witnessed {
+		since = "since first seen, at " + spell.From.Format(time.TimeOnly)
+	}
+	name := strings.Join(strings.Fields(fmt.Sprint(session.RouterName, " ", sessionNetwork(session), " ", sessionAddress(session))), " ")
+	return lines(
+		widget.Concat(widget.Inf(themes.Heading, "%s %s %s  ", name, widget.Arrow, session.Name), sessionCell(session.State), widget.Plain(" "+since)),
+		widget.Plain(meanings[session.State]),
+		facts(fact("chassis", string(session.Chassis)), fact("sends every", fmt.Sprint(t.MinTx, " ms")),
+			fact("expects every", fmt.Sprint(t.MinRx, " ms")), fact("multiplier", strconv.Itoa(t.Multiplier))),
+		widget.Concat(widget.Muted("last 5 min "), s.strip(session, 30), widget.Muted("  "+text.Count(session.Flaps, "flap")+" since first seen")),
+		changes(session.History),
+	)
+}
+
+// changes lists the latest changes of state, newest first.
+func changes(history []cloud.Spell) widget.Line {
+	const most = 4
+	var parts []widget.Line
+	for _, spell := range slices.Backward(history) {
+		if spell.Witnessed && len(parts) < most {
+			parts = append(parts, fact(spell.From.Format(time.TimeOnly), spell.State.String()))
+		}
+	}
+	return facts(parts...)
+}
+
+func (s *sessions) actions() []Action {
+	chosen := s.Chosen()
+	menu := []subject{sessionSubject(chosen...)}
+	if len(chosen) == 1 && chosen[0].Gateway != nil {
+		menu = append(menu, gatewaySubject(chosen[0].Gateway))
+		if router := s.state.Cloud.Router(chosen[0].Owner); router != nil {
+			menu = append(menu, routerSubject(router))
+		}
+	}
+	return append([]Action{
+		s.onSelected(keyOpen, func(b *cloud.Session) Intent { return Visit{b.Ref} }).named("open router"),
+		s.state.editMenu(append(menu, straysSubject())...),
+		s.state.edit(keyTimers, plan.BFDSetTimers, menu[0]),
+	}, s.inspectActions(sessionRecords, func(b *cloud.Session) []value {
+		return []value{{"router port", b.Port.String()}, {"peer", b.Name.String()}, {"address", sessionAddress(b)}, {"router id", b.Owner.String()}}
+	})...)
+}

@@ -1,0 +1,134 @@
+// Package views holds the console's screens and dialogs. Each draws a State, and answers a key with an Intent.
+// None does I/O: what an intent asks for is carried out by package tui.
+package views
+
+import (
+	"time"
+
+	"ovnsight/backend/check"
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/plan"
+	"ovnsight/backend/text"
+	"ovnsight/views/widget"
+)
+
+// State is all that screens and dialogs know. The program owns it, and replaces its parts between frames.
+type State struct {
+	Cloud *cloud.Snapshot
+	// Report is nil until the first check has run.
+	Report *check.Report
+	// Journal is nil until it has been read.
+	Journal *Journal
+	// Unavailable says why an edit cannot be applied, or returns "".
+	Unavailable func(plan.Name) string
+	Clock       Clock
+}
+
+// Journal is this cloud's records, newest first, with the running ones.
+type Journal struct {
+	Records []plan.Record
+	// Problem says why the file could not be read.
+	Problem string
+}
+
+// Clock tells a frame the time, and learns from it when it must be drawn again, so that an idle console sleeps.
+type Clock struct {
+	Now time.Time
+	// Expires is when something that was drawn goes out of date; it is zero if nothing does.
+	Expires time.Time
+}
+
+// Age words the time since a moment.
+func (c *Clock) Age(since time.Time) string { return c.age(since, time.Second) }
+
+// AtLeast words a lower bound on an age. It moves in coarser steps, because a whole screen of them starts at once.
+func (c *Clock) AtLeast(since time.Time) string { return ">" + c.age(since, 10*time.Second) }
+
+func (c *Clock) age(since time.Time, step time.Duration) string {
+	age := max(c.Now.Sub(since), 0)
+	if age >= time.Minute {
+		step = time.Minute
+	}
+	age = age.Truncate(step)
+	c.Until(since.Add(age + step))
+	return text.Age(age)
+}
+
+// Until notes that the frame holds no longer than a moment.
+func (c *Clock) Until(moment time.Time) {
+	if c.Expires.IsZero() || moment.Before(c.Expires) {
+		c.Expires = moment
+	}
+}
+
+// Tab is a numbered screen.
+type Tab int
+
+// The tabs.
+const (
+	BalancersTab Tab = iota
+	RoutersTab
+	SessionsTab
+	ChassisTab
+	FindingsTab
+	EventsTab
+	JournalTab
+	Tabs
+)
+
+func (t Tab) String() string {
+	return [Tabs]string{"Load balancers", "Routers", "BFD", "Chassis", "Findings", "Events", "Journal"}[t]
+}
+
+// screen is one list with its pane of details.
+type screen interface {
+	// refresh takes in the state. It is called only while the screen shows, before every frame and key.
+	refresh()
+	page() page
+	actions() []Action
+	rows() rows
+}
+
+// page is what a screen shows around its rows.
+type page struct {
+	tab            Tab
+	title, summary widget.Line
+	intro          []widget.Line
+	// empty stands in for the rows if there are none, and says what to do.
+	empty  []widget.Line
+	detail []widget.Line
+	// detailShare is the part of the height that the details may take: 4 for a quarter.
+	detailShare int
+}
+
+// Action is a key, and what it does here and now.
+type Action struct {
+	Key Key
+	// Label, when set, is more exact than the key's own.
+	Label string
+	// Unavailable says why it cannot run; it is empty if it can.
+	Unavailable string
+	Run         func() Intent
+}
+
+// Caption is the action's name in hints and help.
+func (a Action) Caption() string {
+	if a.Label != "" {
+		return a.Label
+	}
+	return a.Key.Label
+}
+
+// Perform runs the action that a key press names, and reports whether there is one.
+func Perform(actions []Action, pressed string) (Intent, bool) {
+	for _, action := range actions {
+		switch {
+		case !action.Key.Matches(pressed):
+		case action.Unavailable != "":
+			return refusal(action.Caption(), action.Unavailable), true
+		default:
+			return action.Run(), true
+		}
+	}
+	return nil, false
+}

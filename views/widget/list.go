@@ -1,0 +1,261 @@
+package widget
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"strings"
+
+	"ovnsight/themes"
+)
+
+// List is a table that can be filtered, sorted and marked, and whose selection follows its object.
+// Rows are immutable, so only those that it has not seen before cost any sorting.
+type List[Row comparable] struct {
+	Grid[Row]
+	// ID tells an object from the others, across updates.
+	ID func(Row) string
+	// Order is the default order. Without it, rows stay in the order given.
+	Order func(a, b Row) int
+	// Describe gives the words that a filter looks through.
+	Describe func(Row) Words
+	// Faulty, when set, lets the list show faults only.
+	Faulty func(Row) bool
+
+	known      map[Row]*entry[Row]
+	all, shown []*entry[Row]
+	generation int
+
+	filter     Filter
+	similar    bool
+	faultsOnly bool
+	sortedBy   *Column[Row]
+	descending bool
+
+	cursor   Cursor
+	selected string
+	// steered is whether the operator has chosen the selection.
+	steered bool
+	marks   map[string]bool
+}
+
+type entry[Row any] struct {
+	row        Row
+	id         string
+	words      *Words
+	generation int
+}
+
+// Set replaces the rows.
+func (l *List[Row]) Set(rows iter.Seq[Row]) {
+	if l.known == nil {
+		l.known = map[Row]*entry[Row]{}
+	}
+	l.generation++
+	compare := l.comparison()
+	var fresh []*entry[Row]
+	for row := range rows {
+		e, seen := l.known[row]
+		if !seen {
+			e = &entry[Row]{row: row, id: l.ID(row)}
+			l.known[row] = e
+		}
+		if !seen || compare == nil {
+			fresh = append(fresh, e)
+		}
+		e.generation = l.generation
+	}
+	l.all = slices.DeleteFunc(l.all, func(e *entry[Row]) bool {
+		gone := e.generation != l.generation
+		if gone {
+			delete(l.known, e.row)
+		}
+		return gone
+	})
+	if compare == nil {
+		l.all = fresh
+	} else {
+		l.all = merge(l.all, fresh, compare)
+	}
+	l.sift()
+}
+
+func merge[T any](sorted, fresh []T, compare func(a, b T) int) []T {
+	if len(fresh) == 0 {
+		return sorted
+	}
+	slices.SortFunc(fresh, compare)
+	out := make([]T, 0, len(sorted)+len(fresh))
+	for _, item := range fresh {
+		at, _ := slices.BinarySearchFunc(sorted, item, compare)
+		out, sorted = append(append(out, sorted[:at]...), item), sorted[at:]
+	}
+	return append(out, sorted...)
+}
+
+func (l *List[Row]) comparison() func(a, b *entry[Row]) int {
+	order, sign := l.Order, 1
+	if order == nil {
+		return nil
+	}
+	if l.descending {
+		sign = -1
+	}
+	column := l.sortedBy
+	return func(a, b *entry[Row]) int {
+		result := 0
+		if column != nil {
+			result = column.Compare(a.row, b.row)
+		}
+		if result == 0 {
+			result = order(a.row, b.row)
+		}
+		if result == 0 {
+			result = strings.Compare(a.id, b.id)
+		}
+		return sign * result
+	}
+}
+
+// sift applies the filter, and finds the selected object again.
+func (l *List[Row]) sift() {
+	l.shown, l.similar = l.shown[:0], false
+	candidates := l.all
+	if l.faultsOnly {
+		candidates = slices.DeleteFunc(slices.Clone(l.all), func(e *entry[Row]) bool { return !l.Faulty(e.row) })
+	}
+	if l.filter.Empty() {
+		l.shown = append(l.shown, candidates...)
+	} else {
+		var matches []int
+		matches, l.similar = l.filter.find(len(candidates), func(i int) *Words { return l.words(candidates[i]) })
+		for _, i := range matches {
+			l.shown = append(l.shown, candidates[i])
+		}
+	}
+	if at := l.find(l.selected); at >= 0 {
+		l.cursor.Index = at
+	}
+	// A selection that nobody chose must not drag the window away from the trouble at the top.
+	if !l.steered && l.cursor.Index >= l.cursor.page {
+		l.cursor.Index = 0
+	}
+	l.settle(l.cursor.Index)
+}
+
+func (l *List[Row]) words(e *entry[Row]) *Words {
+	if e.words == nil {
+		e.words = l.Describe(e.row).lower()
+	}
+	return e.words
+}
+
+func (l *List[Row]) find(id string) int {
+	return slices.IndexFunc(l.shown, func(e *entry[Row]) bool { return e.id == id })
+}
+
+func (l *List[Row]) settle(index int) {
+	l.cursor.Index = max(0, min(index, len(l.shown)-1))
+	if len(l.shown) > 0 {
+		l.selected = l.shown[l.cursor.Index].id
+	}
+}
+
+// Selected returns the selected row, if there is one.
+func (l *List[Row]) Selected() (row Row, ok bool) {
+	if len(l.shown) == 0 {
+		return row, false
+	}
+	return l.shown[l.cursor.Index].row, true
+}
+
+// Select selects the first row that meets a condition, lifting the filters if they hide it.
+func (l *List[Row]) Select(wanted func(Row) bool) bool {
+	at := slices.IndexFunc(l.all, func(e *entry[Row]) bool { return wanted(e.row) })
+	if at < 0 {
+		return false
+	}
+	l.selected, l.steered = l.all[at].id, true
+	if l.find(l.selected) < 0 {
+		l.filter, l.faultsOnly = Filter{}, false
+	}
+	l.sift()
+	return true
+}
+
+// Move moves the selection.
+func (l *List[Row]) Move(motion Motion) {
+	l.cursor.Move(motion, len(l.shown))
+	l.steered = motion != ToTop
+	l.settle(l.cursor.Index)
+}
+
+// Rewind returns the selection to the top, unless the operator has chosen it.
+func (l *List[Row]) Rewind() {
+	if !l.steered {
+		l.settle(0)
+	}
+}
+
+// Click selects the row on a line of the window, and reports whether it was selected already.
+func (l *List[Row]) Click(line int) bool {
+	index := l.cursor.offset + line
+	if line < 0 || line >= l.cursor.page || index >= len(l.shown) {
+		return false
+	}
+	again := index == l.cursor.Index
+	l.steered = true
+	l.settle(index)
+	return again
+}
+
+// Draw returns the heading, then as many rows as fit a height.
+func (l *List[Row]) Draw(width, height int) []Line {
+	const gutter = 3
+	from, to := l.cursor.Window(len(l.shown), height-1)
+	rows := make([]Row, 0, to-from)
+	for _, e := range l.shown[from:to] {
+		rows = append(rows, e.row)
+	}
+	sorted, flag := "", Rising
+	if l.sortedBy != nil {
+		sorted = l.sortedBy.Title
+	}
+	if l.descending {
+		flag = Falling
+	}
+	heading, lines := l.Grid.Draw(rows, width-gutter-1, sorted, flag)
+	out := []Line{Concat(Spaces(gutter), heading)}
+	for i, line := range lines {
+		mark := Spaces(1)
+		if l.marks[l.shown[from+i].id] {
+			mark = In(themes.Accent, Mark)
+		}
+		if from+i == l.cursor.Index {
+			out = append(out, Concat(mark, Plain(Pointer+" "), line, Spaces(1)).Selected())
+		} else {
+			out = append(out, Concat(mark, Spaces(gutter-1), line))
+		}
+	}
+	return out
+}
+
+// Natural compares names as people do: lb-2 comes before lb-10.
+func Natural[S ~string](a, b S) int {
+	i := 0
+	for i < len(a) && i < len(b) && a[i] == b[i] {
+		i++
+	}
+	digits := func(s S) int {
+		n := 0
+		for i+n < len(s) && s[i+n] >= '0' && s[i+n] <= '9' {
+			n++
+		}
+		return n
+	}
+	inNumber := i > 0 && a[i-1] >= '0' && a[i-1] <= '9'
+	if x, y := digits(a), digits(b); x != y && (inNumber || (x > 0 && y > 0)) {
+		return cmp.Compare(x, y)
+	}
+	return cmp.Compare(a[i:], b[i:])
+}

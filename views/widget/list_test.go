@@ -1,0 +1,90 @@
+package widget
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+type thing struct {
+	name, project string
+	rank          int
+}
+
+func thingList(things ...*thing) *List[*thing] {
+	list := &List[*thing]{
+		ID:       func(t *thing) string { return t.name },
+		Order:    func(a, b *thing) int { return cmp.Or(cmp.Compare(a.rank, b.rank), Natural(a.name, b.name)) },
+		Describe: func(t *thing) Words { return Words{Name: t.name, Project: t.project} },
+	}
+	list.Columns = []Column[*thing]{{Title: "NAME", Cell: func(t *thing) Line { return Plain(t.name) }}}
+	list.Set(slices.Values(things))
+	return list
+}
+
+func shownNames(list *List[*thing]) string {
+	var names []string
+	for _, e := range list.shown {
+		names = append(names, e.id)
+	}
+	return strings.Join(names, " ")
+}
+
+func TestUpdatesKeepTheOrderAndTheSelection(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		things := make([]*thing, 12)
+		for i := range things {
+			things[i] = &thing{name: fmt.Sprint("lb-", i)}
+		}
+		list := thingList(things...)
+		list.Move(Motion{Rows: rapid.IntRange(1, 11).Draw(t, "selected")})
+		selected, _ := list.Selected()
+		for range 10 {
+			for _, i := range rapid.SliceOfN(rapid.IntRange(0, 11), 0, 4).Draw(t, "changed") {
+				things[i] = &thing{name: things[i].name, rank: rapid.IntRange(0, 2).Draw(t, "rank")}
+			}
+			list.Set(slices.Values(things))
+			if got, want := shownNames(list), shownNames(thingList(things...)); got != want {
+				t.Fatalf("the order is %s, want %s", got, want)
+			}
+			if now, _ := list.Selected(); now.name != selected.name {
+				t.Fatalf("the selection moved from %s to %s", selected.name, now.name)
+			}
+		}
+	})
+}
+
+func TestFilter(t *testing.T) {
+	list := thingList(&thing{name: "shop-10", project: "Retail"}, &thing{name: "shop-2", project: "lab"}, &thing{name: "10.0.0.11"})
+	for query, want := range map[string]string{
+		"":                 "10.0.0.11 shop-2 shop-10",
+		"SHOP":             "shop-2 shop-10",
+		"project:retail":   "shop-10",
+		"shop project:lab": "shop-2",
+		"shp2":             "shop-2",
+		"10.11":            "",
+	} {
+		if list.SetFilter(query); shownNames(list) != want {
+			t.Errorf("/%s shows %q, want %q", query, shownNames(list), want)
+		}
+	}
+}
+
+func TestNaturalIsAnOrder(t *testing.T) {
+	name := rapid.StringOfN(rapid.RuneFrom([]rune("019a-")), 0, 5, -1)
+	rapid.Check(t, func(t *rapid.T) {
+		names := rapid.SliceOfN(name, 2, 12).Draw(t, "names")
+		slices.SortFunc(names, Natural)
+		for i, a := range names {
+			for _, b := range names[i:] {
+				if Natural(a, b) > 0 || Natural(a, b) != -Natural(b, a) {
+					t.Fatalf("%q and %q are out of order in %q", a, b, names)
+				}
+			}
+		}
+	})
+}

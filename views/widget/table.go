@@ -1,0 +1,138 @@
+package widget
+
+import (
+	"slices"
+
+	"ovnsight/themes"
+)
+
+// Column is one column of a table.
+type Column[Row any] struct {
+	Title string
+	Cell  func(Row) Line
+	// Shrink, when set, is the width down to which its text may be clipped to make room for other columns.
+	Shrink int
+	// Spare, when set, lets a narrow window drop it. The highest goes first.
+	Spare int
+	Right bool
+	// Compare, when set, lets the table be sorted by it.
+	Compare func(a, b Row) int
+}
+
+// Grid lays out the visible rows of a table. Columns only grow, so that scrolling does not shake them,
+// and a column that has only ever been empty is left out.
+type Grid[Row any] struct {
+	Columns []Column[Row]
+	natural []int
+}
+
+const (
+	columnGap = 2
+	// widest bounds every column that can shrink but the last, so that one long name does not push the rest away.
+	widest = 44
+)
+
+// Draw returns the heading and a line for each row. sorted is the title of the column to flag.
+func (g *Grid[Row]) Draw(rows []Row, width int, sorted, flag string) (heading Line, lines []Line) {
+	if len(g.natural) != len(g.Columns) {
+		g.natural = make([]int, len(g.Columns))
+	}
+	titles := make([]Line, len(g.Columns))
+	cells := make([][]Line, len(rows))
+	for y := range cells {
+		cells[y] = make([]Line, len(g.Columns))
+	}
+	for x, column := range g.Columns {
+		titles[x] = Muted(column.Title)
+		if sorted != "" && column.Title == sorted {
+			titles[x] = In(themes.Accent, column.Title+flag)
+		}
+		for y, row := range rows {
+			if cells[y][x] = column.Cell(row); len(cells[y][x]) > 0 {
+				g.natural[x] = max(g.natural[x], cells[y][x].Width(), titles[x].Width())
+			}
+		}
+	}
+	widths := g.layOut(width)
+	for _, row := range cells {
+		lines = append(lines, g.join(row, widths))
+	}
+	return g.join(titles, widths), lines
+}
+
+func (g *Grid[Row]) layOut(width int) []int {
+	wanted, widths := slices.Clone(g.natural), slices.Clone(g.natural)
+	for x, column := range g.Columns {
+		if column.Shrink == 0 {
+			continue
+		}
+		widths[x] = min(widths[x], column.Shrink)
+		if x < len(widths)-1 {
+			wanted[x] = min(wanted[x], max(widest, column.Shrink))
+		}
+	}
+	for total(widths) > width {
+		drop := g.sparest(widths)
+		if drop < 0 {
+			return squeeze(widths, width)
+		}
+		widths[drop], wanted[drop] = 0, 0
+	}
+	for room, grew := width-total(widths), true; grew; {
+		grew = false
+		for x := range widths {
+			if room > 0 && widths[x] < wanted[x] {
+				widths[x]++
+				room, grew = room-1, true
+			}
+		}
+	}
+	return widths
+}
+
+// sparest returns the shown column that is missed least, or -1 if all are needed.
+func (g *Grid[Row]) sparest(widths []int) int {
+	found, spare := -1, 0
+	for x, column := range g.Columns {
+		if widths[x] > 0 && column.Spare > spare {
+			found, spare = x, column.Spare
+		}
+	}
+	return found
+}
+
+// squeeze takes from the widest columns until all fit.
+func squeeze(widths []int, width int) []int {
+	for total(widths) > max(width, 0) {
+		widths[slices.Index(widths, slices.Max(widths))]--
+	}
+	return widths
+}
+
+func total(widths []int) int {
+	sum := -columnGap
+	for _, width := range widths {
+		if width > 0 {
+			sum += width + columnGap
+		}
+	}
+	return sum
+}
+
+func (g *Grid[Row]) join(cells []Line, widths []int) Line {
+	line := make(Line, 0, 3*len(cells))
+	gap := 0
+	for x, cell := range cells {
+		if widths[x] == 0 {
+			continue
+		}
+		cell = cell.Clip(widths[x])
+		before, after := 0, widths[x]-cell.Width()
+		if g.Columns[x].Right {
+			before, after = after, before
+		}
+		line = append(append(line, Spaces(gap+before)...), cell...)
+		gap = after + columnGap
+	}
+	return append(line, Spaces(gap-columnGap)...)
+}

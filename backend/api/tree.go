@@ -40,6 +40,17 @@ func (t *BalancerTree) Objects() iter.Seq[Common] {
 	return slices.Values(objects)
 }
 
+// Busy reports whether Octavia is at work on the tree. A listener does not count: the provider leaves one pending
+// for good after some edits of its pool, and that blocks nothing.
+func (t *BalancerTree) Busy() bool {
+	for object := range t.Objects() {
+		if object.Provisioning.Pending() && !slices.ContainsFunc(t.Listeners, func(l Listener) bool { return l.ID == object.ID }) {
+			return true
+		}
+	}
+	return false
+}
+
 // PoolTree is a pool with its monitor and, in a detailed tree, its members.
 type PoolTree struct {
 	Pool

@@ -49,6 +49,7 @@ func Make(snapshot *cloud.Snapshot, fresh time.Time, requests ...Request) (*Plan
 		}
 	}
 	m.plan.Title = text.List(m.titles)
+	m.plan.Notes = slices.Concat(m.plan.Unmendable, m.plan.Notes)
 	if m.plan.NoUndo != "" {
 		m.plan.Undo = nil
 	}
@@ -89,8 +90,9 @@ type maker struct {
 	// finishers run after the last request, to judge the requests' combined effect.
 	finishers []func() error
 
-	drafts  []*draft
-	routing routing
+	drafts   []*draft
+	repaired []api.ID
+	routing  routing
 }
 
 // title names the current request in the imperative: "move pool shop-http to port 9090".

@@ -5,6 +5,9 @@
 package plan
 
 import (
+	"slices"
+	"time"
+
 	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/text"
@@ -23,6 +26,8 @@ type Plan struct {
 	Risks  []Risk
 	// Notes are worth knowing, and threaten nothing.
 	Notes []string
+	// Unmendable lists the faults that it was asked to repair and cannot. They are among the notes too.
+	Unmendable []string
 	// Subjects lists the existing load balancers and routers that it edits.
 	Subjects []cloud.Ref
 	// Before and After describe the subjects' configuration. A plan whose Before no longer holds is refused.
@@ -32,6 +37,8 @@ type Plan struct {
 	NoUndo string
 	// Resume finishes the work from wherever it was interrupted.
 	Resume []Request
+	// Recovers is the id of the journal's record that this plan finishes, if any.
+	Recovers string
 
 	goals []func(State) []string
 	keeps []func(State) []row.Write
@@ -92,6 +99,8 @@ type Step struct {
 	Until func(State) []string
 	// Lenient is whether the plan goes on when that wait times out, and leaves the verdict to verification.
 	Lenient bool
+	// Patience, when set, replaces the usual limit of that wait.
+	Patience time.Duration
 }
 
 // State is what a running plan can see.
@@ -132,6 +141,60 @@ func (p *Plan) Differences(state State) []string {
 		differences = append(differences, goal(state)...)
 	}
 	return differences
+}
+
+// Salvage returns the writes that put the subjects' mappings right for whatever state a failed plan left them in.
+func (p *Plan) Salvage(state State) []row.Write {
+	var writes []row.Write
+	for _, subject := range p.Subjects {
+		writes = append(writes, mends(state.Cloud, subject.ID)...)
+	}
+	return writes
+}
+
+// Unaccepted returns the risks that must be accepted by name, and are not.
+func (p *Plan) Unaccepted(accepted []RiskName) []Risk {
+	return slices.DeleteFunc(slices.Clone(p.Risks), func(risk Risk) bool { return !risk.MustAccept || slices.Contains(accepted, risk.Name) })
+}
+
+// Departs says how a plan made just now differs from the one that was confirmed. It is empty if they are the same.
+func (p *Plan) Departs(confirmed *Plan) []string {
+	var departures []string
+	compare := func(was, now []string, gone, come string) {
+		was, now = slices.Sorted(slices.Values(was)), slices.Sorted(slices.Values(now))
+		for _, line := range was {
+			if _, found := slices.BinarySearch(now, line); !found {
+				departures = append(departures, gone+line)
+			}
+		}
+		for _, line := range now {
+			if _, found := slices.BinarySearch(was, line); !found {
+				departures = append(departures, come+line)
+			}
+		}
+	}
+	compare(confirmed.Before, p.Before, "was: ", "now: ")
+	if len(departures) == 0 {
+		compare(slices.Concat(confirmed.After, confirmed.certainSteps()), slices.Concat(p.After, p.certainSteps()), "no longer: ", "instead: ")
+	}
+	for _, risk := range p.Risks {
+		known := slices.ContainsFunc(confirmed.Risks, func(other Risk) bool { return other.Name == risk.Name })
+		if !known && (risk.Outage != "" || risk.MustAccept) {
+			departures = append(departures, "new risk: "+risk.Text)
+		}
+	}
+	return departures
+}
+
+// certainSteps leaves the cures out: they follow the state of the moment.
+func (p *Plan) certainSteps() []string {
+	var texts []string
+	for _, step := range p.Steps {
+		if step.OnlyIf == nil {
+			texts = append(texts, step.Text)
+		}
+	}
+	return texts
 }
 
 // Keep returns the writes that put back mappings which the end state needs. It is asked after every northbound update.

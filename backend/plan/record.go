@@ -58,8 +58,10 @@ type Record struct {
 	After    []string     `json:"after"`
 	Steps    []StepRecord `json:"steps"`
 	// Kept lists the mappings that were put back while it ran.
-	Kept    []string `json:"kept,omitempty"`
-	Outcome Outcome  `json:"outcome"`
+	Kept []string `json:"kept,omitempty"`
+	// Warnings are worth telling whatever the outcome: a wait that ran out, a journal that could not be written.
+	Warnings []string `json:"warnings,omitempty"`
+	Outcome  Outcome  `json:"outcome"`
 	// Problem says what stopped it, and Differences how the cloud then differed from the end state.
 	Problem     string    `json:"problem,omitempty"`
 	Differences []string  `json:"differences,omitempty"`
@@ -87,3 +89,8 @@ func (c CloudID) Same(other CloudID) bool {
 
 // Succeeded reports whether the plan reached its end state, as far as could be seen.
 func (r Record) Succeeded() bool { return r.Outcome == Done || r.Outcome == Unverified }
+
+// Resumable reports whether the plan began, and stopped short of its end state.
+func (r Record) Resumable() bool {
+	return r.Outcome == Unfinished || r.Outcome == Failed || r.Outcome == Differs
+}

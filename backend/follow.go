@@ -1,0 +1,121 @@
+package backend
+
+import (
+	"slices"
+	"time"
+
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/openstack"
+	"ovnsight/backend/plan"
+)
+
+// The pace at which the console reads the API. OVN pushes its changes, so none of these delays them.
+const (
+	followTick  = time.Second
+	retryPause  = 3 * time.Second
+	focusPeriod = 10 * time.Second
+	detailPause = 3 * time.Second
+	listPeriod  = time.Minute
+	// listShare keeps the bulk reads of a big cloud to a tenth of the time.
+	listShare  = 10
+	readsATick = 2 * parallelReads
+)
+
+// Focus names the load balancer or router on screen, which is read in detail and kept fresh. The zero Ref means none.
+func (b *Backend) Focus(object cloud.Ref) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if object.ID != b.focus.ID {
+		b.focus = object
+		select {
+		case b.nudge <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// follower keeps the API's records fresh: the object on screen, objects whose rows changed, and slowly the rest.
+type follower struct {
+	*Backend
+	client                          *openstack.Client
+	nextList, nextFocus, nextDetail time.Time
+	// turn rotates through the objects that are due, so that a few stuck ones cannot starve the others.
+	turn int
+}
+
+func (b *Backend) follow(client *openstack.Client) {
+	f := follower{Backend: b, client: client, nextList: time.Now().Add(listPeriod), nextDetail: time.Now().Add(detailPause)}
+	if b.sources().API.Problem != "" {
+		f.nextList = time.Now().Add(retryPause)
+	}
+	ticker := time.NewTicker(followTick)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-b.ctx.Done():
+			return
+		case <-b.nudge:
+			f.nextFocus = time.Time{}
+		case <-ticker.C:
+		}
+		f.tick()
+	}
+}
+
+func (f *follower) tick() {
+	now := time.Now()
+	if now.After(f.nextList) {
+		wait := retryPause
+		if f.list(f.client) {
+			wait = listPeriod
+		}
+		f.nextList = time.Now().Add(max(wait, listShare*time.Since(now)))
+	}
+	// Whether the API is down, or just one object is amiss, is for a bulk read to tell.
+	if err := f.readDue(now); err != nil && time.Until(f.nextList) > retryPause {
+		f.nextList = now.Add(retryPause)
+	}
+}
+
+func (f *follower) readDue(now time.Time) error {
+	if now.After(f.nextFocus) {
+		f.nextFocus = now.Add(focusPeriod)
+		if err := f.readFocus(); err != nil {
+			return err
+		}
+	}
+	snapshot := f.Snapshot()
+	due := objectsWhere(snapshot, func(s *cloud.Standing) bool { return s.Doubtful() || (s.Edited && !s.Confirmed) || s.Pending })
+	if len(due) > readsATick {
+		f.turn = (f.turn + readsATick) % len(due)
+		due = slices.Concat(due[f.turn:], due[:f.turn])[:readsATick]
+	}
+	if len(due) == 0 && now.After(f.nextDetail) {
+		f.nextDetail = now.Add(detailPause)
+		// Only a member's own record tells that it is disabled, and so whether it should be served.
+		unread := func(lb *cloud.Balancer) bool {
+			return lb.Origin == cloud.OVNProvider && lb.Asked != nil && !lb.Asked.Detailed
+		}
+		if i := slices.IndexFunc(snapshot.Balancers, unread); i >= 0 {
+			due = append(due, snapshot.Balancers[i].Ref())
+		}
+	}
+	return f.Read(f.ctx, due...)
+}
+
+func (f *follower) readFocus() error {
+	f.mu.Lock()
+	focus := f.focus
+	f.mu.Unlock()
+	if focus.ID == "" {
+		return nil
+	}
+	if err := f.Read(f.ctx, focus); err != nil {
+		return err
+	}
+	snapshot := f.Snapshot()
+	if lb := snapshot.Balancer(focus.ID); lb != nil && lb.Asked != nil && lb.Origin == cloud.OVNProvider && !f.ReadOnly() {
+		return f.readPorts(f.ctx, plan.MemberNetworks(snapshot.Directory, lb.Asked))
+	}
+	return nil
+}

@@ -1,0 +1,194 @@
+package backend
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"ovnsight/backend/api"
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/openstack"
+	"ovnsight/backend/plan"
+	"ovnsight/backend/text"
+	"ovnsight/ovn"
+	"ovnsight/ovn/row"
+)
+
+const (
+	lenientPatience = 15 * time.Second
+	retryInterval   = 200 * time.Millisecond
+)
+
+func (j *Job) mark(i int, state plan.StepState, detail string) {
+	j.note(func(record *plan.Record) { record.Steps[i].State, record.Steps[i].Detail = state, detail })
+}
+
+func (j *Job) runStep(i int) error {
+	step := j.plan.Steps[i]
+	j.mark(i, plan.StepRunning, "")
+	state, err := j.perform(i, step)
+	detail := ""
+	if err != nil {
+		detail = err.Error()
+	}
+	if state != plan.StepDone {
+		j.mark(i, state, detail)
+		return err
+	}
+	patience := j.backend.options.Patience
+	if step.Lenient {
+		patience = min(patience, lenientPatience)
+	}
+	if step.Lenient && step.Patience > 0 {
+		// However short the wait for the sign, the call itself must have been worked off first.
+		if waiting := j.await(subjectOf(step), j.backend.options.Patience, nil, j.progress(i)); len(waiting) > 0 {
+			return j.giveUp(i, waiting)
+		}
+	}
+	waiting := j.await(subjectOf(step), cmp.Or(step.Patience, patience), step.Until, j.progress(i))
+	switch {
+	case len(waiting) == 0 || (step.Lenient && step.Patience > 0):
+		j.mark(i, plan.StepDone, "")
+	case step.Lenient:
+		j.mark(i, plan.StepDone, text.List(waiting))
+		j.warn(text.List(waiting))
+	default:
+		return j.giveUp(i, waiting)
+	}
+	return nil
+}
+
+func (j *Job) giveUp(i int, waiting []string) error {
+	state := plan.StepFailed
+	if j.plan.Steps[i].Call != nil {
+		state = plan.StepUnknown
+	}
+	j.mark(i, state, text.List(waiting))
+	return fmt.Errorf("gave up waiting: %s", text.List(waiting))
+}
+
+func (j *Job) progress(i int) func([]string) {
+	shown := ""
+	return func(waiting []string) {
+		if detail := text.List(waiting); detail != shown {
+			shown = detail
+			j.mark(i, plan.StepRunning, detail)
+		}
+	}
+}
+
+func subjectOf(step plan.Step) []cloud.Ref {
+	if step.Subject.ID == "" {
+		return nil
+	}
+	return []cloud.Ref{step.Subject}
+}
+
+// perform sends a step. It is tried again only after an answer which shows that nothing was done, and a fresh read.
+func (j *Job) perform(i int, step plan.Step) (plan.StepState, error) {
+	deadline := time.Now().Add(j.backend.options.Patience)
+	for {
+		if waiting := j.await(subjectOf(step), time.Until(deadline), nil, j.progress(i)); len(waiting) > 0 {
+			return plan.StepWaiting, fmt.Errorf("gave up waiting: %s", text.List(waiting))
+		}
+		if step.OnlyIf != nil && !step.OnlyIf(j.state()) {
+			return plan.StepSkipped, nil
+		}
+		var err error
+		changed := j.backend.Changed()
+		switch {
+		case step.Writes != nil:
+			err = j.write(step.Writes)
+		case step.Call != nil:
+			err = j.send(i, step)
+		}
+		switch {
+		case err == nil:
+			return plan.StepDone, nil
+		case !harmless(err) || time.Now().After(deadline):
+			return j.judge(step, err)
+		case errors.Is(err, ovn.ErrChanged):
+			waitFor(changed, retryInterval)
+		default:
+			j.mark(i, plan.StepRunning, err.Error())
+			pause(j.backend.ctx, retryInterval)
+		}
+	}
+}
+
+func waitFor(changed <-chan struct{}, atMost time.Duration) {
+	select {
+	case <-changed:
+	case <-time.After(atMost):
+	}
+}
+
+// harmless reports whether a step may be tried again. A northbound write always may: it is derived anew, and guarded.
+func harmless(err error) bool {
+	var refusal *api.Error
+	if errors.As(err, &refusal) {
+		return refusal.Service == api.Octavia && refusal.Status == http.StatusConflict && strings.Contains(refusal.Reason, "immutable")
+	}
+	return (errors.Is(err, openstack.ErrNotSent) && !errors.Is(err, openstack.ErrReadOnly)) ||
+		errors.Is(err, ovn.ErrChanged) || errors.Is(err, ovn.ErrNotConnected) || errors.Is(err, ovn.ErrUnknownOutcome)
+}
+
+// judge tells a step that surely did nothing from one that may have been carried out in part.
+func (j *Job) judge(step plan.Step, err error) (plan.StepState, error) {
+	var refusal *api.Error
+	switch {
+	case errors.Is(err, ovn.ErrUnknownOutcome):
+		return plan.StepUnknown, err
+	case step.Call == nil || errors.Is(err, openstack.ErrNotSent):
+		return plan.StepFailed, err
+	case !errors.As(err, &refusal) || refusal.Status >= http.StatusInternalServerError:
+		return plan.StepUnknown, fmt.Errorf("%w; the call may have been carried out, and was not sent again", err)
+	case refusal.Status == http.StatusForbidden:
+		return plan.StepFailed, fmt.Errorf("%w; user %s lacks the role for this", err, j.backend.sources().API.Identity.User)
+	case refusal.Status == http.StatusPreconditionFailed:
+		return plan.StepFailed, fmt.Errorf("%w; someone else changed %s meanwhile", err, step.Subject.Name)
+	}
+	return plan.StepFailed, err
+}
+
+func (j *Job) write(derive func(plan.State) ([]row.Write, error)) error {
+	writes, err := derive(j.state())
+	if err != nil || len(writes) == 0 {
+		return err
+	}
+	defer j.backend.sync(j.backend.ctx)
+	return j.backend.Write(j.backend.ctx, j.plan.Title, writes...)
+}
+
+func (j *Job) send(i int, step plan.Step) error {
+	client := j.backend.api()
+	if client == nil {
+		return errNoAPI
+	}
+	call, state := *step.Call, j.state()
+	for placeholder, id := range state.Created {
+		call.Path = strings.ReplaceAll(call.Path, string(placeholder), string(id))
+		call.Body = bytes.ReplaceAll(call.Body, []byte(`"`+placeholder+`"`), []byte(`"`+id+`"`))
+	}
+	if router := state.Cloud.Router(step.Subject.ID); call.Service == api.Neutron && router != nil && router.Asked != nil {
+		call.IfRevision = &router.Asked.Revision
+	}
+	j.unread = true
+	reply, err := client.Send(j.backend.ctx, call)
+	var refusal *api.Error
+	if errors.As(err, &refusal) {
+		reply.RequestID = refusal.RequestID
+	}
+	if err == nil && step.Creates != "" {
+		j.learn(step.Creates, reply.ID)
+	}
+	j.note(func(record *plan.Record) { record.Steps[i].RequestID = reply.RequestID })
+	if err == nil {
+		j.save()
+	}
+	return err
+}

@@ -1,0 +1,117 @@
+package backend
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"ovnsight/backend/api"
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/plan"
+)
+
+// await returns nothing once the subjects are at rest and until is satisfied, and otherwise what it was still waiting for.
+// OVN's changes wake it at once. The API has to be polled.
+func (j *Job) await(subjects []cloud.Ref, patience time.Duration, until func(plan.State) []string, progress func([]string)) []string {
+	const firstPoll, slowestPoll = 20 * time.Millisecond, time.Second
+	deadline := time.Now().Add(patience)
+	var failure error
+	for poll := firstPoll; ; poll = min(poll*3/2, slowestPoll) {
+		if j.unread || poll > firstPoll {
+			failure = j.read(subjects)
+		}
+		next := time.After(poll)
+		for due := false; !due; {
+			changed, state := j.backend.Changed(), j.state()
+			if failed := j.newlyErrored(state, subjects); len(failed) > 0 {
+				return failed
+			}
+			waiting := j.pending(state, subjects, until, failure)
+			if len(waiting) == 0 || time.Now().After(deadline) {
+				return waiting
+			}
+			if progress != nil {
+				progress(waiting)
+			}
+			select {
+			case <-changed:
+				pause(j.backend.ctx, firstPoll/4) // a busy cloud changes all the time
+			case <-next:
+				due = true
+			}
+		}
+	}
+}
+
+func (j *Job) pending(state plan.State, subjects []cloud.Ref, until func(plan.State) []string, failure error) []string {
+	switch {
+	case j.watched && !state.SeesOVN():
+		return []string{"OVN's northbound database is not connected"}
+	case failure != nil:
+		return []string{failure.Error()}
+	}
+	if busy := j.busy(state, subjects); len(busy) > 0 || until == nil {
+		return busy
+	}
+	return until(state)
+}
+
+// read reads the subjects that exist, and then catches up with OVN, so that its rows are no older than their records.
+func (j *Job) read(subjects []cloud.Ref) error {
+	state := j.state()
+	var existing []cloud.Ref
+	for _, subject := range subjects {
+		unborn := slices.ContainsFunc(j.plan.Steps, func(step plan.Step) bool { return step.Creates == subject.ID })
+		if id := state.ID(subject.ID); id != subject.ID || !unborn {
+			existing = append(existing, cloud.Ref{Kind: subject.Kind, ID: id})
+		}
+	}
+	b := j.backend
+	err := b.Read(b.ctx, existing...)
+	b.sync(b.ctx)
+	j.unread = j.unread && (err != nil || len(subjects) == 0)
+	return err
+}
+
+func askedTree(state plan.State, subject cloud.Ref) *api.BalancerTree {
+	if lb := state.Cloud.Balancer(state.ID(subject.ID)); lb != nil {
+		return lb.Asked
+	}
+	return nil
+}
+
+func (j *Job) busy(state plan.State, subjects []cloud.Ref) []string {
+	var busy []string
+	for _, subject := range subjects {
+		if tree := askedTree(state, subject); tree != nil && tree.Busy() {
+			busy = append(busy, fmt.Sprintf("%s is PENDING in Octavia", subject.Name))
+		}
+	}
+	return busy
+}
+
+func erroredIn(state plan.State, subjects []cloud.Ref) map[api.ID]bool {
+	errored := map[api.ID]bool{}
+	for _, subject := range subjects {
+		if tree := askedTree(state, subject); tree != nil {
+			for object := range tree.Objects() {
+				if object.Provisioning == api.Errored {
+					errored[object.ID] = true
+				}
+			}
+		}
+	}
+	return errored
+}
+
+// newlyErrored ends a wait early: nothing leaves ERROR by itself.
+func (j *Job) newlyErrored(state plan.State, subjects []cloud.Ref) []string {
+	var failed []string
+	for id := range erroredIn(state, subjects) {
+		if j.errored != nil && !j.errored[id] {
+			failed = append(failed, fmt.Sprintf("Octavia put %s in ERROR (the provider's log says why)", id))
+		}
+	}
+	slices.Sort(failed)
+	return failed
+}

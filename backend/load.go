@@ -1,0 +1,98 @@
+package backend
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"ovnsight/backend/cloud"
+	"ovnsight/ovn/row"
+)
+
+// Load waits until every source has loaded or failed. It returns the snapshot even with a source's error.
+func (b *Backend) Load(ctx context.Context) (*cloud.Snapshot, error) {
+	err := b.awaitSources(ctx)
+	return b.Snapshot(), err
+}
+
+func (b *Backend) awaitSources(ctx context.Context) error {
+	parts := b.options.Scope.Parts
+	loading := func(link row.Link, parts row.Part) bool {
+		return link.State == row.Connecting || (link.State == row.Live && !link.Loaded.Has(parts))
+	}
+	sources, err := b.await(ctx, func(s cloud.Sources) bool {
+		return !loading(s.NB, parts&row.PartsNorth) && !loading(s.SB, parts&row.PartsSouth) && s.API.State != row.Connecting
+	})
+	if err != nil {
+		return err
+	}
+	failure := func(link row.Link) string {
+		if link.State == row.Failed || link.State == row.Stale {
+			return link.Problem
+		}
+		return ""
+	}
+	if problem := cmp.Or(failure(sources.NB), failure(sources.SB), sources.API.Problem); problem != "" {
+		return errors.New(problem)
+	}
+	return nil
+}
+
+func (b *Backend) await(ctx context.Context, ready func(cloud.Sources) bool) (cloud.Sources, error) {
+	for {
+		changed, sources := b.Changed(), b.sources()
+		if ready(sources) {
+			return sources, nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return sources, ctx.Err()
+		}
+	}
+}
+
+// LoadBalancer is Load for one load balancer. It asks Octavia for that one, and lists the rest only to resolve
+// a VIP or the start of an id.
+func (b *Backend) LoadBalancer(ctx context.Context, word string) (*cloud.Snapshot, *cloud.Balancer, error) {
+	if err := b.findBalancers(ctx, word); err != nil {
+		return b.Snapshot(), nil, err
+	}
+	snapshot, err := b.Load(ctx)
+	if err != nil {
+		return snapshot, nil, err
+	}
+	lb, err := snapshot.FindBalancer(word)
+	if err != nil || lb.Asked == nil || lb.Asked.Detailed {
+		return snapshot, lb, err
+	}
+	if err := b.Read(ctx, lb.Ref()); err != nil {
+		return snapshot, nil, err
+	}
+	snapshot = b.Snapshot()
+	lb, err = snapshot.FindBalancer(string(lb.ID))
+	return snapshot, lb, err
+}
+
+func (b *Backend) findBalancers(ctx context.Context, word string) error {
+	if _, err := b.await(ctx, func(s cloud.Sources) bool { return s.API.State != row.Connecting || s.API.Identity.AuthURL != "" }); err != nil {
+		return err
+	}
+	client := b.api()
+	if client == nil {
+		return nil // Load tells why
+	}
+	trees, err := client.FindBalancers(ctx, word)
+	if err != nil {
+		return err
+	}
+	if len(trees) == 0 {
+		return b.listBalancers(ctx, client)
+	}
+	b.update(func(builder *cloud.Builder) {
+		for _, tree := range trees {
+			builder.SetBalancer(tree.ID, tree, tree.Read)
+		}
+	})
+	return nil
+}

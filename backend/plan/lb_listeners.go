@@ -1,0 +1,224 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"ovnsight/backend/api"
+	"ovnsight/backend/cloud"
+)
+
+func listenerEdits() []*Edit {
+	pool := FieldSpec{Name: FieldPool, Label: "Pool", Hint: "POOL", Choices: poolChoices, Help: "its default pool"}
+	return []*Edit{{
+		Name: ListenerCreate, Summary: "Create a listener", Needs: NeedsOctavia, build: createListener,
+		Fields: []FieldSpec{
+			balancerArgument(), argument(FieldPort, "Port", "PORT"), protocolField(), pool,
+			{Name: FieldName, Label: "Name", Hint: "NAME", Help: "the listener's name"}, replacesField(),
+		},
+	}, {
+		Name: ListenerSetPool, Summary: "Change a listener's default pool", Needs: NeedsOctavia, build: setListenerPool,
+		Details: "The provider leaves health checks where they were, so both pools' monitors are made again.",
+		Fields:  listenerFields(positional(pool)),
+	}, {
+		Name: ListenerEnable, Summary: "Enable a listener", Needs: NeedsOctavia, build: switchListener(true), Fields: listenerFields(),
+	}, {
+		Name: ListenerDisable, Summary: "Disable a listener", Needs: NeedsOctavia, build: switchListener(false), Fields: listenerFields(),
+	}, {
+		Name: ListenerDelete, Summary: "Delete a listener; its pool stays", Needs: NeedsOctavia, build: deleteListener, Fields: listenerFields(),
+	}}
+}
+
+func listenerRequest(edit Name, listener api.Listener) Request {
+	return Ask(edit).With(FieldListener, string(listener.ID))
+}
+
+func sameProtocol(listener api.Listener, pool api.Pool) error {
+	if listener.Protocol != pool.Protocol {
+		return fmt.Errorf("the OVN provider needs one protocol on a listener and its pool, but %s is not %s", listenerLabel(listener), pool.Protocol)
+	}
+	return nil
+}
+
+// poolFor resolves the pool that a listener is to serve.
+func (d *draft) poolFor(word string) (*api.PoolTree, error) {
+	id, err := cloud.Pick("pool", word, poolCandidates(d.tree))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", d.ref.Name, err)
+	}
+	return poolIn(d.tree, id), nil
+}
+
+func (d *draft) shareable(pool *api.PoolTree) error {
+	if others := listenersOf(d.tree, pool.ID); pool.Monitor != nil && len(others) > 0 {
+		return fmt.Errorf("pool %s already serves %s, and the provider probes a pool for only one listener; make another pool",
+			nameOf(pool.Common), listenerLabel(others[0]))
+	}
+	return nil
+}
+
+// serve notes that a pool's members come under a listener.
+func (d *draft) serve(pool *api.PoolTree) {
+	d.touched[pool.ID], d.doubted[pool.Protocol] = true, true
+	for _, member := range pool.Details {
+		d.touch(pool, member)
+		d.woken[member.ID] = member.Enabled && running(d.lb, member.ID) != nil
+	}
+}
+
+func createListener(m *maker, request Request) error {
+	d, err := m.findBalancer(request)
+	if err != nil {
+		return err
+	}
+	listener := api.Listener{Common: api.Common{Enabled: true}}
+	if listener.Port, err = parsePort(request.Value(FieldPort)); err != nil {
+		return err
+	}
+	if listener.Name, err = parseName(request.Value(FieldName)); err != nil {
+		return err
+	}
+	var pool *api.PoolTree
+	if word := request.Value(FieldPool); word != "" {
+		if pool, err = d.poolFor(word); err != nil {
+			return err
+		}
+		listener.Protocol, listener.DefaultPool = pool.Protocol, pool.ID
+	}
+	if listener.Protocol, err = parseProtocol(cmp.Or(request.Value(FieldProtocol), string(listener.Protocol), string(api.TCP))); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(d.tree.Listeners, func(other api.Listener) bool { return listenerLabel(other) == listenerLabel(listener) }) {
+		return alreadyDone("%s already listens on %s", d.ref.Name, listenerLabel(listener))
+	}
+	if pool != nil {
+		if err := cmp.Or(sameProtocol(listener, pool.Pool), d.shareable(pool)); err != nil {
+			return err
+		}
+	}
+	m.title("create listener %s on %s", listenerLabel(listener), d.ref.Name)
+	return d.addListener(listener, pool, api.ID(request.Value(fieldReplaces)))
+}
+
+func (d *draft) addListener(listener api.Listener, pool *api.PoolTree, replaces api.ID) error {
+	if err := d.clearChecks(listener.Protocol, listener.Port); err != nil {
+		return err
+	}
+	if pool != nil {
+		d.serve(pool)
+		// The provider moves the pool's health checks to the new port, but mangles an IPv6 address that they already hold.
+		if now := d.lb.Pool(pool.ID); now != nil && now.Probed() && pool.Monitor != nil && now.Monitor.ID == pool.Monitor.ID &&
+			slices.ContainsFunc(now.Monitor.Checks, func(check *cloud.Check) bool { return check.VIP.Addr().Is6() }) {
+			if err := d.remakeMonitor(pool); err != nil {
+				return err
+			}
+		}
+	}
+	d.rebuilds(listener.Protocol)
+	listener.ID = cmp.Or(replaces, d.m.placeholder(cloud.KindListener))
+	d.tree.Listeners, d.touched[listener.ID] = append(d.tree.Listeners, listener), true
+	d.m.change(Add, "listener %s", listenerLabel(listener))
+	d.m.undo(listenerRequest(ListenerDelete, listener))
+	d.call(api.CreateListener(d.ref.ID, listener), Step{Text: "Create listener " + listenerLabel(listener), Creates: listener.ID},
+		"the listener", agreed(listener.ID))
+	return nil
+}
+
+func setListenerPool(m *maker, request Request) error {
+	d, listener, err := m.findListener(request)
+	if err != nil {
+		return err
+	}
+	pool, err := d.poolFor(request.Value(FieldPool))
+	if err != nil {
+		return err
+	}
+	m.title("send %s of %s to pool %s", listenerLabel(*listener), d.ref.Name, nameOf(pool.Common))
+	if listener.DefaultPool == pool.ID {
+		return nil
+	}
+	if err := cmp.Or(sameProtocol(*listener, pool.Pool), d.shareable(pool)); err != nil {
+		return err
+	}
+	old := poolIn(d.tree, listener.DefaultPool)
+	if old == nil {
+		m.plan.NoUndo = "the provider cannot take a default pool off a listener; delete the listener and make it again"
+		if err := d.clearChecks(listener.Protocol, listener.Port); err != nil {
+			return err
+		}
+	} else {
+		m.undo(listenerRequest(ListenerSetPool, *listener).With(FieldPool, string(old.ID)))
+	}
+	// The old check goes before the switch, or OVN would drop the new pool's members for want of mappings.
+	var suspended *api.Monitor
+	if old != nil && old.Monitor != nil {
+		suspended = new(d.suspendMonitor(old))
+	}
+	d.attach(listener, pool)
+	if suspended != nil {
+		if err := d.addMonitor(old, *suspended); err != nil {
+			return err
+		}
+	}
+	if pool.Monitor != nil {
+		return d.remakeMonitor(pool)
+	}
+	return nil
+}
+
+func (d *draft) attach(listener *api.Listener, pool *api.PoolTree) {
+	d.serve(pool)
+	d.rebuilds(pool.Protocol)
+	listener.DefaultPool, d.touched[listener.ID] = pool.ID, true
+	d.m.change(Update, "listener %s: pool %s", listenerLabel(*listener), nameOf(pool.Common))
+	d.call(api.Listeners.Update(listener.ID, api.Settings{DefaultPool: new(pool.ID)}),
+		Step{Text: fmt.Sprintf("Send %s to %s", listenerLabel(*listener), nameOf(pool.Common))}, "the new pool", agreed(listener.ID))
+}
+
+// gated lists a listener's pool, if it has one.
+func (d *draft) gated(listener *api.Listener) []*api.PoolTree {
+	d.rebuilds(listener.Protocol)
+	if pool := poolIn(d.tree, listener.DefaultPool); pool != nil {
+		return []*api.PoolTree{pool}
+	}
+	return nil
+}
+
+func switchListener(enabled bool) func(*maker, Request) error {
+	return func(m *maker, request Request) error {
+		d, listener, err := m.findListener(request)
+		if err != nil {
+			return gone(err)
+		}
+		d.flip("listener "+listenerLabel(*listener), &listener.Common, api.Listeners, enabled, d.gated(listener),
+			listenerRequest(either(enabled, ListenerDisable, ListenerEnable), *listener))
+		return nil
+	}
+}
+
+func deleteListener(m *maker, request Request) error {
+	d, listener, err := m.findListener(request)
+	if err != nil {
+		return gone(err)
+	}
+	id, label := listener.ID, "listener "+listenerLabel(*listener)
+	m.title("delete %s of %s", label, d.ref.Name)
+	m.resumeBy(request, FieldListener, id)
+	m.change(Remove, "%s", label)
+	inverse := []Request{Ask(ListenerCreate).With(FieldBalancer, string(d.ref.ID)).With(FieldPort, strconv.Itoa(int(listener.Port))).
+		With(FieldProtocol, string(listener.Protocol)).With(FieldName, string(listener.Name)).
+		With(FieldPool, string(listener.DefaultPool)).With(fieldReplaces, string(id))}
+	d.rebuilds(listener.Protocol)
+	if !listener.Enabled {
+		inverse = append(inverse, listenerRequest(ListenerDisable, *listener))
+		d.liftListener(*listener, "the provider would leave a disabled listener behind in OVN")
+	}
+	m.undo(inverse...)
+	d.touched[id] = true
+	d.call(api.Listeners.Delete(id), Step{Text: "Delete " + label}, "the listener's removal",
+		func(lb *cloud.Balancer, _ State) bool { return lb.Listener(id) == nil })
+	d.tree.Listeners = slices.DeleteFunc(d.tree.Listeners, func(other api.Listener) bool { return other.ID == id })
+	return nil
+}

@@ -1,0 +1,214 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"ovnsight/backend/api"
+	"ovnsight/backend/cloud"
+	"ovnsight/ovn/row"
+)
+
+// probeEventWait is how long the provider is given to react to a probe's removal.
+const probeEventWait = 3 * time.Second
+
+// rebuilds comes before any step at which the provider rebuilds a row's vips. The rebuild serves every member whose
+// cached status is not OFFLINE, so disabled members that have lost that status get it back first.
+func (d *draft) rebuilds(protocol api.Protocol) {
+	if d.rebuilt[protocol] {
+		return
+	}
+	d.rebuilt[protocol] = true
+	for _, pool := range d.tree.Pools {
+		for _, member := range pool.Details {
+			now := running(d.lb, member.ID)
+			forgotten := !member.Enabled && !d.woken[member.ID] && now != nil && now.InOVN && now.Cached != api.Offline
+			switch {
+			case pool.Protocol != protocol || !forgotten:
+			case len(d.shut(protocol)) == 0:
+				d.disableAgain(pool.ID, member)
+			default: // it cannot be cured yet; addCures tries afterwards
+				d.touched[member.ID], d.doubted[protocol] = true, true
+			}
+		}
+	}
+}
+
+// disableAgain is the cure for a disabled member that the provider would serve.
+func (d *draft) disableAgain(pool api.ID, member api.Member) {
+	cachedOffline := func(lb *cloud.Balancer, state State) bool {
+		now := running(lb, state.ID(member.ID))
+		return now == nil || now.Cached == api.Offline
+	}
+	d.lift(poolIn(d.tree, pool).Protocol)
+	d.touched[member.ID] = true
+	d.call(api.MembersOf(pool).Update(member.ID, api.Settings{Enabled: new(false)}), Step{
+		Text: fmt.Sprintf("Disable %s again, as the provider forgets that it is disabled", memberLabel(member)),
+		OnlyIf: func(state State) bool {
+			lb := d.seen(state)
+			return lb == nil || !cachedOffline(lb, state)
+		},
+	}, memberLabel(member)+" as OFFLINE", cachedOffline)
+}
+
+func inOVN(id api.ID, wanted bool) func(*cloud.Balancer, State) bool {
+	return func(lb *cloud.Balancer, state State) bool {
+		member := running(lb, state.ID(id))
+		return (member != nil && member.InOVN) == wanted
+	}
+}
+
+func (d *draft) touch(pool *api.PoolTree, member api.Member) {
+	d.touched[member.ID], d.slots[slot{pool.Protocol, member.Address}] = true, true
+}
+
+func (d *draft) addMember(pool *api.PoolTree, member api.Member) api.Member {
+	d.lift(pool.Protocol)
+	d.rebuilds(pool.Protocol)
+	member.ID = d.m.placeholder(cloud.KindMember)
+	pool.Details = append(pool.Details, member)
+	d.touch(pool, member)
+	d.doubted[pool.Protocol] = d.doubted[pool.Protocol] || !member.Enabled
+	d.m.change(Add, "member %s in pool %s", memberLabel(member), nameOf(pool.Common))
+	d.call(api.CreateMember(pool.ID, member),
+		Step{Text: fmt.Sprintf("Add %s to %s", memberLabel(member), nameOf(pool.Common)), Creates: member.ID},
+		memberLabel(member), inOVN(member.ID, true))
+	return member
+}
+
+func (d *draft) removeMember(pool *api.PoolTree, member api.Member) {
+	d.forgetMember(pool, member)
+	d.lift(pool.Protocol)
+	d.rebuilds(pool.Protocol)
+	d.m.change(Remove, "member %s from pool %s", memberLabel(member), nameOf(pool.Common))
+	d.call(api.MembersOf(pool.ID).Delete(member.ID),
+		Step{Text: fmt.Sprintf("Remove %s from %s", memberLabel(member), nameOf(pool.Common))},
+		"the removal of "+memberLabel(member), inOVN(member.ID, false))
+}
+
+func (d *draft) forgetMember(pool *api.PoolTree, member api.Member) {
+	d.touch(pool, member)
+	d.leaving[member.ID], d.endangered[slot{pool.Protocol, member.Address}] = true, true
+	pool.Details = slices.DeleteFunc(pool.Details, func(other api.Member) bool { return other.ID == member.ID })
+}
+
+func (d *draft) switchMember(pool *api.PoolTree, member api.Member, enabled bool) {
+	verb, state := switchWords(enabled)
+	d.woken[member.ID] = enabled
+	d.lift(pool.Protocol)
+	d.rebuilds(pool.Protocol)
+	memberAt(pool, member.Endpoint()).Enabled = enabled
+	d.touch(pool, member)
+	d.doubted[pool.Protocol] = true
+	d.m.change(Update, "member %s in pool %s: %s", memberLabel(member), nameOf(pool.Common), state)
+	call := api.MembersOf(pool.ID).Update(member.ID, api.Settings{Enabled: &enabled})
+	step := Step{Text: fmt.Sprintf("%s %s in %s", capital(verb), memberLabel(member), nameOf(pool.Common))}
+	if now := running(d.lb, member.ID); enabled || pool.Monitor == nil || (now != nil && now.InOVN && now.Backend == nil) {
+		d.call(call, step, "", nil)
+		return
+	}
+	d.endangered[slot{pool.Protocol, member.Address}] = true
+	// Most releases overwrite OFFLINE when the member's probe goes. The cure can only follow that.
+	step.Lenient, step.Patience = true, probeEventWait
+	d.call(call, step, "the provider's reaction to the end of the probe", func(lb *cloud.Balancer, state State) bool {
+		now := running(lb, state.ID(member.ID))
+		return now == nil || (now.Backend == nil && now.Cached == api.InError)
+	})
+}
+
+// awaitProbes holds the plan until the members answer, so that working ones are not removed in favour of dead ones.
+// With anyOne, one answer is enough.
+func (d *draft) awaitProbes(pool *api.PoolTree, members []api.Member, anyOne bool) {
+	if len(members) == 0 {
+		return
+	}
+	sources := d.m.cloud.Sources
+	if pool.Monitor == nil || !sources.NB.Current(row.PartsNorth) || !sources.SB.Current(row.PartsSouth) {
+		d.m.risk(Risk{Name: RiskUnprobed, Text: fmt.Sprintf(
+			"Nothing shows that the new members of %s answer: that takes a monitor, and both OVN databases.", nameOf(pool.Common))})
+		return
+	}
+	const margin = 15 * time.Second
+	timing := pool.Monitor.Timing
+	d.m.step(Step{
+		Text:     fmt.Sprintf("Wait until the new members of %s answer OVN's probes", nameOf(pool.Common)),
+		Subject:  d.ref,
+		Patience: time.Duration(timing.Delay*(timing.RetriesUp+1)+timing.Timeout)*time.Second + margin,
+		Until: func(state State) []string {
+			var silent []string
+			for _, member := range members {
+				if now := running(d.seen(state), state.ID(member.ID)); now == nil || now.Probe != cloud.ProbeOnline {
+					silent = append(silent, memberLabel(member)+" does not answer its probe, so the old members stay")
+				} else if anyOne {
+					return nil
+				}
+			}
+			return silent
+		},
+	})
+}
+
+// serves reports whether a member may be getting traffic now.
+func (d *draft) serves(member api.Member) bool {
+	now := running(d.lb, member.ID)
+	return now != nil && now.Wanted && now.Traffic != cloud.No
+}
+
+// moveMembers changes ports the only way that Octavia allows: it adds first, and removes once the new members answer.
+func (d *draft) moveMembers(request Request, pool *api.PoolTree, members []api.Member, port uint16) {
+	members = slices.DeleteFunc(slices.Clone(members), func(member api.Member) bool { return member.Port == port })
+	if len(members) == 0 {
+		d.m.note("Nothing to move: already on port %d.", port)
+		return
+	}
+	var awaited []api.Member
+	for _, member := range members {
+		moved := member
+		moved.Port = port
+		if existing := memberAt(pool, moved.Endpoint()); existing != nil {
+			moved = *existing
+			d.m.undo(addRequest(pool, member))
+		} else {
+			moved = d.addMember(pool, moved)
+			d.m.undo(memberRequest(MemberSetPort, pool, moved).With(FieldPort, strconv.Itoa(int(member.Port))).With(FieldNoWait, strconv.FormatBool(!d.serves(member))))
+		}
+		if d.serves(member) && moved.Enabled {
+			awaited = append(awaited, moved)
+		}
+	}
+	d.gate(request, pool, awaited, false)
+	for _, member := range members {
+		d.removeMember(pool, member)
+	}
+}
+
+func (d *draft) gate(request Request, pool *api.PoolTree, awaited []api.Member, anyOne bool) {
+	if !request.On(FieldNoWait) {
+		d.awaitProbes(pool, awaited, anyOne)
+	} else if len(awaited) > 0 {
+		d.m.risk(Risk{Name: RiskUnprobed, Text: fmt.Sprintf("The old members of %s go whether or not the new ones answer.", nameOf(pool.Common))})
+	}
+}
+
+func poolRequest(edit Name, pool *api.PoolTree) Request {
+	return Ask(edit).With(FieldPool, string(pool.ID))
+}
+
+// memberRequest names a member by its address, which outlasts its id.
+func memberRequest(edit Name, pool *api.PoolTree, member api.Member) Request {
+	return poolRequest(edit, pool).With(FieldMember, member.Endpoint().String())
+}
+
+// addRequest brings a member back as it was.
+func addRequest(pool *api.PoolTree, member api.Member) Request {
+	request := memberRequest(MemberAdd, pool, member).With(FieldSubnet, string(member.Subnet)).
+		With(FieldName, string(member.Name)).With(fieldWeight, strconv.Itoa(member.Weight))
+	if !member.Enabled {
+		request = request.With(FieldDisabled, "true")
+	}
+	return request
+}
+
+func capital(word string) string { return string(word[0]-'a'+'A') + word[1:] }

@@ -1,0 +1,134 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"ovnsight/backend"
+	"ovnsight/backend/config"
+	"ovnsight/backend/text"
+)
+
+// app is what every command shares: its streams, its environment and the global flags.
+type app struct {
+	in       io.Reader
+	out, err io.Writer
+	getenv   func(string) string
+	flags    config.Flags
+	demo     bool
+	patience time.Duration
+}
+
+func (a *app) addFlags(root *cobra.Command) {
+	flags, f := root.PersistentFlags(), &a.flags
+	flags.BoolVar(&a.demo, "demo", false, "use a built-in cloud, which needs nothing installed")
+	flags.BoolVar(&f.ReadOnly, "read-only", false, "never write, to OVN or to OpenStack")
+	flags.StringVar(&f.NB, "nb", "", "the northbound database: a list of `REMOTES` (tcp:, ssl:, unix:), or a file")
+	flags.StringVar(&f.SB, "sb", "", "the southbound database: a list of `REMOTES`, or a file")
+	flags.StringVarP(&f.PrivateKey, "private-key", "p", "", "the private key `FILE` for ssl: remotes")
+	flags.StringVarP(&f.Certificate, "certificate", "c", "", "the certificate `FILE` for ssl: remotes")
+	flags.StringVarP(&f.CACert, "ca-cert", "C", "", "the CA certificate `FILE` for ssl: remotes")
+	flags.StringVar(&f.ServerName, "ssl-server-name", "", "the `NAME` that the databases' certificates must have")
+	flags.StringVar(&f.Cloud, "os-cloud", "", "the `CLOUD` in clouds.yaml")
+	flags.StringVar(&f.Region, "os-region-name", "", "the OpenStack `REGION`")
+	flags.StringVar(&f.Interface, "os-interface", "", "the endpoints' `INTERFACE`: public, internal or admin")
+	flags.StringVarP(&f.Jump, "jump", "J", "", "reach everything through SSH `HOPS`: [user@]host[:port][,next-hop]")
+	flags.StringVar(&f.SSHConfig, "ssh-config", "", "the ssh configuration `FILE`, in place of ~/.ssh/config")
+	flags.StringVar(&f.FromConfig, "from-config", "", "take the [ovn] section of this ml2_conf.ini or octavia.conf `FILE`")
+	flags.StringVar(&f.Config, "config", "", "ovnsight's own configuration `FILE`")
+	flags.StringVar(&f.Context, "context", "", "the `CONTEXT` in that file")
+	flags.DurationVar(&a.patience, "patience", time.Minute, "how long to wait for a request, and for each step of an edit")
+
+	console := root.Flags()
+	console.StringVar(&f.Theme, "theme", "", "the `THEME`: terminal, dark, light, monochrome, or one of your own")
+	console.BoolVar(&f.ASCII, "ascii", false, "draw with ASCII only")
+	console.BoolVar(&f.Mouse, "mouse", false, "take mouse clicks; the terminal's own selection then needs Shift")
+}
+
+// settings resolves the flags, the environment and the configuration file.
+func (a *app) settings() (config.Settings, error) {
+	if a.patience <= 0 {
+		return config.Settings{}, errors.New("--patience must be more than zero, such as 90s")
+	}
+	if !a.demo {
+		return config.Resolve(a.flags, a.getenv)
+	}
+	// With a real cloud named beside --demo, an operator could mistake one for the other.
+	if f := a.flags; f.NB+f.SB+f.Cloud+f.Jump+f.FromConfig+f.Context != "" {
+		return config.Settings{}, errors.New("--demo is a cloud of its own; leave out --demo, or the flags that name another")
+	}
+	return config.ResolveLocal(a.flags, a.getenv)
+}
+
+const howToConnect = `no cloud to connect to. Give OVN's databases, OpenStack's credentials, or both:
+
+  ovnsight --nb tcp:HOST:6641 --sb tcp:HOST:6642    or OVN_NB_DB and OVN_SB_DB, or database files
+  ovnsight --os-cloud NAME                          or OS_CLOUD, or a sourced openrc
+  ovnsight -J USER@JUMP-HOST ...                    to go through SSH
+
+To look around first:  ovnsight --demo`
+
+// open starts connecting to the cloud that the settings name.
+func (a *app) open(ctx context.Context, scope backend.Scope) (*backend.Backend, error) {
+	settings, err := a.settings()
+	if err != nil {
+		return nil, err
+	}
+	return a.openWith(ctx, settings, scope)
+}
+
+func (a *app) openWith(ctx context.Context, settings config.Settings, scope backend.Scope) (*backend.Backend, error) {
+	if !a.demo && settings.NB.Source == "" && settings.SB.Source == "" && settings.Cloud == nil {
+		return nil, errors.New(howToConnect)
+	}
+	if scope.Balancers || scope.Routers || scope.Login {
+		if err := a.askPassword(settings.Cloud); err != nil {
+			return nil, err
+		}
+	}
+	_, interactive := a.terminal()
+	return backend.Open(ctx, backend.Options{Settings: settings, Demo: a.demo, Scope: scope, Interactive: interactive, Patience: a.patience})
+}
+
+// terminal returns standard input's descriptor, and whether someone can answer there.
+func (a *app) terminal() (int, bool) {
+	file, ok := a.in.(*os.File)
+	if !ok {
+		return 0, false
+	}
+	return int(file.Fd()), term.IsTerminal(int(file.Fd()))
+}
+
+// askPassword completes credentials that lack only the password.
+func (a *app) askPassword(cloud *config.Cloud) error {
+	if cloud == nil || !cloud.NeedsPassword() {
+		return nil
+	}
+	descriptor, interactive := a.terminal()
+	if !interactive {
+		return fmt.Errorf("OpenStack user %s has no password, and there is no terminal to ask on; set OS_PASSWORD, or put it in secure.yaml", cloud.Username)
+	}
+	// In raw mode Ctrl-C is a key, so it cannot end the process while the echo is off.
+	state, err := term.MakeRaw(descriptor)
+	if err != nil {
+		return fmt.Errorf("cannot ask for the password: %w", err)
+	}
+	defer func() { _ = term.Restore(descriptor, state) }()
+	prompt := term.NewTerminal(struct {
+		io.Reader
+		io.Writer
+	}{a.in, a.err}, "")
+	password, err := prompt.ReadPassword("OpenStack password for " + text.Clean(cloud.Username) + ": ")
+	if err != nil || password == "" {
+		return errors.New("no password was given")
+	}
+	cloud.Password = config.Secret(password)
+	return nil
+}

@@ -1,0 +1,199 @@
+package cmd
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"ovnsight/backend"
+	"ovnsight/backend/plan"
+	"ovnsight/backend/text"
+	"ovnsight/views/report"
+)
+
+// riskUnreachable is the risk of editing while a source that was asked for does not answer.
+const riskUnreachable plan.RiskName = "unreachable-source"
+
+// applyOptions are the flags of every edit.
+type applyOptions struct {
+	dryRun, yes bool
+	accept      []string
+	format      *outputFormat
+}
+
+func addApplyFlags(c *cobra.Command) *applyOptions {
+	options := &applyOptions{format: addOutputFlag(c)}
+	c.Flags().BoolVar(&options.dryRun, "dry-run", false, "print the plan, and change nothing")
+	c.Flags().BoolVarP(&options.yes, "yes", "y", false, "apply the plan without asking")
+	c.Flags().StringSliceVar(&options.accept, "accept", nil, "accept a `RISK` that the plan says must be accepted")
+	return options
+}
+
+// editOutput is what an edit prints with -o json. Record is null unless the plan was applied.
+type editOutput struct {
+	Plan   planOutput   `json:"plan"`
+	Record *plan.Record `json:"record"`
+}
+
+type planOutput struct {
+	Title   string        `json:"title"`
+	Changes []plan.Change `json:"changes"`
+	Counts  []plan.Count  `json:"counts"`
+	Risks   []plan.Risk   `json:"risks"`
+	Notes   []string      `json:"notes"`
+	Steps   []string      `json:"steps"`
+}
+
+func outputOf(p *plan.Plan) planOutput {
+	output := planOutput{
+		Title: p.Title, Changes: append([]plan.Change{}, p.Changes...), Counts: append([]plan.Count{}, p.Counts...),
+		Risks: append([]plan.Risk{}, p.Risks...), Notes: append([]string{}, p.Notes...), Steps: []string{},
+	}
+	for _, step := range p.Steps {
+		output.Steps = append(output.Steps, step.Text)
+	}
+	return output
+}
+
+// edit is the course of every edit: plan, confirm, apply, report.
+func (a *app) edit(ctx context.Context, options *applyOptions, makePlan func(context.Context, *backend.Backend) (*plan.Plan, error)) error {
+	b, err := a.open(ctx, backend.Everything)
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+	if b.ReadOnly() && !options.dryRun {
+		return fmt.Errorf("%w, so nothing was changed; --dry-run shows the plan", backend.ErrReadOnly)
+	}
+	_, unreachable := b.Load(ctx)
+	p, err := makePlan(ctx, b)
+	if err != nil {
+		return cmp.Or(unreachable, err)
+	}
+	if unreachable != nil && p.Empty() {
+		return unreachable
+	}
+	if unreachable != nil && len(p.Unaccepted(nil)) == 0 {
+		p.Risks = append(p.Risks, plan.Risk{Name: riskUnreachable, MustAccept: true, Text: "The edit would go ahead without a source that does not answer."})
+	}
+	a.mentionUnfinished(b, p)
+	output, preview := editOutput{Plan: outputOf(p)}, a.out
+	if *options.format == formatJSON {
+		preview = a.err
+	}
+	printLines(preview, report.Plan(p)...)
+	if !options.dryRun && (!p.Empty() || p.Recovers != "") {
+		accepted, err := a.confirm(b, p, options, unreachable)
+		if err != nil {
+			return err
+		}
+		output.Record = new(a.apply(b, p, accepted))
+	}
+	return cmp.Or(a.conclude(output, *options.format), unmended(p, options))
+}
+
+func unmended(p *plan.Plan, options *applyOptions) error {
+	if len(p.Unmendable) == 0 || options.dryRun {
+		return nil
+	}
+	return fmt.Errorf("%s could not be repaired; the notes above say why", text.Count(len(p.Unmendable), "mapping"))
+}
+
+func (a *app) mentionUnfinished(b *backend.Backend, p *plan.Plan) {
+	records, _ := b.Journal()
+	for _, record := range records {
+		if record.Outcome == plan.Unfinished && record.ID != p.Recovers {
+			fmt.Fprintf(a.err, "An earlier edit was left unfinished: %s. To verify and repair it: %s\n",
+				text.Clean(record.Title), text.Command("ovnsight", "journal", "resume", record.ID))
+		}
+	}
+}
+
+// confirm returns the accepted risks, or why the plan may not run.
+func (a *app) confirm(b *backend.Backend, p *plan.Plan, options *applyOptions, unreachable error) ([]plan.RiskName, error) {
+	for _, request := range p.Requests {
+		if reason := b.Unavailable(b.Snapshot(), request.Edit); reason != "" {
+			return nil, fmt.Errorf("nothing was changed: %s", reason)
+		}
+	}
+	var accepted []plan.RiskName
+	for _, name := range options.accept {
+		accepted = append(accepted, plan.RiskName(name))
+	}
+	if risks := p.Unaccepted(accepted); len(risks) > 0 {
+		cause := strings.TrimSuffix(risks[0].Text, ".")
+		if unreachable != nil {
+			cause = unreachable.Error()
+		}
+		return nil, fmt.Errorf("%s. Nothing was changed; to go ahead anyway, add --accept %s", cause, risks[0].Name)
+	}
+	if options.yes {
+		return accepted, nil
+	}
+	if _, interactive := a.terminal(); !interactive {
+		return nil, errors.New("nothing was changed: there is no terminal to confirm on; add --yes to apply the plan")
+	}
+	question, answers := "Apply? [y/N] ", []string{"y", "Y", "yes"}
+	if name := p.Outage(); name != "" {
+		question, answers = fmt.Sprintf("This causes an outage. Type %s to apply: ", name), []string{strings.TrimSpace(name.String())}
+	}
+	fmt.Fprint(a.err, "\n"+question)
+	if answer, _ := bufio.NewReader(a.in).ReadString('\n'); !slices.Contains(answers, strings.TrimSpace(answer)) {
+		return nil, errors.New("cancelled; nothing was changed")
+	}
+	return accepted, nil
+}
+
+// apply runs a plan to its end, whatever happens to the terminal, and shows each step as it ends.
+func (a *app) apply(b *backend.Backend, p *plan.Plan, accepted []plan.RiskName) plan.Record {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM, syscall.SIGPIPE, syscall.SIGTSTP)
+	defer signal.Stop(signals)
+	job := b.Apply(p, accepted...)
+	fmt.Fprintln(a.err)
+	for shown, told := 0, false; ; {
+		changed, record := b.Changed(), job.Record()
+		for ; shown < len(record.Steps) && record.Steps[shown].State != plan.StepWaiting && record.Steps[shown].State != plan.StepRunning; shown++ {
+			printLines(a.err, report.Step(shown+1, record.Steps[shown]))
+		}
+		select {
+		case <-changed:
+		case <-job.Done():
+			if record.Outcome != plan.Running {
+				return record
+			}
+		case <-signals:
+			if !told {
+				told = true
+				fmt.Fprintln(a.err, "Finishing the edit first: stopping half way could cut traffic.")
+			}
+		}
+	}
+}
+
+func (a *app) conclude(output editOutput, format outputFormat) error {
+	record := output.Record
+	switch {
+	case format == formatJSON:
+		if err := a.printJSON(output); err != nil {
+			return err
+		}
+	case record == nil:
+	case record.Succeeded():
+		printLines(a.out, report.Summary(*record)...)
+	}
+	if record == nil || record.Succeeded() {
+		return nil
+	}
+	printLines(a.err, report.Summary(*record)...)
+	return errReported
+}

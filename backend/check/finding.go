@@ -5,12 +5,16 @@
 // edit passes through is held back until it has lasted.
 package check
 
+//go:generate go test -run TestManualIsCurrent -update
+
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/plan"
 )
@@ -23,7 +27,7 @@ type Severity uint8
 
 // The severities.
 const (
-	Critical Severity = iota // traffic is being lost
+	Critical Severity = iota // OVN drops traffic that it should carry
 	Warning                  // redundancy or monitoring is lost, or traffic goes where it should not
 	Info                     // advice, and leftovers that harm nothing
 )
@@ -61,7 +65,24 @@ type Finding struct {
 	Hides int
 
 	// subject tells apart the findings of one rule on one object.
-	subject string
+	subject  string
+	symptoms []symptom
+}
+
+// symptom is what is kept of a hidden finding, so that a search for it finds its cause.
+type symptom struct {
+	code  Code
+	owner api.ID
+}
+
+// Concerns reports whether the finding, or a symptom that it hides, belongs to this load balancer or router.
+func (f Finding) Concerns(owner api.ID) bool {
+	return f.Object.Owner == owner || slices.ContainsFunc(f.symptoms, func(s symptom) bool { return s.owner == owner })
+}
+
+// StandsFor reports whether the finding, or a symptom that it hides, has this code.
+func (f Finding) StandsFor(code Code) bool {
+	return f.Code == code || slices.ContainsFunc(f.symptoms, func(s symptom) bool { return s.code == code })
 }
 
 // Key identifies the finding across snapshots.
@@ -70,10 +91,10 @@ func (f Finding) Key() string {
 }
 
 func worstFirst(a, b Finding) int {
-	return cmp.Or(
-		cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Code, b.Code), cmp.Compare(a.Summary, b.Summary),
-		cmp.Compare(a.Object.ID, b.Object.ID), cmp.Compare(a.subject, b.subject),
-	)
+	if order := cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Code, b.Code), cmp.Compare(a.Summary, b.Summary)); order != 0 {
+		return order
+	}
+	return cmp.Compare(a.Key(), b.Key())
 }
 
 // NotRun is a rule that lacked a source.
@@ -87,7 +108,8 @@ type Report struct {
 	// Findings lists the worst first.
 	Findings []Finding
 	NotRun   []NotRun
-	// Unsettled counts the findings that are held back because they may be an edit in progress.
+	// Held lists the findings that are held back because they may be an edit in progress, and Unsettled counts them.
+	Held      []Finding
 	Unsettled int
 	// RecheckAt is when to ask again although nothing has changed; it is zero if there is no need.
 	RecheckAt time.Time

@@ -105,7 +105,7 @@ func (b *Builder) Snapshot(now time.Time) *Snapshot {
 	b.now, b.changed = now, false
 	b.look()
 	next := &Snapshot{
-		Sources: b.sources, Northd: b.northd, Directory: b.asked.directory,
+		Sources: b.sources, Northd: b.northd, Directory: b.asked.directory, Access: b.south.access(),
 		Chassis: b.deriveChassis(),
 	}
 	balancers, routers, networks := map[api.ID]*Balancer{}, map[api.ID]*Router{}, map[api.ID]*Network{}
@@ -190,7 +190,10 @@ func (b *Builder) standing(n *node, project api.ID, read time.Time) Standing {
 }
 
 func (s *Standing) differ(kind Drift, object Ref, fromAPI bool, clause string) {
-	difference := Difference{Kind: kind, Object: object, Text: clause, FromAPI: fromAPI}
+	s.add(Difference{Kind: kind, Object: object, Text: clause, FromAPI: fromAPI})
+}
+
+func (s *Standing) add(difference Difference) {
 	if !slices.Contains(s.Differences, difference) {
 		s.Differences = append(s.Differences, difference)
 	}

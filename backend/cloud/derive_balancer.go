@@ -68,7 +68,8 @@ func (j *joining) addAsked(tree *api.BalancerTree) {
 		j.addVIP(VIP{floating.Address, FloatingVIP})
 	}
 	for common := range tree.Objects() {
-		lb.Pending = lb.Pending || common.Provisioning.Pending()
+		isListener := func(listener api.Listener) bool { return listener.ID == common.ID }
+		lb.Pending = lb.Pending || (common.Provisioning.Pending() && !slices.ContainsFunc(tree.Listeners, isListener))
 	}
 	for i := range tree.Pools {
 		asked := &tree.Pools[i]

@@ -148,9 +148,15 @@ func (b *Builder) deriveNetwork(n *node) *Network {
 	}
 	name := cmp.Or(text.Name(ports.raw.ExternalIDs["neutron:network_name"]), text.Name(n.id.Short()))
 	network := &Network{Ref: Ref{Kind: KindNetwork, ID: n.id, Name: name}, Raw: ports.raw, Physnet: ports.physnet, MetadataPorts: ports.metadataPorts}
+	for _, h := range ports.hosts {
+		if h.unaddressed {
+			network.Unaddressed = append(network.Unaddressed, h.port)
+		}
+	}
 	for _, probe := range ports.probes {
 		b.read(about(aboutSubnet, probe.subnet))
-		used := b.north.probedSubnets[probe.subnet] > 0 || !b.sight.balancers.complete
+		b.read(about(aboutSubnet, n.id))
+		used := b.north.probedSubnets[probe.subnet]+b.north.probedSubnets[n.id] > 0 || !b.sight.balancers.complete
 		network.ProbePorts = append(network.ProbePorts, ProbePort{ID: probe.port, Subnet: probe.subnet, Address: probe.prefix.Addr(), Used: used})
 	}
 	for _, rule := range readRows(&b.graph, b.north.qos, ports.raw.QoS) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"net/netip"
+	"slices"
 
 	"ovnsight/backend/api"
 	"ovnsight/backend/text"
@@ -74,11 +75,10 @@ func (j *joining) judgeBackends(r *Row) {
 }
 
 func (j *joining) judgeProbed(backend *Backend, mapping *Mapping, protocol api.Protocol) {
-	switch mapping.State {
-	case MappingMissing, MappingBadKey, MappingMalformed, MappingPortGone:
+	unusable := slices.Contains([]MappingState{MappingMissing, MappingBadKey, MappingMalformed, MappingPortGone}, mapping.State)
+	if unusable || (backend.Address.Addr().Is6() && !j.northd.ProbesIPv6()) {
 		backend.Probe, backend.Traffic = NoProbe, AnswerOf(!j.northd.DropsUnmapped())
 		return
-	default:
 	}
 	if mapping.PortDisabled && j.northd.DropsUnmapped() {
 		backend.Probe, backend.Traffic = NoProbe, No

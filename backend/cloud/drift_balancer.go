@@ -103,7 +103,8 @@ func (j *joining) compareVIPs(source *parsedRow) {
 		switch {
 		case slices.ContainsFunc(source.vips, func(running VIP) bool { return running.Address == vip.Address }):
 		case vip.Role == FloatingVIP:
-			j.differf(FloatingIPMissing, j.lb.Ref(), "floating IP %s is not in the %s row in OVN", vip.Address, source.protocol)
+			clause := fmt.Sprintf("floating IP %s is not in the %s row in OVN", vip.Address, source.protocol)
+			j.lb.add(Difference{Kind: FloatingIPMissing, Object: j.lb.Ref(), Text: clause, FromAPI: true, Address: vip.Address})
 		default:
 			j.differf(AddressDiffers, j.lb.Ref(), "VIP %s is not in the %s row in OVN", vip.Address, source.protocol)
 		}
@@ -173,6 +174,9 @@ func (j *joining) noteServed(member *Member, listener *Listener) {
 		object = listener.Ref
 	case !member.Pool.Enabled:
 		object = member.Pool.Ref
+	case member.Enabled == Unsure: // OFFLINE is also written when a probe disappears
+		j.differf(DisabledButServed, object, "member %s is marked OFFLINE, but still in the VIP's backends", object.Name)
+		return
 	}
 	j.differf(DisabledButServed, object, "%s %s is disabled, but still in the VIP's backends", object.Kind, object.Name)
 }
@@ -232,8 +236,9 @@ func (j *joining) compareChecks(r *Row) {
 // compareAttachments holds the row's switches and routers against those that the provider counts on.
 func (j *joining) compareAttachments(source *parsedRow) {
 	networks, routers := j.holdersOf(source, KindNetwork), j.holdersOf(source, KindRouter)
-	note := func(kind Drift, format string, name text.Name) {
-		j.lb.differ(kind, j.lb.Ref(), false, fmt.Sprintf(format, source.protocol, name))
+	note := func(kind Drift, format string, holder Ref) {
+		clause := fmt.Sprintf(format, source.protocol, holder.Name)
+		j.lb.add(Difference{Kind: kind, Object: j.lb.Ref(), Text: clause, Row: source.raw.UUID, Holder: holder})
 	}
 	needed := slices.Clone(source.networks)
 	for _, id := range source.routers {
@@ -243,7 +248,7 @@ func (j *joining) compareAttachments(source *parsedRow) {
 			continue
 		}
 		if !slices.Contains(routers, id) {
-			note(Detached, "its %s row is missing from router %s", routerName(router))
+			note(Detached, "its %s row is missing from router %s", Ref{Kind: KindRouter, ID: id, Name: routerName(router), Owner: id})
 		}
 		for _, port := range readRows(&j.graph, j.north.routerPorts, router.Ports) {
 			if !isGatewayPort(port) {
@@ -255,13 +260,13 @@ func (j *joining) compareAttachments(source *parsedRow) {
 	for _, id := range slices.Compact(needed) {
 		name, _ := j.networkIdentity(id)
 		if ports := j.portsOf(id); ports != nil && !ports.provider && !slices.Contains(networks, id) {
-			note(Detached, "its %s row is missing from network %s", name)
+			note(Detached, "its %s row is missing from network %s", Ref{Kind: KindNetwork, ID: id, Name: name})
 		}
 	}
 	for _, id := range networks {
 		name, _ := j.networkIdentity(id)
 		if ports := j.portsOf(id); ports != nil && ports.provider {
-			note(OnProviderSwitch, "its %s row is attached to provider network %s", name)
+			note(OnProviderSwitch, "its %s row is attached to provider network %s", Ref{Kind: KindNetwork, ID: id, Name: name})
 		}
 	}
 }

@@ -1,10 +1,12 @@
 package cloud
 
 import (
+	"net/netip"
 	"time"
 
 	"ovnsight/backend/api"
 	"ovnsight/backend/text"
+	"ovnsight/ovn/row"
 )
 
 // Kind is a kind of object. The values appear in JSON output.
@@ -22,6 +24,7 @@ const (
 	KindSession  Kind = "bfd"
 	KindChassis  Kind = "chassis"
 	KindNetwork  Kind = "network"
+	KindCloud    Kind = "cloud"
 )
 
 // Ref names an object across snapshots.
@@ -87,7 +90,8 @@ type Standing struct {
 	Edited bool
 	// Confirmed is whether the API was read after Changed. Until then a difference may be only the lag between them.
 	Confirmed bool
-	// Pending is whether Octavia reports work in progress on any part of it.
+	// Pending is whether Octavia reports work in progress on it. Listeners do not count: an edit of one locks
+	// the load balancer too, and the provider leaves them pending for good after some edits of their pools.
 	Pending bool
 }
 
@@ -125,6 +129,11 @@ type Difference struct {
 	Text string
 	// FromAPI is whether it rests on an API record, and so counts only once its owner is Confirmed.
 	FromAPI bool
+	// Address is the floating IP of FloatingIPMissing.
+	Address netip.Addr
+	// Row and Holder are the row, and the network or router, of Detached and OnProviderSwitch.
+	Row    row.UUID
+	Holder Ref
 }
 
 // EventKind is a kind of change on the timeline.

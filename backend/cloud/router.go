@@ -119,6 +119,8 @@ type Network struct {
 	// Physnet is set for a provider network: one with a localnet port.
 	Physnet    text.Name
 	ProbePorts []ProbePort
+	// Unaddressed lists the ports whose addresses OVN does not know, and which it therefore cannot probe.
+	Unaddressed []api.ID
 	// MetadataPorts counts the ports whose owner is network:distributed, probe ports of older releases included.
 	MetadataPorts int
 	// OrphanQoS lists the routers' QoS rules whose gateway port is gone.

@@ -18,6 +18,7 @@ import (
 type Snapshot struct {
 	Sources   Sources
 	Northd    Version
+	Access    Access
 	Balancers []*Balancer
 	Routers   []*Router
 	Networks  []*Network
@@ -29,6 +30,12 @@ type Snapshot struct {
 	Events []Event
 	// Mismatch says why the API and the OVN databases are plainly different clouds; it is empty otherwise.
 	Mismatch string
+}
+
+// Access is what the southbound database lets a chassis write.
+type Access struct {
+	// Restricted is whether a connection has an RBAC role, and BFDWritable whether a role may write BFD status.
+	Restricted, BFDWritable bool
 }
 
 // Sources is the condition of everything that a snapshot is made from.

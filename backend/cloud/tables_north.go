@@ -43,9 +43,10 @@ type northTables struct {
 	holders map[row.UUID][]holder
 	// subnetNetworks lists the networks that router ports place each subnet on.
 	subnetNetworks map[api.ID]map[api.ID]int
-	probedSubnets  map[api.ID]int
-	routedSubnets  map[api.ID]int
-	networks       map[api.ID]*networkPorts
+	// probedSubnets counts the members of checked rows by subnet, or where a member names none, by network.
+	probedSubnets map[api.ID]int
+	routedSubnets map[api.ID]int
+	networks      map[api.ID]*networkPorts
 }
 
 type holder struct {
@@ -169,8 +170,14 @@ func (b *Builder) countProbed(parsed *parsedRow, delta int) {
 	}
 	for _, pool := range parsed.pools {
 		for _, member := range pool.members {
-			if tally(b.north.probedSubnets, member.subnet, delta) {
-				b.touch(about(aboutSubnet, member.subnet))
+			places := []api.ID{member.subnet}
+			if member.subnet == "" {
+				places = parsed.networks // it may be on any subnet of them
+			}
+			for _, place := range places {
+				if tally(b.north.probedSubnets, place, delta) {
+					b.touch(about(aboutSubnet, place))
+				}
 			}
 		}
 	}

@@ -12,12 +12,14 @@ import (
 
 // southTables holds the southbound rows, and the indexes that derivation reads.
 type southTables struct {
-	global     row.Table[row.SouthGlobal]
-	chassis    row.Table[row.Chassis]
-	heartbeats row.Table[row.Heartbeat]
-	bindings   row.Table[row.Binding]
-	sessions   row.Table[row.Session]
-	probes     row.Table[row.Probe]
+	global      row.Table[row.SouthGlobal]
+	chassis     row.Table[row.Chassis]
+	heartbeats  row.Table[row.Heartbeat]
+	bindings    row.Table[row.Binding]
+	sessions    row.Table[row.Session]
+	probes      row.Table[row.Probe]
+	connections row.Table[row.Connection]
+	permissions row.Table[row.Permission]
 
 	bindingByPort map[string]*row.Binding
 	probesByPort  map[api.ID][]*row.Probe
@@ -37,7 +39,20 @@ func (b *Builder) South(update row.Update, now time.Time) {
 	store(b, &t.bindings, changes.Bindings, b.indexBinding)
 	store(b, &t.sessions, changes.Sessions, b.trackSouth)
 	store(b, &t.probes, changes.Probes, b.indexProbe)
+	store(b, &t.connections, changes.Connections, nil)
+	store(b, &t.permissions, changes.Permissions, nil)
 	b.sources.SB = update.Link
+}
+
+func (t *southTables) access() Access {
+	var access Access
+	for _, connection := range t.connections {
+		access.Restricted = access.Restricted || connection.Role != ""
+	}
+	for _, permission := range t.permissions {
+		access.BFDWritable = access.BFDWritable || permission.Table == "BFD"
+	}
+	return access
 }
 
 func (b *Builder) indexBinding(_ row.UUID, old, now *row.Binding) {

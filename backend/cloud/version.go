@@ -30,3 +30,6 @@ func (v Version) Before(year, month int) bool {
 func (v Version) DropsUnmapped() bool {
 	return !v.Before(22, 3) && v != Version{22, 3, 0} && v != Version{22, 3, 1} && v != Version{22, 6, 0}
 }
+
+// ProbesIPv6 reports whether northd can probe an IPv6 backend. Older releases treat it as having no mapping.
+func (v Version) ProbesIPv6() bool { return !v.Before(23, 3) }

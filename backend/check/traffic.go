@@ -1,0 +1,69 @@
+package check
+
+import (
+	"slices"
+
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/text"
+)
+
+var (
+	listenerEmpty = &Rule{
+		Code: "listener-no-backend", Severity: Critical, needs: north, wait: editWait,
+		Title:       "A listener has no backend left",
+		Explanation: "The listener has enabled members, but none of them gets traffic, so OVN drops every connection to it.",
+		Cure:        "Bring a member back: check the service on each, and that its security group lets the probes in.",
+	}
+	backendOffline = &Rule{
+		Code: "backend-offline", Severity: Warning, needs: north | south, wait: editWait,
+		Title:       "A backend does not answer its probe",
+		Explanation: "OVN sends it no traffic until it answers again. The pool's other members carry its share.",
+		Cure:        "Check the service on the member, and that its security group lets the probes in.",
+	}
+	probeStale = &Rule{
+		Code: "probe-stale", Severity: Warning, needs: north | south, wait: editWait,
+		Title: "No running chassis probes a backend",
+		Explanation: "The chassis that holds a member's port sends its probes. That chassis is not running, so the status stays " +
+			"online and OVN goes on sending traffic there.",
+		Cure: "Start ovn-controller on the members' host, or remove the members.",
+	}
+
+	trafficRules = []*Rule{listenerEmpty, backendOffline, probeStale}
+)
+
+func (j *judge) traffic(b *cloud.Balancer) {
+	for _, listener := range b.Listeners {
+		if listener.Health == cloud.Down {
+			j.emptyListener(b, listener)
+		}
+	}
+	for member := range b.AllMembers() {
+		if !member.Wanted || member.Backend == nil || member.Backend.ProbeRow == nil {
+			continue
+		}
+		probe := member.Backend.ProbeRow
+		switch member.Probe {
+		case cloud.ProbeOffline, cloud.ProbeError:
+			j.suspect(backendOffline, member.Ref, "%s: %s in pool %s does not answer its probe", b.Name, member.Label(), member.Pool.Name).
+				because("Service_Monitor %s is %s", probe.UUID, probe.Status).
+				advise("Check the service at %s, and that the security groups of port %s let in %s port %d from %s.",
+					member.Address, probe.SwitchPort, member.Pool.Protocol, member.Address.Port(), member.Mapping.Have.Source).
+				following(memberSilent(member.ID), topicOf("empty", member.Pool.ID))
+		case cloud.ProbeUnknown:
+			j.suspect(probeStale, member.Ref, "%s: nothing probes %s, whose status is stale", b.Name, member.Label()).
+				because("Service_Monitor %s still says %s", probe.UUID, probe.Status).
+				following(chassisDown(text.Name(probe.Chassis)))
+		default:
+		}
+	}
+}
+
+func (j *judge) emptyListener(b *cloud.Balancer, listener *cloud.Listener) {
+	pool := listener.Pool
+	s := j.suspect(listenerEmpty, listener.Ref, "%s: %s %d has no backend left", b.Name, listener.Protocol, listener.Port).
+		because("none of the %s of pool %s gets traffic", text.Count(listener.Members, "enabled member"), pool.Name).
+		following(poolStarved(pool.ID), poolStarved(b.ID)).causing(topicOf("empty", pool.ID))
+	if b.Asked != nil && !slices.ContainsFunc(pool.Members, func(member *cloud.Member) bool { return member.Backend != nil }) {
+		s.needing(octavia) // only the record says that there should be any
+	}
+}

@@ -29,6 +29,10 @@ type grant struct {
 
 // logIn gets a token, and arranges for the next one.
 func (c *Client) logIn(ctx context.Context, keystone string, cloud config.Cloud) (grant, error) {
+	if cloud.NeedsPassword() {
+		return grant{}, fmt.Errorf("%w: there is no password for user %q: put it in secure.yaml or OS_PASSWORD, "+
+			"or run in a terminal to be asked", ErrCredentials, cmp.Or(cloud.Username, cloud.UserID))
+	}
 	granted, err := c.requestToken(ctx, keystone, cloud)
 	if err != nil || cloud.Token != "" {
 		return granted, err
@@ -116,10 +120,6 @@ func domain(id, name string) (string, string) {
 }
 
 func loginError(err error, keystone string, cloud config.Cloud) error {
-	if cloud.NeedsPassword() {
-		return fmt.Errorf("%w: there is no password for user %q: put it in secure.yaml or OS_PASSWORD, or run in a terminal to be asked",
-			ErrCredentials, cmp.Or(cloud.Username, cloud.UserID))
-	}
 	elsewhere := keystoneNamed(err, keystone)
 	err = explain(err, api.Keystone, keystone)
 	var refusal *api.Error

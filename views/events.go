@@ -54,11 +54,13 @@ func (s *events) refresh() {
 			}
 		}
 	})
+	s.Rewind()
 }
 
 func (s *events) page() page {
 	p := page{
-		tab: EventsTab, title: crumbs(EventsTab, ""), summary: widget.Muted("since the console opened, newest first"), detailShare: 8,
+		tab: EventsTab, title: crumbs(EventsTab, ""), summary: widget.Muted("since the console opened, newest first"),
+		detailShare: 8, growing: true,
 		empty: s.state.nothingInOVN("events", "Changes of BFD, probes, active chassis and mappings appear here as they happen."),
 	}
 	if event, ok := s.Selected(); ok {

@@ -89,9 +89,16 @@ func (s *findings) page() page {
 			p.summary = widget.Join("  ", p.summary, severityLooks[severity].say(fmt.Sprintf("%d %s", count, check.Severity(severity))))
 		}
 	}
-	p.intro = lines(s.caveats())
+	if n := s.report.Unsettled; n > 0 {
+		p.summary = widget.Join("  ", p.summary, widget.Inf(themes.Muted, "%d unsettled", n))
+	}
+	if n := len(s.report.NotRun); n > 0 {
+		p.intro = lines(widget.Concat(lookUnknown.say(text.Count(n, "rule")+" did not run: "), hint(keyNotRun.Presses[0], "says why")))
+	}
 	switch {
 	case p.empty != nil:
+	case s.report.Unsettled > 0:
+		p.empty = lines(widget.Plain("Something looks wrong, but may be an edit in progress. It is listed here if it lasts."))
 	case len(p.intro) > 0 || anyBroken(s.state.Cloud.Sources):
 		p.empty = lines(widget.Plain("Nothing is wrong as far as can be seen, but not everything can be."))
 	default:
@@ -101,18 +108,6 @@ func (s *findings) page() page {
 		p.detail = s.explain(finding)
 	}
 	return p
-}
-
-// caveats says what the list cannot vouch for.
-func (s *findings) caveats() widget.Line {
-	var notRun, unsettled widget.Line
-	if n := len(s.report.NotRun); n > 0 {
-		notRun = widget.Concat(lookUnknown.say(text.Count(n, "rule")+" did not run: "), hint(keyNotRun.Presses[0], "says why"))
-	}
-	if n := s.report.Unsettled; n > 0 {
-		unsettled = widget.Inf(themes.Muted, "%d more may be an edit in progress", n)
-	}
-	return facts(notRun, unsettled)
 }
 
 func (s *findings) explain(f *check.Finding) []widget.Line {

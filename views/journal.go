@@ -57,6 +57,7 @@ func (s *journal) refresh() {
 	if s.journal != s.state.Journal {
 		s.journal = s.state.Journal
 		s.Set(pointers(s.journal.Records))
+		s.Rewind()
 	}
 }
 

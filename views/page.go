@@ -26,7 +26,9 @@ func (b *Browser) Draw(width, height int) []widget.Line {
 	room := height - len(lines) - 1
 	paneHeight := max(0, min(max(height/page.detailShare, 4), tallestPane, room-fewestRows))
 	// A short list leaves its room to the details. The split rests on all rows, so that filtering does not move it.
-	paneHeight = max(paneHeight, min(room-all-2, room-fewestRows-3))
+	if !page.growing {
+		paneHeight = max(paneHeight, min(room-all-2, room-fewestRows-3))
+	}
 	var body []widget.Line
 	switch {
 	case all == 0:
@@ -63,20 +65,32 @@ func (b *Browser) Hints(width int) widget.Line {
 		return widget.Between(widget.Concat(widget.In(themes.Accent, "/"), b.filter.Draw(width-advice.Width()-2)), advice, width)
 	}
 	var line widget.Line
+	always := widget.Join("  ", KeyGoTo.Hint(), KeyHelp.Hint())
 	if len(b.trail) > 1 {
 		line = keyBack.Hint()
+	} else {
+		always = widget.Join("  ", keyFilter.Hint(), always)
 	}
-	always := widget.Join("  ", keyFilter.Hint(), KeyGoTo.Hint(), KeyHelp.Hint())
-	for _, action := range slices.DeleteFunc(b.Actions(), func(a Action) bool { return a.Key.Matches(keyFilter.Presses[0]) }) {
+	for _, action := range b.hinted() {
+		if action.Unavailable != "" {
+			continue
+		}
 		longer := widget.Join("  ", line, hint(action.Key.Presses[0], action.Caption()))
 		if longer.Width()+always.Width()+2 > width {
 			break
 		}
-		if action.Unavailable == "" {
-			line = longer
-		}
+		line = longer
 	}
 	return widget.Between(line, always, width)
+}
+
+// hinted lists the actions that are worth a hint. An empty list has nothing to sort or mark.
+func (b *Browser) hinted() []Action {
+	current := b.current()
+	if _, all := current.rows().Counts(); all == 0 {
+		return current.actions()
+	}
+	return slices.Concat(current.actions(), current.rows().arrangeActions())
 }
 
 // crumbs is a screen's title: its tab, then the object that is open.

@@ -99,6 +99,8 @@ type page struct {
 	detail []widget.Line
 	// detailShare is the part of the height that the details may take: 4 for a quarter.
 	detailShare int
+	// growing is whether rows keep coming, so that the details must not take the room that is left.
+	growing bool
 }
 
 // Action is a key, and what it does here and now.

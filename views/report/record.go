@@ -65,8 +65,12 @@ func Step(number int, step plan.StepRecord) Line {
 	if step.RequestID != "" {
 		words += " (" + step.RequestID + ")"
 	}
+	tone := tones[step.State]
+	if step.State == plan.StepDone && step.Detail != "" {
+		tone = Warning // it waited in vain, and the plan went on
+	}
 	var out page
-	out.add(tones[step.State], "  %d. [%s] %s", number, step.State, words)
+	out.add(tone, "  %d. [%s] %s", number, step.State, words)
 	return out[0]
 }
 

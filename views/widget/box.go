@@ -29,10 +29,10 @@ func Box(title string, lines []Line, width int) []Line {
 	return append(out, Concat(border("╰"), Rule(width+2), border("╯")))
 }
 
-// Overlay dims the lines, and lays a box over them a little above the middle.
+// Overlay dims the lines, and lays a box over them near the top, where it stays put as its height changes.
 func Overlay(lines, box []Line, width int) []Line {
 	boxWidth := box[0].Width()
-	x, y := (width-boxWidth)/2, max(0, len(lines)-len(box))/3
+	x, y := (width-boxWidth)/2, min(len(lines)/10, max(0, len(lines)-len(box)))
 	out := make([]Line, len(lines))
 	for i, line := range lines {
 		out[i] = line.As(themes.Muted)

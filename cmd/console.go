@@ -1,0 +1,48 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"golang.org/x/term"
+
+	"ovnsight/backend"
+	"ovnsight/backend/config"
+	"ovnsight/tui"
+)
+
+// runConsole shows the console until the operator leaves it.
+func (a *app) runConsole(ctx context.Context) error {
+	settings, err := a.settings()
+	if err != nil {
+		return err
+	}
+	if a.demo {
+		settings.Contexts, settings.Badge = nil, "" // the demo never leads to a real cloud
+	}
+	return tui.Run(ctx, tui.Options{
+		In: a.in, Out: a.out, Getenv: a.getenv, Settings: settings, Open: a.openForConsole, Resolve: a.resolveContext,
+	})
+}
+
+func (a *app) openForConsole(ctx context.Context, settings config.Settings) (tui.Backend, error) {
+	scope := backend.Everything
+	scope.Follow = true
+	opened, err := a.openWith(ctx, settings, scope)
+	if err != nil {
+		return nil, err
+	}
+	// This comes second, because how to connect is the more useful complaint.
+	screen, isFile := a.out.(*os.File)
+	if _, keyboard := a.terminal(); !keyboard || !isFile || !term.IsTerminal(int(screen.Fd())) {
+		opened.Close()
+		return nil, errors.New("the console needs a terminal (over SSH, give ssh -t); for scripts there are list, show and check")
+	}
+	return opened, nil
+}
+
+// resolveContext leaves out the flags that name endpoints, so that two clouds never mix. Read-only stays.
+func (a *app) resolveContext(name string) (config.Settings, error) {
+	return config.Resolve(config.Flags{Config: a.flags.Config, Context: name, ReadOnly: a.flags.ReadOnly}, a.getenv)
+}

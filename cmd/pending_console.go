@@ -1,8 +1,0 @@
-package cmd
-
-import (
-	"context"
-	"errors"
-)
-
-func (a *app) runConsole(context.Context) error { return errors.New("no console yet") }

@@ -1,11 +1,8 @@
 package config
 
 import (
-	"errors"
 	"maps"
 	"slices"
-
-	"ovnsight/backend/text"
 )
 
 // ResolveLocal chooses the settings that name no cloud: the look, and read-only. The demo runs on these,
@@ -14,19 +11,24 @@ func ResolveLocal(flags Flags, getenv func(string) string) (Settings, error) {
 	var noted origins
 	file, err := loadFile(flags, getenv, &noted)
 	if err != nil {
-		return Settings{}, errors.New(text.Clean(err.Error()))
+		return Settings{}, printable(err)
 	}
-	readOnly, err := resolveReadOnly(flags, getenv, file.readOnly)
-	if err != nil {
-		return Settings{}, errors.New(text.Clean(err.Error()))
+	settings, err := file.localSettings(flags, value{}, getenv, &noted)
+	settings.Origins = noted
+	return settings, printable(err)
+}
+
+func (f *configFile) localSettings(flags Flags, contextReadOnly value, getenv func(string) string, noted *origins) (Settings, error) {
+	readOnly, err := truth(variable(getenv, "OVNSIGHT_READ_ONLY"))
+	if flags.ReadOnly {
+		readOnly = value{"true", "--read-only"}
 	}
 	return Settings{
-		Contexts: slices.Sorted(maps.Keys(file.contexts)),
-		ReadOnly: noted.note("read-only", readOnly) != "",
-		ASCII:    flags.ASCII || file.ascii.set(),
-		Mouse:    flags.Mouse || file.mouse.set(),
-		Theme:    noted.note("theme", first(value{flags.Theme, "--theme"}, file.theme)),
-		Themes:   file.themes,
-		Origins:  noted,
-	}, nil
+		Contexts: slices.Sorted(maps.Keys(f.contexts)),
+		ReadOnly: noted.note("read-only", first(readOnly, contextReadOnly, f.readOnly)) != "",
+		ASCII:    flags.ASCII || f.ascii.set(),
+		Mouse:    flags.Mouse || f.mouse.set(),
+		Theme:    noted.note("theme", first(value{flags.Theme, "--theme"}, f.theme)),
+		Themes:   f.themes,
+	}, err
 }

@@ -3,9 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"ovnsight/backend/text"
@@ -15,10 +13,15 @@ import (
 // Resolve chooses every setting. With nothing given anywhere it succeeds, and no source is set.
 func Resolve(flags Flags, getenv func(string) string) (Settings, error) {
 	settings, err := resolve(flags, getenv)
-	if err != nil {
-		return Settings{}, errors.New(text.Clean(err.Error())) // it may hold a key or a path from any file
+	return settings, printable(err)
+}
+
+// printable cleans an error, which may hold a key or a path from any file.
+func printable(err error) error {
+	if err == nil {
+		return nil
 	}
-	return settings, nil
+	return errors.New(text.Clean(err.Error()))
 }
 
 func resolve(flags Flags, getenv func(string) string) (Settings, error) {
@@ -32,7 +35,7 @@ func resolve(flags Flags, getenv func(string) string) (Settings, error) {
 	if err != nil {
 		return Settings{}, err
 	}
-	readOnly, err := resolveReadOnly(flags, getenv, chosen.readOnly, file.readOnly)
+	settings, err := file.localSettings(flags, chosen.readOnly, getenv, &noted)
 	if err != nil {
 		return Settings{}, err
 	}
@@ -44,27 +47,15 @@ func resolve(flags Flags, getenv func(string) string) (Settings, error) {
 		chosen = namedContext{}
 	}
 	ambient := !offline && !named.set()
-	noted.note("context", chosen.name)
 
 	merged, err := mergeLayers(given, flags.FromConfig, chosen, ambient, getenv)
 	if err != nil {
 		return Settings{}, err
 	}
-	settings := Settings{
-		Context:   chosen.name.text,
-		Contexts:  slices.Sorted(maps.Keys(file.contexts)),
-		Badge:     chosen.badge.text,
-		NB:        merged.nb.settle("nb", &noted),
-		SB:        merged.sb.settle("sb", &noted),
-		Jump:      noted.note("jump", merged.jump),
-		SSHConfig: noted.note("ssh config", merged.sshConfig),
-		ReadOnly:  noted.note("read-only", readOnly) != "",
-		ASCII:     flags.ASCII || file.ascii.set(),
-		Mouse:     flags.Mouse || file.mouse.set(),
-		Theme:     noted.note("theme", first(value{flags.Theme, "--theme"}, file.theme)),
-		Themes:    file.themes,
-		StateDir:  userPath(getenv, "XDG_STATE_HOME", ".local/state", "ovnsight"),
-	}
+	settings.Context, settings.Badge = noted.note("context", chosen.name), chosen.badge.text
+	settings.Jump, settings.SSHConfig = noted.note("jump", merged.jump), noted.note("ssh config", merged.sshConfig)
+	settings.NB, settings.SB = merged.nb.settle("nb", &noted), merged.sb.settle("sb", &noted)
+	settings.StateDir = userPath(getenv, "XDG_STATE_HOME", ".local/state", "ovnsight")
 	if settings.Cloud, err = resolveCloud(flags, chosen, ambient, getenv, &noted); err != nil {
 		return Settings{}, err
 	}
@@ -112,14 +103,6 @@ func localSocket(database ovn.Database, getenv func(string) string) value {
 		return value{}
 	}
 	return value{remote, "OVN's local socket"}
-}
-
-func resolveReadOnly(flags Flags, getenv func(string) string, fromFile ...value) (value, error) {
-	environment, err := truth(variable(getenv, "OVNSIGHT_READ_ONLY"))
-	if flags.ReadOnly {
-		return value{"true", "--read-only"}, err
-	}
-	return first(environment, first(fromFile...)), err
 }
 
 // truth reads a switch. The result is set only when the switch is on.

@@ -188,3 +188,11 @@ func TestLocalSocketsAreTheLastResort(t *testing.T) {
 		}
 	}
 }
+
+func TestResolveLocalNamesNoCloud(t *testing.T) {
+	broken := []string{"OVN_NB_DB=tcp:other:1", "OS_CLOUD=absent", "OVNSIGHT_CONTEXT=absent", "OVNSIGHT_READ_ONLY=1"}
+	settings, err := config.ResolveLocal(config.Flags{Config: sample}, environment(broken...))
+	equal(t, "error", err, nil)
+	settings.Origins, settings.Themes, settings.Contexts = nil, nil, nil
+	equal(t, "settings", settings, config.Settings{ReadOnly: true, ASCII: true, Mouse: true, Theme: "night"})
+}

@@ -48,7 +48,10 @@ func resolve(flags Flags, getenv func(string) string) (Settings, error) {
 	}
 	ambient := !offline && !named.set()
 
-	merged, err := mergeLayers(given, flags.FromConfig, chosen, ambient, getenv)
+	if chosen.layer, err = overService(chosen.layer, chosen.fromConfig.text); err != nil {
+		return Settings{}, err
+	}
+	merged, err := mergeLayers(given, flags.FromConfig, chosen.layer, ambient, getenv)
 	if err != nil {
 		return Settings{}, err
 	}
@@ -59,12 +62,28 @@ func resolve(flags Flags, getenv func(string) string) (Settings, error) {
 	if settings.Cloud, err = resolveCloud(flags, chosen, ambient, getenv, &noted); err != nil {
 		return Settings{}, err
 	}
+	if !named.set() {
+		disown(&settings, chosen)
+	}
 	settings.Origins = noted
 	return settings, nil
 }
 
+// disown keeps production from being shown as the default context "staging" because its openrc is sourced.
+// The name goes if anything that is written to has been replaced. The badge, a warning, stays while any of it remains.
+func disown(settings *Settings, context namedContext) {
+	ownNB := context.nb.source.set() && settings.NB.Source == context.nb.source.text
+	ownCloud := context.cloud.set() && settings.Cloud != nil && settings.Cloud.Name == context.cloud.text
+	if context.nb.source.set() && !ownNB || context.cloud.set() && !ownCloud {
+		settings.Context = ""
+		if !ownNB && !ownCloud {
+			settings.Badge = ""
+		}
+	}
+}
+
 // mergeLayers stacks the sources of OVN and SSH settings. Ambient admits the environment and the local sockets.
-func mergeLayers(merged layer, fromConfig string, chosen namedContext, ambient bool, getenv func(string) string) (layer, error) {
+func mergeLayers(merged layer, fromConfig string, context layer, ambient bool, getenv func(string) string) (layer, error) {
 	merged, err := overService(merged, fromConfig)
 	if err != nil {
 		return layer{}, err
@@ -76,9 +95,7 @@ func mergeLayers(merged layer, fromConfig string, chosen namedContext, ambient b
 		}
 		merged = merged.over(environment)
 	}
-	if merged, err = overService(merged.over(chosen.layer), chosen.fromConfig.text); err != nil {
-		return layer{}, err
-	}
+	merged = merged.over(context)
 	if ambient && !merged.jump.set() {
 		merged = overLocalSockets(merged, getenv)
 	}

@@ -196,3 +196,17 @@ func TestResolveLocalNamesNoCloud(t *testing.T) {
 	settings.Origins, settings.Themes, settings.Contexts = nil, nil, nil
 	equal(t, "settings", settings, config.Settings{ReadOnly: true, ASCII: true, Mouse: true, Theme: "night"})
 }
+
+func TestAReplacedDefaultContextDoesNotLendItsName(t *testing.T) {
+	flags := config.Flags{Config: write(t, "config.yaml",
+		"version: 1\ndefault_context: a\ncontexts: {a: {nb: 'tcp:a:1', cloud: staging, badge: red, read_only: true}}")}
+	for want, pairs := range map[[2]string][]string{
+		{"a", "red"}: {"OS_CLOUD=staging", "OVN_SB_DB=tcp:a:2"},
+		{"", "red"}:  {"OS_CLOUD=production"},
+		{"", ""}:     otherCloud,
+	} {
+		settings := resolve(t, flags, pairs...)
+		equal(t, "name and badge", [2]string{settings.Context, settings.Badge}, want)
+		equal(t, "read-only", settings.ReadOnly, true)
+	}
+}

@@ -38,11 +38,10 @@ func (d *routerDraft) calls(identity api.Identity) []gatewayCall {
 func (d *routerDraft) portCalls(identity api.Identity) []gatewayCall {
 	have, want := d.have.uplinks, d.want.uplinks
 	if d.have.headless || len(have) == 0 {
-		calls := d.removal(have)
-		if len(want) > 0 && !identity.Multihoming {
-			return append(calls, d.firstCall(identity))
+		if len(want) == 0 {
+			return d.removal(have)
 		}
-		return append(calls, d.addition(want, identity)...)
+		return slices.Concat(d.removal(have), []gatewayCall{d.firstCall(identity)}, d.addition(want[1:]))
 	}
 	if len(want) == 0 {
 		return append(d.removal(have[1:]), gatewayCall{
@@ -52,7 +51,7 @@ func (d *routerDraft) portCalls(identity api.Identity) []gatewayCall {
 	}
 	removed := slices.DeleteFunc(slices.Clone(have[1:]), func(old *uplink) bool { return holdsOrigin(want[1:], old) })
 	added := slices.DeleteFunc(slices.Clone(want[1:]), func(u *uplink) bool { return slices.Contains(have[1:], u.origin) })
-	removal, addition := d.removal(removed), d.addition(added, identity)
+	removal, addition := d.removal(removed), d.addition(added)
 	if want[0].origin != have[0] {
 		return slices.Concat(removal, []gatewayCall{d.firstCall(identity)}, addition)
 	}
@@ -85,31 +84,26 @@ func canCoexist(added, removed []*uplink) bool {
 }
 
 func (d *routerDraft) removal(uplinks []*uplink) []gatewayCall {
+	var calls []gatewayCall
+	for _, u := range uplinks {
+		summary := fmt.Sprintf("remove gateway %s", u)
+		if holdsOrigin(d.want.uplinks, u) {
+			summary += " for a moment"
+		}
+		calls = append(calls, gatewayCall{
+			text: summary, call: api.RemoveGateway(d.router.ID, u.record()), drops: []*uplink{u}, rewrites: true,
+		})
+	}
+	return calls
+}
+
+func (d *routerDraft) addition(uplinks []*uplink) []gatewayCall {
 	if len(uplinks) == 0 {
 		return nil
 	}
 	var records []api.Gateway
 	for _, u := range uplinks {
 		records = append(records, u.record())
-	}
-	summary := "remove " + listGateways(uplinks)
-	if !slices.ContainsFunc(uplinks, func(old *uplink) bool { return !holdsOrigin(d.want.uplinks, old) }) {
-		summary += " for a moment"
-	}
-	return []gatewayCall{{text: summary, call: api.RemoveGateways(d.router.ID, records...), drops: uplinks, rewrites: true}}
-}
-
-func (d *routerDraft) addition(uplinks []*uplink, identity api.Identity) []gatewayCall {
-	if len(uplinks) == 0 {
-		return nil
-	}
-	var records []api.Gateway
-	for _, u := range uplinks {
-		if u == d.want.uplinks[0] {
-			records = append(records, d.firstRecord(identity))
-		} else {
-			records = append(records, u.record())
-		}
 	}
 	summary := "add " + listGateways(uplinks)
 	if !slices.ContainsFunc(uplinks, func(u *uplink) bool { return u.origin == nil }) {
@@ -138,10 +132,10 @@ func (d *routerDraft) firstRecord(identity api.Identity) api.Gateway {
 func (d *routerDraft) firstCall(identity api.Identity) gatewayCall {
 	first := d.want.uplinks[0]
 	call := gatewayCall{
-		text: fmt.Sprintf("add gateway %s", first), call: api.SetFirstGateway(d.router.ID, d.firstRecord(identity)),
+		text: fmt.Sprintf("add %s as the first gateway", first), call: api.SetFirstGateway(d.router.ID, d.firstRecord(identity)),
 		makes: d.want.uplinks[:1], rewrites: true,
 	}
-	if len(d.have.uplinks) > 0 {
+	if len(d.have.uplinks) > 0 && !d.have.headless {
 		old := d.have.uplinks[0]
 		call.text = fmt.Sprintf("turn the first gateway from %s into %s", old, first)
 		call.drops, call.deletesFirst = d.have.uplinks[:1], old.network != first.network

@@ -98,17 +98,17 @@ func (j *judge) notHosted(rule *Rule, r *cloud.Router, gateway *cloud.Gateway, w
 	return s
 }
 
-// unhosted blames the chassis that claims the gateway, or else those of its list if all of them are down.
+// unhosted blames the chassis that claims the gateway, or else those that are down at the head of its list.
 func (j *judge) unhosted(r *cloud.Router, gateway *cloud.Gateway) {
 	s := j.notHosted(gatewayUnhosted, r, gateway, "is on no running chassis")
 	if gateway.Active != "" {
 		s.following(chassisDown(gateway.Active))
 	}
-	if i := slices.IndexFunc(gateway.Ranks, j.alive); i >= 0 {
-		s.advise("%s is running but has not claimed it: check its ovn-controller, and its tunnels to the other chassis.", gateway.Ranks[i].Chassis)
-		return
-	}
 	for _, rank := range gateway.Ranks {
+		if j.alive(rank) {
+			s.advise("%s is running but has not claimed it: check its ovn-controller, and its tunnels to the other chassis.", rank.Chassis)
+			return
+		}
 		s.following(chassisDown(rank.Chassis))
 	}
 }

@@ -67,10 +67,7 @@ func (j *joining) addAsked(tree *api.BalancerTree) {
 	for _, floating := range tree.FloatingIPs {
 		j.addVIP(VIP{floating.Address, FloatingVIP})
 	}
-	for common := range tree.Objects() {
-		isListener := func(listener api.Listener) bool { return listener.ID == common.ID }
-		lb.Pending = lb.Pending || (common.Provisioning.Pending() && !slices.ContainsFunc(tree.Listeners, isListener))
-	}
+	lb.Pending = tree.Busy()
 	for i := range tree.Pools {
 		asked := &tree.Pools[i]
 		pool := &Pool{Ref: j.ref(KindPool, asked.ID, asked.Name), Protocol: asked.Protocol, Enabled: asked.Enabled, Asked: asked}

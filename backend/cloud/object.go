@@ -90,8 +90,7 @@ type Standing struct {
 	Edited bool
 	// Confirmed is whether the API was read after Changed. Until then a difference may be only the lag between them.
 	Confirmed bool
-	// Pending is whether Octavia reports work in progress on it. Listeners do not count: an edit of one locks
-	// the load balancer too, and the provider leaves them pending for good after some edits of their pools.
+	// Pending is whether Octavia reports work in progress on it: see BalancerTree.Busy.
 	Pending bool
 }
 

@@ -1,0 +1,190 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"ovnsight/backend"
+	"ovnsight/backend/check"
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/text"
+	"ovnsight/ovn/row"
+)
+
+func newCheckCommand(a *app) *cobra.Command {
+	c := &cobra.Command{
+		Use:   "check [NAME...]",
+		Short: "Find what is wrong, and say how to put it right",
+		Long: "Checks the whole cloud, or the named load balancers, routers and chassis. On a live cloud it waits\n" +
+			"a few seconds before it reports what may be an edit in progress.\n\n" +
+			"Exits 0 with nothing at warning or above, 2 with findings, and 1 if it could not tell.",
+		Example: "  ovnsight check\n  ovnsight check shop edge\n  ovnsight check --severity critical --code mapping-missing -o json",
+	}
+	format := addOutputFlag(c)
+	severity := c.Flags().String("severity", check.Info.String(), "only findings of this `SEVERITY` or worse: critical, warning or info")
+	codes := c.Flags().StringSlice("code", nil, "only findings with one of these `CODES`, and their causes")
+	listRules := c.Flags().Bool("list-rules", false, "list the rules, and check nothing")
+	c.RunE = func(c *cobra.Command, names []string) error {
+		if *listRules {
+			return a.printRules(*format)
+		}
+		filter, err := newFindingFilter(*severity, *codes)
+		if err != nil {
+			return err
+		}
+		return a.check(c.Context(), filter, names, *format)
+	}
+	return c
+}
+
+// findingFilter also lets through the cause of a finding that it would let through, since that hides it.
+type findingFilter struct {
+	least   check.Severity
+	codes   []check.Code
+	objects []cloud.Ref
+}
+
+func newFindingFilter(severity string, words []string) (filter findingFilter, err error) {
+	if filter.least, err = check.ParseSeverity(severity); err != nil {
+		return filter, err
+	}
+	for _, word := range words {
+		code, err := check.ParseCode(word)
+		if err != nil {
+			return filter, err
+		}
+		filter.codes = append(filter.codes, code)
+	}
+	return filter, nil
+}
+
+func (f findingFilter) passes(finding check.Finding) bool {
+	named := func(object cloud.Ref) bool { return finding.Object.ID == object.ID || finding.Concerns(object.ID) }
+	return finding.Severity.AtLeast(f.least) &&
+		(len(f.codes) == 0 || slices.ContainsFunc(f.codes, finding.StandsFor)) &&
+		(len(f.objects) == 0 || slices.ContainsFunc(f.objects, named))
+}
+
+// verdict is what check found, and what kept it from finding more.
+type verdict struct {
+	findings  []check.Finding
+	notRun    []check.NotRun
+	ran       int
+	unsettled int
+	// failure is why the findings may not be all; it is nil if they are.
+	failure error
+}
+
+func (a *app) check(ctx context.Context, filter findingFilter, names []string, format outputFormat) error {
+	b, err := a.open(ctx, backend.Everything)
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+	snapshot, loadErr := b.Load(ctx)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	a.warnOfFiles(snapshot.Sources)
+	if filter.objects, err = findObjects(snapshot, names); err != nil {
+		return cmp.Or(loadErr, err)
+	}
+	readErr := readInDetail(ctx, b, snapshot, filter.objects)
+	report, settleErr := b.Settle(ctx, filter.passes)
+	v := filter.apply(report)
+	v.failure = cmp.Or(loadErr, readErr, settleErr, filter.blindSpot(v, snapshot))
+	if v.ran > 0 {
+		if err := a.printVerdict(v, format); err != nil {
+			return err
+		}
+	}
+	if v.failure == nil && slices.ContainsFunc(v.findings, func(f check.Finding) bool { return f.Severity.AtLeast(check.Warning) }) {
+		return errFindings
+	}
+	return v.failure
+}
+
+// readInDetail reads the members, which tell whether what is out of service should be.
+func readInDetail(ctx context.Context, b *backend.Backend, snapshot *cloud.Snapshot, objects []cloud.Ref) error {
+	switch link := snapshot.Sources.API; {
+	case link.State != row.Live || link.Balancers.IsZero():
+		return nil
+	case len(objects) == 0:
+		return b.ReadMembers(ctx)
+	}
+	return b.Read(ctx, slices.DeleteFunc(slices.Clone(objects), func(object cloud.Ref) bool { return object.Kind != cloud.KindBalancer })...)
+}
+
+func (f findingFilter) apply(report *check.Report) verdict {
+	passing := func(findings []check.Finding) []check.Finding {
+		return slices.DeleteFunc(slices.Clone(findings), func(finding check.Finding) bool { return !f.passes(finding) })
+	}
+	v := verdict{findings: passing(report.Findings), unsettled: len(passing(report.Held))}
+	for _, rule := range check.Rules() {
+		if len(f.codes) > 0 && !slices.Contains(f.codes, rule.Code) {
+			continue
+		}
+		if i := slices.IndexFunc(report.NotRun, func(n check.NotRun) bool { return n.Code == rule.Code }); i >= 0 {
+			v.notRun = append(v.notRun, report.NotRun[i])
+		} else {
+			v.ran++
+		}
+	}
+	return v
+}
+
+// blindSpot says why silence would not mean that all is well, although no source has failed.
+func (f findingFilter) blindSpot(v verdict, snapshot *cloud.Snapshot) error {
+	switch {
+	case len(f.codes) > 0 && len(v.notRun) > 0:
+		return fmt.Errorf("cannot check %s: %s", v.notRun[0].Code, v.notRun[0].Reason)
+	case len(f.codes) == 0 && snapshot.Sources.NB.State == row.Absent:
+		return errors.New("cannot tell whether traffic flows without OVN's northbound database; give --nb")
+	case snapshot.Mismatch != "" && !slices.ContainsFunc(v.findings, func(f check.Finding) bool { return f.Object.Kind == cloud.KindCloud }):
+		return errors.New(snapshot.Mismatch)
+	}
+	return nil
+}
+
+// findObjects resolves words among load balancers, routers and chassis at once, so that namesakes are not mistaken.
+func findObjects(snapshot *cloud.Snapshot, words []string) ([]cloud.Ref, error) {
+	if len(words) == 0 {
+		return nil, nil
+	}
+	var candidates []cloud.Candidate[cloud.Ref]
+	add := func(object cloud.Ref, project text.Name, aliases ...text.Name) {
+		where := string(object.Kind)
+		if project != "" {
+			where += " of project " + project.String()
+		}
+		candidates = append(candidates, cloud.Candidate[cloud.Ref]{
+			Value: object, ID: object.ID, Names: append([]text.Name{object.Name}, aliases...), Where: where,
+		})
+	}
+	for _, lb := range snapshot.Balancers {
+		add(lb.Ref(), lb.ProjectName, mapped(lb.VIPs, func(vip cloud.VIP) text.Name { return text.Name(vip.Address.String()) })...)
+	}
+	for _, router := range snapshot.Routers {
+		add(router.Ref(), router.ProjectName)
+	}
+	for _, chassis := range snapshot.Chassis {
+		add(chassis.Ref(), "", chassis.Hostname)
+	}
+	objects := make([]cloud.Ref, len(words))
+	for i, word := range words {
+		object, err := cloud.Pick("object", word, candidates)
+		if err != nil {
+			return nil, err
+		}
+		if lb := snapshot.Balancer(object.ID); lb != nil && lb.Origin != cloud.OVNProvider {
+			return nil, fmt.Errorf("cannot check %s, which is not the OVN provider's (%s)", lb.Name, lb.Summary)
+		}
+		objects[i] = object
+	}
+	return objects, nil
+}

@@ -1,0 +1,123 @@
+package cmd
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"ovnsight/backend/api"
+	"ovnsight/backend/check"
+	"ovnsight/backend/plan"
+	"ovnsight/backend/text"
+)
+
+type verdictJSON struct {
+	Findings  []findingJSON `json:"findings"`
+	NotRun    []notRunJSON  `json:"not_run"`
+	Unsettled int           `json:"unsettled"`
+	Error     string        `json:"error"`
+}
+
+type findingJSON struct {
+	Code        check.Code `json:"code"`
+	Severity    string     `json:"severity"`
+	Object      objectJSON `json:"object"`
+	OwnerID     api.ID     `json:"owner_id"`
+	Summary     string     `json:"summary"`
+	Explanation string     `json:"explanation"`
+	Evidence    []string   `json:"evidence"`
+	Remedy      string     `json:"remedy"`
+	Fix         []string   `json:"fix"`
+	Hides       int        `json:"hides"`
+}
+
+type notRunJSON struct {
+	Code   check.Code `json:"code"`
+	Reason string     `json:"reason"`
+}
+
+type ruleJSON struct {
+	Code     check.Code `json:"code"`
+	Severity string     `json:"severity"`
+	Title    string     `json:"title"`
+}
+
+func findingOf(f check.Finding) findingJSON {
+	return findingJSON{
+		Code: f.Code, Severity: f.Severity.String(), Object: objectOf(f.Object), OwnerID: f.Object.Owner,
+		Summary: f.Summary, Explanation: f.Explanation, Evidence: neverNil(f.Evidence), Remedy: f.Remedy,
+		Fix: mapped(f.Fix, plan.Request.Command), Hides: f.Hides,
+	}
+}
+
+func (a *app) printVerdict(v verdict, format outputFormat) error {
+	if format == formatJSON {
+		shape := verdictJSON{
+			Findings: mapped(v.findings, findingOf), Unsettled: v.unsettled,
+			NotRun: mapped(v.notRun, func(n check.NotRun) notRunJSON { return notRunJSON{n.Code, n.Reason} }),
+		}
+		if v.failure != nil {
+			shape.Error = v.failure.Error()
+		}
+		return a.printJSON(shape)
+	}
+	sections, explained := make([]string, len(v.findings)), map[check.Code]bool{}
+	for i, finding := range v.findings {
+		sections[i] = findingSection(finding, !explained[finding.Code])
+		explained[finding.Code] = true
+	}
+	if err := printSections(a.out, sections...); err != nil {
+		return err
+	}
+	if v.failure == nil { // a failure is the one thing to say
+		a.sumUp(v)
+	}
+	return nil
+}
+
+// findingSection explains a code only the first time that it appears.
+func findingSection(f check.Finding, explain bool) string {
+	const width = 96
+	lines := mapped(f.Evidence, func(evidence string) string { return "- " + evidence })
+	if explain {
+		lines = append(strings.Split(ansi.Wordwrap(f.Explanation, width, ""), "\n"), lines...)
+	}
+	return titledLines(fmt.Sprintf("%s  %s  %s", strings.ToUpper(f.Severity.String()), f.Code, f.Summary), append(lines, "Remedy: "+f.Remedy))
+}
+
+func (a *app) sumUp(v verdict) {
+	var reasons []string
+	codes := map[string][]check.Code{}
+	for _, n := range v.notRun {
+		if !slices.Contains(reasons, n.Reason) {
+			reasons = append(reasons, n.Reason)
+		}
+		codes[n.Reason] = append(codes[n.Reason], n.Code)
+	}
+	for _, reason := range reasons {
+		a.remark("%s did not run, because %s: %s", text.Count(len(codes[reason]), "rule"), reason, text.List(codes[reason]))
+	}
+	if v.unsettled > 0 {
+		a.remark("%s began during the check, and may be an edit in progress; check again to see", text.Count(v.unsettled, "change"))
+	}
+	var counts [check.Info + 1]int
+	for _, finding := range v.findings {
+		counts[finding.Severity]++
+	}
+	if len(v.findings) == 0 {
+		a.remark("no findings from %s", text.Count(v.ran, "rule"))
+	} else {
+		a.remark("%d critical, %d warning, %d info, from %s", counts[check.Critical], counts[check.Warning], counts[check.Info], text.Count(v.ran, "rule"))
+	}
+}
+
+func (a *app) printRules(format outputFormat) error {
+	if format == formatJSON {
+		rules := mapped(check.Rules(), func(r *check.Rule) ruleJSON { return ruleJSON{r.Code, r.Severity.String(), r.Title} })
+		return a.printJSON(map[string][]ruleJSON{"rules": rules})
+	}
+	cells := func(r *check.Rule) []any { return []any{r.Code, r.Severity, r.Title} }
+	return printSections(a.out, tableOf(check.Rules(), cells, "CODE", "SEVERITY", "FAULT"))
+}

@@ -1,0 +1,200 @@
+package cmd
+
+import (
+	"net/netip"
+
+	"ovnsight/backend/api"
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/text"
+)
+
+// The types of this file and json_router.go are a promise to scripts: fields may be added, and never changed.
+// docs/scripting.md lists them.
+
+type objectJSON struct {
+	Kind cloud.Kind `json:"kind"`
+	ID   api.ID     `json:"id"`
+	Name text.Name  `json:"name"`
+}
+
+func objectOf(ref cloud.Ref) objectJSON { return objectJSON{ref.Kind, ref.ID, ref.Name} }
+
+type standingJSON struct {
+	ID          api.ID    `json:"id"`
+	Name        text.Name `json:"name"`
+	ProjectID   api.ID    `json:"project_id"`
+	ProjectName text.Name `json:"project_name"`
+	Health      string    `json:"health"`
+	Summary     string    `json:"summary"`
+}
+
+func standingOf(s cloud.Standing) standingJSON {
+	return standingJSON{s.ID, s.Name, s.Project, s.ProjectName, s.Health.String(), s.Summary}
+}
+
+// troubleJSON is what show adds about a load balancer or a router.
+type troubleJSON struct {
+	Differences []differenceJSON `json:"differences"`
+	Unreadable  []string         `json:"unreadable"`
+}
+
+type differenceJSON struct {
+	Kind   cloud.Drift `json:"kind"`
+	Object objectJSON  `json:"object"`
+	Text   string      `json:"text"`
+}
+
+func troubleOf(s cloud.Standing) troubleJSON {
+	differences := mapped(s.Differences, func(d cloud.Difference) differenceJSON {
+		return differenceJSON{d.Kind, objectOf(d.Object), d.Text}
+	})
+	return troubleJSON{differences, neverNil(s.Unreadable)}
+}
+
+// statusJSON is Octavia's word on an object; both fields are empty without its record.
+type statusJSON struct {
+	Provisioning api.Provisioning `json:"provisioning_status"`
+	Operating    api.Operating    `json:"operating_status"`
+}
+
+func statusOf(record api.Common) statusJSON { return statusJSON{record.Provisioning, record.Operating} }
+
+type balancerJSON struct {
+	standingJSON
+	statusJSON
+	Origin    cloud.Origin   `json:"origin"`
+	ManagedBy string         `json:"managed_by"`
+	Enabled   bool           `json:"enabled"`
+	VIPs      []vipJSON      `json:"vips"`
+	Listeners []listenerJSON `json:"listeners"`
+	Serving   int            `json:"serving"`
+	Wanted    int            `json:"wanted"`
+}
+
+type vipJSON struct {
+	Address netip.Addr    `json:"address"`
+	Role    cloud.VIPRole `json:"role"`
+}
+
+type listenerJSON struct {
+	ID       api.ID       `json:"id"`
+	Name     text.Name    `json:"name"`
+	Protocol api.Protocol `json:"protocol"`
+	Port     uint16       `json:"port"`
+	Enabled  bool         `json:"enabled"`
+	PoolID   api.ID       `json:"pool_id"`
+	Health   string       `json:"health"`
+	Serving  int          `json:"serving"`
+	Wanted   int          `json:"wanted"`
+}
+
+func balancerOf(b *cloud.Balancer) balancerJSON {
+	shape := balancerJSON{
+		standingJSON: standingOf(b.Standing), Origin: b.Origin, ManagedBy: b.Manager, Enabled: b.Enabled(),
+		VIPs:      mapped(b.VIPs, func(vip cloud.VIP) vipJSON { return vipJSON{vip.Address, vip.Role} }),
+		Listeners: mapped(b.Listeners, listenerOf), Serving: b.Serving, Wanted: b.Members,
+	}
+	if b.Asked != nil {
+		shape.statusJSON = statusOf(b.Asked.Common)
+	}
+	return shape
+}
+
+func listenerOf(l *cloud.Listener) listenerJSON {
+	shape := listenerJSON{
+		ID: l.ID, Name: l.Name, Protocol: l.Protocol, Port: l.Port, Enabled: l.Enabled,
+		Health: l.Health.String(), Serving: l.Serving, Wanted: l.Members,
+	}
+	if l.Pool != nil {
+		shape.PoolID = l.Pool.ID
+	}
+	return shape
+}
+
+type balancerDetailJSON struct {
+	balancerJSON
+	Pools    []poolJSON    `json:"pools"`
+	Mappings []mappingJSON `json:"mappings"`
+	troubleJSON
+}
+
+type poolJSON struct {
+	ID   api.ID    `json:"id"`
+	Name text.Name `json:"name"`
+	statusJSON
+	Protocol    api.Protocol `json:"protocol"`
+	Enabled     bool         `json:"enabled"`
+	Persistence text.Name    `json:"session_persistence"`
+	Monitor     *monitorJSON `json:"monitor"`
+	Members     []memberJSON `json:"members"`
+}
+
+type monitorJSON struct {
+	ID          api.ID `json:"id"`
+	Delay       int    `json:"delay"`
+	Timeout     int    `json:"timeout"`
+	RetriesUp   int    `json:"max_retries"`
+	RetriesDown int    `json:"max_retries_down"`
+}
+
+type memberJSON struct {
+	ID   api.ID    `json:"id"`
+	Name text.Name `json:"name"`
+	statusJSON
+	Address netip.Addr       `json:"address"`
+	Port    uint16           `json:"port"`
+	Subnet  api.ID           `json:"subnet_id"`
+	Enabled string           `json:"enabled"`
+	Probe   cloud.ProbeState `json:"probe"`
+	Traffic string           `json:"traffic"`
+	Reason  string           `json:"reason"`
+}
+
+type mappingJSON struct {
+	Protocol   api.Protocol       `json:"protocol"`
+	Address    netip.Addr         `json:"address"`
+	Need       cloud.Need         `json:"need"`
+	State      cloud.MappingState `json:"state"`
+	References int                `json:"references"`
+	Value      string             `json:"value"`
+	Expected   string             `json:"expected"`
+}
+
+func balancerDetailOf(b *cloud.Balancer) balancerDetailJSON {
+	shape := balancerDetailJSON{balancerOf(b), mapped(b.Pools, poolOf), []mappingJSON{}, troubleOf(b.Standing)}
+	for _, row := range b.Rows {
+		for _, m := range row.Mappings {
+			mapping := mappingJSON{row.Protocol, m.Address, m.Need, m.State, len(m.Refs), m.Value, ""}
+			if m.Need != cloud.Surplus && m.Want.Obstacle == "" {
+				mapping.Expected = m.Want.Value()
+			}
+			shape.Mappings = append(shape.Mappings, mapping)
+		}
+	}
+	return shape
+}
+
+func poolOf(p *cloud.Pool) poolJSON {
+	shape := poolJSON{ID: p.ID, Name: p.Name, Protocol: p.Protocol, Enabled: p.Enabled, Members: mapped(p.Members, memberOf)}
+	if p.Asked != nil {
+		shape.statusJSON = statusOf(p.Asked.Common)
+		if p.Asked.Persistence != nil {
+			shape.Persistence = p.Asked.Persistence.Type
+		}
+	}
+	if m := p.Monitor; m != nil {
+		shape.Monitor = &monitorJSON{m.ID, m.Timing.Delay, m.Timing.Timeout, m.Timing.RetriesUp, m.Timing.RetriesDown}
+	}
+	return shape
+}
+
+func memberOf(m *cloud.Member) memberJSON {
+	shape := memberJSON{
+		ID: m.ID, Name: m.Name, Address: m.Address.Addr(), Port: m.Address.Port(), Subnet: m.Subnet,
+		Enabled: m.Enabled.String(), Probe: m.Probe, Traffic: m.Traffic.String(), Reason: m.Explain().Cause,
+	}
+	if m.Asked != nil {
+		shape.statusJSON = statusOf(m.Asked.Common)
+	}
+	return shape
+}

@@ -1,0 +1,139 @@
+package cmd
+
+import (
+	"net/netip"
+
+	"ovnsight/backend/api"
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/text"
+)
+
+type routerJSON struct {
+	standingJSON
+	ECMP     string        `json:"ecmp"`
+	BFD      string        `json:"bfd"`
+	SNAT     string        `json:"snat"`
+	Gateways []gatewayJSON `json:"gateways"`
+}
+
+type gatewayJSON struct {
+	ID          api.ID         `json:"id"`
+	NetworkID   api.ID         `json:"network_id"`
+	NetworkName text.Name      `json:"network_name"`
+	Addresses   []netip.Prefix `json:"addresses"`
+	First       bool           `json:"first"`
+	Health      string         `json:"health"`
+	Summary     string         `json:"summary"`
+	Hosted      string         `json:"hosted"`
+	Active      text.Name      `json:"active_chassis"`
+	Priorities  []rankJSON     `json:"priorities"`
+}
+
+type rankJSON struct {
+	Chassis  text.Name `json:"chassis"`
+	Priority int       `json:"priority"`
+}
+
+func routerOf(r *cloud.Router) routerJSON {
+	return routerJSON{standingOf(r.Standing), r.ECMP.String(), r.BFD.String(), r.SNAT.String(), mapped(r.Gateways, gatewayOf)}
+}
+
+func gatewayOf(g *cloud.Gateway) gatewayJSON {
+	return gatewayJSON{
+		ID: g.ID, NetworkID: g.Network, NetworkName: g.Name, Addresses: neverNil(g.Addresses), First: g.First,
+		Health: g.Health.String(), Summary: g.Summary, Hosted: g.Hosted.String(), Active: g.Active,
+		Priorities: mapped(g.Ranks, func(rank cloud.Rank) rankJSON { return rankJSON{rank.Chassis, rank.Priority} }),
+	}
+}
+
+type routerDetailJSON struct {
+	routerJSON
+	Pinned     text.Name       `json:"pinned_chassis"`
+	Interfaces []interfaceJSON `json:"interfaces"`
+	Routes     []routeJSON     `json:"routes"`
+	Sessions   []sessionJSON   `json:"sessions"`
+	Balancers  []api.ID        `json:"loadbalancer_ids"`
+	troubleJSON
+}
+
+type interfaceJSON struct {
+	NetworkID   api.ID         `json:"network_id"`
+	NetworkName text.Name      `json:"network_name"`
+	Addresses   []netip.Prefix `json:"addresses"`
+}
+
+type routeJSON struct {
+	Destination netip.Prefix `json:"destination"`
+	NextHop     netip.Addr   `json:"next_hop"`
+	Managed     bool         `json:"managed"`
+	InOVN       bool         `json:"in_ovn"`
+	GatewayID   api.ID       `json:"gateway_id"`
+	BFD         string       `json:"bfd"`
+}
+
+func routerDetailOf(r *cloud.Router) routerDetailJSON {
+	return routerDetailJSON{
+		routerJSON: routerOf(r), Pinned: r.Pinned,
+		Interfaces: mapped(r.Interfaces, func(i cloud.Interface) interfaceJSON {
+			return interfaceJSON{i.Network, i.NetworkName, neverNil(i.Addresses)}
+		}),
+		Routes: mapped(r.Routes, routeOf), Sessions: mapped(r.Sessions, sessionOf),
+		Balancers: neverNil(r.Balancers), troubleJSON: troubleOf(r.Standing),
+	}
+}
+
+func routeOf(r *cloud.Route) routeJSON {
+	shape := routeJSON{Destination: r.Prefix, NextHop: r.NextHop, Managed: r.Managed, InOVN: r.Raw != nil}
+	if r.Gateway != nil {
+		shape.GatewayID = r.Gateway.ID
+	}
+	if r.Session != nil {
+		shape.BFD = r.Session.State.String()
+	}
+	return shape
+}
+
+type sessionJSON struct {
+	RouterID   api.ID     `json:"router_id"`
+	RouterName text.Name  `json:"router_name"`
+	Port       text.Name  `json:"port"`
+	NetworkID  api.ID     `json:"network_id"`
+	Address    netip.Addr `json:"address"`
+	Peer       netip.Addr `json:"peer"`
+	State      string     `json:"state"`
+	Reason     string     `json:"reason"`
+	Chassis    text.Name  `json:"chassis"`
+	MinTx      int        `json:"min_tx"`
+	MinRx      int        `json:"min_rx"`
+	Multiplier int        `json:"detect_mult"`
+}
+
+func sessionOf(s *cloud.Session) sessionJSON {
+	shape := sessionJSON{
+		RouterID: s.Owner, RouterName: s.RouterName, Port: s.Port, Peer: s.Peer, State: s.State.String(), Reason: s.Doubt,
+		Chassis: s.Chassis, MinTx: s.Timers.MinTx, MinRx: s.Timers.MinRx, Multiplier: s.Timers.Multiplier,
+	}
+	if s.Gateway != nil {
+		shape.NetworkID, shape.Address = s.Gateway.Network, s.Gateway.Address()
+	}
+	return shape
+}
+
+type chassisJSON struct {
+	Name     text.Name          `json:"name"`
+	Hostname text.Name          `json:"hostname"`
+	State    cloud.ChassisState `json:"state"`
+	Offered  bool               `json:"gateway_enabled"`
+	Physnets []text.Name        `json:"physnets"`
+	Zones    []text.Name        `json:"zones"`
+	Active   int                `json:"active_gateways"`
+	ByPlace  []int              `json:"gateways_by_place"`
+}
+
+func chassisOf(c *cloud.Chassis, holding cloud.Holding) chassisJSON {
+	return chassisJSON{
+		Name: c.Name, Hostname: c.Hostname, State: c.State, Offered: c.Offered,
+		Physnets: neverNil(c.Physnets), Zones: neverNil(c.Zones), Active: len(holding.Active),
+		ByPlace: mapped(holding.ByPlace, func(gateways []*cloud.Gateway) int { return len(gateways) }),
+	}
+}

@@ -1,0 +1,130 @@
+package cmd
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ovnsight/backend"
+	"ovnsight/backend/api"
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/text"
+	"ovnsight/ovn/row"
+)
+
+func byStanding(a, b *cloud.Standing) int {
+	return cmp.Or(cmp.Compare(a.Health, b.Health), cmp.Compare(a.Name, b.Name))
+}
+
+func balancerListing() listing[*cloud.Balancer, balancerJSON] {
+	return listing[*cloud.Balancer, balancerJSON]{
+		name: "lbs", aliases: []string{"lb", "loadbalancers"}, summary: "List load balancers", noun: "load balancer", key: "loadbalancers",
+		scope:    backend.Scope{Parts: row.PartBalancers | row.PartSwitches | row.PartsSouth, Balancers: true},
+		items:    func(s *cloud.Snapshot) []*cloud.Balancer { return s.Balancers },
+		order:    func(a, b *cloud.Balancer) int { return byStanding(&a.Standing, &b.Standing) },
+		troubled: func(b *cloud.Balancer) bool { return b.Health < cloud.Good },
+		project:  func(_ *cloud.Snapshot, b *cloud.Balancer) api.ID { return b.Project },
+		headings: []any{"NAME", "ID", "PROJECT", "VIPS", "LISTENERS", "SERVING", "HEALTH", "SUMMARY"},
+		cells: func(b *cloud.Balancer) []any {
+			listeners := mapped(b.Listeners, func(l *cloud.Listener) string {
+				return fmt.Sprintf("%d/%s", l.Port, strings.ToLower(string(l.Protocol)))
+			})
+			return []any{b.Name, b.ID.Short(), b.ProjectName, vipList(b), commaList(listeners), serving(b.Serving, b.Members, b.Health), b.Health, b.Summary}
+		},
+		shape: balancerOf,
+	}
+}
+
+func vipList(b *cloud.Balancer) string {
+	return commaList(mapped(b.VIPs, func(vip cloud.VIP) string { return vip.Address.String() }))
+}
+
+// serving writes how many members get traffic, of those that should.
+func serving(some, all int, health cloud.Health) string {
+	switch {
+	case all == 0:
+		return ""
+	case health == cloud.Unknown && some < all:
+		return fmt.Sprintf("?/%d", all)
+	}
+	return fmt.Sprintf("%d/%d", some, all)
+}
+
+func routerListing() listing[*cloud.Router, routerJSON] {
+	return listing[*cloud.Router, routerJSON]{
+		name: "routers", aliases: []string{"router"}, summary: "List routers", noun: "router", key: "routers",
+		scope:    backend.Scope{Parts: row.PartBFD | row.PartGateways | row.PartSwitches | row.PartHosting, Routers: true},
+		items:    func(s *cloud.Snapshot) []*cloud.Router { return s.Routers },
+		order:    func(a, b *cloud.Router) int { return byStanding(&a.Standing, &b.Standing) },
+		troubled: func(r *cloud.Router) bool { return r.Health < cloud.Good },
+		project:  func(_ *cloud.Snapshot, r *cloud.Router) api.ID { return r.Project },
+		headings: []any{"NAME", "ID", "PROJECT", "GATEWAYS", "CHASSIS", "ECMP", "BFD", "SNAT", "HEALTH", "SUMMARY"},
+		cells: func(r *cloud.Router) []any {
+			networks := mapped(r.Gateways, func(g *cloud.Gateway) text.Name { return g.Name })
+			chassis := mapped(r.Gateways, func(g *cloud.Gateway) text.Name { return cmp.Or(g.Active, "-") })
+			return []any{
+				r.Name, r.ID.Short(), r.ProjectName, commaList(networks), commaList(chassis),
+				onOff(r.ECMP), onOff(r.BFD), onOff(r.SNAT), r.Health, r.Summary,
+			}
+		},
+		shape: routerOf,
+	}
+}
+
+func onOff(flag cloud.Answer) string {
+	return map[cloud.Answer]string{cloud.Yes: "on", cloud.No: "off"}[flag]
+}
+
+func sessionListing() listing[*cloud.Session, sessionJSON] {
+	return listing[*cloud.Session, sessionJSON]{
+		name: "bfd", summary: "List BFD sessions", noun: "BFD session", key: "sessions",
+		scope: backend.Scope{Parts: row.PartBFD | row.PartHosting},
+		items: func(s *cloud.Snapshot) []*cloud.Session { return slices.Collect(s.Sessions()) },
+		order: func(a, b *cloud.Session) int {
+			return cmp.Or(cmp.Compare(a.State, b.State), cmp.Compare(a.RouterName, b.RouterName), a.Peer.Compare(b.Peer))
+		},
+		troubled: func(s *cloud.Session) bool { return s.State < cloud.SessionAdminDown },
+		project: func(snapshot *cloud.Snapshot, s *cloud.Session) api.ID {
+			if router := snapshot.Router(s.Owner); router != nil {
+				return router.Project
+			}
+			return ""
+		},
+		headings: append([]any{"ROUTER"}, sessionHeadings...),
+		cells:    func(s *cloud.Session) []any { return append([]any{s.RouterName}, sessionCells(s)...) },
+		shape:    sessionOf,
+	}
+}
+
+var sessionHeadings = []any{"FROM", "PEER", "STATE", "CHASSIS", "TX/RX/MULT", "NOTE"}
+
+func sessionCells(s *cloud.Session) []any {
+	var from any = s.Port
+	if s.Gateway != nil && s.Gateway.Address().IsValid() {
+		from = s.Gateway.Address()
+	}
+	timers := fmt.Sprintf("%d/%d/%d", s.Timers.MinTx, s.Timers.MinRx, s.Timers.Multiplier)
+	return []any{from, s.Name, s.State, s.Chassis, timers, s.Doubt}
+}
+
+func chassisListing() listing[chassisJSON, chassisJSON] {
+	return listing[chassisJSON, chassisJSON]{
+		name: "chassis", summary: "List gateway chassis, and what each holds", noun: "gateway chassis", key: "chassis",
+		scope: backend.Scope{Parts: row.PartBFD | row.PartGateways | row.PartHosting},
+		items: func(s *cloud.Snapshot) []chassisJSON {
+			holdings := s.Holdings()
+			return mapped(s.Chassis, func(c *cloud.Chassis) chassisJSON { return chassisOf(c, holdings[c.Name]) })
+		},
+		order: func(a, b chassisJSON) int {
+			worstFirst := []cloud.ChassisState{cloud.ChassisGone, cloud.ChassisSilent, cloud.ChassisUnknown, cloud.ChassisAlive}
+			return slices.Index(worstFirst, a.State) - slices.Index(worstFirst, b.State)
+		},
+		troubled: func(c chassisJSON) bool { return c.State != cloud.ChassisAlive },
+		headings: []any{"NAME", "HOST", "STATE", "PHYSNETS", "ZONES", "ACTIVE", "BY-PLACE"},
+		cells: func(c chassisJSON) []any {
+			return []any{c.Name, c.Hostname, c.State, commaList(c.Physnets), commaList(c.Zones), c.Active, commaList(c.ByPlace)}
+		},
+		shape: func(c chassisJSON) chassisJSON { return c },
+	}
+}

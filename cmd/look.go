@@ -1,0 +1,62 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"ovnsight/backend"
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/text"
+	"ovnsight/ovn/row"
+)
+
+// look loads a scope once, for list and show. Differences that may be only the lag between the sources are read again.
+func (a *app) look(ctx context.Context, scope backend.Scope) (*cloud.Snapshot, error) {
+	b, err := a.open(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	defer b.Close()
+	if _, err := b.Load(ctx); err != nil {
+		return nil, err
+	}
+	if err := b.Confirm(ctx); err != nil {
+		return nil, err
+	}
+	snapshot := b.Snapshot()
+	return snapshot, a.vouch(snapshot, scope)
+}
+
+// vouch refuses to show nothing for want of a source, and says what is missing from what is shown.
+func (a *app) vouch(snapshot *cloud.Snapshot, scope backend.Scope) error {
+	sources, fromAPI := snapshot.Sources, scope.Balancers || scope.Routers || scope.Login
+	switch {
+	case sources.NB.State == row.Absent && fromAPI && sources.API.State == row.Absent:
+		return errors.New("this needs OVN's northbound database or OpenStack's credentials: give --nb or --os-cloud")
+	case sources.NB.State == row.Absent && !fromAPI && sources.SB.State == row.Absent:
+		return errors.New("only OVN knows this: give --nb and --sb")
+	case sources.NB.State == row.Absent:
+		a.remark("no northbound database was given (--nb), so what OVN runs is not known in full")
+	case sources.SB.State == row.Absent:
+		a.remark("no southbound database was given (--sb), so the state of probes and chassis is not known")
+	}
+	a.warnOfFiles(sources)
+	if snapshot.Mismatch != "" {
+		a.remark("%s", snapshot.Mismatch)
+	}
+	return nil
+}
+
+func (a *app) warnOfFiles(sources cloud.Sources) {
+	for _, link := range []row.Link{sources.NB, sources.SB} {
+		if link.State == row.File && link.Problem != "" {
+			a.remark("warning: %s", link.Problem)
+		}
+	}
+}
+
+// remark writes a line that is no part of the result.
+func (a *app) remark(format string, arguments ...any) {
+	fmt.Fprintln(a.err, "ovnsight:", text.Clean(fmt.Sprintf(format, arguments...)))
+}

@@ -1,0 +1,105 @@
+package cmd
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"ovnsight/backend"
+	"ovnsight/backend/cloud"
+	"ovnsight/ovn/row"
+)
+
+func newShowCommand(a *app) *cobra.Command {
+	show := newGroup("show", "Show one load balancer or router, as OpenStack and OVN have it")
+	add := func(verb, alias, summary string, run func(context.Context, string, outputFormat) error) {
+		c := &cobra.Command{Use: verb + " NAME", Aliases: []string{alias}, Short: summary}
+		c.Args = func(c *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return fmt.Errorf("%s needs one name or id; ovnsight list %s shows them", c.CommandPath(), verb+"s")
+			}
+			return nil
+		}
+		format := addOutputFlag(c)
+		c.RunE = func(c *cobra.Command, args []string) error { return run(c.Context(), args[0], *format) }
+		show.AddCommand(c)
+	}
+	add("lb", "loadbalancer", "Show a load balancer, and why each member does or does not get traffic", a.showBalancer)
+	add("router", "routers", "Show a router's gateways, routes and BFD sessions", a.showRouter)
+	return show
+}
+
+func (a *app) showBalancer(ctx context.Context, word string, format outputFormat) error {
+	scope := backend.Scope{Parts: row.PartsNorth | row.PartsSouth, Login: true}
+	b, err := a.open(ctx, scope)
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+	snapshot, lb, err := b.LoadBalancer(ctx, word)
+	if err != nil {
+		return err
+	}
+	if lb.Doubtful() {
+		if err := b.Read(ctx, lb.Ref()); err != nil {
+			return err
+		}
+		snapshot = b.Snapshot()
+		if lb, err = snapshot.FindBalancer(string(lb.ID)); err != nil {
+			return err
+		}
+	}
+	if err := a.vouch(snapshot, scope); err != nil {
+		return err
+	}
+	if format == formatJSON {
+		return a.printJSON(balancerDetailOf(lb))
+	}
+	return printSections(a.out, append(balancerSections(lb), troubleSections(lb.Standing)...)...)
+}
+
+func (a *app) showRouter(ctx context.Context, word string, format outputFormat) error {
+	snapshot, err := a.look(ctx, backend.Scope{Parts: row.PartsNorth | row.PartHosting, Routers: true})
+	if err != nil {
+		return err
+	}
+	router, err := snapshot.FindRouter(word)
+	if err != nil {
+		return err
+	}
+	if format == formatJSON {
+		return a.printJSON(routerDetailOf(router))
+	}
+	return printSections(a.out, append(routerSections(router), troubleSections(router.Standing)...)...)
+}
+
+// standingFacts starts the list of facts at the top of a page.
+func standingFacts(kind string, s cloud.Standing) *table {
+	facts := newTable()
+	facts.add(kind, s.Name)
+	facts.add("ID", s.ID)
+	if s.ProjectName != "" {
+		facts.add("Project", s.ProjectName)
+	}
+	facts.add("Health", healthWords(s.Health, s.Summary))
+	return facts
+}
+
+func healthWords(health cloud.Health, summary string) string {
+	if summary == "" {
+		return health.String()
+	}
+	return health.String() + ": " + summary
+}
+
+func troubleSections(s cloud.Standing) []string {
+	title := "Differences"
+	if s.Pending {
+		title += " (Octavia is still at work)"
+	}
+	return []string{
+		titledLines(title, mapped(s.Differences, func(d cloud.Difference) string { return d.Text })),
+		titledLines("Unreadable", s.Unreadable),
+	}
+}

@@ -1,0 +1,63 @@
+package cmd
+
+import (
+	"cmp"
+	"fmt"
+
+	"ovnsight/backend/cloud"
+)
+
+func routerSections(r *cloud.Router) []string {
+	facts := standingFacts("Router", r.Standing)
+	if len(r.Gateways) > 0 {
+		flag := func(answer cloud.Answer) string { return cmp.Or(onOff(answer), "unknown") }
+		facts.add("Flags", fmt.Sprintf("ECMP %s, BFD %s, SNAT %s", flag(r.ECMP), flag(r.BFD), flag(r.SNAT)))
+	}
+	if r.Pinned != "" {
+		facts.add("Pinned to", r.Pinned)
+	}
+	if len(r.Zones) > 0 {
+		facts.add("Zones", commaList(r.Zones))
+	}
+	if len(r.Balancers) > 0 {
+		facts.add("Load balancers", commaList(r.Balancers))
+	}
+	return []string{
+		facts.String(),
+		tableOf(r.Gateways, gatewayCells, "GATEWAY", "ADDRESSES", "FIRST", "ACTIVE", "PRIORITIES", "HEALTH"),
+		tableOf(r.Routes, routeCells, "ROUTE", "VIA", "GATEWAY", "BFD", "NOTE"),
+		tableOf(r.Sessions, sessionCells, sessionHeadings...),
+		tableOf(r.Interfaces, func(i cloud.Interface) []any { return []any{i.NetworkName, commaList(i.Addresses)} }, "INTERFACE", "ADDRESSES"),
+	}
+}
+
+func gatewayCells(g *cloud.Gateway) []any {
+	first := ""
+	if g.First {
+		first = "yes"
+	}
+	ranks := mapped(g.Ranks, func(rank cloud.Rank) string { return fmt.Sprintf("%s:%d", rank.Chassis, rank.Priority) })
+	return []any{g.Name, commaList(g.Addresses), first, g.Active, commaList(ranks), healthWords(g.Health, g.Summary)}
+}
+
+func routeCells(r *cloud.Route) []any {
+	via, gateway, session, note := "discard", "", "", ""
+	if r.NextHop.IsValid() {
+		via = r.NextHop.String()
+	}
+	if r.Gateway != nil {
+		gateway = r.Gateway.Name.String()
+	}
+	if r.Session != nil {
+		session = r.Session.State.String()
+	}
+	switch {
+	case r.Raw == nil:
+		note = "only in Neutron"
+	case r.Session != nil && r.Session.State == cloud.SessionDown:
+		note = "withdrawn"
+	case !r.Managed:
+		note = "extra route"
+	}
+	return []any{r.Prefix, via, gateway, session, note}
+}

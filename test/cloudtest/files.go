@@ -1,0 +1,56 @@
+package cloudtest
+
+import (
+	"context"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"testing"
+
+	"ovnsight/backend/cloud"
+	"ovnsight/ovn"
+	"ovnsight/ovn/row"
+)
+
+// Generate has test/big-cloud write a cloud of this many tenants, and returns its two files.
+// Every hundredth tenant, from the first, has lost the mapping of 10.0.0.11.
+func Generate(t testing.TB, tenants int) (nb, sb string) {
+	t.Helper()
+	_, here, _, _ := runtime.Caller(0)
+	directory := t.TempDir()
+	script := filepath.Join(filepath.Dir(here), "..", "big-cloud")
+	if output, err := exec.CommandContext(t.Context(), script, directory, strconv.Itoa(tenants)).CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", script, err, output)
+	}
+	return filepath.Join(directory, "nb.db"), filepath.Join(directory, "sb.db")
+}
+
+// Load feeds a new builder from two database files.
+func Load(t testing.TB, nb, sb string) *cloud.Builder {
+	t.Helper()
+	builder := cloud.NewBuilder()
+	builder.North(read(t, ovn.North, nb), Start)
+	builder.South(read(t, ovn.South, sb), Start)
+	return builder
+}
+
+func read(t testing.TB, database ovn.Database, file string) row.Update {
+	t.Helper()
+	source, err := ovn.Open(ovn.Config{Database: database, Source: file})
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	var last row.Update
+	source.Run(ctx, func(update row.Update) {
+		if last = update; update.Link.State != row.Connecting {
+			stop()
+		}
+	})
+	if last.Link.State != row.File {
+		t.Fatalf("%s: %s", file, last.Link.Problem)
+	}
+	return last
+}

@@ -1,25 +1,30 @@
 package api
 
 import (
-	"bytes"
+	"encoding/json"
 	"net/http"
 )
 
-const firstGatewayKey = "external_gateway_info"
-
-// Conditional reports whether a Neutron call may carry If-Match. One that sets the first gateway may not: Neutron
-// checks the header again after its own first transaction, answers 412, and leaves the router without a first gateway.
-func (c Call) Conditional() bool { return !bytes.Contains(c.Body, []byte(`"`+firstGatewayKey+`":`)) }
+// Conditional reports whether a Neutron call may carry If-Match. One that sets the first gateway, or names several, may
+// not: Neutron checks the header again after its own first transaction, and answers 412 with the router half changed.
+func (c Call) Conditional() bool {
+	var body struct {
+		Router struct {
+			First    *Gateway  `json:"external_gateway_info"`
+			Gateways []Gateway `json:"external_gateways"`
+		} `json:"router"`
+	}
+	return json.Unmarshal(c.Body, &body) == nil && body.Router.First == nil && len(body.Router.Gateways) < 2
+}
 
 // AddGateways adds gateways to a router that has a first one. It is not idempotent.
 func AddGateways(router ID, gateways ...Gateway) Call {
 	return gatewayAction(router, "add_external_gateways", gateways)
 }
 
-// RemoveGateway removes a gateway, matched by network and address. Removing the first while others stay breaks the
-// router. Several in one call would trip over If-Match after the first.
-func RemoveGateway(router ID, gateway Gateway) Call {
-	return gatewayAction(router, "remove_external_gateways", []Gateway{gateway})
+// RemoveGateways removes gateways, matched by network and address. Removing the first while others stay breaks the router.
+func RemoveGateways(router ID, gateways ...Gateway) Call {
+	return gatewayAction(router, "remove_external_gateways", gateways)
 }
 
 func gatewayAction(router ID, action string, gateways []Gateway) Call {
@@ -30,12 +35,12 @@ func gatewayAction(router ID, action string, gateways []Gateway) Call {
 // SetFirstGateway adds, changes or replaces the first gateway, and leaves the others alone, which update_external_gateways
 // does not. Without SNAT, Neutron resets it to its default.
 func SetFirstGateway(router ID, gateway Gateway) Call {
-	return updateRouter(router, map[string]Gateway{firstGatewayKey: gateway})
+	return updateRouter(router, map[string]Gateway{"external_gateway_info": gateway})
 }
 
 // ClearGateway removes a router's only gateway.
 func ClearGateway(router ID) Call {
-	return updateRouter(router, map[string]struct{}{firstGatewayKey: {}})
+	return updateRouter(router, map[string]struct{}{"external_gateway_info": {}})
 }
 
 // RouteFlags are the switches of a router's default routes. A nil one stays as it is.

@@ -83,33 +83,35 @@ func canCoexist(added, removed []*uplink) bool {
 	return true
 }
 
+// removal is one call, since Neutron tries to promote whatever a removal leaves on a headless router.
 func (d *routerDraft) removal(uplinks []*uplink) []gatewayCall {
-	var calls []gatewayCall
-	for _, u := range uplinks {
-		summary := fmt.Sprintf("remove gateway %s", u)
-		if holdsOrigin(d.want.uplinks, u) {
-			summary += " for a moment"
-		}
-		calls = append(calls, gatewayCall{
-			text: summary, call: api.RemoveGateway(d.router.ID, u.record()), drops: []*uplink{u}, rewrites: true,
-		})
+	if len(uplinks) == 0 {
+		return nil
 	}
-	return calls
+	summary := "remove " + listGateways(uplinks)
+	if !slices.ContainsFunc(uplinks, func(old *uplink) bool { return !holdsOrigin(d.want.uplinks, old) }) {
+		summary += " for a moment"
+	}
+	return []gatewayCall{{text: summary, call: api.RemoveGateways(d.router.ID, recordsOf(uplinks)...), drops: uplinks, rewrites: true}}
+}
+
+func recordsOf(uplinks []*uplink) []api.Gateway {
+	var records []api.Gateway
+	for _, u := range uplinks {
+		records = append(records, u.record())
+	}
+	return records
 }
 
 func (d *routerDraft) addition(uplinks []*uplink) []gatewayCall {
 	if len(uplinks) == 0 {
 		return nil
 	}
-	var records []api.Gateway
-	for _, u := range uplinks {
-		records = append(records, u.record())
-	}
 	summary := "add " + listGateways(uplinks)
 	if !slices.ContainsFunc(uplinks, func(u *uplink) bool { return u.origin == nil }) {
 		summary += " back"
 	}
-	return []gatewayCall{{text: summary, call: api.AddGateways(d.router.ID, records...), makes: uplinks, rewrites: true}}
+	return []gatewayCall{{text: summary, call: api.AddGateways(d.router.ID, recordsOf(uplinks)...), makes: uplinks, rewrites: true}}
 }
 
 func listGateways(uplinks []*uplink) string {

@@ -87,7 +87,7 @@ func (m *model) banners(clock *views.Clock) []widget.Line {
 
 func (m *model) statusBar(clock *views.Clock) widget.Line {
 	c := m.cloud
-	left := []widget.Line{widget.In(themes.Badge, " "+c.name()+" ").Clip(m.width / 4)}
+	left := []widget.Line{widget.Plain(" " + c.name() + " ").Clip(m.width / 3).As(themes.Badge)}
 	if c.ReadOnly() {
 		left = append(left, widget.In(themes.Warning, "read-only"))
 	}

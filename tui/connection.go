@@ -3,6 +3,7 @@ package tui
 import (
 	"cmp"
 	"context"
+	"net/url"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -73,7 +74,16 @@ func newConnection(ctx context.Context, opened Backend, settings config.Settings
 	}
 }
 
-func (c *connection) name() string { return cmp.Or(c.Name(), "OVN") }
+// name tells the operator which cloud this is, by its address if it has no name.
+func (c *connection) name() string {
+	var keystone string
+	if c.settings.Cloud != nil {
+		if address, err := url.Parse(c.settings.Cloud.AuthURL); err == nil {
+			keystone = address.Hostname()
+		}
+	}
+	return cmp.Or(c.Name(), keystone, c.settings.NB.Source, c.settings.SB.Source)
+}
 
 // follow has the backend read what is open in detail. Even that may wait for a snapshot being derived.
 func (c *connection) follow(focus cloud.Ref) tea.Cmd {

@@ -110,10 +110,8 @@ func (m *model) announce() tea.Cmd {
 		}
 		m.cloud.announced[job.ID], cmd = true, m.cloud.readJournal()
 		verdict := views.Toned(report.Verdict(job))
-		for _, step := range job.Steps {
-			if step.State == plan.StepDone && step.Detail != "" {
-				verdict = widget.Join("  ", verdict, widget.In(themes.Warning, widget.Caution+" "+step.Detail))
-			}
+		for _, warning := range job.Warnings {
+			verdict = widget.Join("  ", verdict, widget.In(themes.Warning, widget.Caution+" "+warning))
 		}
 		switch {
 		case job.Succeeded() && len(job.Undo) > 0:

@@ -149,7 +149,7 @@ func partsOf(b *cloud.Balancer) []part {
 
 func (s *balancerScreen) page() page {
 	b := s.balancer
-	p := page{tab: BalancersTab, title: crumbs(BalancersTab, string(b.Name)), detailShare: 4}
+	p := page{tab: BalancersTab, title: crumbs(BalancersTab, string(balancerName(b))), detailShare: 4}
 	if s.deleted {
 		p.empty = gone("load balancer")
 		return p

@@ -8,6 +8,7 @@ import (
 
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/plan"
+	"ovnsight/backend/text"
 	"ovnsight/themes"
 	"ovnsight/views/widget"
 )
@@ -33,7 +34,7 @@ func newBalancers(state *State) *balancers {
 		return widget.Words{Name: string(b.Name), Project: projectWords(&b.Standing), Rest: strings.Join(rest, " ")}
 	}
 	s.Columns = []widget.Column[lb]{
-		{Title: "NAME", Shrink: 14, Cell: func(b lb) widget.Line { return nameCell(b.Name) },
+		{Title: "NAME", Shrink: 14, Cell: func(b lb) widget.Line { return nameCell(balancerName(b)) },
 			Compare: func(a, b lb) int { return widget.Natural(a.Name, b.Name) }},
 		{Title: "VIP", Shrink: 15, Cell: vipCell, Compare: func(a, b lb) int { return a.VIP().Compare(b.VIP()) }},
 		{Title: "PROJECT", Shrink: 8, Spare: 1, Cell: func(b lb) widget.Line { return nameCell(b.ProjectName) },
@@ -45,6 +46,14 @@ func newBalancers(state *State) *balancers {
 		{Title: "WHY", Shrink: 22, Cell: func(b lb) widget.Line { return widget.Join(", ", summaryCell(&b.Standing), widget.Muted(b.Manager)) }},
 	}
 	return s
+}
+
+// balancerName is its name, or the start of its id where it goes by its VIP. Tenants' VIPs are often the same.
+func balancerName(b *cloud.Balancer) text.Name {
+	if string(b.Name) == addressText(b.VIP()) {
+		return text.Name(b.ID.Short())
+	}
+	return b.Name
 }
 
 func vipCell(b *cloud.Balancer) widget.Line {
@@ -104,7 +113,7 @@ func (s *balancers) page() page {
 	}
 	if b, ok := s.Selected(); ok {
 		p.detail = slices.Concat(
-			lines(facts(widget.In(themes.Heading, string(b.Name)), widget.Plain(b.Summary))),
+			lines(facts(widget.In(themes.Heading, string(balancerName(b))), widget.Plain(b.Summary))),
 			s.state.troubles(&b.Standing),
 			lines(facts(balancerFacts(b), fact("listens on", listenerPorts(b))), ownership(b)),
 		)

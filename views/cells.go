@@ -125,8 +125,12 @@ func projectWords(standing *cloud.Standing) string {
 // troubles lists an object's findings, and the rows of it that could not be read.
 func (s *State) troubles(standing *cloud.Standing) []widget.Line {
 	var out []widget.Line
-	for _, finding := range s.findingsOf(standing.ID) {
-		out = append(out, widget.Concat(severityLooks[finding.Severity].say(""), widget.Plain(finding.Summary)))
+	if s.Report != nil {
+		for finding := range pointers(s.Report.Findings) {
+			if finding.Concerns(standing.ID) {
+				out = append(out, widget.Concat(severityLooks[finding.Severity].say(""), widget.Plain(finding.Summary)))
+			}
+		}
 	}
 	for _, problem := range standing.Unreadable {
 		out = append(out, lookWarning.say("unreadable: "+problem))

@@ -30,7 +30,7 @@ func newEvents(state *State) *events {
 	s.Columns = []widget.Column[cloud.Event]{
 		{Title: "TIME", Cell: func(e cloud.Event) widget.Line { return widget.Muted(e.At.Format(time.TimeOnly)) }},
 		{Title: "KIND", Spare: 1, Cell: func(e cloud.Event) widget.Line { return widget.Plain(string(e.Kind)) }},
-		{Title: "OBJECT", Shrink: 12, Cell: func(e cloud.Event) widget.Line { return nameCell(s.ownerName(e.Object)) }},
+		{Title: "OBJECT", Shrink: 12, Cell: func(e cloud.Event) widget.Line { return nameCell(state.ownerName(e.Object)) }},
 		{Title: "CHANGE", Shrink: 36, Cell: eventCell},
 	}
 	return s
@@ -65,7 +65,7 @@ func (s *events) page() page {
 	}
 	if event, ok := s.Selected(); ok {
 		p.detail = lines(
-			facts(widget.In(themes.Heading, string(s.ownerName(event.Object))), widget.Muted(event.At.Format("2006-01-02 15:04:05.000 MST"))),
+			facts(widget.In(themes.Heading, string(s.state.ownerName(event.Object))), widget.Muted(event.At.Format("2006-01-02 15:04:05.000 MST"))),
 			eventCell(event),
 		)
 	}

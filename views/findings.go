@@ -26,7 +26,7 @@ func newFindings(state *State) *findings {
 	s.Faulty = func(f finding) bool { return f.Severity.AtLeast(check.Warning) }
 	s.Describe = func(f finding) widget.Words {
 		words := widget.Words{
-			Name: string(s.ownerName(f.Object) + " " + f.Object.Name),
+			Name: string(state.ownerName(f.Object) + " " + f.Object.Name),
 			Rest: strings.Join([]string{f.Severity.String(), string(f.Code), f.Summary, string(f.Object.ID), string(f.Object.Owner)}, " "),
 		}
 		if owner := state.owner(f.Object); owner != nil {
@@ -36,7 +36,7 @@ func newFindings(state *State) *findings {
 	}
 	s.Columns = []widget.Column[finding]{
 		{Title: "SEVERITY", Cell: func(f finding) widget.Line { return severityLooks[f.Severity].say(f.Severity.String()) }},
-		{Title: "OBJECT", Shrink: 12, Cell: func(f finding) widget.Line { return nameCell(s.ownerName(f.Object)) }},
+		{Title: "OBJECT", Shrink: 12, Cell: func(f finding) widget.Line { return nameCell(state.ownerName(f.Object)) }},
 		{Title: "CODE", Spare: 1, Cell: func(f finding) widget.Line { return widget.Muted(string(f.Code)) }},
 		{Title: "FIX", Cell: func(f finding) widget.Line {
 			return widget.In(themes.Accent, unless(len(f.Fix) == 0, keyFix.Presses[0]))
@@ -57,9 +57,12 @@ func (s *State) owner(object cloud.Ref) *cloud.Standing {
 	return nil
 }
 
-func (t *table[Row]) ownerName(object cloud.Ref) text.Name {
-	if owner := t.state.owner(object); owner != nil {
-		return owner.Name
+func (s *State) ownerName(object cloud.Ref) text.Name {
+	if balancer := s.Cloud.Balancer(object.Owner); balancer != nil {
+		return balancerName(balancer)
+	}
+	if router := s.Cloud.Router(object.Owner); router != nil {
+		return router.Name
 	}
 	return object.Name
 }

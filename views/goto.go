@@ -19,6 +19,8 @@ type GoTo struct {
 	// entered is whether Enter came before the final index, and waits for it.
 	entered bool
 	found   []*place
+	// exact is whether the first of found matches a whole name or address.
+	exact bool
 	// searched is whether found answers the query.
 	searched bool
 	cursor   widget.Cursor
@@ -44,7 +46,8 @@ func (g *GoTo) Use(index *Index, final bool) Intent {
 
 func (g *GoTo) search() {
 	if !g.searched && g.index != nil {
-		g.found, g.searched = g.index.search(g.query.Value()), true
+		g.found, g.exact = g.index.search(g.query.Value())
+		g.searched = true
 	}
 }
 
@@ -56,8 +59,7 @@ var placeColumns = []widget.Column[*place]{
 		return widget.Muted(strings.Replace(string(p.ref.Kind), string(cloud.KindBalancer), "load balancer", 1))
 	}},
 	{Shrink: 21, Cell: func(p *place) widget.Line {
-		first, _, _ := strings.Cut(strings.TrimSpace(p.addresses), " ")
-		return widget.Plain(unless(first == p.name, first))
+		return widget.Plain(unless(p.address == string(p.ref.Name), p.address))
 	}},
 	{Shrink: 12, Cell: func(p *place) widget.Line { return widget.Muted(string(p.within)) }},
 }
@@ -108,12 +110,11 @@ func (g *GoTo) enter() Intent {
 		return nil
 	}
 	// A loose match may only be the best so far, unless the operator has picked it.
-	best, query := g.found[g.cursor.Index], strings.ToLower(strings.TrimSpace(g.query.Value()))
-	if !g.final && g.cursor.Index == 0 && best.name != query && !strings.Contains(best.addresses, " "+query+" ") {
+	if !g.final && g.cursor.Index == 0 && !g.exact {
 		g.entered = true
 		return nil
 	}
-	return Close{Then: Visit{best.ref}}
+	return Close{Then: Visit{g.found[g.cursor.Index].ref}}
 }
 
 // Typing implements Dialog.

@@ -1,6 +1,7 @@
 package views
 
 import (
+	"iter"
 	"net/netip"
 	"slices"
 	"strings"
@@ -15,35 +16,38 @@ import (
 // Index is everything that can be gone to. Making one walks the whole cloud, so do that off the update loop.
 type Index struct {
 	places []place
+	// words holds names and addresses, in lower case.
+	words, ids haystack
 	// names lists the distinct names that may match loosely, and named the places that have each.
 	names []string
-	named map[string][]int32
+	named map[string][]int
 	// Unread counts the pools whose members' names OpenStack has not been asked for.
 	Unread int
 }
 
 type place struct {
-	ref    cloud.Ref
-	within text.Name
-	health cloud.Health
-	// name is in lower case. addresses has a space before and after each.
-	name, addresses string
+	ref     cloud.Ref
+	within  text.Name
+	health  cloud.Health
+	address string
 }
 
 // NewIndex indexes a snapshot, with the greater objects first, and among them the troubled ones.
 func NewIndex(snapshot *cloud.Snapshot) *Index {
-	x := &Index{named: map[string][]int32{}}
+	x := &Index{named: map[string][]int{}}
 	balancers := slices.SortedFunc(slices.Values(snapshot.Balancers), func(a, b *cloud.Balancer) int { return worstFirst(&a.Standing, &b.Standing) })
 	routers := slices.SortedFunc(slices.Values(snapshot.Routers), func(a, b *cloud.Router) int { return worstFirst(&a.Standing, &b.Standing) })
 	for _, b := range balancers {
-		x.add(b.Ref(), b.ProjectName, b.Health, each(b.VIPs, func(vip cloud.VIP) string { return vip.Address.String() })...)
+		ref := b.Ref()
+		ref.Name = balancerName(b)
+		x.add(ref, b.ProjectName, b.Health, each(b.VIPs, func(vip cloud.VIP) string { return vip.Address.String() })...)
 	}
 	for _, r := range routers {
 		x.add(r.Ref(), r.ProjectName, r.Health)
 	}
 	for _, c := range snapshot.Chassis {
 		health := map[look]cloud.Health{lookGood: cloud.Good, lookBad: cloud.Down, lookUnknown: cloud.Unknown}[chassisLooks[c.State]]
-		x.add(c.Ref(), "", health, strings.ToLower(string(c.Hostname)))
+		x.add(c.Ref(), "", health, strings.ToLower(c.Hostname.String()))
 	}
 	for _, b := range balancers {
 		x.addParts(b)
@@ -51,22 +55,23 @@ func NewIndex(snapshot *cloud.Snapshot) *Index {
 	for _, r := range routers {
 		for _, g := range r.Gateways {
 			addresses := each(g.Addresses, func(prefix netip.Prefix) string { return prefix.Addr().String() })
-			x.add(g.Ref, r.Name, g.Health, append(addresses, each(g.Sessions, func(s *cloud.Session) string { return string(s.Name) })...)...)
+			x.add(g.Ref, r.Name, g.Health, append(addresses, each(g.Sessions, func(s *cloud.Session) string { return s.Name.String() })...)...)
 		}
 	}
 	return x
 }
 
 func (x *Index) addParts(b *cloud.Balancer) {
+	name := balancerName(b)
 	for _, l := range b.Listeners {
-		x.add(l.Ref, b.Name, l.Health, each(b.VIPs, func(vip cloud.VIP) string { return netip.AddrPortFrom(vip.Address, l.Port).String() })...)
+		x.add(l.Ref, name, l.Health, each(b.VIPs, func(vip cloud.VIP) string { return netip.AddrPortFrom(vip.Address, l.Port).String() })...)
 	}
 	for _, pool := range b.Pools {
-		x.add(pool.Ref, b.Name, cloud.Idle)
+		x.add(pool.Ref, name, cloud.Idle)
 		if pool.Asked != nil && len(pool.Asked.Members) > 0 && !b.Asked.Detailed {
 			x.Unread++
 		}
-		within := b.Name + " " + widget.Crumb + " " + pool.Name
+		within := name + " " + widget.Crumb + " " + pool.Name
 		for _, m := range pool.Members {
 			health := [...]cloud.Health{cloud.Unsure: cloud.Unknown, cloud.Yes: cloud.Good, cloud.No: cloud.Down}[m.Traffic]
 			if !m.Wanted {
@@ -78,52 +83,106 @@ func (x *Index) addParts(b *cloud.Balancer) {
 }
 
 func (x *Index) add(ref cloud.Ref, within text.Name, health cloud.Health, addresses ...string) {
-	name := strings.ToLower(string(ref.Name))
+	name, first := strings.ToLower(ref.Name.String()), ""
+	if len(addresses) > 0 {
+		first = addresses[0]
+	}
 	if widget.LooksLikeName(name) && (ref.Kind == cloud.KindChassis || !strings.HasPrefix(string(ref.ID), name)) {
 		if x.named[name] == nil {
 			x.names = append(x.names, name)
 		}
-		x.named[name] = append(x.named[name], int32(len(x.places)))
+		x.named[name] = append(x.named[name], len(x.places))
 	}
-	x.places = append(x.places, place{ref, within, health, name, " " + strings.Join(addresses, " ") + " "})
+	x.words.add(append(addresses, name)...)
+	x.ids.add(strings.ToLower(ref.ID.String()))
+	x.places = append(x.places, place{ref, within, health, first})
 }
 
-// search returns the best places: whole matches, then beginnings, then parts, then similar names.
-func (x *Index) search(query string) []*place {
+// haystack holds the words of every place in one string, which is many times faster to search than each by itself.
+type haystack struct {
+	text strings.Builder
+	ends []int
+}
+
+// fence stands before and after each word. Cleaned text never holds it.
+const fence = "\n"
+
+func (h *haystack) add(words ...string) {
+	h.text.WriteString(fence + strings.Join(words, fence) + fence)
+	h.ends = append(h.ends, h.text.Len())
+}
+
+// holding yields the places whose words hold the needle.
+func (h *haystack) holding(needle string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		all := h.text.String()
+		for from := 0; from < len(all); {
+			at := strings.Index(all[from:], needle)
+			if at < 0 {
+				return
+			}
+			place, _ := slices.BinarySearch(h.ends, from+at+1)
+			if !yield(place) {
+				return
+			}
+			from = h.ends[place]
+		}
+	}
+}
+
+// similar yields the places whose names hold the query's letters in order, the likest first.
+func (x *Index) similar(query string) iter.Seq[int] {
+	// Scoring is the costly part. A query that leaves more names than this needs another letter anyway.
+	const mostScored = 500
+	return func(yield func(int) bool) {
+		var candidates []string
+		for _, name := range x.names {
+			if len(candidates) < mostScored && widget.HasInOrder(name, query) {
+				candidates = append(candidates, name)
+			}
+		}
+		for _, match := range fuzzy.Find(query, candidates) {
+			for _, place := range x.named[match.Str] {
+				if !yield(place) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// search returns the best places: whole words, then beginnings, then parts, then similar names.
+// exact is whether the first is a whole word.
+func (x *Index) search(query string) (found []*place, exact bool) {
 	const most, shortestID = 50, 4
-	query = strings.ToLower(strings.TrimSpace(query))
-	start, whole := " "+query, " "+query+" "
-	mayBeID := len(query) >= shortestID && strings.Trim(query, "0123456789abcdef-") == ""
-	var ranks [3][]*place
-	for i := 0; i < len(x.places) && len(ranks[0]) < most; i++ {
-		p := &x.places[i]
-		if !strings.Contains(p.name, query) && !strings.Contains(p.addresses, query) && (!mayBeID || !strings.Contains(string(p.ref.ID), query)) {
-			continue
+	take := func(places iter.Seq[int]) {
+		if len(found) == most {
+			return
 		}
-		rank := 2
-		switch {
-		case query == "" || p.name == query || strings.Contains(p.addresses, whole):
-			rank = 0
-		case strings.HasPrefix(p.name, query) || strings.Contains(p.addresses, start) || (mayBeID && strings.HasPrefix(string(p.ref.ID), query)):
-			rank = 1
-		}
-		if len(ranks[rank]) < most {
-			ranks[rank] = append(ranks[rank], p)
-		}
-	}
-	found := slices.Concat(ranks[:]...)
-	if len(found) >= most || !widget.LooksLikeName(query) {
-		return found[:min(len(found), most)]
-	}
-	for _, match := range fuzzy.Find(query, x.names) {
-		for _, at := range x.named[match.Str] {
+		for at := range places {
+			if !slices.Contains(found, &x.places[at]) {
+				found = append(found, &x.places[at])
+			}
 			if len(found) == most {
-				return found
-			}
-			if p := &x.places[at]; !slices.Contains(found, p) {
-				found = append(found, p)
+				return
 			}
 		}
 	}
-	return found
+	query = strings.ToLower(strings.TrimSpace(query))
+	if address, err := netip.ParseAddr(query); err == nil && !strings.HasSuffix(query, ":") {
+		query = address.String()
+	}
+	if query != "" {
+		take(x.words.holding(fence + query + fence))
+	}
+	exact = len(found) > 0
+	take(x.words.holding(fence + query))
+	take(x.words.holding(query))
+	if len(query) >= shortestID && !strings.ContainsAny(query, ".:") {
+		take(x.ids.holding(query))
+	}
+	if widget.LooksLikeName(query) {
+		take(x.similar(query))
+	}
+	return found, exact
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
-	"slices"
 	"strings"
 
 	"ovnsight/backend/plan"
@@ -116,10 +115,9 @@ func (s *State) UndoAction(key Key, r plan.Record) Action {
 }
 
 func (s *State) resumeAction(r plan.Record) Action {
-	interrupted := slices.Contains([]plan.Outcome{plan.Unfinished, plan.Failed, plan.Differs}, r.Outcome)
 	return Action{
 		Key: keyResume, Run: func() Intent { return Resume{r} },
-		Unavailable: cmp.Or(unless(interrupted, "the edit was not interrupted"), s.anyUnavailable(r.Resume)),
+		Unavailable: cmp.Or(unless(r.Resumable(), "the edit was not interrupted"), s.anyUnavailable(r.Resume)),
 	}
 }
 

@@ -95,13 +95,23 @@ func (m *Menu) Press(press tea.KeyPressMsg) Intent {
 	case keyAccept.Matches(pressed) && len(m.shown) > 0:
 		return m.shown[m.cursor.Index].choose()
 	case m.query.Press(press):
-		m.cursor.Index = 0
-		m.shown = slices.DeleteFunc(slices.Clone(m.all), func(item Item) bool { return !holdsWords(item.Name, m.query.Value()) })
-		if len(m.shown) == 0 {
-			m.shown = slices.DeleteFunc(slices.Clone(m.all), func(item Item) bool { return !holdsWords(item.About, m.query.Value()) })
-		}
+		m.narrow()
 	}
 	return nil
+}
+
+// narrow lists whole names first, then names with the phrase, then names with its words, then descriptions with them.
+func (m *Menu) narrow() {
+	query := strings.ToLower(strings.TrimSpace(m.query.Value()))
+	var ranks [4][]Item
+	for _, item := range m.all {
+		name := strings.ToLower(item.Name)
+		matches := []bool{name == query, strings.Contains(name, query), holdsWords(name, query), holdsWords(item.About, query)}
+		if rank := slices.Index(matches, true); rank >= 0 {
+			ranks[rank] = append(ranks[rank], item)
+		}
+	}
+	m.shown, m.cursor.Index = slices.Concat(ranks[:]...), 0
 }
 
 func (i Item) choose() Intent {

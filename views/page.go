@@ -14,7 +14,10 @@ func (b *Browser) Draw(width, height int) []widget.Line {
 	b.tab = page.tab
 	inner := width - 2
 	status := widget.Join("  ", page.title, list.Status())
-	lines := []widget.Line{widget.Between(status, page.summary.Clip(max(inner-status.Width()-2, inner/2)), inner)}
+	if len(list.Status()) > 0 && status.Width()+page.summary.Width() >= inner {
+		page.summary = nil
+	}
+	lines := []widget.Line{widget.Between(status, page.summary.ClipLeft(max(inner-status.Width()-2, inner/2)), inner)}
 	lines = widget.Indent(append(lines, clipped(widget.Wrap(page.intro, inner), max(height/5, 1))...), 1)
 	if height > 24 {
 		lines = append(lines, nil)

@@ -62,7 +62,7 @@ func straysSubject() subject { return wholeSubject("sessions on no router", plan
 
 func balancerSubject(balancers ...*cloud.Balancer) subject {
 	return subjectOf("load balancer", balancers,
-		func(b *cloud.Balancer) string { return b.Name.String() },
+		func(b *cloud.Balancer) string { return balancerName(b).String() },
 		func(b *cloud.Balancer) plan.Values { return plan.Values{plan.FieldBalancer: one(b.ID)} },
 		plan.ListenerCreate, plan.PoolCreate, plan.Repair, plan.BalancerResync,
 		plan.BalancerRename, plan.BalancerEnable, plan.BalancerDisable, plan.BalancerDelete,

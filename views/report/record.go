@@ -13,6 +13,9 @@ func Record(r plan.Record) []Line {
 	if r.Problem != "" {
 		out.add(Bad, "%s", r.Problem)
 	}
+	for _, warning := range r.Warnings {
+		out.add(Warning, "! %s", warning)
+	}
 	out.provenance(r)
 	out.heading("Steps", len(r.Steps))
 	for i, step := range r.Steps {
@@ -65,12 +68,8 @@ func Step(number int, step plan.StepRecord) Line {
 	if step.RequestID != "" {
 		words += " (" + step.RequestID + ")"
 	}
-	tone := tones[step.State]
-	if step.State == plan.StepDone && step.Detail != "" {
-		tone = Warning // it waited in vain, and the plan went on
-	}
 	var out page
-	out.add(tone, "  %d. [%s] %s", number, step.State, words)
+	out.add(tones[step.State], "  %d. [%s] %s", number, step.State, words)
 	return out[0]
 }
 

@@ -3,8 +3,7 @@ package widget
 import (
 	"slices"
 	"strings"
-
-	"github.com/sahilm/fuzzy"
+	"unicode/utf8"
 )
 
 // Words is what a row can be found by.
@@ -59,14 +58,20 @@ func (f Filter) find(rows int, words func(int) *Words) (matches []int, similar b
 	if len(matches) > 0 || len(f.terms) != 1 || !LooksLikeName(f.terms[0]) {
 		return matches, false
 	}
-	names := make([]string, len(inProject))
-	for at, i := range inProject {
-		names[at] = words(i).Name
-	}
-	for _, match := range fuzzy.FindNoSort(f.terms[0], names) {
-		matches = append(matches, inProject[match.Index])
-	}
+	matches = slices.DeleteFunc(inProject, func(i int) bool { return !HasInOrder(words(i).Name, f.terms[0]) })
 	return matches, len(matches) > 0
+}
+
+// HasInOrder reports whether a name holds a word's letters in order. It is a fuzzy match without the cost of a score.
+func HasInOrder(name, word string) bool {
+	for _, letter := range word {
+		at := strings.IndexRune(name, letter)
+		if at < 0 {
+			return false
+		}
+		name = name[min(at+utf8.RuneLen(letter), len(name)):]
+	}
+	return true
 }
 
 func (w *Words) lacks(term string) bool {

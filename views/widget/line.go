@@ -163,6 +163,15 @@ func (l Line) Clip(width int) Line {
 	return append(l.Slice(0, width-1), Muted(Ellipsis)...)
 }
 
+// ClipLeft is Clip for a line whose end matters most.
+func (l Line) ClipLeft(width int) Line {
+	excess := l.Width() - width
+	if excess <= 0 {
+		return l
+	}
+	return Concat(Muted(Ellipsis), l.Slice(excess+1, l.Width()))
+}
+
 // Fit clips or pads the line to exactly a width.
 func (l Line) Fit(width int) Line {
 	l = l.Clip(width)

@@ -1,0 +1,21 @@
+package console_test
+
+import "testing"
+
+// "Which routers lost an uplink?"
+func TestTaskFindRoutersThatLostAnUplink(t *testing.T) {
+	site := lab(t)
+	console := site.open()
+	console.Keys("3")
+	console.AwaitLine("edge", "ext-b", "● up")
+
+	site.Uplink("ext-b", false)
+	console.AwaitLine("edge", "ext-b", "✖ down")
+
+	console.Keys("2", "f")
+	console.Await("faults only, 1 of")
+	console.AwaitLine("▸", "edge", "degraded", "✖ ext-b")
+
+	console.Keys("6")
+	console.AwaitLine("edge", "went from up to down")
+}

@@ -1,0 +1,20 @@
+package console_test
+
+import "testing"
+
+// "gw1 reboots in ten minutes."
+func TestTaskEmptyAChassisBeforeItsReboot(t *testing.T) {
+	site := lab(t)
+	console := site.open()
+
+	console.goTo("gw1", "Chassis › gw1")
+	console.Await("If gw1 fails", "Every router keeps a gateway", "to gw2")
+	console.Keys("o")
+	console.apply("evacuate")
+	console.Await("Nothing moves: no gateway is known to be active on it.")
+
+	console.Keys("7", "u")
+	console.apply("undo:")
+	console.goTo("gw1", "Chassis › gw1")
+	console.AwaitLine("active", "→ gw2")
+}

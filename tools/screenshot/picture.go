@@ -1,0 +1,91 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"html"
+	"image/color"
+	"strings"
+
+	uv "github.com/charmbracelet/ultraviolet"
+	"github.com/charmbracelet/x/vt"
+)
+
+const (
+	cellWidth, cellHeight, baseline = 9, 19, 14
+	margin, gap                     = 12, 14
+	width                           = columns*cellWidth + 2*margin
+	paper, ink                      = "#16181d", "#d8dee9"
+)
+
+// picture is screens, one under the other.
+type picture struct {
+	body   bytes.Buffer
+	height int
+}
+
+func (p *picture) add(screen *vt.Emulator) {
+	if p.height > 0 {
+		p.height += gap
+	}
+	panel := rows*cellHeight + 2*margin
+	fmt.Fprintf(&p.body, `<rect y="%d" width="%d" height="%d" rx="8" fill="%s"/>`+"\n", p.height, width, panel, paper)
+	for y := range rows {
+		for x := 0; x < columns; {
+			style, cells := screen.CellAt(x, y).Style, []string{}
+			for x+len(cells) < columns && screen.CellAt(x+len(cells), y).Style.Equal(&style) {
+				cells = append(cells, screen.CellAt(x+len(cells), y).Content)
+			}
+			p.run(margin+x*cellWidth, p.height+margin+y*cellHeight, cells, style)
+			x += len(cells)
+		}
+	}
+	p.height += panel
+}
+
+// run draws cells of one style. Each character is placed by itself, so that no font can shift the grid.
+func (p *picture) run(x, y int, cells []string, style uv.Style) {
+	if style.Bg != nil {
+		fmt.Fprintf(&p.body, `<rect x="%d" y="%d" width="%d" height="%d" fill="%s" shape-rendering="crispEdges"/>`+"\n",
+			x, y, len(cells)*cellWidth, cellHeight, hex(style.Bg))
+	}
+	fill := cmp.Or(hex(style.Fg), ink)
+	if cells[0] == "─" {
+		length := strings.Count(strings.Join(cells, ""), "─") * cellWidth
+		fmt.Fprintf(&p.body, `<rect x="%d" y="%d" width="%d" height="1" fill="%s"/>`+"\n", x, y+cellHeight/2, length, fill)
+		return
+	}
+	var places []string
+	var text strings.Builder
+	for i, cell := range cells {
+		if strings.TrimSpace(cell) != "" {
+			places = append(places, fmt.Sprint(x+i*cellWidth))
+			text.WriteString(html.EscapeString(cell))
+		}
+	}
+	if len(places) == 0 {
+		return
+	}
+	weight := ""
+	if style.Attrs&uv.AttrBold != 0 {
+		weight = ` font-weight="bold"`
+	}
+	fmt.Fprintf(&p.body, `<text x="%s" y="%d" fill="%s"%s>%s</text>`+"\n", strings.Join(places, " "), y+baseline, fill, weight, &text)
+}
+
+func hex(c color.Color) string {
+	if c == nil {
+		return ""
+	}
+	r, g, b, _ := c.RGBA()
+	return fmt.Sprintf("#%02x%02x%02x", r>>8, g>>8, b>>8)
+}
+
+func (p *picture) svg() []byte {
+	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" height="%[2]d" viewBox="0 0 %[1]d %[2]d"
+ font-family="'DejaVu Sans Mono', Menlo, Consolas, monospace" font-size="15">
+<title>ovnsight: a member that has lost its mapping, and a BFD session that is down</title>
+%[3]s</svg>
+`, width, p.height, &p.body)
+}

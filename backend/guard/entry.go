@@ -1,0 +1,144 @@
+package guard
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"ovnsight/backend/cloud"
+)
+
+const (
+	// briefWait covers the provider's pause between deleting a mapping and removing its member.
+	briefWait = 2 * time.Second
+	// longestWait ends the wait of a mapping whose neighbours keep vanishing.
+	longestWait = 20 * time.Second
+
+	// A mapping that was restored fightRounds times within fightWindow, with no change to its members, is fought over.
+	fightRounds = 10
+	fightWindow = 30 * time.Second
+	// The pause in a fight doubles from firstPause up to longestPause.
+	firstPause   = 5 * time.Second
+	longestPause = 5 * time.Minute
+)
+
+// scene is one row at one moment.
+type scene struct {
+	lb  *cloud.Balancer
+	row *cloud.Row
+	// before is the row at the previous decision; it is nil if that did not see it.
+	before *cloud.Row
+	now    time.Time
+	// still is whether the rows come from a file, so that waiting would show nothing new.
+	still bool
+}
+
+// entry is what is remembered of one address in one row.
+type entry struct {
+	// wrongSince is zero while the mapping is right, or not required.
+	wrongSince time.Time
+	waitUntil  time.Time
+	urgent     bool
+	// told is what has been reported of it since it went wrong.
+	told action
+
+	// ours is the value that this guard wrote, and landed whether the row has shown it since.
+	ours   string
+	landed bool
+
+	// members describes who used the address at the last look. restores holds the latest restores since that changed.
+	members  string
+	restores []time.Time
+	pause    time.Duration
+}
+
+// lost reports whether traffic depends on a mapping that is missing or wrong.
+func lost(m *cloud.Mapping) bool { return m.Need == cloud.Required && m.State.Faulty() }
+
+// observe notes the mapping's state, and reports whether the entry is still worth remembering.
+func (e *entry) observe(m *cloud.Mapping, s scene) bool {
+	if e.ours != "" && m.Value == e.ours {
+		e.landed = true
+	} else if e.landed {
+		e.ours, e.landed = "", false
+	}
+	// The provider deletes a mapping for a reason, and the reason shows in the members. That is no fight.
+	if members := describeMembers(m); members != e.members {
+		e.members, e.restores, e.pause = members, nil, 0
+	}
+	if !lost(m) {
+		e.wrongSince, e.urgent, e.told = time.Time{}, false, none
+		return e.ours != ""
+	}
+	if e.wrongSince.IsZero() {
+		e.wrongSince, e.urgent = s.now, e.sharersBefore(m, s) >= 2
+	}
+	e.urgent = m.State == cloud.MappingMissing && (e.urgent || m.Sharers >= 2)
+	return true
+}
+
+// sharersBefore counts the members at the address just before its mapping went. The provider can finish a removal
+// before the guard sees it start, and the one member that is left is then not the one leaving.
+func (e *entry) sharersBefore(m *cloud.Mapping, s scene) int {
+	if s.before == nil || s.before.Mapping(m.Address) == nil {
+		return 0
+	}
+	before := s.before.Mapping(m.Address)
+	if lost(before) {
+		return before.Sharers - 1 // that loss was restored, and was for a member that has gone since
+	}
+	return before.Sharers
+}
+
+func describeMembers(m *cloud.Mapping) string {
+	var description strings.Builder
+	fmt.Fprint(&description, m.Sharers)
+	for _, member := range m.Refs {
+		fmt.Fprint(&description, " ", member.ID, member.Backend != nil)
+	}
+	return description.String()
+}
+
+// next says what to do about the mapping now, and when to ask again if that will change by itself.
+func (e *entry) next(m *cloud.Mapping, s scene, dryRun bool) (action, time.Time) {
+	switch {
+	case m.Removable() && e.ours != "" && m.Value == e.ours:
+		return takenBack, time.Time{}
+	case !lost(m):
+		return none, time.Time{}
+	case !s.still && !(e.urgent && m.Restorable()) && s.now.Before(e.waitUntil):
+		return none, e.waitUntil
+	case !m.Restorable():
+		return cannotRestore, time.Time{}
+	case dryRun:
+		return wouldRestore, time.Time{}
+	}
+	if until := e.pausedUntil(); s.now.Before(until) {
+		return backedOff, until
+	}
+	return restored, time.Time{}
+}
+
+func (e *entry) pausedUntil() time.Time {
+	if e.pause == 0 || e.wrongSince.Sub(e.lastRestore()) > fightWindow {
+		return time.Time{}
+	}
+	return e.wrongSince.Add(e.pause)
+}
+
+func (e *entry) lastRestore() time.Time { return e.restores[len(e.restores)-1] }
+
+// wrote notes a restore, and how long to stay away if that is undone as well.
+func (e *entry) wrote(value string, now time.Time) {
+	if !e.pausedUntil().IsZero() {
+		e.pause = min(2*e.pause, longestPause)
+	} else {
+		e.pause = 0
+	}
+	e.restores = append(e.restores[max(0, len(e.restores)+1-fightRounds):], now)
+	if e.pause == 0 && len(e.restores) == fightRounds && now.Sub(e.restores[0]) <= fightWindow {
+		e.pause = firstPause
+	}
+	e.ours, e.landed = value, false
+	e.wrongSince, e.urgent, e.told = time.Time{}, false, none
+}

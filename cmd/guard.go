@@ -1,0 +1,75 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"ovnsight/backend/guard"
+)
+
+type guardFlags struct {
+	dryRun             bool
+	metrics, logFormat string
+}
+
+func newGuardCommand(a *app) *cobra.Command {
+	var flags guardFlags
+	c := &cobra.Command{
+		Use:   "guard",
+		Short: "Put back the mappings that other tools' edits lose, until stopped",
+		Long: "guard repairs the entries of ip_port_mappings that are already lost, and then restores each needed one as it\n" +
+			"vanishes. It needs only the northbound database, and logs one line for each action to standard output.",
+		Example: "  ovnsight guard --demo\n  ovnsight guard --nb tcp:192.0.2.10:6641 --metrics 127.0.0.1:9477",
+		Args:    cobra.NoArgs,
+		RunE:    func(c *cobra.Command, _ []string) error { return a.runGuard(c.Context(), flags) },
+	}
+	c.Flags().BoolVar(&flags.dryRun, "dry-run", false, "only report what would be restored")
+	c.Flags().StringVar(&flags.metrics, "metrics", "", "serve Prometheus metrics on this `ADDRESS`, such as 127.0.0.1:9477")
+	c.Flags().StringVar(&flags.logFormat, "log-format", "text", "the log's `FORMAT`: text or json")
+	return c
+}
+
+func (a *app) runGuard(ctx context.Context, flags guardFlags) (err error) {
+	options := guard.Options{DryRun: flags.dryRun}
+	switch flags.logFormat {
+	case "text":
+		options.Log = slog.New(slog.NewTextHandler(a.out, nil))
+	case "json":
+		options.Log = slog.New(slog.NewJSONHandler(a.out, nil))
+	default:
+		return fmt.Errorf("--log-format is text or json, not %q", flags.logFormat)
+	}
+	if options.Settings, err = a.settings(); err != nil {
+		return err
+	}
+	if !a.demo && options.Settings.NB.Source == "" {
+		return errors.New("guard needs the northbound database; give --nb tcp:HOST:6641, or set OVN_NB_DB")
+	}
+	if flags.metrics != "" {
+		if options.Metrics, err = new(net.ListenConfig).Listen(ctx, "tcp", flags.metrics); err != nil {
+			return fmt.Errorf("cannot serve metrics: %w; give --metrics a free HOST:PORT, such as 127.0.0.1:9477", err)
+		}
+		defer func() { _ = options.Metrics.Close() }()
+	}
+	if err := options.Check(); err != nil {
+		return err
+	}
+	options.Settings.ReadOnly = flags.dryRun
+
+	ctx, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer release()
+	b, err := a.openWith(ctx, options.Settings, options.Scope())
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+	return guard.Run(ctx, b, options)
+}

@@ -30,18 +30,26 @@ func (d *routerDraft) differences(state State) []string {
 		if gateway.Hosted == cloud.No && (u.seen == nil || u.seen.Hosted != cloud.No) {
 			differences = append(differences, fmt.Sprintf("no chassis hosts gateway %s, so it carries nothing", gateway.Label()))
 		}
-		for _, session := range gateway.Sessions {
-			if u.hadUp(state.Cloud, session) && !sessionUp(state.Cloud, session) {
-				differences = append(differences, fmt.Sprintf("the BFD session of gateway %s to %s was up, and is %s",
-					gateway.Label(), session.Peer, session.State))
-			}
-		}
 	}
+	differences = append(differences, d.fallenSessions(state)...)
 	if len(differences) == 0 && hasWayOut(d.router) && len(d.want.uplinks) > 0 && allRoutesWithdrawn(router) {
 		differences = append(differences, fmt.Sprintf("router %s has no default route, since none of its BFD sessions is up; "+
 			"have the next hops answer BFD for its addresses, or switch BFD off", router.Name))
 	}
 	return differences
+}
+
+// fallenSessions lists those that were up when the plan was made, and are not now.
+func (d *routerDraft) fallenSessions(state State) []string {
+	var fallen []string
+	for u, gateway := range d.placed(state) {
+		for _, session := range gateway.Sessions {
+			if u.hadUp(state.Cloud, session) && !sessionUp(state.Cloud, session) {
+				fallen = append(fallen, fmt.Sprintf("%s was up, and is %s", sessionLabel(session), session.State))
+			}
+		}
+	}
+	return fallen
 }
 
 func (d *routerDraft) neutronDifferences(now routerSetup) []string {
@@ -117,16 +125,22 @@ func allRoutesWithdrawn(router *cloud.Router) bool {
 	return slices.ContainsFunc(router.Routes, (*cloud.Route).Default) && !hasWayOut(router)
 }
 
-// awaitNewSessions gives new sessions time to come up. One that does not is reported, but fails nothing:
+// awaitSessions gives BFD time to come up. A new session that does not is reported, but fails nothing:
 // its peer may be set up later.
-func (m *maker) awaitNewSessions(d *routerDraft) {
+func (m *maker) awaitSessions(d *routerDraft) {
+	if !d.want.bfd || !m.seesNorth() {
+		return
+	}
 	var fresh []*uplink
 	for _, u := range d.want.routed() {
 		if !d.have.bfd || !slices.Contains(d.have.routed(), u.origin) {
 			fresh = append(fresh, u)
 		}
 	}
-	if !d.want.bfd || len(fresh) == 0 || !m.seesNorth() {
+	if len(fresh) < len(d.want.routed()) {
+		m.step(Step{Text: "wait for the BFD sessions that were up to be up again", Subject: d.router.Ref(), Until: d.fallenSessions})
+	}
+	if len(fresh) == 0 {
 		return
 	}
 	m.step(Step{

@@ -46,7 +46,7 @@ func (m *maker) finishRouter(d *routerDraft) error {
 	m.sweepAfter(d, calls)
 	m.carryTuning(d, remakes)
 	if remakes {
-		m.awaitNewSessions(d)
+		m.awaitSessions(d)
 		m.describeGateways(d, rewrite)
 		m.warnOfGateways(d, calls, rewrite)
 	}

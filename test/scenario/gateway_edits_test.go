@@ -1,0 +1,142 @@
+package scenario_test
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"testing"
+
+	"ovnsight/test/scenario"
+)
+
+func TestRemovingTheFirstGatewayLeavesTheOtherAsItWas(t *testing.T) {
+	c := scenario.Open(t, scenario.Routers)
+	edge, found := borrowRouter(t, c, "edge")
+	a, b := found.gateways[0], found.gateways[1]
+	c.Apply(words("bfd set-timers edge --min-tx 400 --multiplier 4")...)
+	c.Apply(words("gateway set-priorities --router edge ext-a=gw2:70,gw1:7 ext-b=gw1:50,gw2:5")...)
+
+	c.Want(0, words("gateway remove edge ext-a --yes"), "gateway-away", "bfd-restarts", "Done and verified")
+	edge.want(uplinks{gateways: []string{b}, ecmp: true, bfd: true, snat: false})
+	edge.wantPriorities(map[string]string{b: "gw1:50,gw2:5"})
+	edge.wantTimers(b, "400/1000/4")
+
+	c.Apply("journal", "undo")
+	edge.want(found)
+	edge.wantPriorities(map[string]string{a: "gw2:70,gw1:7", b: "gw1:50,gw2:5"})
+	edge.wantTimers(a, "400/1000/4")
+}
+
+func TestECMPOffLeavesOneDefaultRoute(t *testing.T) {
+	c := scenario.Open(t, scenario.Routers)
+	edge, found := borrowRouter(t, c, "edge")
+	c.Want(0, words("router set edge --ecmp off --yes"), "gets no route")
+	edge.want(uplinks{gateways: found.gateways, bfd: true})
+}
+
+func TestASecondGatewayOnTheSameNetwork(t *testing.T) {
+	c := scenario.Open(t, scenario.Routers)
+	edge, found := borrowRouter(t, c, "edge")
+	third := edge.spareAddress("ext-a")
+	c.Apply("gateway", "add", "edge", "ext-a", "--subnet", "192.0.2.0/24", "--address", third)
+	edge.want(found.on(found.gateways[0], found.gateways[1], third))
+
+	c.Want(1, words("gateway remove edge ext-a --yes"), "matches 2 gateways", third)
+	c.Apply("gateway", "remove", "edge", third)
+	edge.want(found)
+}
+
+func TestOVNHearsOfNewAddressesAndOfANewFirstGateway(t *testing.T) {
+	c := scenario.Open(t, scenario.Routers)
+	edge, found := borrowRouter(t, c, "edge")
+	a, b := edge.spareAddress("ext-a"), edge.spareAddress("ext-b")
+	c.Apply(words("bfd set-timers edge ext-b --min-rx 500")...)
+
+	c.Apply("gateway", "set-address", "edge", "ext-a", a)
+	edge.want(found.on(a, found.gateways[1]))
+	c.Apply("gateway", "set-address", "edge", "ext-b", b)
+	edge.want(found.on(a, b))
+	c.Apply(words("gateway set-first edge ext-b")...)
+	edge.want(found.on(b, a))
+	edge.wantTimers(b, "1000/500/5")
+	edge.wantTimers(a, "1000/1000/5")
+}
+
+func TestPlainGetsASecondUplinkWithBFDInOneEdit(t *testing.T) {
+	c := scenario.Open(t, scenario.Routers)
+	plain, found := borrowRouter(t, c, "plain")
+	c.Want(0, words("gateway add plain ext-b --dry-run"), "ext-b gets no route", "snat-several-gateways")
+	c.Apply(words("gateway add plain ext-b --ecmp on --bfd on")...)
+	added := plain.asked().gateways[1]
+	plain.want(uplinks{gateways: []string{found.gateways[0], added}, ecmp: true, bfd: true, snat: true})
+	c.Apply("journal", "undo")
+	plain.want(found)
+}
+
+func TestTheLastGatewayGoesAndComesBack(t *testing.T) {
+	c := scenario.Open(t, scenario.Routers)
+	plain, found := borrowRouter(t, c, "plain")
+	c.Want(0, words("gateway remove plain ext-a --yes"), "OUTAGE", "last-gateway")
+	plain.want(uplinks{})
+	c.Apply("journal", "undo")
+	plain.want(found)
+}
+
+func TestSwitchingSNATAndBFD(t *testing.T) {
+	c := scenario.Open(t, scenario.Routers)
+	edge, found := borrowRouter(t, c, "edge")
+	c.Want(0, words("router set edge --snat on --bfd off --yes"), "snat-several-gateways", "ecmp-without-bfd")
+	edge.want(uplinks{gateways: found.gateways, ecmp: true, snat: true})
+	c.Apply("journal", "undo")
+	edge.want(found)
+}
+
+func TestBFDTimersAreSetAndUndone(t *testing.T) {
+	c := scenario.Open(t, scenario.Routers)
+	edge, found := borrowRouter(t, c, "edge")
+	c.Apply(words("bfd set-timers edge --peer 198.51.100.1 --min-tx 300 --min-rx 400 --multiplier 6")...)
+	edge.wantTimers(found.gateways[1], "300/400/6")
+	edge.wantTimers(found.gateways[0], "1000/1000/5")
+	c.Apply("journal", "undo")
+	if session := edge.sessions(c.North("BFD"))[found.gateways[1]]; session.Text("min_tx")+session.Text("detect_mult") != "" {
+		t.Errorf("undo left timers set: %s", session)
+	}
+	edge.wantTimers(found.gateways[1], "1000/1000/5")
+}
+
+// behead removes the first gateway as the openstack command would.
+func (r seenRouter) behead() {
+	r.t.Helper()
+	r.c.Call(scenario.Neutron, http.MethodPut, "routers/"+r.id+"/remove_external_gateways",
+		fmt.Sprintf(`{"router": {"external_gateways": [{"network_id": %q}]}}`, r.c.Named(scenario.Neutron, "networks", "ext-a").ID))
+	if !slices.Contains(r.asked().gateways, "no first") || len(r.ports()) != 2 {
+		r.t.Fatalf("Neutron did not break the router: %s, with %d ports in OVN", r.asked(), len(r.ports()))
+	}
+}
+
+func TestARouterWithoutAFirstGatewayIsCleanedAndRecovered(t *testing.T) {
+	c := scenario.Open(t, scenario.Routers)
+	edge, found := borrowRouter(t, c, "edge")
+	edge.behead()
+	c.Want(1, words("gateway remove edge ext-a --yes"), "already gone from Neutron", "router clean edge")
+
+	c.Want(0, words("router clean edge --yes"), "the port of the deleted gateway ext-a", "router recover edge")
+	if ports, routes := edge.ports(), edge.children("Logical_Router_Static_Route", "static_routes"); len(ports) != 1 ||
+		ports[found.gateways[1]] == nil || len(routes) != 1 || routes[0].Text("nexthop") != "198.51.100.1" {
+		t.Fatalf("OVN has %d ports and %d routes", len(ports), len(routes))
+	}
+	c.Apply(words("router recover edge")...)
+	edge.want(found.on(found.gateways[1]))
+}
+
+func TestResyncAndCleanMendOVN(t *testing.T) {
+	c := scenario.Open(t, scenario.Routers)
+	plain, found := borrowRouter(t, c, "plain")
+	port := plain.ports()[found.gateways[0]].Text("name")
+	c.WriteNorth(fmt.Sprintf(`{"op": "update", "table": "Logical_Router_Port", "where": [["name", "==", %q]],
+		"row": {"networks": "192.0.2.250/24"}},
+		{"op": "insert", "table": "BFD", "row": {"logical_port": "lrp-of-a-deleted-router", "dst_ip": "192.0.2.1"}}`, port))
+	c.Want(0, words("bfd clean --yes"), "lrp-of-a-deleted-router")
+	c.Want(0, words("router resync plain --yes"), "192.0.2.250")
+	plain.want(found)
+}

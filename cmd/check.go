@@ -140,11 +140,14 @@ func (f findingFilter) apply(report *check.Report) verdict {
 
 // blindSpot says why silence would not mean that all is well, although no source has failed.
 func (f findingFilter) blindSpot(v verdict, snapshot *cloud.Snapshot) error {
+	isChassis := func(object cloud.Ref) bool { return object.Kind == cloud.KindChassis }
 	switch {
 	case len(f.codes) > 0 && len(v.notRun) > 0:
 		return fmt.Errorf("cannot check %s: %s", v.notRun[0].Code, v.notRun[0].Reason)
 	case len(f.codes) == 0 && snapshot.Sources.NB.State == row.Absent:
 		return errors.New("cannot tell whether traffic flows without OVN's northbound database; give --nb")
+	case snapshot.Sources.SB.State == row.Absent && slices.ContainsFunc(f.objects, isChassis):
+		return errors.New("cannot check a chassis without OVN's southbound database; give --sb")
 	case snapshot.Mismatch != "" && !slices.ContainsFunc(v.findings, func(f check.Finding) bool { return f.Object.Kind == cloud.KindCloud }):
 		return errors.New(snapshot.Mismatch)
 	}

@@ -81,7 +81,7 @@ func mappingTrials() []trial {
 	addIPv6 := (*cloudtest.Cloud).AddIPv6
 	return []trial{{
 		rule: mappingMissing, name: "one address", given: useAPI, fault: loseWeb1, nearMiss: all(disableWeb1, loseWeb1), fix: plan.Repair,
-		says: []string{"10.0.0.11 in shop", "TCP 80 and 443", "10.0.0.11 = web1:10.0.0.2", "Octavia shows ONLINE", "ovnsight repair shop"},
+		says: []string{"shop: 10.0.0.11", "TCP 80 and 443", "10.0.0.11 = web1:10.0.0.2", "Octavia shows ONLINE", "ovnsight repair shop"},
 	}, {
 		rule: mappingMissing, name: "all hide the empty listeners", fault: func(c *cloudtest.Cloud) { clear(c.Shop().Mappings) },
 		nearMiss: unmonitor, want: []string{"critical mapping-missing", "critical mapping-missing"},

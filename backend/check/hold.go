@@ -73,9 +73,15 @@ func (c circumstances) start(s *suspect, earlier *hold, watched bool) {
 
 // loaded is the time since which a state that was found at load is known to have lasted.
 func (c circumstances) loaded(needs source) time.Time {
-	since := c.owner.Changed
-	if needs&north != 0 && since.IsZero() {
+	var since time.Time
+	switch {
+	case needs&north == 0:
+	case c.owner.ID == "": // nothing tells whether it has changed since the rows arrived
 		since = c.sources.NB.Since
+	case c.owner.Edited && c.owner.Changed.After(c.sources.Watched):
+		since = c.owner.Changed
+	default:
+		since = c.sources.Watched
 	}
 	if needs&anySouth != 0 && c.sources.SB.Since.After(since) {
 		since = c.sources.SB.Since

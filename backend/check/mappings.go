@@ -167,7 +167,7 @@ func (j *judge) faultyMapping(e entry) {
 
 // onEntry records a finding about one address of a row, with the row's entry and its users as evidence.
 func (j *judge) onEntry(rule *Rule, e entry, words string) *suspect {
-	s := j.suspect(rule, e.balancer.Ref(), "%s in %s %s", e.Address, e.balancer.Name, words).about("%s %s", e.row.Raw.UUID, e.Address)
+	s := j.suspect(rule, e.balancer.Ref(), "%s: %s %s", e.balancer.Name, e.Address, words).about("%s %s", e.row.Raw.UUID, e.Address)
 	held := "no entry for it"
 	if len(e.Keys) > 0 {
 		held = fmt.Sprintf("%s = %s", text.List(e.Keys), e.Value)

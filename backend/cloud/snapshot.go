@@ -42,6 +42,9 @@ type Access struct {
 type Sources struct {
 	NB, SB row.Link
 	API    APILink
+	// Watched is since when every northbound change is known. The server takes its first answer when it is asked,
+	// and reports what changes afterwards, so on a big cloud this is well before the rows arrive.
+	Watched time.Time
 }
 
 // APILink is the condition of the OpenStack APIs.

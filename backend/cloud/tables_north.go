@@ -88,7 +88,17 @@ func (b *Builder) North(update row.Update, now time.Time) {
 		b.markAll(KindBalancer)
 		b.markAll(KindRouter)
 	}
+	b.noteWatched(update.Link)
 	b.sources.NB = update.Link
+}
+
+// noteWatched relies on a source reporting the server's schema just before it asks for the rows.
+func (b *Builder) noteWatched(link row.Link) {
+	asking := func(link row.Link) bool { return link.State == row.Connecting && link.Schema != "" }
+	was := b.sources.NB
+	if asking(link) || (link.State != was.State && !(asking(was) && link.State == row.Live)) {
+		b.sources.Watched = b.now
+	}
 }
 
 // store applies a table's changes, and calls index with each row as it was and as it is. Either may be nil.

@@ -146,7 +146,7 @@ func (j *Job) admit(earlier []*Job, accepted []plan.RiskName) ([]string, error) 
 func calledSubjects(p *plan.Plan) []cloud.Ref {
 	var subjects []cloud.Ref
 	for _, step := range p.Steps {
-		if step.Call != nil && step.Subject.ID != "" && !slices.Contains(subjects, step.Subject) {
+		if (step.Call != nil || step.Cures != nil) && step.Subject.ID != "" && !slices.Contains(subjects, step.Subject) {
 			subjects = append(subjects, step.Subject)
 		}
 	}

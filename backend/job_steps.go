@@ -30,7 +30,11 @@ func (j *Job) mark(i int, state plan.StepState, detail string) {
 func (j *Job) runStep(i int) error {
 	step := j.plan.Steps[i]
 	j.mark(i, plan.StepRunning, "")
-	state, err := j.perform(i, step)
+	perform := j.perform
+	if step.Cures != nil {
+		perform = j.cure
+	}
+	state, err := perform(i, step)
 	detail := ""
 	if err != nil {
 		detail = err.Error()
@@ -49,7 +53,7 @@ func (j *Job) runStep(i int) error {
 			return j.giveUp(i, waiting)
 		}
 	}
-	waiting := j.await(subjectOf(step), cmp.Or(step.Patience, patience), step.Until, j.progress(i))
+	waiting := j.await(subjectOf(step), min(cmp.Or(step.Patience, patience), j.backend.options.Patience), step.Until, j.progress(i))
 	switch {
 	case len(waiting) == 0 || (step.Lenient && step.Patience > 0):
 		j.mark(i, plan.StepDone, "")
@@ -120,6 +124,30 @@ func (j *Job) perform(i int, step plan.Step) (plan.StepState, error) {
 	}
 }
 
+// cure sends a step's follow-up calls one at a time, for as long as there is a new one.
+func (j *Job) cure(i int, step plan.Step) (plan.StepState, error) {
+	outcome, sent := plan.StepSkipped, map[string]bool{}
+	for {
+		var call api.Call
+		next := plan.Step{Subject: step.Subject, Call: &call, OnlyIf: func(state plan.State) bool {
+			for _, call = range step.Cures(state) {
+				if !sent[call.Path] {
+					return true
+				}
+			}
+			return false
+		}}
+		switch state, err := j.perform(i, next); state {
+		case plan.StepDone:
+			outcome, sent[call.Path] = state, true
+		case plan.StepSkipped:
+			return outcome, nil
+		default:
+			return state, err
+		}
+	}
+}
+
 func waitFor(changed <-chan struct{}, atMost time.Duration) {
 	select {
 	case <-changed:
@@ -186,7 +214,9 @@ func (j *Job) send(i int, step plan.Step) error {
 	if err == nil && step.Creates != "" {
 		j.learn(step.Creates, reply.ID)
 	}
-	j.note(func(record *plan.Record) { record.Steps[i].RequestID = reply.RequestID })
+	j.note(func(record *plan.Record) {
+		record.Steps[i].RequestID = strings.TrimSpace(record.Steps[i].RequestID + " " + reply.RequestID)
+	})
 	if err == nil {
 		j.save()
 	}

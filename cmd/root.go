@@ -93,6 +93,7 @@ func newRoot(a *app) *cobra.Command {
 func newGroup(name, summary string) *cobra.Command {
 	return &cobra.Command{
 		Use: name, Short: summary, Args: cobra.ArbitraryArgs,
+		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true}, // the word is the mistake, not its flags
 		RunE: func(c *cobra.Command, args []string) error {
 			var names []string
 			for _, child := range c.Commands() {

@@ -143,7 +143,7 @@ func resyncBalancer(m *maker, request Request) error {
 			d.repeatSetting(difference.Object)
 		case cloud.DisabledButServed, cloud.EnabledNotServed, cloud.StrayBackend:
 			for _, pool := range d.allPools() {
-				d.doubted[pool.Protocol] = true
+				d.rebuilds(pool.Protocol)
 			}
 		default:
 			m.note("A resync does not cure this: %s.", difference.Text)
@@ -153,9 +153,11 @@ func resyncBalancer(m *maker, request Request) error {
 		m.change(Update, "no longer: %s", difference.Text)
 	}
 	for member := range d.lb.AllMembers() {
-		if member.Asked != nil && member.InOVN {
-			d.woken[member.ID] = member.Wanted && member.Backend == nil
-			d.rebuilds(member.Pool.Protocol)
+		if member.Asked != nil && member.InOVN && member.Wanted && member.Backend == nil {
+			d.woken[member.ID] = true
+		}
+		if len(d.statusCures(d.lb, member.Pool.Protocol)) > 0 {
+			d.rebuilt[member.Pool.Protocol] = true
 		}
 	}
 	return nil
@@ -210,7 +212,7 @@ func deleteBalancer(m *maker, request Request) error {
 			d.lift(pool.Protocol)
 		}
 	}
-	d.deleted, d.lifted, d.doubted, d.woken = true, nil, nil, nil
+	d.deleted = true
 	d.call(api.LoadBalancers.Delete(lb.ID), Step{Text: fmt.Sprintf("Delete load balancer %s", lb.Name)}, "its removal",
 		func(lb *cloud.Balancer, _ State) bool { return len(lb.Rows) == 0 })
 	return nil

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"ovnsight/backend/api"
@@ -9,40 +10,98 @@ import (
 )
 
 // addCures appends the follow-up calls for what the provider accepts and then gets wrong. Each runs only if OVN shows the need.
-// Calls on members are left out while their row is shut: see lift.
 func (d *draft) addCures() {
-	doubted := slices.DeleteFunc([]api.Protocol{api.TCP, api.UDP, api.SCTP}, func(protocol api.Protocol) bool { return !d.doubted[protocol] })
-	for _, protocol := range doubted {
-		for _, pool := range d.tree.Pools {
-			for _, member := range pool.Details {
-				if pool.Protocol == protocol && !member.Enabled && d.touched[member.ID] && len(d.shut(protocol)) == 0 {
-					d.disableAgain(pool.ID, member)
-				}
-			}
-		}
-		if len(d.lifted) == 0 {
-			d.rebuildVIPs(protocol)
+	if d.deleted {
+		return
+	}
+	for _, pool := range d.allPools() {
+		if d.shaky[pool.ID] && pool.Monitor != nil {
+			d.remakeIfStranded(pool)
 		}
 	}
-	if (State{Cloud: d.m.cloud}).SeesOVN() {
-		d.wakeAll()
-	}
-	if len(d.lifted) > 0 {
-		d.lower()
-		for _, protocol := range doubted {
-			d.rebuildVIPs(protocol)
-		}
-	}
-}
-
-func (d *draft) wakeAll() {
+	protocols := slices.Sorted(maps.Keys(d.rebuilt))
+	d.remind(protocols, true)
 	for _, pool := range d.allPools() {
 		for _, member := range pool.Details {
-			if d.woken[member.ID] && wanted(d.tree, pool, member) && len(d.shut(pool.Protocol)) == 0 {
+			if d.woken[member.ID] && wanted(d.tree, pool, member) && len(d.shut(pool.Protocol)) == 0 && (State{Cloud: d.m.cloud}).SeesOVN() {
 				d.wake(pool, member)
 			}
 		}
 	}
+	if len(d.lifted) > 0 {
+		d.lower()
+		d.remind(protocols, true)
+	}
+}
+
+// rebuilds comes before any step at which the provider rebuilds a row's vips. The rebuild goes by the members'
+// cached statuses, so any that are wrong are put right first.
+func (d *draft) rebuilds(protocol api.Protocol) {
+	if !d.rebuilt[protocol] && len(d.shut(protocol)) == 0 && len(d.statusCures(d.lb, protocol)) > 0 {
+		d.remind([]api.Protocol{protocol}, false)
+	}
+	d.rebuilt[protocol] = true
+}
+
+// remind adds the step that repeats settings until the provider's cache, and with served its vips too, agree with Octavia.
+func (d *draft) remind(protocols []api.Protocol, served bool) {
+	if len(protocols) == 0 {
+		return
+	}
+	step := Step{Text: "Tell the provider again which members are enabled", Subject: d.ref}
+	if served {
+		step.Text = "Repeat settings until OVN serves exactly the enabled members"
+	}
+	step.Cures = func(state State) []api.Call {
+		lb := state.Cloud.Balancer(state.ID(d.ref.ID))
+		if lb == nil {
+			return nil
+		}
+		var calls []api.Call
+		for _, protocol := range protocols {
+			if !shutInOVN(lb, protocol) {
+				calls = append(calls, d.statusCures(lb, protocol)...)
+			}
+			if served && ((state.SeesOVN() && misserved(lb, protocol)) || (!state.SeesOVN() && d.doubted[protocol])) {
+				calls = append(calls, rebuildCure(lb, protocol)...)
+			}
+		}
+		return calls
+	}
+	step.OnlyIf = func(state State) bool { return len(step.Cures(state)) > 0 }
+	d.m.step(step)
+}
+
+func shutInOVN(lb *cloud.Balancer, protocol api.Protocol) bool {
+	return slices.ContainsFunc(lb.Listeners, func(listener *cloud.Listener) bool { return listener.Protocol == protocol && !listener.Enabled }) ||
+		slices.ContainsFunc(lb.Pools, func(pool *cloud.Pool) bool { return pool.Protocol == protocol && !pool.Enabled })
+}
+
+// statusCures repeats the admin state of each member whose cached status contradicts it. A rebuild serves all but
+// OFFLINE members, and the provider overwrites that status whenever a probe or a monitor comes or goes.
+func (d *draft) statusCures(lb *cloud.Balancer, protocol api.Protocol) []api.Call {
+	var calls []api.Call
+	for member := range lb.AllMembers() {
+		if member.Pool.Protocol != protocol || member.Asked == nil {
+			continue
+		}
+		enabled := member.Asked.Enabled
+		forgotten := !enabled && !d.woken[member.ID] && member.Cached != api.Offline && (member.InOVN || d.touched[member.ID])
+		if forgotten || (member.Wanted && member.Cached == api.Offline) {
+			calls = append(calls, api.MembersOf(member.Pool.ID).Update(member.ID, api.Settings{Enabled: &enabled}))
+		}
+	}
+	return calls
+}
+
+// rebuildCure repeats a listener's admin state, which changes nothing, and makes the provider rebuild the row's vips.
+func rebuildCure(lb *cloud.Balancer, protocol api.Protocol) []api.Call {
+	for _, listener := range lb.Listeners {
+		if listener.Protocol == protocol && listener.Asked != nil {
+			return []api.Call{api.Listeners.Update(listener.ID, api.Settings{Enabled: new(listener.Enabled)})}
+		}
+	}
+	return nil
 }
 
 // wanted reports whether a tree asks for traffic to a member.
@@ -71,25 +130,8 @@ func misserved(lb *cloud.Balancer, protocol api.Protocol) bool {
 	})
 }
 
-// rebuildVIPs repeats a listener's admin state, which changes nothing, and makes the provider rebuild the row's vips.
-func (d *draft) rebuildVIPs(protocol api.Protocol) {
-	i := slices.IndexFunc(d.tree.Listeners, func(listener api.Listener) bool { return listener.Protocol == protocol })
-	if i < 0 {
-		return
-	}
-	listener := d.tree.Listeners[i]
-	d.call(api.Listeners.Update(listener.ID, api.Settings{Enabled: new(listener.Enabled)}), Step{
-		Text: fmt.Sprintf("Make the provider rebuild the %s backends, by touching listener %d", protocol, listener.Port),
-		OnlyIf: func(state State) bool {
-			lb := d.seen(state)
-			return lb == nil || misserved(lb, protocol)
-		},
-		Lenient: true, Patience: probeEventWait,
-	}, "the rebuilt backends", func(lb *cloud.Balancer, _ State) bool { return !misserved(lb, protocol) })
-}
-
-// wake gets a member back in whose cached status is stuck at OFFLINE. Newer providers clear that when the member is
-// enabled again; older ones never do, so it has to be made anew. It gets no traffic meanwhile either way.
+// wake makes a member anew whose cached status is stuck at OFFLINE, which providers before LP 2112110 never clear.
+// It gets no traffic meanwhile either way.
 func (d *draft) wake(pool *api.PoolTree, member api.Member) {
 	stuck := func(state State) bool {
 		now := running(d.seen(state), state.ID(member.ID))
@@ -99,17 +141,39 @@ func (d *draft) wake(pool *api.PoolTree, member api.Member) {
 		lb := d.seen(state)
 		return lb != nil && running(lb, state.ID(member.ID)) == nil
 	}
-	label, members := memberLabel(member), api.MembersOf(pool.ID)
-	now := running(d.lb, member.ID)
-	if now != nil && now.Enabled == cloud.Yes {
-		d.call(members.Update(member.ID, api.Settings{Enabled: new(true)}), Step{Text: "Enable " + label + " again", OnlyIf: stuck}, "", nil)
-	}
+	label := memberLabel(member)
 	d.touch(pool, member)
-	d.call(members.Delete(member.ID), Step{Text: "Remove " + label + ", if the provider keeps it out", OnlyIf: stuck},
+	d.call(api.MembersOf(pool.ID).Delete(member.ID), Step{Text: "Remove " + label + ", if the provider keeps it out", OnlyIf: stuck},
 		"the removal of "+label, inOVN(member.ID, false))
 	d.call(api.CreateMember(pool.ID, member), Step{Text: "Add " + label + " anew", OnlyIf: absent, Creates: member.ID},
 		label, inOVN(member.ID, true))
-	again := addRequest(pool, member)
-	again.Resumed = true
-	d.m.plan.Resume = append(d.m.plan.Resume, again)
+	d.resumeWith(addRequest(pool, member))
+}
+
+// resumeWith adds what is still to do if the plan is interrupted between the two halves of a cure.
+func (d *draft) resumeWith(request Request) {
+	request.Resumed = true
+	d.m.plan.Resume = append(d.m.plan.Resume, request)
+}
+
+// remakeIfStranded is the cure for a probe port that the provider deleted in the moment when no mapping named it.
+// Only the provider makes one, and only for a new monitor or member.
+func (d *draft) remakeIfStranded(pool *api.PoolTree) {
+	id, monitor, name := pool.ID, *pool.Monitor, nameOf(pool.Common)
+	when := func(condition func(*cloud.Pool) bool) func(State) bool {
+		return func(state State) bool {
+			lb := d.seen(state)
+			return lb != nil && lb.Pool(id) != nil && condition(lb.Pool(id))
+		}
+	}
+	stranded := func(now *cloud.Pool) bool {
+		return slices.ContainsFunc(now.Members, func(member *cloud.Member) bool { return member.Target.Obstacle == cloud.NoProbePort })
+	}
+	d.resetsStatuses(pool)
+	d.call(api.Monitors.Delete(monitor.ID), Step{Text: fmt.Sprintf("Delete the monitor of %s, if its probe port went", name), OnlyIf: when(stranded)},
+		"the health check's removal", probed(id, false))
+	d.call(api.CreateMonitor(id, monitor), Step{
+		Text: fmt.Sprintf("Create the monitor of %s anew", name), OnlyIf: when(func(now *cloud.Pool) bool { return now.Monitor == nil }),
+	}, "the health check", probed(id, true))
+	d.resumeWith(monitorRequest(MonitorCreate, pool, monitor))
 }

@@ -28,12 +28,14 @@ type draft struct {
 	slots   map[slot]bool
 	// leaving holds the members that the plan deletes. Their mappings are the provider's to remove.
 	leaving map[api.ID]bool
-	// rebuilt holds the protocols whose vips the provider rebuilds, and doubted those where it may get that wrong.
+	// rebuilt holds the protocols whose vips the provider rebuilds, and doubted those where it is known to get that wrong.
 	rebuilt, doubted map[api.Protocol]bool
 	// woken holds the members that should get traffic again, and that the provider may leave out.
 	woken map[api.ID]bool
 	// endangered holds the mappings that some provider release deletes along the way.
 	endangered map[slot]bool
+	// shaky holds the monitored pools that may lose their probe port on the way.
+	shaky map[api.ID]bool
 	// lifted holds the disabled listeners and pools that are enabled for the time being.
 	lifted map[api.ID]bool
 }
@@ -59,6 +61,7 @@ func (m *maker) newDraft(lb *cloud.Balancer, before, tree *api.BalancerTree) *dr
 		ref:     cloud.Ref{Kind: cloud.KindBalancer, ID: tree.ID, Name: cmp.Or(lb.Name, tree.Name), Owner: tree.ID},
 		touched: map[api.ID]bool{}, slots: map[slot]bool{}, leaving: map[api.ID]bool{}, woken: map[api.ID]bool{},
 		rebuilt: map[api.Protocol]bool{}, doubted: map[api.Protocol]bool{}, endangered: map[slot]bool{}, lifted: map[api.ID]bool{},
+		shaky: map[api.ID]bool{},
 	}
 	m.drafts, m.finishers = append(m.drafts, d), append(m.finishers, d.finish)
 	return d

@@ -14,45 +14,6 @@ import (
 // probeEventWait is how long the provider is given to react to a probe's removal.
 const probeEventWait = 3 * time.Second
 
-// rebuilds comes before any step at which the provider rebuilds a row's vips. The rebuild serves every member whose
-// cached status is not OFFLINE, so disabled members that have lost that status get it back first.
-func (d *draft) rebuilds(protocol api.Protocol) {
-	if d.rebuilt[protocol] {
-		return
-	}
-	d.rebuilt[protocol] = true
-	for _, pool := range d.tree.Pools {
-		for _, member := range pool.Details {
-			now := running(d.lb, member.ID)
-			forgotten := !member.Enabled && !d.woken[member.ID] && now != nil && now.InOVN && now.Cached != api.Offline
-			switch {
-			case pool.Protocol != protocol || !forgotten:
-			case len(d.shut(protocol)) == 0:
-				d.disableAgain(pool.ID, member)
-			default: // it cannot be cured yet; addCures tries afterwards
-				d.touched[member.ID], d.doubted[protocol] = true, true
-			}
-		}
-	}
-}
-
-// disableAgain is the cure for a disabled member that the provider would serve.
-func (d *draft) disableAgain(pool api.ID, member api.Member) {
-	cachedOffline := func(lb *cloud.Balancer, state State) bool {
-		now := running(lb, state.ID(member.ID))
-		return now == nil || now.Cached == api.Offline
-	}
-	d.lift(poolIn(d.tree, pool).Protocol)
-	d.touched[member.ID] = true
-	d.call(api.MembersOf(pool).Update(member.ID, api.Settings{Enabled: new(false)}), Step{
-		Text: fmt.Sprintf("Disable %s again, as the provider forgets that it is disabled", memberLabel(member)),
-		OnlyIf: func(state State) bool {
-			lb := d.seen(state)
-			return lb == nil || !cachedOffline(lb, state)
-		},
-	}, memberLabel(member)+" as OFFLINE", cachedOffline)
-}
-
 func inOVN(id api.ID, wanted bool) func(*cloud.Balancer, State) bool {
 	return func(lb *cloud.Balancer, state State) bool {
 		member := running(lb, state.ID(id))

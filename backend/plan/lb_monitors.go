@@ -216,12 +216,10 @@ func (d *draft) resetsStatuses(pool *api.PoolTree) {
 	}
 }
 
-// keepDisabled follows a change of monitor at once, before another step's rebuild could serve the disabled members.
-func (d *draft) keepDisabled(pool *api.PoolTree) {
-	for _, member := range pool.Details {
-		if !member.Enabled {
-			d.disableAgain(pool.ID, member)
-		}
+// keepStatuses follows a change of monitor at once, before another step's rebuild could go by the rewritten statuses.
+func (d *draft) keepStatuses(pool *api.PoolTree) {
+	if len(pool.Details) > 0 {
+		d.remind([]api.Protocol{pool.Protocol}, false)
 	}
 }
 
@@ -241,11 +239,17 @@ func (d *draft) removeMonitor(pool *api.PoolTree) api.Monitor {
 			d.m.risk(Risk{Name: RiskDeadServed, Text: fmt.Sprintf("%s fails its probe, and gets traffic while its pool has no monitor.", now.Label())})
 		}
 	}
+	// The provider spares a shared mapping only if its cache says that the other member is monitored.
+	for other := range d.lb.AllMembers() {
+		if other.Pool.ID != pool.ID && other.Cached == api.NoMonitor && other.Pool.Probed() && d.endangered[slot{other.Pool.Protocol, other.Address.Addr()}] {
+			d.shaky[other.Pool.ID] = true
+		}
+	}
 	pool.Monitor = nil
 	d.resetsStatuses(pool)
 	d.call(api.Monitors.Delete(monitor.ID), Step{Text: fmt.Sprintf("Delete the monitor of %s", nameOf(pool.Common))},
 		"the health check's removal", probed(pool.ID, false))
-	d.keepDisabled(pool)
+	d.keepStatuses(pool)
 	return monitor
 }
 
@@ -262,7 +266,7 @@ func (d *draft) addMonitor(pool *api.PoolTree, monitor api.Monitor) error {
 	pool.Monitor, d.touched[monitor.ID] = &monitor, true
 	d.call(api.CreateMonitor(pool.ID, monitor), Step{Text: fmt.Sprintf("Create the monitor of %s", nameOf(pool.Common)), Creates: monitor.ID},
 		"the health check", probed(pool.ID, true))
-	d.keepDisabled(pool)
+	d.keepStatuses(pool)
 	return nil
 }
 

@@ -185,5 +185,5 @@ func (d *draft) runningDifferences(state State) []string {
 // cures reports whether the plan carries a cure for a difference that it found.
 func (d *draft) cures(lb *cloud.Balancer, difference cloud.Difference) bool {
 	member := running(lb, difference.Object.ID)
-	return member == nil || d.woken[member.ID] || (member.Enabled == cloud.No && (d.doubted[member.Pool.Protocol] || d.rebuilt[member.Pool.Protocol]))
+	return member == nil || d.woken[member.ID] || (member.Enabled == cloud.No && d.rebuilt[member.Pool.Protocol])
 }

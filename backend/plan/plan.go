@@ -93,6 +93,8 @@ type Step struct {
 	Creates api.ID
 	// Writes derives the transaction. It is asked again whenever a guard fails, and returns nothing once all is done.
 	Writes func(State) ([]row.Write, error)
+	// Cures lists the follow-up calls that the cloud shows the need for. It is asked again after each, and none is sent twice.
+	Cures func(State) []api.Call
 	// OnlyIf, when set, makes this a cure that runs only if the cloud shows the need.
 	OnlyIf func(State) bool
 	// Until lists what the step is still waiting for. The next step starts when the list is empty.

@@ -57,9 +57,12 @@ def ask(_):
             return connection.makefile().read().split()[-1]
     except (OSError, IndexError):
         return "failed"
-with ThreadPoolExecutor(40) as threads:
-    answers = set(threads.map(ask, range(40)))
-print(*sorted(answers - {"failed"} and answers))
+with ThreadPoolExecutor(4) as threads:  # the servers' backlog is 5
+    answers = set(threads.map(ask, range(8)))
+    if answers != {"failed"}:
+        answers |= set(threads.map(ask, range(16)))
+if answers != {"failed"}:
+    print(*sorted(answers))
 `
 
 // Answers returns who answers on a load balancer's port, sorted, as "web1:8080". In the lab these are real requests,

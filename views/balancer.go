@@ -92,6 +92,10 @@ func newBalancerScreen(state *State, object cloud.Ref) *balancerScreen {
 		{Title: "NOTES", Shrink: 8, Spare: 2, Cell: partNotes},
 	}
 	s.refresh()
+	if s.balancer.Origin != cloud.OVNProvider {
+		s.Columns, s.Faulty = s.Columns[:2], nil // the others are OVN's verdict
+		return s
+	}
 	under := func(p part) bool {
 		return slices.ContainsFunc(p.refs(), func(ref cloud.Ref) bool { return ref.ID == object.ID })
 	}
@@ -157,7 +161,7 @@ func (s *balancerScreen) page() page {
 	p.summary = facts(summaryCell(&b.Standing), healthCell(b.Health))
 	p.intro = lines(balancerFacts(b), ownership(b))
 	p.empty = s.state.nothing("listeners or pools", unless(b.Origin != cloud.OVNProvider, "Press a to create a listener."))
-	if selected, ok := s.Selected(); ok {
+	if selected, ok := s.Selected(); ok && b.Origin == cloud.OVNProvider {
 		p.detail = s.explain(selected)
 	}
 	if troubles := s.state.troubles(&b.Standing); len(troubles) > 0 {

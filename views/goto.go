@@ -7,6 +7,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"ovnsight/backend/cloud"
+	"ovnsight/themes"
 	"ovnsight/views/widget"
 )
 
@@ -83,7 +84,8 @@ func (g *GoTo) Draw(width, height int) (string, []widget.Line) {
 		rows = lines(widget.Plain("Nothing matches."))
 	}
 	body := append([]widget.Line{prompt(g.query, "a name, an address, address:port, or part of an id", width), nil}, widget.Fill(rows, room)...)
-	return "Go to", withHints(body, hint("enter", "go"), keyCancel.Hint(), more(len(g.found)-to))
+	waiting := widget.In(themes.Warning, unless(!g.entered, "still looking"+widget.Ellipsis))
+	return "Go to", withHints(body, hint("enter", "go"), keyCancel.Hint(), more(len(g.found)-to), waiting)
 }
 
 // Press implements Dialog.
@@ -109,8 +111,8 @@ func (g *GoTo) enter() Intent {
 		g.entered = !g.final
 		return nil
 	}
-	// A loose match may only be the best so far, unless the operator has picked it.
-	if !g.final && g.cursor.Index == 0 && !g.exact {
+	// A loose match may only be the best so far, unless the operator picks it or insists.
+	if !g.final && !g.entered && g.cursor.Index == 0 && !g.exact {
 		g.entered = true
 		return nil
 	}

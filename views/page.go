@@ -44,7 +44,7 @@ func (b *Browser) Draw(width, height int) []widget.Line {
 	}
 	lines = append(lines, widget.Fill(body, room-paneHeight)...)
 	position := list.Position()
-	if all > 0 || len(page.detail) > 0 {
+	if len(page.detail)+len(position) > 0 {
 		lines = append(lines, widget.Concat(widget.Rule(width-position.Width()-2), position, widget.Rule(2)))
 	}
 	const widestProse = 140

@@ -113,13 +113,23 @@ func (s *State) strip(session *cloud.Session, cells int) widget.Line {
 	}
 	var strip widget.Line
 	for from := end.Add(-step * time.Duration(cells)); from.Before(end); from = from.Add(step) {
-		if worst, watched := session.Worst(from, from.Add(step)); watched {
-			strip = append(strip, widget.In(sessionLooks[worst].role, glyphs[worst])...)
-		} else {
+		switch worst, watched := session.Worst(from, from.Add(step)); {
+		case !watched:
 			strip = append(strip, widget.Muted(widget.Dot)...)
+		case worst == cloud.SessionDown && cameUp(session, from, from.Add(step)):
+			strip = append(strip, widget.In(themes.Warning, widget.Middle)...)
+		default:
+			strip = append(strip, widget.In(sessionLooks[worst].role, glyphs[worst])...)
 		}
 	}
 	return strip
+}
+
+// cameUp tells a session that flaps from one that stays down.
+func cameUp(session *cloud.Session, from, to time.Time) bool {
+	return slices.ContainsFunc(session.History, func(spell cloud.Spell) bool {
+		return spell.State == cloud.SessionUp && spell.Witnessed && !spell.From.Before(from) && spell.From.Before(to)
+	})
 }
 
 func (s *sessions) refresh() {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"time"
 
 	"github.com/charmbracelet/x/vt"
 
@@ -49,9 +50,10 @@ func main() {
 	capture()
 
 	term.Keys("3")
+	term.Patience = 2 * time.Minute // the demo's uplink needs a while to make some history
 	term.Await("✖ 1 down")
 	term.Keys("g")
-	term.Await("so OVN has withdrawn", "t timers")
+	term.Await("so OVN has withdrawn", "5 flaps since")
 	capture()
 
 	run.end()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"html"
 	"image/color"
+	"slices"
 	"strings"
 
 	uv "github.com/charmbracelet/ultraviolet"
@@ -44,7 +45,7 @@ func (p *picture) add(screen *vt.Emulator) {
 	p.height += panel
 }
 
-// run draws cells of one style. Each character is placed by itself, so that no font can shift the grid.
+// run draws cells of one style. Each word is placed by itself, so that no font can shift the grid.
 func (p *picture) run(x, y int, cells []string, style uv.Style) {
 	if style.Bg != nil {
 		fmt.Fprintf(&p.body, `<rect x="%d" y="%d" width="%d" height="%d" fill="%s" shape-rendering="crispEdges"/>`+"\n",
@@ -56,22 +57,18 @@ func (p *picture) run(x, y int, cells []string, style uv.Style) {
 		fmt.Fprintf(&p.body, `<rect x="%d" y="%d" width="%d" height="1" fill="%s"/>`+"\n", x, y+cellHeight/2, length, fill)
 		return
 	}
-	var places []string
-	var text strings.Builder
-	for i, cell := range cells {
-		if strings.TrimSpace(cell) != "" {
-			places = append(places, fmt.Sprint(x+i*cellWidth))
-			text.WriteString(html.EscapeString(cell))
-		}
-	}
-	if len(places) == 0 {
-		return
-	}
 	weight := ""
 	if style.Attrs&uv.AttrBold != 0 {
 		weight = ` font-weight="bold"`
 	}
-	fmt.Fprintf(&p.body, `<text x="%s" y="%d" fill="%s"%s>%s</text>`+"\n", strings.Join(places, " "), y+baseline, fill, weight, &text)
+	for from := 0; from < len(cells); from++ {
+		length := slices.Index(append(cells[from:len(cells):len(cells)], " "), " ")
+		if length > 0 {
+			fmt.Fprintf(&p.body, `<text x="%d" y="%d" textLength="%d" fill="%s"%s>%s</text>`+"\n",
+				x+from*cellWidth, y+baseline, length*cellWidth, fill, weight, html.EscapeString(strings.Join(cells[from:from+length], "")))
+		}
+		from += length
+	}
 }
 
 func hex(c color.Color) string {

@@ -13,7 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/config"
 	"ovnsight/backend/demo"
@@ -75,7 +74,6 @@ type Backend struct {
 	client  *openstack.Client
 	focus   cloud.Ref
 	jobs    []*Job
-	edited  map[api.ID]bool
 }
 
 // Open checks the settings and starts connecting. It waits for nothing but an SSH tunnel.
@@ -122,7 +120,7 @@ func (b *Backend) open(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	b.watch(b.north, b.applyNorth)
+	b.watch(b.north, (*cloud.Builder).North)
 	b.watch(b.south, (*cloud.Builder).South)
 	if scope := b.options.Scope; settings.Cloud != nil && (scope.Balancers || scope.Routers || scope.Login) {
 		b.builder.SetAPI(cloud.APILink{State: row.Connecting, Since: time.Now()})

@@ -2,11 +2,8 @@ package backend
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"time"
 
-	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/config"
 	"ovnsight/ovn"
@@ -31,28 +28,6 @@ func (b *Backend) watch(source *ovn.Source, apply func(*cloud.Builder, row.Updat
 	deliver := func(update row.Update) { b.update(func(builder *cloud.Builder) { apply(builder, update, time.Now()) }) }
 	deliver(row.Update{Link: row.Link{State: row.Connecting, Since: time.Now()}})
 	b.tasks.Go(func() { source.Run(b.ctx, deliver) })
-}
-
-// applyNorth runs under the lock.
-func (b *Backend) applyNorth(builder *cloud.Builder, update row.Update, now time.Time) {
-	builder.North(update, now)
-	if b.edited == nil {
-		return
-	}
-	for _, changed := range update.Changes.LoadBalancers {
-		if changed != nil {
-			b.edited[api.ID(changed.Name)] = true
-		}
-	}
-}
-
-// EditedBalancers returns the load balancers whose rows have changed since the last call. The first call starts the tally.
-func (b *Backend) EditedBalancers() []api.ID {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	ids := slices.Sorted(maps.Keys(b.edited))
-	b.edited = map[api.ID]bool{}
-	return ids
 }
 
 // Write sends one guarded transaction to the northbound database. If a guard fails, the error is ErrChanged.

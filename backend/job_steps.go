@@ -202,7 +202,7 @@ func (j *Job) send(i int, step plan.Step) error {
 		call.Path = strings.ReplaceAll(call.Path, string(placeholder), string(id))
 		call.Body = bytes.ReplaceAll(call.Body, []byte(`"`+placeholder+`"`), []byte(`"`+id+`"`))
 	}
-	if router := state.Cloud.Router(step.Subject.ID); call.Service == api.Neutron && router != nil && router.Asked != nil {
+	if router := state.Cloud.Router(step.Subject.ID); call.Conditional() && router != nil && router.Asked != nil {
 		call.IfRevision = &router.Asked.Revision
 	}
 	j.unread = true

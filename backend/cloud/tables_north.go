@@ -152,7 +152,7 @@ func (b *Builder) indexBalancerRow(id row.UUID, old, now *row.LoadBalancer) {
 		parsed := t.parsed[id]
 		delete(t.parsed, id)
 		unlist(t.rowsByBalancer, parsed.owner, parsed)
-		b.countProbed(parsed, -1)
+		defer b.countProbed(parsed, -1) // after the new row is counted, so that no count passes through zero
 		b.edited(b.stir(KindBalancer, parsed.owner), row.PartBalancers)
 		owner = parsed.owner
 	}

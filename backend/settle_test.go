@@ -1,0 +1,51 @@
+package backend_test
+
+import (
+	"strings"
+	"sync"
+	"testing"
+
+	"ovnsight/backend"
+	"ovnsight/backend/check"
+	"ovnsight/backend/config"
+	"ovnsight/test/ovsdbtest"
+)
+
+// settleWhile checks a cloud that has lost a mapping, and acts once the finding is being held back.
+func settleWhile(t *testing.T, act func(nb *ovsdbtest.Server)) (*check.Report, error) {
+	t.Helper()
+	nb, sb := ovsdbtest.Case(t, "shared-ip-delete")
+	settings := config.Settings{NB: config.Database{Source: nb.Remote()}, SB: config.Database{Source: sb.Remote()}}
+	b, err := backend.Open(t.Context(), backend.Options{Settings: settings, Scope: backend.Everything})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer b.Close()
+	if _, err := b.Load(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	var once sync.Once
+	return b.Settle(t.Context(), func(check.Finding) bool {
+		once.Do(func() { act(nb) })
+		return true
+	})
+}
+
+func TestSettleWaitsOutAnEditInProgress(t *testing.T) {
+	t.Parallel()
+	report, err := settleWhile(t, func(nb *ovsdbtest.Server) {
+		nb.Transact(t, `{"op": "mutate", "table": "Load_Balancer", "where": [["protocol", "==", "tcp"]], "mutations":
+			[["ip_port_mappings", "insert", ["map", [["10.0.0.11", "2f15be31-7998-46a5-9d35-535365052662:10.0.0.173"]]]]]}`)
+	})
+	if err != nil || len(report.Findings)+report.Unsettled > 0 {
+		t.Errorf("got %+v, %v", report, err)
+	}
+}
+
+func TestSettleFailsIfTheDatabaseGoesMeanwhile(t *testing.T) {
+	t.Parallel()
+	report, err := settleWhile(t, (*ovsdbtest.Server).Stop)
+	if err == nil || !strings.Contains(err.Error(), "unix:") {
+		t.Errorf("got %+v, %v", report.Findings, err)
+	}
+}

@@ -13,16 +13,20 @@ import (
 	"ovnsight/views/widget"
 )
 
+// tabStyle is how much the tab bar says. short abbreviates the longest name; bare names only the current tab.
+type tabStyle struct {
+	gap         int
+	short, bare bool
+}
+
 func (m *model) tabBar() widget.Line {
 	const brand = "ovnsight "
 	var bar widget.Line
 	// Each style is terser than the last. The first that fits is used.
-	for _, style := range []struct {
-		gap, nameWidth int
-	}{{3, 14}, {2, 14}, {1, 14}, {2, 8}, {1, 4}} {
+	for _, style := range []tabStyle{{gap: 3}, {gap: 2}, {gap: 1}, {gap: 2, short: true}, {gap: 1, short: true}, {gap: 3, bare: true}} {
 		bar = nil
 		for tab := range views.Tabs {
-			bar = widget.Concat(bar, widget.Spaces(min(style.gap, 1+int(tab)*style.gap)), m.tabLabel(tab, style.nameWidth))
+			bar = widget.Concat(bar, widget.Spaces(min(style.gap, 1+int(tab)*style.gap)), m.tabLabel(tab, style))
 			m.frame.tabEnds[tab] = bar.Width()
 		}
 		if bar.Width() <= m.width {
@@ -35,13 +39,15 @@ func (m *model) tabBar() widget.Line {
 	return widget.Between(bar, widget.Muted(brand), m.width)
 }
 
-func (m *model) tabLabel(tab views.Tab, nameWidth int) widget.Line {
-	name := tab.String()
-	if tab == views.BalancersTab && len(name) > nameWidth {
-		name = "LBs"
+func (m *model) tabLabel(tab views.Tab, style tabStyle) widget.Line {
+	name := " " + tab.String()
+	switch {
+	case style.bare && tab != m.browser.Tab():
+		name = ""
+	case style.short && tab == views.BalancersTab:
+		name = " LBs"
 	}
-	name = name[:min(len(name), nameWidth)]
-	label := widget.Concat(widget.In(themes.Accent, strconv.Itoa(int(tab)+1)), widget.Plain(" "+name))
+	label := widget.Concat(widget.In(themes.Accent, strconv.Itoa(int(tab)+1)), widget.Plain(name))
 	if tab == m.browser.Tab() {
 		label = label.As(themes.Heading).Selected()
 	}
@@ -57,7 +63,7 @@ func (m *model) tabLabel(tab views.Tab, nameWidth int) widget.Line {
 
 // banners says what makes the screen beneath untrustworthy.
 func (m *model) banners(clock *views.Clock) []widget.Line {
-	snapshot := m.cloud.snapshot
+	snapshot := m.cloud.latest
 	var banners []widget.Line
 	alarm := func(format string, arguments ...any) {
 		text := widget.Inf(themes.Text, " "+format, arguments...)
@@ -87,7 +93,7 @@ func (m *model) banners(clock *views.Clock) []widget.Line {
 
 func (m *model) statusBar(clock *views.Clock) widget.Line {
 	c := m.cloud
-	left := []widget.Line{widget.Plain(" " + c.name() + " ").Clip(m.width / 3).As(themes.Badge)}
+	left := []widget.Line{widget.Plain(" " + c.name() + " ").ClipLeft(m.width / 3).As(themes.Badge)}
 	if c.ReadOnly() {
 		left = append(left, widget.In(themes.Warning, "read-only"))
 	}
@@ -97,7 +103,7 @@ func (m *model) statusBar(clock *views.Clock) widget.Line {
 		left = append(left, widget.Inf(themes.Bad, "%s last edit %s: see 7", widget.Cross, c.jobs[last].Outcome))
 	}
 	var right []widget.Line
-	for _, source := range views.Sources(c.snapshot.Sources) {
+	for _, source := range views.Sources(c.latest.Sources) {
 		right = append(right, source.Status(clock))
 	}
 	return widget.Concat(widget.Spaces(1), widget.Between(widget.Join("  ", left...), widget.Join("  ", right...), m.width-2))

@@ -76,13 +76,14 @@ func bigCloud() *cloud.Snapshot {
 
 func bigConsole(b *testing.B) *model {
 	b.Helper()
-	look, err := newAppearance(config.Settings{}, func(name string) string { return map[string]string{"TERM": "xterm", "LANG": "C.UTF-8"}[name] })
+	env := map[string]string{"TERM": "xterm", "LANG": "C.UTF-8"}
+	look, err := newAppearance(config.Settings{}, func(name string) string { return env[name] })
 	if err != nil {
 		b.Fatal(err)
 	}
 	m := newModel(b.Context(), Options{}, look, still{})
 	m.Update(tea.WindowSizeMsg{Width: 200, Height: 50})
-	m.Update(news{m.cloud, snapped{snapshot: bigCloud()}})
+	m.Update(news{m.cloud, snapped{snapshot: taken{Snapshot: bigCloud()}}})
 	return m
 }
 
@@ -146,6 +147,6 @@ func BenchmarkSnapshotToFrame(b *testing.B) {
 			router.Sessions = []*cloud.Session{&session, router.Sessions[1]}
 			next.Routers[at] = &router
 		}
-		return news{m.cloud, snapped{snapshot: &next}}
+		return news{m.cloud, snapped{snapshot: taken{Snapshot: &next}}}
 	})
 }

@@ -47,9 +47,12 @@ type connection struct {
 	stop     context.CancelFunc
 	engine   *check.Engine
 
-	snapshot *cloud.Snapshot
-	report   *check.Report
-	jobs     []plan.Record
+	// taking orders the snapshots that different commands take.
+	taking sync.Mutex
+
+	latest taken
+	report *check.Report
+	jobs   []plan.Record
 	// recorded is the journal's file, as last read.
 	recorded *views.Journal
 	// loaded is when every source had first answered or failed; it is zero until then.
@@ -67,10 +70,10 @@ func newConnection(ctx context.Context, opened Backend, settings config.Settings
 	connecting := row.Link{State: row.Connecting}
 	return &connection{
 		Backend: opened, settings: settings, ctx: ctx, stop: stop, engine: check.NewEngine(), announced: map[string]bool{},
-		snapshot: &cloud.Snapshot{
+		latest: taken{Snapshot: &cloud.Snapshot{
 			Sources:   cloud.Sources{NB: connecting, SB: connecting, API: cloud.APILink{State: row.Connecting}},
 			Directory: &cloud.Directory{},
-		},
+		}},
 	}
 }
 
@@ -96,6 +99,19 @@ func (c *connection) follow(focus cloud.Ref) tea.Cmd {
 		c.Focus(*c.focus.Load())
 		return nil
 	}
+}
+
+// taken is a snapshot and its time. Whatever is derived from one brings it along, so that a report or an index
+// never names an object that the screens have not heard of.
+type taken struct {
+	*cloud.Snapshot
+	at time.Time
+}
+
+func (c *connection) take() taken {
+	c.taking.Lock()
+	defer c.taking.Unlock()
+	return taken{c.Snapshot(), time.Now()}
 }
 
 // news is what a command heard from a connection. It is dropped if the context has been switched since.
@@ -140,13 +156,14 @@ func (c *connection) await(t turn) bool {
 
 type (
 	snapped struct {
-		snapshot *cloud.Snapshot
+		snapshot taken
 		jobs     []plan.Record
 		next     turn
 	}
 	checked struct {
-		report *check.Report
-		next   turn
+		snapshot taken
+		report   *check.Report
+		next     turn
 	}
 	journalRead struct{ journal *views.Journal }
 )
@@ -161,7 +178,7 @@ func (c *connection) watch(t turn) tea.Cmd {
 		next := turn{changed: c.Changed(), rest: time.Now().Add(pace)}
 		// Jobs come first, so that an edit is never reported done beside rows from before it.
 		jobs := c.Jobs()
-		return snapped{c.Snapshot(), jobs, next}
+		return snapped{c.take(), jobs, next}
 	})
 }
 
@@ -172,10 +189,10 @@ func (c *connection) check(t turn) tea.Cmd {
 		if !c.await(t) {
 			return nil
 		}
-		changed, snapshot, began := c.Changed(), c.Snapshot(), time.Now()
-		report := c.engine.Check(snapshot, began)
-		rest := min(max(pace, restPerWork*time.Since(began)), longestRest)
-		return checked{report, turn{changed: changed, rest: time.Now().Add(rest), deadline: report.RecheckAt}}
+		changed, snapshot := c.Changed(), c.take()
+		report := c.engine.Check(snapshot.Snapshot, snapshot.at)
+		rest := min(max(pace, restPerWork*time.Since(snapshot.at)), longestRest)
+		return checked{snapshot, report, turn{changed: changed, rest: time.Now().Add(rest), deadline: report.RecheckAt}}
 	})
 }
 

@@ -45,7 +45,7 @@ func (m *model) switchContext(name string) tea.Cmd {
 	ctx, options, look := m.ctx, m.options, *m.look
 	var outcome switched
 	connect := func() (err error) {
-		fmt.Fprintf(options.Out, "Connecting to %s\n", text.Clean(name))
+		_, _ = fmt.Fprintf(options.Out, "Connecting to %s\n", text.Clean(name))
 		if outcome.settings, err = options.Resolve(name); err != nil {
 			return err
 		}

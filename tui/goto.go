@@ -10,8 +10,9 @@ import (
 
 // indexed is an index for a go-to dialog.
 type indexed struct {
-	dialog *views.GoTo
-	index  *views.Index
+	dialog   *views.GoTo
+	snapshot taken
+	index    *views.Index
 	// next, if set, gets a better one.
 	next tea.Cmd
 }
@@ -30,8 +31,8 @@ func (c *connection) index(dialog *views.GoTo, t turn, mayRead bool) tea.Cmd {
 		if !c.await(t) {
 			return nil
 		}
-		changed, snapshot := c.Changed(), c.Snapshot()
-		answer := indexed{dialog: dialog, index: views.NewIndex(snapshot)}
+		changed, snapshot := c.Changed(), c.take()
+		answer := indexed{dialog: dialog, snapshot: snapshot, index: views.NewIndex(snapshot.Snapshot)}
 		switch unread := answer.index.Unread; {
 		case views.Loading(snapshot.Sources):
 			answer.next = c.index(dialog, turn{changed: changed, rest: time.Now().Add(pace)}, mayRead)
@@ -49,5 +50,6 @@ func (m *model) indexed(msg indexed) tea.Cmd {
 	if m.dialog() != msg.dialog {
 		return nil
 	}
+	m.advance(msg.snapshot)
 	return tea.Batch(m.carryOut(msg.dialog.Use(msg.index, msg.next == nil)), msg.next)
 }

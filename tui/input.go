@@ -67,7 +67,7 @@ func (m *model) actions() []views.Action {
 	return []views.Action{
 		{Key: views.KeyTab}, {Key: views.KeyNextTab}, {Key: views.KeyLastTab}, {Key: views.KeyGoTo},
 		m.undoLast(),
-		show(views.KeySources, func() views.Dialog { return views.NewSources(m.cloud.snapshot, time.Now()) }),
+		show(views.KeySources, func() views.Dialog { return views.NewSources(m.cloud.latest.Snapshot, time.Now()) }),
 		{Key: views.KeyFreeze, Run: m.toggleFreeze},
 		m.contextAction(), theme,
 		{Key: views.KeyMouse, Run: m.toggleMouse},

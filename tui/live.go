@@ -18,12 +18,11 @@ import (
 func (m *model) snapped(msg snapped) tea.Cmd {
 	c := m.cloud
 	cmds := []tea.Cmd{c.watch(msg.next)}
-	c.snapshot = msg.snapshot
-	m.show()
+	m.advance(msg.snapshot)
 	if c.loaded.IsZero() {
 		m.browser.Rewind()
 		// Only now can the backend tell this cloud's records from another's.
-		if !views.Loading(c.snapshot.Sources) {
+		if !views.Loading(c.latest.Sources) {
 			c.loaded = time.Now()
 			cmds = append(cmds, c.readJournal())
 		}
@@ -36,10 +35,18 @@ func (m *model) snapped(msg snapped) tea.Cmd {
 	return tea.Batch(cmds...)
 }
 
+// advance takes a snapshot, unless a later one has overtaken it.
+func (m *model) advance(snapshot taken) {
+	if !snapshot.at.Before(m.cloud.latest.at) {
+		m.cloud.latest = snapshot
+	}
+	m.show()
+}
+
 // show hands the latest to the screens, unless they are frozen.
 func (m *model) show() {
 	if m.frozen.IsZero() {
-		m.state.Cloud, m.state.Report = m.cloud.snapshot, m.cloud.report
+		m.state.Cloud, m.state.Report = m.cloud.latest.Snapshot, m.cloud.report
 	}
 }
 
@@ -48,7 +55,7 @@ func (m *model) checked(msg checked) tea.Cmd {
 	const opening = 10 * time.Second
 	c := m.cloud
 	c.report = msg.report
-	m.show()
+	m.advance(msg.snapshot)
 	if !m.touched && (c.loaded.IsZero() || time.Since(c.loaded) < opening) && faults(c.report) > 0 {
 		m.browser.ShowTab(views.FindingsTab)
 	}

@@ -52,7 +52,8 @@ func (m *model) adopt(opened Backend, settings config.Settings) {
 	c := newConnection(m.ctx, opened, settings)
 	m.cloud = c
 	m.inUse.Store(c)
-	m.state = &views.State{Cloud: c.snapshot, Unavailable: func(edit plan.Name) string { return c.Unavailable(c.snapshot, edit) }}
+	m.state = &views.State{Cloud: c.latest.Snapshot}
+	m.state.Unavailable = func(edit plan.Name) string { return c.Unavailable(c.latest.Snapshot, edit) }
 	m.browser, m.dialogs, m.frozen, m.touched = views.NewBrowser(m.state), nil, time.Time{}, false
 }
 

@@ -62,10 +62,10 @@ func Run(ctx context.Context, options Options) error {
 		tea.WithColorProfile(look.profile), tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
 	ended := make(chan error, 1)
 	go func() {
-		fmt.Fprint(options.Out, setModes)
+		_, _ = fmt.Fprint(options.Out, setModes)
 		defer context.AfterFunc(ctx, func() { program.Send(tea.Quit()) })()
 		_, err := program.Run()
-		fmt.Fprint(options.Out, restoreModes)
+		_, _ = fmt.Fprint(options.Out, restoreModes)
 		ended <- err
 	}()
 	select {
@@ -110,7 +110,7 @@ func finish(last *connection, out io.Writer) error {
 func say(out io.Writer, line string) {
 	written := make(chan struct{})
 	go func() {
-		fmt.Fprintln(out, line)
+		_, _ = fmt.Fprintln(out, line)
 		close(written)
 	}()
 	select {

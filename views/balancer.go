@@ -94,14 +94,14 @@ func newBalancerScreen(state *State, object cloud.Ref) *balancerScreen {
 	s.refresh()
 	if s.balancer.Origin != cloud.OVNProvider {
 		s.Columns, s.Faulty = s.Columns[:2], nil // the others are OVN's verdict
-		return s
 	}
 	under := func(p part) bool {
 		return slices.ContainsFunc(p.refs(), func(ref cloud.Ref) bool { return ref.ID == object.ID })
 	}
 	// A visit to a whole load balancer or a listener lands on what is wrong there.
 	whole, listener := object.Kind == cloud.KindBalancer, object.Kind == cloud.KindListener
-	if !s.Select(func(p part) bool { return p.member != nil && p.faulty() && (whole || (listener && under(p))) }) {
+	troubled := func(p part) bool { return p.member != nil && p.faulty() && (whole || (listener && under(p))) }
+	if !s.CanShowFaults() || !s.Select(troubled) {
 		s.Select(under)
 	}
 	return s

@@ -43,7 +43,9 @@ func newBalancers(state *State) *balancers {
 		{Title: "SERVING", Right: true, Cell: func(b lb) widget.Line { return servingCell(b.Serving, b.Members, b.Health) },
 			Compare: func(a, b lb) int { return cmp.Compare(a.Members, b.Members) }},
 		{Title: "LISTENERS", Shrink: 16, Spare: 2, Cell: func(b lb) widget.Line { return widget.Plain(listenerPorts(b)) }},
-		{Title: "WHY", Shrink: 22, Cell: func(b lb) widget.Line { return widget.Join(", ", summaryCell(&b.Standing), widget.Muted(b.Manager)) }},
+		{Title: "WHY", Shrink: 22, Cell: func(b lb) widget.Line {
+			return widget.Join(", ", summaryCell(&b.Standing), widget.Muted(b.Manager))
+		}},
 	}
 	return s
 }

@@ -84,6 +84,11 @@ func (b *Browser) Visit(object cloud.Ref) Intent {
 		return Notify{widget.Inf(themes.Warning, "%s no longer exists.", object.Name)}
 	}
 	b.trail, b.filter = append(b.trail, next), nil
+	if open, ok := next.(*balancerScreen); ok && object.Kind == cloud.KindMember {
+		if selected, _ := open.Selected(); selected.member == nil || selected.member.ID != object.ID {
+			return Notify{widget.Inf(themes.Warning, "Member %s is not in this list, so another row is selected.", object.Name)}
+		}
+	}
 	return nil
 }
 

@@ -119,6 +119,12 @@ func chassisFacts(c *cloud.Chassis) widget.Line {
 
 // outlook words what moves where if a chassis fails.
 func outlook(c *cloud.Chassis, moves []cloud.Failover, cutOff []*cloud.Router) []widget.Line {
+	if c.State == cloud.ChassisGone || c.State == cloud.ChassisSilent {
+		return lines(
+			lookBad.say(fmt.Sprintf("%s is %s: it carries no traffic, and what it last reported is stale.", c.Name, c.State)),
+			widget.Plain("Start its ovn-controller, or press o to evacuate it."),
+		)
+	}
 	out := lines(widget.Inf(themes.Heading, "If %s fails", c.Name))
 	if c.State == cloud.ChassisUnknown {
 		out = append(out, lookUnknown.say("The southbound database is not live, so this is only the last that was known."))

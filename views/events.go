@@ -64,8 +64,9 @@ func (s *events) page() page {
 		empty: s.state.nothingInOVN("events", "Changes of BFD, probes, active chassis and mappings appear here as they happen."),
 	}
 	if event, ok := s.Selected(); ok {
+		at := event.At.Format("2006-01-02 15:04:05.000 MST")
 		p.detail = lines(
-			facts(widget.In(themes.Heading, string(s.state.ownerName(event.Object))), widget.Muted(event.At.Format("2006-01-02 15:04:05.000 MST"))),
+			facts(widget.In(themes.Heading, string(s.state.ownerName(event.Object))), widget.Muted(at)),
 			eventCell(event),
 		)
 	}
@@ -78,7 +79,8 @@ func (s *events) actions() []Action {
 	}, s.inspectActions(
 		func(e cloud.Event) []record { return s.state.recordsOf(e.Object) },
 		func(e cloud.Event) []value {
-			return []value{{"object id", e.Object.ID.String()}, {"event", e.At.Format(time.RFC3339) + " " + e.Object.Name.String() + ": " + e.Text}}
+			line := e.At.Format(time.RFC3339) + " " + e.Object.Name.String() + ": " + e.Text
+			return []value{{"object id", e.Object.ID.String()}, {"event", line}}
 		},
 	)...)
 }

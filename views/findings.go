@@ -128,6 +128,7 @@ func (s *findings) explain(f *check.Finding) []widget.Line {
 
 func (s *findings) actions() []Action {
 	_, selected := s.Selected()
+	someNotRun := s.report != nil && len(s.report.NotRun) > 0
 	fix := s.state.fix(keyFix, s.Chosen(), "no plan is safe here; follow the remedy")
 	if !selected {
 		fix.Unavailable = nothingSelected
@@ -135,7 +136,7 @@ func (s *findings) actions() []Action {
 	return append([]Action{
 		s.onSelected(keyOpen, func(f *check.Finding) Intent { return Visit{f.Object} }).named("go to object"),
 		fix,
-		{Key: keyNotRun, Unavailable: unless(s.report != nil && len(s.report.NotRun) > 0, "no rule is known to lack its source"), Run: s.showNotRun},
+		{Key: keyNotRun, Unavailable: unless(someNotRun, "no rule is known to lack its source"), Run: s.showNotRun},
 	}, s.inspectActions(
 		func(f *check.Finding) []record { return s.state.recordsOf(f.Object) },
 		func(f *check.Finding) []value {

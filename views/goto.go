@@ -83,7 +83,8 @@ func (g *GoTo) Draw(width, height int) (string, []widget.Line) {
 	default:
 		rows = lines(widget.Plain("Nothing matches."))
 	}
-	body := append([]widget.Line{prompt(g.query, "a name, an address, address:port, or part of an id", width), nil}, widget.Fill(rows, room)...)
+	query := prompt(g.query, "a name, an address, address:port, or part of an id", width)
+	body := append([]widget.Line{query, nil}, widget.Fill(rows, room)...)
 	waiting := widget.In(themes.Warning, unless(!g.entered, "still looking"+widget.Ellipsis))
 	return "Go to", withHints(body, hint("enter", "go"), keyCancel.Hint(), more(len(g.found)-to), waiting)
 }

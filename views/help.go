@@ -31,7 +31,8 @@ func NewHelp(here, everywhere []Action) Dialog {
 		widget.Plain("  >41m is a lower bound: the state is older than the console."),
 		widget.Concat(widget.Plain("  BFD history: "), facts(
 			look{themes.Good, widget.High}.say("up"), look{themes.Warning, widget.Middle}.say("partly up"),
-			look{themes.Bad, widget.Low}.say("down"), look{themes.Warning, widget.Hazy}.say("stale"), look{themes.Muted, widget.Dot}.say("not watched"),
+			look{themes.Bad, widget.Low}.say("down"), look{themes.Warning, widget.Hazy}.say("stale"),
+			look{themes.Muted, widget.Dot}.say("not watched"),
 		)),
 		widget.Plain("  refs counts the monitored members that share an address's mapping."),
 	))

@@ -35,8 +35,12 @@ type place struct {
 // NewIndex indexes a snapshot, with the greater objects first, and among them the troubled ones.
 func NewIndex(snapshot *cloud.Snapshot) *Index {
 	x := &Index{named: map[string][]int{}}
-	balancers := slices.SortedFunc(slices.Values(snapshot.Balancers), func(a, b *cloud.Balancer) int { return worstFirst(&a.Standing, &b.Standing) })
-	routers := slices.SortedFunc(slices.Values(snapshot.Routers), func(a, b *cloud.Router) int { return worstFirst(&a.Standing, &b.Standing) })
+	balancers := slices.SortedFunc(slices.Values(snapshot.Balancers), func(a, b *cloud.Balancer) int {
+		return worstFirst(&a.Standing, &b.Standing)
+	})
+	routers := slices.SortedFunc(slices.Values(snapshot.Routers), func(a, b *cloud.Router) int {
+		return worstFirst(&a.Standing, &b.Standing)
+	})
 	for _, b := range balancers {
 		ref := b.Ref()
 		ref.Name = balancerName(b)

@@ -68,10 +68,14 @@ func (v *Preview) Draw(width, height int) (string, []widget.Line) {
 		footer = append(footer, hint("esc", "close"))
 	case v.Typing():
 		next := v.challenges[0]
+		enter := hint("enter", "apply")
+		if len(v.challenges) > 1 {
+			enter = hint("enter", "next")
+		}
 		verdict := widget.In(themes.Bad, unless(!v.wrong, "That is not it."))
 		footer = slices.Concat(footer,
 			widget.Wrap(lines(widget.Concat(widget.In(themes.Bad, next.reason+" "), widget.In(themes.Heading, next.word))), width),
-			lines(widget.Between(prompt(v.answer, "", width/2), facts(verdict, hint("enter", "apply"), keyCancel.Hint()), width)),
+			lines(widget.Between(prompt(v.answer, "", width/2), facts(verdict, enter, keyCancel.Hint()), width)),
 		)
 	default:
 		footer = append(footer, facts(widget.Plain("Apply this plan?"), keyApply.Hint(), hint("enter, esc", "cancel")))

@@ -155,13 +155,14 @@ func pathActive(p path) widget.Line {
 }
 
 func hostCell(g *cloud.Gateway) widget.Line {
-	switch {
-	case g.Hosted == cloud.Yes:
+	switch g.Hosted {
+	case cloud.Yes:
 		return nameCell(g.Active)
-	case g.Hosted == cloud.No:
+	case cloud.No:
 		return lookBad.say("none")
+	default:
+		return lookUnknown.say(string(g.Active))
 	}
-	return lookUnknown.say(string(g.Active))
 }
 
 func pathRanks(p path) widget.Line {

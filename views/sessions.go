@@ -176,11 +176,13 @@ func (s *State) explainSession(session *cloud.Session) []widget.Line {
 	}
 	name := strings.Join(strings.Fields(fmt.Sprint(session.RouterName, " ", sessionNetwork(session), " ", sessionAddress(session))), " ")
 	return lines(
-		widget.Concat(widget.Inf(themes.Heading, "%s %s %s  ", name, widget.Arrow, session.Name), sessionCell(session.State), widget.Plain(" "+since)),
+		widget.Concat(widget.Inf(themes.Heading, "%s %s %s  ", name, widget.Arrow, session.Name),
+			sessionCell(session.State), widget.Plain(" "+since)),
 		widget.Plain(meanings[session.State]),
 		facts(fact("chassis", string(session.Chassis)), fact("sends every", fmt.Sprint(t.MinTx, " ms")),
 			fact("expects every", fmt.Sprint(t.MinRx, " ms")), fact("multiplier", strconv.Itoa(t.Multiplier))),
-		widget.Concat(widget.Muted("last 5 min "), s.strip(session, 30), widget.Muted("  "+text.Count(session.Flaps, "flap")+" since first seen")),
+		widget.Concat(widget.Muted("last 5 min "), s.strip(session, 30),
+			widget.Muted("  "+text.Count(session.Flaps, "flap")+" since first seen")),
 		changes(session.History),
 	)
 }
@@ -211,6 +213,9 @@ func (s *sessions) actions() []Action {
 		s.state.editMenu(append(menu, straysSubject())...),
 		s.state.edit(keyTimers, plan.BFDSetTimers, menu[0]),
 	}, s.inspectActions(sessionRecords, func(b *cloud.Session) []value {
-		return []value{{"router port", b.Port.String()}, {"peer", b.Name.String()}, {"address", sessionAddress(b)}, {"router id", b.Owner.String()}}
+		return []value{
+			{"router port", b.Port.String()}, {"peer", b.Name.String()},
+			{"address", sessionAddress(b)}, {"router id", b.Owner.String()},
+		}
 	})...)
 }

@@ -27,7 +27,10 @@ func TestScreensShowTheirFactsAtAnySize(t *testing.T) {
 			}},
 			{"i", [][]string{{"NB Load_Balancer "}, {"10.0.0.100:443 = "}}},
 			{"q2", [][]string{{"edge", "● ok", "● ext-a  ● ext-b"}}},
-			{"/edge\r\r", [][]string{{"ECMP on", "BFD on", "SNAT off"}, {"ext-a first", "● ok", "gw1:", "gw2:"}, {"default route", "via 192.0.2.1", "BFD up >"}}},
+			{"/edge\r\r", [][]string{
+				{"ECMP on", "BFD on", "SNAT off"}, {"ext-a first", "● ok", "gw1:", "gw2:"},
+				{"default route", "via 192.0.2.1", "BFD up >"},
+			}},
 			{"3", [][]string{{"edge", "ext-a", "192.0.2.1", "● up", ">", "▆", "gw"}, {"sends every 1000 ms", "multiplier 5"}}},
 			{"4", [][]string{{"gw1", "● alive", "physnet-a"}, {"If gw1 fails"}}},
 			{"5", [][]string{{"Findings"}}},

@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"net/http"
 	"strings"
 	"syscall"
 	"testing"
@@ -35,7 +36,8 @@ func TestEveryEditIsReachedFromItsObject(t *testing.T) {
 		console.Await("› "+name, "▸ "+name+" ")
 		console.Keys("enter")
 		screen := console.AwaitThat("the form or the plan of "+name, func(screen string) bool {
-			return strings.Contains(screen, name+" · ") || strings.Contains(screen, "Preview on") || strings.Contains(screen, "Nothing was changed")
+			return strings.Contains(screen, name+" · ") || strings.Contains(screen, "Preview on") ||
+				strings.Contains(screen, "Nothing was changed")
 		})
 		for _, complaint := range []string{"needs a value", " matches ", "Load balancer *", "Router *", "Gateway *", "Listener *"} {
 			if strings.Contains(screen, complaint) {
@@ -114,6 +116,48 @@ func TestReaderIsToldWhy(t *testing.T) {
 	console.Await("remove is unavailable: user reader may only read")
 	console.Keys("?")
 	console.Await("remove the member", "unavailable: user reader may only read")
+}
+
+func TestAFailedEditGivesItsAccount(t *testing.T) {
+	site := lab(t)
+	console := site.open()
+	console.goTo("10.0.0.11:8080", "› shop")
+	site.Inject(demo.Fault{Method: http.MethodDelete, Status: http.StatusForbidden})
+	console.Keys("d")
+	console.Await("Apply this plan?")
+	console.Keys("y")
+	console.Await("403", "[failed]")
+	console.Keys("esc")
+	console.Await("last edit", "see 7")
+	site.wantAnswers(80, "web1:8080", "web2:8080")
+}
+
+func TestWithoutOVNTheRiskIsAcceptedByName(t *testing.T) {
+	site := lab(t)
+	console := site.with("OVN_NB_DB=", "OVN_SB_DB=").open()
+	console.goTo("10.0.0.11:8080", "› shop")
+	console.Keys("d")
+	const ask = "type its name: "
+	_, rest, _ := strings.Cut(console.Await(ask, "must be accepted", "esc cancel"), ask)
+	console.Keys("y", "enter")
+	if console.Await("That is not it."); site.Writes() != 0 {
+		t.Fatal("the plan was applied although its risk was not accepted")
+	}
+	console.Keys("backspace")
+	console.Type(strings.Fields(rest)[0] + "\r")
+	console.Await("Done, but not verified in OVN")
+}
+
+func TestAPreviewKeepsItsTargetAndAStalePlanIsRefused(t *testing.T) {
+	site := lab(t)
+	console := site.open()
+	console.goTo("10.0.0.11:8080", "› shop")
+	console.Keys("d")
+	console.Await("Apply this plan?")
+	site.run("member", "remove", "shop-http", "10.0.0.11:8080", "--yes")
+	console.Keys("y")
+	console.Await("Refused, and nothing was sent", "web1")
+	site.wantAnswers(80, "web2:8080")
 }
 
 // startSlowEdit moves a pool on a cloud whose provider takes its time.

@@ -77,7 +77,7 @@ func Start(t T, command *exec.Cmd, width, height int) *Terminal {
 
 // pollable reopens the file so that Close interrupts a Read, which HangUp relies on.
 func pollable(t T, file *os.File) *os.File {
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
 	descriptor, err := syscall.Dup(int(file.Fd()))

@@ -43,5 +43,6 @@ func TestRecordTellsWhatWasAndWasNotDone(t *testing.T) {
 		Title: "move pool", Outcome: plan.Failed, Problem: "Octavia answered 500",
 		Steps:  []plan.StepRecord{{Text: "add", State: plan.StepDone, RequestID: "req-1"}, {Text: "remove", State: plan.StepWaiting}},
 		Before: []string{"same", "port 80"}, After: []string{"same", "port 90"},
-	}), "Failed: move pool", "Octavia answered 500", "1. [done] add (req-1)", "2. [not run] remove", "Before\n  port 80\n", "After\n  port 90\n")
+	}), "Failed: move pool", "Octavia answered 500", "1. [done] add (req-1)", "2. [not run] remove",
+		"Before\n  port 80\n", "After\n  port 90\n")
 }

@@ -20,7 +20,8 @@ func TestMain(m *testing.M) {
 
 var hostile = rapid.Custom(func(t *rapid.T) string {
 	return strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{
-		"a", "web", " ", "  ", "\x1b[2J", "\n", "\t", "\x9b", "日本", "é", "e\u0301", "\u0301", "שלום", "\u202e", "❤\ufe0f", "👩\u200d💻", "🇸🇪", "👍🏽",
+		"a", "web", " ", "  ", "\x1b[2J", "\n", "\t", "\x9b",
+		"日本", "é", "e\u0301", "\u0301", "שלום", "\u202e", "❤\ufe0f", "👩\u200d💻", "🇸🇪", "👍🏽",
 	})).Draw(t, "pieces"), "")
 })
 

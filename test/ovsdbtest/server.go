@@ -90,6 +90,9 @@ func (s *Server) Remote() string { return "unix:" + s.Socket() }
 // Running reports whether the server has been started and not stopped since.
 func (s *Server) Running() bool { return s.process != nil }
 
+// Pid is the process id of a running server.
+func (s *Server) Pid() int { return s.process.Process.Pid }
+
 // Start starts a stopped server, and waits until it accepts connections.
 func (s *Server) Start() {
 	s.t.Helper()

@@ -64,14 +64,19 @@ func newEditCommand(a *app, edit *plan.Edit, verb string) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.edit(c.Context(), options, func(ctx context.Context, b *backend.Backend) (*plan.Plan, error) { return b.Plan(ctx, request) })
+		return a.edit(c.Context(), options, func(ctx context.Context, b *backend.Backend) (*plan.Plan, error) {
+			if reason := edit.Forbidden(b.Snapshot()); reason != "" && !options.dryRun {
+				return nil, fmt.Errorf("%s; --dry-run shows the plan", reason)
+			}
+			return b.Plan(ctx, request)
+		})
 	}
 	return c
 }
 
 func usage(spec plan.FieldSpec) string {
 	word := spec.Hint
-	if spec.Repeated {
+	if spec.Repeated && !strings.HasSuffix(word, "...") {
 		word += "..."
 	}
 	if !spec.Required {

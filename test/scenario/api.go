@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 )
 
@@ -110,6 +111,9 @@ type Object struct {
 		Address string `json:"ip_address"`
 	} `json:"fixed_ips"`
 }
+
+// PortText is a member's or a listener's port, as it is typed.
+func (o Object) PortText() string { return strconv.Itoa(int(o.Port)) }
 
 // List returns a collection, such as "ports?name=web1".
 func (c *Cloud) List(service Service, path string) []Object {

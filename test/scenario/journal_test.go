@@ -25,13 +25,18 @@ func openPaced(t *testing.T) *scenario.Cloud {
 	return scenario.Demo(t, paced)
 }
 
-func lastRecord(t *testing.T, c *scenario.Cloud) plan.Record {
+func journalRecords(t *testing.T, c *scenario.Cloud) []plan.Record {
 	t.Helper()
-	var record plan.Record
-	if err := json.Unmarshal([]byte(c.Want(0, words("journal show -o json")).Out), &record); err != nil {
+	var journal struct{ Records []plan.Record }
+	if err := json.Unmarshal([]byte(c.Want(0, words("journal -o json")).Out), &journal); err != nil {
 		t.Fatal(err)
 	}
-	return record
+	return journal.Records
+}
+
+func lastRecord(t *testing.T, c *scenario.Cloud) plan.Record {
+	t.Helper()
+	return journalRecords(t, c)[0]
 }
 
 func TestTheJournalTellsWhoDidWhatAndHoldsNoSecret(t *testing.T) {

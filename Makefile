@@ -1,0 +1,49 @@
+GOLANGCI_LINT_VERSION = v2.15.0
+# Any golangci-lint 2 that was built with this Go or a newer one will do. Without one, the pinned release is built once.
+GOLANGCI_LINT ?= $(or $(shell command -v golangci-lint),.cache/bin/golangci-lint)
+LAB = test/lab/lab
+LAB_TEST = go test -tags lab -count 1 -timeout 20m
+
+.PHONY: build test test-deps lint lab-test package-test bench screenshot docs
+
+build: ## Build ./ovnsight
+	$(STATIC_BUILD) -o ovnsight .
+
+include packaging/packages.mk
+
+test-deps: ## Install the servers that the tests run against
+	test/install-servers
+
+test: test-deps ## Run the tests: against the demo, and real OVSDB and SSH servers
+	go test ./...
+
+lint: $(GOLANGCI_LINT) ## Check the format, the types and the import order
+	@unformatted=$$(gofmt -l $$(go list -f '{{.Dir}}' -tags lab,packages ./... | sed 's,$$,/*.go,')); \
+		test -z "$$unformatted" || { echo "run gofmt on: $$unformatted" >&2; exit 1; }
+	go vet ./...
+	go vet -tags lab,packages ./...
+	$(GOLANGCI_LINT) run
+
+.cache/bin/golangci-lint:
+	GOBIN=$(CURDIR)/.cache/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+# A scenario whose name starts with TestLast deletes seeded objects.
+lab-test: test-deps ## Start the lab, run the scenarios against it, and stop it (needs root)
+	@! $(LAB) run true 2>/dev/null || { echo "A lab is running, and the scenarios need a fresh one. Stop it: $(LAB) down" >&2; exit 1; }
+	trap '$(LAB) down' EXIT INT TERM; $(LAB) up && $(LAB) seed && \
+		$(LAB_TEST) ./backend/openstack && \
+		$(LAB_TEST) -parallel 5 -skip '^TestLast' ./test/scenario && \
+		$(LAB_TEST) -run '^TestLast' ./test/scenario
+
+package-test: ## Install the .deb, and from a fresh clone, and run both
+	go test -tags packages -count 1 ./test/packages
+
+bench: build test-deps ## Measure ovnsight beside ovn-nbctl, ovn-sbctl and openstack
+	go run ./test/bench -binary ./ovnsight $(BENCH)
+
+screenshot: build ## Picture the console on the demo, for the README
+	go run ./tools/screenshot ./ovnsight docs/console.svg
+
+docs: ## Write the generated pages again
+	go test ./views -run Manual -update
+	go test ./backend/check -run Manual -update

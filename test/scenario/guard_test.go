@@ -1,0 +1,40 @@
+package scenario_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"ovnsight/test/scenario"
+	"ovnsight/test/terminal"
+)
+
+// This one deletes shop, so in the lab it runs after all others: see the Makefile.
+func TestLastTheGuardCarriesShopThroughBatchesAndLetsItGo(t *testing.T) {
+	c := openPaced(t)
+	guard := terminal.Start(t, c.Command("guard"), 200, 50)
+	guard.Await("msg=guarding")
+
+	stop := c.Traffic(443)
+	var port string
+	for range 10 {
+		var number uint16
+		number, port = otherPort(c)
+		c.Batch("shop", "shop-http", number)
+	}
+	wantNoLoss(t, stop)
+	c.Await("the last restore", func() bool { return len(c.WrongMappings("shop")) == 0 })
+	wantShopOn(c, port)
+	if restores := strings.Count(guard.Output(), "action=restored"); restores != 20 {
+		t.Errorf("the guard logged %d restores, want two for each batch", restores)
+	}
+
+	c.Call(scenario.Octavia, "DELETE", "lbaas/loadbalancers/"+c.Named(scenario.Octavia, "lbaas/loadbalancers", "shop").ID+"?cascade=true", "")
+	c.Await("shop to go", func() bool { return len(c.List(scenario.Octavia, "lbaas/loadbalancers")) == 0 })
+	if rows := c.North("Load_Balancer"); len(rows) > 0 {
+		t.Errorf("%d rows are left, with their mappings", len(rows))
+	}
+	if slices.ContainsFunc(c.List(scenario.Neutron, "ports"), func(port scenario.Object) bool { return strings.HasPrefix(port.Name, "ovn-lb-") }) {
+		t.Error("a probe port or a VIP port is left")
+	}
+}

@@ -268,6 +268,12 @@ func TestCleanTakesOnlyWhatBothSidesHaveDisowned(t *testing.T) {
 		[]row.UUID{rule.UUID}) {
 		t.Errorf("got %+v and %+v", rows, qos)
 	}
+	qos.Switch.QoS = nil
+	session, route := c.meta(), c.meta()
+	putRow(&c.north.BFDs, session, &row.BFD{Meta: session, Port: "lrp-port-10.2.0.5", Peer: "10.2.0.7"})
+	putRow(&c.north.Routes, route, &row.Route{Meta: route, Prefix: "172.16.0.0/12", NextHop: "10.2.0.7", BFD: session.UUID})
+	rows.Router.Routes = append(rows.Router.Routes, route.UUID)
+	c.refuses(t, "router clean edge", "has to stay while a route or policy")
 	if p := c.plan(t, "router clean plain"); !p.Empty() {
 		t.Errorf("another router's leftovers are taken: %v", p.Changes)
 	}

@@ -14,6 +14,7 @@ import (
 func (m *maker) refuseCalls(d *routerDraft, calls []gatewayCall) error {
 	for _, refuse := range []func(*routerDraft, []gatewayCall) error{
 		m.refuseUnsupported, m.refuseNonAdmin, refuseFloatingIPs, m.refuseStrandedRoutes, m.refuseOverlaps, m.refuseTakenAddresses,
+		refuseStrandedSessions,
 	} {
 		if err := refuse(d, calls); err != nil {
 			return err
@@ -103,6 +104,25 @@ func (m *maker) refuseStrandedRoutes(d *routerDraft, calls []gatewayCall) error 
 			if slices.ContainsFunc(call.drops, reaches) && !slices.ContainsFunc(present, reaches) {
 				return fmt.Errorf("router %s has a route to %s via %s, which needs %s; remove that route first",
 					d.router.Name, route.Destination, route.NextHop, listGateways(call.drops))
+			}
+		}
+	}
+	return nil
+}
+
+// refuseStrandedSessions keeps a BFD row from outliving its port, which can crash ovn-northd 25.03.
+func refuseStrandedSessions(d *routerDraft, calls []gatewayCall) error {
+	for _, call := range calls {
+		for _, u := range call.drops {
+			if u.seen == nil || (len(call.makes) > 0 && !call.deletesFirst) { // a new address keeps the port
+				continue
+			}
+			for _, session := range u.seen.Sessions {
+				neutrons := func(route *cloud.Route) bool { return route.Managed && route.Session == session }
+				if session.North != nil && !slices.ContainsFunc(d.router.Routes, neutrons) {
+					return fmt.Errorf("%s is not Neutron's, and would outlive its port, which can crash ovn-northd; "+
+						"remove any route or policy that uses it, then run %s", sessionLabel(session), RouterClean)
+				}
 			}
 		}
 	}

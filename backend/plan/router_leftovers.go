@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
+	"ovnsight/backend/text"
 	"ovnsight/ovn/row"
 )
 
@@ -16,6 +18,8 @@ type leftovers struct {
 	writes []row.Write
 	// names describes each row.
 	names []string
+	// spared lists the leftover ports that must stay for now.
+	spared []string
 }
 
 // leftoversOf finds them. A port counts only if both its switch port and Neutron's port are gone. A BFD row that is
@@ -29,7 +33,12 @@ func leftoversOf(snapshot *cloud.Snapshot, id api.ID, formerPorts []string, unus
 	write := row.RemoveLeftovers{Router: router.Raw}
 	var gonePorts []string
 	for _, gateway := range router.Gateways {
-		if gateway.Raw != nil && gateway.Peered == cloud.No && gateway.Asked == nil {
+		switch {
+		case gateway.Raw == nil || gateway.Peered != cloud.No || gateway.Asked != nil:
+		case slices.ContainsFunc(gateway.Sessions, func(session *cloud.Session) bool { return usedByHand(router, session) }):
+			// The session has to stay, and a BFD row without its port can crash ovn-northd 25.03.
+			found.spared = append(found.spared, gateway.Label())
+		default:
 			write.Ports, write.AbsentPeers = append(write.Ports, gateway.Raw.UUID), append(write.AbsentPeers, string(gateway.ID))
 			gonePorts = append(gonePorts, gateway.Raw.Name)
 			found.names = append(found.names, "the port of the deleted gateway "+gateway.Label())
@@ -63,6 +72,13 @@ func leftoversOf(snapshot *cloud.Snapshot, id api.ID, formerPorts []string, unus
 	}
 	found.addQoS(snapshot, id)
 	return found
+}
+
+// usedByHand reports whether a policy, or a route that is no gateway's own, depends on a session.
+func usedByHand(router *cloud.Router, session *cloud.Session) bool {
+	routes := slices.DeleteFunc(slices.Clone(router.Routes), func(route *cloud.Route) bool { return route.Session != session })
+	foreign := func(route *cloud.Route) bool { return !route.Managed || route.Raw.OutputPort != string(session.Port) }
+	return slices.ContainsFunc(routes, foreign) || (len(routes) == 0 && session.Used != cloud.No)
 }
 
 // reachable reports whether a next hop is on a subnet of a port that stays, or of a gateway that OVN has yet to hear of.
@@ -114,6 +130,14 @@ func (m *maker) cleanRouter(request Request) error {
 	if router.Headless {
 		m.note("Router %s also has no first gateway, which this does not cure. %s does both.",
 			router.Name, Ask(RouterRecover).With(FieldRouter, request.Value(FieldRouter)).Command())
+	}
+	if len(previewed.spared) > 0 {
+		spared := fmt.Sprintf("the port of the deleted gateway %s has to stay while a route or policy that is not Neutron's "+
+			"uses its BFD session; remove that with ovn-nbctl first", text.List(previewed.spared))
+		if len(previewed.writes) == 0 {
+			return errors.New(spared)
+		}
+		m.note("Not removed: %s.", spared)
 	}
 	if len(previewed.writes) == 0 {
 		return nil

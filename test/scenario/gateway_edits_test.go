@@ -129,14 +129,12 @@ func TestARouterWithoutAFirstGatewayIsCleanedAndRecovered(t *testing.T) {
 	edge.want(found.on(found.gateways[1]))
 }
 
-func TestResyncAndCleanMendOVN(t *testing.T) {
+func TestResyncMendsOVN(t *testing.T) {
 	c := scenario.Open(t, scenario.Routers)
 	plain, found := borrowRouter(t, c, "plain")
 	port := plain.ports()[found.gateways[0]].Text("name")
 	c.WriteNorth(fmt.Sprintf(`{"op": "update", "table": "Logical_Router_Port", "where": [["name", "==", %q]],
-		"row": {"networks": "192.0.2.250/24"}},
-		{"op": "insert", "table": "BFD", "row": {"logical_port": "lrp-of-a-deleted-router", "dst_ip": "192.0.2.1"}}`, port))
-	c.Want(0, words("bfd clean --yes"), "lrp-of-a-deleted-router")
+		"row": {"networks": "192.0.2.250/24"}}`, port))
 	c.Want(0, words("router resync plain --yes"), "192.0.2.250")
 	plain.want(found)
 }

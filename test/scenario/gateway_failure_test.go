@@ -148,6 +148,22 @@ func TestAReaderIsToldWhyNoGatewayEditIsOpen(t *testing.T) {
 	edge.wantRows(found)
 }
 
+// Never in the lab: ovn-northd 25.03.0 crashes on a BFD row whose port does not exist.
+func TestNoEditLeavesABFDRowWithoutItsPort(t *testing.T) {
+	c := scenario.Demo(t, demo.Options{})
+	edge, found := borrowRouter(t, c, "edge")
+	const insert = `{"op": "insert", "table": "BFD", "row": {"logical_port": %q, "dst_ip": "198.51.100.2"}}`
+	c.WriteNorth(fmt.Sprintf(insert, "lrp-of-a-deleted-router"))
+	c.Want(0, words("bfd clean --yes"), "lrp-of-a-deleted-router")
+	edge.want(found)
+
+	c.WriteNorth(fmt.Sprintf(insert, edge.ports()[found.gateways[1]].Text("name")))
+	c.Want(1, words("gateway remove edge ext-b --yes"), "198.51.100.2 is not Neutron's", "router clean")
+	c.Apply(words("router clean edge")...)
+	c.Apply(words("gateway remove edge ext-b")...)
+	edge.want(found.on(found.gateways[0]))
+}
+
 // The setups share addresses and networks in every way, so the walk meets each of Neutron's pitfalls.
 func TestAnySetupIsReachedFromAnyOther(t *testing.T) {
 	for name, options := range map[string]demo.Options{"lists": {}, "groups": {ChassisGroups: true}} {

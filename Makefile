@@ -46,4 +46,4 @@ screenshot: build ## Picture the console on the demo, for the README
 
 docs: ## Write the generated pages again
 	go test ./views -run Manual -update
-	go test ./backend/check -run Manual -update
+	go generate ./backend/check

@@ -123,7 +123,7 @@ func (b *Backend) open(ctx context.Context) (err error) {
 	b.watch(b.north, (*cloud.Builder).North)
 	b.watch(b.south, (*cloud.Builder).South)
 	if scope := b.options.Scope; settings.Cloud != nil && (scope.Balancers || scope.Routers || scope.Login) {
-		b.builder.SetAPI(cloud.APILink{State: row.Connecting, Since: time.Now()})
+		b.setLink(func(link *cloud.APILink) { link.State = row.Connecting })
 		b.tasks.Go(b.readAPI)
 	}
 	return nil

@@ -2,7 +2,6 @@ package backend
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -44,24 +43,24 @@ func (j *Job) runStep(i int) error {
 		return err
 	}
 	patience := j.backend.options.Patience
-	if step.Lenient {
-		patience = min(patience, lenientPatience)
-	}
-	if step.Lenient && step.Patience > 0 {
-		// However short the wait for the sign, the call itself must have been worked off first.
-		if waiting := j.await(subjectOf(step), j.backend.options.Patience, nil, j.progress(i)); len(waiting) > 0 {
+	// However short the wait for a sign, the call itself must have been worked off first.
+	if step.Grace > 0 {
+		if waiting := j.await(subjectOf(step), patience, nil, j.progress(i)); len(waiting) > 0 {
 			return j.giveUp(i, waiting)
 		}
-	}
-	waiting := j.await(subjectOf(step), min(cmp.Or(step.Patience, patience), j.backend.options.Patience), step.Until, j.progress(i))
-	switch {
-	case len(waiting) == 0 || (step.Lenient && step.Patience > 0):
+		j.await(subjectOf(step), step.Grace, step.Until, nil)
 		j.mark(i, plan.StepDone, "")
-	case step.Lenient:
-		j.mark(i, plan.StepDone, text.List(waiting))
-		j.warn(text.List(waiting))
-	default:
+		return nil
+	}
+	if step.Lenient || step.Takes > 0 {
+		patience = step.Takes + min(patience, lenientPatience)
+	}
+	waiting := j.await(subjectOf(step), patience, step.Until, j.progress(i))
+	if len(waiting) > 0 && !step.Lenient {
 		return j.giveUp(i, waiting)
+	}
+	if j.mark(i, plan.StepDone, text.List(waiting)); len(waiting) > 0 {
+		j.warn(text.List(waiting))
 	}
 	return nil
 }

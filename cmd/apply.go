@@ -64,9 +64,11 @@ func outputOf(p *plan.Plan) planOutput {
 	return output
 }
 
+type planner func(context.Context, *backend.Backend) (*plan.Plan, error)
+
 // edit is the course of every edit: plan, confirm, apply, report.
-func (a *app) edit(ctx context.Context, options *applyOptions, makePlan func(context.Context, *backend.Backend) (*plan.Plan, error)) error {
-	b, err := a.open(ctx, backend.Everything)
+func (a *app) edit(ctx context.Context, scope backend.Scope, options *applyOptions, makePlan planner) error {
+	b, err := a.open(ctx, scope)
 	if err != nil {
 		return err
 	}

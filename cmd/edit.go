@@ -64,7 +64,7 @@ func newEditCommand(a *app, edit *plan.Edit, verb string) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.edit(c.Context(), options, func(ctx context.Context, b *backend.Backend) (*plan.Plan, error) {
+		return a.edit(c.Context(), scopeOf(edit), options, func(ctx context.Context, b *backend.Backend) (*plan.Plan, error) {
 			if reason := edit.Forbidden(b.Snapshot()); reason != "" && !options.dryRun {
 				return nil, fmt.Errorf("%s; --dry-run shows the plan", reason)
 			}
@@ -72,6 +72,14 @@ func newEditCommand(a *app, edit *plan.Edit, verb string) *cobra.Command {
 		})
 	}
 	return c
+}
+
+// scopeOf leaves out the list that an edit has no use for, so that a slow or broken Octavia cannot hold up a gateway's edit.
+func scopeOf(edit *plan.Edit) backend.Scope {
+	scope := backend.Everything
+	scope.Balancers = edit.Needs&plan.NeedsOctavia != 0 || edit.Name == plan.Repair
+	scope.Routers = !scope.Balancers
+	return scope
 }
 
 func usage(spec plan.FieldSpec) string {

@@ -113,11 +113,11 @@ func newJournalShowCommand(a *app) *cobra.Command {
 
 type recordPlanner func(*backend.Backend, context.Context, plan.Record) (*plan.Plan, error)
 
-func newJournalEditCommand(a *app, verb, summary string, fits func(plan.Record) bool, planner recordPlanner) *cobra.Command {
+func newJournalEditCommand(a *app, verb, summary string, fits func(plan.Record) bool, makePlan recordPlanner) *cobra.Command {
 	c := &cobra.Command{Use: verb + " [ID]", Short: summary, Args: cobra.MaximumNArgs(1)}
 	options := addApplyFlags(c)
 	c.RunE = func(c *cobra.Command, args []string) error {
-		return a.edit(c.Context(), options, func(ctx context.Context, b *backend.Backend) (*plan.Plan, error) {
+		return a.edit(c.Context(), backend.Everything, options, func(ctx context.Context, b *backend.Backend) (*plan.Plan, error) {
 			records, err := a.journalOf(b)
 			if err != nil {
 				return nil, err
@@ -126,7 +126,7 @@ func newJournalEditCommand(a *app, verb, summary string, fits func(plan.Record) 
 			if err != nil {
 				return nil, err
 			}
-			return planner(b, ctx, record)
+			return makePlan(b, ctx, record)
 		})
 	}
 	return c

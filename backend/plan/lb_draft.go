@@ -183,40 +183,6 @@ func agreed(id api.ID) func(*cloud.Balancer, State) bool {
 	}
 }
 
-// describe spells a tree's configuration, one object a line.
-func describe(tree *api.BalancerTree, state State) []string {
-	if tree == nil {
-		return nil
-	}
-	name := func(object api.Common) text.Name {
-		object.ID = state.ID(object.ID)
-		return nameOf(object)
-	}
-	flag := func(object api.Common) string {
-		_, word := switchWords(object.Enabled)
-		return word
-	}
-	lines := []string{fmt.Sprintf("load balancer %s, %s", name(tree.Common), flag(tree.Common))}
-	for _, listener := range tree.Listeners {
-		target := "no pool"
-		if pool := poolIn(tree, listener.DefaultPool); pool != nil {
-			target = "pool " + name(pool.Common).String()
-		}
-		lines = append(lines, fmt.Sprintf("listener %s, %s, to %s", listenerLabel(listener), flag(listener.Common), target))
-	}
-	for _, pool := range tree.Pools {
-		lines = append(lines, fmt.Sprintf("pool %s: %s, %s", name(pool.Common), pool.Protocol, flag(pool.Common)))
-		if monitor := pool.Monitor; monitor != nil {
-			lines = append(lines, fmt.Sprintf("pool %s: monitor %s", name(pool.Common), timingLabel(monitor.Timing)))
-		}
-		for _, member := range pool.Details {
-			lines = append(lines, fmt.Sprintf("pool %s: member %s, %s", name(pool.Common), memberLabel(member), flag(member.Common)))
-		}
-	}
-	slices.Sort(lines)
-	return lines
-}
-
 func timingLabel(t api.Timing) string {
 	return fmt.Sprintf("every %d s, timeout %d s, up after %d, down after %d", t.Delay, t.Timeout, t.RetriesUp, t.RetriesDown)
 }

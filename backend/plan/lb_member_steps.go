@@ -72,7 +72,7 @@ func (d *draft) switchMember(pool *api.PoolTree, member api.Member, enabled bool
 	}
 	d.endangered[slot{pool.Protocol, member.Address}] = true
 	// Most releases overwrite OFFLINE when the member's probe goes. The cure can only follow that.
-	step.Lenient, step.Patience = true, probeEventWait
+	step.Grace = probeEventWait
 	d.call(call, step, "the provider's reaction to the end of the probe", func(lb *cloud.Balancer, state State) bool {
 		now := running(lb, state.ID(member.ID))
 		return now == nil || (now.Backend == nil && now.Cached == api.InError)
@@ -91,12 +91,11 @@ func (d *draft) awaitProbes(pool *api.PoolTree, members []api.Member, anyOne boo
 			"Nothing shows that the new members of %s answer: that takes a monitor, and both OVN databases.", nameOf(pool.Common))})
 		return
 	}
-	const margin = 15 * time.Second
 	timing := pool.Monitor.Timing
 	d.m.step(Step{
-		Text:     fmt.Sprintf("Wait until the new members of %s answer OVN's probes", nameOf(pool.Common)),
-		Subject:  d.ref,
-		Patience: time.Duration(timing.Delay*(timing.RetriesUp+1)+timing.Timeout)*time.Second + margin,
+		Text:    fmt.Sprintf("Wait until the new members of %s answer OVN's probes", nameOf(pool.Common)),
+		Subject: d.ref,
+		Takes:   time.Duration(timing.Delay*(timing.RetriesUp+1)+timing.Timeout) * time.Second,
 		Until: func(state State) []string {
 			var silent []string
 			for _, member := range members {

@@ -43,8 +43,8 @@ func (d *draft) finish() error {
 	if d.deleted {
 		after = nil
 	}
-	plan.Before = append(plan.Before, describe(d.before, State{})...)
-	plan.After = append(plan.After, describe(after, State{})...)
+	plan.Before = append(plan.Before, describe(d.before, State{}).texts()...)
+	plan.After = append(plan.After, describe(after, State{}).texts()...)
 	d.m.goal(func(state State) []string { return d.askedDifferences(state, after) })
 	d.m.goal(d.runningDifferences)
 	if d.lb.Manager != "" {
@@ -120,7 +120,7 @@ func (d *draft) weighOutages() {
 	}
 }
 
-// askedDifferences holds Octavia's record to the lines that the plan changes, and leaves the rest to other operators.
+// askedDifferences holds Octavia's record to the objects that the plan touches, and leaves the rest to other operators.
 func (d *draft) askedDifferences(state State, after *api.BalancerTree) []string {
 	var tree *api.BalancerTree
 	if lb := state.Cloud.Balancer(state.ID(d.ref.ID)); lb != nil {
@@ -129,13 +129,13 @@ func (d *draft) askedDifferences(state State, after *api.BalancerTree) []string 
 	before, wanted, actual := describe(d.before, State{}), describe(after, state), describe(tree, State{})
 	var differences []string
 	for _, line := range wanted {
-		if !slices.Contains(before, line) && !slices.Contains(actual, line) {
-			differences = append(differences, "Octavia does not have: "+line)
+		if (d.touched[line.object] || before.count(line) < wanted.count(line)) && actual.count(line) < wanted.count(line) {
+			differences = append(differences, "Octavia does not have: "+line.text)
 		}
 	}
 	for _, line := range before {
-		if !slices.Contains(wanted, line) && slices.Contains(actual, line) {
-			differences = append(differences, "Octavia still has: "+line)
+		if wanted.count(line) < before.count(line) && actual.count(line) > wanted.count(line) {
+			differences = append(differences, "Octavia still has: "+line.text)
 		}
 	}
 	if tree == nil {

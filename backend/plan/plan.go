@@ -101,8 +101,10 @@ type Step struct {
 	Until func(State) []string
 	// Lenient is whether the plan goes on when that wait times out, and leaves the verdict to verification.
 	Lenient bool
-	// Patience, when set, replaces the usual limit of that wait.
-	Patience time.Duration
+	// Takes, when set, is how long that wait should last. It is given up soon after.
+	Takes time.Duration
+	// Grace, when set, makes Until a sign that may never come, and is how long it is given.
+	Grace time.Duration
 }
 
 // State is what a running plan can see.

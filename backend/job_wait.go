@@ -17,10 +17,12 @@ func (j *Job) await(subjects []cloud.Ref, patience time.Duration, until func(pla
 	deadline := time.Now().Add(patience)
 	var failure error
 	for poll := firstPoll; ; poll = min(poll*3/2, slowestPoll) {
+		began := time.Now()
 		if j.unread || poll > firstPoll {
 			failure = j.read(subjects)
 		}
-		next := time.After(poll)
+		// The provider needs the same APIs to do its work, so slow ones are asked less often.
+		next := time.After(max(poll, min(2*time.Since(began), slowestPoll)))
 		for due := false; !due; {
 			changed, state := j.backend.Changed(), j.state()
 			if failed := j.newlyErrored(state, subjects); len(failed) > 0 {

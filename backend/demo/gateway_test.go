@@ -85,6 +85,12 @@ var gatewayCases = map[string]func(u *user){
 		u.act("remove", "200", u.gateway("ext-b"))
 		u.expectOVN(1, addressA)
 	},
+	"a current If-Match stops the replacement of the first gateway half way": func(u *user) {
+		u.act("remove", "200", u.gateway("ext-b"))
+		u.header.Set("If-Match", "revision_number="+u.named("routers", "edge").at("revision_number").String())
+		u.act("update", "412 RevisionNumberConstraintFailed", u.gateway("ext-b"))
+		u.expect("the first gateway", u.named("routers", "edge").at("external_gateway_info").String(), "<nil>")
+	},
 	"removing the first gateway breaks the router until the rest are removed": func(u *user) {
 		u.act("remove", "200", u.gateway("ext-a"))
 		u.expectAPI("<nil>", addressB)

@@ -172,9 +172,10 @@ func routerEdit[T any](s *Service, edit func(*router, T) error) func(*rest.Call)
 			return nil, err
 		}
 		err = s.editRouter(c.PathValue("id"), func(r *router) error {
-			if expected, ok := strings.CutPrefix(c.Header.Get("If-Match"), "revision_number="); ok && expected != r.ovnRevision() {
-				return rest.Errorf(http.StatusPreconditionFailed, "RevisionNumberConstraintFailed",
-					"Constrained to %s, but current revision is %d", expected, r.revision)
+			r.ifMatch = strings.TrimPrefix(c.Header.Get("If-Match"), "revision_number=")
+			defer func() { r.ifMatch = "" }()
+			if err := r.checkIfMatch(); err != nil {
+				return err
 			}
 			return edit(r, body)
 		})

@@ -114,9 +114,17 @@ func (s *Service) setFirstGateway(r *router, g Gateway) error {
 	if r.first != nil && r.first.network.id == g.NetworkID {
 		return s.readdress(r.first, g.FixedIPs)
 	}
+	if err := r.checkIfMatch(); err != nil {
+		return err
+	}
 	if r.first != nil {
 		if len(s.floatingIPs.Where(func(f *floatingIP) bool { return f.router == r })) > 0 {
 			return r.inUseByFloatingIP(r.first)
+		}
+		if r.ifMatch != "" && g.NetworkID != "" { // it is disowned in one transaction, and deleted in the next
+			r.first = nil
+			r.revise()
+			return r.checkIfMatch()
 		}
 		s.detachGateway(r, r.first)
 		r.first = nil
@@ -218,6 +226,9 @@ func (s *Service) detachLaterGateways(r *router, chosen func(*port) bool) error 
 		hasTwin := slices.ContainsFunc(r.gateways, func(other *port) bool { return other != p && other.network == p.network })
 		if len(needed) > 0 && !hasTwin {
 			return r.inUseByFloatingIP(p)
+		}
+		if err := r.checkIfMatch(); err != nil {
+			return err
 		}
 		s.detachGateway(r, p)
 	}

@@ -18,6 +18,18 @@ type router struct {
 	gateways   []*port
 	interfaces []*port
 	routes     []Route
+
+	// ifMatch is the revision that the request under way asks for, if it asks for one.
+	ifMatch string
+}
+
+// checkIfMatch is also called between a request's own transactions, where Neutron trips over its own changes.
+func (r *router) checkIfMatch() error {
+	if r.ifMatch != "" && r.ifMatch != r.ovnRevision() {
+		return rest.Errorf(http.StatusPreconditionFailed, "RevisionNumberConstraintFailed",
+			"Constrained to %s, but current revision is %d", r.ifMatch, r.revision)
+	}
+	return nil
 }
 
 // Route is a user's extra route.

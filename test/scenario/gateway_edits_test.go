@@ -9,22 +9,28 @@ import (
 	"ovnsight/test/scenario"
 )
 
+// Each call takes the lab seconds, so a scenario's later edits are also its way back.
 func TestRemovingTheFirstGatewayLeavesTheOtherAsItWas(t *testing.T) {
 	c := scenario.Open(t, scenario.Routers)
 	edge, found := borrowRouter(t, c, "edge")
-	a, b := found.gateways[0], found.gateways[1]
+	a, b, spare := found.gateways[0], found.gateways[1], edge.spareAddress("ext-a")
 	c.Apply(words("bfd set-timers edge --min-tx 400 --multiplier 4")...)
-	c.Apply(words("gateway set-priorities --router edge ext-a=gw2:70,gw1:7 ext-b=gw1:50,gw2:5")...)
+	c.Apply(words("gateway set-priorities --router edge ext-b=gw1:50,gw2:5")...)
 
 	c.Want(0, words("gateway remove edge ext-a --yes"), "gateway-away", "bfd-restarts", "Done and verified")
 	edge.want(uplinks{gateways: []string{b}, ecmp: true, bfd: true, snat: false})
 	edge.wantPriorities(map[string]string{b: "gw1:50,gw2:5"})
 	edge.wantTimers(b, "400/1000/4")
 
-	c.Apply("journal", "undo")
+	c.Apply("gateway", "add", "edge", "ext-a", "--address", spare)
+	edge.wantRows(found.on(b, spare))
+	c.Apply(words("gateway set-priorities --router edge ext-a=gw2:60,gw1:6")...)
+	c.Apply("gateway", "set-address", "edge", "ext-a", a)
+	edge.want(found.on(b, a))
+	c.Apply(words("gateway set-first edge ext-a")...)
 	edge.want(found)
-	edge.wantPriorities(map[string]string{a: "gw2:70,gw1:7", b: "gw1:50,gw2:5"})
-	edge.wantTimers(a, "400/1000/4")
+	edge.wantPriorities(map[string]string{a: "gw2:60,gw1:6", b: "gw1:50,gw2:5"})
+	edge.wantTimers(b, "400/1000/4")
 }
 
 func TestECMPOffLeavesOneDefaultRoute(t *testing.T) {
@@ -32,6 +38,18 @@ func TestECMPOffLeavesOneDefaultRoute(t *testing.T) {
 	edge, found := borrowRouter(t, c, "edge")
 	c.Want(0, words("router set edge --ecmp off --yes"), "gets no route")
 	edge.want(uplinks{gateways: found.gateways, bfd: true})
+	c.Want(0, words("router set edge --snat on --yes"), "snat-several-gateways")
+	edge.wantRows(uplinks{gateways: found.gateways, bfd: true, snat: true})
+}
+
+func TestTheOnlyGatewayChangesAddressAndGoes(t *testing.T) {
+	c := scenario.Open(t, scenario.Routers)
+	plain, found := borrowRouter(t, c, "plain")
+	moved := plain.spareAddress("ext-a")
+	c.Want(0, []string{"gateway", "set-address", "plain", "ext-a", moved, "--yes"}, "gateway-address-changes")
+	plain.want(found.on(moved))
+	c.Want(0, words("gateway remove plain ext-a --yes"), "OUTAGE", "last-gateway")
+	plain.want(uplinks{})
 }
 
 func TestASecondGatewayOnTheSameNetwork(t *testing.T) {
@@ -46,22 +64,6 @@ func TestASecondGatewayOnTheSameNetwork(t *testing.T) {
 	edge.want(found)
 }
 
-func TestOVNHearsOfNewAddressesAndOfANewFirstGateway(t *testing.T) {
-	c := scenario.Open(t, scenario.Routers)
-	edge, found := borrowRouter(t, c, "edge")
-	a, b := edge.spareAddress("ext-a"), edge.spareAddress("ext-b")
-	c.Apply(words("bfd set-timers edge ext-b --min-rx 500")...)
-
-	c.Apply("gateway", "set-address", "edge", "ext-a", a)
-	edge.want(found.on(a, found.gateways[1]))
-	c.Apply("gateway", "set-address", "edge", "ext-b", b)
-	edge.want(found.on(a, b))
-	c.Apply(words("gateway set-first edge ext-b")...)
-	edge.want(found.on(b, a))
-	edge.wantTimers(b, "1000/500/5")
-	edge.wantTimers(a, "1000/1000/5")
-}
-
 func TestPlainGetsASecondUplinkWithBFDInOneEdit(t *testing.T) {
 	c := scenario.Open(t, scenario.Routers)
 	plain, found := borrowRouter(t, c, "plain")
@@ -71,24 +73,6 @@ func TestPlainGetsASecondUplinkWithBFDInOneEdit(t *testing.T) {
 	plain.want(uplinks{gateways: []string{found.gateways[0], added}, ecmp: true, bfd: true, snat: true})
 	c.Apply("journal", "undo")
 	plain.want(found)
-}
-
-func TestTheLastGatewayGoesAndComesBack(t *testing.T) {
-	c := scenario.Open(t, scenario.Routers)
-	plain, found := borrowRouter(t, c, "plain")
-	c.Want(0, words("gateway remove plain ext-a --yes"), "OUTAGE", "last-gateway")
-	plain.want(uplinks{})
-	c.Apply("journal", "undo")
-	plain.want(found)
-}
-
-func TestSwitchingSNATAndBFD(t *testing.T) {
-	c := scenario.Open(t, scenario.Routers)
-	edge, found := borrowRouter(t, c, "edge")
-	c.Want(0, words("router set edge --snat on --bfd off --yes"), "snat-several-gateways", "ecmp-without-bfd")
-	edge.want(uplinks{gateways: found.gateways, ecmp: true, snat: true})
-	c.Apply("journal", "undo")
-	edge.want(found)
 }
 
 func TestBFDTimersAreSetAndUndone(t *testing.T) {

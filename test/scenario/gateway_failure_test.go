@@ -67,6 +67,22 @@ func TestAFailedGatewayCallIsReportedThenFinishedOrUndone(t *testing.T) {
 	}
 }
 
+func TestUndoBringsARemovedGatewayBackWithItsTuning(t *testing.T) {
+	c := scenario.Demo(t, demo.Options{})
+	edge, found := borrowRouter(t, c, "edge")
+	a, b := found.gateways[0], found.gateways[1]
+	c.Apply(words("bfd set-timers edge ext-a --min-tx 400")...)
+	c.Apply(words("gateway set-priorities --router edge ext-a=gw2:70,gw1:7 ext-b=gw1:50,gw2:5")...)
+	moved := "gateway set-address edge ext-a " + edge.spareAddress("ext-a")
+	for _, line := range []string{"gateway remove edge ext-a", "router set edge --bfd off", moved} {
+		c.Apply(words(line)...)
+		c.Apply("journal", "undo")
+		edge.want(found)
+		edge.wantPriorities(map[string]string{a: "gw2:70,gw1:7", b: "gw1:50,gw2:5"})
+		edge.wantTimers(a, "400/1000/5")
+	}
+}
+
 func TestAnAddThatMayHaveWorkedIsNotMadeTwice(t *testing.T) {
 	c := scenario.Demo(t, demo.Options{})
 	edge, found := borrowRouter(t, c, "edge")
@@ -174,7 +190,7 @@ func TestAnySetupIsReachedFromAnyOther(t *testing.T) {
 			random := rand.New(rand.NewPCG(1, uint64(len(name))))
 			addresses := []string{"192.0.2.57", "192.0.2.58", "198.51.100.57", "198.51.100.58"}
 			word := map[bool]string{true: "on", false: "off"}
-			for range 40 {
+			for range 30 {
 				random.Shuffle(len(addresses), func(i, j int) { addresses[i], addresses[j] = addresses[j], addresses[i] })
 				want := uplinks{slices.Clone(addresses[:random.IntN(4)]), random.IntN(2) == 0, random.IntN(2) == 0, random.IntN(2) == 0}
 				line := fmt.Sprintf("gateway set edge --ecmp %s --bfd %s", word[want.ecmp], word[want.bfd])

@@ -50,7 +50,7 @@ func borrowRouter(t *testing.T, c *scenario.Cloud, name string) (seenRouter, upl
 					"--timers", fmt.Sprintf("%d=%s,default,default,default", i+1, nextHopOf(address)))
 			}
 			c.Apply(restore...)
-			r.want(found)
+			r.wantRows(found)
 		})
 	}
 	return r, found

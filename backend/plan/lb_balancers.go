@@ -64,7 +64,7 @@ func createBalancer(m *maker, request Request) error {
 	m.title("create load balancer %s", record.Name)
 	m.change(Add, "load balancer %s in project %s, with %s on subnet %s", record.Name, m.cloud.Directory.ProjectName(record.Project), vip, subnet.Name)
 	m.undo(balancerRequest(BalancerDelete, record.ID))
-	d.call(api.CreateLoadBalancer(record), Step{Text: fmt.Sprintf("Create load balancer %s", record.Name), Creates: record.ID},
+	d.call(api.CreateLoadBalancer(record), Step{Text: fmt.Sprintf("create load balancer %s", record.Name), Creates: record.ID},
 		"the load balancer", agreed(record.ID))
 	return nil
 }
@@ -179,11 +179,11 @@ func (d *draft) repeatSetting(object cloud.Ref) {
 			settings.DefaultPool = new(listener.DefaultPool)
 		}
 		d.rebuilds(listener.Protocol)
-		d.call(api.Listeners.Update(listener.ID, settings), Step{Text: "Set " + label}, "the listener's settings", agreed(listener.ID))
+		d.call(api.Listeners.Update(listener.ID, settings), Step{Text: "set " + label}, "the listener's settings", agreed(listener.ID))
 	default:
 		for _, pool := range d.tree.Pools {
 			if pool.Monitor != nil && pool.Monitor.ID == object.ID {
-				d.call(api.Monitors.Update(object.ID, api.Settings{Timing: new(pool.Monitor.Timing)}), Step{Text: "Set " + label}, "the timing", agreed(object.ID))
+				d.call(api.Monitors.Update(object.ID, api.Settings{Timing: new(pool.Monitor.Timing)}), Step{Text: "set " + label}, "the timing", agreed(object.ID))
 			}
 		}
 	}
@@ -213,7 +213,7 @@ func deleteBalancer(m *maker, request Request) error {
 		}
 	}
 	d.deleted = true
-	d.call(api.LoadBalancers.Delete(lb.ID), Step{Text: fmt.Sprintf("Delete load balancer %s", lb.Name)}, "its removal",
+	d.call(api.LoadBalancers.Delete(lb.ID), Step{Text: fmt.Sprintf("delete load balancer %s", lb.Name)}, "its removal",
 		func(lb *cloud.Balancer, _ State) bool { return len(lb.Rows) == 0 })
 	return nil
 }

@@ -48,9 +48,9 @@ func (d *draft) remind(protocols []api.Protocol, served bool) {
 	if len(protocols) == 0 {
 		return
 	}
-	step := Step{Text: "Tell the provider again which members are enabled", Subject: d.ref}
+	step := Step{Text: "tell the provider again which members are enabled", Subject: d.ref}
 	if served {
-		step.Text = "Repeat settings until OVN serves exactly the enabled members"
+		step.Text = "repeat settings until OVN serves exactly the enabled members"
 	}
 	step.Cures = func(state State) []api.Call {
 		lb := state.Cloud.Balancer(state.ID(d.ref.ID))
@@ -143,9 +143,9 @@ func (d *draft) wake(pool *api.PoolTree, member api.Member) {
 	}
 	label := memberLabel(member)
 	d.touch(pool, member)
-	d.call(api.MembersOf(pool.ID).Delete(member.ID), Step{Text: "Remove " + label + ", if the provider keeps it out", OnlyIf: stuck},
+	d.call(api.MembersOf(pool.ID).Delete(member.ID), Step{Text: "remove " + label + ", if the provider keeps it out", OnlyIf: stuck},
 		"the removal of "+label, inOVN(member.ID, false))
-	d.call(api.CreateMember(pool.ID, member), Step{Text: "Add " + label + " anew", OnlyIf: absent, Creates: member.ID},
+	d.call(api.CreateMember(pool.ID, member), Step{Text: "add " + label + " anew", OnlyIf: absent, Creates: member.ID},
 		label, inOVN(member.ID, true))
 	d.resumeWith(addRequest(pool, member))
 }
@@ -170,10 +170,10 @@ func (d *draft) remakeIfStranded(pool *api.PoolTree) {
 		return slices.ContainsFunc(now.Members, func(member *cloud.Member) bool { return member.Target.Obstacle == cloud.NoProbePort })
 	}
 	d.resetsStatuses(pool)
-	d.call(api.Monitors.Delete(monitor.ID), Step{Text: fmt.Sprintf("Delete the monitor of %s, if its probe port went", name), OnlyIf: when(stranded)},
+	d.call(api.Monitors.Delete(monitor.ID), Step{Text: fmt.Sprintf("delete the monitor of %s, if its probe port went", name), OnlyIf: when(stranded)},
 		"the health check's removal", probed(id, false))
 	d.call(api.CreateMonitor(id, monitor), Step{
-		Text: fmt.Sprintf("Create the monitor of %s anew", name), OnlyIf: when(func(now *cloud.Pool) bool { return now.Monitor == nil }),
+		Text: fmt.Sprintf("create the monitor of %s anew", name), OnlyIf: when(func(now *cloud.Pool) bool { return now.Monitor == nil }),
 	}, "the health check", probed(id, true))
 	d.resumeWith(monitorRequest(MonitorCreate, pool, monitor))
 }

@@ -60,14 +60,14 @@ func (d *draft) liftObject(label string, id api.ID, collection api.Collection, e
 	if exposed && d.tree.Enabled {
 		d.m.risk(Risk{Name: RiskBrieflyServed, MustAccept: true, Text: fmt.Sprintf("Disabled %s answers while this runs: %s.", label, why)})
 	}
-	d.call(collection.Update(id, api.Settings{Enabled: new(true)}), Step{Text: "Enable " + label + " for the time being"}, label+" as enabled", agreed(id))
+	d.call(collection.Update(id, api.Settings{Enabled: new(true)}), Step{Text: "enable " + label + " for the time being"}, label+" as enabled", agreed(id))
 }
 
 // lower disables again what was lifted, unless the plan has deleted it.
 func (d *draft) lower() {
 	again := func(label string, id api.ID, collection api.Collection) {
 		if d.lifted[id] {
-			d.call(collection.Update(id, api.Settings{Enabled: new(false)}), Step{Text: "Disable " + label + " again"}, label+" as disabled", agreed(id))
+			d.call(collection.Update(id, api.Settings{Enabled: new(false)}), Step{Text: "disable " + label + " again"}, label+" as disabled", agreed(id))
 		}
 	}
 	for _, listener := range d.tree.Listeners {

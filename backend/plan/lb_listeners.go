@@ -121,7 +121,7 @@ func (d *draft) addListener(listener api.Listener, pool *api.PoolTree, replaces 
 	d.tree.Listeners, d.touched[listener.ID] = append(d.tree.Listeners, listener), true
 	d.m.change(Add, "listener %s", listenerLabel(listener))
 	d.m.undo(listenerRequest(ListenerDelete, listener))
-	d.call(api.CreateListener(d.ref.ID, listener), Step{Text: "Create listener " + listenerLabel(listener), Creates: listener.ID},
+	d.call(api.CreateListener(d.ref.ID, listener), Step{Text: "create listener " + listenerLabel(listener), Creates: listener.ID},
 		"the listener", agreed(listener.ID))
 	return nil
 }
@@ -174,7 +174,7 @@ func (d *draft) attach(listener *api.Listener, pool *api.PoolTree) {
 	listener.DefaultPool, d.touched[listener.ID] = pool.ID, true
 	d.m.change(Update, "listener %s: pool %s", listenerLabel(*listener), nameOf(pool.Common))
 	d.call(api.Listeners.Update(listener.ID, api.Settings{DefaultPool: new(pool.ID)}),
-		Step{Text: fmt.Sprintf("Send %s to %s", listenerLabel(*listener), nameOf(pool.Common))}, "the new pool", agreed(listener.ID))
+		Step{Text: fmt.Sprintf("send %s to %s", listenerLabel(*listener), nameOf(pool.Common))}, "the new pool", agreed(listener.ID))
 }
 
 // gated lists a listener's pool, if it has one.
@@ -217,7 +217,7 @@ func deleteListener(m *maker, request Request) error {
 	}
 	m.undo(inverse...)
 	d.touched[id] = true
-	d.call(api.Listeners.Delete(id), Step{Text: "Delete " + label}, "the listener's removal",
+	d.call(api.Listeners.Delete(id), Step{Text: "delete " + label}, "the listener's removal",
 		func(lb *cloud.Balancer, _ State) bool { return lb.Listener(id) == nil })
 	d.tree.Listeners = slices.DeleteFunc(d.tree.Listeners, func(other api.Listener) bool { return other.ID == id })
 	return nil

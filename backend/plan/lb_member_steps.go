@@ -34,7 +34,7 @@ func (d *draft) addMember(pool *api.PoolTree, member api.Member) api.Member {
 	d.doubted[pool.Protocol] = d.doubted[pool.Protocol] || !member.Enabled
 	d.m.change(Add, "member %s in pool %s", memberLabel(member), nameOf(pool.Common))
 	d.call(api.CreateMember(pool.ID, member),
-		Step{Text: fmt.Sprintf("Add %s to %s", memberLabel(member), nameOf(pool.Common)), Creates: member.ID},
+		Step{Text: fmt.Sprintf("add %s to %s", memberLabel(member), nameOf(pool.Common)), Creates: member.ID},
 		memberLabel(member), inOVN(member.ID, true))
 	return member
 }
@@ -45,7 +45,7 @@ func (d *draft) removeMember(pool *api.PoolTree, member api.Member) {
 	d.rebuilds(pool.Protocol)
 	d.m.change(Remove, "member %s from pool %s", memberLabel(member), nameOf(pool.Common))
 	d.call(api.MembersOf(pool.ID).Delete(member.ID),
-		Step{Text: fmt.Sprintf("Remove %s from %s", memberLabel(member), nameOf(pool.Common))},
+		Step{Text: fmt.Sprintf("remove %s from %s", memberLabel(member), nameOf(pool.Common))},
 		"the removal of "+memberLabel(member), inOVN(member.ID, false))
 }
 
@@ -65,7 +65,7 @@ func (d *draft) switchMember(pool *api.PoolTree, member api.Member, enabled bool
 	d.doubted[pool.Protocol] = true
 	d.m.change(Update, "member %s in pool %s: %s", memberLabel(member), nameOf(pool.Common), state)
 	call := api.MembersOf(pool.ID).Update(member.ID, api.Settings{Enabled: &enabled})
-	step := Step{Text: fmt.Sprintf("%s %s in %s", capital(verb), memberLabel(member), nameOf(pool.Common))}
+	step := Step{Text: fmt.Sprintf("%s %s in %s", verb, memberLabel(member), nameOf(pool.Common))}
 	if now := running(d.lb, member.ID); enabled || pool.Monitor == nil || (now != nil && now.InOVN && now.Backend == nil) {
 		d.call(call, step, "", nil)
 		return
@@ -93,7 +93,7 @@ func (d *draft) awaitProbes(pool *api.PoolTree, members []api.Member, anyOne boo
 	}
 	timing := pool.Monitor.Timing
 	d.m.step(Step{
-		Text:    fmt.Sprintf("Wait until the new members of %s answer OVN's probes", nameOf(pool.Common)),
+		Text:    fmt.Sprintf("wait until the new members of %s answer OVN's probes", nameOf(pool.Common)),
 		Subject: d.ref,
 		Takes:   time.Duration(timing.Delay*(timing.RetriesUp+1)+timing.Timeout) * time.Second,
 		Until: func(state State) []string {

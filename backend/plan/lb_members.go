@@ -169,7 +169,7 @@ func (d *draft) rename(request Request, noun string, object *api.Common, collect
 	d.m.change(Update, "%s %s: name %q", noun, nameOf(*object), string(name))
 	d.m.undo(inverse.With(FieldName, string(object.Name)))
 	settings.Name = &name
-	d.call(collection.Update(object.ID, settings), Step{Text: fmt.Sprintf("Rename %s %s", noun, nameOf(*object))}, "", nil)
+	d.call(collection.Update(object.ID, settings), Step{Text: fmt.Sprintf("rename %s %s", noun, nameOf(*object))}, "", nil)
 	object.Name = name
 	return nil
 }

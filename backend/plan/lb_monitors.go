@@ -145,7 +145,7 @@ func setMonitor(m *maker, request Request) error {
 	pool.Monitor, d.touched[monitor.ID] = &monitor, true
 	// All four are sent, because some providers spoil those that are left out (LP 1997416).
 	d.call(api.Monitors.Update(monitor.ID, api.Settings{Timing: &monitor.Timing}),
-		Step{Text: fmt.Sprintf("Change the monitor of %s", nameOf(pool.Common))}, "the new timing", agreed(monitor.ID))
+		Step{Text: fmt.Sprintf("change the monitor of %s", nameOf(pool.Common))}, "the new timing", agreed(monitor.ID))
 	d.settleListeners(pool)
 	return nil
 }
@@ -154,7 +154,7 @@ func setMonitor(m *maker, request Request) error {
 func (d *draft) settleListeners(pool *api.PoolTree) {
 	for _, listener := range listenersOf(d.tree, pool.ID) {
 		d.call(api.Listeners.Update(listener.ID, api.Settings{Name: new(listener.Name)}), Step{
-			Text: fmt.Sprintf("Touch listener %s, which the provider leaves pending", listenerLabel(listener)),
+			Text: fmt.Sprintf("touch listener %s, which the provider leaves pending", listenerLabel(listener)),
 			OnlyIf: func(state State) bool {
 				lb := state.Cloud.Balancer(d.ref.ID)
 				if lb == nil {
@@ -247,7 +247,7 @@ func (d *draft) removeMonitor(pool *api.PoolTree) api.Monitor {
 	}
 	pool.Monitor = nil
 	d.resetsStatuses(pool)
-	d.call(api.Monitors.Delete(monitor.ID), Step{Text: fmt.Sprintf("Delete the monitor of %s", nameOf(pool.Common))},
+	d.call(api.Monitors.Delete(monitor.ID), Step{Text: fmt.Sprintf("delete the monitor of %s", nameOf(pool.Common))},
 		"the health check's removal", probed(pool.ID, false))
 	d.keepStatuses(pool)
 	return monitor
@@ -264,7 +264,7 @@ func (d *draft) addMonitor(pool *api.PoolTree, monitor api.Monitor) error {
 	d.mapAhead(pool)
 	monitor.ID = d.m.placeholder(cloud.KindMonitor)
 	pool.Monitor, d.touched[monitor.ID] = &monitor, true
-	d.call(api.CreateMonitor(pool.ID, monitor), Step{Text: fmt.Sprintf("Create the monitor of %s", nameOf(pool.Common)), Creates: monitor.ID},
+	d.call(api.CreateMonitor(pool.ID, monitor), Step{Text: fmt.Sprintf("create the monitor of %s", nameOf(pool.Common)), Creates: monitor.ID},
 		"the health check", probed(pool.ID, true))
 	d.keepStatuses(pool)
 	return nil
@@ -282,7 +282,7 @@ func (d *draft) mapAhead(pool *api.PoolTree) {
 	}
 	id := pool.ID
 	d.m.step(Step{
-		Text: fmt.Sprintf("Map the members of %s ahead of its health check", nameOf(pool.Common)),
+		Text: fmt.Sprintf("map the members of %s ahead of its health check", nameOf(pool.Common)),
 		Writes: func(state State) ([]row.Write, error) {
 			lb := d.seen(state)
 			if lb == nil || lb.Pool(state.ID(id)) == nil || lb.Pool(state.ID(id)).Row == nil {

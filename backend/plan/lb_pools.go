@@ -114,7 +114,7 @@ func (d *draft) addPool(request Request, pool api.Pool) error {
 	d.tree.Pools, d.touched[pool.ID] = append(d.tree.Pools, api.PoolTree{Pool: pool}), true
 	d.m.change(Add, "%s pool %s", pool.Protocol, nameOf(pool.Common))
 	d.m.undo(Ask(PoolDelete).With(FieldPool, string(pool.ID)))
-	d.call(api.CreatePool(d.ref.ID, attachTo, pool), Step{Text: fmt.Sprintf("Create pool %s", nameOf(pool.Common)), Creates: pool.ID},
+	d.call(api.CreatePool(d.ref.ID, attachTo, pool), Step{Text: fmt.Sprintf("create pool %s", nameOf(pool.Common)), Creates: pool.ID},
 		"the pool", agreed(pool.ID))
 	if listener != nil && attachTo == "" {
 		d.attach(listener, poolIn(d.tree, pool.ID))
@@ -233,7 +233,7 @@ func (d *draft) switchObject(label string, object *api.Common, collection api.Co
 	verb, state := switchWords(enabled)
 	object.Enabled, d.touched[object.ID] = enabled, true
 	delete(d.lifted, object.ID)
-	d.call(collection.Update(object.ID, api.Settings{Enabled: &enabled}), Step{Text: capital(verb) + " " + label}, label+" as "+state, agreed(object.ID))
+	d.call(collection.Update(object.ID, api.Settings{Enabled: &enabled}), Step{Text: verb + " " + label}, label+" as "+state, agreed(object.ID))
 }
 
 func deletePool(m *maker, request Request) error {
@@ -254,7 +254,7 @@ func deletePool(m *maker, request Request) error {
 	}
 	d.rebuilds(pool.Protocol)
 	d.touched[id] = true
-	d.call(api.Pools.Delete(id), Step{Text: "Delete " + label}, "the pool's removal",
+	d.call(api.Pools.Delete(id), Step{Text: "delete " + label}, "the pool's removal",
 		func(lb *cloud.Balancer, _ State) bool { return lb.Pool(id) == nil })
 	for i := range d.tree.Listeners {
 		if d.tree.Listeners[i].DefaultPool == id {

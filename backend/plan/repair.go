@@ -69,7 +69,7 @@ func (m *maker) repairBalancer(lb *cloud.Balancer) {
 	m.repaired = append(m.repaired, id)
 	m.subject(lb.Ref())
 	m.step(Step{
-		Text:   fmt.Sprintf("Write the mappings of %s (%s)", lb.Name, id.Short()),
+		Text:   fmt.Sprintf("write the mappings of %s (%s)", lb.Name, id.Short()),
 		Writes: func(state State) ([]row.Write, error) { return mends(state.Cloud, id), nil },
 	})
 	m.goal(func(state State) []string {

@@ -11,7 +11,8 @@ var (
 	floatingIPDistributed = &Rule{
 		Code: "floating-ip-distributed", Severity: Critical, needs: north, wait: editWait,
 		Title: "A load balancer's floating IP is distributed",
-		Explanation: "Its NAT row has an external_mac, so OVN expects the VIP's port on some chassis. That port is bound nowhere, " +
+		Explanation: "Its NAT row has an external_mac, so OVN expects the VIP's port on some chassis. That port is " +
+			"bound nowhere, " +
 			"and the address does not answer. Older Neutron put the MAC back at each restart.",
 		Cure: "Clear `external_mac` of the NAT row with `ovn-nbctl`, and upgrade Neutron.", Reference: "LP 2042938",
 	}
@@ -20,8 +21,9 @@ var (
 		Title: "A load balancer is on a router with several gateways",
 		Explanation: "Before 25.03, OVN balances outside traffic on only one gateway of a router. From 25.03 it does so on all, " +
 			"but gateways on different chassis need use_stateless_nat on the row, which Octavia does not set.",
-		Varies:    "info before 25.03 for a load balancer without a floating IP",
-		Cure:      "Upgrade OVN to 25.03, and keep the router's gateways on one chassis; or give the load balancer a router with one gateway.",
+		Varies: "info before 25.03 for a load balancer without a floating IP",
+		Cure: "Upgrade OVN to 25.03, and keep the router's gateways on one chassis; or give the load balancer " +
+			"a router with one gateway.",
 		Reference: "Ubuntu LP 2054322",
 	}
 

@@ -10,16 +10,19 @@ const resyncCure = "Run `ovnsight lb resync`, which has the provider write the V
 
 var (
 	balancerNotInOVN = &Rule{
-		Code: "lb-missing-in-ovn", Severity: Critical, Varies: "warning for a part of a load balancer", needs: north | octavia, wait: editWait,
-		Title:       "A load balancer, or a part of one, is in Octavia but not in OVN",
-		Explanation: "The provider's write failed, or the northbound database was restored from an older copy. What OVN lacks does not run.",
-		Cure:        "Delete the object and create it again, or run `octavia-ovn-db-sync-util` (2025.1 and later).",
+		Code: "lb-missing-in-ovn", Severity: Critical, Varies: "warning for a part of a load balancer",
+		needs: north | octavia, wait: editWait,
+		Title: "A load balancer, or a part of one, is in Octavia but not in OVN",
+		Explanation: "The provider's write failed, or the northbound database was restored from an older copy. What " +
+			"OVN lacks does not run.",
+		Cure: "Delete the object and create it again, or run `octavia-ovn-db-sync-util` (2025.1 and later).",
 	}
 	balancerNotInAPI = &Rule{
 		Code: "lb-missing-in-api", Severity: Warning, needs: north | octavia | everyProject, wait: editWait,
 		Title:       "A load balancer, or a part of one, is in OVN but not in Octavia",
 		Explanation: "A delete did not reach OVN, which still serves the object. A later port may be given its address.",
-		Cure:        "Once sure that Octavia has disowned it, delete the row with `ovn-nbctl lb-del`; for a part, recreate the load balancer.",
+		Cure: "Once sure that Octavia has disowned it, delete the row with `ovn-nbctl lb-del`; for a part, " +
+			"recreate the load balancer.",
 	}
 	balancerSettingDiffers = &Rule{
 		Code: "lb-setting-differs", Severity: Warning, needs: north | octavia, wait: editWait,
@@ -42,7 +45,8 @@ var (
 		Cure:   resyncCure + " Only removing a monitored member keeps it out for sure.", Reference: "LP 2016862, LP 2086194",
 	}
 	enabledNotServed = &Rule{
-		Code: "enabled-not-served", Severity: Critical, Varies: "warning for a member whose pool still has others", needs: north, wait: editWait,
+		Code: "enabled-not-served", Severity: Critical, Varies: "warning for a member whose pool still has others",
+		needs: north, wait: editWait,
 		Title:       "Something that is enabled is not among the VIP's backends",
 		Explanation: "The provider did not write the VIP's backends again when a member or a load balancer was enabled.",
 		Cure:        resyncCure, Reference: "LP 2112110, LP 2086194",
@@ -55,9 +59,10 @@ var (
 	}
 	floatingIPMissing = &Rule{
 		Code: "floating-ip-missing", Severity: Critical, needs: north | octavia, wait: editWait,
-		Title:       "A load balancer's floating IP is not in OVN",
-		Explanation: "Neutron has the floating IP on the VIP's port, but the provider never heard of it, so the address does not answer.",
-		Cure:        "Take the floating IP off the VIP's port, and put it back.", Reference: "LP 2068644",
+		Title: "A load balancer's floating IP is not in OVN",
+		Explanation: "Neutron has the floating IP on the VIP's port, but the provider never heard of it, so the " +
+			"address does not answer.",
+		Cure: "Take the floating IP off the VIP's port, and put it back.", Reference: "LP 2068644",
 	}
 	balancerDetached = &Rule{
 		Code: "lb-detached", Severity: Warning, needs: north, wait: editWait,

@@ -80,7 +80,8 @@ func mappingTrials() []trial {
 	dropProbePort := func(c *cloudtest.Cloud) { c.DropPort("app", "ovn-lb-hm-app-subnet") }
 	addIPv6 := (*cloudtest.Cloud).AddIPv6
 	return []trial{{
-		rule: mappingMissing, name: "one address", given: useAPI, fault: loseWeb1, nearMiss: all(disableWeb1, loseWeb1), fix: plan.Repair,
+		rule: mappingMissing, name: "one address", given: useAPI, fault: loseWeb1,
+		nearMiss: all(disableWeb1, loseWeb1), fix: plan.Repair,
 		says: []string{"shop: 10.0.0.11", "TCP 80 and 443", "10.0.0.11 = web1:10.0.0.2", "Octavia shows ONLINE", "ovnsight repair shop"},
 	}, {
 		rule: mappingMissing, name: "all hide the empty listeners", fault: func(c *cloudtest.Cloud) { clear(c.Shop().Mappings) },
@@ -90,15 +91,18 @@ func mappingTrials() []trial {
 		rule: mappingMissing, name: "old northd serves it", given: release("22.03.1"), fault: loseWeb1, nearMiss: addPortForwarding,
 		want: []string{"warning mapping-missing"}, says: []string{"served unprobed"}, fix: plan.Repair,
 	}, {
-		rule: mappingMissing, name: "no probe port", fault: all(func(c *cloudtest.Cloud) { clear(c.Shop().Mappings) }, dropProbePort),
-		want: []string{"critical mapping-missing", "critical mapping-missing"}, says: []string{"no probe port"}, fix: plan.MonitorRecreate,
+		rule: mappingMissing, name: "no probe port",
+		fault: all(func(c *cloudtest.Cloud) { clear(c.Shop().Mappings) }, dropProbePort),
+		want:  []string{"critical mapping-missing", "critical mapping-missing"}, says: []string{"no probe port"}, fix: plan.MonitorRecreate,
 	}, {
-		rule: mappingMisspelled, given: addIPv6, nearMiss: all(), says: []string{"fd00::11", "[fd00::11] = web6:[fd00::2]"}, fix: plan.Repair,
+		rule: mappingMisspelled, given: addIPv6, nearMiss: all(),
+		says: []string{"fd00::11", "[fd00::11] = web6:[fd00::2]"}, fix: plan.Repair,
 		fault: func(c *cloudtest.Cloud) { cloudtest.RenameKey(c.Shop().Mappings, "[fd00::11]", "fd00::11") },
 	}, {
 		rule: mappingMalformed, fault: mapWeb1("web1"), nearMiss: mapWeb1("web1:10.0.0.2:az1"), fix: plan.Repair,
 	}, {
-		rule: mappingPortGone, name: "served", fault: mapWeb1("deleted:10.0.0.2"), nearMiss: all(disableWeb1, loseWeb1), fix: plan.Repair,
+		rule: mappingPortGone, name: "served", fault: mapWeb1("deleted:10.0.0.2"),
+		nearMiss: all(disableWeb1, loseWeb1), fix: plan.Repair,
 	}, {
 		rule: mappingPortGone, name: "reserved", fault: all(disableWeb1, mapWeb1("deleted:10.0.0.2")),
 		want: []string{"info mapping-port-gone"}, fix: plan.Repair,
@@ -115,7 +119,8 @@ func mappingTrials() []trial {
 		},
 		nearMiss: all(), says: []string{"10.0.0.11 = web1:10.0.0.2", "does not answer its probe"},
 	}, {
-		rule: mappingSourceGone, name: "another probe port", fault: mapWeb1("web1:10.0.0.99"), nearMiss: oldProvider, fix: plan.Repair,
+		rule: mappingSourceGone, name: "another probe port", fault: mapWeb1("web1:10.0.0.99"),
+		nearMiss: oldProvider, fix: plan.Repair,
 	}, {
 		rule: mappingSourceGone, name: "none left", fault: dropProbePort, fix: plan.MonitorRecreate,
 		want: []string{"warning mapping-source-gone", "warning mapping-source-gone"},
@@ -159,11 +164,13 @@ func memberTrials() []trial {
 		rule: memberUnsecured, given: unsecure, fault: loseWeb1, nearMiss: unmonitor,
 		says: []string{"10.0.0.11", "openstack port set --enable-port-security web1", "ovnsight monitor delete http"},
 	}, {
-		rule: memberNoPort, name: "deleted", given: deleteWeb1, fault: all(), nearMiss: unmonitor, says: []string{"ovnsight member remove http http-1"},
+		rule: memberNoPort, name: "deleted", given: deleteWeb1, fault: all(), nearMiss: unmonitor,
+		says: []string{"ovnsight member remove http http-1"},
 	}, {
 		rule: memberNoPort, name: "mistyped", given: deleteWeb1, fault: loseWeb1, nearMiss: disableWeb1,
 	}, {
-		rule: memberPortDisabled, fault: setPort("web1"), nearMiss: setPort("web3"), says: []string{"openstack port set --enable web1"},
+		rule: memberPortDisabled, fault: setPort("web1"), nearMiss: setPort("web3"),
+		says: []string{"openstack port set --enable web1"},
 	}, {
 		rule: memberSubnetWrong, fault: replaceInPool("http", "11:8080_app-subnet", "11:8080_app"),
 		nearMiss: replaceInPool("http", "_app-subnet", "_None"),
@@ -175,7 +182,8 @@ func memberTrials() []trial {
 	}, {
 		rule: backendOffline, name: "in error", fault: probe("error", "web1"), nearMiss: all(probe("offline", "web1"), disableWeb1),
 	}, {
-		rule: listenerEmpty, name: "hides its backends", fault: probe("offline", "web1", "web2"), says: []string{"TCP 80", "10.0.0.12:8080"},
+		rule: listenerEmpty, name: "hides its backends", fault: probe("offline", "web1", "web2"),
+		says:     []string{"TCP 80", "10.0.0.12:8080"},
 		nearMiss: probe("offline", "web1"), spared: []string{"warning backend-offline"},
 	}, {
 		rule: probeStale, given: noGateways, fault: func(c *cloudtest.Cloud) { c.South.Chassis = nil }, nearMiss: all(),
@@ -193,7 +201,8 @@ func healthCheckTrials() []trial {
 		rule: checkMissing, given: addFloatingIP, nearMiss: all(), says: []string{"192.0.2.200:80"}, fix: plan.MonitorRecreate,
 		fault: func(c *cloudtest.Cloud) { cloudtest.Drop(c.North.HealthChecks, "http-fip", &c.Shop().HealthChecks) },
 	}, {
-		rule: checkMissing, name: "shared pool", says: []string{"its own pool"}, nearMiss: func(c *cloudtest.Cloud) { c.AddPool("plain", 81, 8081) },
+		rule: checkMissing, name: "shared pool",
+		says: []string{"its own pool"}, nearMiss: func(c *cloudtest.Cloud) { c.AddPool("plain", 81, 8081) },
 		fault: func(c *cloudtest.Cloud) {
 			c.Shop().ExternalIDs["listener_second"], c.Shop().VIPs["10.0.0.100:81"] = "81:pool_http", c.Shop().VIPs["10.0.0.100:80"]
 		},
@@ -205,11 +214,13 @@ func healthCheckTrials() []trial {
 		nearMiss: func(c *cloudtest.Cloud) { c.AddCheck("spare", "http", "") }, fix: plan.MonitorRecreate,
 	}, {
 		rule: checkBadOptions, fault: func(c *cloudtest.Cloud) { c.Check("http").Options["timeout"] = "<Unset>" },
-		nearMiss: func(c *cloudtest.Cloud) { delete(c.Check("http").Options, "timeout") }, says: []string{"timeout"}, fix: plan.MonitorRecreate,
+		nearMiss: func(c *cloudtest.Cloud) { delete(c.Check("http").Options, "timeout") },
+		says:     []string{"timeout"}, fix: plan.MonitorRecreate,
 	}, {
 		rule: checkIPv6, given: (*cloudtest.Cloud).AddIPv6, fault: release("22.12.0"), nearMiss: release("23.03.0"),
 		says: []string{"[fd00::100]:8006", "has no backend left"},
 	}, {
-		rule: monitorLeftover, fault: setID("octavia:healthmonitors", `["http-monitor", "https-monitor", "gone"]`), nearMiss: oldProvider,
+		rule: monitorLeftover, fault: setID("octavia:healthmonitors", `["http-monitor", "https-monitor", "gone"]`),
+		nearMiss: oldProvider,
 	}}
 }

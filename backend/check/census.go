@@ -26,6 +26,8 @@ type census struct {
 	sessions, down map[uplink]int
 	// hosted counts the sessions that a chassis runs; up and nameless count some of them.
 	hosted, up, nameless int
+	// unbuilt counts what northd should have made a southbound row for, and has not.
+	unbuilt struct{ gateways, sessions, probes int }
 }
 
 // uplink is a BFD peer on an external network.
@@ -54,6 +56,9 @@ func (c *census) countBalancer(b *cloud.Balancer, delta int) {
 		return
 	}
 	for member := range b.AllMembers() {
+		if member.Probe == cloud.ProbePending && member.Backend.ProbeRow == nil {
+			c.unbuilt.probes += delta
+		}
 		if member.Wanted && member.Probe == cloud.ProbeUnknown && member.Backend != nil && member.Backend.ProbeRow != nil {
 			add(c.staleProbes, text.Name(member.Backend.ProbeRow.Chassis), delta)
 		}
@@ -68,13 +73,19 @@ func (c *census) countRouter(r *cloud.Router, delta int) {
 	for _, id := range r.Balancers {
 		if delta > 0 {
 			c.carriers[id] = append(c.carriers[id], r.ID)
-		} else if c.carriers[id] = slices.DeleteFunc(c.carriers[id], func(other api.ID) bool { return other == r.ID }); len(c.carriers[id]) == 0 {
+			continue
+		}
+		c.carriers[id] = slices.DeleteFunc(c.carriers[id], func(other api.ID) bool { return other == r.ID })
+		if len(c.carriers[id]) == 0 {
 			delete(c.carriers, id)
 		}
 	}
 	for _, gateway := range carrying(r) {
 		if r.Pinned == "" {
 			c.gateways += delta
+		}
+		if gateway.Unbuilt {
+			c.unbuilt.gateways += delta
 		}
 		if len(gateway.Ranks) > 2 {
 			add(c.standbys, gateway.Ranks[1].Chassis, delta)
@@ -88,6 +99,11 @@ func (c *census) countRouter(r *cloud.Router, delta int) {
 }
 
 func (c *census) countSession(session *cloud.Session, delta int) {
+	if session.South == nil {
+		c.unbuilt.sessions += delta
+	} else if session.South.Chassis == "" {
+		c.nameless += delta
+	}
 	c.hosted += delta
 	add(c.sessions, uplinkOf(session), delta)
 	if down(session) {
@@ -96,13 +112,12 @@ func (c *census) countSession(session *cloud.Session, delta int) {
 	if session.State == cloud.SessionUp {
 		c.up += delta
 	}
-	if session.South != nil && session.South.Chassis == "" {
-		c.nameless += delta
-	}
 }
 
 func (c *census) uplinksDown() []uplink {
-	return slices.SortedFunc(maps.Keys(c.down), func(a, b uplink) int { return cmp.Or(cmp.Compare(a.network, b.network), a.peer.Compare(b.peer)) })
+	return slices.SortedFunc(maps.Keys(c.down), func(a, b uplink) int {
+		return cmp.Or(cmp.Compare(a.network, b.network), a.peer.Compare(b.peer))
+	})
 }
 
 func add[Key comparable](counts map[Key]int, key Key, delta int) {

@@ -21,15 +21,18 @@ const (
 
 var (
 	chassisNotRunning = &Rule{
-		Code: "chassis-down", Severity: Warning, Varies: "critical if a router has no uplink left", needs: north | south, wait: editWait,
+		Code: "chassis-down", Severity: Warning, Varies: "critical if a router has no uplink left",
+		needs: north | south, wait: editWait,
 		Title: "A chassis that gateways or probes depend on is not running",
-		Explanation: "It has left the southbound database, or its controller has stopped following it. Its gateways move to their " +
+		Explanation: "It has left the southbound database, or its controller has stopped following it. Its gateways " +
+			"move to their " +
 			"standbys, if they have any. The BFD and probe status that it wrote stays as it was, and is stale.",
 		Cure:      "Start ovn-controller on it. If it is gone for good, run `ovnsight chassis evacuate`.",
 		Reference: "OVN issue 320",
 	}
 	chassisNone = &Rule{
-		Code: "no-gateway-chassis", Severity: Warning, Varies: "critical if a router has no uplink left", needs: north | south, wait: editWait,
+		Code: "no-gateway-chassis", Severity: Warning, Varies: "critical if a router has no uplink left",
+		needs: north | south, wait: editWait,
 		Title: "No chassis offers to host gateways",
 		Explanation: "Routers have gateways, but every gateway chassis has stopped or none was ever set up. " +
 			"Any BFD and probe status that the chassis wrote is stale.",

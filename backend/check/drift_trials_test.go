@@ -35,19 +35,22 @@ func balancerDriftTrials() []trial {
 	return []trial{{
 		rule: balancerNotInOVN, name: "whole", given: useAPI, fault: addRecord("ovn"), nearMiss: addRecord("amphora"),
 	}, {
-		rule: balancerNotInOVN, name: "member", given: useAPI, want: []string{"warning lb-missing-in-ovn"}, says: []string{"member http-3"},
+		rule: balancerNotInOVN, name: "member", given: useAPI, want: []string{"warning lb-missing-in-ovn"},
+		says: []string{"member http-3"},
 		fault: func(c *cloudtest.Cloud) {
 			member := c.Pool("http").Details[0]
 			member.ID, member.Name, member.Port = "http-3", "http-3", 9090
 			c.Pool("http").Details = append(c.Pool("http").Details, member)
 		},
 	}, {
-		rule: balancerNotInAPI, name: "whole", given: all(useAPI, forget), fault: all(), nearMiss: asTenant, says: []string{"lb-del " + uuid},
+		rule: balancerNotInAPI, name: "whole", given: all(useAPI, forget), fault: all(), nearMiss: asTenant,
+		says: []string{"lb-del " + uuid},
 	}, {
 		rule: balancerNotInAPI, name: "member, for a tenant too", given: all(useAPI, asTenant), nearMiss: addPortForwarding,
 		fault: func(c *cloudtest.Cloud) { c.Pool("http").Details = c.Pool("http").Details[:1] },
 	}, {
-		rule: balancerSettingDiffers, name: "timers", given: useAPI, fault: func(c *cloudtest.Cloud) { c.Pool("http").Monitor.Delay = 9 },
+		rule: balancerSettingDiffers, name: "timers", given: useAPI,
+		fault:    func(c *cloudtest.Cloud) { c.Pool("http").Monitor.Delay = 9 },
 		nearMiss: func(c *cloudtest.Cloud) { c.Pool("http").Details[0].Weight = 9 }, fix: plan.MonitorRecreate,
 	}, {
 		rule: balancerSettingDiffers, name: "flag hides its effect", given: useAPI, says: []string{"still in the VIP's backends"},
@@ -58,10 +61,12 @@ func balancerDriftTrials() []trial {
 			shop(c).AdditionalVIPs = []api.AdditionalVIP{{Address: netip.MustParseAddr("10.0.0.101")}}
 		},
 	}, {
-		rule: disabledButServed, name: "member", given: useAPI, fault: func(c *cloudtest.Cloud) { c.Pool("http").Details[0].Enabled = false },
+		rule: disabledButServed, name: "member", given: useAPI,
+		fault:    func(c *cloudtest.Cloud) { c.Pool("http").Details[0].Enabled = false },
 		nearMiss: disableWeb1, fix: plan.BalancerResync,
 	}, {
-		rule: disabledButServed, name: "load balancer", given: disableShop, fault: all(), nearMiss: emptyVIPs, fix: plan.BalancerResync,
+		rule: disabledButServed, name: "load balancer", given: disableShop, fault: all(),
+		nearMiss: emptyVIPs, fix: plan.BalancerResync,
 	}, {
 		rule: disabledButServed, name: "only a hint", fault: func(c *cloudtest.Cloud) { c.SetStatus("http-1", api.Offline) },
 		nearMiss: disableWeb1, want: []string{"info disabled-but-served"},
@@ -80,7 +85,8 @@ func balancerDriftTrials() []trial {
 		nearMiss: func(c *cloudtest.Cloud) { c.Shop().VIPs["10.0.0.100:80"] = "10.0.0.12:8080,10.0.0.11:8080" },
 		says:     []string{"10.0.0.13:8080"}, fix: plan.BalancerResync,
 	}, {
-		rule: floatingIPMissing, given: useAPI, nearMiss: (*cloudtest.Cloud).AddFloatingIP, says: []string{"set --port vip-port fip"},
+		rule: floatingIPMissing, given: useAPI, nearMiss: (*cloudtest.Cloud).AddFloatingIP,
+		says: []string{"set --port vip-port fip"},
 		fault: func(c *cloudtest.Cloud) {
 			shop(c).FloatingIPs = []api.FloatingIP{{ID: "fip", Address: netip.MustParseAddr("192.0.2.200"), Port: "vip-port"}}
 		},
@@ -106,7 +112,8 @@ func balancerDriftTrials() []trial {
 	}, {
 		rule: persistenceBroken, name: "absent", given: all(useAPI, persist), fault: all(), nearMiss: affinity("360"),
 	}, {
-		rule: persistenceBroken, name: "left behind", given: useAPI, fault: affinity("None"), want: []string{"info persistence-broken"},
+		rule: persistenceBroken, name: "left behind", given: useAPI,
+		fault: affinity("None"), want: []string{"info persistence-broken"},
 	}}
 }
 
@@ -137,45 +144,53 @@ func routerDriftTrials() []trial {
 		rule: routerNotInOVN, name: "gateway", given: useAPI, fault: all(dropPortB, dropRouteB),
 		want: []string{"warning router-missing-in-ovn"}, fix: plan.RouterResync,
 	}, {
-		rule: routerNotInAPI, given: all(useAPI, func(c *cloudtest.Cloud) { delete(c.Routers, "edge") }), fault: all(), nearMiss: asTenant,
+		rule: routerNotInAPI, given: all(useAPI, func(c *cloudtest.Cloud) { delete(c.Routers, "edge") }), fault: all(),
+		nearMiss: asTenant,
 	}, {
 		rule: routerSettingDiffers, given: all(useAPI, func(c *cloudtest.Cloud) { c.Router("edge").Enabled, c.South.Bindings = new(false), nil }),
 		fault: all(), nearMiss: func(c *cloudtest.Cloud) { edge(c).Enabled = false },
 		want: []string{"critical router-setting-differs"}, says: []string{"openstack router set --enable edge"},
 	}, {
-		rule: gatewayAddressDiffers, fault: useAPI, nearMiss: func(c *cloudtest.Cloud) { c.UseAPI(); c.Gateway("edge-b").Networks[0] = "198.51.100.40/24" },
+		rule: gatewayAddressDiffers, fault: useAPI,
+		nearMiss: func(c *cloudtest.Cloud) { c.UseAPI(); c.Gateway("edge-b").Networks[0] = "198.51.100.40/24" },
 		given: func(c *cloudtest.Cloud) {
 			edge(c).GatewayPorts[1].FixedIPs[0].Address = netip.MustParseAddr("198.51.100.40")
 		},
 		says: []string{"198.51.100.40", "198.51.100.39"}, fix: plan.RouterResync,
 	}, {
-		rule: routeMissing, name: "with ECMP", given: all(useAPI, dropRouteB), fault: all(), nearMiss: ecmpOff, fix: plan.RouterResync,
+		rule: routeMissing, name: "with ECMP", given: all(useAPI, dropRouteB), fault: all(),
+		nearMiss: ecmpOff, fix: plan.RouterResync,
 	}, {
-		rule: routeMissing, name: "the last", given: all(useAPI, dropRouteB, ecmpOff), fault: func(c *cloudtest.Cloud) { c.DropRoute("edge", "edge-a") },
-		want: []string{"critical route-missing"}, fix: plan.RouterResync,
+		rule: routeMissing, name: "the last", given: all(useAPI, dropRouteB, ecmpOff),
+		fault: func(c *cloudtest.Cloud) { c.DropRoute("edge", "edge-a") },
+		want:  []string{"critical route-missing"}, fix: plan.RouterResync,
 	}, {
 		rule: routeMissing, name: "a user's", given: useAPI, says: []string{"10.9.0.0/16"},
 		fault: func(c *cloudtest.Cloud) {
 			edge(c).Routes = []api.Route{{Destination: netip.MustParsePrefix("10.9.0.0/16"), NextHop: netip.MustParseAddr("10.0.1.9")}}
 		},
 	}, {
-		rule: routeUnwanted, name: "ECMP off", given: all(useAPI, ecmpOff), fault: all(), nearMiss: dropRouteB, fix: plan.RouterResync,
+		rule: routeUnwanted, name: "ECMP off", given: all(useAPI, ecmpOff), fault: all(),
+		nearMiss: dropRouteB, fix: plan.RouterResync,
 	}, {
 		rule: routeUnwanted, name: "no gateway", given: dropPortB, fault: all(), nearMiss: dropRouteB, fix: plan.RouterClean,
 	}, {
 		rule: routeUntagged, given: all(withoutBFD, func(c *cloudtest.Cloud) { c.Route("edge-b").ExternalIDs = nil }),
 		fault: func(c *cloudtest.Cloud) { c.DropRoute("edge", "edge-a") }, nearMiss: all(),
 	}, {
-		rule: bfdMissing, name: "row deleted", fault: func(c *cloudtest.Cloud) { c.DropBFD("edge-b") }, nearMiss: withoutBFD, fix: plan.RouterResync,
+		rule: bfdMissing, name: "row deleted", fault: func(c *cloudtest.Cloud) { c.DropBFD("edge-b") },
+		nearMiss: withoutBFD, fix: plan.RouterResync,
 	}, {
 		rule: bfdMissing, name: "flag on", given: all(useAPI, withoutBFD), fault: all(), nearMiss: bfdOff,
 		want: []string{"warning bfd-missing", "warning bfd-missing"}, fix: plan.RouterResync,
 	}, {
-		rule: bfdUnwanted, given: all(useAPI, bfdOff), fault: func(c *cloudtest.Cloud) { c.DropBFD("edge-a") }, nearMiss: withoutBFD,
-		fix: plan.RouterResync,
+		rule: bfdUnwanted, given: all(useAPI, bfdOff), fault: func(c *cloudtest.Cloud) { c.DropBFD("edge-a") },
+		nearMiss: withoutBFD,
+		fix:      plan.RouterResync,
 	}, {
 		rule: snatDiffers, name: "off", given: all(useAPI, translate), fault: all(), nearMiss: snatOn, fix: plan.RouterResync,
 	}, {
-		rule: snatDiffers, name: "on", given: useAPI, fault: snatOn, want: []string{"critical snat-differs"}, fix: plan.RouterResync,
+		rule: snatDiffers, name: "on", given: useAPI,
+		fault: snatOn, want: []string{"critical snat-differs"}, fix: plan.RouterResync,
 	}}
 }

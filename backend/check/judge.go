@@ -48,6 +48,7 @@ func running(r *cloud.Router) bool { return r.Raw != nil && (r.Raw.Enabled == ni
 
 func (j *judge) wholeCloud(counts *census) {
 	j.mismatch()
+	j.northd(counts)
 	j.chassis(counts)
 	j.standbys(counts)
 	j.sessionsAtLarge(counts)

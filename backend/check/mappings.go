@@ -20,7 +20,8 @@ var (
 	mappingMissing = &Rule{
 		Code: "mapping-missing", Severity: Critical, needs: north, wait: editWait,
 		Title: "A monitored backend has no port mapping",
-		Explanation: "OVN drops a monitored backend that has no entry in ip_port_mappings, while Octavia goes on showing it ONLINE. " +
+		Explanation: "OVN drops a monitored backend that has no entry in ip_port_mappings, while Octavia goes on " +
+			"showing it ONLINE. " +
 			"Members at one address share the entry, and the provider deletes it when any of them goes.",
 		Varies: "warning on an OVN that serves such a backend unprobed (up to 22.03.1, and 22.06.0)",
 		Cure:   repairCure + " `ovnsight guard` prevents it.", Reference: "LP 2051172, LP 2072754",
@@ -34,9 +35,10 @@ var (
 	}
 	mappingMalformed = &Rule{
 		Code: "mapping-malformed", Severity: Critical, Varies: dropVaries, needs: north, wait: editWait,
-		Title:       "A mapping's value is not PORT:SOURCE",
-		Explanation: "OVN ignores a mapping that it cannot split into a port and a source address, so the backend counts as having none.",
-		Cure:        repairCure,
+		Title: "A mapping's value is not PORT:SOURCE",
+		Explanation: "OVN ignores a mapping that it cannot split into a port and a source address, so the backend " +
+			"counts as having none.",
+		Cure: repairCure,
 	}
 	mappingPortGone = &Rule{
 		Code: "mapping-port-gone", Severity: Critical, Varies: dropVaries, needs: north, wait: editWait,
@@ -48,7 +50,8 @@ var (
 	mappingWrongPort = &Rule{
 		Code: "mapping-wrong-port", Severity: Critical, needs: north, wait: editWait,
 		Title: "A mapping sends the probes to another port",
-		Explanation: "The probes go to a port that does not have the member's address. A TCP member turns offline although it is well; " +
+		Explanation: "The probes go to a port that does not have the member's address. A TCP member turns offline " +
+			"although it is well; " +
 			"a UDP member stays online although it may be dead.",
 		Varies: "warning for UDP; info while no served backend needs the mapping", Cure: repairCure,
 	}
@@ -61,9 +64,10 @@ var (
 	}
 	mappingOldSource = &Rule{
 		Code: "mapping-old-source", Severity: Info, needs: north, wait: editWait,
-		Title:       "Probes share the metadata port's address",
-		Explanation: "The subnet has a probe port, but this mapping predates it. Sharing the address can disturb the metadata service.",
-		Cure:        "Run `ovnsight repair`.", Reference: "LP 2004238",
+		Title: "Probes share the metadata port's address",
+		Explanation: "The subnet has a probe port, but this mapping predates it. Sharing the address can disturb " +
+			"the metadata service.",
+		Cure: "Run `ovnsight repair`.", Reference: "LP 2004238",
 	}
 	mappingContested = &Rule{
 		Code: "mapping-contested", Severity: Warning, needs: north, wait: editWait,

@@ -13,14 +13,16 @@ var (
 	memberUnsecured = &Rule{
 		Code: "member-port-security-off", Severity: Critical, Varies: unprobedVaries, needs: north, wait: editWait,
 		Title: "A monitored member's port has port security off",
-		Explanation: "A port without port security lists no address in OVN, so the provider cannot map it and OVN cannot probe it. " +
+		Explanation: "A port without port security lists no address in OVN, so the provider cannot map it and OVN " +
+			"cannot probe it. " +
 			"OVN drops a monitored backend that it cannot probe.",
 		Cure: "Turn port security on and recreate the pool's monitor, or delete the monitor.",
 	}
 	memberNoPort = &Rule{
 		Code: "member-no-port", Severity: Critical, Varies: unprobedVaries, needs: north, wait: editWait,
 		Title: "No port has a monitored member's address",
-		Explanation: "The member's server was deleted, its address is mistyped, or the address is an allowed address pair or outside " +
+		Explanation: "The member's server was deleted, its address is mistyped, or the address is an allowed " +
+			"address pair or outside " +
 			"the cloud. OVN can probe only a port's own address, and drops the backend. Octavia may still show it ONLINE.",
 		Cure:      "Remove the member. If the address is right but belongs to no port, delete the pool's monitor.",
 		Reference: "LP 2034522, LP 1989460",

@@ -12,23 +12,26 @@ import (
 var (
 	probePortUnused = &Rule{
 		Code: "probe-port-unused", Severity: Info, needs: north, wait: editWait,
-		Title:       "A probe port is left behind",
-		Explanation: "No monitored load balancer has a member on its subnet. It holds an address, and keeps the subnet from being deleted.",
-		Cure:        "Delete the port through Neutron.", Reference: "LP 2062965",
+		Title: "A probe port is left behind",
+		Explanation: "No monitored load balancer has a member on its subnet. It holds an address, and keeps the " +
+			"subnet from being deleted.",
+		Cure: "Delete the port through Neutron.", Reference: "LP 2062965",
 	}
 	probePortOwner = &Rule{
 		Code: "metadata-port-ambiguous", Severity: Info, needs: north, wait: editWait,
 		Title: "A network has several ports that pass for its metadata port",
-		Explanation: "Older providers gave probe ports the owner network:distributed. Neutron may take one for the metadata port, " +
+		Explanation: "Older providers gave probe ports the owner network:distributed. Neutron may take one for the " +
+			"metadata port, " +
 			"and new servers then get no metadata.",
 		Cure:      "Upgrade Neutron and the provider to 2024.1, which give probe ports the owner `ovn-lb-hm:distributed`.",
 		Reference: "LP 2038091",
 	}
 	qosOrphan = &Rule{
 		Code: "qos-orphan", Severity: Info, needs: north, wait: editWait,
-		Title:       "A gateway's QoS rule outlived the gateway's port",
-		Explanation: "The rule matches a port that is gone, so it limits nothing. If the router has another gateway, that one may be unlimited.",
-		Cure:        "Run `ovnsight router clean`, or remove the rule with `ovn-nbctl` if its router is gone.",
+		Title: "A gateway's QoS rule outlived the gateway's port",
+		Explanation: "The rule matches a port that is gone, so it limits nothing. If the router has another " +
+			"gateway, that one may be unlimited.",
+		Cure: "Run `ovnsight router clean`, or remove the rule with `ovn-nbctl` if its router is gone.",
 	}
 
 	networkRules = []*Rule{probePortUnused, probePortOwner, qosOrphan}

@@ -27,7 +27,8 @@ var (
 	persistenceBroken = &Rule{
 		Code: "persistence-broken", Severity: Warning, needs: north, wait: editWait,
 		Title: "Session persistence in OVN is not what was asked",
-		Explanation: "The provider writes affinity_timeout=None when persistence is turned on without a timeout, and clients do not " +
+		Explanation: "The provider writes affinity_timeout=None when persistence is turned on without a timeout, " +
+			"and clients do not " +
 			"stick. The option covers every pool of a protocol, goes when any of them is deleted, and stays when persistence is turned off.",
 		Varies: "info where no pool asks for persistence",
 		Cure:   "Set or remove `options:affinity_timeout` with `ovn-nbctl`. The provider's next edit of a pool may undo that.",

@@ -101,6 +101,9 @@ func (j *judge) notHosted(rule *Rule, r *cloud.Router, gateway *cloud.Gateway, w
 // unhosted blames the chassis that claims the gateway, or else those that are down at the head of its list.
 func (j *judge) unhosted(r *cloud.Router, gateway *cloud.Gateway) {
 	s := j.notHosted(gatewayUnhosted, r, gateway, "is on no running chassis")
+	if gateway.Unbuilt {
+		s.following(northdStalled)
+	}
 	if gateway.Active != "" {
 		s.following(chassisDown(gateway.Active))
 	}

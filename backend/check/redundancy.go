@@ -14,7 +14,8 @@ const rankCure = "Run `ovnsight gateway set-priorities` for this gateway, or `ov
 
 var (
 	gatewayAlone = &Rule{
-		Code: "gateway-no-standby", Severity: Info, Varies: "warning if its standbys are down", needs: north | south, wait: editWait,
+		Code: "gateway-no-standby", Severity: Info, Varies: "warning if its standbys are down",
+		needs: north | south, wait: editWait,
 		Title:       "A gateway has no standby chassis",
 		Explanation: "If its chassis fails, the gateway has nowhere to go, although another chassis could host it.",
 		Cure:        rankCure,
@@ -28,7 +29,8 @@ var (
 	gatewaysTogether = &Rule{
 		Code: "gateways-share-chassis", Severity: Info, needs: north | south, wait: editWait,
 		Title: "All of a router's gateways are active on one chassis",
-		Explanation: "If that chassis fails, every uplink is away until the standbys take over. Neutron only tries to keep them apart, " +
+		Explanation: "If that chassis fails, every uplink is away until the standbys take over. Neutron only tries " +
+			"to keep them apart, " +
 			"and places them afresh at each gateway edit.",
 		Cure: "Run `ovnsight gateway activate` to move one of them.",
 	}

@@ -17,9 +17,10 @@ const (
 var (
 	routerNotInOVN = &Rule{
 		Code: "router-missing-in-ovn", Severity: Critical, Varies: otherVaries, needs: north | neutron, wait: editWait,
-		Title:       "A router or a gateway is in Neutron but not in OVN",
-		Explanation: "Neutron's write failed, or the northbound database was restored from an older copy. What OVN lacks carries nothing.",
-		Cure:        "For a gateway, run `ovnsight router resync`. For a router, run `neutron-ovn-db-sync-util` in repair mode.",
+		Title: "A router or a gateway is in Neutron but not in OVN",
+		Explanation: "Neutron's write failed, or the northbound database was restored from an older copy. What OVN " +
+			"lacks carries nothing.",
+		Cure: "For a gateway, run `ovnsight router resync`. For a router, run `neutron-ovn-db-sync-util` in repair mode.",
 	}
 	routerNotInAPI = &Rule{
 		Code: "router-missing-in-api", Severity: Warning, needs: north | neutron | everyProject, wait: editWait,
@@ -28,7 +29,8 @@ var (
 		Cure:        "For a gateway, run `ovnsight router resync`. For a router, run `neutron-ovn-db-sync-util` in repair mode.",
 	}
 	routerSettingDiffers = &Rule{
-		Code: "router-setting-differs", Severity: Warning, Varies: "critical if OVN has it disabled", needs: north | neutron, wait: editWait,
+		Code: "router-setting-differs", Severity: Warning, Varies: "critical if OVN has it disabled",
+		needs: north | neutron, wait: editWait,
 		Title:       "A router is enabled on one side and disabled on the other",
 		Explanation: "An update did not reach OVN, which runs with the old value.",
 		Cure:        "Set the router's admin state again through Neutron.",
@@ -41,7 +43,8 @@ var (
 		Cure: routerResyncCure,
 	}
 	routeMissing = &Rule{
-		Code: "route-missing", Severity: Warning, Varies: "critical if the router has no default route left", needs: north, wait: editWait,
+		Code: "route-missing", Severity: Warning, Varies: "critical if the router has no default route left",
+		needs: north, wait: editWait,
 		Title: "A gateway lacks its default route, or an extra route is not in OVN",
 		Explanation: "No traffic leaves by a route that OVN lacks. Neutron can miss that ECMP was turned on. Without Neutron, " +
 			"this is found only for a router with no default route on a subnet that other routers route through.",
@@ -75,10 +78,12 @@ var (
 		Cure:        routerResyncCure,
 	}
 	snatDiffers = &Rule{
-		Code: "snat-differs", Severity: Warning, Varies: "critical if SNAT is on and OVN lacks it", needs: north | neutron, wait: editWait,
-		Title:       "SNAT differs between Neutron and OVN",
-		Explanation: "Servers without a floating IP either cannot reach the outside, or reach it under an address that they should not have.",
-		Cure:        routerResyncCure, Reference: "LP 1922089",
+		Code: "snat-differs", Severity: Warning, Varies: "critical if SNAT is on and OVN lacks it",
+		needs: north | neutron, wait: editWait,
+		Title: "SNAT differs between Neutron and OVN",
+		Explanation: "Servers without a floating IP either cannot reach the outside, or reach it under an address " +
+			"that they should not have.",
+		Cure: routerResyncCure, Reference: "LP 1922089",
 	}
 
 	routerDriftRules = []*Rule{

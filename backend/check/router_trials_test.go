@@ -60,8 +60,9 @@ func gatewayTrials() []trial {
 	}
 	addFloatingIP := (*cloudtest.Cloud).AddFloatingIP
 	return []trial{{
-		rule: gatewayLeftover, name: "OVN alone", fault: removeFirstGateway, nearMiss: func(c *cloudtest.Cloud) { c.DropPort("app", "web3") },
-		says: []string{"192.0.2.39", "says up"}, fix: plan.RouterClean,
+		rule: gatewayLeftover, name: "OVN alone", fault: removeFirstGateway,
+		nearMiss: func(c *cloudtest.Cloud) { c.DropPort("app", "web3") },
+		says:     []string{"192.0.2.39", "says up"}, fix: plan.RouterClean,
 	}, {
 		rule: gatewayLeftover, name: "hides what Neutron adds", given: useAPI, fault: removeFirstGateway,
 		says: []string{"no first gateway"}, fix: plan.RouterRecover,
@@ -76,7 +77,8 @@ func gatewayTrials() []trial {
 			c.AddNAT("edge", row.NAT{Type: "dnat_and_snat", ExternalIP: "192.0.2.9", GatewayPort: c.Gateway("edge-a").UUID})
 		},
 	}, {
-		rule: gatewayUnplaced, name: "empty", fault: place("edge-b"), want: []string{"warning gateway-unplaced"}, fix: plan.GatewayHost,
+		rule: gatewayUnplaced, name: "empty", fault: place("edge-b"),
+		want: []string{"warning gateway-unplaced"}, fix: plan.GatewayHost,
 		nearMiss: func(c *cloudtest.Cloud) {
 			port := c.Gateway("edge-b")
 			port.ChassisGroup, port.GatewayChassis = cloudtest.Put(&c.North.ChassisGroups, "edge", row.ChassisGroup{Members: port.GatewayChassis}), nil
@@ -99,18 +101,21 @@ func gatewayTrials() []trial {
 		rule: gatewayIneligible, name: "active", fault: configure("gw2", "ovn-bridge-mappings", "physnet-a:br-a"),
 		want: []string{"critical gateway-chassis-ineligible"}, fix: plan.GatewayHost,
 	}, {
-		rule: gatewayAlone, given: place("edge-a", "gw1"), fault: all(), nearMiss: configure("gw2", "ovn-bridge-mappings", "physnet-b:br-b"),
-		says: []string{"edge-a=gw1:2,gw2:1"}, fix: plan.GatewaySetPriorities,
+		rule: gatewayAlone, given: place("edge-a", "gw1"), fault: all(),
+		nearMiss: configure("gw2", "ovn-bridge-mappings", "physnet-b:br-b"),
+		says:     []string{"edge-a=gw1:2,gw2:1"}, fix: plan.GatewaySetPriorities,
 	}, {
 		rule: gatewayOneZone, given: all(zones, func(c *cloudtest.Cloud) { c.AddChassis("gw3", "enable-chassis-as-gw,availability-zones=az2") }),
 		fault:    place("edge-b", "gw2", "gw3"),
 		nearMiss: func(c *cloudtest.Cloud) { c.Router("edge").ExternalIDs["neutron:availability_zone_hints"] = "az1" },
 		says:     []string{"edge-a=gw1:3,gw3:2,gw2:1"}, fix: plan.GatewaySetPriorities,
 	}, {
-		rule: gatewaysTogether, fault: place("edge-b", "gw1", "gw2"), says: []string{"gateway activate edge edge-b gw2"}, fix: plan.GatewayActivate,
+		rule: gatewaysTogether, fault: place("edge-b", "gw1", "gw2"),
+		says: []string{"gateway activate edge edge-b gw2"}, fix: plan.GatewayActivate,
 		nearMiss: all(place("edge-a", "gw1"), place("edge-b", "gw1"), configure("gw2", "ovn-cms-options", "")),
 	}, {
-		rule: floatingIPDistributed, fault: floatingNAT("10.0.0.100"), nearMiss: floatingNAT("10.0.0.11"), says: []string{"ovn-nbctl clear NAT"},
+		rule: floatingIPDistributed, fault: floatingNAT("10.0.0.100"), nearMiss: floatingNAT("10.0.0.11"),
+		says: []string{"ovn-nbctl clear NAT"},
 	}, {
 		rule: balancerMultihomed, name: "old OVN", given: all(release("24.09.0"), addFloatingIP), fault: twoUplinks,
 		nearMiss: func(c *cloudtest.Cloud) { c.AddGateway("tenant", "tenant-a", "ext-a", 50, "gw1", "gw2") },
@@ -146,21 +151,26 @@ func sessionTrials() []trial {
 		rule: bfdDown, name: "one of two", fault: setBFD("down", "edge-b"), says: []string{"198.51.100.1", "chassis gw2"},
 		nearMiss: func(c *cloudtest.Cloud) { cloudtest.Get(c.North.BFDs, "edge-b").Status = "down" }, // northd has yet to copy "up" north
 	}, {
-		rule: bfdDown, name: "both", fault: setBFD("down", "edge-a", "edge-b"), want: []string{"critical bfd-down", "critical bfd-down"},
+		rule: bfdDown, name: "both", fault: setBFD("down", "edge-a", "edge-b"),
+		want: []string{"critical bfd-down", "critical bfd-down"},
 	}, {
 		rule: bfdDown, name: "from an old NB alone", given: all(release("22.03.3"), func(c *cloudtest.Cloud) { c.SB = row.Link{} }),
 		fault: setBFD("down", "edge-b"), nearMiss: all(),
 	}, {
-		rule: bfdPeerDown, given: all(addRouters(4), setBFD("down", "r0-b", "r1-b", "r2-b", "r3-b")), fault: setBFD("down", "edge-b"),
+		rule: bfdPeerDown, given: all(addRouters(4), setBFD("down", "r0-b", "r1-b", "r2-b", "r3-b")),
+		fault:    setBFD("down", "edge-b"),
 		nearMiss: all(), spared: fourDown, says: []string{"all 5 BFD sessions to 198.51.100.1 on ext-b"},
 	}, {
-		rule: bfdStale, fault: silence(3), nearMiss: silence(1), want: []string{"warning chassis-down"}, says: []string{"ext-b is stale"},
+		rule: bfdStale, fault: silence(3), nearMiss: silence(1), want: []string{"warning chassis-down"},
+		says: []string{"ext-b is stale"},
 	}, {
 		rule: bfdNotUp, fault: setBFD("init", "edge-b"), nearMiss: spare("lrp-edge-b"), spared: []string{"info bfd-unused"},
 	}, {
-		rule: bfdUnbound, given: all(spare("lrp-edge-dmz"), usedByPolicy), fault: all(), nearMiss: all(pin, place("edge-a"), place("edge-b")),
+		rule: bfdUnbound, given: all(spare("lrp-edge-dmz"), usedByPolicy), fault: all(),
+		nearMiss: all(pin, place("edge-a"), place("edge-b")),
 	}, {
-		rule: bfdUnused, name: "on a gateway", given: spare("lrp-edge-b"), fault: all(), nearMiss: usedByPolicy, fix: plan.RouterClean,
+		rule: bfdUnused, name: "on a gateway", given: spare("lrp-edge-b"), fault: all(),
+		nearMiss: usedByPolicy, fix: plan.RouterClean,
 	}, {
 		rule: bfdUnused, name: "on no router", fault: spare("lrp-gone"), fix: plan.BFDClean,
 	}, {
@@ -197,15 +207,34 @@ func cloudTrials() []trial {
 		}
 	}
 	addProbePort := func(c *cloudtest.Cloud) { c.AddProbePort("app", "app-subnet", "10.0.0.2/24") }
+	sequence := func(n int) change {
+		return func(c *cloudtest.Cloud) { cloudtest.Get(c.North.Global, "global").Sequence = n }
+	}
+	noProbes := func(c *cloudtest.Cloud) { c.South.Probes = nil }
+	fromFiles := func(c *cloudtest.Cloud) { c.NB.State, c.SB.State = row.File, row.File }
 	return []trial{{
-		rule: chassisNotRunning, name: "hides forty routers", given: addRouters(40), fault: stop("gw2"), says: []string{"chassis evacuate gw2"},
+		rule: northdBehind, name: "nb_cfg", given: noProbes, fault: sequence(11), nearMiss: sequence(10),
+		says: []string{"1 step", "4 monitored backends"},
+	}, {
+		rule: northdBehind, name: "files saved apart", given: fromFiles, fault: sequence(13), nearMiss: sequence(11),
+	}, {
+		rule: northdBehind, name: "no binding", fault: func(c *cloudtest.Cloud) { c.South.Bindings = nil },
+		want: []string{"critical northd-behind"}, says: []string{"2 gateways", "on no running chassis"},
+	}, {
+		rule: northdBehind, name: "no session", fault: func(c *cloudtest.Cloud) { cloudtest.Drop(c.South.Sessions, "edge-b") },
+		nearMiss: func(c *cloudtest.Cloud) { c.SB = row.Link{} }, says: []string{"1 BFD session"},
+	}, {
+		rule: chassisNotRunning, name: "hides forty routers", given: addRouters(40), fault: stop("gw2"),
+		says:     []string{"chassis evacuate gw2"},
 		nearMiss: func(c *cloudtest.Cloud) { c.AddChassis("gw3", "enable-chassis-as-gw"); c.StopChassis("gw3") },
 	}, {
-		rule: chassisNotRunning, name: "both", fault: stop("gw1", "gw2"), want: []string{"critical chassis-down", "critical chassis-down"},
+		rule: chassisNotRunning, name: "both", fault: stop("gw1", "gw2"),
+		want: []string{"critical chassis-down", "critical chassis-down"},
 	}, {
 		rule: chassisNotRunning, name: "a compute node", fault: stop("node1"), says: []string{"node1", "4 probes"},
 	}, {
-		rule: chassisNone, given: stop("gw1", "gw2"), fault: all(place("edge-a"), place("edge-b")), want: []string{"critical no-gateway-chassis"},
+		rule: chassisNone, given: stop("gw1", "gw2"),
+		fault: all(place("edge-a"), place("edge-b")), want: []string{"critical no-gateway-chassis"},
 		nearMiss: func(c *cloudtest.Cloud) { c.Router("edge").Enabled, c.North.GatewayChassis = new(false), nil },
 	}, {
 		rule: standbysLopsided, given: addRouters(6), says: []string{"gw1"}, fix: plan.ChassisRebalance,
@@ -224,9 +253,11 @@ func cloudTrials() []trial {
 	}, {
 		rule: qosOrphan, name: "of no router", fault: qos("gone", "deleted"), says: []string{"ovn-nbctl remove Logical_Switch"},
 	}, {
-		rule: unreadableRow, name: "member", fault: replaceInPool("http", "10.0.0.11:8080", "nonsense"), nearMiss: oldProvider, says: []string{"nonsense"},
+		rule: unreadableRow, name: "member", fault: replaceInPool("http", "10.0.0.11:8080", "nonsense"), nearMiss: oldProvider,
+		says: []string{"nonsense"},
 	}, {
-		rule: unreadableRow, name: "router port", fault: func(c *cloudtest.Cloud) { c.Gateway("edge-dmz").Networks = []string{"junk"} },
+		rule: unreadableRow, name: "router port",
+		fault: func(c *cloudtest.Cloud) { c.Gateway("edge-dmz").Networks = []string{"junk"} },
 	}, {
 		rule: cloudMismatch, given: useAPI, nearMiss: func(c *cloudtest.Cloud) { c.Directory.Networks[1].ID = "new" },
 		fault: func(c *cloudtest.Cloud) {

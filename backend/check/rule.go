@@ -46,6 +46,7 @@ func Families() []Family {
 		{"Routers: OVN against what was asked", routerDriftRules},
 		{"BFD", sessionRules},
 		{"Chassis", chassisRules},
+		{"northd", northdRules},
 		{"Networks", networkRules},
 		{"The data itself", dataRules},
 	}

@@ -21,13 +21,17 @@ const (
 
 var (
 	bfdDown = &Rule{
-		Code: "bfd-down", Severity: Warning, Varies: "critical if the router has no uplink left", needs: north | southIfGiven, wait: editWait,
-		Title:       "A BFD session is down",
-		Explanation: "OVN has withdrawn the routes that depend on the session. The router's other uplinks, if it has any, carry the traffic.",
-		Cure:        "Check the link from the gateway's chassis to the peer, and that the peer runs BFD towards the gateway's address.",
+		Code: "bfd-down", Severity: Warning, Varies: "critical if the router has no uplink left",
+		needs: north | southIfGiven, wait: editWait,
+		Title: "A BFD session is down",
+		Explanation: "OVN has withdrawn the routes that depend on the session. The router's other uplinks, if it " +
+			"has any, carry the traffic.",
+		Cure: "Check the link from the gateway's chassis to the peer, and that the peer runs BFD towards the " +
+			"gateway's address.",
 	}
 	bfdPeerDown = &Rule{
-		Code: "bfd-peer-down", Severity: Warning, Varies: "critical if a router has no uplink left", needs: north | southIfGiven, wait: restartWait,
+		Code: "bfd-peer-down", Severity: Warning, Varies: "critical if a router has no uplink left",
+		needs: north | southIfGiven, wait: restartWait,
 		Title:       "Every BFD session to one peer is down",
 		Explanation: "Five or more routers have lost the same peer, and none reaches it. The fault is in the peer or its network.",
 		Cure:        "Check the peer, its BFD daemon, and the physical network that leads to it.",
@@ -35,9 +39,11 @@ var (
 	bfdFlapping = &Rule{
 		Code: "bfd-flapping", Severity: Warning, needs: north | southIfGiven,
 		Title: "A BFD session flaps",
-		Explanation: "It fell three times or more in five minutes, and each fall moves the router's connections to another uplink. " +
+		Explanation: "It fell three times or more in five minutes, and each fall moves the router's connections to " +
+			"another uplink. " +
 			"The databases keep no history, so only the console and guard see this.",
-		Cure: "Look for loss on the link, and for load on the chassis and the peer. `ovnsight bfd set-timers` makes the session more patient.",
+		Cure: "Look for loss on the link, and for load on the chassis and the peer. `ovnsight bfd set-timers` makes " +
+			"the session more patient.",
 	}
 	bfdStale = &Rule{
 		Code: "bfd-stale", Severity: Warning, needs: north | hosting, wait: editWait,
@@ -55,9 +61,10 @@ var (
 	}
 	bfdUnbound = &Rule{
 		Code: "bfd-unbound", Severity: Warning, needs: north, wait: editWait,
-		Title:       "A BFD session is on a port that no chassis can host",
-		Explanation: "OVN runs BFD only on a gateway port or a pinned router. The session never comes up, so its route is never used.",
-		Cure:        "Take the session off its route, or move it to a gateway port.", Reference: "OVN issue 84",
+		Title: "A BFD session is on a port that no chassis can host",
+		Explanation: "OVN runs BFD only on a gateway port or a pinned router. The session never comes up, so its " +
+			"route is never used.",
+		Cure: "Take the session off its route, or move it to a gateway port.", Reference: "OVN issue 84",
 	}
 	bfdUnused = &Rule{
 		Code: "bfd-unused", Severity: Info, needs: north, wait: editWait,
@@ -66,9 +73,11 @@ var (
 		Cure:        "Run `ovnsight router clean`, or `ovnsight bfd clean` if its router is gone.", Reference: "Ubuntu LP 1998617",
 	}
 	bfdDenied = &Rule{
-		Code: "bfd-status-denied", Severity: Warning, Varies: "critical if a router has no uplink left", needs: north | south, wait: restartWait,
+		Code: "bfd-status-denied", Severity: Warning, Varies: "critical if a router has no uplink left",
+		needs: north | south, wait: restartWait,
 		Title: "RBAC keeps the chassis from writing BFD status",
-		Explanation: "The southbound database limits what ovn-controller may write. It has no rule for the BFD table, or the rows " +
+		Explanation: "The southbound database limits what ovn-controller may write. It has no rule for the BFD " +
+			"table, or the rows " +
 			"name no chassis, so no session is ever recorded as up and its route is never used.",
 		Cure:      "Upgrade OVN, or have the gateway chassis connect to a southbound port that has no role.",
 		Reference: "Ubuntu LP 1995771, OVN pull request 321",
@@ -115,7 +124,11 @@ func (j *judge) session(r *cloud.Router, session *cloud.Session) {
 	case session.State == cloud.SessionStale:
 		record(bfdStale, "is stale").because("%s", session.Doubt).following(chassisDown(session.Chassis))
 	case session.State != cloud.SessionUp:
-		record(bfdNotUp, "is "+session.State.String()).following(statusDenied)
+		s := record(bfdNotUp, "is "+session.State.String())
+		if session.South == nil {
+			s.following(northdStalled)
+		}
+		s.following(statusDenied)
 	}
 	if calm := calmAt(session); calm.After(j.now) && session.Used != cloud.No {
 		s := record(bfdFlapping, "flaps").because("it fell %s since it was first seen", text.Count(session.Flaps, "time"))

@@ -106,7 +106,8 @@ func (b *Builder) Snapshot(now time.Time) *Snapshot {
 	b.look()
 	next := &Snapshot{
 		Sources: b.sources, Northd: b.northd, Directory: b.asked.directory, Access: b.south.access(),
-		Chassis: b.deriveChassis(),
+		NorthdLag: b.northdLag(),
+		Chassis:   b.deriveChassis(),
 	}
 	balancers, routers, networks := map[api.ID]*Balancer{}, map[api.ID]*Router{}, map[api.ID]*Network{}
 	for _, n := range b.dirty {

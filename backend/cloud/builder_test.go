@@ -98,7 +98,7 @@ func difference(path string, a, b reflect.Value, seen map[[2]uintptr]bool) strin
 			return fmt.Sprintf("%s has %d and %d items", path, a.Len(), b.Len())
 		}
 		for key, item := range a.Seq2() {
-			other := reflect.Value{}
+			var other reflect.Value
 			if a.Kind() == reflect.Slice {
 				other = b.Index(int(key.Int()))
 			} else if other = b.MapIndex(key); !other.IsValid() {

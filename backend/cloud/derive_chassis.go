@@ -140,6 +140,13 @@ func (b *Builder) southSequence() int {
 	return 0
 }
 
+func (b *Builder) northdLag() int {
+	for _, global := range b.north.global {
+		return max(0, global.Sequence-b.southSequence())
+	}
+	return 0
+}
+
 // alive reports whether a chassis is running, and notes the dependency.
 func (b *Builder) alive(name text.Name) bool {
 	b.read(about(aboutChassis, name))

@@ -186,6 +186,7 @@ func (r *routing) place(gateway *Gateway) {
 		return cmp.Or(cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Chassis, b.Chassis))
 	})
 	gateway.Active, gateway.Hosted = r.host(port)
+	gateway.Unbuilt = r.sight.routers.hosts && r.router.Pinned == "" && len(gateway.Ranks) > 0 && r.south.bindingByPort[port.Name] == nil
 }
 
 // host returns the chassis that claims a router port, and whether it is known to run it.

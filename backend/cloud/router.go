@@ -59,6 +59,8 @@ type Gateway struct {
 	// Hosted is whether a live chassis runs it, and Active is the chassis that claims to.
 	Hosted Answer
 	Active text.Name
+	// Unbuilt is whether it lists chassis, but northd has not made the binding that they would claim.
+	Unbuilt bool
 	// Routes lists its default routes.
 	Routes   []*Route
 	Sessions []*Session

@@ -16,8 +16,10 @@ import (
 
 // Snapshot is the whole cloud at one moment. Its lists are ordered by id, and chassis by name.
 type Snapshot struct {
-	Sources   Sources
-	Northd    Version
+	Sources Sources
+	Northd  Version
+	// NorthdLag is how many steps of nb_cfg northd has yet to copy south. It means nothing unless both databases are current.
+	NorthdLag int
 	Access    Access
 	Balancers []*Balancer
 	Routers   []*Router

@@ -96,7 +96,8 @@ func (b *Builder) North(update row.Update, now time.Time) {
 func (b *Builder) noteWatched(link row.Link) {
 	asking := func(link row.Link) bool { return link.State == row.Connecting && link.Schema != "" }
 	was := b.sources.NB
-	if asking(link) || (link.State != was.State && !(asking(was) && link.State == row.Live)) {
+	answered := asking(was) && link.State == row.Live
+	if asking(link) || (link.State != was.State && !answered) {
 		b.sources.Watched = b.now
 	}
 }

@@ -3,7 +3,9 @@ package row
 // Global is the NB_Global row.
 type Global struct {
 	Meta
-	Options map[string]string `ovsdb:"options"`
+	// Sequence is copied to SouthGlobal's by northd, once it has handled everything before it.
+	Sequence int               `ovsdb:"nb_cfg"`
+	Options  map[string]string `ovsdb:"options"`
 }
 
 // LoadBalancer is a Load_Balancer row: one protocol of an Octavia load balancer, or a port forwarding.

@@ -1,0 +1,49 @@
+package check
+
+import (
+	"ovnsight/backend/text"
+	"ovnsight/ovn/row"
+)
+
+const (
+	northdStalled topic = "northd"
+	// fileLag is how far nb_cfg may move between the saving of one database and of the other.
+	fileLag = 2
+)
+
+var (
+	northdBehind = &Rule{
+		Code: "northd-behind", Severity: Warning, Varies: "critical if a router has no uplink left",
+		needs: north | south, wait: restartWait,
+		Title: "ovn-northd is not running, or is far behind",
+		Explanation: "The southbound database lacks what the northbound one asks for. Until northd catches up, no edit takes effect, " +
+			"and no probe or BFD result changes where traffic goes, whatever the lists show.",
+		Cure: "Check that ovn-northd is running, and that `ovn-appctl -t ovn-northd status` says active on one host.",
+	}
+
+	northdRules = []*Rule{northdBehind}
+)
+
+// northd takes missing probes only as further evidence: a backend that is not probed yet is no fault.
+func (j *judge) northd(counts *census) {
+	sources, lag, unbuilt := j.cloud.Sources, j.cloud.NorthdLag, counts.unbuilt
+	if lag <= fileLag && (sources.NB.State == row.File || sources.SB.State == row.File) {
+		lag = 0
+	}
+	if lag+unbuilt.gateways+unbuilt.sessions == 0 {
+		return
+	}
+	s := j.suspect(northdBehind, wholeCloud, "ovn-northd is not running, or is far behind").causing(northdStalled)
+	if lag > 0 {
+		s.because("nb_cfg in SB_Global is %s behind NB_Global's", text.Count(lag, "step"))
+	}
+	if unbuilt.gateways > 0 {
+		s.because("there is no Port_Binding for %s with chassis", text.Count(unbuilt.gateways, "gateway"))
+	}
+	if unbuilt.sessions > 0 {
+		s.because("there is no southbound row for %s", text.Count(unbuilt.sessions, "BFD session"))
+	}
+	if unbuilt.probes > 0 {
+		s.because("there is no Service_Monitor for %s with a mapping", text.Count(unbuilt.probes, "monitored backend"))
+	}
+}

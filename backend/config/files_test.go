@@ -130,8 +130,8 @@ func TestBadFlagsAndVariables(t *testing.T) {
 	wantRefusal(t, config.Flags{Config: "testdata/absent"}, "cannot read testdata/absent: no such file")
 	wantRefusal(t, config.Flags{Config: "testdata"}, "is a directory")
 	wantRefusal(t, config.Flags{FromConfig: sample}, "has no [ovn] section")
-	wantRefusal(t, config.Flags{FromConfig: write(t, "a.ini", "[ovn]\n\novn_nb_conection = x")},
-		`line 3: unknown key "ovn_nb_conection"; the nearest known key is "ovn_nb_connection"`)
+	wantRefusal(t, config.Flags{FromConfig: write(t, "a.ini", "[ovn]\n\novn_nb_connektion = x")},
+		`line 3: unknown key "ovn_nb_connektion"; the nearest known key is "ovn_nb_connection"`)
 	wantRefusal(t, config.Flags{}, "OS_USERNAME is not", "OS_AUTH_URL=https://k")
 	wantRefusal(t, config.Flags{}, "with no user in it", "OS_AUTH_URL=https://u:hunter2@k")
 	wantRefusal(t, config.Flags{}, "neither true nor false", "OVNSIGHT_READ_ONLY=ture")

@@ -66,7 +66,8 @@ func issueToken(cloud config.Cloud) (token config.Secret, user string) {
 		"identity": {"methods": ["password"], "password": {"user": {"name": %q, "password": %q, "domain": {"id": "default"}}}}}}`,
 		cloud.ProjectName, cloud.Username, string(cloud.Password))
 	defer http.DefaultClient.CloseIdleConnections()
-	response := must(http.Post(cloud.AuthURL+"/auth/tokens", "application/json", bytes.NewReader(request)))
+	response, err := http.Post(cloud.AuthURL+"/auth/tokens", "application/json", bytes.NewReader(request))
+	must(0, err)
 	defer func() { _ = response.Body.Close() }()
 	var body struct{ Token struct{ User api.Ref } }
 	must(0, json.NewDecoder(response.Body).Decode(&body))

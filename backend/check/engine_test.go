@@ -142,6 +142,15 @@ func TestAFallShowsAtOnceAndARestartDoesNot(t *testing.T) {
 	expect(t, w.after(restartWait-10*time.Second), "warning bfd-down")
 }
 
+func TestAGatewayThatNeutronIsStillAddingIsNoFault(t *testing.T) {
+	w := startWatching(useAPI, func(c *cloudtest.Cloud) {
+		c.DropRoute("edge", "edge-b")
+		cloudtest.Drop(c.North.RouterPorts, "edge-b", &c.Router("edge").Ports)
+	})
+	expectHeld(t, w.after(editWait), cloudtest.Start.Add(restartWait))
+	expect(t, w.after(restartWait), "warning router-missing-in-ovn")
+}
+
 func TestFlapping(t *testing.T) {
 	flap := func(w *watch, every time.Duration) *Report {
 		w.after(every, setBFD("down", "edge-b"))

@@ -33,7 +33,7 @@ need no wait, and a BFD session that falls from up shows at once.
 | Situation | Wait |
 |---|---|
 | usually, counted from the object's last change | %[1]s |
-| a BFD session that is starting, or a router whose gateways were just edited | %[2]s |
+| a BFD session that is starting, a gateway that is being added, removed or rebuilt, or northd catching up | %[2]s |
 | Octavia reports work in progress, or the object keeps changing | up to %[3]s |
 
 A difference between OpenStack and OVN also waits until the API has been read again.

@@ -102,6 +102,9 @@ func (j *judge) routerDrift(r *cloud.Router) {
 	for _, d := range r.Differences {
 		s := j.difference(routerDrifts[d.Kind], r.Ref(), d, neutron).following(gatewayLost(d.Object.ID))
 		ofRouter := d.Object.Kind == cloud.KindRouter
+		if !ofRouter && (d.Kind == cloud.OnlyInAPI || d.Kind == cloud.OnlyInOVN) {
+			s.waiting(restartWait) // Neutron commits each gateway before it tells OVN of any, and shows no pending state meanwhile
+		}
 		switch {
 		case ofRouter && (d.Kind == cloud.OnlyInAPI || d.Kind == cloud.OnlyInOVN):
 			s.advise(syncCure)

@@ -94,10 +94,7 @@ func (s *suspect) advise(format string, arguments ...any) *suspect {
 }
 
 // needing adds to the sources that this one finding rests on.
-func (s *suspect) needing(more source) *suspect {
-	s.needs |= more
-	return s
-}
+func (s *suspect) needing(more source) { s.needs |= more }
 
 func (s *suspect) waiting(wait time.Duration) *suspect {
 	s.hold.wait = wait

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/user"
 	"sync"
@@ -15,7 +14,6 @@ import (
 
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/config"
-	"ovnsight/backend/demo"
 	"ovnsight/backend/journal"
 	"ovnsight/backend/openstack"
 	"ovnsight/backend/tunnel"
@@ -91,9 +89,11 @@ func Open(ctx context.Context, options Options) (*Backend, error) {
 
 func (b *Backend) open(ctx context.Context) (err error) {
 	if b.options.Demo {
-		if err := b.startDemo(); err != nil {
+		stop, err := StartDemo(&b.options.Settings)
+		if err != nil {
 			return err
 		}
+		b.closers = append(b.closers, stop)
 	}
 	settings := b.options.Settings
 	if settings.StateDir != "" {
@@ -125,23 +125,6 @@ func (b *Backend) open(ctx context.Context) (err error) {
 	if scope := b.options.Scope; settings.Cloud != nil && (scope.Balancers || scope.Routers || scope.Login) {
 		b.setLink(func(link *cloud.APILink) { link.State = row.Connecting })
 		b.tasks.Go(b.readAPI)
-	}
-	return nil
-}
-
-func (b *Backend) startDemo() error {
-	const pace = 250 * time.Millisecond
-	embedded, err := demo.Start(demo.Options{Pace: pace})
-	if err != nil {
-		return fmt.Errorf("cannot start the demo: %w", err)
-	}
-	b.closers = append(b.closers, embedded.Close)
-	settings := &b.options.Settings
-	settings.NB, settings.SB = config.Database{Source: embedded.NB()}, config.Database{Source: embedded.SB()}
-	settings.Context, settings.Jump, settings.StateDir = "demo", "", ""
-	settings.Cloud = &config.Cloud{
-		AuthURL: embedded.AuthURL(), Region: demo.Region, Username: demo.Admin, Password: demo.Password,
-		ProjectName: demo.Project, UserDomainID: "default", ProjectDomainID: "default",
 	}
 	return nil
 }

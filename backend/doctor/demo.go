@@ -3,19 +3,17 @@ package doctor
 import (
 	"context"
 
+	"ovnsight/backend"
 	"ovnsight/backend/config"
-	"ovnsight/backend/demo"
 )
 
 // RunDemo tries the hops of the built-in cloud, in place of the settings' sources.
 func RunDemo(ctx context.Context, settings config.Settings) Report {
-	embedded, err := demo.Start(demo.Options{})
+	stop, err := backend.StartDemo(&settings)
 	if err != nil {
 		return Unresolved(err)
 	}
-	defer embedded.Close()
-	settings.NB, settings.SB = config.Database{Source: embedded.NB()}, config.Database{Source: embedded.SB()}
-	settings.Cloud = &config.Cloud{AuthURL: embedded.AuthURL(), Username: demo.Admin, Password: demo.Password, ProjectName: demo.Project}
+	defer stop()
 	report := Run(ctx, settings, false)
 	for i, c := range report.Checks {
 		if c.Hop == HopJournal {

@@ -1,6 +1,6 @@
 // Package sshtest runs real OpenSSH servers on loopback as jump hosts for tests. They run as the current user, with
-// keys and an ssh config of their own, and allow forwarding only. A test fails if sshd is not installed, or if
-// sshd finds the account locked; it then shows sshd's log.
+// keys and an ssh config of their own, and allow forwarding only. A test fails if sshd is not installed.
+// A failed test shows sshd's log.
 package sshtest
 
 import (
@@ -59,7 +59,7 @@ func Hops(t testing.TB, n int) *Chain {
 		name := fmt.Sprintf("hop%d", i+1)
 		hostKey, serverConfig := filepath.Join(directory, name+".key"), filepath.Join(directory, name+".conf")
 		fmt.Fprintf(&known, "%s %s", name, newKey(t, hostKey))
-		write(t, serverConfig, fmt.Sprintf(serverTemplate, hostKey, chain.Key+".pub"))
+		write(t, serverConfig, fmt.Sprintf(serverTemplate, hostKey, chain.Key+".pub", usePAM()))
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
 			t.Fatal(err)
@@ -80,11 +80,20 @@ func Hops(t testing.TB, n int) *Chain {
 	return chain
 }
 
+// usePAM is for a root whose password is locked, as on cloud images: without PAM, sshd refuses its keys too.
+// Elsewhere PAM is left out, since its session modules fail in many containers.
+func usePAM() string {
+	if shadow, _ := os.ReadFile("/etc/shadow"); os.Getuid() == 0 && strings.HasPrefix(string(shadow), "root:!") {
+		return "yes"
+	}
+	return "no"
+}
+
 const serverTemplate = `HostKey %q
 AuthorizedKeysFile %q
 AuthenticationMethods publickey
 StrictModes no
-UsePAM no
+UsePAM %s
 MaxSessions 0
 AllowTcpForwarding local
 LogLevel INFO

@@ -16,6 +16,16 @@ const (
 	addressUnknown = "unknown"
 )
 
+// crossReferences names, by table, the columns that refer to rows of another part. Without that part they lead
+// nowhere, and are not asked for: a UUID costs the server half as much as a whole row.
+var crossReferences = map[string]map[string]row.Part{
+	"Logical_Router": {
+		"static_routes": row.PartGateways, "policies": row.PartGateways, "nat": row.PartGateways, "load_balancer": row.PartBalancers,
+	},
+	"Logical_Router_Port": {"gateway_chassis": row.PartGateways, "ha_chassis_group": row.PartGateways},
+	"Logical_Switch":      {"qos_rules": row.PartGateways, "load_balancer": row.PartBalancers},
+}
+
 // replica is the tables of some parts, in loading order.
 type replica []table
 
@@ -51,6 +61,14 @@ func newReplica(parts row.Part) replica {
 		newTable("Connection", row.PartHosting, func(c *changes) *row.Table[row.Connection] { return &c.Connections }),
 		newTable("RBAC_Permission", row.PartHosting, func(c *changes) *row.Table[row.Permission] { return &c.Permissions }),
 		newTable("Service_Monitor", row.PartProbes, func(c *changes) *row.Table[row.Probe] { return &c.Probes }),
+	}
+	for _, t := range all {
+		spec := t.spec()
+		for column, target := range crossReferences[spec.name] {
+			if !parts.Has(target) {
+				delete(spec.fields, column)
+			}
+		}
 	}
 	return slices.DeleteFunc(all, func(t table) bool { return !parts.Has(t.spec().part) })
 }

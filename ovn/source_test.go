@@ -32,8 +32,8 @@ func TestLoadsWhatOpenStackWrote(t *testing.T) {
 	nb, sb := ovsdbtest.Case(t, "healthy")
 	north, south := watchLoaded(t, North, nb.Remote()), watchLoaded(t, South, sb.Remote())
 
-	lb := balancerNamed(t, north.state(), "619307cd-4779-450b-bbec-e62193dfce01")
-	if lb.Protocol != "tcp" || len(lb.HealthChecks) != 2 || lb.VIPs["10.0.0.100:80"] != "10.0.0.11:8080,10.0.0.12:8080" ||
+	lb := find(t, north.state().LoadBalancers, func(lb *row.LoadBalancer) bool { return lb.Protocol == "tcp" })
+	if lb.Name != "619307cd-4779-450b-bbec-e62193dfce01" || len(lb.HealthChecks) != 2 || lb.VIPs["10.0.0.100:80"] != "10.0.0.11:8080,10.0.0.12:8080" ||
 		lb.Mappings["10.0.0.11"] != "2f15be31-7998-46a5-9d35-535365052662:10.0.0.173" {
 		t.Errorf("the load balancer reads as %+v", lb)
 	}
@@ -50,6 +50,21 @@ func TestLoadsWhatOpenStackWrote(t *testing.T) {
 	}
 	if session := anyRow(t, south.state().Sessions); session.Status != "up" || session.MinTx != 1000 || !south.lastLink().SessionChassis {
 		t.Errorf("the session reads as %+v", session)
+	}
+}
+
+func TestReferencesLoadOnlyWithTheirRows(t *testing.T) {
+	t.Parallel()
+	nb := serveNorth(t)
+	for _, source := range []string{nb.Remote(), nb.File()} {
+		for parts, want := range map[row.Part]bool{row.PartBFD: false, row.PartBFD | row.PartGateways: true} {
+			w := watch(t, Config{Source: source, Parts: parts})
+			w.await("loaded", func(l row.Link) bool { return l.Current(parts) })
+			edge := find(t, w.state().Routers, func(r *row.Router) bool { return r.ExternalIDs["neutron:router_name"] == "edge" })
+			if len(edge.Ports) == 0 || (len(edge.Routes) > 0) != want {
+				t.Errorf("with parts %b of %s, the router reads as %+v", parts, source, edge)
+			}
+		}
 	}
 }
 

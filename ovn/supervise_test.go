@@ -129,7 +129,7 @@ func TestIdleLinkDeliversNothing(t *testing.T) {
 	w := watchLoaded(t, North, nb.Remote())
 	seen := len(w.history())
 	for range 50 {
-		nb.Transact(t, `{"op":"mutate","table":"NB_Global","where":[],"mutations":[["nb_cfg","+=",1]]}`)
+		nb.Transact(t, `{"op":"mutate","table":"NB_Global","where":[],"mutations":[["hv_cfg","+=",1]]}`)
 		w.synced()
 	}
 	for i, update := range w.history()[seen:] {

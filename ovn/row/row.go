@@ -2,7 +2,7 @@
 // It does no I/O. A row is immutable once it has been handed on: a change makes a new one.
 //
 // The ovsdb tags name the monitored columns. A column or table that the server lacks reads as its zero value,
-// and so does an unset optional column.
+// and so do an unset optional column and a column that refers to rows of a part that was not asked for.
 package row
 
 import (

@@ -130,16 +130,23 @@ func portChoices(snapshot *cloud.Snapshot, request Request) []Choice {
 		return nil
 	}
 	var choices []Choice
+	used := usedNetworks(snapshot.Directory, lb.Asked)
 	for _, machine := range machines(snapshot.Directory, lb.Asked, MemberNetworks(snapshot.Directory, lb.Asked)) {
 		label := fmt.Sprintf("%s  %s", machine.ip.Address, machine.port.Name)
 		if subnet := snapshot.Directory.Subnet(machine.ip.Subnet); subnet != nil {
 			label += fmt.Sprintf("  (%s)", subnet.Name)
 		}
-		sameAddress := func(member *cloud.Member) bool { return member.Address.Addr() == machine.ip.Address }
-		if pool != nil && slices.ContainsFunc(pool.Members, sameAddress) {
+		same := func(member *cloud.Member) bool {
+			return member.Address.Addr() == machine.ip.Address && member.Subnet == machine.ip.Subnet
+		}
+		if pool != nil && slices.ContainsFunc(pool.Members, same) {
 			label += "  in this pool"
 		}
-		choices = append(choices, Choice{machine.ip.Address.String(), label})
+		value := machine.ip.Address.String()
+		if !slices.Contains(used, machine.port.Network) { // ranges overlap, and a bare address is looked for on the used networks first
+			value = string(machine.port.ID)
+		}
+		choices = append(choices, Choice{value, label})
 	}
 	return choices
 }

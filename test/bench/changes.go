@@ -60,7 +60,7 @@ func (b *bench) flap(s *served, perSecond int, spared string) (stop func() float
 
 func (b *bench) bfdChange() []result {
 	const target, changes, storm = 100 * time.Millisecond, 300, 1000
-	s := b.scratchCloud()
+	s := b.cloud(b.tenants)
 	c := b.openConsole(s)
 	c.show(sessionsTab, s)
 	// The selection stays on its session, wherever the sorting takes it.
@@ -112,7 +112,7 @@ func (b *bench) startGuard(s *served, flags ...string) (pid int) {
 }
 
 func (b *bench) guardLatency() []result {
-	s := b.scratchCloud()
+	s := b.cloud(b.tenants)
 	b.startGuard(s)
 	nb := b.connect(s.nb, northbound)
 	balancers := nb.records("Load_Balancer", "[]", "name")
@@ -153,7 +153,7 @@ func replaceTenant(round int) string {
 
 func (b *bench) memoryInChurn() []result {
 	const readings, most = 200, 1.1
-	s := b.scratchCloud()
+	s := b.cloud(b.tenants)
 	c := b.openConsole(s)
 	c.show(sessionsTab, s)
 	programs := []struct {

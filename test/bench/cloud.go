@@ -34,29 +34,17 @@ func (s *served) job(marker string, times int, args ...string) job {
 // lost counts the mappings that the generator leaves out.
 func (s *served) lost() int { return (s.tenants + 99) / 100 }
 
-// cloud is the copy that rows which only read share.
+// cloud starts servers for the row at hand. A server's heap fragments with every dump, which slows the later ones,
+// so rows that shared servers would depend on their order.
 func (b *bench) cloud(tenants int) *served {
-	if b.clouds[tenants] == nil {
-		b.clouds[tenants] = b.serve(b.lasting, tenants)
-	}
-	return b.clouds[tenants]
-}
-
-// scratchCloud is a copy for the row at hand to write to. The shared ones make room for it.
-func (b *bench) scratchCloud() *served {
-	b.lasting.close()
-	clear(b.clouds)
-	return b.serve(b.harness, b.tenants)
-}
-
-func (b *bench) serve(h *harness, tenants int) *served {
 	directory := filepath.Join(b.cache, fmt.Sprintf("%d-%.6x", tenants, sha256.Sum256(must(os.ReadFile(generator)))))
 	if _, err := os.Stat(directory); err != nil {
 		fmt.Fprintln(os.Stderr, "generating", directory)
-		ovsdbtest.Run(h, "python3", generator, directory+".partial", strconv.Itoa(tenants))
+		ovsdbtest.Run(b.harness, "python3", generator, directory+".partial", strconv.Itoa(tenants))
 		ensure(os.Rename(directory+".partial", directory))
 	}
-	return &served{tenants, ovsdbtest.Serve(h, filepath.Join(directory, "nb.db")), ovsdbtest.Serve(h, filepath.Join(directory, "sb.db"))}
+	serve := func(file string) *ovsdbtest.Server { return ovsdbtest.Serve(b.harness, filepath.Join(directory, file)) }
+	return &served{tenants, serve("nb.db"), serve("sb.db")}
 }
 
 // writer is a connection to one database, for one goroutine.

@@ -11,12 +11,10 @@ import (
 // bench is one run of the program.
 type bench struct {
 	options
-	// harness ends with the row at hand, and lasting with the run.
+	// harness ends with the row at hand.
 	*harness
-	lasting *harness
-	ctx     context.Context
-	home    string
-	clouds  map[int]*served
+	ctx  context.Context
+	home string
 }
 
 // harness lets the tests' servers and terminals run outside a test. It has the methods of testing.TB that they call.

@@ -101,8 +101,7 @@ func run(o options) error {
 		return err
 	}
 	defer os.RemoveAll(home)
-	b := &bench{options: o, ctx: ctx, home: home, lasting: &harness{}, clouds: map[int]*served{}}
-	defer b.lasting.close()
+	b := &bench{options: o, ctx: ctx, home: home}
 
 	var results []result
 	var broken []string

@@ -3,18 +3,20 @@ package api
 import (
 	"encoding/json"
 	"net/http"
+	"strings"
 )
 
-// Conditional reports whether a Neutron call may carry If-Match. One that sets the first gateway, or names several, may
-// not: Neutron checks the header again after its own first transaction, and answers 412 with the router half changed.
+const removeAction = "remove_external_gateways"
+
+// Conditional reports whether a Neutron call may carry If-Match. One that sets the first gateway, or removes any, may not:
+// Neutron checks the header again after its own first transaction, and fails with the router half changed.
 func (c Call) Conditional() bool {
 	var body struct {
 		Router struct {
-			First    *Gateway  `json:"external_gateway_info"`
-			Gateways []Gateway `json:"external_gateways"`
+			First *Gateway `json:"external_gateway_info"`
 		} `json:"router"`
 	}
-	return json.Unmarshal(c.Body, &body) == nil && body.Router.First == nil && len(body.Router.Gateways) < 2
+	return json.Unmarshal(c.Body, &body) == nil && body.Router.First == nil && !strings.HasSuffix(c.Path, removeAction)
 }
 
 // AddGateways adds gateways to a router that has a first one. It is not idempotent.
@@ -24,7 +26,7 @@ func AddGateways(router ID, gateways ...Gateway) Call {
 
 // RemoveGateways removes gateways, matched by network and address. Removing the first while others stay breaks the router.
 func RemoveGateways(router ID, gateways ...Gateway) Call {
-	return gatewayAction(router, "remove_external_gateways", gateways)
+	return gatewayAction(router, removeAction, gateways)
 }
 
 func gatewayAction(router ID, action string, gateways []Gateway) Call {

@@ -171,7 +171,7 @@ func (m *maker) setPriorities(request Request) error {
 	for _, value := range request.Values[FieldPriorities] {
 		cut := strings.LastIndex(value, "=")
 		if cut < 0 {
-			return fmt.Errorf("%q is not of the form GATEWAY=CHASSIS:PRIORITY,...", value)
+			return fmt.Errorf("%q is not of the form GATEWAY=CHASSIS:PRIORITY,CHASSIS:PRIORITY", value)
 		}
 		word := value[:cut]
 		ranks, err := parseRanking(value[cut+1:])

@@ -59,7 +59,12 @@ func (m *maker) finishPlacing(p *placing) error {
 		if done += countGateways(batch); len(changed) > listsPerTransaction {
 			summary += fmt.Sprintf(" (%d of %d)", done, countGateways(changed))
 		}
-		m.step(Step{Text: summary, Writes: func(state State) ([]row.Write, error) { return priorityWrites(state, batch) }})
+		m.step(Step{
+			Text:   summary,
+			Writes: func(state State) ([]row.Write, error) { return priorityWrites(state, batch) },
+			// If these gateways are not taken up, no more are sent after them.
+			Until: func(state State) []string { return unmoved(state, batch) },
+		})
 	}
 	m.goal(func(state State) []string { return m.placingDifferences(state, awaited) })
 	if len(changed) > 0 {
@@ -115,10 +120,9 @@ func (m *maker) placingDifferences(state State, lists []*chassisList) []string {
 	if len(lists) > 0 && m.cloud.Sources.SB.Current(row.PartHosting) && !state.Cloud.Sources.SB.Current(row.PartHosting) {
 		return []string{"OVN's southbound database is no longer connected, so nothing shows where the gateways run"}
 	}
-	var differences []string
+	differences := unmoved(state, lists)
 	for _, list := range lists {
 		for _, gateway := range list.in(state) {
-			differences = append(differences, list.want.differences(state.Cloud, gateway)...)
 			for _, session := range gateway.Sessions {
 				if list.hadUp(m.cloud, session) && list.want.winner(state.Cloud) != "" && !sessionUp(state.Cloud, session) {
 					differences = append(differences, fmt.Sprintf("%s of router %s was up, and is %s",
@@ -127,8 +131,16 @@ func (m *maker) placingDifferences(state State, lists []*chassisList) []string {
 			}
 		}
 	}
-	if more := len(differences) - listsSpelledOut; more > 0 {
-		return append(differences[:listsSpelledOut], text.Count(more, "more difference"))
+	return differences
+}
+
+// unmoved lists the gateways that OVN does not yet run as their wanted lists say.
+func unmoved(state State, lists []*chassisList) []string {
+	var differences []string
+	for _, list := range lists {
+		for _, gateway := range list.in(state) {
+			differences = append(differences, list.want.differences(state.Cloud, gateway)...)
+		}
 	}
 	return differences
 }

@@ -25,7 +25,16 @@ type gatewayCall struct {
 // the router when asked to. So a gateway that is to be first is removed, and the first one is then turned into it.
 func (d *routerDraft) calls(identity api.Identity) []gatewayCall {
 	calls := d.portCalls(identity)
-	if d.have.ecmp == d.want.ecmp && d.have.bfd == d.want.bfd {
+	switched := d.have.ecmp != d.want.ecmp || d.have.bfd != d.want.bfd
+	changesPorts := slices.ContainsFunc(calls, func(call gatewayCall) bool { return len(call.drops)+len(call.makes) > 0 })
+	if d.startsOver() && !d.have.headless && len(d.have.uplinks) > 0 && (changesPorts || d.have.bfd != d.want.bfd) {
+		calls = d.clearing()
+		if switched {
+			calls = append(calls, d.flagsCall())
+		}
+		return append(calls, d.firstAddition(identity))
+	}
+	if !switched {
 		return calls
 	}
 	// BFD comes last, so that its sessions start once. Otherwise the ports come last, since OVN hears of those.
@@ -35,25 +44,34 @@ func (d *routerDraft) calls(identity api.Identity) []gatewayCall {
 	return slices.Insert(calls, 0, d.flagsCall())
 }
 
+// startsOver reports whether the one wanted gateway has to be set on an empty router. Neutron 26 cannot remake the
+// gateways of a pinned router: it deletes the chassis group that it is about to look up, and still answers 200.
+func (d *routerDraft) startsOver() bool { return d.router.Pinned != "" && len(d.want.uplinks) == 1 }
+
+func (d *routerDraft) clearing() []gatewayCall {
+	have := d.have.uplinks
+	return append(d.removal(have[1:]), gatewayCall{
+		text: fmt.Sprintf("remove gateway %s", have[0]), call: api.ClearGateway(d.router.ID),
+		drops: have[:1], deletesFirst: true, rewrites: true,
+	})
+}
+
 func (d *routerDraft) portCalls(identity api.Identity) []gatewayCall {
 	have, want := d.have.uplinks, d.want.uplinks
 	if d.have.headless || len(have) == 0 {
 		if len(want) == 0 {
 			return d.removal(have)
 		}
-		return slices.Concat(d.removal(have), []gatewayCall{d.firstCall(identity)}, d.addition(want[1:]))
+		return slices.Concat(d.removal(have), []gatewayCall{d.firstAddition(identity)}, d.addition(want[1:]))
 	}
 	if len(want) == 0 {
-		return append(d.removal(have[1:]), gatewayCall{
-			text: fmt.Sprintf("remove gateway %s", have[0]), call: api.ClearGateway(d.router.ID),
-			drops: have[:1], deletesFirst: true, rewrites: true,
-		})
+		return d.clearing()
 	}
 	removed := slices.DeleteFunc(slices.Clone(have[1:]), func(old *uplink) bool { return holdsOrigin(want[1:], old) })
 	added := slices.DeleteFunc(slices.Clone(want[1:]), func(u *uplink) bool { return slices.Contains(have[1:], u.origin) })
 	removal, addition := d.removal(removed), d.addition(added)
 	if want[0].origin != have[0] {
-		return slices.Concat(removal, []gatewayCall{d.firstCall(identity)}, addition)
+		return slices.Concat(removal, []gatewayCall{d.firstChange(identity)}, addition)
 	}
 	var calls []gatewayCall
 	if d.want.snat != d.have.snat && d.want.snat != cloud.Unsure {
@@ -92,26 +110,26 @@ func (d *routerDraft) removal(uplinks []*uplink) []gatewayCall {
 	if !slices.ContainsFunc(uplinks, func(old *uplink) bool { return !holdsOrigin(d.want.uplinks, old) }) {
 		summary += " for a moment"
 	}
-	return []gatewayCall{{text: summary, call: api.RemoveGateways(d.router.ID, recordsOf(uplinks)...), drops: uplinks, rewrites: true}}
-}
-
-func recordsOf(uplinks []*uplink) []api.Gateway {
 	var records []api.Gateway
 	for _, u := range uplinks {
-		records = append(records, u.record())
+		records = append(records, api.Gateway{Network: u.network, FixedIPs: u.ips})
 	}
-	return records
+	return []gatewayCall{{text: summary, call: api.RemoveGateways(d.router.ID, records...), drops: uplinks, rewrites: true}}
 }
 
 func (d *routerDraft) addition(uplinks []*uplink) []gatewayCall {
 	if len(uplinks) == 0 {
 		return nil
 	}
+	var records []api.Gateway
+	for _, u := range uplinks {
+		records = append(records, u.record())
+	}
 	summary := "add " + listGateways(uplinks)
 	if !slices.ContainsFunc(uplinks, func(u *uplink) bool { return u.origin == nil }) {
 		summary += " back"
 	}
-	return []gatewayCall{{text: summary, call: api.AddGateways(d.router.ID, recordsOf(uplinks)...), makes: uplinks, rewrites: true}}
+	return []gatewayCall{{text: summary, call: api.AddGateways(d.router.ID, records...), makes: uplinks, rewrites: true}}
 }
 
 func listGateways(uplinks []*uplink) string {
@@ -131,20 +149,22 @@ func (d *routerDraft) firstRecord(identity api.Identity) api.Gateway {
 	return record
 }
 
-func (d *routerDraft) firstCall(identity api.Identity) gatewayCall {
-	first := d.want.uplinks[0]
-	call := gatewayCall{
-		text: fmt.Sprintf("add %s as the first gateway", first), call: api.SetFirstGateway(d.router.ID, d.firstRecord(identity)),
-		makes: d.want.uplinks[:1], rewrites: true,
+func (d *routerDraft) firstAddition(identity api.Identity) gatewayCall {
+	return gatewayCall{
+		text: fmt.Sprintf("add %s as the first gateway", d.want.uplinks[0]),
+		call: api.SetFirstGateway(d.router.ID, d.firstRecord(identity)), makes: d.want.uplinks[:1], rewrites: true,
 	}
-	if len(d.have.uplinks) > 0 && !d.have.headless {
-		old := d.have.uplinks[0]
-		call.text = fmt.Sprintf("turn the first gateway from %s into %s", old, first)
-		call.drops, call.deletesFirst = d.have.uplinks[:1], old.network != first.network
+}
+
+func (d *routerDraft) firstChange(identity api.Identity) gatewayCall {
+	old, first := d.have.uplinks[0], d.want.uplinks[0]
+	return gatewayCall{
+		text:  fmt.Sprintf("turn the first gateway from %s into %s", old, first),
+		call:  api.SetFirstGateway(d.router.ID, d.firstRecord(identity)),
+		drops: d.have.uplinks[:1], makes: d.want.uplinks[:1], deletesFirst: old.network != first.network,
 		// Neutron notices only a subnet that has no default route yet.
-		call.rewrites, call.silent = false, old.network == first.network || len(d.want.uplinks) > 1
+		silent: old.network == first.network || len(d.want.uplinks) > 1,
 	}
-	return call
 }
 
 func (d *routerDraft) snatCall() gatewayCall {

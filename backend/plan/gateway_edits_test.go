@@ -71,6 +71,58 @@ func TestANewFirstGatewayKeepsSNATAndTheQoSPolicy(t *testing.T) {
 	}
 }
 
+func TestASLAACAddressIsLeftToNeutronAndStillCountsAsKept(t *testing.T) {
+	withSLAAC := func(router *api.RouterTree, place int, address string) {
+		ip := api.FixedIP{Subnet: "sub-v6", Address: netip.MustParseAddr(address)}
+		router.Gateways[place].FixedIPs = append(router.Gateways[place].FixedIPs, ip)
+	}
+	before, edge, _ := edgeAndPlain()
+	withSLAAC(edge, 1, "2001:db8::f816:3eff:fe00:1")
+	p := before.plan(t, "gateway remove edge a")
+	if body := string(p.Steps[1].Call.Body); !strings.Contains(body, `"ip_address":"10.2.0.5"},{"subnet_id":"sub-v6"}]`) {
+		t.Errorf("got %s", body)
+	}
+	if namedRisk(p, plan.RiskAddressChanges) == nil {
+		t.Errorf("risks: %v", p.Risks)
+	}
+	after := newRoutedCloud(2)
+	after.withoutOVN = true
+	edge, _ = after.addRouter("edge", "b 10.2.0.5")
+	withSLAAC(edge, 0, "2001:db8::f816:3eff:fe00:2")
+	if differences := p.Differences(plan.State{Cloud: after.snapshot()}); len(differences) > 0 {
+		t.Errorf("got %v", differences)
+	}
+}
+
+func TestAPinnedRoutersGatewayIsSetOnAnEmptyRouter(t *testing.T) {
+	c := newRoutedCloud(2)
+	_, raw := c.addRouter("pinned", "a 10.1.0.5")
+	raw.Options = map[string]string{"chassis": "gw1"}
+	for line, want := range map[string]string{
+		"gateway set-address pinned a 10.1.0.9": "remove gateway a 10.1.0.5; add a 10.1.0.9 as the first gateway",
+		"router set pinned --bfd on":            "remove gateway a 10.1.0.5; switch BFD on; add a 10.1.0.5 as the first gateway",
+		"router set pinned --snat on":           "switch SNAT on",
+	} {
+		if got := certainSteps(c.plan(t, line)); got != want {
+			t.Errorf("%s: got %s", line, got)
+		}
+	}
+	if p := c.plan(t, "gateway add pinned b"); namedRisk(p, plan.RiskPinnedRouter) == nil {
+		t.Errorf("risks: %v", p.Risks)
+	}
+}
+
+func TestOnlyCallsOfOneTransactionTakeIfMatch(t *testing.T) {
+	c, _, _ := edgeAndPlain()
+	var takes []bool
+	for _, step := range c.plan(t, "gateway set edge b a --bfd on").Steps[:4] {
+		takes = append(takes, step.Call.Conditional())
+	}
+	if want := []bool{false, false, true, true}; !slices.Equal(takes, want) {
+		t.Errorf("remove, set the first, add and switch BFD take it: %v", takes)
+	}
+}
+
 func TestRequestsAboutOneRouterBecomeOneChange(t *testing.T) {
 	c, _, _ := edgeAndPlain()
 	p := c.plan(t, "gateway remove edge a", "gateway remove edge b", "gateway add edge c")

@@ -14,6 +14,7 @@ import (
 const (
 	RiskLastGateway        RiskName = "last-gateway"
 	RiskLastWorkingGateway RiskName = "last-working-gateway"
+	RiskPinnedRouter       RiskName = "pinned-router"
 	RiskGatewayAway        RiskName = "gateway-away"
 	RiskGatewayUnhosted    RiskName = "gateway-unhosted"
 	RiskAddressChanges     RiskName = "gateway-address-changes"
@@ -155,10 +156,13 @@ func (m *maker) warnOfInterruptions(d *routerDraft, calls []gatewayCall, rewrite
 			if u.origin != nil {
 				away = append(away, u)
 			}
+			if slices.ContainsFunc(u.ips, isSLAAC) && (call.deletesFirst || len(call.drops) == 0) {
+				m.routerRisk(RiskAddressChanges, "The SLAAC address on %s changes, since it follows the new port's MAC.", u.name)
+			}
 		}
 	}
 	if len(away) > 0 {
-		m.routerRisk(RiskGatewayAway, "Neutron cannot promote a gateway in place, so %s must be removed and added back, "+
+		m.routerRisk(RiskGatewayAway, "Neutron cannot do this in place, so %s must be removed and added back, "+
 			"with the same address. Traffic that way stops for a few seconds.", text.List(away))
 	}
 	surely := rewrite == rewriteAlways || (rewrite == rewriteUnlessOVNAgrees && !m.seesNorth())
@@ -167,7 +171,7 @@ func (m *maker) warnOfInterruptions(d *routerDraft, calls []gatewayCall, rewrite
 		when = "To make OVN hear"
 	}
 	switch {
-	case rewrite != rewriteNever && !m.cloud.Sources.API.Identity.Multihoming:
+	case rewrite != rewriteNever && !m.togglesBFD(d):
 		m.routerRisk(RiskGatewayAway, "%s, gateway %s is removed and added back. Traffic stops for a few seconds.",
 			when, d.want.uplinks[0])
 	case rewrite != rewriteNever && !d.want.bfd:
@@ -198,6 +202,14 @@ func (m *maker) warnOfInterruptions(d *routerDraft, calls []gatewayCall, rewrite
 func (m *maker) warnOfSetup(d *routerDraft) {
 	if len(d.want.uplinks) < 2 {
 		return
+	}
+	tunnelled := func(u *uplink) bool {
+		running, asked := m.cloud.Network(u.network), m.cloud.Directory.Network(u.network)
+		return running != nil && running.Physnet == "" && asked != nil && asked.Physnet == ""
+	}
+	if d.router.Pinned != "" || slices.ContainsFunc(d.want.uplinks, tunnelled) {
+		m.routerOutage(d.router.Name, RiskPinnedRouter, "On a tunnelled external network Neutron pins the router to a chassis, and "+
+			"Neutron 26 then fails to remake its gateways. With several, OVN may be left with none until all are removed.")
 	}
 	if d.want.ecmp && !d.want.bfd {
 		m.routerRisk(RiskECMPWithoutBFD,

@@ -104,7 +104,22 @@ func (u *uplink) String() string {
 	return strings.Join(words, " ")
 }
 
-func (u *uplink) record() api.Gateway { return api.Gateway{Network: u.network, FixedIPs: u.ips} }
+// record asks for the gateway to be made. Neutron refuses to be told a SLAAC address.
+func (u *uplink) record() api.Gateway {
+	ips := slices.Clone(u.ips)
+	for i, ip := range ips {
+		if isSLAAC(ip) {
+			ips[i].Address = netip.Addr{}
+		}
+	}
+	return api.Gateway{Network: u.network, FixedIPs: ips}
+}
+
+// isSLAAC reports whether an address is made from its port's MAC, as ff:fe in the middle of its host part shows.
+func isSLAAC(ip api.FixedIP) bool {
+	bytes := ip.Address.As16()
+	return ip.Address.Is6() && bytes[11] == 0xff && bytes[12] == 0xfe
+}
 
 // findIn returns the joined gateway behind an existing uplink, or nil.
 func (u *uplink) findIn(router *cloud.Router) *cloud.Gateway {
@@ -124,18 +139,20 @@ func (u *uplink) findIn(router *cloud.Router) *cloud.Gateway {
 
 // satisfiedBy reports whether an existing gateway is all that u asks for.
 func (u *uplink) satisfiedBy(existing *uplink) bool {
-	for _, ip := range u.ips {
-		if !slices.ContainsFunc(existing.ips, func(has api.FixedIP) bool {
-			return has.Address == ip.Address || (!ip.Address.IsValid() && has.Subnet == ip.Subnet)
-		}) {
+	asked := u.record().FixedIPs
+	fits := func(ip, has api.FixedIP) bool {
+		return has.Address == ip.Address || (!ip.Address.IsValid() && has.Subnet == ip.Subnet)
+	}
+	for _, ip := range asked {
+		if !slices.ContainsFunc(existing.ips, func(has api.FixedIP) bool { return fits(ip, has) }) {
 			return false
 		}
 	}
-	// Neutron adds addresses on SLAAC subnets unasked, so only the families that u names must agree.
-	named := u.addresses()
-	for _, has := range existing.addresses() {
-		sameFamily := func(address netip.Addr) bool { return address.Is4() == has.Is4() }
-		if len(named) == len(u.ips) && !u.holds(has) && slices.ContainsFunc(named, sameFamily) {
+	// It may have more: addresses of an IP version that u leaves open, and SLAAC ones, which Neutron adds unasked.
+	for _, has := range existing.ips {
+		wanted := slices.ContainsFunc(asked, func(ip api.FixedIP) bool { return fits(ip, has) })
+		rival := slices.ContainsFunc(u.addresses(), func(address netip.Addr) bool { return address.Is4() == has.Address.Is4() })
+		if !wanted && rival && !isSLAAC(has) {
 			return false
 		}
 	}
@@ -145,14 +162,14 @@ func (u *uplink) satisfiedBy(existing *uplink) bool {
 // pairUplinks returns, for each wanted gateway, the existing one that satisfies it, or nil. The most exact choose first.
 func pairUplinks(wanted, existing []*uplink) []*uplink {
 	paired := make([]*uplink, len(wanted))
-	for _, turn := range []func(*uplink) bool{
-		func(u *uplink) bool { return len(u.addresses()) > 0 },
-		func(u *uplink) bool { return len(u.ips) > 0 },
-		func(*uplink) bool { return true },
+	for _, turn := range []func(u, candidate *uplink) bool{
+		func(u, candidate *uplink) bool { return slices.ContainsFunc(u.addresses(), candidate.holds) },
+		func(u, _ *uplink) bool { return len(u.ips) > 0 },
+		func(_, _ *uplink) bool { return true },
 	} {
 		for i, u := range wanted {
 			for _, candidate := range existing {
-				if paired[i] == nil && turn(u) && u.satisfiedBy(candidate) && !slices.Contains(paired, candidate) {
+				if paired[i] == nil && turn(u, candidate) && u.satisfiedBy(candidate) && !slices.Contains(paired, candidate) {
 					paired[i] = candidate
 				}
 			}

@@ -144,17 +144,22 @@ func (m *maker) chooseRewriting(d *routerDraft, calls []gatewayCall) (rewriting,
 	return rewriteNever, nil
 }
 
+// togglesBFD reports whether that is how OVN is made to hear. Otherwise the one gateway is removed and set again.
+func (m *maker) togglesBFD(d *routerDraft) bool {
+	return m.cloud.Sources.API.Identity.Multihoming && !d.startsOver()
+}
+
 func (m *maker) rewriteObstacle(d *routerDraft) string {
 	identity := m.cloud.Sources.API.Identity
 	switch {
 	case !identity.Admin() && !identity.OnlyReads():
 		return "that needs the admin role"
-	case identity.Multihoming:
+	case m.togglesBFD(d):
 		return ""
 	case len(d.router.Asked.FloatingIPs) > 0 || len(d.router.Asked.Routes) > 0:
-		return "without multihoming that means removing the gateway for a moment, and floating IPs or routes are in the way"
+		return "here that means removing the gateway for a moment, and floating IPs or routes are in the way"
 	case len(d.want.uplinks[0].addresses()) == 0:
-		return "without multihoming that means removing the gateway for a moment, which would lose its address"
+		return "here that means removing the gateway for a moment, which would lose its address"
 	}
 	return ""
 }
@@ -175,7 +180,7 @@ func (m *maker) rewriteGateways(d *routerDraft, rewrite rewriting) {
 		}
 	}
 	identity := m.cloud.Sources.API.Identity
-	if !identity.Multihoming {
+	if !m.togglesBFD(d) {
 		first := d.want.uplinks[0]
 		m.step(d.neutronStep(fmt.Sprintf("remove gateway %s for a moment%s", first, reason), api.ClearGateway(d.router.ID), needed))
 		m.step(d.neutronStep(fmt.Sprintf("add gateway %s back", first), api.SetFirstGateway(d.router.ID, d.firstRecord(identity)),

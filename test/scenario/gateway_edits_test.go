@@ -13,7 +13,7 @@ import (
 func TestRemovingTheFirstGatewayLeavesTheOtherAsItWas(t *testing.T) {
 	c := scenario.Open(t, scenario.Routers)
 	edge, found := borrowRouter(t, c, "edge")
-	a, b, spare := found.gateways[0], found.gateways[1], edge.spareAddress("ext-a")
+	a, b, spare := found.gateways[0], found.gateways[1], edge.spareAddress()
 	c.Apply(words("bfd set-timers edge --min-tx 400 --multiplier 4")...)
 	c.Apply(words("gateway set-priorities --router edge ext-b=gw1:50,gw2:5")...)
 
@@ -45,7 +45,7 @@ func TestECMPOffLeavesOneDefaultRoute(t *testing.T) {
 func TestTheOnlyGatewayChangesAddressAndGoes(t *testing.T) {
 	c := scenario.Open(t, scenario.Routers)
 	plain, found := borrowRouter(t, c, "plain")
-	moved := plain.spareAddress("ext-a")
+	moved := plain.spareAddress()
 	c.Want(0, []string{"gateway", "set-address", "plain", "ext-a", moved, "--yes"}, "gateway-address-changes")
 	plain.want(found.on(moved))
 	c.Want(0, words("gateway remove plain ext-a --yes"), "OUTAGE", "last-gateway")
@@ -55,7 +55,7 @@ func TestTheOnlyGatewayChangesAddressAndGoes(t *testing.T) {
 func TestASecondGatewayOnTheSameNetwork(t *testing.T) {
 	c := scenario.Open(t, scenario.Routers)
 	edge, found := borrowRouter(t, c, "edge")
-	third := edge.spareAddress("ext-a")
+	third := edge.spareAddress()
 	c.Apply("gateway", "add", "edge", "ext-a", "--subnet", "192.0.2.0/24", "--address", third)
 	edge.want(found.on(found.gateways[0], found.gateways[1], third))
 

@@ -19,7 +19,7 @@ func TestWithoutMultihomingTheSingleGatewayIsEdited(t *testing.T) {
 	for _, line := range []string{"gateway add edge ext-b", "router set edge --bfd on", "gateway set-first edge ext-a", "router recover edge"} {
 		c.Want(1, words(line+" --yes"), "lacks the external-gateway-multihoming extension")
 	}
-	moved := edge.spareAddress("ext-a")
+	moved := edge.spareAddress()
 	c.Apply("gateway", "set-address", "edge", "ext-a", moved)
 	edge.want(found.on(moved))
 	c.Apply(words("router set edge --snat off")...)
@@ -73,7 +73,7 @@ func TestUndoBringsARemovedGatewayBackWithItsTuning(t *testing.T) {
 	a, b := found.gateways[0], found.gateways[1]
 	c.Apply(words("bfd set-timers edge ext-a --min-tx 400")...)
 	c.Apply(words("gateway set-priorities --router edge ext-a=gw2:70,gw1:7 ext-b=gw1:50,gw2:5")...)
-	moved := "gateway set-address edge ext-a " + edge.spareAddress("ext-a")
+	moved := "gateway set-address edge ext-a " + edge.spareAddress()
 	for _, line := range []string{"gateway remove edge ext-a", "router set edge --bfd off", moved} {
 		c.Apply(words(line)...)
 		c.Apply("journal", "undo")
@@ -125,7 +125,7 @@ func TestWithoutOVNGatewaysStillEndAsAsked(t *testing.T) {
 	delete(c.Env, "OVN_SB_DB")
 	c.Want(0, words("router set edge --ecmp off --yes"), "not verified in OVN")
 	edge.want(uplinks{gateways: found.gateways, bfd: true})
-	moved := edge.spareAddress("ext-a")
+	moved := edge.spareAddress()
 	c.Apply("gateway", "set-address", "edge", "ext-a", moved)
 	edge.want(uplinks{gateways: []string{moved, found.gateways[1]}, bfd: true})
 	edge.behead()

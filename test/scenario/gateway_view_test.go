@@ -65,15 +65,15 @@ func networkOf(address string) string {
 
 func nextHopOf(address string) string { return address[:strings.LastIndex(address, ".")] + ".1" }
 
-// spareAddress is free, and the upstream router answers BFD for it.
-func (r seenRouter) spareAddress(network string) string {
+// spareAddress is free on ext-a, and the upstream router answers BFD for it.
+func (r seenRouter) spareAddress() string {
 	taken := map[string]bool{}
-	for _, port := range r.c.List(scenario.Neutron, "ports?network_id="+r.c.Named(scenario.Neutron, "networks", network).ID) {
+	for _, port := range r.c.List(scenario.Neutron, "ports?network_id="+r.c.Named(scenario.Neutron, "networks", "ext-a").ID) {
 		for _, ip := range port.FixedIPs {
 			taken[ip.Address] = true
 		}
 	}
-	address := netip.MustParseAddr(map[string]string{"ext-a": "192.0.2.60", "ext-b": "198.51.100.60"}[network])
+	address := netip.MustParseAddr("192.0.2.60")
 	for taken[address.String()] {
 		address = address.Prev()
 	}

@@ -259,7 +259,8 @@ func TestHostileNamesStayTextAndAligned(t *testing.T) {
 	}
 	starts := map[int]bool{}
 	for line := range strings.Lines(cloud.run(t, "list routers").exits(0).has("路由器").out) {
-		starts[ansi.StringWidth(line[:strings.Index(line, " "+strings.Fields(line)[1]+" ")])] = true
+		name, _, _ := strings.Cut(line, " "+strings.Fields(line)[1]+" ")
+		starts[ansi.StringWidth(name)] = true
 	}
 	if len(starts) != 1 {
 		t.Errorf("the second column starts at %v", starts)

@@ -189,9 +189,9 @@ func (u *user) addMember(pool, name, address string, port int) {
 	u.do("POST", u.members(pool), fields{"member": member(name, address, port)})
 }
 
-func (u *user) setMember(pool, name string, changes fields) {
+func (u *user) setHTTPMember(name string, changes fields) {
 	u.t.Helper()
-	u.do("PUT", u.path(u.members(pool), name), fields{"member": changes})
+	u.do("PUT", u.path(u.members("shop-http"), name), fields{"member": changes})
 }
 
 func (u *user) removeMember(pool, name string) {
@@ -199,9 +199,10 @@ func (u *user) removeMember(pool, name string) {
 	u.do("DELETE", u.path(u.members(pool), name), nil)
 }
 
-// addService gives shop another TCP listener and an unmonitored pool.
-func (u *user) addService(name string, port int) {
+// addExtraService gives shop another TCP listener and an unmonitored pool.
+func (u *user) addExtraService() {
 	u.t.Helper()
+	const name, port = "extra", 81
 	listener := u.do("POST", "lbaas/listeners", fields{"listener": fields{
 		"name": name, "loadbalancer_id": u.id("lbaas/loadbalancers", "shop"), "protocol": "TCP", "protocol_port": port,
 	}})

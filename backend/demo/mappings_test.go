@@ -41,12 +41,12 @@ var mappingCases = []struct {
 		u.do("PUT", u.members("shop-http"), fields{"members": []fields{member("web3", web3, 9090)}})
 	}, web3, true, lost, lost, lost},
 	{"delete from unmonitored pool, monitored pool has the address", func(u *user) {
-		u.addService("extra", 81)
+		u.addExtraService()
 		u.addMember("extra", "web1", web1, 9090)
 		u.removeMember("extra", "web1")
 	}, web1, true, lost, right, right},
 	{"delete, only other user is unmonitored", func(u *user) {
-		u.addService("extra", 81)
+		u.addExtraService()
 		u.addMember("extra", "web3", web3, 9090)
 		u.addMonitor("extra")
 		u.do("DELETE", u.path("lbaas/healthmonitors", "extra"), nil)
@@ -54,7 +54,7 @@ var mappingCases = []struct {
 		u.removeMember("shop-http", "web3")
 	}, web3, false, right, right, right},
 	{"add to unmonitored pool beside a monitored one", func(u *user) {
-		u.addService("extra", 81)
+		u.addExtraService()
 		u.addMember("extra", "web3", web3, 9090)
 		u.expect("status of the unmonitored member", u.named(u.members("extra"), "web3").at("operating_status"), "ONLINE")
 	}, web3, false, stale, stale, stale},
@@ -74,10 +74,10 @@ var mappingCases = []struct {
 	{"disable member, same pool has the address", func(u *user) {
 		u.addMember("shop-http", "a", web3, 8080)
 		u.addMember("shop-http", "b", web3, 9090)
-		u.setMember("shop-http", "a", off)
+		u.setHTTPMember("a", off)
 	}, web3, true, right, right, lost},
 	{"disable member, other pool has the address", func(u *user) {
-		u.setMember("shop-http", "web1", off)
+		u.setHTTPMember("web1", off)
 	}, web1, true, right, right, right},
 	{"delete member after its port", func(u *user) {
 		u.addMember("shop-http", "web3", web3, 8080)

@@ -10,15 +10,15 @@ import (
 
 var quirks = map[string]func(u *user){
 	"a disabled member comes back at the next rebuild": func(u *user) {
-		u.setMember("shop-http", "web1", off)
+		u.setHTTPMember("web1", off)
 		u.expectAnswers(80, "[web2:8080]")
 		u.expect("status", u.named(u.members("shop-http"), "web1").at("operating_status"), "ERROR")
 		u.set("listener", "shop-https", on)
 		u.expectAnswers(80, "[web1:8080 web2:8080]")
 	},
 	"an enabled member stays out until a rebuild": func(u *user) {
-		u.setMember("shop-http", "web1", off)
-		u.setMember("shop-http", "web1", on)
+		u.setHTTPMember("web1", off)
+		u.setHTTPMember("web1", on)
 		u.expectAnswers(80, "[web2:8080]")
 		u.set("listener", "shop-http", on)
 		u.expectAnswers(80, "[web1:8080 web2:8080]")
@@ -42,7 +42,7 @@ var quirks = map[string]func(u *user){
 		u.expectAnswers(80, "[]")
 	},
 	"a renamed member is NO_MONITOR": func(u *user) {
-		u.setMember("shop-http", "web1", fields{"name": "first"})
+		u.setHTTPMember("web1", fields{"name": "first"})
 		u.expect("status", u.named(u.members("shop-http"), "first").at("operating_status"), "NO_MONITOR")
 	},
 	"session persistence fails alone, and cannot be cleared": func(u *user) {
@@ -69,7 +69,7 @@ var quirks = map[string]func(u *user){
 		u.expect("load balancer", u.named("lbaas/loadbalancers", "shop").at("provisioning_status"), "ACTIVE")
 	},
 	"a pool that is created disabled is never served": func(u *user) {
-		u.addService("extra", 81)
+		u.addExtraService()
 		u.do("DELETE", u.path("lbaas/pools", "extra"), nil)
 		u.do("POST", "lbaas/pools", fields{"pool": fields{
 			"name": "late", "listener_id": u.id("lbaas/listeners", "extra"), "protocol": "TCP",

@@ -19,7 +19,13 @@ const (
 	Octavia Service = "load-balancer"
 )
 
-func (c *Cloud) exchange(method, address, body string) (*http.Response, []byte) {
+type reply struct {
+	status int
+	token  string
+	body   []byte
+}
+
+func (c *Cloud) exchange(method, address, body string) reply {
 	c.t.Helper()
 	request, err := http.NewRequest(method, address, strings.NewReader(body))
 	if err != nil {
@@ -39,7 +45,7 @@ func (c *Cloud) exchange(method, address, body string) (*http.Response, []byte) 
 	if err != nil {
 		c.t.Fatal(err)
 	}
-	return response, answer
+	return reply{response.StatusCode, response.Header.Get("X-Subject-Token"), answer}
 }
 
 func (c *Cloud) decode(encoded []byte, into any) {
@@ -51,7 +57,7 @@ func (c *Cloud) decode(encoded []byte, into any) {
 
 func (c *Cloud) login() {
 	c.t.Helper()
-	response, answer := c.exchange(http.MethodPost, c.authURL+"/auth/tokens", fmt.Sprintf(`{"auth": {
+	answer := c.exchange(http.MethodPost, c.authURL+"/auth/tokens", fmt.Sprintf(`{"auth": {
 		"identity": {"methods": ["password"], "password": {"user": {"name": "admin", "domain": {"id": "default"}, "password": %q}}},
 		"scope": {"project": {"name": "admin", "domain": {"id": "default"}}}}}`, c.password))
 	var issued struct {
@@ -62,8 +68,8 @@ func (c *Cloud) login() {
 			}
 		}
 	}
-	c.decode(answer, &issued)
-	c.token, c.endpoints = response.Header.Get("X-Subject-Token"), map[Service]string{}
+	c.decode(answer.body, &issued)
+	c.token, c.endpoints = answer.token, map[Service]string{}
 	for _, service := range issued.Token.Catalog {
 		c.endpoints[service.Type] = strings.TrimSuffix(service.Endpoints[0].URL, "/") + "/v2.0/"
 	}
@@ -73,16 +79,15 @@ func (c *Cloud) login() {
 // The path starts below the version: "routers", "lbaas/pools".
 func (c *Cloud) Call(service Service, method, path, body string) []byte {
 	c.t.Helper()
-	var response *http.Response
-	var answer []byte
+	var answer reply
 	c.Await("Octavia to take "+method+" "+path, func() bool {
-		response, answer = c.exchange(method, c.endpoints[service]+path, body)
-		return !strings.Contains(string(answer), "immutable")
+		answer = c.exchange(method, c.endpoints[service]+path, body)
+		return !strings.Contains(string(answer.body), "immutable")
 	})
-	if response.StatusCode >= http.StatusMultipleChoices {
-		c.t.Fatalf("%s %s: %s\n%s", method, path, response.Status, answer)
+	if answer.status >= http.StatusMultipleChoices {
+		c.t.Fatalf("%s %s: %d\n%s", method, path, answer.status, answer.body)
 	}
-	return answer
+	return answer.body
 }
 
 // Get decodes an API's answer.

@@ -2,6 +2,7 @@ package scenario_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"ovnsight/test/scenario"
@@ -15,7 +16,7 @@ type site struct {
 }
 
 // newSite builds through ovnsight's own edits, which makes it the scenario of each of them.
-func newSite(t *testing.T, name string, monitored bool, members ...string) site {
+func newSite(t *testing.T, name string, members ...string) site {
 	c := scenario.Open(t, scenario.OwnBalancers)
 	s := site{c, t, name, name + "-main"}
 	c.Apply("lb", "create", name, "app", "--project", "admin")
@@ -26,17 +27,10 @@ func newSite(t *testing.T, name string, monitored bool, members ...string) site 
 		create = append(create, "--member", member)
 	}
 	c.Apply(create...)
-	if monitored {
-		s.monitor(s.main)
-	}
+	c.Apply("monitor", "create", s.main, "--delay", "1", "--timeout", "1", "--retries-up", "1")
 	s.WantMembers(s.main, members...)
 	s.serves(members...)
 	return s
-}
-
-func (s site) monitor(pool string) {
-	s.t.Helper()
-	s.Apply("monitor", "create", pool, "--delay", "1", "--timeout", "1", "--retries-up", "1")
 }
 
 func (s site) serves(members ...string) {
@@ -55,7 +49,7 @@ func (s site) delete() {
 }
 
 func TestMemberEdits(t *testing.T) {
-	s := newSite(t, "members", true, "web1:8080")
+	s := newSite(t, "members", "web1:8080")
 
 	s.Apply("member", "add", s.main, "10.0.0.12") // the name, the subnet and the port are filled in
 	s.WantMembers(s.main, "web1:8080", "web2:8080")
@@ -85,7 +79,7 @@ func TestMemberEdits(t *testing.T) {
 }
 
 func TestDisablingAndEnablingEachLevel(t *testing.T) {
-	s := newSite(t, "levels", true, "web1:8080")
+	s := newSite(t, "levels", "web1:8080")
 	for _, level := range []struct{ noun, collection, name string }{
 		{"pool", "lbaas/pools", s.main}, {"listener", "lbaas/listeners", s.name + "-80"}, {"lb", "lbaas/loadbalancers", s.name},
 	} {
@@ -117,14 +111,14 @@ func TestDisablingAndEnablingEachLevel(t *testing.T) {
 
 	s.Apply("listener", "delete", s.name+"-80", "--accept", "briefly-served")
 	for key := range s.Rows(s.name)[0].Map("external_ids") {
-		if len(key) > 9 && key[:9] == "listener_" {
+		if strings.HasPrefix(key, "listener_") {
 			t.Errorf("%s is left in OVN", key)
 		}
 	}
 }
 
 func TestPoolAndMonitorEdits(t *testing.T) {
-	s := newSite(t, "pools", true, "web1:8080")
+	s := newSite(t, "pools", "web1:8080")
 	const spare = "pools-spare"
 
 	// The provider would leave the old pool's check on the VIP, and so drop every member of the new one.
@@ -172,7 +166,7 @@ func (s site) wantCheck(port, interval string) {
 }
 
 func TestTakingAnAddressOutAndPuttingItBack(t *testing.T) {
-	s := newSite(t, "upkeep", true, "web1:8080", "web3:8080") // no other scenario uses web3
+	s := newSite(t, "upkeep", "web1:8080", "web3:8080") // no other scenario uses web3
 	s.Apply("member", "add", s.main, "web3:9090")
 
 	s.Want(0, words("member take-out 10.0.0.13 --yes"), "10.0.0.13  2 -> 0")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -80,6 +81,10 @@ func (a *app) open(ctx context.Context, scope backend.Scope) (*backend.Backend, 
 	settings, err := a.settings()
 	if err != nil {
 		return nil, err
+	}
+	// A command keeps nearly all that it allocates, and then exits, so collecting often would only slow its load.
+	if a.getenv("GOGC") == "" {
+		debug.SetGCPercent(300)
 	}
 	return a.openWith(ctx, settings, scope)
 }

@@ -168,13 +168,6 @@ func (c *Cloud) Inject(fault Fault) { c.front.Inject(fault) }
 // ExpireTokens makes every token issued so far invalid.
 func (c *Cloud) ExpireTokens() { c.keystone.ExpireTokens() }
 
-// DropConnections hangs up on every OVSDB client.
-func (c *Cloud) DropConnections() {
-	for _, server := range c.dbServers {
-		server.DropConnections()
-	}
-}
-
 // SetReachable(false) hangs up on every OVSDB client, now and whenever one connects, until SetReachable(true).
 func (c *Cloud) SetReachable(reachable bool) {
 	for _, server := range c.dbServers {

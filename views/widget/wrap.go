@@ -56,22 +56,6 @@ func breakAt(s string, width int) (bytes, cells int) {
 	return bytes, cells
 }
 
-// Flow lays parts out in rows, and never breaks inside one that fits.
-func Flow(gap string, width int, parts ...Line) []Line {
-	var rows []Line
-	for _, part := range parts {
-		last := len(rows) - 1
-		switch {
-		case len(part) == 0:
-		case last >= 0 && rows[last].Width()+len(gap)+part.Width() <= width:
-			rows[last] = Join(gap, rows[last], part)
-		default:
-			rows = append(rows, part)
-		}
-	}
-	return rows
-}
-
 // Indent moves lines to the right.
 func Indent(lines []Line, by int) []Line {
 	out := make([]Line, len(lines))

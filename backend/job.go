@@ -64,7 +64,14 @@ func (j *Job) Record() plan.Record {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	record := j.record
-	record.Steps = slices.Clone(record.Steps)
+	// In JSON, these are lists even when empty.
+	record.Steps = append([]plan.StepRecord{}, record.Steps...)
+	if record.Before == nil {
+		record.Before = []string{}
+	}
+	if record.After == nil {
+		record.After = []string{}
+	}
 	record.Undo, record.Resume = withRealIDs(record.Undo, j.created), withRealIDs(record.Resume, j.created)
 	return record
 }

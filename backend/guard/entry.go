@@ -101,12 +101,13 @@ func describeMembers(m *cloud.Mapping) string {
 
 // next says what to do about the mapping now, and when to ask again if that will change by itself.
 func (e *entry) next(m *cloud.Mapping, s scene, dryRun bool) (action, time.Time) {
+	atOnce := s.still || (e.urgent && m.Restorable())
 	switch {
 	case m.Removable() && e.ours != "" && m.Value == e.ours:
 		return takenBack, time.Time{}
 	case !lost(m):
 		return none, time.Time{}
-	case !s.still && !(e.urgent && m.Restorable()) && s.now.Before(e.waitUntil):
+	case !atOnce && s.now.Before(e.waitUntil):
 		return none, e.waitUntil
 	case !m.Restorable():
 		return cannotRestore, time.Time{}

@@ -51,7 +51,8 @@ func (e event) log(ctx context.Context, logger *slog.Logger, now time.Time) {
 		slog.String("address", m.Address.String()), slog.Int("members", m.Sharers),
 	}
 	was, value := slog.String("was", string(m.State)), slog.String("value", text.Clean(m.Want.Value()))
-	level, message := slog.LevelWarn, ""
+	level := slog.LevelWarn
+	var message string
 	switch e.action {
 	case restored:
 		level, message = slog.LevelInfo, "restored a mapping"

@@ -105,7 +105,10 @@ func (r *running) awaitLog(text string, times int) *running {
 func (r *running) scrape() string {
 	request := must(http.NewRequestWithContext(r.t.Context(), http.MethodGet, r.url, nil))
 	request.Close = true
-	response := must(http.DefaultClient.Do(request))
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		r.t.Fatal(err)
+	}
 	defer func() { _ = response.Body.Close() }()
 	return string(must(io.ReadAll(response.Body)))
 }

@@ -74,7 +74,7 @@ func TestAJournalSavedByAnEditorReadsTheSame(t *testing.T) {
 
 func TestALineThatCannotBeReadCostsNoOther(t *testing.T) {
 	for line, says := range map[string]string{
-		`{"version":1,"record":{"id":"cut`:      "line 4 is cut off",
+		`{"version":1,"record":{"id":"cut`:     "line 4 is cut off",
 		`{"version":2,"record":["new shape"]}`: "line 4 was written by a newer ovnsight",
 	} {
 		j := holding(t, append(sample(t), line...))

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -52,7 +53,7 @@ func (b *bench) showInLab() []result {
 		return []result{{what: what, target: fmt.Sprint("ratio ≤ ", most), ours: "the lab is not running", verdict: notMeasured}}
 	}
 	exports := string(must(b.command(b.ctx, labEnv, labScript, "env").Output()))
-	env := append(labEnv, strings.Fields(strings.ReplaceAll(exports, "export ", ""))...)
+	env := slices.Concat(labEnv, strings.Fields(strings.ReplaceAll(exports, "export ", "")))
 	show := func(args ...string) func() cost {
 		return b.runner(job{args: args, env: env, marker: "shop-https", times: 1})
 	}

@@ -100,7 +100,7 @@ func run(o options) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(home)
+	defer func() { _ = os.RemoveAll(home) }()
 	b := &bench{options: o, ctx: ctx, home: home}
 
 	var results []result

@@ -169,7 +169,9 @@ func root() string {
 }
 
 // LabCommand returns a run of the lab's script.
-func LabCommand(args ...string) *exec.Cmd { return exec.Command(filepath.Join(root(), "test", "lab", "lab"), args...) }
+func LabCommand(args ...string) *exec.Cmd {
+	return exec.Command(filepath.Join(root(), "test", "lab", "lab"), args...)
+}
 
 // Lab runs the lab's script, and returns its output.
 func (c *Cloud) Lab(args ...string) string {

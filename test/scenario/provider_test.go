@@ -148,6 +148,7 @@ func TestRandomEditsKeepEveryMappingRight(t *testing.T) {
 			t.Run(fmt.Sprint(release, "/", sequence), func(t *testing.T) {
 				t.Parallel()
 				c, pools := playground(t, provider)
+				applied := 0
 				for step := range length {
 					seed := (int(provider)*sequences+sequence)*length + step
 					pool := rapid.SampledFrom(pools).Example(seed)
@@ -158,10 +159,16 @@ func TestRandomEditsKeepEveryMappingRight(t *testing.T) {
 					if result := c.Run(words(edit + " --yes --accept briefly-served --patience 10s")...); result.Code != 0 && c.Demo.Writes() != writes {
 						t.Fatalf("exit %d\n%s", result.Code, result.All())
 					}
+					if c.Demo.Writes() != writes {
+						applied++
+					}
 					for _, lb := range []string{"shop", "twin", "six"} {
 						c.WantRightMappings(lb)
 					}
 					wantServedAsAsked(c, pool)
+				}
+				if applied < length/3 {
+					t.Errorf("only %d of %d edits changed anything", applied, length)
 				}
 			})
 		}

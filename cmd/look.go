@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"ovnsight/backend"
+	"ovnsight/backend/check"
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/text"
 	"ovnsight/ovn/row"
@@ -44,6 +45,9 @@ func (a *app) vouch(snapshot *cloud.Snapshot, scope backend.Scope) error {
 	a.warnOfFiles(sources)
 	if snapshot.Mismatch != "" {
 		a.remark("%s", snapshot.Mismatch)
+	}
+	if check.NorthdFarBehind(snapshot) {
+		a.remark("warning: %s", check.NorthdWarning)
 	}
 	return nil
 }

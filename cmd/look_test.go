@@ -2,6 +2,7 @@ package cmd_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -125,6 +126,28 @@ func TestStaleSessionsAreNeverListedAsUp(t *testing.T) {
 			}
 		}
 		cloud.run(t, "list chassis").exits(0).has("gw1 - gone", "gw2 - gone")
+	}
+}
+
+func TestListAndShowWarnOfAStalledNorthd(t *testing.T) {
+	t.Parallel()
+	nb, sb := ovsdbtest.Case(t, "healthy")
+	lines := []string{"list lbs", "list routers", "list bfd", "list chassis", "show lb 10.0.0.100", "show router edge"}
+	step := func(steps int) {
+		nb.Transact(t, fmt.Sprintf(`{"op":"mutate","table":"NB_Global","where":[],"mutations":[["nb_cfg","+=",%d]]}`, steps))
+	}
+	step(1)
+	for _, line := range lines {
+		if got := served(nb, sb).run(t, line).exits(0); strings.Contains(got.err, "northd") {
+			t.Errorf("%s takes one step in flight for a fault: %s", line, got.err)
+		}
+	}
+	step(2)
+	for _, line := range lines {
+		served(nb, sb).run(t, line).exits(0).remarks("ovn-northd is not running")
+	}
+	if got := served(nb, sb).with("OVN_SB_DB", "").run(t, "list lbs").exits(0); strings.Contains(got.err, "northd") {
+		t.Errorf("northd is judged without the southbound database: %s", got.err)
 	}
 }
 

@@ -31,8 +31,13 @@ type replica []table
 
 func newReplica(parts row.Part) replica {
 	type changes = row.Changes
+	// NB_Global's one row tells whether northd keeps up, so it comes with whichever side is loaded first.
+	first := row.PartBalancers
+	if !parts.Has(first) {
+		first = row.PartBFD
+	}
 	all := replica{
-		newTable("NB_Global", row.PartBalancers, func(c *changes) *row.Table[row.Global] { return &c.Global }),
+		newTable("NB_Global", first, func(c *changes) *row.Table[row.Global] { return &c.Global }),
 		newTable("Load_Balancer", row.PartBalancers, func(c *changes) *row.Table[row.LoadBalancer] { return &c.LoadBalancers }),
 		newTable("Load_Balancer_Health_Check", row.PartBalancers,
 			func(c *changes) *row.Table[row.HealthCheck] { return &c.HealthChecks }),

@@ -88,6 +88,9 @@ func (m *model) banners(clock *views.Clock) []widget.Line {
 			alarm("%s: %s", source.Name, source.Problem)
 		}
 	}
+	if report := m.cloud.report; report != nil && report.NorthdStalled() {
+		banners = append(banners, widget.Plain(" "+check.NorthdWarning).Fit(m.width).As(themes.Alarm))
+	}
 	return banners[:min(len(banners), m.height-minHeight+2)]
 }
 

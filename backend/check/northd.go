@@ -1,6 +1,9 @@
 package check
 
 import (
+	"slices"
+
+	"ovnsight/backend/cloud"
 	"ovnsight/backend/text"
 	"ovnsight/ovn/row"
 )
@@ -23,6 +26,19 @@ var (
 
 	northdRules = []*Rule{northdBehind}
 )
+
+// NorthdWarning goes with any view of the objects while northd is stalled, since they go on looking healthy.
+const NorthdWarning = "ovn-northd is not running, or is far behind: what looks healthy may not be"
+
+// NorthdStalled reports whether the report holds that finding.
+func (r *Report) NorthdStalled() bool {
+	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Code == northdBehind.Code })
+}
+
+// NorthdFarBehind is for a single look, which cannot wait to see whether a small lag lasts.
+func NorthdFarBehind(s *cloud.Snapshot) bool {
+	return s.Sources.SB.State != row.Absent && s.NorthdLag > fileLag
+}
 
 // northd takes missing probes only as further evidence: a backend that is not probed yet is no fault.
 func (j *judge) northd(counts *census) {

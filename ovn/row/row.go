@@ -37,7 +37,7 @@ type Part uint8
 
 // The parts, in loading order within each database.
 const (
-	PartBalancers Part = 1 << iota // NB: Global, LoadBalancers, HealthChecks
+	PartBalancers Part = 1 << iota // NB: LoadBalancers, HealthChecks; Global, which otherwise comes with PartBFD
 	PartBFD                        // NB: Routers, RouterPorts, BFDs
 	PartGateways                   // NB: Routes, Policies, NATs, GatewayChassis, ChassisGroups, GroupChassis, QoS
 	PartSwitches                   // NB: Switches, SwitchPorts, PortDetails

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"ovnsight/backend/demo"
+	"ovnsight/test/ovsdbtest"
 )
 
 func TestScreensShowTheirFactsAtAnySize(t *testing.T) {
@@ -100,6 +101,19 @@ func TestALostConnectionShowsAndComesBack(t *testing.T) {
 	console.AwaitGone("stale")
 	console.Keys("3")
 	console.AwaitLine("ext-a", "● up")
+}
+
+func TestAStalledNorthdShowsAboveHealthyLists(t *testing.T) {
+	site := lab(t)
+	site.env = slices.DeleteFunc(site.env, func(variable string) bool { return strings.HasPrefix(variable, "OS_") })
+	nb, sb := ovsdbtest.Case(t, "healthy") // no northd runs beside these
+	console := site.open("--nb", nb.Remote(), "--sb", sb.Remote())
+	console.Keys("2")
+	step := `{"op":"mutate","table":%q,"where":[],"mutations":[["nb_cfg","+=",1]]}`
+	nb.Transact(t, fmt.Sprintf(step, "NB_Global"))
+	console.Await("ovn-northd is not running")
+	sb.Transact(t, fmt.Sprintf(step, "SB_Global"))
+	console.AwaitGone("ovn-northd")
 }
 
 func TestOVNAloneSaysWhatIsMissing(t *testing.T) {

@@ -106,7 +106,8 @@ func TestOnlyTheAskedPartsLoad(t *testing.T) {
 	for _, source := range []string{serveNorth(t).Remote(), ovsdbtest.CaseFile("healthy", "nb")} {
 		w := watch(t, Config{Source: source, Parts: row.PartBFD | row.PartProbes})
 		link, rows := w.awaitCurrent(), w.synced()
-		if link.Loaded != row.PartBFD || len(rows.BFDs) == 0 || countRows(rows) != len(rows.Routers)+len(rows.RouterPorts)+len(rows.BFDs) {
+		asked := len(rows.Global) + len(rows.Routers) + len(rows.RouterPorts) + len(rows.BFDs)
+		if link.Loaded != row.PartBFD || len(rows.BFDs) == 0 || len(rows.Global) != 1 || countRows(rows) != asked {
 			t.Errorf("%s: parts %b, %d rows", source, link.Loaded, countRows(rows))
 		}
 	}

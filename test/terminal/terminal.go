@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"slices"
 	"strings"
 	"sync"
@@ -51,6 +52,7 @@ func Start(t T, command *exec.Cmd, width, height int) *Terminal {
 	} else {
 		command.Env = slices.Concat(defaults, command.Env)
 	}
+	passOnDefaultSignals()
 	blocking, err := pty.StartWithSize(command, size(width, height))
 	if err != nil {
 		t.Fatalf("start %s in a terminal: %v", command.Path, err)
@@ -73,6 +75,16 @@ func Start(t T, command *exec.Cmd, width, height int) *Terminal {
 		_ = term.emulator.InputPipe().(io.Closer).Close()
 	})
 	return term
+}
+
+// passOnDefaultSignals keeps a run under nohup, or in the background, from handing its ignored signals to the command.
+// A caught signal, unlike an ignored one, is reset by exec.
+func passOnDefaultSignals() {
+	for _, inherited := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(inherited) {
+			signal.Notify(make(chan os.Signal, 1), inherited)
+		}
+	}
 }
 
 // pollable reopens the file so that Close interrupts a Read, which HangUp relies on.

@@ -31,7 +31,7 @@ lint: $(GOLANGCI_LINT) ## Check the format, the types and the import order
 lab-test: test-deps ## Start the lab, run the scenarios against it, and stop it (needs root)
 	@! $(LAB) run true 2>/dev/null || { echo "A lab is running, and the scenarios need a fresh one. Stop it: $(LAB) down" >&2; exit 1; }
 	trap '$(LAB) down' EXIT INT TERM; $(LAB) up && $(LAB) seed && \
-		$(LAB_TEST) ./backend/openstack && \
+		(eval "$$($(LAB) env)" && $(LAB_TEST) ./backend/openstack) && \
 		$(LAB_TEST) -parallel 5 -skip '^TestLast' ./test/scenario && \
 		$(LAB_TEST) -run '^TestLast' ./test/scenario
 

@@ -23,6 +23,9 @@ type Directory struct {
 }
 
 func newDirectory(records api.Directory) *Directory {
+	// The APIs list by id, which is no order to offer them in.
+	records.Projects = slices.SortedStableFunc(slices.Values(records.Projects), func(a, b api.Project) int { return cmp.Compare(a.Name, b.Name) })
+	records.Networks = slices.SortedStableFunc(slices.Values(records.Networks), func(a, b api.Network) int { return cmp.Compare(a.Name, b.Name) })
 	d := &Directory{
 		Directory: records,
 		projects:  make(map[api.ID]text.Name, len(records.Projects)),

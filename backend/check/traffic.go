@@ -16,9 +16,11 @@ var (
 	}
 	backendOffline = &Rule{
 		Code: "backend-offline", Severity: Warning, needs: north | south, wait: editWait,
-		Title:       "A backend does not answer its probe",
-		Explanation: "OVN sends it no traffic until it answers again. The pool's other members carry its share.",
-		Cure:        "Check the service on the member, and that its security group lets the probes in.",
+		Title: "A backend does not answer its probe",
+		Explanation: "OVN sends it no traffic until it answers again. The pool's other members carry its share. " +
+			"When probing has only just begun, as after a repair, a healthy member can be offline for about a minute: " +
+			"it asked for the probe address's MAC before OVN was ready, and keeps the wrong one until its ARP entry expires.",
+		Cure: "Check the service on the member, and that its security group lets the probes in.",
 	}
 	probeStale = &Rule{
 		Code: "probe-stale", Severity: Warning, needs: north | south, wait: editWait,

@@ -43,9 +43,10 @@ func TestRebalancePartsARoutersGatewaysAndThenRests(t *testing.T) {
 	edge.wantPriorities(map[string]string{found.gateways[0]: onGW2, found.gateways[1]: onGW2})
 
 	c.Apply("chassis", "rebalance")
-	if hosts := edge.hosts(); len(hosts) != 2 || hosts[found.gateways[0]] == hosts[found.gateways[1]] {
-		t.Errorf("edge runs on %v", hosts)
-	}
+	c.Await("edge to run on both chassis", func() bool {
+		hosts := edge.hosts()
+		return len(hosts) == 2 && hosts[found.gateways[0]] != hosts[found.gateways[1]]
+	})
 	edge.want(found)
 	c.Want(0, words("chassis rebalance --yes"), "Nothing to do")
 }

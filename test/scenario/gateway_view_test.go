@@ -280,10 +280,10 @@ func (r seenRouter) wantPriorities(want map[string]string) {
 	if have := r.priorities(); !maps.Equal(have, want) {
 		r.t.Fatalf("router %s has the priorities %v, want %v", r.name, have, want)
 	}
-	for address, host := range r.ports() {
-		if head, _, _ := strings.Cut(want[address], ":"); r.hosts()[address] != head {
-			r.t.Fatalf("%s (%s) runs on %q, want %s", address, host.Text("name"), r.hosts()[address], head)
-		}
+	// Just after a move, the two controllers may claim the port from each other once more.
+	for address := range r.ports() {
+		head, _, _ := strings.Cut(want[address], ":")
+		r.c.Await(address+" to run on "+head, func() bool { return r.hosts()[address] == head })
 	}
 }
 

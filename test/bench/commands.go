@@ -1,8 +1,10 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 )
@@ -46,12 +48,26 @@ func (b *bench) listBFD() []result {
 	return []result{timed("`list bfd`", "`ovn-sbctl list bfd`", ours, peer, 2)}
 }
 
+// needLab starts a lab for the row at hand, unless one is running.
+func (b *bench) needLab() {
+	if exec.CommandContext(b.ctx, labScript, "run", "true").Run() == nil {
+		return
+	}
+	b.Cleanup(func() { _ = exec.CommandContext(context.WithoutCancel(b.ctx), labScript, "down").Run() })
+	for _, verb := range []string{"up", "seed"} {
+		if output, err := exec.CommandContext(b.ctx, labScript, verb).CombinedOutput(); err != nil {
+			b.Fatalf("lab %s: %v: %s", verb, err, output)
+		}
+	}
+}
+
 func (b *bench) showInLab() []result {
 	const what, peerName, most = "`show lb shop` in the lab", "`openstack loadbalancer status show shop`", 0.3
 	labEnv := []string{"LAB_ROOT=" + os.Getenv("LAB_ROOT")}
-	if b.command(b.ctx, labEnv, labScript, "run", "true").Run() != nil {
-		return []result{{what: what, target: fmt.Sprint("ratio ≤ ", most), ours: "the lab is not running", verdict: notMeasured}}
+	if os.Geteuid() != 0 {
+		return []result{{what: what, target: fmt.Sprint("ratio ≤ ", most), ours: "the lab needs root", verdict: notMeasured}}
 	}
+	b.needLab()
 	exports := string(must(b.command(b.ctx, labEnv, labScript, "env").Output()))
 	env := slices.Concat(labEnv, strings.Fields(strings.ReplaceAll(exports, "export ", "")))
 	show := func(args ...string) func() cost {

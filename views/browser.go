@@ -99,6 +99,7 @@ func (b *Browser) Actions() []Action {
 	return slices.Concat(current.actions(), []Action{
 		{Key: keyFilter, Run: func() Intent {
 			b.filter = widget.NewInput(list.Filter())
+			list.ExpectFilter()
 			return nil
 		}},
 		{Key: keyView, Run: func() Intent {

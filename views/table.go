@@ -11,6 +11,7 @@ type rows interface {
 	Move(widget.Motion)
 	Click(line int) (again bool)
 	Rewind()
+	ExpectFilter()
 	SetFilter(query string)
 	Filter() string
 	Relax() bool

@@ -16,6 +16,13 @@ func (l *List[Row]) SetFilter(query string) {
 	l.Rewind()
 }
 
+// ExpectFilter describes half of the rows, so that a long list's first search does not make one key late.
+func (l *List[Row]) ExpectFilter() {
+	for _, e := range l.all[:len(l.all)/2] {
+		l.words(e)
+	}
+}
+
 // Filter returns the filter as typed.
 func (l *List[Row]) Filter() string { return l.filter.query }
 

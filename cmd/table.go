@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -57,7 +58,7 @@ func (t *table) String() string {
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
-			if width := ansi.StringWidth(cell); width <= widestColumn {
+			if width := widthOf(cell); width <= widestColumn {
 				widths[i] = max(widths[i], width)
 			}
 		}
@@ -67,12 +68,20 @@ func (t *table) String() string {
 		for i, cell := range row {
 			out.WriteString(cell)
 			if i < len(row)-1 {
-				out.WriteString(strings.Repeat(" ", max(0, widths[i]-ansi.StringWidth(cell))+columnGap))
+				out.WriteString(strings.Repeat(" ", max(0, widths[i]-widthOf(cell))+columnGap))
 			}
 		}
 		out.WriteByte('\n')
 	}
 	return out.String()
+}
+
+// widthOf spares clean ASCII, which is nearly every cell, the search for grapheme clusters.
+func widthOf(cell string) int {
+	if utf8.RuneCountInString(cell) == len(cell) {
+		return len(cell)
+	}
+	return ansi.StringWidth(cell)
 }
 
 // printSections writes the sections that are not empty, with a blank line between them.

@@ -90,6 +90,7 @@ func (b *bench) growth() []result {
 	many, few := b.alternate(unwaiting(large), unwaiting(small))
 	return []result{
 		timed("Growth of `check`: time", fewer, many, few, 11),
+		compared("Growth of `check`: its own CPU time", fewer, many.cpu, few.cpu, 11, spellTime),
 		compared("Growth of `check`: peak memory", fewer, many.peak, few.peak, 11, spellMemory),
 	}
 }

@@ -123,7 +123,7 @@ func (b *bench) keyToFrame() []result {
 		}
 		// The title repeats the filter, with the number of matches.
 		for _, word := range slices.Concat(words, words) {
-			c.Keys("/")
+			filtering = append(filtering, press("/", "project:NAME"))
 			for i := range word {
 				filtering = append(filtering, press(word[i:i+1], "/"+word[:i+1]+", "))
 			}

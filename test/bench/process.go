@@ -23,6 +23,7 @@ const patience = 2 * time.Minute
 // cost is what one run of a command took.
 type cost struct {
 	elapsed time.Duration
+	cpu     time.Duration
 	peak    int64 // resident bytes
 	// server is the CPU time of the busiest database server, which has one thread: no client can be done sooner.
 	server time.Duration
@@ -65,6 +66,7 @@ func (b *bench) runOnce(j job) cost {
 	ensure(command.Start())
 	_ = command.Wait()
 	c := cost{elapsed: time.Since(began), peak: command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10}
+	c.cpu = command.ProcessState.UserTime() + command.ProcessState.SystemTime()
 
 	for i, server := range j.servers {
 		c.server = max(c.server, cpuTime(server.Pid())-before[i])
@@ -89,12 +91,13 @@ func (b *bench) alternate(ours, theirs func() cost) (cost, cost) {
 func (b *bench) runner(j job) func() cost { return func() cost { return b.runOnce(j) } }
 
 func medianCost(costs []cost) cost {
-	var elapsed, server []time.Duration
+	var elapsed, cpu, server []time.Duration
 	var peaks []int64
 	for _, c := range costs {
-		elapsed, peaks, server = append(elapsed, c.elapsed), append(peaks, c.peak), append(server, c.server)
+		elapsed, cpu = append(elapsed, c.elapsed), append(cpu, c.cpu)
+		peaks, server = append(peaks, c.peak), append(server, c.server)
 	}
-	return cost{median(elapsed), median(peaks), median(server)}
+	return cost{median(elapsed), median(cpu), median(peaks), median(server)}
 }
 
 func procField(file string, index int) int64 {

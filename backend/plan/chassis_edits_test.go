@@ -57,6 +57,9 @@ func TestALargeEvacuationIsShortToReadAndExactToUndo(t *testing.T) {
 	if lines := len(p.Changes) + len(p.Notes) + len(p.Steps) + len(p.Before); lines > 80 {
 		t.Errorf("the plan has %d lines", lines)
 	}
+	if last := p.Changes[len(p.Changes)-1]; len(p.Changes)-1+last.Summarises != 1000 {
+		t.Errorf("%d lines, of which the last is %+v, do not count 1000 changes", len(p.Changes), last)
+	}
 	if again := c.plan(t, "chassis evacuate gw1.example"); !slices.Equal(again.Before, p.Before) || !slices.Equal(again.After, p.After) {
 		t.Error("the same cloud gives another plan")
 	}

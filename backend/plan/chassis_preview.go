@@ -50,6 +50,7 @@ func (m *maker) describePlacing(p *placing, changed []*chassisList) {
 	if len(ordered) > listsSpelledOut {
 		m.change(Update, "and %d more; in all, %s change chassis and %s only standbys", countGateways(ordered[listsSpelledOut:]),
 			text.Count(countGateways(moving), "gateway"), text.Count(countGateways(staying), "gateway"))
+		m.plan.Changes[len(m.plan.Changes)-1].Summarises = len(ordered) - listsSpelledOut
 	}
 	before, after := map[text.Name]int{}, map[text.Name]int{}
 	for _, list := range p.lists {

@@ -101,7 +101,7 @@ func (m *maker) title(format string, arguments ...any) {
 }
 
 func (m *maker) change(op Op, format string, arguments ...any) {
-	m.plan.Changes = append(m.plan.Changes, Change{op, fmt.Sprintf(format, arguments...)})
+	m.plan.Changes = append(m.plan.Changes, Change{Op: op, Text: fmt.Sprintf(format, arguments...)})
 }
 
 func (m *maker) step(step Step) { m.plan.Steps = append(m.plan.Steps, step) }

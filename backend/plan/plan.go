@@ -58,6 +58,8 @@ const (
 type Change struct {
 	Op   Op     `json:"op"`
 	Text string `json:"text"`
+	// Summarises is how many changes the line stands for, if it sums up those that are not spelled out.
+	Summarises int `json:"summarises,omitempty"`
 }
 
 // Count is an address's reference count before and after.

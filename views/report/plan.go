@@ -57,7 +57,7 @@ func (p *page) changes(changes []plan.Change) {
 	}
 	total := map[plan.Op]int{}
 	for _, change := range changes {
-		total[change.Op]++
+		total[change.Op] += max(1, change.Summarises)
 	}
 	p.add(Plain, "")
 	p.add(Heading, "Changes: %d to add, %d to change, %d to remove", total[plan.Add], total[plan.Update], total[plan.Remove])

@@ -28,13 +28,13 @@ func TestPlanLeadsWithRisksAndMarksCures(t *testing.T) {
 	inOrder(t, report.Plan(&plan.Plan{
 		Title:   "remove web\x1b[2J",
 		Risks:   []plan.Risk{{Name: "last-member", Text: "nothing is left", Outage: "shop"}},
-		Changes: []plan.Change{{Op: plan.Remove, Text: "member web"}},
+		Changes: []plan.Change{{Op: plan.Remove, Text: "member web"}, {Op: plan.Update, Text: "and 7 more", Summarises: 7}},
 		Counts:  []plan.Count{{Address: "10.0.0.11", Before: 2, After: 1, Fate: "kept for shop-https"}},
 		Steps: []plan.Step{
 			{Text: "delete it", Call: &api.Call{Service: api.Octavia, Method: "DELETE", Path: "lbaas/x"}},
 			{Text: "rebuild", OnlyIf: func(plan.State) bool { return true }},
 		},
-	}), `remove web\x1b[2J`, "OUTAGE: nothing is left [last-member]", "0 to add, 0 to change, 1 to remove", "- member web",
+	}), `remove web\x1b[2J`, "OUTAGE: nothing is left [last-member]", "0 to add, 7 to change, 1 to remove", "- member web",
 		"10.0.0.11  2 -> 1  kept for shop-https", "1. delete it", "Octavia DELETE lbaas/x", "2. only if needed: rebuild")
 }
 

@@ -21,7 +21,10 @@ func newEvents(state *State) *events {
 	}
 	s.Faulty = func(e cloud.Event) bool { return e.Bad }
 	s.Describe = func(e cloud.Event) widget.Words {
-		words := widget.Words{Name: string(e.Object.Name), Rest: string(e.Kind) + " " + e.Text + " " + string(e.Object.ID)}
+		words := widget.Words{
+			Name: string(state.ownerName(e.Object) + " " + e.Object.Name),
+			Rest: string(e.Kind) + " " + e.Text + " " + string(e.Object.ID),
+		}
 		if owner := state.owner(e.Object); owner != nil {
 			words.Project = projectWords(owner)
 		}
@@ -47,6 +50,7 @@ func (s *events) refresh() {
 	if !s.outdated() {
 		return
 	}
+	s.ForgetWords() // an event outlives its object's name, and may precede the API's first answer
 	s.Set(func(yield func(cloud.Event) bool) {
 		for _, event := range slices.Backward(s.state.Cloud.Events) {
 			if !yield(event) {

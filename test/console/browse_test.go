@@ -83,6 +83,28 @@ func TestSelectionFollowsItsObjectAndFreezeHolds(t *testing.T) {
 	console.AwaitLine("ext-b", "● up")
 }
 
+func TestEventsAreFoundByTheNameThatTheyShow(t *testing.T) {
+	site := lab(t)
+	console := site.open()
+	console.Keys("6")
+	site.Uplink("ext-b", false)
+	console.AwaitLine("edge", "BFD to 198.51.100.1 went from up to down")
+	site.run("member", "remove", "shop-http", "web1", "--yes")
+	site.run("member", "remove", "shop-https", "web1", "--yes")
+	console.AwaitLine("shop", "mapping of 10.0.0.11 removed")
+
+	console.Type("/store\r")
+	console.AwaitGone("mapping of")
+	site.run("lb", "rename", "shop", "store", "--yes")
+	console.goTo("10.0.0.100", "Load balancers › store")
+	console.Keys("6")
+	console.AwaitLine("store", "mapping of 10.0.0.11 removed")
+	console.Await("/store, ")
+	console.AwaitGone("BFD to")
+	console.Keys("enter")
+	console.Await("Load balancers › store")
+}
+
 func TestALostConnectionShowsAndComesBack(t *testing.T) {
 	site := lab(t)
 	console := site.open()

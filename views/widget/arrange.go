@@ -23,6 +23,13 @@ func (l *List[Row]) ExpectFilter() {
 	}
 }
 
+// ForgetWords is for rows whose words can change while the rows do not. The next Set describes them again.
+func (l *List[Row]) ForgetWords() {
+	for _, e := range l.all {
+		e.words = nil
+	}
+}
+
 // Filter returns the filter as typed.
 func (l *List[Row]) Filter() string { return l.filter.query }
 

@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"os"
 	"strings"
 	"syscall"
 	"testing"
@@ -151,5 +152,24 @@ func TestConsoleNeedsATerminal(t *testing.T) {
 	output, err := lab(t).command().CombinedOutput()
 	if err == nil || !strings.Contains(string(output), "needs a terminal") {
 		t.Errorf("got %v: %s", err, output)
+	}
+}
+
+func TestLookingNeedsNoRootAndNoWritableHome(t *testing.T) {
+	const nobody = 65534
+	site := lab(t).with("HOME=/", "OVN_RUNDIR=/")
+	for _, arguments := range [][]string{nil, {"--demo"}} {
+		command := site.command(arguments...)
+		command.Dir = "/"
+		if os.Geteuid() == 0 {
+			command.Path = "/proc/self/exe" // only root may enter the test binary's directory
+			command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+		}
+		term := terminal.Start(t, command, 80, 24)
+		term.Await("NB ●", "SB ●", "API ●")
+		term.Keys("1")
+		term.AwaitLine("shop", "10.0.0.100")
+		term.Keys("7")
+		term.Await("No edit of this cloud has been recorded.")
 	}
 }

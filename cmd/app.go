@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -90,8 +91,8 @@ func (a *app) open(ctx context.Context, scope backend.Scope) (*backend.Backend, 
 }
 
 func (a *app) openWith(ctx context.Context, settings config.Settings, scope backend.Scope) (*backend.Backend, error) {
-	if !a.demo && settings.NB.Source == "" && settings.SB.Source == "" && settings.Cloud == nil {
-		return nil, errors.New(howToConnect)
+	if !a.demo && settings.NoSource() {
+		return nil, cmp.Or(settings.ChooseContext(), errors.New(howToConnect))
 	}
 	if scope.Balancers || scope.Routers || scope.Login {
 		if err := a.askPassword(settings.Cloud); err != nil {

@@ -257,6 +257,20 @@ func TestBadInputGetsOneMessageAndExit1(t *testing.T) {
 	}
 }
 
+func TestWithNoCloudItSaysHowToConnect(t *testing.T) {
+	contexts := filepath.Join(t.TempDir(), "config.yaml")
+	if err := os.WriteFile(contexts, []byte("version: 1\ncontexts: {west: {cloud: w}, east: {cloud: e}}\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, line := range []string{"list lbs", "doctor"} {
+		for config, phrases := range map[string][]string{"": {"--nb", "--os-cloud", "--demo"}, contexts: {"--context", "east and west"}} {
+			got := sight{"OVNSIGHT_CONFIG": config}.run(t, line).exits(1)
+			got.out += got.err
+			got.has(phrases...)
+		}
+	}
+}
+
 func TestHostileNamesStayTextAndAligned(t *testing.T) {
 	t.Parallel()
 	const hostile = "\x1b]0;x\a\n\u009b\u202e"

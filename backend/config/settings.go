@@ -6,7 +6,12 @@
 // No error and no Origin holds a secret.
 package config
 
-import "ovnsight/ovn"
+import (
+	"fmt"
+
+	"ovnsight/backend/text"
+	"ovnsight/ovn"
+)
 
 // Flags are the command line's connection and display options. The zero value of each means "not given".
 type Flags struct {
@@ -35,6 +40,17 @@ type Settings struct {
 	Themes                 map[string]UserTheme
 	StateDir               string // empty when the user has no home
 	Origins                []Origin
+}
+
+// NoSource reports whether nothing says where a cloud is.
+func (s Settings) NoSource() bool { return s.NB.Source == "" && s.SB.Source == "" && s.Cloud == nil }
+
+// ChooseContext tells a user who has contexts, and has chosen none, how to. For any other it is nil.
+func (s Settings) ChooseContext() error {
+	if s.Context != "" || len(s.Contexts) == 0 {
+		return nil
+	}
+	return fmt.Errorf("no context is chosen: give --context NAME, or set default_context; the config file has %s", text.List(s.Contexts))
 }
 
 // Database is how to reach one OVN database.

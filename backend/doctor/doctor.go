@@ -3,6 +3,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -88,9 +89,9 @@ func Run(ctx context.Context, settings config.Settings, interactive bool) Report
 		origin.Value, origin.From = text.Clean(origin.Value), text.Clean(origin.From)
 		report.Settings = append(report.Settings, origin)
 	}
-	if settings.NB.Source == "" && settings.SB.Source == "" && settings.Cloud == nil {
-		report.Checks = []Check{check(HopSettings, "", Failed,
-			"nothing says where the cloud is: give --nb and --sb, or --os-cloud, or both; or try --demo")}
+	if settings.NoSource() {
+		noSource := errors.New("nothing says where the cloud is: give --nb and --sb, or --os-cloud, or both; or try --demo")
+		report.Checks = []Check{check(HopSettings, "", Failed, "%v", cmp.Or(settings.ChooseContext(), noSource))}
 		return report
 	}
 

@@ -126,11 +126,8 @@ func (s *Server) Stop() {
 	}
 }
 
-// Freeze suspends the server: its connections stay open, and it answers nothing until Thaw.
+// Freeze suspends the server: its connections stay open, and it answers nothing.
 func (s *Server) Freeze() { must(s.t, s.process.Process.Signal(syscall.SIGSTOP)) }
-
-// Thaw resumes a frozen server.
-func (s *Server) Thaw() { must(s.t, s.process.Process.Signal(syscall.SIGCONT)) }
 
 // Control runs an ovs-appctl command on the server, and returns its output.
 func (s *Server) Control(args ...string) string {

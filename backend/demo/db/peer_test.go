@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"ovnsight/test/ovsdbtest"
 )
 
 // failer is what testing.T and rapid.T share.
@@ -27,16 +28,12 @@ type peer struct {
 
 func dial(t *testing.T, network, address string) *peer {
 	t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); ; <-time.After(5 * time.Millisecond) {
-		socket, err := new(net.Dialer).DialContext(t.Context(), network, address)
-		if err == nil {
-			t.Cleanup(func() { _ = socket.Close() })
-			return &peer{socket: socket, decoder: json.NewDecoder(socket)}
-		}
-		if time.Now().After(deadline) {
-			t.Fatal(err)
-		}
+	socket, err := new(net.Dialer).DialContext(t.Context(), network, address)
+	if err != nil {
+		t.Fatal(err)
 	}
+	t.Cleanup(func() { _ = socket.Close() })
+	return &peer{socket: socket, decoder: json.NewDecoder(socket)}
 }
 
 func serveOurs(t *testing.T, schema Schema) (*Server, *peer) {
@@ -61,20 +58,7 @@ func serveReal(t *testing.T, schema Schema) *peer {
 	if err != nil {
 		t.Fatal(err)
 	}
-	command := func(name string, args ...string) *exec.Cmd {
-		cmd := exec.CommandContext(t.Context(), name, args...)
-		cmd.Dir, cmd.Env = dir, append(os.Environ(), "OVS_RUNDIR="+dir)
-		return cmd
-	}
-	if output, err := command("ovsdb-tool", "create", "./db", "./schema").CombinedOutput(); err != nil {
-		t.Fatalf("ovsdb-tool create: %v: %s", err, output)
-	}
-	server := command("ovsdb-server", "./db", "--remote=punix:db.sock", "--unixctl=none")
-	if err := server.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = server.Wait() }) // the test's context has killed it by now
-	return dial(t, "unix", filepath.Join(dir, "db.sock"))
+	return dial(t, "unix", ovsdbtest.Empty(t, filepath.Join(dir, "schema")).Socket())
 }
 
 // exchange sends a request and returns, in a form fit for comparison, the notifications that came

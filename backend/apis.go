@@ -174,11 +174,15 @@ func (b *Backend) Read(ctx context.Context, objects ...cloud.Ref) error {
 	})
 }
 
+func membersUnread(lb *cloud.Balancer) bool {
+	return lb.Origin == cloud.OVNProvider && lb.Asked != nil && !lb.Asked.Detailed
+}
+
 // ReadMembers reads the members of every pool of the OVN provider. Octavia cannot list them in bulk.
 func (b *Backend) ReadMembers(ctx context.Context) error {
 	var trees []*api.BalancerTree
 	for _, lb := range b.Snapshot().Balancers {
-		if lb.Asked != nil && !lb.Asked.Detailed && lb.Origin == cloud.OVNProvider {
+		if membersUnread(lb) {
 			trees = append(trees, lb.Asked)
 		}
 	}

@@ -42,6 +42,9 @@ type Scope struct {
 	Follow bool
 }
 
+// UsesAPI reports whether it logs in to OpenStack.
+func (s Scope) UsesAPI() bool { return s.Balancers || s.Routers || s.Login }
+
 // Everything is the whole cloud, read once.
 var Everything = Scope{Parts: row.PartsNorth | row.PartsSouth, Balancers: true, Routers: true}
 
@@ -122,7 +125,7 @@ func (b *Backend) open(ctx context.Context) (err error) {
 	}
 	b.watch(b.north, (*cloud.Builder).North)
 	b.watch(b.south, (*cloud.Builder).South)
-	if scope := b.options.Scope; settings.Cloud != nil && (scope.Balancers || scope.Routers || scope.Login) {
+	if settings.Cloud != nil && b.options.Scope.UsesAPI() {
 		b.setLink(func(link *cloud.APILink) { link.State = row.Connecting })
 		b.tasks.Go(b.readAPI)
 	}

@@ -93,10 +93,7 @@ func (f *follower) readDue(now time.Time) error {
 	if len(due) == 0 && now.After(f.nextDetail) {
 		f.nextDetail = now.Add(detailPause)
 		// Only a member's own record tells that it is disabled, and so whether it should be served.
-		unread := func(lb *cloud.Balancer) bool {
-			return lb.Origin == cloud.OVNProvider && lb.Asked != nil && !lb.Asked.Detailed
-		}
-		if i := slices.IndexFunc(snapshot.Balancers, unread); i >= 0 {
+		if i := slices.IndexFunc(snapshot.Balancers, membersUnread); i >= 0 {
 			due = append(due, snapshot.Balancers[i].Ref())
 		}
 	}

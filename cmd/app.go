@@ -94,7 +94,7 @@ func (a *app) openWith(ctx context.Context, settings config.Settings, scope back
 	if !a.demo && settings.NoSource() {
 		return nil, cmp.Or(settings.ChooseContext(), errors.New(howToConnect))
 	}
-	if scope.Balancers || scope.Routers || scope.Login {
+	if scope.UsesAPI() {
 		if err := a.askPassword(settings.Cloud); err != nil {
 			return nil, err
 		}

@@ -54,14 +54,10 @@ type planOutput struct {
 }
 
 func outputOf(p *plan.Plan) planOutput {
-	output := planOutput{
-		Title: p.Title, Changes: append([]plan.Change{}, p.Changes...), Counts: append([]plan.Count{}, p.Counts...),
-		Risks: append([]plan.Risk{}, p.Risks...), Notes: append([]string{}, p.Notes...), Steps: []string{},
+	return planOutput{
+		Title: p.Title, Changes: neverNil(p.Changes), Counts: neverNil(p.Counts), Risks: neverNil(p.Risks), Notes: neverNil(p.Notes),
+		Steps: mapped(p.Steps, func(step plan.Step) string { return step.Text }),
 	}
-	for _, step := range p.Steps {
-		output.Steps = append(output.Steps, step.Text)
-	}
-	return output
 }
 
 type planner func(context.Context, *backend.Backend) (*plan.Plan, error)
@@ -93,7 +89,7 @@ func (a *app) edit(ctx context.Context, scope backend.Scope, options *applyOptio
 		preview = a.err
 	}
 	printLines(preview, report.Plan(p)...)
-	if !options.dryRun && (!p.Empty() || p.Recovers != "") {
+	if !options.dryRun && !p.Moot() {
 		accepted, err := a.confirm(b, p, options, unreachable)
 		if err != nil {
 			return err

@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -88,14 +87,7 @@ func findingSection(f check.Finding, explain bool) string {
 }
 
 func (a *app) sumUp(v verdict) {
-	var reasons []string
-	codes := map[string][]check.Code{}
-	for _, n := range v.notRun {
-		if !slices.Contains(reasons, n.Reason) {
-			reasons = append(reasons, n.Reason)
-		}
-		codes[n.Reason] = append(codes[n.Reason], n.Code)
-	}
+	reasons, codes := check.ByReason(v.notRun)
 	for _, reason := range reasons {
 		a.remark("%s did not run, because %s: %s", text.Count(len(codes[reason]), "rule"), reason, text.List(codes[reason]))
 	}

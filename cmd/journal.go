@@ -61,7 +61,7 @@ func (a *app) journalOf(b *backend.Backend) ([]plan.Record, error) {
 
 func (a *app) printJournal(records []plan.Record, format outputFormat) error {
 	if format == formatJSON {
-		return a.printJSON(map[string][]plan.Record{"records": append([]plan.Record{}, records...)})
+		return a.printJSON(map[string][]plan.Record{"records": neverNil(records)})
 	}
 	if len(records) == 0 {
 		fmt.Fprintln(a.err, "No edit of this cloud has been applied from here.")

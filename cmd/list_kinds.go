@@ -23,7 +23,7 @@ func balancerListing() listing[*cloud.Balancer, balancerJSON] {
 		scope:    backend.Scope{Parts: row.PartBalancers | row.PartSwitches | row.PartsSouth, Balancers: true},
 		items:    func(s *cloud.Snapshot) []*cloud.Balancer { return s.Balancers },
 		order:    func(a, b *cloud.Balancer) int { return byStanding(&a.Standing, &b.Standing) },
-		troubled: func(b *cloud.Balancer) bool { return b.Health < cloud.Good },
+		troubled: func(b *cloud.Balancer) bool { return b.Health.Faulty() },
 		project:  func(_ *cloud.Snapshot, b *cloud.Balancer) api.ID { return b.Project },
 		headings: []any{"NAME", "ID", "PROJECT", "VIPS", "LISTENERS", "SERVING", "HEALTH", "SUMMARY"},
 		cells: func(b *cloud.Balancer) []any {
@@ -57,7 +57,7 @@ func routerListing() listing[*cloud.Router, routerJSON] {
 		scope:    backend.Scope{Parts: row.PartBFD | row.PartGateways | row.PartSwitches | row.PartHosting, Routers: true},
 		items:    func(s *cloud.Snapshot) []*cloud.Router { return s.Routers },
 		order:    func(a, b *cloud.Router) int { return byStanding(&a.Standing, &b.Standing) },
-		troubled: func(r *cloud.Router) bool { return r.Health < cloud.Good },
+		troubled: func(r *cloud.Router) bool { return r.Health.Faulty() },
 		project:  func(_ *cloud.Snapshot, r *cloud.Router) api.ID { return r.Project },
 		headings: []any{"NAME", "ID", "PROJECT", "GATEWAYS", "CHASSIS", "ECMP", "BFD", "SNAT", "HEALTH", "SUMMARY"},
 		cells: func(r *cloud.Router) []any {
@@ -84,7 +84,7 @@ func sessionListing() listing[*cloud.Session, sessionJSON] {
 		order: func(a, b *cloud.Session) int {
 			return cmp.Or(cmp.Compare(a.State, b.State), cmp.Compare(a.RouterName, b.RouterName), a.Peer.Compare(b.Peer))
 		},
-		troubled: func(s *cloud.Session) bool { return s.State < cloud.SessionAdminDown },
+		troubled: func(s *cloud.Session) bool { return s.State.Faulty() },
 		project: func(snapshot *cloud.Snapshot, s *cloud.Session) api.ID {
 			if router := snapshot.Router(s.Owner); router != nil {
 				return router.Project

@@ -31,7 +31,7 @@ func (a *app) look(ctx context.Context, scope backend.Scope) (*cloud.Snapshot, e
 
 // vouch refuses to show nothing for want of a source, and says what is missing from what is shown.
 func (a *app) vouch(snapshot *cloud.Snapshot, scope backend.Scope) error {
-	sources, fromAPI := snapshot.Sources, scope.Balancers || scope.Routers || scope.Login
+	sources, fromAPI := snapshot.Sources, scope.UsesAPI()
 	switch {
 	case sources.NB.State == row.Absent && fromAPI && sources.API.State == row.Absent:
 		return errors.New("this needs OVN's northbound database or OpenStack's credentials: give --nb or --os-cloud")

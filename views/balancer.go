@@ -70,9 +70,9 @@ func (p part) faulty() bool {
 	switch {
 	case p.member != nil:
 		m := p.member
-		return m.Traffic != cloud.AnswerOf(m.Wanted) || (m.Mapping != nil && m.Mapping.Need == cloud.Required && m.Mapping.State.Faulty())
+		return m.Traffic != cloud.AnswerOf(m.Wanted) || (m.Mapping != nil && m.Mapping.Lost())
 	case p.listener != nil:
-		return faulty(p.listener.Health)
+		return p.listener.Health.Faulty()
 	}
 	return false
 }

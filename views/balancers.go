@@ -25,7 +25,7 @@ func newBalancers(state *State) *balancers {
 	s.state = state
 	s.ID = func(b lb) string { return string(b.ID) }
 	s.Order = func(a, b lb) int { return worstFirst(&a.Standing, &b.Standing) }
-	s.Faulty = func(b lb) bool { return faulty(b.Health) || len(b.Unreadable) > 0 }
+	s.Faulty = func(b lb) bool { return b.Health.Faulty() || len(b.Unreadable) > 0 }
 	s.Describe = func(b lb) widget.Words {
 		rest := []string{string(b.ID), b.Health.String(), b.Summary, b.Manager}
 		for _, vip := range b.VIPs {
@@ -104,7 +104,7 @@ func origin(b *cloud.Balancer) string {
 func (s *balancers) refresh() {
 	if s.outdated() {
 		s.Set(slices.Values(s.state.Cloud.Balancers))
-		s.summary = tally(s.state.Cloud.Balancers, func(b *cloud.Balancer) cloud.Health { return b.Health })
+		s.summary = tally(slices.Values(s.state.Cloud.Balancers), healthLooks[:], func(b *cloud.Balancer) cloud.Health { return b.Health })
 	}
 }
 

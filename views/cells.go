@@ -3,6 +3,7 @@ package views
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"net/netip"
 	"strings"
 
@@ -45,8 +46,6 @@ func sessionCell(state cloud.SessionState) widget.Line {
 	return sessionLooks[state].say(state.String())
 }
 
-func faulty(health cloud.Health) bool { return health <= cloud.Unknown }
-
 func nameCell(name text.Name) widget.Line { return widget.Plain(string(name)) }
 
 func addressText(address netip.Addr) string {
@@ -81,16 +80,22 @@ func lines(all ...widget.Line) []widget.Line {
 	return out
 }
 
-// tally counts objects by health, the worst first.
-func tally[T any](items []T, health func(T) cloud.Health) widget.Line {
-	var counts [len(healthLooks)]int
-	for _, item := range items {
-		counts[health(item)]++
+// degree is a state that indexes its looks, the worst first.
+type degree interface {
+	~uint8
+	fmt.Stringer
+}
+
+// tally counts objects by state.
+func tally[T any, D degree](items iter.Seq[T], looks []look, state func(T) D) widget.Line {
+	counts := make([]int, len(looks))
+	for item := range items {
+		counts[state(item)]++
 	}
 	var parts []widget.Line
-	for degree, count := range counts {
+	for i, count := range counts {
 		if count > 0 {
-			parts = append(parts, healthLooks[degree].say(fmt.Sprintf("%d %s", count, cloud.Health(degree))))
+			parts = append(parts, looks[i].say(fmt.Sprintf("%d %s", count, D(i))))
 		}
 	}
 	return widget.Join("  ", parts...)
@@ -106,7 +111,7 @@ func worstFirst(a, b *cloud.Standing) int {
 // summaryCell gives the reason for an object's health.
 func summaryCell(standing *cloud.Standing) widget.Line {
 	summary := widget.Muted(standing.Summary)
-	if faulty(standing.Health) {
+	if standing.Health.Faulty() {
 		summary = widget.Plain(standing.Summary)
 	}
 	if len(standing.Unreadable) > 0 {

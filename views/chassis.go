@@ -27,16 +27,15 @@ func newChassisScreen(state *State, name text.Name) *chassisScreen {
 	s := &chassisScreen{name: name}
 	s.state = state
 	s.ID = func(g gateway) string { return string(g.ID) }
-	s.Faulty = func(g gateway) bool { return faulty(g.Health) }
+	s.Faulty = func(g gateway) bool { return g.Health.Faulty() }
 	s.Order = func(a, b gateway) int {
 		return cmp.Or(cmp.Compare(s.place(a), s.place(b)), widget.Natural(a.RouterName, b.RouterName), cmp.Compare(a.Name, b.Name))
 	}
 	s.Describe = func(g gateway) widget.Words {
-		words := widget.Words{Name: string(g.RouterName), Rest: g.Label() + " " + string(g.ID) + " " + g.Health.String()}
-		if router := state.Cloud.Router(g.Owner); router != nil {
-			words.Project = projectWords(&router.Standing)
+		return widget.Words{
+			Name: string(g.RouterName), Rest: g.Label() + " " + string(g.ID) + " " + g.Health.String(),
+			Project: state.projectOf(g.Ref),
 		}
-		return words
 	}
 	s.Columns = []widget.Column[gateway]{
 		{Title: "ROUTER", Shrink: 12, Cell: func(g gateway) widget.Line { return nameCell(g.RouterName) },

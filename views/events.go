@@ -21,14 +21,10 @@ func newEvents(state *State) *events {
 	}
 	s.Faulty = func(e cloud.Event) bool { return e.Bad }
 	s.Describe = func(e cloud.Event) widget.Words {
-		words := widget.Words{
-			Name: string(state.ownerName(e.Object) + " " + e.Object.Name),
+		return widget.Words{
+			Name: string(state.ownerName(e.Object) + " " + e.Object.Name), Project: state.projectOf(e.Object),
 			Rest: string(e.Kind) + " " + e.Text + " " + string(e.Object.ID),
 		}
-		if owner := state.owner(e.Object); owner != nil {
-			words.Project = projectWords(owner)
-		}
-		return words
 	}
 	s.Columns = []widget.Column[cloud.Event]{
 		{Title: "TIME", Cell: func(e cloud.Event) widget.Line { return widget.Muted(e.At.Format(time.TimeOnly)) }},

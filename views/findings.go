@@ -1,7 +1,6 @@
 package views
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -25,14 +24,10 @@ func newFindings(state *State) *findings {
 	s.ID = func(f finding) string { return f.Key() }
 	s.Faulty = func(f finding) bool { return f.Severity.AtLeast(check.Warning) }
 	s.Describe = func(f finding) widget.Words {
-		words := widget.Words{
-			Name: string(state.ownerName(f.Object) + " " + f.Object.Name),
+		return widget.Words{
+			Name: string(state.ownerName(f.Object) + " " + f.Object.Name), Project: state.projectOf(f.Object),
 			Rest: strings.Join([]string{f.Severity.String(), string(f.Code), f.Summary, string(f.Object.ID), string(f.Object.Owner)}, " "),
 		}
-		if owner := state.owner(f.Object); owner != nil {
-			words.Project = projectWords(owner)
-		}
-		return words
 	}
 	s.Columns = []widget.Column[finding]{
 		{Title: "SEVERITY", Cell: func(f finding) widget.Line { return severityLooks[f.Severity].say(f.Severity.String()) }},
@@ -46,15 +41,15 @@ func newFindings(state *State) *findings {
 	return s
 }
 
-// owner returns the load balancer or router that an object belongs to, or nil.
-func (s *State) owner(object cloud.Ref) *cloud.Standing {
+// projectOf returns the words for the project of the load balancer or router that an object belongs to.
+func (s *State) projectOf(object cloud.Ref) string {
 	if balancer := s.Cloud.Balancer(object.Owner); balancer != nil {
-		return &balancer.Standing
+		return projectWords(&balancer.Standing)
 	}
 	if router := s.Cloud.Router(object.Owner); router != nil {
-		return &router.Standing
+		return projectWords(&router.Standing)
 	}
-	return nil
+	return ""
 }
 
 func (s *State) ownerName(object cloud.Ref) text.Name {
@@ -83,15 +78,7 @@ func (s *findings) page() page {
 	if s.report == nil {
 		return p
 	}
-	var counts [len(severityLooks)]int
-	for i := range s.report.Findings {
-		counts[s.report.Findings[i].Severity]++
-	}
-	for severity, count := range counts {
-		if count > 0 {
-			p.summary = widget.Join("  ", p.summary, severityLooks[severity].say(fmt.Sprintf("%d %s", count, check.Severity(severity))))
-		}
-	}
+	p.summary = tally(pointers(s.report.Findings), severityLooks[:], func(f *check.Finding) check.Severity { return f.Severity })
 	if n := s.report.Unsettled; n > 0 {
 		p.summary = widget.Join("  ", p.summary, widget.Inf(themes.Muted, "%d unsettled", n))
 	}
@@ -146,14 +133,7 @@ func (s *findings) actions() []Action {
 }
 
 func (s *findings) showNotRun() Intent {
-	var reasons []string
-	codes := map[string][]check.Code{}
-	for _, rule := range s.report.NotRun {
-		if codes[rule.Reason] == nil {
-			reasons = append(reasons, rule.Reason)
-		}
-		codes[rule.Reason] = append(codes[rule.Reason], rule.Code)
-	}
+	reasons, codes := check.ByReason(s.report.NotRun)
 	var out []widget.Line
 	for _, reason := range reasons {
 		out = append(out, nil, lookUnknown.say(reason), widget.Muted("  "+joined(codes[reason], ", ")))

@@ -108,7 +108,7 @@ func partMapping(p part) widget.Line {
 	switch {
 	case mapping.Need == cloud.Surplus:
 		return widget.Muted("surplus")
-	case mapping.State.Faulty() && mapping.Need == cloud.Required:
+	case mapping.Lost():
 		return widget.Inf(themes.Bad, "%s (%s)", strings.ToUpper(string(mapping.State)), references)
 	case mapping.State.Faulty():
 		return widget.Inf(themes.Warning, "%s (%s)", mapping.State, references)

@@ -34,11 +34,11 @@ type Preview struct {
 // challenge is a word that the operator types, to show that a risk has been read.
 type challenge struct{ word, reason string }
 
-// NewPreview returns the preview of a plan on the named cloud. A plan that closes an interrupted record is applied even if empty.
+// NewPreview returns the preview of a plan on the named cloud.
 func NewPreview(p *plan.Plan, cloudName string) *Preview {
 	v := &Preview{
 		plan: p, title: "Preview on " + cloudName, lines: each(report.Plan(p), Toned),
-		answer: widget.NewInput(""), moot: p.Empty() && p.Recovers == "",
+		answer: widget.NewInput(""), moot: p.Moot(),
 	}
 	for _, risk := range p.Risks {
 		if risk.MustAccept && !slices.Contains(v.accepted, risk.Name) {

@@ -44,9 +44,9 @@ func (p path) id() string {
 
 func (p path) faulty() bool {
 	if p.isGateway() {
-		return faulty(p.gateway.Health)
+		return p.gateway.Health.Faulty()
 	}
-	return (p.session != nil && sessionFaulty(p.session)) || (p.route != nil && p.route.Raw == nil)
+	return (p.session != nil && p.session.State.Faulty()) || (p.route != nil && p.route.Raw == nil)
 }
 
 func newRouterScreen(state *State, object cloud.Ref) *routerScreen {

@@ -25,7 +25,7 @@ func newRouters(state *State) *routers {
 	s.state = state
 	s.ID = func(r router) string { return string(r.ID) }
 	s.Order = func(a, b router) int { return worstFirst(&a.Standing, &b.Standing) }
-	s.Faulty = func(r router) bool { return faulty(r.Health) || len(r.Unreadable) > 0 }
+	s.Faulty = func(r router) bool { return r.Health.Faulty() || len(r.Unreadable) > 0 }
 	s.Describe = func(r router) widget.Words {
 		rest := []string{string(r.ID), r.Health.String(), r.Summary}
 		for _, gateway := range r.Gateways {
@@ -78,7 +78,7 @@ func activeCell(r *cloud.Router) widget.Line {
 func (s *routers) refresh() {
 	if s.outdated() {
 		s.Set(slices.Values(s.state.Cloud.Routers))
-		s.summary = tally(s.state.Cloud.Routers, func(r *cloud.Router) cloud.Health { return r.Health })
+		s.summary = tally(slices.Values(s.state.Cloud.Routers), healthLooks[:], func(r *cloud.Router) cloud.Health { return r.Health })
 	}
 }
 

@@ -24,7 +24,8 @@ type sessions struct {
 func newSessions(state *State) *sessions {
 	type session = *cloud.Session
 	s := &sessions{}
-	s.state, s.Faulty = state, sessionFaulty
+	s.state = state
+	s.Faulty = func(b session) bool { return b.State.Faulty() }
 	s.ID = func(b session) string { return string(b.Port) + " " + string(b.Name) }
 	s.Order = func(a, b session) int {
 		if a.State != b.State {
@@ -61,16 +62,10 @@ func newSessions(state *State) *sessions {
 }
 
 func (s *sessions) describe(b *cloud.Session) widget.Words {
-	words := widget.Words{Name: string(b.RouterName), Rest: strings.Join([]string{
+	return widget.Words{Name: string(b.RouterName), Project: s.state.projectOf(b.Ref), Rest: strings.Join([]string{
 		string(sessionNetwork(b)), sessionAddress(b), string(b.Name), b.State.String(), string(b.Chassis), string(b.Port), string(b.Owner),
 	}, " ")}
-	if router := s.state.Cloud.Router(b.Owner); router != nil {
-		words.Project = projectWords(&router.Standing)
-	}
-	return words
 }
-
-func sessionFaulty(s *cloud.Session) bool { return s.State < cloud.SessionAdminDown }
 
 func sessionNetwork(s *cloud.Session) text.Name {
 	if s.Gateway == nil {
@@ -137,16 +132,7 @@ func (s *sessions) refresh() {
 		return
 	}
 	s.Set(s.state.Cloud.Sessions())
-	var counts [len(sessionLooks)]int
-	for session := range s.state.Cloud.Sessions() {
-		counts[session.State]++
-	}
-	s.summary = nil
-	for state, count := range counts {
-		if count > 0 {
-			s.summary = widget.Join("  ", s.summary, sessionLooks[state].say(fmt.Sprintf("%d %s", count, cloud.SessionState(state))))
-		}
-	}
+	s.summary = tally(s.state.Cloud.Sessions(), sessionLooks[:], func(b *cloud.Session) cloud.SessionState { return b.State })
 }
 
 func (s *sessions) page() page {

@@ -149,11 +149,7 @@ func notInOVN(s *suspect, b *cloud.Balancer) {
 	if s.Object.Kind != cloud.KindBalancer {
 		s.rated(Warning)
 	}
-	for _, pool := range b.Pools {
-		if pool.Monitor != nil && pool.Monitor.ID == s.Object.ID {
-			s.fixedBy(onPool(plan.MonitorRecreate, pool.ID))
-		}
-	}
+	recreateIfMonitor(s, b)
 }
 
 func notInOctavia(s *suspect, b *cloud.Balancer) {
@@ -170,6 +166,10 @@ func notInOctavia(s *suspect, b *cloud.Balancer) {
 
 func settingDiffers(s *suspect, b *cloud.Balancer) {
 	s.causing(drifted(s.Object), starvedBy(b, s.Object))
+	recreateIfMonitor(s, b)
+}
+
+func recreateIfMonitor(s *suspect, b *cloud.Balancer) {
 	for _, pool := range b.Pools {
 		if pool.Monitor != nil && pool.Monitor.ID == s.Object.ID {
 			s.fixedBy(onPool(plan.MonitorRecreate, pool.ID))

@@ -67,7 +67,7 @@ func (c *census) countBalancer(b *cloud.Balancer, delta int) {
 
 // countRouter counts a router in (+1) or out (-1). It may be nil.
 func (c *census) countRouter(r *cloud.Router, delta int) {
-	if r == nil || !running(r) {
+	if r == nil || !r.Running() {
 		return
 	}
 	for _, id := range r.Balancers {

@@ -97,6 +97,18 @@ func worstFirst(a, b Finding) int {
 	return cmp.Compare(a.Key(), b.Key())
 }
 
+// ByReason groups rules that did not run, with the reasons in order of appearance.
+func ByReason(rules []NotRun) (reasons []string, codes map[string][]Code) {
+	codes = map[string][]Code{}
+	for _, rule := range rules {
+		if codes[rule.Reason] == nil {
+			reasons = append(reasons, rule.Reason)
+		}
+		codes[rule.Reason] = append(codes[rule.Reason], rule.Code)
+	}
+	return reasons, codes
+}
+
 // NotRun is a rule that lacked a source.
 type NotRun struct {
 	Code   Code

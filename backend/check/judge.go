@@ -34,7 +34,7 @@ func (j *judge) router(r *cloud.Router) {
 	j.gateways(r)
 	j.untaggedRoutes(r)
 	j.routerDrift(r)
-	if running(r) {
+	if r.Running() {
 		j.placement(r)
 		j.attachments(r)
 		for _, session := range r.Sessions {
@@ -42,9 +42,6 @@ func (j *judge) router(r *cloud.Router) {
 		}
 	}
 }
-
-// running reports whether northd builds the router. A disabled one has no bindings, and that is no fault.
-func running(r *cloud.Router) bool { return r.Raw != nil && (r.Raw.Enabled == nil || *r.Raw.Enabled) }
 
 func (j *judge) wholeCloud(counts *census) {
 	j.mismatch()

@@ -7,6 +7,7 @@ import (
 
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/plan"
+	"ovnsight/backend/plan/placement"
 	"ovnsight/backend/text"
 )
 
@@ -108,10 +109,9 @@ func activate(gateway *cloud.Gateway, chassis *cloud.Chassis) plan.Request {
 
 // withStandby keeps the active chassis, and puts another next in line.
 func withStandby(gateway *cloud.Gateway, standby *cloud.Chassis) plan.Request {
-	const longestList = 5
 	order := []text.Name{gateway.Active, standby.Name}
 	for _, rank := range gateway.Ranks {
-		if len(order) < longestList && !slices.Contains(order, rank.Chassis) {
+		if len(order) < placement.MaxChassis && !slices.Contains(order, rank.Chassis) {
 			order = append(order, rank.Chassis)
 		}
 	}

@@ -56,7 +56,7 @@ func lacksOf(snapshot *cloud.Snapshot) lacks {
 	if sb.State != row.Absent {
 		lack(southIfGiven, noSouth)
 	}
-	if sb.State != row.Absent || snapshot.Northd == (cloud.Version{}) || snapshot.Northd.Before(23, 9) {
+	if sb.State != row.Absent || !snapshot.Northd.ReportsHosting() {
 		lack(hosting, noSouth)
 	}
 	lack(openStack, apiLack(link))

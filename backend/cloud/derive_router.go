@@ -198,7 +198,7 @@ func (r *routing) host(port *row.RouterPort) (text.Name, Answer) {
 		switch {
 		case active != "" || !r.sight.routers.current:
 			return cmp.Or(active, claimed), Unsure
-		case claimed == "" && (r.northd == Version{} || r.northd.Before(23, 9)):
+		case claimed == "" && !r.northd.ReportsHosting():
 			return "", Unsure
 		}
 		return claimed, AnswerOf(claimed != "")
@@ -277,7 +277,7 @@ func (r *routing) addRoute(raw *row.Route) {
 	}
 	route := &Route{
 		Prefix: prefix, NextHop: nextHop, Raw: raw, Session: r.session(raw.BFD),
-		Managed: strings.EqualFold(raw.ExternalIDs["neutron:is_ext_gw"], "true"), Subnet: api.ID(raw.ExternalIDs["neutron:subnet_id"]),
+		Managed: strings.EqualFold(raw.ExternalIDs["neutron:is_ext_gw"], "true"),
 	}
 	if route.Session != nil {
 		route.Session.Used = Yes

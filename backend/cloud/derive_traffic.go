@@ -258,7 +258,7 @@ func (j *joining) faultyMappings() int {
 	faulty := 0
 	for _, r := range j.lb.Rows {
 		for _, mapping := range r.Mappings {
-			faulty += countIf(mapping.Need == Required && mapping.State.Faulty())
+			faulty += countIf(mapping.Lost())
 		}
 	}
 	return faulty

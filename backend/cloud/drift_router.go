@@ -48,7 +48,7 @@ func addressesOf(prefixes []netip.Prefix) []netip.Addr {
 
 func (r *routing) compareGateways() {
 	router := r.router
-	if running := router.Raw.Enabled == nil || *router.Raw.Enabled; running != router.Asked.Enabled {
+	if running := router.Running(); running != router.Asked.Enabled {
 		r.differf(SettingDiffers, router.Ref(), true, "%s is %s in Neutron and %s in OVN", router.Name, enabledWord(router.Asked.Enabled), enabledWord(running))
 	}
 	seesPorts := len(router.Asked.GatewayPorts) >= len(router.Asked.Gateways)
@@ -206,5 +206,5 @@ func (r *Router) enabled() bool {
 	if r.Asked != nil {
 		return r.Asked.Enabled
 	}
-	return r.Raw.Enabled == nil || *r.Raw.Enabled
+	return r.Running()
 }

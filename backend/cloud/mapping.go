@@ -88,6 +88,9 @@ type Mapping struct {
 	PortDisabled bool
 }
 
+// Lost reports whether traffic depends on an entry that is missing or wrong.
+func (m *Mapping) Lost() bool { return m.Need == Required && m.State.Faulty() }
+
 // Restorable reports whether the entry is needed, wrong, and can be written without inventing anything.
 func (m *Mapping) Restorable() bool {
 	return m.Need != Surplus && m.State.Faulty() && m.Want.Obstacle == ""

@@ -48,6 +48,9 @@ const (
 	Idle // nothing is asked of it: disabled, empty, or not ours to judge
 )
 
+// Faulty reports whether it needs a look. Unknown does.
+func (h Health) Faulty() bool { return h < Good }
+
 func (h Health) String() string { return [...]string{"down", "degraded", "unknown", "ok", "idle"}[h] }
 
 // Answer is a yes or no that may not be known.

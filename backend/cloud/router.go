@@ -81,7 +81,6 @@ type Route struct {
 	NextHop netip.Addr // invalid for a discard route
 	// Managed is whether Neutron tagged it as a gateway's default route.
 	Managed bool
-	Subnet  api.ID
 	// Gateway is the gateway that it leaves through, or nil.
 	Gateway *Gateway
 	// Session is the BFD session that guards it, or nil.
@@ -137,3 +136,6 @@ type ProbePort struct {
 	// Used is whether a row with a health check has a member on the subnet.
 	Used bool
 }
+
+// Running reports whether northd builds the router. A disabled one has no bindings, and that is no fault.
+func (r *Router) Running() bool { return r.Raw != nil && (r.Raw.Enabled == nil || *r.Raw.Enabled) }

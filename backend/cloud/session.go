@@ -21,6 +21,9 @@ const (
 	SessionUp
 )
 
+// Faulty reports whether the session is not up, although it should be.
+func (s SessionState) Faulty() bool { return s < SessionAdminDown }
+
 func (s SessionState) String() string {
 	return [...]string{"down", "stale", "init", "unknown", "admin_down", "up"}[s]
 }

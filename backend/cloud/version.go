@@ -33,3 +33,6 @@ func (v Version) DropsUnmapped() bool {
 
 // ProbesIPv6 reports whether northd can probe an IPv6 backend. Older releases treat it as having no mapping.
 func (v Version) ProbesIPv6() bool { return !v.Before(23, 3) }
+
+// ReportsHosting reports whether northd is known to write a gateway's active chassis into the northbound database.
+func (v Version) ReportsHosting() bool { return v != Version{} && !v.Before(23, 9) }

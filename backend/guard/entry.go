@@ -52,9 +52,6 @@ type entry struct {
 	pause    time.Duration
 }
 
-// lost reports whether traffic depends on a mapping that is missing or wrong.
-func lost(m *cloud.Mapping) bool { return m.Need == cloud.Required && m.State.Faulty() }
-
 // observe notes the mapping's state, and reports whether the entry is still worth remembering.
 func (e *entry) observe(m *cloud.Mapping, s scene) bool {
 	if e.ours != "" && m.Value == e.ours {
@@ -66,7 +63,7 @@ func (e *entry) observe(m *cloud.Mapping, s scene) bool {
 	if members := describeMembers(m); members != e.members {
 		e.members, e.restores, e.pause = members, nil, 0
 	}
-	if !lost(m) {
+	if !m.Lost() {
 		e.wrongSince, e.urgent, e.told = time.Time{}, false, none
 		return e.ours != ""
 	}
@@ -84,7 +81,7 @@ func (e *entry) sharersBefore(m *cloud.Mapping, s scene) int {
 		return 0
 	}
 	before := s.before.Mapping(m.Address)
-	if lost(before) {
+	if before.Lost() {
 		return before.Sharers - 1 // that loss was restored, and was for a member that has gone since
 	}
 	return before.Sharers
@@ -105,7 +102,7 @@ func (e *entry) next(m *cloud.Mapping, s scene, dryRun bool) (action, time.Time)
 	switch {
 	case m.Removable() && e.ours != "" && m.Value == e.ours:
 		return takenBack, time.Time{}
-	case !lost(m):
+	case !m.Lost():
 		return none, time.Time{}
 	case !atOnce && s.now.Before(e.waitUntil):
 		return none, e.waitUntil

@@ -129,7 +129,7 @@ func (k *keeper) judge(s scene, d *decision) {
 	id := s.row.Raw.UUID
 	w := k.watches[id]
 	if w == nil {
-		if !slices.ContainsFunc(s.row.Mappings, lost) {
+		if !slices.ContainsFunc(s.row.Mappings, (*cloud.Mapping).Lost) {
 			return
 		}
 		w = &watch{entries: map[netip.Addr]*entry{}}
@@ -172,7 +172,7 @@ func (k *keeper) judge(s scene, d *decision) {
 // observe brings the entries up to date with the row.
 func (w *watch) observe(s scene) {
 	for _, mapping := range s.row.Mappings {
-		if lost(mapping) && w.entries[mapping.Address] == nil {
+		if mapping.Lost() && w.entries[mapping.Address] == nil {
 			w.entries[mapping.Address] = &entry{}
 		}
 	}

@@ -104,7 +104,7 @@ func (c *Client) Multihoming(ctx context.Context) (bool, error) {
 
 // Ping makes the smallest read of a service that needs the right to list its objects.
 func (c *Client) Ping(ctx context.Context, service api.Service) error {
-	path := map[api.Service]string{api.Octavia: "lbaas/loadbalancers", api.Neutron: "routers", api.Keystone: "projects"}[service]
+	path := map[api.Service]string{api.Octavia: balancersPath, api.Neutron: "routers"}[service]
 	if c.roots[service] == "" {
 		return fmt.Errorf("the catalog has no %s", service)
 	}

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"ovnsight/backend/cloud"
 	"ovnsight/ovn/row"
@@ -56,9 +57,18 @@ type Choice struct {
 	Value, Label string
 }
 
-// Catalog lists every edit.
+// sync.OnceValue would be an initialization cycle: edits look each other up.
+var (
+	catalog     []*Edit
+	catalogOnce sync.Once
+)
+
+// Catalog lists every edit. The result is shared, and must not be changed.
 func Catalog() []*Edit {
-	return slices.Concat(memberEdits(), poolEdits(), monitorEdits(), listenerEdits(), balancerEdits(), repairEdits(), routerEdits())
+	catalogOnce.Do(func() {
+		catalog = slices.Concat(memberEdits(), poolEdits(), monitorEdits(), listenerEdits(), balancerEdits(), repairEdits(), routerEdits())
+	})
+	return catalog
 }
 
 // Lookup returns the edit with this name, or nil.

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -210,8 +209,7 @@ func (m *maker) setPriorities(request Request) error {
 func (m *maker) resolveChassis(ranks ranking) (ranking, error) {
 	for i, rank := range ranks {
 		chassis, err := m.cloud.FindChassis(string(rank.chassis))
-		var unknown *cloud.NotFoundError
-		if errors.As(err, &unknown) && !m.cloud.Sources.SB.Current(row.PartHosting) {
+		if isMissing(err) && !m.cloud.Sources.SB.Current(row.PartHosting) {
 			m.note("The southbound database is not connected, so nothing shows that chassis %s exists.", rank.chassis)
 			continue
 		}

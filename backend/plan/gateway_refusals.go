@@ -70,10 +70,15 @@ func (m *maker) refuseNonAdmin(d *routerDraft, calls []gatewayCall) error {
 	return nil
 }
 
+// after returns the ports that the call leaves. It reuses the slice.
+func (c gatewayCall) after(present []*uplink) []*uplink {
+	return append(slices.DeleteFunc(present, func(u *uplink) bool { return slices.Contains(c.drops, u) }), c.makes...)
+}
+
 func refuseFloatingIPs(d *routerDraft, calls []gatewayCall) error {
 	present := slices.Clone(d.have.uplinks)
 	for _, call := range calls {
-		present = append(slices.DeleteFunc(present, func(u *uplink) bool { return slices.Contains(call.drops, u) }), call.makes...)
+		present = call.after(present)
 		var blocking []netip.Addr
 		for _, floating := range d.router.Asked.FloatingIPs {
 			onNetwork := func(u *uplink) bool { return u.network == floating.Network }
@@ -95,7 +100,7 @@ func refuseFloatingIPs(d *routerDraft, calls []gatewayCall) error {
 func (m *maker) refuseStrandedRoutes(d *routerDraft, calls []gatewayCall) error {
 	present := slices.Clone(d.have.uplinks)
 	for _, call := range calls {
-		present = append(slices.DeleteFunc(present, func(u *uplink) bool { return slices.Contains(call.drops, u) }), call.makes...)
+		present = call.after(present)
 		for _, route := range d.router.Asked.Routes {
 			reaches := func(u *uplink) bool {
 				holds := func(subnet api.Subnet) bool { return subnet.CIDR.Contains(route.NextHop) }

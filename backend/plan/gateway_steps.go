@@ -56,7 +56,6 @@ func (m *maker) finishRouter(d *routerDraft) error {
 	if rewrite >= rewriteUnlessOVNAgrees {
 		resume = resume.With(fieldRewrite, "true")
 	}
-	resume.Resumed = true
 	m.plan.Resume = append(m.plan.Resume, resume)
 	switch {
 	case d.have.headless:

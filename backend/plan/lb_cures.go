@@ -152,7 +152,6 @@ func (d *draft) wake(pool *api.PoolTree, member api.Member) {
 
 // resumeWith adds what is still to do if the plan is interrupted between the two halves of a cure.
 func (d *draft) resumeWith(request Request) {
-	request.Resumed = true
 	d.m.plan.Resume = append(d.m.plan.Resume, request)
 }
 

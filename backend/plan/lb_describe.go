@@ -63,13 +63,11 @@ func (d description) texts() []string {
 	return texts
 }
 
-// count tells lines apart by number, because names may repeat.
-func (d description) count(wanted line) int {
-	count := 0
+// counts tells lines apart by number, because names may repeat.
+func (d description) counts() map[string]int {
+	counts := make(map[string]int, len(d))
 	for _, line := range d {
-		if line.text == wanted.text {
-			count++
-		}
+		counts[line.text]++
 	}
-	return count
+	return counts
 }

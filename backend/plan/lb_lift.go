@@ -55,7 +55,7 @@ func (d *draft) liftObject(label string, id api.ID, collection api.Collection, e
 	if d.lifted[id] {
 		return
 	}
-	d.lifted[id], d.touched[id], lower.Resumed = true, true, true
+	d.lifted[id], d.touched[id] = true, true
 	d.m.resume = append(d.m.resume, lower)
 	if exposed && d.tree.Enabled {
 		d.m.risk(Risk{Name: RiskBrieflyServed, MustAccept: true, Text: fmt.Sprintf("Disabled %s answers while this runs: %s.", label, why)})

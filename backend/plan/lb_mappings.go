@@ -111,7 +111,7 @@ func (d *draft) mappingDifferences(lb *cloud.Balancer) []string {
 	for _, r := range lb.Rows {
 		for _, mapping := range r.Mappings {
 			mendable := mapping.Restorable() || mapping.Removable()
-			stranded := mapping.Need == cloud.Required && mapping.State.Faulty() && mapping.Want.Obstacle == cloud.NoProbePort &&
+			stranded := mapping.Lost() && mapping.Want.Obstacle == cloud.NoProbePort &&
 				d.slots[slot{r.Protocol, mapping.Address}]
 			if (mendable && d.keeps(r, mapping)) || stranded {
 				differences = append(differences, mappingTrouble(lb, r, mapping))

@@ -188,9 +188,7 @@ func setMemberPort(m *maker, request Request) error {
 	// By its name or bare address, a resumed request would also match the member that replaces it.
 	m.resume = nil
 	for _, member := range members {
-		resume := request.With(FieldMember, member.Endpoint().String())
-		resume.Resumed = true
-		m.resume = append(m.resume, resume)
+		m.resume = append(m.resume, request.With(FieldMember, member.Endpoint().String()))
 	}
 	return nil
 }

@@ -202,9 +202,7 @@ func (d *draft) remakeMonitor(pool *api.PoolTree) error {
 // suspendMonitor removes a monitor that a later step makes again. After an interruption, that is still to do.
 func (d *draft) suspendMonitor(pool *api.PoolTree) api.Monitor {
 	d.m.change(Update, "monitor of %s: deleted and made again, with a new id", nameOf(pool.Common))
-	again := monitorRequest(MonitorCreate, pool, *pool.Monitor)
-	again.Resumed = true
-	d.m.resume = append(d.m.resume, again)
+	d.m.resume = append(d.m.resume, monitorRequest(MonitorCreate, pool, *pool.Monitor))
 	return d.removeMonitor(pool)
 }
 

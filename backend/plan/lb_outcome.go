@@ -126,15 +126,16 @@ func (d *draft) askedDifferences(state State, after *api.BalancerTree) []string 
 	if lb := state.Cloud.Balancer(state.ID(d.ref.ID)); lb != nil {
 		tree = lb.Asked
 	}
-	before, wanted, actual := describe(d.before, State{}), describe(after, state), describe(tree, State{})
+	before, wanted := describe(d.before, State{}), describe(after, state)
+	had, want, have := before.counts(), wanted.counts(), describe(tree, State{}).counts()
 	var differences []string
 	for _, line := range wanted {
-		if (d.touched[line.object] || before.count(line) < wanted.count(line)) && actual.count(line) < wanted.count(line) {
+		if (d.touched[line.object] || had[line.text] < want[line.text]) && have[line.text] < want[line.text] {
 			differences = append(differences, "Octavia does not have: "+line.text)
 		}
 	}
 	for _, line := range before {
-		if wanted.count(line) < before.count(line) && actual.count(line) > wanted.count(line) {
+		if want[line.text] < had[line.text] && have[line.text] > want[line.text] {
 			differences = append(differences, "Octavia still has: "+line.text)
 		}
 	}

@@ -189,7 +189,6 @@ func renamePool(m *maker, request Request) error {
 
 // resumeBy makes a resumed request name its object by id, because its name may be gone, or another's, by then.
 func (m *maker) resumeBy(request Request, field Field, id api.ID) {
-	request.Resumed = true
 	m.resume = []Request{request.With(field, string(id))}
 }
 

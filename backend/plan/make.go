@@ -35,9 +35,7 @@ func Make(snapshot *cloud.Snapshot, fresh time.Time, requests ...Request) (*Plan
 		if err := edit.validate(request); err != nil {
 			return nil, err
 		}
-		resume := request
-		resume.Resumed = true
-		m.resume = []Request{resume}
+		m.resume = []Request{request}
 		if err := edit.build(m, request); err != nil && (!request.Resumed || !isDone(err)) {
 			return nil, err
 		}
@@ -47,6 +45,9 @@ func Make(snapshot *cloud.Snapshot, fresh time.Time, requests ...Request) (*Plan
 		if err := finish(); err != nil {
 			return nil, err
 		}
+	}
+	for i := range m.plan.Resume {
+		m.plan.Resume[i].Resumed = true
 	}
 	m.plan.Title = text.List(m.titles)
 	m.plan.Notes = slices.Concat(m.plan.Unmendable, m.plan.Notes)

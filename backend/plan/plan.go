@@ -130,6 +130,9 @@ func (s State) SeesOVN() bool { return s.Cloud.Sources.NB.Current(row.PartsNorth
 // Empty reports whether the cloud is already as asked.
 func (p *Plan) Empty() bool { return len(p.Steps) == 0 }
 
+// Moot reports whether there is nothing to apply. A plan that closes an interrupted record is applied even if empty.
+func (p *Plan) Moot() bool { return p.Empty() && p.Recovers == "" }
+
 // Outage returns the name to type before applying, or "" if the plan causes no outage.
 func (p *Plan) Outage() text.Name {
 	for _, risk := range p.Risks {

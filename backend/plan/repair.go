@@ -112,7 +112,7 @@ func (m *maker) describeRepair(lb *cloud.Balancer, r *cloud.Row, mapping *cloud.
 		m.change(op, "%s = %s (%s)", where, after, text.Count(len(mapping.Refs), "ref"))
 	case mapping.Removable():
 		m.change(Remove, "%s, which no monitored member uses", where)
-	case mapping.Need == cloud.Required && mapping.State.Faulty():
+	case mapping.Lost():
 		m.plan.Unmendable = append(m.plan.Unmendable, fmt.Sprintf("%s cannot be written: %s. %s", where, mapping.Want.Obstacle, obstacleCure(mapping)))
 		return
 	default:

@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
 	"ovnsight/ovn/row"
 	"ovnsight/test/cloudtest"
@@ -196,5 +197,37 @@ func TestASnapshotIsTheSameWhileNothingChanges(t *testing.T) {
 	builder := cloud.NewBuilder()
 	if first := builder.Snapshot(cloudtest.Start); builder.Snapshot(cloudtest.Start.Add(time.Hour)) != first {
 		t.Error("the snapshot was made again")
+	}
+}
+
+func TestListingTheSameUnsortedDirectoryRemakesNothing(t *testing.T) {
+	directory := api.Directory{Networks: []api.Network{{ID: "1", Name: "b"}, {ID: "2", Name: "a"}}}
+	router := &api.RouterTree{}
+	router.ID = "edge"
+	builder := cloud.NewBuilder()
+	builder.SetRouters([]*api.RouterTree{router}, cloudtest.Start)
+	builder.SetDirectory(directory)
+	before := builder.Snapshot(cloudtest.Start).Routers[0]
+	builder.SetDirectory(directory)
+	if builder.Snapshot(cloudtest.Start).Routers[0] != before {
+		t.Error("unchanged objects were derived again")
+	}
+}
+
+func TestASlowListDoesNotBringBackWhatWasDeleted(t *testing.T) {
+	at := func(second time.Duration) time.Time { return cloudtest.Start.Add(second * time.Second) }
+	tree := &api.BalancerTree{}
+	tree.ID = "deleted"
+	builder := cloud.NewBuilder()
+	builder.SetBalancers([]*api.BalancerTree{tree}, at(0))
+	builder.SetBalancer(tree.ID, nil, at(2))
+	builder.Snapshot(at(2))
+	builder.SetBalancers([]*api.BalancerTree{tree}, at(1))
+	if builder.Snapshot(at(3)).Balancer(tree.ID) != nil {
+		t.Error("a list from before the deletion brought it back")
+	}
+	builder.SetBalancers([]*api.BalancerTree{tree}, at(4))
+	if builder.Snapshot(at(4)).Balancer(tree.ID) == nil {
+		t.Error("a later list was ignored")
 	}
 }

@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 	"time"
@@ -15,12 +16,15 @@ type askedTables struct {
 	directory *Directory
 	// listed is when each kind's last complete list was requested.
 	listed map[Kind]time.Time
+	// gone is when objects were found deleted, until a later list agrees. Their nodes do not last that long.
+	gone map[Kind]map[api.ID]time.Time
 }
 
 func newAskedTables() askedTables {
 	return askedTables{
 		balancers: map[api.ID]*api.BalancerTree{}, routers: map[api.ID]*api.RouterTree{},
 		directory: newDirectory(api.Directory{}), listed: map[Kind]time.Time{},
+		gone: map[Kind]map[api.ID]time.Time{KindBalancer: {}, KindRouter: {}},
 	}
 }
 
@@ -29,10 +33,10 @@ func (b *Builder) SetAPI(link APILink) { b.sources.API, b.changed = link, true }
 
 // SetDirectory replaces the projects, networks and subnets.
 func (b *Builder) SetDirectory(records api.Directory) {
-	if reflect.DeepEqual(records, b.asked.directory.Directory) {
+	next := newDirectory(records)
+	if reflect.DeepEqual(next.Directory, b.asked.directory.Directory) {
 		return
 	}
-	next := newDirectory(records)
 	next.Ports, next.PortsRead = b.asked.directory.Ports, b.asked.directory.PortsRead
 	b.asked.directory, b.changed = next, true
 	b.markAll(KindBalancer)
@@ -90,12 +94,13 @@ func outline(tree api.BalancerTree) api.BalancerTree {
 func setTree[Tree any](b *Builder, kind Kind, table map[api.ID]*Tree, id api.ID, tree *Tree, read time.Time) {
 	n := b.stir(kind, id)
 	b.changed = true
-	if read.Before(n.read) {
+	if read.Before(n.read) || read.Before(b.asked.gone[kind][id]) {
 		return // overtaken by a later read
 	}
 	n.read = read
 	if tree == nil {
 		delete(table, id)
+		b.asked.gone[kind][id] = read
 	} else {
 		table[id] = tree
 	}
@@ -113,6 +118,7 @@ func setList[Tree any](b *Builder, kind Kind, table, listed map[api.ID]*Tree, re
 			setTree(b, kind, table, id, tree, read)
 		}
 	}
+	maps.DeleteFunc(b.asked.gone[kind], func(_ api.ID, found time.Time) bool { return found.Before(read) })
 	b.asked.listed[kind], b.changed = read, true
 }
 

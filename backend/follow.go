@@ -39,8 +39,12 @@ type follower struct {
 	*Backend
 	client                          *openstack.Client
 	nextList, nextFocus, nextDetail time.Time
-	// turn rotates through the objects that are due, so that a few stuck ones cannot starve the others.
-	turn int
+	// hurried is whether a read has failed since the last list.
+	hurried bool
+	// rested holds off the next list once one has shown that the API is up, and only an object is amiss.
+	rested time.Time
+	// The turns rotate through the objects that are due or unread, so that a few stuck ones cannot starve the others.
+	turn, detailTurn int
 }
 
 func (b *Backend) follow(client *openstack.Client) {
@@ -65,15 +69,31 @@ func (b *Backend) follow(client *openstack.Client) {
 func (f *follower) tick() {
 	now := time.Now()
 	if now.After(f.nextList) {
-		wait := retryPause
-		if f.list(f.client) {
-			wait = listPeriod
-		}
-		f.nextList = time.Now().Add(max(wait, listShare*time.Since(now)))
+		complete := f.list(f.client)
+		f.listed(now, time.Now(), complete)
 	}
-	// Whether the API is down, or just one object is amiss, is for a bulk read to tell.
-	if err := f.readDue(now); err != nil && time.Until(f.nextList) > retryPause {
-		f.nextList = now.Add(retryPause)
+	if err := f.readDue(now); err != nil {
+		f.listSoon(time.Now())
+	}
+}
+
+func (f *follower) listed(began, ended time.Time, complete bool) {
+	rest := max(retryPause, listShare*ended.Sub(began))
+	f.nextList = ended.Add(rest)
+	if f.hurried {
+		f.rested, f.hurried = f.nextList, false
+	}
+	if complete {
+		f.nextList = ended.Add(max(rest, listPeriod))
+	}
+}
+
+// listSoon follows a failed read. Whether the API is down, or just one object is amiss, is for a bulk read to tell.
+func (f *follower) listSoon(now time.Time) {
+	f.hurried = true
+	soon := now.Add(max(retryPause, f.rested.Sub(now)))
+	if soon.Before(f.nextList) {
+		f.nextList = soon
 	}
 }
 
@@ -93,11 +113,20 @@ func (f *follower) readDue(now time.Time) error {
 	if len(due) == 0 && now.After(f.nextDetail) {
 		f.nextDetail = now.Add(detailPause)
 		// Only a member's own record tells that it is disabled, and so whether it should be served.
-		if i := slices.IndexFunc(snapshot.Balancers, membersUnread); i >= 0 {
-			due = append(due, snapshot.Balancers[i].Ref())
-		}
+		due = f.nextUnread(snapshot.Balancers)
 	}
 	return f.Read(f.ctx, due...)
+}
+
+// nextUnread returns one load balancer whose members are unread, or none.
+func (f *follower) nextUnread(balancers []*cloud.Balancer) []cloud.Ref {
+	for range balancers {
+		f.detailTurn = (f.detailTurn + 1) % len(balancers)
+		if lb := balancers[f.detailTurn]; membersUnread(lb) {
+			return []cloud.Ref{lb.Ref()}
+		}
+	}
+	return nil
 }
 
 func (f *follower) readFocus() error {

@@ -84,7 +84,8 @@ func (k *keeper) decide(snapshot *cloud.Snapshot, now time.Time) decision {
 			look(lb.ID)
 		}
 	}
-	changed := len(looked) > 0 || len(snapshot.Balancers) != len(k.last.Balancers)
+	// After a lost connection, last is empty whatever there was.
+	changed := len(looked) > 0 || len(snapshot.Balancers) != len(k.last.Balancers) || len(k.last.Balancers) == 0
 	for id, w := range k.watches {
 		if changed && rowOf(snapshot.Balancer(w.balancer), id) == nil {
 			delete(k.watches, id)

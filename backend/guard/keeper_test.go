@@ -288,6 +288,20 @@ func TestStaleRowsAreNotActedOn(t *testing.T) {
 	x.expectAfter(briefWait, "restored "+web1)
 }
 
+func TestAWaitEndsIfTheDatabaseComesBackEmpty(t *testing.T) {
+	x := newTrial(t, false).alone()
+	x.lose(web1)
+	x.expect("")
+	x.NB.State, x.now = row.Stale, x.now.Add(time.Hour)
+	x.expect("")
+	x.NB.State = row.Live
+	clear(x.North.LoadBalancers)
+	x.expect("")
+	if !x.wakeAt.IsZero() {
+		t.Error("the guard spins on a row that is gone")
+	}
+}
+
 func TestRefusedWriteIsLoggedOnceAndTriedAgain(t *testing.T) {
 	x := newTrial(t, false)
 	x.outcome = errors.New("not allowed")

@@ -142,7 +142,8 @@ func (a *app) confirm(b *backend.Backend, p *plan.Plan, options *applyOptions, u
 	}
 	question, answers := "Apply? [y/N] ", []string{"y", "Y", "yes"}
 	if name := p.Outage(); name != "" {
-		question, answers = fmt.Sprintf("This causes an outage. Type %s to apply: ", name), []string{strings.TrimSpace(name.String())}
+		word := cmp.Or(strings.TrimSpace(name.String()), "outage") // a blank name would let Enter confirm
+		question, answers = fmt.Sprintf("This causes an outage. Type %s to apply: ", word), []string{word}
 	}
 	fmt.Fprint(a.err, "\n"+question)
 	if answer, _ := bufio.NewReader(a.in).ReadString('\n'); !slices.Contains(answers, strings.TrimSpace(answer)) {

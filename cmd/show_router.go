@@ -25,7 +25,7 @@ func routerSections(r *cloud.Router) []string {
 	return []string{
 		facts.String(),
 		tableOf(r.Gateways, gatewayCells, "GATEWAY", "ADDRESSES", "FIRST", "ACTIVE", "PRIORITIES", "HEALTH"),
-		tableOf(r.Routes, routeCells, "ROUTE", "VIA", "GATEWAY", "BFD", "NOTE"),
+		tableOf(r.Routes, func(route *cloud.Route) []any { return routeCells(r, route) }, "ROUTE", "VIA", "GATEWAY", "BFD", "NOTE"),
 		tableOf(r.Sessions, sessionCells, sessionHeadings...),
 		tableOf(r.Interfaces, func(i cloud.Interface) []any { return []any{i.NetworkName, commaList(i.Addresses)} }, "INTERFACE", "ADDRESSES"),
 	}
@@ -40,7 +40,7 @@ func gatewayCells(g *cloud.Gateway) []any {
 	return []any{g.Name, commaList(g.Addresses), first, g.Active, commaList(ranks), healthWords(g.Health, g.Summary)}
 }
 
-func routeCells(r *cloud.Route) []any {
+func routeCells(router *cloud.Router, r *cloud.Route) []any {
 	via, gateway, session, note := "discard", "", "", ""
 	if r.NextHop.IsValid() {
 		via = r.NextHop.String()
@@ -52,6 +52,8 @@ func routeCells(r *cloud.Route) []any {
 		session = r.Session.State.String()
 	}
 	switch {
+	case router.Raw == nil:
+		note = "unknown in OVN"
 	case r.Raw == nil:
 		note = "only in Neutron"
 	case r.Session != nil && r.Session.State == cloud.SessionDown:

@@ -179,7 +179,6 @@ func (d *draft) attach(listener *api.Listener, pool *api.PoolTree) {
 
 // gated lists a listener's pool, if it has one.
 func (d *draft) gated(listener *api.Listener) []*api.PoolTree {
-	d.rebuilds(listener.Protocol)
 	if pool := poolIn(d.tree, listener.DefaultPool); pool != nil {
 		return []*api.PoolTree{pool}
 	}
@@ -191,6 +190,9 @@ func switchListener(enabled bool) func(*maker, Request) error {
 		d, listener, err := m.findListener(request)
 		if err != nil {
 			return gone(err)
+		}
+		if listener.Enabled != enabled || d.drifted(listener.ID) {
+			d.rebuilds(listener.Protocol) // even if it has no pool
 		}
 		d.flip("listener "+listenerLabel(*listener), &listener.Common, api.Listeners, enabled, d.gated(listener),
 			listenerRequest(either(enabled, ListenerDisable, ListenerEnable), *listener))

@@ -215,9 +215,14 @@ func (d *draft) flip(label string, object *api.Common, collection api.Collection
 		return
 	}
 	d.m.note("%s is already %s.", capital(label), state)
-	if slices.ContainsFunc(d.lb.Differences, func(difference cloud.Difference) bool { return difference.Object.ID == object.ID }) {
+	if d.drifted(object.ID) {
 		d.switchObject(label, object, collection, enabled, pools)
 	}
+}
+
+// drifted reports whether OVN runs an object otherwise than Octavia says.
+func (d *draft) drifted(id api.ID) bool {
+	return slices.ContainsFunc(d.lb.Differences, func(difference cloud.Difference) bool { return difference.Object.ID == id })
 }
 
 func (d *draft) switchObject(label string, object *api.Common, collection api.Collection, enabled bool, pools []*api.PoolTree) {

@@ -105,6 +105,36 @@ func TestAnOutageWantsTheNameTyped(t *testing.T) {
 	c.WantMembers("shop-http")
 }
 
+func TestEnterDoesNotConfirmAnOutageOfABlankName(t *testing.T) {
+	c := scenario.Demo(t, demo.Options{})
+	c.Call(scenario.Octavia, "PUT", "lbaas/loadbalancers/"+c.Named(scenario.Octavia, "lbaas/loadbalancers", "shop").ID, `{"loadbalancer": {"name": " "}}`)
+	term := terminal.Start(t, c.Command(words("member remove shop-http web1 web2")...), 120, 50)
+	term.Await("This causes an outage")
+	term.Keys("enter")
+	if code := term.Wait(); code != 1 {
+		t.Errorf("exit %d, want it cancelled", code)
+	}
+	term.Await("Type outage to apply", "cancelled")
+}
+
+func TestSwitchingOnWhatIsOnDoesNothing(t *testing.T) {
+	c := scenario.Demo(t, demo.Options{})
+	for _, edit := range []string{"lb enable shop", "pool enable shop-http", "listener enable 80"} {
+		c.Want(0, words(edit+" --yes"), "Nothing to do")
+	}
+}
+
+func TestWithoutOVNARouteIsNotCalledMissingThere(t *testing.T) {
+	c := scenario.Demo(t, demo.Options{})
+	c.Call(scenario.Neutron, "PUT", "routers/"+c.Named(scenario.Neutron, "routers", "plain").ID,
+		`{"router": {"routes": [{"destination": "203.0.113.0/24", "nexthop": "192.0.2.9"}]}}`)
+	delete(c.Env, "OVN_NB_DB")
+	delete(c.Env, "OVN_SB_DB")
+	if shown := c.Want(0, words("show router plain"), "203.0.113.0/24").Out; strings.Contains(shown, "only in Neutron") {
+		t.Errorf("OVN was not read, yet:\n%s", shown)
+	}
+}
+
 func TestWithoutOVNASharedMappingIsRiskedOnlyByName(t *testing.T) {
 	for name, cutOff := range map[string]func(*scenario.Cloud){
 		"unreachable":    func(c *scenario.Cloud) { c.Demo.SetReachable(false) },

@@ -27,7 +27,7 @@ func (m *model) snapped(msg snapped) tea.Cmd {
 			cmds = append(cmds, c.readJournal())
 		}
 	}
-	if !reflect.DeepEqual(c.jobs, msg.jobs) {
+	if !slices.EqualFunc(c.jobs, msg.jobs, func(a, b plan.Record) bool { return reflect.DeepEqual(a, b) }) {
 		c.jobs = msg.jobs
 		m.mergeJournal()
 		cmds = append(cmds, m.announce())

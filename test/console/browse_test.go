@@ -11,6 +11,7 @@ import (
 
 	"ovnsight/backend/demo"
 	"ovnsight/test/ovsdbtest"
+	"ovnsight/test/terminal"
 )
 
 func TestScreensShowTheirFactsAtAnySize(t *testing.T) {
@@ -136,6 +137,15 @@ func TestAStalledNorthdShowsAboveHealthyLists(t *testing.T) {
 	console.Await("ovn-northd is not running")
 	sb.Transact(t, fmt.Sprintf(step, "SB_Global"))
 	console.AwaitGone("ovn-northd")
+}
+
+func TestTheJournalIsNotCalledEmptyBeforeItIsRead(t *testing.T) {
+	site := lab(t)
+	site.Inject(demo.Fault{PathContains: "tokens", Hang: true})
+	term := terminal.Start(t, site.command(), 80, 24)
+	term.Await("NB ●", "SB ●")
+	term.Keys("7")
+	term.Await("Reading the journal")
 }
 
 func TestOVNAloneSaysWhatIsMissing(t *testing.T) {

@@ -171,6 +171,7 @@ func (c *Cloud) Traffic(port uint16) (stop func() (failed, sent int)) {
 		return func() (int, int) { return 0, 0 }
 	}
 	command := LabCommand("traffic", strconv.Itoa(int(port)), "-")
+	command.Stderr = c.t.Output()
 	input, err := command.StdinPipe()
 	if err != nil {
 		c.t.Fatal(err)

@@ -27,12 +27,13 @@ lint: $(GOLANGCI_LINT) ## Check the format, the types and the import order
 .cache/bin/golangci-lint:
 	GOBIN=$(CURDIR)/.cache/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 
-# A scenario whose name starts with TestLast deletes seeded objects.
+# A scenario whose name starts with TestLast gets a freshly seeded lab, and may delete its objects.
 lab-test: test-deps ## Start the lab, run the scenarios against it, and stop it (needs root)
 	@! $(LAB) run true 2>/dev/null || { echo "A lab is running, and the scenarios need a fresh one. Stop it: $(LAB) down" >&2; exit 1; }
 	trap '$(LAB) down' EXIT INT TERM; $(LAB) up && $(LAB) seed && \
 		(eval "$$($(LAB) env)" && $(LAB_TEST) ./backend/openstack) && \
 		$(LAB_TEST) -parallel 5 -skip '^TestLast' ./test/scenario && \
+		$(LAB) down && $(LAB) up && $(LAB) seed && \
 		$(LAB_TEST) -run '^TestLast' ./test/scenario
 
 package-test: ## Install the .deb, and from a fresh clone, and run both

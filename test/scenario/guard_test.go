@@ -9,9 +9,10 @@ import (
 	"ovnsight/test/terminal"
 )
 
-// This one deletes shop, so in the lab it runs after all others: see the Makefile.
+// This one deletes shop, so it gets a freshly seeded lab of its own: see the Makefile.
 func TestLastTheGuardCarriesShopThroughBatchesAndLetsItGo(t *testing.T) {
 	c := openPaced(t)
+	c.Want(0, words("check"))
 	guard := terminal.Start(t, c.Command("guard"), 200, 50)
 	guard.Await("msg=guarding")
 

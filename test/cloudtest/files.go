@@ -4,22 +4,21 @@ import (
 	"context"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"testing"
 
 	"ovnsight/backend/cloud"
 	"ovnsight/ovn"
 	"ovnsight/ovn/row"
+	"ovnsight/test/repo"
 )
 
 // Generate has test/big-cloud write a cloud of this many tenants, and returns its two files.
 // Every hundredth tenant, from the first, has lost the mapping of 10.0.0.11.
 func Generate(t testing.TB, tenants int) (nb, sb string) {
 	t.Helper()
-	_, here, _, _ := runtime.Caller(0)
 	directory := t.TempDir()
-	script := filepath.Join(filepath.Dir(here), "..", "big-cloud")
+	script := repo.Path("test", "big-cloud")
 	if output, err := exec.CommandContext(t.Context(), script, directory, strconv.Itoa(tenants)).CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s", script, err, output)
 	}

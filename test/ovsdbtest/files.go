@@ -8,15 +8,15 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
+
+	"ovnsight/test/repo"
 )
 
 // CaseFile is the gzipped database, "nb" or "sb", of a saved cloud in test/cases.
 func CaseFile(name, db string) string {
-	_, thisFile, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(thisFile), "..", "cases", name, db+".db.gz")
+	return repo.Path("test", "cases", name, db+".db.gz")
 }
 
 // InstalledSchema is the file of the "nb" or "sb" schema that came with OVN's packages.

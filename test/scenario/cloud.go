@@ -18,7 +18,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -26,6 +25,7 @@ import (
 
 	"ovnsight/backend/demo"
 	"ovnsight/cmd"
+	"ovnsight/test/repo"
 )
 
 // Use is what a scenario does to the lab, which decides what may run beside it.
@@ -163,14 +163,9 @@ func (c *Cloud) Uplink(side string, up bool) {
 	c.Lab("uplink", side, map[bool]string{true: "up", false: "down"}[up])
 }
 
-func root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
-}
-
 // LabCommand returns a run of the lab's script.
 func LabCommand(args ...string) *exec.Cmd {
-	return exec.Command(filepath.Join(root(), "test", "lab", "lab"), args...)
+	return exec.Command(repo.Path("test", "lab", "lab"), args...)
 }
 
 // Lab runs the lab's script, and returns its output.
@@ -188,7 +183,7 @@ var binaryDirectory string
 var build = sync.OnceValues(func() (string, error) {
 	binary := filepath.Join(binaryDirectory, "ovnsight")
 	command := exec.Command("go", "build", "-o", binary, ".")
-	command.Dir, command.Stderr = root(), os.Stderr
+	command.Dir, command.Stderr = repo.Path(), os.Stderr
 	return binary, command.Run()
 })
 

@@ -1,6 +1,7 @@
 package cloud_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -50,6 +51,13 @@ func TestAMemberThatNothingVouchesForIsNeverServing(t *testing.T) {
 }
 
 func TestASessionsHistoryOutlivesItsRows(t *testing.T) {
+	// The name makes the new row's UUID, so these sort both before and after the old one.
+	for number := range 50 {
+		wantHistoryToOutliveItsRows(t, fmt.Sprint("remade-", number))
+	}
+}
+
+func wantHistoryToOutliveItsRows(t *testing.T, remade string) {
 	c := cloudtest.Healthy()
 	feed, now := cloudtest.NewFeed(c), cloudtest.Start
 	step := func(change change) *cloud.Snapshot {
@@ -65,8 +73,8 @@ func TestASessionsHistoryOutlivesItsRows(t *testing.T) {
 	last := step(func(c *cloudtest.Cloud) {
 		north, south := *cloudtest.Get(c.North.BFDs, "edge-a"), *cloudtest.Get(c.South.Sessions, "edge-a")
 		c.DropBFD("edge-a")
-		c.Route("edge-a").BFD = cloudtest.Put(&c.North.BFDs, "remade", north)
-		cloudtest.Put(&c.South.Sessions, "remade", south)
+		c.Route("edge-a").BFD = cloudtest.Put(&c.North.BFDs, remade, north)
+		cloudtest.Put(&c.South.Sessions, remade, south)
 	})
 	var states []cloud.SessionState
 	for _, spell := range uplinkA(last).History {

@@ -102,28 +102,6 @@ func (b *Builder) noteWatched(link row.Link) {
 	}
 }
 
-// store applies a table's changes, and calls index with each row as it was and as it is. Either may be nil.
-func store[Row any](b *Builder, table *row.Table[Row], changes row.Table[Row], index func(id row.UUID, old, now *Row)) {
-	if *table == nil && len(changes) > 0 {
-		*table = make(row.Table[Row], len(changes))
-	}
-	for id, now := range changes {
-		old := (*table)[id]
-		if now == nil {
-			delete(*table, id)
-		} else {
-			(*table)[id] = now
-		}
-		if old == nil && now == nil {
-			continue
-		}
-		b.touch(aboutRow(id))
-		if index != nil {
-			index(id, old, now)
-		}
-	}
-}
-
 // edit notes a change to the configuration of the objects of one kind that read a row.
 func (b *Builder) edit(id row.UUID, kind Kind) {
 	for _, n := range b.readers[aboutRow(id)] {

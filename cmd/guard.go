@@ -66,6 +66,9 @@ func (a *app) runGuard(ctx context.Context, flags guardFlags) (err error) {
 
 	ctx, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer release()
+	// Caught, so that a log whose reader has gone is a failed write and not the end of the guard.
+	_, releasePipe := signal.NotifyContext(ctx, syscall.SIGPIPE)
+	defer releasePipe()
 	b, err := a.openWith(ctx, options.Settings, options.Scope())
 	if err != nil {
 		return err

@@ -46,7 +46,8 @@ type entry struct {
 	ours   string
 	landed bool
 
-	// members describes who used the address at the last look. restores holds the latest restores since that changed.
+	// members describes who used the address at the last look. restores holds the latest restores since that changed,
+	// whoever made them: guards that each counted only their own would take turns, and never back off.
 	members  string
 	restores []time.Time
 	pause    time.Duration
@@ -60,12 +61,17 @@ func (e *entry) observe(m *cloud.Mapping, s scene) bool {
 		e.ours, e.landed = "", false
 	}
 	// The provider deletes a mapping for a reason, and the reason shows in the members. That is no fight.
-	if members := describeMembers(m); members != e.members {
+	members := describeMembers(m)
+	sameMembers := members == e.members
+	if !sameMembers {
 		e.members, e.restores, e.pause = members, nil, 0
 	}
 	if !m.Lost() {
+		if sameMembers && !e.wrongSince.IsZero() {
+			e.countRestore(s.now)
+		}
 		e.wrongSince, e.urgent, e.told = time.Time{}, false, none
-		return e.ours != ""
+		return e.ours != "" || (len(e.restores) > 0 && s.now.Sub(e.lastRestore()) <= fightWindow)
 	}
 	if e.wrongSince.IsZero() {
 		e.wrongSince, e.urgent = s.now, e.sharersBefore(m, s) >= 2
@@ -126,17 +132,23 @@ func (e *entry) pausedUntil() time.Time {
 
 func (e *entry) lastRestore() time.Time { return e.restores[len(e.restores)-1] }
 
-// wrote notes a restore, and how long to stay away if that is undone as well.
+// wrote notes a restore of this guard's own.
 func (e *entry) wrote(value string, now time.Time) {
-	if !e.pausedUntil().IsZero() {
-		e.pause = min(2*e.pause, longestPause)
-	} else {
+	e.countRestore(now)
+	e.ours, e.landed = value, false
+	e.wrongSince, e.urgent, e.told = time.Time{}, false, none
+}
+
+// countRestore notes that the mapping is right again, and how long to stay away if that is undone as well.
+func (e *entry) countRestore(now time.Time) {
+	switch until := e.pausedUntil(); {
+	case until.IsZero():
 		e.pause = 0
+	case until.Sub(now) < e.pause/2: // the pause has run out, here or in a guard whose clock is a little ahead
+		e.pause = min(2*e.pause, longestPause)
 	}
 	e.restores = append(e.restores[max(0, len(e.restores)+1-fightRounds):], now)
 	if e.pause == 0 && len(e.restores) == fightRounds && now.Sub(e.restores[0]) <= fightWindow {
 		e.pause = firstPause
 	}
-	e.ours, e.landed = value, false
-	e.wrongSince, e.urgent, e.told = time.Time{}, false, none
 }

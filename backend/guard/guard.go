@@ -85,6 +85,10 @@ func Run(ctx context.Context, b *backend.Backend, options Options) error {
 		}
 		return err
 	}
+	queue := startLogQueue(options.Log.Handler())
+	defer queue.stop()
+	g.Log = queue.logger()
+	g.metrics.countDropped(queue)
 	var tasks sync.WaitGroup
 	defer tasks.Wait()
 	if g.Metrics != nil {

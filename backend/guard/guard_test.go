@@ -82,6 +82,22 @@ func TestBacksOffFromAnotherWriter(t *testing.T) {
 	g.awaitMetrics(`ovnsight_guard_lost_mappings{reason="backed_off"} 1`, `ovnsight_guard_repairs_total{action="restored"} 10`)
 }
 
+func TestTwoGuardsBothBackOff(t *testing.T) {
+	t.Parallel()
+	nb := serve(t, "healthy")
+	a, b := start(t, nb.Remote(), "").awaitLog(guarding, 1), start(t, nb.Remote(), "").awaitLog(guarding, 1)
+	restores := func() int { return a.did("restored") + b.did("restored") }
+	bothPause := func() bool { return a.did("backed_off") > 0 && b.did("backed_off") > 0 }
+	for round := 1; !bothPause(); round++ {
+		// A guard that is too slow to see any of the other's ten rounds has ten of its own.
+		if restores() > 20 {
+			t.Fatalf("the guards fight on after %d restores", restores())
+		}
+		nb.Transact(t, loseWeb1)
+		eventually(t, "one restores it, or both pause", func() bool { return restores() >= round || bothPause() })
+	}
+}
+
 func TestMetricsNeverShowTheUnknownAsGood(t *testing.T) {
 	t.Parallel()
 	nb, sb := ovsdbtest.Case(t, "uplink-down")

@@ -66,7 +66,7 @@ func newKeeper(dryRun bool) *keeper {
 func (k *keeper) decide(snapshot *cloud.Snapshot, now time.Time) decision {
 	var d decision
 	if !snapshot.Sources.NB.Current(Parts) {
-		k.loseSight()
+		k.restartWaits()
 		return d
 	}
 	looked, still := map[api.ID]bool{}, snapshot.Sources.NB.State == row.File
@@ -112,8 +112,8 @@ func rowOf(lb *cloud.Balancer, id row.UUID) *cloud.Row {
 	return nil
 }
 
-// loseSight starts every wait afresh, because the provider may be at any step when the rows come back.
-func (k *keeper) loseSight() {
+// restartWaits starts every wait afresh, because the provider may be at any step when the rows come back.
+func (k *keeper) restartWaits() {
 	if len(k.last.Balancers) == 0 {
 		return
 	}

@@ -233,6 +233,29 @@ func TestBacksOffFromAFightAndReturns(t *testing.T) {
 	undo("restored")
 }
 
+func TestAnotherGuardsRestoresCountTowardsAFight(t *testing.T) {
+	x := newTrial(t, false)
+	value := x.Shop().Mappings[web1]
+	otherRestores := func() {
+		x.Shop().Mappings[web1] = value
+		x.expect("")
+	}
+	x.outcome = backend.ErrChanged
+	for range fightRounds {
+		x.lose(web1)
+		x.expect("")
+		otherRestores()
+	}
+	x.outcome = nil
+	x.lose(web1)
+	x.expect("backed_off " + web1)
+	x.now = x.now.Add(firstPause - time.Millisecond)
+	otherRestores()
+	x.lose(web1)
+	x.expect("backed_off " + web1)
+	x.expectAfter(2*firstPause, "restored "+web1)
+}
+
 func TestManyRealEditsAreNoFight(t *testing.T) {
 	x := newTrial(t, false)
 	pool := x.Shop().ExternalIDs["pool_http"]

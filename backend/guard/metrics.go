@@ -65,6 +65,12 @@ func newMetrics(dryRun bool) *metrics {
 	return m
 }
 
+func (m *metrics) countDropped(queue *logQueue) {
+	promauto.With(m.registry).NewCounterFunc(prometheus.CounterOpts{
+		Name: "ovnsight_guard_dropped_log_lines_total", Help: "Log lines that the output did not take.",
+	}, func() float64 { return float64(queue.dropped.Load()) })
+}
+
 func oneIf(condition bool) float64 {
 	if condition {
 		return 1

@@ -43,7 +43,12 @@ linters:
           deny: [{pkg: ovnsight/backend, desc: imports point one way}]
         front:
           files: ["**/cmd/**", "**/tui/**", "!$test"]
-          deny: [{pkg: ovnsight/ovn$, desc: backend is the one door}]
+          deny:
+            - {pkg: ovnsight/ovn$, desc: backend is the one door}
+            - {pkg: ovnsight/backend/source, desc: backend is the one door}
+        apply:
+          files: ["**/backend/apply/**", "!$test"]
+          deny: [{pkg: ovnsight/backend/source, desc: an edit sees the cloud through apply.Cloud}]
         tui:
           files: ["**/tui/**", "!$test"]
           deny: [{pkg: ovnsight/cmd, desc: imports point one way}]

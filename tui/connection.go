@@ -10,7 +10,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ovnsight/backend"
+	"ovnsight/backend/apply"
 	"ovnsight/backend/check"
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/config"
@@ -34,7 +34,7 @@ type Backend interface {
 	Plan(context.Context, ...plan.Request) (*plan.Plan, error)
 	PlanUndo(context.Context, plan.Record) (*plan.Plan, error)
 	PlanResume(context.Context, plan.Record) (*plan.Plan, error)
-	Apply(*plan.Plan, ...plan.RiskName) *backend.Job
+	Apply(*plan.Plan, ...plan.RiskName) *apply.Job
 	Jobs() []plan.Record
 	Journal() ([]plan.Record, error)
 }

@@ -1,4 +1,4 @@
-package backend
+package apply
 
 import (
 	"fmt"
@@ -24,7 +24,7 @@ func (j *Job) await(subjects []cloud.Ref, patience time.Duration, until func(pla
 		// The provider needs the same APIs to do its work, so slow ones are asked less often.
 		next := time.After(max(poll, min(2*time.Since(began), slowestPoll)))
 		for due := false; !due; {
-			changed, state := j.backend.Changed(), j.state()
+			changed, state := j.cloud.Changed(), j.state()
 			if failed := j.newlyErrored(state, subjects); len(failed) > 0 {
 				return failed
 			}
@@ -37,7 +37,7 @@ func (j *Job) await(subjects []cloud.Ref, patience time.Duration, until func(pla
 			}
 			select {
 			case <-changed:
-				pause(j.backend.ctx, firstPoll/4) // a busy cloud changes all the time
+				time.Sleep(firstPoll / 4) // a busy cloud changes all the time
 			case <-next:
 				due = true
 			}
@@ -68,9 +68,9 @@ func (j *Job) read(subjects []cloud.Ref) error {
 			existing = append(existing, cloud.Ref{Kind: subject.Kind, ID: id})
 		}
 	}
-	b := j.backend
-	err := b.Read(b.ctx, existing...)
-	b.sync(b.ctx)
+	e := j.editor
+	err := e.cloud.Read(e.ctx, existing...)
+	e.cloud.Sync(e.ctx)
 	j.unread = j.unread && (err != nil || len(subjects) == 0)
 	return err
 }

@@ -1,4 +1,4 @@
-package backend
+package source
 
 import (
 	"slices"
@@ -22,13 +22,13 @@ const (
 )
 
 // Focus names the load balancer or router on screen, which is read in detail and kept fresh. The zero Ref means none.
-func (b *Backend) Focus(object cloud.Ref) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if object.ID != b.focus.ID {
-		b.focus = object
+func (c *Cloud) Focus(object cloud.Ref) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if object.ID != c.focus.ID {
+		c.focus = object
 		select {
-		case b.nudge <- struct{}{}:
+		case c.nudge <- struct{}{}:
 		default:
 		}
 	}
@@ -36,7 +36,7 @@ func (b *Backend) Focus(object cloud.Ref) {
 
 // follower keeps the API's records fresh: the object on screen, objects whose rows changed, and slowly the rest.
 type follower struct {
-	*Backend
+	*Cloud
 	client                          *openstack.Client
 	nextList, nextFocus, nextDetail time.Time
 	// hurried is whether a read has failed since the last list.
@@ -47,18 +47,18 @@ type follower struct {
 	turn, detailTurn int
 }
 
-func (b *Backend) follow(client *openstack.Client) {
-	f := follower{Backend: b, client: client, nextList: time.Now().Add(listPeriod), nextDetail: time.Now().Add(detailPause)}
-	if b.sources().API.Problem != "" {
+func (c *Cloud) follow(client *openstack.Client) {
+	f := follower{Cloud: c, client: client, nextList: time.Now().Add(listPeriod), nextDetail: time.Now().Add(detailPause)}
+	if c.Sources().API.Problem != "" {
 		f.nextList = time.Now().Add(retryPause)
 	}
 	ticker := time.NewTicker(followTick)
 	defer ticker.Stop()
 	for {
 		select {
-		case <-b.ctx.Done():
+		case <-c.ctx.Done():
 			return
-		case <-b.nudge:
+		case <-c.nudge:
 			f.nextFocus = time.Time{}
 		case <-ticker.C:
 		}
@@ -140,8 +140,8 @@ func (f *follower) readFocus() error {
 		return err
 	}
 	snapshot := f.Snapshot()
-	if lb := snapshot.Balancer(focus.ID); lb != nil && lb.Asked != nil && lb.Origin == cloud.OVNProvider && !f.ReadOnly() {
-		return f.readPorts(f.ctx, plan.MemberNetworks(snapshot.Directory, lb.Asked))
+	if lb := snapshot.Balancer(focus.ID); lb != nil && lb.Asked != nil && lb.Origin == cloud.OVNProvider && !f.config.Settings.ReadOnly {
+		return f.ReadPorts(f.ctx, plan.MemberNetworks(snapshot.Directory, lb.Asked))
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-package backend
+package source
 
 import (
 	"cmp"
@@ -10,17 +10,17 @@ import (
 )
 
 // Load waits until every source has loaded or failed. It returns the snapshot even with a source's error.
-func (b *Backend) Load(ctx context.Context) (*cloud.Snapshot, error) {
-	err := b.awaitSources(ctx)
-	return b.Snapshot(), err
+func (c *Cloud) Load(ctx context.Context) (*cloud.Snapshot, error) {
+	err := c.awaitSources(ctx)
+	return c.Snapshot(), err
 }
 
-func (b *Backend) awaitSources(ctx context.Context) error {
-	parts := b.options.Scope.Parts
+func (c *Cloud) awaitSources(ctx context.Context) error {
+	parts := c.config.Scope.Parts
 	loading := func(link row.Link, parts row.Part) bool {
 		return link.State == row.Connecting || (link.State == row.Live && !link.Loaded.Has(parts))
 	}
-	sources, err := b.await(ctx, func(s cloud.Sources) bool {
+	sources, err := c.await(ctx, func(s cloud.Sources) bool {
 		return !loading(s.NB, parts&row.PartsNorth) && !loading(s.SB, parts&row.PartsSouth) && s.API.State != row.Connecting
 	})
 	if err != nil {
@@ -38,9 +38,9 @@ func (b *Backend) awaitSources(ctx context.Context) error {
 	return nil
 }
 
-func (b *Backend) await(ctx context.Context, ready func(cloud.Sources) bool) (cloud.Sources, error) {
+func (c *Cloud) await(ctx context.Context, ready func(cloud.Sources) bool) (cloud.Sources, error) {
 	for {
-		changed, sources := b.Changed(), b.sources()
+		changed, sources := c.Changed(), c.Sources()
 		if ready(sources) {
 			return sources, nil
 		}
@@ -54,11 +54,11 @@ func (b *Backend) await(ctx context.Context, ready func(cloud.Sources) bool) (cl
 
 // LoadBalancer is Load for one load balancer. It asks Octavia for that one, and lists the rest only to resolve
 // a VIP or the start of an id.
-func (b *Backend) LoadBalancer(ctx context.Context, word string) (*cloud.Snapshot, *cloud.Balancer, error) {
-	if err := b.findBalancers(ctx, word); err != nil {
-		return b.Snapshot(), nil, err
+func (c *Cloud) LoadBalancer(ctx context.Context, word string) (*cloud.Snapshot, *cloud.Balancer, error) {
+	if err := c.findBalancers(ctx, word); err != nil {
+		return c.Snapshot(), nil, err
 	}
-	snapshot, err := b.Load(ctx)
+	snapshot, err := c.Load(ctx)
 	if err != nil {
 		return snapshot, nil, err
 	}
@@ -66,19 +66,19 @@ func (b *Backend) LoadBalancer(ctx context.Context, word string) (*cloud.Snapsho
 	if err != nil || lb.Asked == nil || lb.Asked.Detailed {
 		return snapshot, lb, err
 	}
-	if err := b.Read(ctx, lb.Ref()); err != nil {
+	if err := c.Read(ctx, lb.Ref()); err != nil {
 		return snapshot, nil, err
 	}
-	snapshot = b.Snapshot()
+	snapshot = c.Snapshot()
 	lb, err = snapshot.FindBalancer(string(lb.ID))
 	return snapshot, lb, err
 }
 
-func (b *Backend) findBalancers(ctx context.Context, word string) error {
-	if _, err := b.await(ctx, func(s cloud.Sources) bool { return s.API.State != row.Connecting || s.API.Identity.AuthURL != "" }); err != nil {
+func (c *Cloud) findBalancers(ctx context.Context, word string) error {
+	if _, err := c.await(ctx, func(s cloud.Sources) bool { return s.API.State != row.Connecting || s.API.Identity.AuthURL != "" }); err != nil {
 		return err
 	}
-	client := b.api()
+	client := c.api()
 	if client == nil {
 		return nil // Load tells why
 	}
@@ -87,11 +87,11 @@ func (b *Backend) findBalancers(ctx context.Context, word string) error {
 		return err
 	}
 	if len(trees) == 0 {
-		return b.listBalancers(ctx, client)
+		return c.listBalancers(ctx, client)
 	}
-	b.update(func(builder *cloud.Builder) {
+	c.feed(func(f Feed) {
 		for _, tree := range trees {
-			builder.SetBalancer(tree.ID, tree, tree.Read)
+			f.SetBalancer(tree.ID, tree, tree.Read)
 		}
 	})
 	return nil

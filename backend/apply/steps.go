@@ -1,4 +1,4 @@
-package backend
+package apply
 
 import (
 	"bytes"
@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	lenientPatience = 15 * time.Second
-	retryInterval   = 200 * time.Millisecond
+	shortPatience = 15 * time.Second
+	retryInterval = 200 * time.Millisecond
 )
 
 func (j *Job) mark(i int, state plan.StepState, detail string) {
@@ -42,7 +42,7 @@ func (j *Job) runStep(i int) error {
 		j.mark(i, state, detail)
 		return err
 	}
-	patience := j.backend.options.Patience
+	patience := j.editor.config.Patience
 	// However short the wait for a sign, the call itself must have been worked off first.
 	if step.Grace > 0 {
 		if waiting := j.await(subjectOf(step), patience, nil, j.progress(i)); len(waiting) > 0 {
@@ -53,7 +53,7 @@ func (j *Job) runStep(i int) error {
 		return nil
 	}
 	if step.Lenient || step.Takes > 0 {
-		patience = step.Takes + min(patience, lenientPatience)
+		patience = step.Takes + min(patience, shortPatience)
 	}
 	waiting := j.await(subjectOf(step), patience, step.Until, j.progress(i))
 	if len(waiting) > 0 && !step.Lenient {
@@ -93,7 +93,7 @@ func subjectOf(step plan.Step) []cloud.Ref {
 
 // perform sends a step. It is tried again only after an answer which shows that nothing was done, and a fresh read.
 func (j *Job) perform(i int, step plan.Step) (plan.StepState, error) {
-	deadline := time.Now().Add(j.backend.options.Patience)
+	deadline := time.Now().Add(j.editor.config.Patience)
 	for {
 		if waiting := j.await(subjectOf(step), time.Until(deadline), nil, j.progress(i)); len(waiting) > 0 {
 			return plan.StepWaiting, fmt.Errorf("gave up waiting: %s", text.List(waiting))
@@ -102,7 +102,7 @@ func (j *Job) perform(i int, step plan.Step) (plan.StepState, error) {
 			return plan.StepSkipped, nil
 		}
 		var err error
-		changed := j.backend.Changed()
+		changed := j.cloud.Changed()
 		switch {
 		case step.Writes != nil:
 			err = j.write(step.Writes)
@@ -118,7 +118,7 @@ func (j *Job) perform(i int, step plan.Step) (plan.StepState, error) {
 			waitFor(changed, retryInterval)
 		default:
 			j.mark(i, plan.StepRunning, err.Error())
-			pause(j.backend.ctx, retryInterval)
+			time.Sleep(retryInterval)
 		}
 	}
 }
@@ -175,7 +175,7 @@ func (j *Job) judge(step plan.Step, err error) (plan.StepState, error) {
 	case !errors.As(err, &refusal) || refusal.Status >= http.StatusInternalServerError:
 		return plan.StepUnknown, fmt.Errorf("%w; the call may have been carried out, and was not sent again", err)
 	case refusal.Status == http.StatusForbidden:
-		return plan.StepFailed, fmt.Errorf("%w; user %s lacks the role for this", err, j.backend.sources().API.Identity.User)
+		return plan.StepFailed, fmt.Errorf("%w; user %s lacks the role for this", err, j.cloud.Snapshot().Sources.API.Identity.User)
 	case refusal.Status == http.StatusPreconditionFailed:
 		return plan.StepFailed, fmt.Errorf("%w; someone else changed %s meanwhile", err, step.Subject.Name)
 	}
@@ -187,15 +187,11 @@ func (j *Job) write(derive func(plan.State) ([]row.Write, error)) error {
 	if err != nil || len(writes) == 0 {
 		return err
 	}
-	defer j.backend.sync(j.backend.ctx)
-	return j.backend.Write(j.backend.ctx, j.plan.Title, writes...)
+	defer j.cloud.Sync(j.editor.ctx)
+	return j.cloud.Write(j.editor.ctx, j.plan.Title, writes...)
 }
 
 func (j *Job) send(i int, step plan.Step) error {
-	client := j.backend.api()
-	if client == nil {
-		return errNoAPI
-	}
 	call, state := *step.Call, j.state()
 	for placeholder, id := range state.Created {
 		call.Path = strings.ReplaceAll(call.Path, string(placeholder), string(id))
@@ -205,7 +201,7 @@ func (j *Job) send(i int, step plan.Step) error {
 		call.IfRevision = &router.Asked.Revision
 	}
 	j.unread = true
-	reply, err := client.Send(j.backend.ctx, call)
+	reply, err := j.cloud.Send(j.editor.ctx, call)
 	var refusal *api.Error
 	if errors.As(err, &refusal) {
 		reply.RequestID = refusal.RequestID

@@ -1,4 +1,4 @@
-package backend
+package source
 
 import (
 	"cmp"
@@ -20,49 +20,49 @@ const parallelReads = 6
 
 var errNoAPI = errors.New("the OpenStack APIs are not connected")
 
-func (b *Backend) api() *openstack.Client {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.client
+func (c *Cloud) api() *openstack.Client {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.client
 }
 
-func (b *Backend) setLink(change func(*cloud.APILink)) {
-	b.update(func(builder *cloud.Builder) {
-		link := builder.Sources().API
+func (c *Cloud) setLink(change func(*cloud.APILink)) {
+	c.update(func() {
+		link := c.builder.Sources().API
 		was := link.State
 		if change(&link); link.State != was {
 			link.Since = time.Now()
 		}
-		builder.SetAPI(link)
+		c.tell(func(f Feed) { f.SetAPI(link) })
 	})
 }
 
 // readAPI logs in and lists, and for the console keeps doing so.
-func (b *Backend) readAPI() {
-	client := b.login()
+func (c *Cloud) readAPI() {
+	client := c.login()
 	if client == nil {
 		return
 	}
-	b.list(client)
-	if b.options.Scope.Follow {
-		b.follow(client)
+	c.list(client)
+	if c.config.Scope.Follow {
+		c.follow(client)
 	}
 }
 
-func (b *Backend) login() *openstack.Client {
-	settings := b.options.Settings
+func (c *Cloud) login() *openstack.Client {
+	settings := c.config.Settings
 	for {
-		client, err := openstack.Connect(b.ctx, openstack.Options{Cloud: *settings.Cloud, Dial: b.dial, ReadOnly: b.ReadOnly(), Timeout: b.options.Patience})
+		client, err := openstack.Connect(c.ctx, openstack.Options{Cloud: *settings.Cloud, Dial: c.config.Dial, ReadOnly: c.config.Settings.ReadOnly, Timeout: c.config.Patience})
 		if err == nil {
-			b.update(func(*cloud.Builder) { b.client = client })
-			b.setLink(func(link *cloud.APILink) {
+			c.update(func() { c.client = client })
+			c.setLink(func(link *cloud.APILink) {
 				*link = cloud.APILink{State: row.Connecting, Since: time.Now(), Identity: client.Identity()}
 			})
 			return client
 		}
-		b.setLink(func(link *cloud.APILink) { link.State, link.Problem = row.Failed, err.Error() })
+		c.setLink(func(link *cloud.APILink) { link.State, link.Problem = row.Failed, err.Error() })
 		// Another try with refused credentials could lock the account.
-		if !b.options.Scope.Follow || errors.Is(err, openstack.ErrCredentials) || !pause(b.ctx, retryPause) {
+		if !c.config.Scope.Follow || errors.Is(err, openstack.ErrCredentials) || !pause(c.ctx, retryPause) {
 			return nil
 		}
 	}
@@ -79,21 +79,21 @@ func pause(ctx context.Context, duration time.Duration) bool {
 }
 
 // list reads the scope in bulk, and reports whether all of it could be read.
-func (b *Backend) list(client *openstack.Client) bool {
-	scope, before := b.options.Scope, b.sources().API
+func (c *Cloud) list(client *openstack.Client) bool {
+	scope, before := c.config.Scope, c.Sources().API
 	var lists sync.WaitGroup
 	var directoryErr, balancersErr, routersErr error
-	lists.Go(func() { directoryErr = b.listDirectory(b.ctx, client) })
+	lists.Go(func() { directoryErr = c.listDirectory(c.ctx, client) })
 	if scope.Balancers {
-		lists.Go(func() { balancersErr = b.listBalancers(b.ctx, client) })
+		lists.Go(func() { balancersErr = c.listBalancers(c.ctx, client) })
 	}
 	if scope.Routers {
-		lists.Go(func() { routersErr = b.listRouters(b.ctx, client) })
+		lists.Go(func() { routersErr = c.listRouters(c.ctx, client) })
 	}
 	lists.Wait()
 	failure := cmp.Or(balancersErr, routersErr, directoryErr)
 	outdated := (balancersErr != nil && !before.Balancers.IsZero()) || (routersErr != nil && !before.Routers.IsZero())
-	b.setLink(func(link *cloud.APILink) {
+	c.setLink(func(link *cloud.APILink) {
 		link.Identity, link.State, link.Problem = client.Identity(), row.Live, ""
 		if failure == nil {
 			return
@@ -109,25 +109,25 @@ func (b *Backend) list(client *openstack.Client) bool {
 	return failure == nil
 }
 
-func (b *Backend) listDirectory(ctx context.Context, client *openstack.Client) error {
+func (c *Cloud) listDirectory(ctx context.Context, client *openstack.Client) error {
 	directory, err := client.Directory(ctx)
 	if err == nil {
-		b.update(func(builder *cloud.Builder) { builder.SetDirectory(directory) })
+		c.feed(func(f Feed) { f.SetDirectory(directory) })
 	}
 	return err
 }
 
-func (b *Backend) listBalancers(ctx context.Context, client *openstack.Client) error {
+func (c *Cloud) listBalancers(ctx context.Context, client *openstack.Client) error {
 	read := time.Now()
 	trees, err := client.Balancers(ctx)
 	if err == nil {
-		b.update(func(builder *cloud.Builder) { builder.SetBalancers(trees, read) })
-		b.setLink(func(link *cloud.APILink) { link.Balancers = read })
+		c.feed(func(f Feed) { f.SetBalancers(trees, read) })
+		c.setLink(func(link *cloud.APILink) { link.Balancers = read })
 	}
 	return err
 }
 
-func (b *Backend) listRouters(ctx context.Context, client *openstack.Client) error {
+func (c *Cloud) listRouters(ctx context.Context, client *openstack.Client) error {
 	read := time.Now()
 	var trees []*api.RouterTree
 	var reads errgroup.Group
@@ -136,14 +136,14 @@ func (b *Backend) listRouters(ctx context.Context, client *openstack.Client) err
 	if err := reads.Wait(); err != nil {
 		return err
 	}
-	b.update(func(builder *cloud.Builder) { builder.SetRouters(trees, read) })
-	b.setLink(func(link *cloud.APILink) { link.Routers = read })
+	c.feed(func(f Feed) { f.SetRouters(trees, read) })
+	c.setLink(func(link *cloud.APILink) { link.Routers = read })
 	return nil
 }
 
 // each runs one read for each item, a few at a time.
-func each[Item any](ctx context.Context, b *Backend, items []Item, read func(context.Context, *openstack.Client, Item) error) error {
-	client := b.api()
+func each[Item any](ctx context.Context, c *Cloud, items []Item, read func(context.Context, *openstack.Client, Item) error) error {
+	client := c.api()
 	if client == nil && len(items) > 0 {
 		return errNoAPI
 	}
@@ -156,19 +156,19 @@ func each[Item any](ctx context.Context, b *Backend, items []Item, read func(con
 }
 
 // Read reads load balancers and routers from the API again, in detail.
-func (b *Backend) Read(ctx context.Context, objects ...cloud.Ref) error {
-	return each(ctx, b, objects, func(ctx context.Context, client *openstack.Client, object cloud.Ref) error {
+func (c *Cloud) Read(ctx context.Context, objects ...cloud.Ref) error {
+	return each(ctx, c, objects, func(ctx context.Context, client *openstack.Client, object cloud.Ref) error {
 		read := time.Now()
 		if object.Kind == cloud.KindRouter {
 			tree, err := client.Router(ctx, object.ID)
 			if err == nil {
-				b.update(func(builder *cloud.Builder) { builder.SetRouter(object.ID, tree, read) })
+				c.feed(func(f Feed) { f.SetRouter(object.ID, tree, read) })
 			}
 			return err
 		}
 		tree, err := client.Balancer(ctx, object.ID)
 		if err == nil {
-			b.update(func(builder *cloud.Builder) { builder.SetBalancer(object.ID, tree, read) })
+			c.feed(func(f Feed) { f.SetBalancer(object.ID, tree, read) })
 		}
 		return err
 	})
@@ -179,40 +179,50 @@ func membersUnread(lb *cloud.Balancer) bool {
 }
 
 // ReadMembers reads the members of every pool of the OVN provider. Octavia cannot list them in bulk.
-func (b *Backend) ReadMembers(ctx context.Context) error {
+func (c *Cloud) ReadMembers(ctx context.Context) error {
 	var trees []*api.BalancerTree
-	for _, lb := range b.Snapshot().Balancers {
+	for _, lb := range c.Snapshot().Balancers {
 		if membersUnread(lb) {
 			trees = append(trees, lb.Asked)
 		}
 	}
-	return each(ctx, b, trees, func(ctx context.Context, client *openstack.Client, tree *api.BalancerTree) error {
+	return each(ctx, c, trees, func(ctx context.Context, client *openstack.Client, tree *api.BalancerTree) error {
 		detailed, err := client.WithMembers(ctx, tree)
 		if err == nil {
-			b.update(func(builder *cloud.Builder) { builder.SetBalancer(tree.ID, detailed, detailed.Read) })
+			c.feed(func(f Feed) { f.SetBalancer(tree.ID, detailed, detailed.Read) })
 		}
 		return err
 	})
 }
 
-func (b *Backend) readPorts(ctx context.Context, networks []api.ID) error {
+// ReadPorts reads the ports of networks from the API again.
+func (c *Cloud) ReadPorts(ctx context.Context, networks []api.ID) error {
 	if len(networks) == 0 {
 		return nil
 	}
-	client, read := b.api(), time.Now()
+	client, read := c.api(), time.Now()
 	if client == nil {
 		return errNoAPI
 	}
 	ports, err := client.Ports(ctx, networks...)
 	if err == nil {
-		b.update(func(builder *cloud.Builder) { builder.SetPorts(networks, ports, read) })
+		c.feed(func(f Feed) { f.SetPorts(networks, ports, read) })
 	}
 	return err
 }
 
+// Send makes one call that changes something. It is for the steps of a plan.
+func (c *Cloud) Send(ctx context.Context, call api.Call) (api.Reply, error) {
+	client := c.api()
+	if client == nil {
+		return api.Reply{}, errNoAPI
+	}
+	return client.Send(ctx, call)
+}
+
 // Confirm reads again each object whose differences may be only the lag between the API and OVN.
-func (b *Backend) Confirm(ctx context.Context) error {
-	return b.Read(ctx, objectsWhere(b.Snapshot(), (*cloud.Standing).Doubtful)...)
+func (c *Cloud) Confirm(ctx context.Context) error {
+	return c.Read(ctx, objectsWhere(c.Snapshot(), (*cloud.Standing).Doubtful)...)
 }
 
 // objectsWhere lists the load balancers and routers that are worth a read of their own.

@@ -1,4 +1,4 @@
-package backend
+package source
 
 import (
 	"context"
@@ -22,28 +22,28 @@ const (
 //
 // An error means that the report may lack findings: a source failed, or an object never came to rest.
 // The report is returned even so.
-func (b *Backend) Settle(ctx context.Context, wanted func(check.Finding) bool) (*check.Report, error) {
+func (c *Cloud) Settle(ctx context.Context, wanted func(check.Finding) bool) (*check.Report, error) {
 	engine, deadline := check.NewEngine(), time.Now().Add(settleLimit)
 	var awaited map[api.ID]bool
 	var nextRead time.Time
 	for {
 		// What was there at load counts as having lasted since, so no change of that time may still be on its way.
 		now := time.Now()
-		b.sync(ctx)
-		snapshot := b.Snapshot()
+		c.Sync(ctx)
+		snapshot := c.Snapshot()
 		report := engine.Check(snapshot, now)
 		held := owners(report.Held, func(f check.Finding) bool { return wanted(f) && (awaited == nil || awaited[f.Object.Owner]) })
 		if awaited == nil {
 			awaited = held
 		}
 		if len(held) == 0 {
-			return report, b.awaitSources(ctx)
+			return report, c.awaitSources(ctx)
 		}
 		if now.After(deadline) {
 			return report, fmt.Errorf("%s kept changing for %s; check again when the edits are over", text.Count(len(held), "object"), settleLimit)
 		}
 		if unsure := unsureOf(snapshot, held); len(unsure) > 0 && now.After(nextRead) {
-			if err := b.Read(ctx, unsure...); err != nil {
+			if err := c.Read(ctx, unsure...); err != nil {
 				return report, err
 			}
 			nextRead = time.Now().Add(rereadPause)

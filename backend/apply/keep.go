@@ -1,4 +1,4 @@
-package backend
+package apply
 
 import (
 	"maps"
@@ -16,7 +16,7 @@ func (j *Job) keep() (stop func()) {
 	go func() {
 		defer close(stopped)
 		for {
-			changed := j.backend.Changed()
+			changed := j.cloud.Changed()
 			var retry <-chan time.Time
 			if j.mend(j.plan.Keep(j.state())) != nil {
 				retry = time.After(retryInterval)
@@ -37,7 +37,7 @@ func (j *Job) mend(writes []row.Write) error {
 	if len(writes) == 0 {
 		return nil
 	}
-	if err := j.backend.Write(j.backend.ctx, j.plan.Title, writes...); err != nil {
+	if err := j.cloud.Write(j.editor.ctx, j.plan.Title, writes...); err != nil {
 		return err
 	}
 	j.note(func(record *plan.Record) {
@@ -59,18 +59,18 @@ func (j *Job) salvage() []string {
 	subjects := calledSubjects(j.plan)
 	stop := j.keep()
 	j.unread, j.errored = true, nil
-	waiting := j.await(subjects, min(j.backend.options.Patience, lenientPatience), nil, nil)
+	waiting := j.await(subjects, min(j.editor.config.Patience, shortPatience), nil, nil)
 	stop()
 	if j.watched && !j.state().SeesOVN() {
 		return append(waiting, "the mappings could not be checked: run `ovnsight check` once OVN is back")
 	}
-	for deadline := time.Now().Add(min(j.backend.options.Patience, lenientPatience)); j.watched && time.Now().Before(deadline); {
-		changed := j.backend.Changed()
+	for deadline := time.Now().Add(min(j.editor.config.Patience, shortPatience)); j.watched && time.Now().Before(deadline); {
+		changed := j.cloud.Changed()
 		if j.mend(j.plan.Salvage(j.state())) == nil {
 			break
 		}
 		waitFor(changed, retryInterval)
 	}
-	j.backend.sync(j.backend.ctx)
+	j.cloud.Sync(j.editor.ctx)
 	return append(waiting, j.plan.Differences(j.state())...)
 }

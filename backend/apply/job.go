@@ -1,7 +1,6 @@
-package backend
+package apply
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,12 +18,13 @@ import (
 
 // Job is a plan being applied. Nothing cancels it: it ends when the cloud shows its end state, or a wait runs out.
 type Job struct {
-	backend *Backend
-	done    chan struct{}
+	editor *Editor
+	cloud  Cloud
+	done   chan struct{}
 
 	// These belong to the job's own goroutine.
 	plan *plan.Plan
-	// watched is whether the job began with OVN in sight, and so must not go on without it.
+	// watched is whether the job began with OVN connected, and so must not go on without it.
 	watched bool
 	// errored holds the objects that were in ERROR before it began.
 	errored map[api.ID]bool
@@ -37,16 +37,20 @@ type Job struct {
 }
 
 // Apply starts a confirmed plan. It reads the objects again first, and refuses the plan if they have changed.
-func (b *Backend) Apply(confirmed *plan.Plan, accepted ...plan.RiskName) *Job {
-	job := &Job{backend: b, done: make(chan struct{}), plan: confirmed}
+func (e *Editor) Apply(confirmed *plan.Plan, accepted ...plan.RiskName) *Job {
+	job := &Job{editor: e, cloud: e.cloud, done: make(chan struct{}), plan: confirmed}
 	job.record = plan.Record{
-		ID: uuid.NewString()[:8], Started: time.Now(), User: b.user, APIUser: string(b.sources().API.Identity.User), Cloud: b.cloudID(),
+		ID: uuid.NewString()[:8], Started: time.Now(), User: e.config.User, APIUser: string(e.cloud.Snapshot().Sources.API.Identity.User), Cloud: e.config.CloudID(),
 		Title: confirmed.Title, Requests: confirmed.Requests, Subjects: confirmed.Subjects, Outcome: plan.Running,
 	}
-	var earlier []*Job
-	b.update(func(*cloud.Builder) { earlier, b.jobs = b.jobs, append(slices.Clip(b.jobs), job) })
+	e.mu.Lock()
+	earlier := e.jobs
+	e.jobs = append(slices.Clip(earlier), job)
+	e.mu.Unlock()
+	e.cloud.Wake()
 	go func() {
-		defer b.update(func(*cloud.Builder) { close(job.done) })
+		defer e.cloud.Wake()
+		defer close(job.done)
 		if differences, err := job.admit(earlier, accepted); err != nil {
 			job.end(plan.Refused, err, differences)
 			return
@@ -95,11 +99,11 @@ func (j *Job) note(change func(*plan.Record)) {
 	j.mu.Lock()
 	change(&j.record)
 	j.mu.Unlock()
-	j.backend.update(func(*cloud.Builder) {})
+	j.cloud.Wake()
 }
 
 func (j *Job) state() plan.State {
-	snapshot := j.backend.Snapshot()
+	snapshot := j.cloud.Snapshot()
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return plan.State{Cloud: snapshot, Created: j.created}
@@ -111,42 +115,6 @@ func (j *Job) learn(placeholder, id api.ID) {
 	created := map[api.ID]api.ID{}
 	maps.Copy(created, j.created)
 	created[placeholder], j.created = id, created
-}
-
-// admit makes the plan again from fresh reads. It returns an error, with what changed, unless that is the confirmed plan.
-func (j *Job) admit(earlier []*Job, accepted []plan.RiskName) ([]string, error) {
-	b, confirmed := j.backend, j.plan
-	for _, request := range confirmed.Requests {
-		if reason := b.Unavailable(b.Snapshot(), request.Edit); reason != "" {
-			return nil, errors.New(reason)
-		}
-	}
-	if risks := confirmed.Unaccepted(accepted); len(risks) > 0 {
-		return nil, fmt.Errorf("the risk %s was not accepted: %s", risks[0].Name, risks[0].Text)
-	}
-	for _, other := range earlier {
-		record := other.Record()
-		shared := slices.ContainsFunc(record.Subjects, func(subject cloud.Ref) bool { return slices.Contains(confirmed.Subjects, subject) })
-		if shared && record.Outcome == plan.Running {
-			return nil, fmt.Errorf("%q is still at work on the same object; try again when it has ended", record.Title)
-		}
-	}
-	current, err := b.Plan(b.ctx, confirmed.Requests...)
-	if err == nil && len(j.busy(j.state(), calledSubjects(current))) > 0 {
-		if waiting := j.await(calledSubjects(current), b.options.Patience, nil, nil); len(waiting) > 0 {
-			return waiting, errors.New("it cannot be edited now; if it stays pending, see the provider's log")
-		}
-		current, err = b.Plan(b.ctx, confirmed.Requests...)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the plan no longer holds: %w", err)
-	}
-	if departures := current.Departs(confirmed); len(departures) > 0 {
-		return departures, errors.New("the cloud has changed since the plan was made; plan it again")
-	}
-	current.Title, current.Recovers = confirmed.Title, confirmed.Recovers
-	j.plan = current
-	return nil, nil
 }
 
 // calledSubjects lists the objects that the plan changes through an API.
@@ -169,8 +137,8 @@ func (j *Job) run() {
 			record.Steps = append(record.Steps, plan.StepRecord{Text: step.Text, State: plan.StepWaiting})
 		}
 	})
-	if b := j.backend; b.journal != nil {
-		if release, err := b.journal.Begin(j.record.ID); err == nil {
+	if e := j.editor; e.journal != nil {
+		if release, err := e.journal.Begin(j.record.ID); err == nil {
 			defer release()
 		}
 	}
@@ -193,7 +161,7 @@ func (j *Job) runSteps() (plan.Outcome, []string, error) {
 		}
 	}
 	const verifyPatience = 30 * time.Second
-	differences := j.await(calledSubjects(j.plan), min(verifyPatience, j.backend.options.Patience), j.plan.Differences, nil)
+	differences := j.await(calledSubjects(j.plan), min(verifyPatience, j.editor.config.Patience), j.plan.Differences, nil)
 	switch {
 	case len(differences) > 0:
 		return plan.Differs, differences, nil
@@ -226,7 +194,7 @@ func (j *Job) warn(warning string) {
 
 // save appends to the journal. A failure does not stop the edit: a full disk must not prevent a repair.
 func (j *Job) save() {
-	if journal := j.backend.journal; journal != nil {
+	if journal := j.editor.journal; journal != nil {
 		if err := journal.Append(j.Record()); err != nil {
 			j.warn(fmt.Sprintf("this edit is not in the journal: %v; set XDG_STATE_HOME to a writable directory", err))
 		}
@@ -235,14 +203,14 @@ func (j *Job) save() {
 
 // markRecovered closes the record that this job took over. Should this one have failed too, it is the one to resume.
 func (j *Job) markRecovered() {
-	b := j.backend
-	if j.plan.Recovers == "" || b.journal == nil {
+	e := j.editor
+	if j.plan.Recovers == "" || e.journal == nil {
 		return
 	}
-	records, _ := b.journal.Read()
+	records, _ := e.journal.Read()
 	if i := slices.IndexFunc(records, func(record plan.Record) bool { return record.ID == j.plan.Recovers }); i >= 0 {
 		records[i].Outcome = plan.Recovered
-		if err := b.journal.Append(records[i]); err != nil {
+		if err := e.journal.Append(records[i]); err != nil {
 			j.warn(fmt.Sprintf("the journal still lists %s as unfinished: %v", j.plan.Recovers, err))
 		}
 	}

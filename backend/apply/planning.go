@@ -1,0 +1,80 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/plan"
+	"ovnsight/ovn/row"
+)
+
+// Plan reads what the requests touch, and plans them as one.
+func (e *Editor) Plan(ctx context.Context, requests ...plan.Request) (*plan.Plan, error) {
+	fresh := time.Now()
+	// Each request can ask for its object, and then for ports.
+	for range 3*len(requests) + 2 {
+		e.cloud.Sync(ctx)
+		made, err := plan.Make(e.cloud.Snapshot(), fresh, requests...)
+		var unread *plan.Unread
+		if !errors.As(err, &unread) {
+			if err == nil && e.journal == nil && !e.config.Disposable && !made.Empty() {
+				made.Notes = append(made.Notes, "There is no home directory to keep a journal in. Set XDG_STATE_HOME to be able to undo this later.")
+			}
+			return made, err
+		}
+		if err := errors.Join(e.cloud.Read(ctx, unread.Objects...), e.cloud.ReadPorts(ctx, unread.Ports)); err != nil {
+			return nil, err
+		}
+	}
+	return nil, errors.New("the objects keep changing while they are read; try again")
+}
+
+// PlanUndo plans the inverse of an applied plan. What that plan did not get to is passed over.
+func (e *Editor) PlanUndo(ctx context.Context, record plan.Record) (*plan.Plan, error) {
+	switch {
+	case record.Outcome == plan.Running:
+		return nil, fmt.Errorf("%q is still running; wait for it to end", record.Title)
+	case record.Outcome == plan.Refused || (len(record.Undo) == 0 && record.NoUndo == ""):
+		return nil, fmt.Errorf("%q changed nothing, so there is nothing to undo", record.Title)
+	case record.NoUndo != "":
+		return nil, fmt.Errorf("%q cannot be undone: %s", record.Title, record.NoUndo)
+	}
+	made, err := e.Plan(ctx, resumed(record.Undo)...)
+	if err != nil {
+		return nil, fmt.Errorf("cannot undo %q: %w", record.Title, err)
+	}
+	made.Title = "undo: " + strings.TrimPrefix(record.Title, "finish: ")
+	return made, nil
+}
+
+// PlanResume plans what is left of an interrupted or failed plan, and the repair of its mappings.
+func (e *Editor) PlanResume(ctx context.Context, record plan.Record) (*plan.Plan, error) {
+	if !record.Resumable() {
+		return nil, fmt.Errorf("%q is %s, so there is nothing to resume", record.Title, record.Outcome)
+	}
+	requests := record.Resume
+	for _, subject := range record.Subjects {
+		if subject.Kind == cloud.KindBalancer && e.cloud.Snapshot().Sources.NB.Current(row.PartsNorth) {
+			requests = append(slices.Clip(requests), plan.Ask(plan.Repair).With(plan.FieldBalancer, string(subject.ID)))
+		}
+	}
+	made, err := e.Plan(ctx, resumed(requests)...)
+	if err != nil {
+		return nil, fmt.Errorf("cannot resume %q: %w", record.Title, err)
+	}
+	made.Title, made.Recovers = "finish: "+strings.TrimPrefix(record.Title, "finish: "), record.ID
+	return made, nil
+}
+
+func resumed(requests []plan.Request) []plan.Request {
+	requests = slices.Clone(requests)
+	for i := range requests {
+		requests[i].Resumed = true
+	}
+	return requests
+}

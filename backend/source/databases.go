@@ -1,0 +1,59 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"ovnsight/backend/config"
+	"ovnsight/ovn"
+	"ovnsight/ovn/row"
+)
+
+// ErrReadOnly is why a read-only Cloud refuses a write.
+var ErrReadOnly = errors.New("ovnsight is read-only")
+
+// database returns nil for a database that is not configured, or of which the scope needs nothing.
+func (c *Cloud) database(database ovn.Database, settings config.Database, parts row.Part) (*ovn.Source, error) {
+	scope := c.config.Scope
+	if settings.Source == "" || scope.Parts&parts == 0 {
+		return nil, nil
+	}
+	return ovn.Open(ovn.Config{
+		Database: database, Source: settings.Source, TLS: settings.TLS, Dial: c.config.Dial, Parts: scope.Parts & parts, Together: !scope.Follow,
+	})
+}
+
+func (c *Cloud) watch(source *ovn.Source, apply func(Feed, row.Update, time.Time)) {
+	if source == nil {
+		return
+	}
+	deliver := func(update row.Update) {
+		now := time.Now()
+		c.feed(func(f Feed) { apply(f, update, now) })
+	}
+	deliver(row.Update{Link: row.Link{State: row.Connecting, Since: time.Now()}})
+	c.tasks.Go(func() { source.Run(c.ctx, deliver) })
+}
+
+// Write sends one guarded transaction to the northbound database. If a guard fails, the error is ErrChanged.
+func (c *Cloud) Write(ctx context.Context, reason string, writes ...row.Write) error {
+	switch {
+	case c.config.Settings.ReadOnly:
+		return ErrReadOnly
+	case c.writer == nil:
+		return ovn.ErrNotConnected
+	}
+	ctx, cancel := context.WithTimeout(ctx, c.config.Patience)
+	defer cancel()
+	return c.writer.Write(ctx, reason, writes...)
+}
+
+// Sync waits until the northbound changes made so far have arrived. A failure shows in the link's state.
+func (c *Cloud) Sync(ctx context.Context) {
+	if c.north != nil && c.Sources().NB.Current(c.config.Scope.Parts&row.PartsNorth) {
+		ctx, cancel := context.WithTimeout(ctx, c.config.Patience)
+		defer cancel()
+		_ = c.north.Sync(ctx)
+	}
+}

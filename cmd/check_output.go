@@ -8,7 +8,7 @@ import (
 
 	"ovnsight/backend/api"
 	"ovnsight/backend/check"
-	"ovnsight/backend/plan"
+	"ovnsight/backend/plan/catalog"
 	"ovnsight/backend/text"
 )
 
@@ -47,7 +47,7 @@ func findingOf(f check.Finding) findingJSON {
 	return findingJSON{
 		Code: f.Code, Severity: f.Severity.String(), Object: objectOf(f.Object), OwnerID: f.Object.Owner,
 		Summary: f.Summary, Explanation: f.Explanation, Evidence: neverNil(f.Evidence), Remedy: f.Remedy,
-		Fix: mapped(f.Fix, plan.Request.Command), Hides: f.Hides,
+		Fix: mapped(f.Fix, catalog.Command), Hides: f.Hides,
 	}
 }
 

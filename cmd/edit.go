@@ -10,6 +10,7 @@ import (
 
 	"ovnsight/backend"
 	"ovnsight/backend/plan"
+	"ovnsight/backend/plan/catalog"
 )
 
 var groupSummaries = map[string]string{
@@ -27,7 +28,7 @@ var groupSummaries = map[string]string{
 // newEditCommands makes a command of each entry in the catalog.
 func newEditCommands(a *app) []*cobra.Command {
 	var commands []*cobra.Command
-	for _, edit := range plan.Catalog() {
+	for _, edit := range catalog.All() {
 		group, verb, grouped := strings.Cut(string(edit.Name), " ")
 		if !grouped {
 			commands = append(commands, newEditCommand(a, edit, group))

@@ -13,6 +13,7 @@ import (
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/config"
 	"ovnsight/backend/plan"
+	"ovnsight/backend/plan/catalog"
 	"ovnsight/backend/text"
 	"ovnsight/ovn/row"
 	"ovnsight/views"
@@ -25,7 +26,7 @@ func (still) Name() string   { return "bench" }
 func (still) ReadOnly() bool { return false }
 
 func (still) Unavailable(s *cloud.Snapshot, edit plan.Name) string {
-	return plan.Lookup(edit).Unavailable(s)
+	return catalog.Lookup(edit).Unavailable(s)
 }
 
 // bigCloud has 5,000 load balancers with 50,000 members, and 5,000 routers with 10,000 BFD sessions.

@@ -9,6 +9,7 @@ import (
 	"ovnsight/backend/check"
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/plan"
+	"ovnsight/backend/plan/catalog"
 )
 
 func (a Action) named(label string) Action {
@@ -23,7 +24,7 @@ func (s *State) edit(key Key, name plan.Name, of subject) Action {
 
 // begin asks for what the selection does not settle, or goes straight to the plan.
 func (s *State) begin(name plan.Name, of subject) Intent {
-	edit := plan.Lookup(name)
+	edit := catalog.Lookup(name)
 	requests := requestsFor(edit, of)
 	if form := newForm(s, edit, of.String(), requests); len(form.fields) > 0 {
 		return Show{form}
@@ -67,7 +68,7 @@ func (s *State) editMenu(subjects ...subject) Action {
 		for _, of := range subjects {
 			for _, name := range of.edits {
 				items = append(items, Item{
-					Group: of.String(), Name: string(name), About: plan.Lookup(name).Summary,
+					Group: of.String(), Name: string(name), About: catalog.Lookup(name).Summary,
 					Unavailable: cmp.Or(s.Unavailable(name), of.unavailable),
 					later:       func() Intent { return s.begin(name, of) },
 				})

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ovnsight/backend/plan"
+	"ovnsight/backend/plan/catalog"
 	"ovnsight/views/report"
 	"ovnsight/views/widget"
 )
@@ -91,7 +92,7 @@ func (s *journal) actions() []Action {
 }
 
 func recordValues(r *plan.Record) []value {
-	values := []value{{"record id", r.ID}, {"command", strings.Join(each(r.Requests, plan.Request.Command), " && ")}}
+	values := []value{{"record id", r.ID}, {"command", strings.Join(each(r.Requests, catalog.Command), " && ")}}
 	for i, step := range r.Steps {
 		values = append(values, value{fmt.Sprintf("request id of step %d", i+1), step.RequestID})
 	}

@@ -10,6 +10,7 @@ import (
 
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/plan"
+	"ovnsight/backend/plan/catalog"
 	"ovnsight/ovn/row"
 )
 
@@ -19,7 +20,7 @@ func (e *Editor) Plan(ctx context.Context, requests ...plan.Request) (*plan.Plan
 	// Each request can ask for its object, and then for ports.
 	for range 3*len(requests) + 2 {
 		e.cloud.Sync(ctx)
-		made, err := plan.Make(e.cloud.Snapshot(), fresh, requests...)
+		made, err := catalog.Make(e.cloud.Snapshot(), fresh, requests...)
 		var unread *plan.Unread
 		if !errors.As(err, &unread) {
 			if err == nil && e.journal == nil && !e.config.Disposable && !made.Empty() {

@@ -8,11 +8,12 @@ import (
 
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/plan"
+	"ovnsight/backend/plan/catalog"
 )
 
 // Unavailable says why an edit cannot be applied; it is empty if it can.
 func (e *Editor) Unavailable(snapshot *cloud.Snapshot, name plan.Name) string {
-	edit := plan.Lookup(name)
+	edit := catalog.Lookup(name)
 	switch {
 	case edit == nil:
 		return "this ovnsight has no such edit"

@@ -6,6 +6,7 @@ import (
 
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/plan"
+	"ovnsight/backend/plan/catalog"
 	"ovnsight/backend/text"
 	"ovnsight/ovn/row"
 )
@@ -81,7 +82,7 @@ func (j *judge) chassis(counts *census) {
 func (j *judge) gatewayChassisDown(chassis *cloud.Chassis) *suspect {
 	evacuate := plan.Ask(plan.ChassisEvacuate).With(plan.FieldChassis, string(chassis.Name))
 	return j.suspect(chassisNotRunning, chassis.Ref(), "chassis %s is not running", chassis.Name).
-		advise("Start ovn-controller on %s. If it is gone for good: %s", chassis.Name, evacuate.Command()).
+		advise("Start ovn-controller on %s. If it is gone for good: %s", chassis.Name, catalog.Command(evacuate)).
 		causing(chassisDown(chassis.Name), chassisDown(""))
 }
 

@@ -6,6 +6,7 @@ import (
 	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/plan"
+	"ovnsight/backend/plan/catalog"
 	"ovnsight/backend/text"
 )
 
@@ -105,7 +106,7 @@ func (j *judge) unsupportedCheck(b *cloud.Balancer, frontend *cloud.Frontend) {
 	pool := frontend.Check.Pool
 	s := j.suspect(checkIPv6, b.Ref(), "%s: OVN %s cannot probe the backends of %s", b.Name, j.cloud.Northd, frontend.VIP).
 		about("%s", frontend.VIP).because("Load_Balancer_Health_Check %s is on it", frontend.Check.Raw.UUID).
-		advise("Upgrade OVN to 23.03, or do without a monitor: %s", onPool(plan.MonitorDelete, pool).Command()).
+		advise("Upgrade OVN to 23.03, or do without a monitor: %s", catalog.Command(onPool(plan.MonitorDelete, pool))).
 		causing(poolStarved(pool))
 	if !j.cloud.Northd.DropsUnmapped() {
 		s.rated(Warning)

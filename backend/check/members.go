@@ -4,6 +4,7 @@ import (
 	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/plan"
+	"ovnsight/backend/plan/catalog"
 	"ovnsight/backend/text"
 )
 
@@ -67,7 +68,7 @@ func (j *judge) unmappable(e entry) bool {
 		member := e.Refs[0]
 		s = j.onEntry(memberNoPort, e, "belongs to no port").because("no port on the network of subnet %s has the address", member.Subnet)
 		s.advise("If the server is gone or the address is wrong: %s. If it is right, do without a monitor: %s",
-			onPool(plan.MemberRemove, member.Pool.ID).With(plan.FieldMember, string(member.ID)).Command(), e.onPools(plan.MonitorDelete))
+			catalog.Command(onPool(plan.MemberRemove, member.Pool.ID).With(plan.FieldMember, string(member.ID))), e.onPools(plan.MonitorDelete))
 	default:
 		return false
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ovnsight/backend/plan"
+	"ovnsight/backend/plan/catalog"
 	"ovnsight/backend/text"
 	"ovnsight/test/cloudtest"
 )
@@ -113,7 +114,7 @@ func wellFormed(t *testing.T, report *Report) {
 
 func fitsCatalog(t *testing.T, request plan.Request) {
 	t.Helper()
-	edit, used := plan.Lookup(request.Edit), 0
+	edit, used := catalog.Lookup(request.Edit), 0
 	if edit == nil {
 		t.Fatalf("the catalog has no %s", request.Edit)
 	}
@@ -121,7 +122,7 @@ func fitsCatalog(t *testing.T, request plan.Request) {
 		if request.Value(field.Name) != "" {
 			used++
 		} else if field.Required {
-			t.Errorf("%s lacks %s", request.Command(), field.Name)
+			t.Errorf("%s lacks %s", catalog.Command(request), field.Name)
 		}
 	}
 	if used != len(request.Values) {

@@ -8,6 +8,7 @@ import (
 
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/plan"
+	"ovnsight/backend/plan/catalog"
 	"ovnsight/backend/text"
 )
 
@@ -82,7 +83,7 @@ func (s *suspect) fixedBy(requests ...plan.Request) *suspect {
 func commands(requests []plan.Request) string {
 	lines := make([]string, len(requests))
 	for i, request := range requests {
-		lines[i] = request.Command()
+		lines[i] = catalog.Command(request)
 	}
 	return strings.Join(lines, " && ")
 }

@@ -12,6 +12,7 @@ import (
 
 	"ovnsight/backend/journal"
 	"ovnsight/backend/plan"
+	"ovnsight/backend/plan/catalog"
 )
 
 func sample(t *testing.T) []byte {
@@ -59,7 +60,7 @@ func TestVersion1OpensWhole(t *testing.T) {
 		}
 	}
 	for _, request := range append(records[1].Undo, records[1].Resume...) {
-		if plan.Lookup(request.Edit) == nil {
+		if catalog.Lookup(request.Edit) == nil {
 			t.Errorf("the edit %q is gone", request.Edit)
 		}
 	}

@@ -3,77 +3,19 @@ package plan
 import (
 	"fmt"
 	"slices"
-	"sync"
+	"strings"
+	"time"
 
 	"ovnsight/backend/cloud"
-	"ovnsight/ovn/row"
+	"ovnsight/backend/text"
 )
 
-// Needs is what an edit must have to run.
-type Needs uint8
-
-// The things that an edit may need.
-const (
-	NeedsOctavia Needs = 1 << iota
-	NeedsNeutron
-	NeedsMultihoming
-	NeedsAdmin
-	NeedsNB // it writes the northbound database
-	NeedsSB
-)
-
-// Edit is an entry of the catalog.
-type Edit struct {
-	Name Name
-	// Summary is one line in the imperative; Details, if any, continues it in the command's help.
-	Summary, Details string
-	Needs            Needs
-	Fields           []FieldSpec
-
-	build func(*maker, Request) error
-}
-
-// FieldSpec describes an argument or flag, and its place in a form.
-type FieldSpec struct {
-	Name Field
-	// Label is a form's caption; Hint is the placeholder in the command's usage, such as ADDRESS:PORT.
-	Label, Hint string
-	Help        string
-	Positional  bool
-	Required    bool
-	Repeated    bool
-	Switch      bool
-	// Hidden fields are for undo and scripts. Forms leave them out.
-	Hidden bool
-	// Choices, when set, offers values. With Open, other values may be typed too.
-	Choices func(*cloud.Snapshot, Request) []Choice
-	Open    bool
-	// Current, when set, gives the values that a form starts with.
-	Current func(*cloud.Snapshot, Request) []string
-}
-
-// Choice is a value that a form offers.
-type Choice struct {
-	Value, Label string
-}
-
-// sync.OnceValue would be an initialization cycle: edits look each other up.
-var (
-	catalog     []*Edit
-	catalogOnce sync.Once
-)
-
-// Catalog lists every edit. The result is shared, and must not be changed.
-func Catalog() []*Edit {
-	catalogOnce.Do(func() {
-		catalog = slices.Concat(memberEdits(), poolEdits(), monitorEdits(), listenerEdits(), balancerEdits(), repairEdits(), routerEdits())
-	})
-	return catalog
-}
+// Catalog is a list of edits. Package catalog holds the whole one.
+type Catalog []*Edit
 
 // Lookup returns the edit with this name, or nil.
-func Lookup(name Name) *Edit {
-	for _, edit := range Catalog() {
+func (c Catalog) Lookup(name Name) *Edit {
+	for _, edit := range c {
 		if edit.Name == name {
 			return edit
 		}
@@ -81,46 +23,72 @@ func Lookup(name Name) *Edit {
 	return nil
 }
 
-// Unavailable says why the sources at hand cannot even plan the edit; it is empty if they can.
-func (e *Edit) Unavailable(snapshot *cloud.Snapshot) string {
-	sources := snapshot.Sources
-	identity := sources.API.Identity
-	needs := func(what Needs) bool { return e.Needs&what != 0 }
-	switch {
-	case snapshot.Mismatch != "":
-		return snapshot.Mismatch
-	case needs(NeedsOctavia|NeedsNeutron) && sources.API.State == row.Absent:
-		return "it needs OpenStack credentials: give --os-cloud, or source an openrc"
-	case needs(NeedsOctavia|NeedsNeutron) && sources.API.State != row.Live:
-		return "the OpenStack APIs are not answering"
-	case needs(NeedsOctavia) && !identity.Octavia:
-		return "this cloud's catalog has no Octavia"
-	case needs(NeedsNeutron) && !identity.Neutron:
-		return "this cloud's catalog has no Neutron"
-	case needs(NeedsMultihoming) && !identity.Multihoming:
-		return "this Neutron lacks the external-gateway-multihoming extension (2024.1 and later), so a router has one gateway"
-	case needs(NeedsNB) && sources.NB.State == row.Absent:
-		return "it needs OVN's northbound database: give --nb"
-	case needs(NeedsNB) && !sources.NB.Current(row.PartsNorth):
-		return "OVN's northbound database is not connected"
-	case needs(NeedsSB) && sources.SB.State == row.Absent:
-		return "it needs OVN's southbound database: give --sb"
-	case needs(NeedsSB) && !sources.SB.Current(row.PartHosting):
-		return "OVN's southbound database is not connected"
+// Make plans one or more requests as a whole. API records read before fresh are not trusted: see Unread.
+func (c Catalog) Make(snapshot *cloud.Snapshot, fresh time.Time, requests ...Request) (*Plan, error) {
+	m := &Maker{Catalog: c, Cloud: snapshot, Fresh: fresh, Plan: &Plan{Requests: requests}}
+	for _, request := range requests {
+		edit := c.Lookup(request.Edit)
+		if edit == nil {
+			return nil, fmt.Errorf("this ovnsight has no edit %q; a newer release may have recorded it", request.Edit)
+		}
+		if reason := edit.Unavailable(snapshot); reason != "" {
+			return nil, fmt.Errorf("cannot plan %s: %s", edit.Name, reason)
+		}
+		if err := edit.validate(request); err != nil {
+			return nil, err
+		}
+		m.Resume = []Request{request}
+		if err := edit.Build(m, request); err != nil && (!request.Resumed || !isDone(err)) {
+			return nil, err
+		}
+		m.Plan.Resume = append(m.Plan.Resume, m.Resume...)
 	}
-	return ""
+	for _, finish := range m.finishers {
+		if err := finish(); err != nil {
+			return nil, err
+		}
+	}
+	for i := range m.Plan.Resume {
+		m.Plan.Resume[i].Resumed = true
+	}
+	m.Plan.Title = text.List(m.Titles)
+	m.Plan.Notes = slices.Concat(m.Plan.Unmendable, m.Plan.Notes)
+	if m.Plan.NoUndo != "" {
+		m.Plan.Undo = nil
+	}
+	return m.Plan, nil
 }
 
-// Forbidden says why this user's plan could be previewed but not applied; it is empty if it could be.
-func (e *Edit) Forbidden(snapshot *cloud.Snapshot) string {
-	identity := snapshot.Sources.API.Identity
-	switch {
-	case snapshot.Sources.NB.State == row.File:
-		return "the OVN databases are files, which are never written"
-	case identity.OnlyReads():
-		return fmt.Sprintf("user %s may only read: editing needs the member or admin role", identity.User)
-	case e.Needs&NeedsAdmin != 0 && !identity.Admin():
-		return fmt.Sprintf("user %s lacks the admin role, which Neutron requires for this", identity.User)
+func (e *Edit) validate(request Request) error {
+	for _, spec := range e.Fields {
+		if spec.Required && strings.TrimSpace(request.Value(spec.Name)) == "" {
+			return fmt.Errorf("%s needs a value for %s", e.Name, strings.ToLower(spec.Label))
+		}
 	}
-	return ""
+	return nil
+}
+
+// Command spells a request as a shell command.
+func (c Catalog) Command(r Request) string {
+	words := append([]string{"ovnsight"}, strings.Fields(string(r.Edit))...)
+	var arguments, flags []string
+	if edit := c.Lookup(r.Edit); edit != nil {
+		for _, spec := range edit.Fields {
+			for _, value := range r.Values[spec.Name] {
+				switch {
+				case spec.Positional:
+					arguments = append(arguments, value)
+				case spec.Switch && value == "true":
+					flags = append(flags, "--"+string(spec.Name))
+				case !spec.Switch && value != "":
+					flags = append(flags, "--"+string(spec.Name), value)
+				}
+			}
+		}
+	}
+	// A tenant's name may start with a dash, and must not be read as a flag.
+	if slices.ContainsFunc(arguments, func(word string) bool { return strings.HasPrefix(word, "-") }) {
+		return text.Command(slices.Concat(words, flags, []string{"--"}, arguments)...)
+	}
+	return text.Command(slices.Concat(words, arguments, flags)...)
 }

@@ -1,7 +1,7 @@
 // Package plan turns an operator's request and a snapshot into a plan. It is pure: a plan lists calls and writes,
 // and says how to tell when they have worked, but sends nothing.
 //
-// Every edit is one entry of the catalog. The commands and the console's forms are both made from it.
+// This package holds what all edits share. The edits themselves are in balancer and router, and catalog lists them.
 package plan
 
 import (
@@ -69,19 +69,6 @@ type Count struct {
 	After   int    `json:"after"`
 	// Fate says what becomes of the mapping: "kept for shop-https".
 	Fate string `json:"fate"`
-}
-
-// RiskName is the stable name of a risk.
-type RiskName string
-
-// Risk is something that an operator should weigh first.
-type Risk struct {
-	Name RiskName `json:"name"`
-	Text string   `json:"text"`
-	// Outage, when set, is the name of the object that loses its traffic. The operator types it to confirm.
-	Outage text.Name `json:"outage,omitempty"`
-	// MustAccept is whether the plan is refused unless the operator accepts the risk by name.
-	MustAccept bool `json:"must_accept,omitempty"`
 }
 
 // Step is one API call or one guarded northbound transaction.
@@ -156,7 +143,7 @@ func (p *Plan) Differences(state State) []string {
 func (p *Plan) Salvage(state State) []row.Write {
 	var writes []row.Write
 	for _, subject := range p.Subjects {
-		writes = append(writes, mends(state.Cloud, subject.ID)...)
+		writes = append(writes, state.Cloud.Mends(subject.ID)...)
 	}
 	return writes
 }

@@ -6,7 +6,7 @@ import (
 
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/openstack"
-	"ovnsight/backend/plan"
+	"ovnsight/backend/plan/balancer"
 )
 
 // The pace at which the console reads the API. OVN pushes its changes, so none of these delays them.
@@ -141,7 +141,7 @@ func (f *follower) readFocus() error {
 	}
 	snapshot := f.Snapshot()
 	if lb := snapshot.Balancer(focus.ID); lb != nil && lb.Asked != nil && lb.Origin == cloud.OVNProvider && !f.config.Settings.ReadOnly {
-		return f.ReadPorts(f.ctx, plan.MemberNetworks(snapshot.Directory, lb.Asked))
+		return f.ReadPorts(f.ctx, balancer.MemberNetworks(snapshot.Directory, lb.Asked))
 	}
 	return nil
 }

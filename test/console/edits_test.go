@@ -9,6 +9,7 @@ import (
 
 	"ovnsight/backend/demo"
 	"ovnsight/backend/plan"
+	"ovnsight/backend/plan/catalog"
 )
 
 func TestEveryEditIsReachedFromItsObject(t *testing.T) {
@@ -17,7 +18,7 @@ func TestEveryEditIsReachedFromItsObject(t *testing.T) {
 		"gateway": {"edge", "Routers › edge"}, "router": {"edge", "Routers › edge"}, "bfd": {"edge", "Routers › edge"},
 		"chassis": {"gw1", "Chassis › gw1"}, string(plan.MonitorCreate): {"shop-dns", "› shop"},
 	}
-	for _, edit := range plan.Catalog() {
+	for _, edit := range catalog.All() {
 		name := string(edit.Name)
 		noun, _, _ := strings.Cut(name, " ")
 		switch place := places[noun]; {

@@ -6,6 +6,7 @@ import (
 
 	"ovnsight/backend/demo"
 	"ovnsight/backend/plan"
+	"ovnsight/backend/plan/catalog"
 	"ovnsight/test/scenario"
 )
 
@@ -29,7 +30,7 @@ var sampleArguments = map[plan.Name]string{
 
 func everyEdit(t *testing.T) []string {
 	lines := []string{"journal undo", "journal resume"}
-	for _, edit := range plan.Catalog() {
+	for _, edit := range catalog.All() {
 		arguments, ok := sampleArguments[edit.Name]
 		if !ok {
 			t.Fatalf("%s has no sample arguments", edit.Name)

@@ -2,6 +2,7 @@ package report
 
 import (
 	"ovnsight/backend/plan"
+	"ovnsight/backend/plan/catalog"
 )
 
 // Plan words a plan for its preview. Risks come first, so that they never scroll out of a small window.
@@ -31,7 +32,7 @@ func commands(requests []plan.Request) []string {
 	var lines []string
 	for _, request := range requests {
 		if !request.Resumed {
-			lines = append(lines, request.Command())
+			lines = append(lines, catalog.Command(request))
 		}
 	}
 	return lines

@@ -52,7 +52,7 @@ func (r *Report) weigh(cause *suspect, symptoms []*suspect, now time.Time) (Find
 	}
 	r.Held = append(r.Held, finding)
 	for _, s := range append([]*suspect{cause}, symptoms...) {
-		if !s.hold.doubted {
+		if !s.hold.unconfirmed {
 			r.recheck(s.hold.due)
 		}
 	}

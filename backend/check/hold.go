@@ -19,13 +19,13 @@ const (
 type hold struct {
 	wait  time.Duration
 	since time.Time
-	// doubted is whether it rests on an API record that has not been read since it appeared.
-	doubted bool
-	// due is when it becomes a finding, unless it is doubted.
+	// unconfirmed is whether it rests on an API record that has not been read since it appeared.
+	unconfirmed bool
+	// due is when it becomes a finding, unless it is unconfirmed.
 	due time.Time
 }
 
-func (h hold) over(now time.Time) bool { return !h.doubted && !h.due.After(now) }
+func (h hold) over(now time.Time) bool { return !h.unconfirmed && !h.due.After(now) }
 
 // circumstances is what the wait of one object's suspects depends on.
 type circumstances struct {
@@ -56,8 +56,8 @@ func (c circumstances) start(s *suspect, earlier *hold, watched bool) {
 		return
 	}
 	compared := s.needs.compares()
-	if compared && (earlier == nil || earlier.doubted) {
-		h.doubted = !c.owner.Confirmed && !c.read.After(h.since)
+	if compared && (earlier == nil || earlier.unconfirmed) {
+		h.unconfirmed = !c.owner.Confirmed && !c.read.After(h.since)
 	}
 	switch {
 	case h.wait == 0:

@@ -1,7 +1,6 @@
 package cloud
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -20,7 +19,7 @@ type Builder struct {
 
 	sources Sources
 	northd  Version
-	sight   sight
+	loaded  loadState
 	events  []Event
 	// now is the time of the update or snapshot at hand.
 	now time.Time
@@ -48,8 +47,8 @@ func (b *Builder) Identity() string {
 	return ""
 }
 
-// sight is what the sources allow an object's derivation to conclude. When it changes, all of that kind are derived again.
-type sight struct {
+// loadState is what the sources allow an object's derivation to conclude. When it changes, all of that kind are derived again.
+type loadState struct {
 	balancers struct {
 		common
 		probes bool
@@ -72,29 +71,29 @@ type common struct {
 	admin    bool
 }
 
-func (b *Builder) look() {
+func (b *Builder) noteLoaded() {
 	nb, sb := b.sources.NB, b.sources.SB
 	shared := common{
 		complete: nb.Loaded.Has(row.PartsNorth), ports: nb.Loaded.Has(row.PartSwitches),
 		api: b.sources.API.State, admin: b.sources.API.Identity.Admin(),
 	}
-	var next sight
+	var next loadState
 	next.balancers.common, next.routers.common = shared, shared
 	next.balancers.current, next.routers.current = nb.Current(row.PartBalancers), nb.Current(row.PartBFD)
 	next.balancers.probes, next.balancers.northd = sb.Current(row.PartsSouth), b.northd
 	next.routers.south, next.routers.hosts, next.routers.northd = sb.State, sb.Current(row.PartHosting), b.northd
 	next.routers.north = nb.Loaded &^ row.PartBalancers
-	if next.balancers != b.sight.balancers {
+	if next.balancers != b.loaded.balancers {
 		b.markAll(KindBalancer)
 	}
-	if next.routers != b.sight.routers {
+	if next.routers != b.loaded.routers {
 		b.markAll(KindRouter)
 		b.chassis.allChanged = true
 	}
-	if next.routers.complete != b.sight.routers.complete {
+	if next.routers.complete != b.loaded.routers.complete {
 		b.markAll(KindNetwork)
 	}
-	b.sight = next
+	b.loaded = next
 }
 
 // Snapshot derives what has changed. It returns the same pointer while nothing has.
@@ -103,63 +102,19 @@ func (b *Builder) Snapshot(now time.Time) *Snapshot {
 		return b.last
 	}
 	b.now, b.changed = now, false
-	b.look()
+	b.noteLoaded()
 	next := &Snapshot{
 		Sources: b.sources, Northd: b.northd, Directory: b.asked.directory, Access: b.south.access(),
 		NorthdLag: b.northdLag(),
 		Chassis:   b.deriveChassis(),
 	}
-	balancers, routers, networks := map[api.ID]*Balancer{}, map[api.ID]*Router{}, map[api.ID]*Network{}
-	for _, n := range b.dirty {
-		var exists bool
-		switch n.kind {
-		case KindBalancer:
-			balancers[n.id] = b.deriveBalancer(n)
-			exists = balancers[n.id] != nil
-		case KindRouter:
-			routers[n.id] = b.deriveRouter(n)
-			exists = routers[n.id] != nil
-		default:
-			networks[n.id] = b.deriveNetwork(n)
-			exists = networks[n.id] != nil
-		}
-		if exists {
-			b.settle(n)
-		} else {
-			b.forget(n)
-		}
+	for _, kind := range listedKinds {
+		kind.refresh(b, next)
 	}
-	b.dirty = nil
-	next.Balancers = patch(b.last.Balancers, balancers)
-	next.Routers = patch(b.last.Routers, routers)
-	next.Networks = patch(b.last.Networks, networks)
 	next.Unattached = b.deriveUnattached()
 	next.Mismatch, next.Events = b.mismatch(), slices.Clip(b.events)
 	b.reading = b.reading[:0]
 	b.last = next
-	return next
-}
-
-// patch returns the list with the given objects replaced, added or, where nil, removed.
-func patch[T identified](list []T, changes map[api.ID]T) []T {
-	if len(changes) == 0 {
-		return list
-	}
-	var none T
-	next, reorder := slices.Clone(list), false
-	for id, object := range changes {
-		i, found := search(list, id)
-		if found {
-			next[i] = object
-		} else {
-			next = append(next, object)
-		}
-		reorder = reorder || !found || object == none
-	}
-	if reorder {
-		next = slices.DeleteFunc(next, func(object T) bool { return object == none })
-		slices.SortFunc(next, func(a, b T) int { return cmp.Compare(a.identity(), b.identity()) })
-	}
 	return next
 }
 

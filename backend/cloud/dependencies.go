@@ -52,18 +52,19 @@ type node struct {
 type graph struct {
 	nodes   map[Kind]map[api.ID]*node
 	readers map[topic][]*node
-	dirty   []*node
+	dirty   map[Kind][]*node
 	reading []topic
 }
 
 func newGraph() graph {
-	return graph{
-		nodes:   map[Kind]map[api.ID]*node{KindBalancer: {}, KindRouter: {}, KindNetwork: {}},
-		readers: map[topic][]*node{},
+	g := graph{nodes: map[Kind]map[api.ID]*node{}, readers: map[topic][]*node{}, dirty: map[Kind][]*node{}}
+	for _, listed := range listedKinds {
+		g.nodes[listed.kind] = map[api.ID]*node{}
 	}
+	return g
 }
 
-// stir marks an object for derivation, and makes its node if need be.
+// stir marks an object for derivation, and makes its node if need be. It panics on a kind that listedKinds lacks.
 func (g *graph) stir(kind Kind, id api.ID) *node {
 	n := g.nodes[kind][id]
 	if n == nil {
@@ -77,7 +78,7 @@ func (g *graph) stir(kind Kind, id api.ID) *node {
 func (g *graph) mark(n *node) {
 	if !n.dirty {
 		n.dirty = true
-		g.dirty = append(g.dirty, n)
+		g.dirty[n.kind] = append(g.dirty[n.kind], n)
 	}
 }
 

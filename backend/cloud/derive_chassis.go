@@ -108,7 +108,7 @@ func (b *Builder) describeChassis(name text.Name) *Chassis {
 	}
 	chassis := &Chassis{Name: name, Raw: raw, State: ChassisAlive}
 	switch beat := b.chassis.heartbeats[name]; {
-	case !b.sight.routers.hosts:
+	case !b.loaded.routers.hosts:
 		chassis.State = ChassisUnknown
 	case raw == nil:
 		chassis.State = ChassisGone

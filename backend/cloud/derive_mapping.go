@@ -73,7 +73,7 @@ func (j *joining) judgeMapping(m *Mapping, r *Row, source *parsedRow) {
 	}
 	m.chooseTarget()
 	var port *row.SwitchPort
-	if present && j.sight.balancers.ports {
+	if present && j.loaded.balancers.ports {
 		port = j.switchPort(m.Have.Port)
 		m.PortDisabled = port != nil && port.Enabled != nil && !*port.Enabled
 	}
@@ -88,7 +88,7 @@ func (j *joining) judgeMapping(m *Mapping, r *Row, source *parsedRow) {
 		m.State = MappingMalformed
 	case m.Need == Surplus:
 		m.State = MappingOK
-	case !j.sight.balancers.ports:
+	case !j.loaded.balancers.ports:
 		m.State = MappingUnverified
 	case port == nil:
 		m.State = MappingPortGone
@@ -142,7 +142,7 @@ func (j *joining) readPorts(network api.ID) *networkPorts {
 
 // target finds the member's port on the member's own network, since tenants' addresses overlap, and that subnet's probe port.
 func (j *joining) target(member *Member, source *parsedRow) Target {
-	if !j.sight.balancers.ports {
+	if !j.loaded.balancers.ports {
 		return Target{Obstacle: NotLoaded}
 	}
 	address := member.Address.Addr()

@@ -156,7 +156,7 @@ func (b *Builder) deriveNetwork(n *node) *Network {
 	for _, probe := range ports.probes {
 		b.read(about(aboutSubnet, probe.subnet))
 		b.read(about(aboutSubnet, n.id))
-		used := b.north.probedSubnets[probe.subnet]+b.north.probedSubnets[n.id] > 0 || !b.sight.balancers.complete
+		used := b.north.probedSubnets[probe.subnet]+b.north.probedSubnets[n.id] > 0 || !b.loaded.balancers.complete
 		network.ProbePorts = append(network.ProbePorts, ProbePort{ID: probe.port, Subnet: probe.subnet, Address: probe.prefix.Addr(), Used: used})
 	}
 	for _, rule := range readRows(&b.graph, b.north.qos, ports.raw.QoS) {

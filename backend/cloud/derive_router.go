@@ -148,7 +148,7 @@ func (r *routing) addPort(port *row.RouterPort) {
 		gateway = r.addGateway(id, portNetwork(port))
 	}
 	gateway.Raw, gateway.Addresses = port, addresses
-	if r.sight.routers.ports && strings.HasPrefix(port.Name, routerPortPrefix) && strings.HasPrefix(r.router.Raw.Name, neutronPrefix) {
+	if r.loaded.routers.ports && strings.HasPrefix(port.Name, routerPortPrefix) && strings.HasPrefix(r.router.Raw.Name, neutronPrefix) {
 		gateway.Peered = AnswerOf(r.switchPort(id) != nil)
 	}
 }
@@ -186,7 +186,7 @@ func (r *routing) place(gateway *Gateway) {
 		return cmp.Or(cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Chassis, b.Chassis))
 	})
 	gateway.Active, gateway.Hosted = r.host(port)
-	gateway.Unbuilt = r.sight.routers.hosts && r.router.Pinned == "" && len(gateway.Ranks) > 0 && r.south.bindingByPort[port.Name] == nil
+	gateway.Unbuilt = r.loaded.routers.hosts && r.router.Pinned == "" && len(gateway.Ranks) > 0 && r.south.bindingByPort[port.Name] == nil
 }
 
 // host returns the chassis that claims a router port, and whether it is known to run it.
@@ -196,7 +196,7 @@ func (r *routing) host(port *row.RouterPort) (text.Name, Answer) {
 	if r.sources.SB.State == row.Absent {
 		claimed := text.Name(port.Status[hostingChassisKey])
 		switch {
-		case active != "" || !r.sight.routers.current:
+		case active != "" || !r.loaded.routers.current:
 			return cmp.Or(active, claimed), Unsure
 		case claimed == "" && !r.northd.ReportsHosting():
 			return "", Unsure
@@ -208,7 +208,7 @@ func (r *routing) host(port *row.RouterPort) (text.Name, Answer) {
 			active = text.Name(chassis.Name)
 		}
 	}
-	if !r.sight.routers.hosts {
+	if !r.loaded.routers.hosts {
 		return active, Unsure
 	}
 	return active, AnswerOf(active != "" && r.alive(active))
@@ -242,7 +242,7 @@ func (r *routing) session(bfd row.UUID) *Session {
 
 func (r *routing) addRoutes() {
 	router := r.router
-	if router.Raw != nil && r.sight.routers.north.Has(row.PartGateways) {
+	if router.Raw != nil && r.loaded.routers.north.Has(row.PartGateways) {
 		for _, session := range router.Sessions {
 			session.Used = No
 		}
@@ -311,7 +311,7 @@ func (r *routing) exit(route *Route) *Gateway {
 // inferFlags reads ECMP, BFD and SNAT off the rows, where the API has not told.
 func (r *routing) inferFlags() {
 	router := r.router
-	if router.Raw == nil || !r.sight.routers.north.Has(row.PartGateways) || len(router.Gateways) == 0 {
+	if router.Raw == nil || !r.loaded.routers.north.Has(row.PartGateways) || len(router.Gateways) == 0 {
 		return
 	}
 	if router.SNAT == Unsure && (router.translates() || len(router.Interfaces) > 0) {

@@ -145,9 +145,9 @@ func (b *Builder) loading() bool {
 
 func (b *Builder) doubt(active text.Name, hosted Answer) string {
 	switch {
-	case b.sources.NB.State != row.Absent && !b.sight.routers.current:
+	case b.sources.NB.State != row.Absent && !b.loaded.routers.current:
 		return "the northbound database is not connected"
-	case b.sources.SB.State != row.Absent && !b.sight.routers.hosts:
+	case b.sources.SB.State != row.Absent && !b.loaded.routers.hosts:
 		return "the southbound database is not connected"
 	case hosted == No && active != "":
 		return "its chassis " + active.String() + " is not running"
@@ -211,7 +211,7 @@ func (b *Builder) deriveUnattached() []*Session {
 			active = b.chassisName(binding.Chassis)
 		}
 		for _, session := range b.sessionsOf(port, nil, active, AnswerOf(active != "" && b.alive(active))) {
-			if b.sight.routers.current {
+			if b.loaded.routers.current {
 				session.Used = No
 			}
 			sessions = append(sessions, session)

@@ -67,7 +67,7 @@ func (j *joining) judgeBackends(r *Row) {
 			if frontend.Check != nil {
 				j.judgeProbed(backend, r.Mapping(backend.Address.Addr()), r.Protocol)
 			}
-			if !j.sight.balancers.current {
+			if !j.loaded.balancers.current {
 				backend.Traffic = Unsure
 			}
 		}
@@ -87,7 +87,7 @@ func (j *joining) judgeProbed(backend *Backend, mapping *Mapping, protocol api.P
 	probe := j.probe(mapping.Have.Port, backend.Address, protocol)
 	backend.ProbeRow = probe
 	switch {
-	case !j.sight.balancers.probes:
+	case !j.loaded.balancers.probes:
 		backend.Probe, backend.Traffic = ProbeUnknown, Unsure
 	case probe == nil:
 		backend.Probe, backend.Traffic = ProbePending, Unsure
@@ -116,12 +116,12 @@ func (j *joining) judgeMembers() {
 			switch {
 			case member.Backend != nil:
 				member.Probe, member.Traffic = member.Backend.Probe, member.Backend.Traffic
-			case j.sight.balancers.current:
+			case j.loaded.balancers.current:
 				member.Traffic = No
 			}
 			if member.Backend == nil && pool.Monitor != nil {
 				member.Probe = NoProbe
-				if !j.sight.balancers.current {
+				if !j.loaded.balancers.current {
 					member.Probe = ProbeUnknown
 				}
 			}
@@ -157,7 +157,7 @@ func (j *joining) judgeListener(listener *Listener) {
 			continue
 		}
 		traffic := Unsure
-		if j.sight.balancers.current {
+		if j.loaded.balancers.current {
 			traffic = No
 		}
 		for backend := range j.backendsOf(member, listener) {
@@ -218,7 +218,7 @@ func (j *joining) judge() {
 		}
 	}
 	lb.Summary = j.summary(worst, silent)
-	if !j.sight.balancers.current {
+	if !j.loaded.balancers.current {
 		lb.Health = Unknown
 		return
 	}
@@ -236,7 +236,7 @@ func (j *joining) summary(worst *Listener, silent int) string {
 	switch {
 	case j.sources.NB.State == row.Stale:
 		return "OVN's data is stale"
-	case !j.sight.balancers.current:
+	case !j.loaded.balancers.current:
 		return "OVN not read"
 	case lb.Health == Down:
 		return fmt.Sprintf("%s %d has no backend", worst.Protocol, worst.Port)

@@ -21,7 +21,7 @@ func (j *joining) compare() {
 		return
 	case lb.Asked != nil:
 		j.compareRecords()
-	case j.sight.balancers.admin && j.sources.API.Identity.Octavia && !j.lastRead(j.nodes[KindBalancer][lb.ID]).IsZero():
+	case j.loaded.balancers.admin && j.sources.API.Identity.Octavia && !j.lastRead(j.nodes[KindBalancer][lb.ID]).IsZero():
 		lb.differ(OnlyInOVN, lb.Ref(), true, fmt.Sprintf("OVN has %s, but Octavia does not", lb.Name))
 	}
 	for i, r := range lb.Rows {
@@ -29,7 +29,7 @@ func (j *joining) compare() {
 			j.compareServed(r)
 			j.compareChecks(r)
 		}
-		if j.sight.balancers.complete {
+		if j.loaded.balancers.complete {
 			j.compareAttachments(j.parsed[i])
 		}
 	}

@@ -15,7 +15,7 @@ import (
 func (r *routing) compare() {
 	router := r.router
 	switch {
-	case !r.sight.routers.north.Has(row.PartBFD | row.PartGateways):
+	case !r.loaded.routers.north.Has(row.PartBFD | row.PartGateways):
 		return
 	case router.Raw == nil:
 		if router.Asked.Flavor == "" { // a flavoured router belongs to another driver
@@ -27,7 +27,7 @@ func (r *routing) compare() {
 	case router.Asked != nil:
 		r.compareGateways()
 		r.compareSNAT()
-	case r.sight.routers.admin && r.sources.API.Identity.Neutron && !r.lastRead(r.nodes[KindRouter][router.ID]).IsZero():
+	case r.loaded.routers.admin && r.sources.API.Identity.Neutron && !r.lastRead(r.nodes[KindRouter][router.ID]).IsZero():
 		r.differf(OnlyInOVN, router.Ref(), true, "OVN has %s, but Neutron does not", router.Name)
 	}
 	r.compareRoutes()
@@ -149,7 +149,7 @@ func (r *routing) judgeGateway(gateway *Gateway) (Health, string) {
 	switch {
 	case r.sources.NB.State == row.Stale:
 		return Unknown, "OVN's data is stale"
-	case !r.sight.routers.current:
+	case !r.loaded.routers.current:
 		return Unknown, "OVN not read"
 	case gateway.Raw == nil:
 		return Down, "not in OVN"
@@ -197,7 +197,7 @@ func (r *routing) judge() {
 	if router.Headless {
 		router.Health, router.Summary = min(router.Health, Degraded), "no first gateway"
 	}
-	if r.sight.routers.current {
+	if r.loaded.routers.current {
 		router.weigh()
 	}
 }

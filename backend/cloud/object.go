@@ -9,24 +9,6 @@ import (
 	"ovnsight/ovn/row"
 )
 
-// Kind is a kind of object. The values appear in JSON output.
-type Kind string
-
-// The kinds of object.
-const (
-	KindBalancer Kind = "loadbalancer"
-	KindListener Kind = "listener"
-	KindPool     Kind = "pool"
-	KindMember   Kind = "member"
-	KindMonitor  Kind = "monitor"
-	KindRouter   Kind = "router"
-	KindGateway  Kind = "gateway"
-	KindSession  Kind = "bfd"
-	KindChassis  Kind = "chassis"
-	KindNetwork  Kind = "network"
-	KindCloud    Kind = "cloud"
-)
-
 // Ref names an object across snapshots.
 type Ref struct {
 	Kind Kind      `json:"kind"`

@@ -49,11 +49,12 @@ func (j *judge) placement(r *cloud.Router) {
 			j.notHosted(gatewayUnplaced, r, gateway, "lists no chassis").following(noGatewayChassis)
 		case gateway.Hosted == cloud.No:
 			j.unhosted(r, gateway)
-		case r.Pinned == "":
+		case r.Pinned == "" && !gateway.Foreign: // Neutron's rules of placement bind only its own
 			j.ineligible(r, gateway)
 			j.redundancy(r, gateway)
 		}
 	}
+	gateways = slices.DeleteFunc(slices.Clone(gateways), func(g *cloud.Gateway) bool { return g.Foreign })
 	if len(gateways) > 1 && r.Pinned == "" {
 		j.together(r, gateways)
 	}

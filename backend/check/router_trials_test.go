@@ -172,7 +172,7 @@ func sessionTrials() []trial {
 		rule: bfdUnused, name: "on a gateway", given: spare("lrp-edge-b"), fault: all(),
 		nearMiss: usedByPolicy, fix: plan.RouterClean,
 	}, {
-		rule: bfdUnused, name: "on no router", fault: spare("lrp-gone"), fix: plan.BFDClean,
+		rule: bfdUnused, name: "on no router", fault: spare("lrp-0f0e0d0c-0b0a-4908-8706-050403020100"), nearMiss: spare("lrp-ts1"), fix: plan.BFDClean,
 	}, {
 		rule: bfdDenied, name: "no chassis name", given: rbac("BFD"), fault: setBFD("down", "edge-a", "edge-b"), nearMiss: all(),
 		want: []string{"critical bfd-status-denied"}, says: []string{"chassis_name is empty"},

@@ -115,6 +115,7 @@ func (j *judge) session(r *cloud.Router, session *cloud.Session) {
 	}
 	switch {
 	case session.North == nil: // northd is about to delete the southbound row
+	case session.Used == cloud.No && session.Foreign: // its owner may watch it
 	case session.Used == cloud.No:
 		record(bfdUnused, "is used by no route").fixedBy(onRouter(plan.RouterClean, r.ID))
 	case session.Gateway == nil && r.Pinned == "":
@@ -181,7 +182,7 @@ func (j *judge) sessionsAtLarge(counts *census) {
 		}
 	}
 	for _, session := range j.cloud.Unattached {
-		if session.North != nil {
+		if session.North != nil && !session.Foreign {
 			j.suspect(bfdUnused, session.Ref, "BFD to %s is on port %s, which no router has", session.Name, session.Port).
 				because("BFD row %s says %s", session.North.UUID, session.Reported).fixedBy(plan.Ask(plan.BFDClean))
 		}

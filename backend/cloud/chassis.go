@@ -97,7 +97,7 @@ func (s *Snapshot) IfFails(name text.Name) (moves []Failover, cutOff []*Router) 
 				move := Failover{Gateway: gateway, To: s.standby(gateway, name)}
 				moves, affected, hosted = append(moves, move), true, move.To != ""
 			}
-			if hosted && gateway.Peered != No {
+			if hosted && gateway.Peered != No && gateway.Foreign == router.Foreign {
 				left++
 			}
 		}

@@ -55,6 +55,7 @@ func (b *Builder) deriveRouter(n *node) *Router {
 	if raw != nil {
 		r.addRows(raw)
 	}
+	router.markForeign()
 	r.markFirst()
 	router.Name = cmp.Or(router.Name, text.Name(n.id.Short()))
 	slices.SortFunc(router.Gateways, func(a, b *Gateway) int {
@@ -148,7 +149,7 @@ func (r *routing) addPort(port *row.RouterPort) {
 		gateway = r.addGateway(id, portNetwork(port))
 	}
 	gateway.Raw, gateway.Addresses = port, addresses
-	if r.loaded.routers.ports && strings.HasPrefix(port.Name, routerPortPrefix) && strings.HasPrefix(r.router.Raw.Name, neutronPrefix) {
+	if r.loaded.routers.ports {
 		gateway.Peered = AnswerOf(r.switchPort(id) != nil)
 	}
 }
@@ -321,10 +322,10 @@ func (r *routing) inferFlags() {
 		return
 	}
 	routed := 0
-	for _, gateway := range router.Gateways {
+	for _, gateway := range router.OwnGateways() {
 		routed += countIf(len(gateway.Routes) > 0)
 	}
-	if len(router.Gateways) > 1 {
+	if len(router.OwnGateways()) > 1 {
 		router.ECMP = AnswerOf(routed > 1)
 	}
 	router.BFD = AnswerOf(slices.ContainsFunc(router.Routes, func(route *Route) bool { return route.Managed && route.Session != nil }))

@@ -169,6 +169,7 @@ func (b *Builder) sessionsOf(port string, router *Router, active text.Name, host
 		session := &Session{
 			Ref:  Ref{Kind: KindSession, ID: api.ID(port + "/" + t.peer), Name: text.Name(t.peer)},
 			Port: text.Name(port), Peer: peer, Chassis: active, Reported: b.reported(t), Timers: t.timers(), North: t.north, South: t.south,
+			Foreign: foreignSession(router, port),
 		}
 		if router != nil {
 			session.Owner, session.RouterName = router.ID, router.Name

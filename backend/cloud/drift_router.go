@@ -22,7 +22,7 @@ func (r *routing) compare() {
 			r.differf(OnlyInAPI, router.Ref(), true, "Neutron has %s, but OVN has no router for it", router.Name)
 		}
 		return
-	case !strings.HasPrefix(router.Raw.Name, neutronPrefix):
+	case router.Foreign:
 		return
 	case router.Asked != nil:
 		r.compareGateways()
@@ -52,7 +52,7 @@ func (r *routing) compareGateways() {
 		r.differf(SettingDiffers, router.Ref(), true, "%s is %s in Neutron and %s in OVN", router.Name, enabledWord(router.Asked.Enabled), enabledWord(running))
 	}
 	seesPorts := len(router.Asked.GatewayPorts) >= len(router.Asked.Gateways)
-	for _, gateway := range router.Gateways {
+	for _, gateway := range router.OwnGateways() {
 		switch {
 		case gateway.Raw == nil:
 			r.differf(OnlyInAPI, gateway.Ref, true, "gateway %s is in Neutron but not in OVN", gateway.Label())
@@ -93,7 +93,7 @@ func (r *routing) compareSNAT() {
 		return slices.ContainsFunc(prefixes, func(prefix netip.Prefix) bool { return prefix.Addr().Is4() })
 	}
 	translatable := slices.ContainsFunc(router.Interfaces, func(inside Interface) bool { return hasIPv4(inside.Addresses) }) &&
-		slices.ContainsFunc(router.Gateways, func(gateway *Gateway) bool { return gateway.Raw != nil && hasIPv4(gateway.Addresses) })
+		slices.ContainsFunc(router.OwnGateways(), func(gateway *Gateway) bool { return gateway.Raw != nil && hasIPv4(gateway.Addresses) })
 	switch {
 	case router.SNAT == No && router.translates():
 		r.differf(SNATDiffers, router.Ref(), true, "SNAT is off in Neutron, but OVN still translates")

@@ -13,6 +13,8 @@ type Router struct {
 	Standing
 	Asked *api.RouterTree
 	Raw   *row.Router
+	// Foreign is whether it belongs to something other than Neutron's L3. No sweep touches it.
+	Foreign bool
 	// Gateways lists the first gateway first, where the API tells which it is.
 	Gateways []*Gateway
 	// Interfaces lists its ports on tenant networks.
@@ -50,6 +52,8 @@ type Gateway struct {
 	First     bool
 	Asked     *api.Port
 	Raw       *row.RouterPort
+	// Foreign is whether it only looks like a gateway, as an interconnect port does. No sweep touches it.
+	Foreign bool
 	// Peered is whether its switch port exists. A gateway without one is a leftover that carries nothing.
 	Peered Answer
 	// Group is set where an HA_Chassis_Group places the gateway; several gateways may share it.

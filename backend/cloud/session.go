@@ -48,6 +48,8 @@ type Session struct {
 	Doubt   string
 	Chassis text.Name
 	Timers  Timers
+	// Foreign is whether its port is not Neutron's. No sweep touches it.
+	Foreign bool
 	// Used is whether a route or a policy depends on it.
 	Used Answer
 	// History lists its latest states, oldest first. The first is the one that it was in when first seen.

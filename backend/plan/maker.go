@@ -8,6 +8,7 @@ import (
 
 	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
+	"ovnsight/backend/text"
 	"ovnsight/ovn/row"
 )
 
@@ -108,4 +109,11 @@ func (m *Maker) Subject(ref cloud.Ref) {
 // Goal adds to the plan's end state. differences lists what does not hold yet.
 func (m *Maker) Goal(differences func(State) []string) {
 	m.Plan.goals = append(m.Plan.goals, differences)
+}
+
+// LeaveAlone names what a sweep passes over because it is not OpenStack's.
+func (m *Maker) LeaveAlone(foreign []string) {
+	if len(foreign) > 0 {
+		m.Note("Left alone, as not OpenStack's: %s.", text.List(foreign))
+	}
 }

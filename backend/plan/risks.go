@@ -60,3 +60,9 @@ const (
 	RiskSharedChassis   RiskName = "gateways-share-chassis"
 	RiskUnsuitedChassis RiskName = "chassis-ineligible"
 )
+
+// The risks of rows that are not OpenStack's.
+const (
+	RiskForeign      RiskName = "not-openstack"
+	RiskForeignStays RiskName = "not-openstack-stays"
+)

@@ -39,11 +39,16 @@ func repair(m *maker, request plan.Request) error {
 		scope = text.List(names)
 	}
 	steps := len(m.Plan.Steps)
+	var foreign []string
 	for _, lb := range balancers {
+		if lb.Origin == cloud.NotOpenStack {
+			foreign = append(foreign, "load balancer "+lb.Name.String())
+		}
 		if lb.Origin == cloud.OVNProvider && !slices.Contains(m.repaired, lb.ID) {
 			m.repairBalancer(lb)
 		}
 	}
+	m.LeaveAlone(foreign)
 	if title := "repair the mappings of " + scope; !slices.Contains(m.Titles, title) && (len(m.Plan.Steps) > steps || !request.Resumed) {
 		m.Title("%s", title)
 	}

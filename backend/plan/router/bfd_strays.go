@@ -21,7 +21,8 @@ func straySessionsEdit() *plan.Edit {
 func (m *maker) cleanSessions(plan.Request) error {
 	m.Title("remove the BFD sessions whose port is on no router")
 	m.Plan.NoUndo = "the sessions belong to no router"
-	strays := slices.DeleteFunc(slices.Clone(m.Cloud.Unattached), func(session *cloud.Session) bool { return session.North == nil })
+	strays, foreign := splitSessions(m.Cloud.Unattached)
+	m.LeaveAlone(foreign)
 	for _, session := range strays {
 		m.Change(plan.Remove, "OVN: %s", sessionLabel(session))
 		m.Plan.Before = append(m.Plan.Before, "leftover: "+sessionLabel(session))

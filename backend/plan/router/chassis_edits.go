@@ -78,7 +78,7 @@ func currentPriorities(snapshot *cloud.Snapshot, request plan.Request) []string 
 	var values []string
 	if router := formRouter(snapshot, request); router != nil {
 		for _, gateway := range router.Gateways {
-			if unplaceable(router, gateway) == nil {
+			if (!gateway.Foreign || router.Foreign) && unplaceable(router, gateway) == nil {
 				values = append(values, gatewayWord(gateway)+"="+rankingOf(gateway).spell())
 			}
 		}
@@ -114,7 +114,11 @@ func (m *maker) hostGateway(request plan.Request) error {
 	}
 	m.Title("host %s", list)
 	list.named = true
-	m.place().planner.Host(list.index)
+	if list.foreign() {
+		list.putFirst(list.eligible...)
+	} else {
+		m.place().planner.Host(list.index)
+	}
 	return nil
 }
 
@@ -132,7 +136,9 @@ func (m *maker) activateGateway(request plan.Request) error {
 	}
 	m.Title("make %s active for %s", chassis.Name, list)
 	list.named = true
-	if order := m.place().planner.Order(list.index); len(order) == 0 || order[0] != chassis.Name {
+	if list.foreign() {
+		list.putFirst(chassis.Name)
+	} else if order := m.place().planner.Order(list.index); len(order) == 0 || order[0] != chassis.Name {
 		m.place().planner.Activate(list.index, chassis.Name)
 	}
 	return nil

@@ -164,8 +164,8 @@ func (m *maker) newPlanner(p *placing) *placement.Planner {
 			}
 		}
 		lists = append(lists, placement.List{
-			Router: string(list.router.ID), Gateways: len(list.gateways),
-			Order: list.have.order(), Active: list.active(), Eligible: list.eligible,
+			Router: fmt.Sprint(list.router.ID, list.foreign()), Gateways: len(list.gateways), // a foreign port is no uplink to keep apart from
+			Order: list.have.order(), Active: list.active(), Eligible: list.plannable(),
 		})
 	}
 	for _, router := range p.pinned {

@@ -114,14 +114,14 @@ func (m *maker) warnOfPlacing(p *placing, changed, stuck []*chassisList) {
 func (m *maker) sharesChassis(p *placing, list *chassisList) bool {
 	return slices.ContainsFunc(list.router.Gateways, func(gateway *cloud.Gateway) bool {
 		other := p.byGateway[gateway.ID]
-		return other != nil && other != list && m.destination(other) == m.destination(list)
+		return other != nil && other != list && other.foreign() == list.foreign() && m.destination(other) == m.destination(list)
 	})
 }
 
 func (m *maker) warnOfImmovable(p *placing, stuck []*chassisList) {
 	var pinned []text.Name
 	for _, router := range p.pinned {
-		if p.rebalanced || p.evacuates(router.Pinned) {
+		if !router.Foreign && (p.rebalanced || p.evacuates(router.Pinned)) {
 			pinned = append(pinned, router.Name)
 		}
 	}
@@ -149,7 +149,7 @@ func (m *maker) warnOfImmovable(p *placing, stuck []*chassisList) {
 	if len(p.evacuated) > 0 {
 		m.Note("Neutron may still place new gateways on %s while it has enable-chassis-as-gw.", text.List(p.evacuated))
 	}
-	unplaced := slices.DeleteFunc(slices.Clone(p.lists), func(list *chassisList) bool { return len(list.eligible) > 0 })
+	unplaced := slices.DeleteFunc(slices.Clone(p.lists), func(list *chassisList) bool { return len(list.eligible) > 0 || list.foreign() })
 	if p.rebalanced && len(unplaced) > 0 {
 		m.Note("Left alone, since no chassis is eligible: %s.", text.List(unplaced))
 	}

@@ -22,7 +22,7 @@ func (m *maker) finishPlacing(p *placing) error {
 	var stuck []*chassisList
 	for _, index := range p.planner.Evacuate(p.evacuated...) {
 		// The indexes after the lists' are the pinned routers'.
-		if index < len(p.lists) && p.evacuates(p.lists[index].active()) {
+		if index < len(p.lists) && !p.lists[index].foreign() && p.evacuates(p.lists[index].active()) {
 			stuck = append(stuck, p.lists[index])
 		}
 	}
@@ -33,7 +33,7 @@ func (m *maker) finishPlacing(p *placing) error {
 		switch {
 		case list.given != nil:
 			list.want = *list.given
-		case !slices.Equal(order, list.have.order()), list.have.tied() && len(list.eligible) > 0 && concerned:
+		case !slices.Equal(order, list.have.order()), list.have.tied() && len(list.plannable()) > 0 && concerned:
 			list.want = rankInOrder(order)
 		default:
 			list.want = list.have // hand-set numbers stay where the order does
@@ -41,7 +41,7 @@ func (m *maker) finishPlacing(p *placing) error {
 		if !slices.Equal(list.want, list.have) {
 			changed, m.routing.tuned[list.router.ID] = append(changed, list), true
 		}
-		if !slices.Equal(list.want, list.have) || list.named || p.evacuates(list.active()) {
+		if !slices.Equal(list.want, list.have) || list.named || (p.evacuates(list.active()) && !list.foreign()) {
 			awaited = append(awaited, list)
 		}
 	}
@@ -51,6 +51,7 @@ func (m *maker) finishPlacing(p *placing) error {
 	}
 	m.describePlacing(p, changed)
 	m.warnOfPlacing(p, changed, stuck)
+	m.warnOfForeignLists(p, changed)
 	m.Plan.Before = append(m.Plan.Before, listLines(changed, func(l *chassisList) ranking { return l.have })...)
 	m.Plan.After = append(m.Plan.After, listLines(changed, func(l *chassisList) ranking { return l.want })...)
 

@@ -28,12 +28,12 @@ type leftovers struct {
 func leftoversOf(snapshot *cloud.Snapshot, id api.ID, formerPorts []string, unused bool) leftovers {
 	var found leftovers
 	router := snapshot.Router(id)
-	if router == nil || router.Raw == nil {
+	if router == nil || router.Raw == nil || router.Foreign {
 		return found
 	}
 	write := row.RemoveLeftovers{Router: router.Raw}
 	var gonePorts []string
-	for _, gateway := range router.Gateways {
+	for _, gateway := range router.OwnGateways() {
 		switch {
 		case gateway.Raw == nil || gateway.Peered != cloud.No || gateway.Asked != nil:
 		case slices.ContainsFunc(gateway.Sessions, func(session *cloud.Session) bool { return usedByHand(router, session) }):
@@ -60,7 +60,7 @@ func leftoversOf(snapshot *cloud.Snapshot, id api.ID, formerPorts []string, unus
 		port, own := string(session.Port), slices.Contains(router.Sessions, session)
 		inScope := (own && unused) || (!own && slices.Contains(formerPorts, port))
 		disowned := slices.Contains(gonePorts, port) || (session.Used == cloud.No && inScope)
-		if disowned && session.North != nil && !slices.Contains(guarding, session.North) {
+		if disowned && !session.Foreign && session.North != nil && !slices.Contains(guarding, session.North) {
 			write.BFDs = append(write.BFDs, session.North)
 			found.names = append(found.names, sessionLabel(session))
 		}
@@ -128,6 +128,7 @@ func (m *maker) cleanRouter(request plan.Request) error {
 		m.Plan.Before = append(m.Plan.Before, fmt.Sprintf("router %s: leftover: %s", router.Name, name))
 	}
 	m.Plan.After = append(m.Plan.After, fmt.Sprintf("router %s: no leftovers", router.Name))
+	m.LeaveAlone(foreignParts(router))
 	if router.Headless {
 		m.Note("Router %s also has no first gateway, which this does not cure. %s does both.",
 			router.Name, m.Catalog.Command(plan.Ask(plan.RouterRecover).With(plan.FieldRouter, request.Value(plan.FieldRouter))))
@@ -171,7 +172,7 @@ func (l leftovers) differences() []string {
 // sweepAfter removes what Neutron leaves behind when it deletes a gateway's port.
 func (m *maker) sweepAfter(d *routerDraft, calls []gatewayCall) {
 	var formerPorts []string
-	for _, gateway := range d.router.Gateways {
+	for _, gateway := range d.router.OwnGateways() {
 		if gateway.Raw != nil {
 			formerPorts = append(formerPorts, gateway.Raw.Name)
 		}
@@ -187,6 +188,7 @@ func (m *maker) sweepAfter(d *routerDraft, calls []gatewayCall) {
 	if !m.seesNorth() || (len(present.names) == 0 && !drops) {
 		return
 	}
+	m.LeaveAlone(foreignParts(d.router))
 	for _, name := range present.names {
 		m.Change(plan.Remove, "OVN: %s", name)
 	}

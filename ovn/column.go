@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -41,7 +42,7 @@ func (d *decoder) field(target any, diff bool) error {
 	case **int:
 		return optional(d, field, d.integer)
 	case **bool:
-		return optional(d, field, d.boolean)
+		return d.flag(field)
 	case *row.UUID:
 		return d.reference(field)
 	case *[]row.UUID:
@@ -51,7 +52,24 @@ func (d *decoder) field(target any, diff bool) error {
 	case *map[string]string:
 		return d.textMap(field, diff)
 	}
+	if keys := reflect.ValueOf(target).Elem(); keys.Kind() == reflect.Struct {
+		return d.chosenKeys(keys, diff)
+	}
 	panic(fmt.Sprintf("ovn: a row has a field of type %T, which has no decoder", target))
+}
+
+var sharedFlags = map[bool]*bool{false: new(false), true: new(true)}
+
+// flag reads an optional boolean. Rows are immutable, so all of them point at the same two values.
+func (d *decoder) flag(field **bool) error {
+	value, found, err := atMostOne(d, d.boolean)
+	if err != nil {
+		return err
+	}
+	if *field = nil; found {
+		*field = sharedFlags[value]
+	}
+	return nil
 }
 
 // tag reads the opening of ["set", ...], ["map", ...] or ["uuid", ...].

@@ -32,7 +32,7 @@ type databaseFacts struct {
 }
 
 var databases = [...]databaseFacts{
-	North: {"NB", "northbound", "OVN_Northbound", "--nb", "ovnnb_db.sock", "6641", row.PartsNorth},
+	North: {"NB", "northbound", "OVN_Northbound", "--nb", "ovnnb_db.sock", "6641", row.PartsNorth | row.PartNames},
 	South: {"SB", "southbound", "OVN_Southbound", "--sb", "ovnsb_db.sock", "6642", row.PartsSouth},
 }
 
@@ -58,7 +58,7 @@ type Config struct {
 	Source   string // a comma list of remotes, or a database file
 	TLS      TLS
 	Dial     Dialer   // nil dials directly
-	Parts    row.Part // which of this database's parts to load; 0 is all
+	Parts    row.Part // which of this database's parts to load; 0 is all but the names
 	// Together asks for all parts in one request, for a consumer that can do nothing until it has them all.
 	// The first part comes later and the last one sooner, because the server has less work.
 	Together bool
@@ -68,7 +68,7 @@ type Config struct {
 func (c Config) parts() row.Part {
 	all := c.Database.facts().parts
 	if c.Parts == 0 {
-		return all
+		return all &^ row.PartNames
 	}
 	return c.Parts & all
 }

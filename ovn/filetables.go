@@ -10,29 +10,38 @@ import (
 // meet them later, so every row of those tables is kept, with the columns that decide, and chosen at the end.
 type fileTables struct {
 	replica
+	parts    row.Part
 	ports    row.Table[wholePort]
+	acls     row.Table[wholeACL]
 	bindings row.Table[typedBinding]
 }
 
 type wholePort struct {
 	row.SwitchPort
-	Type        string            `ovsdb:"type"`
-	Options     map[string]string `ovsdb:"options"`
-	ExternalIDs map[string]string `ovsdb:"external_ids"`
+	ChassisGroup row.UUID          `ovsdb:"ha_chassis_group"`
+	Options      map[string]string `ovsdb:"options"`
+	ExternalIDs  map[string]string `ovsdb:"external_ids"`
+}
+
+type wholeACL struct {
+	row.ACL
+	ExternalIDs row.ACLIDs `ovsdb:"external_ids"`
 }
 
 type typedBinding struct {
-	row.Binding
+	row.PortBinding
 	Type string `ovsdb:"type"`
 }
 
 func newFileTables(parts row.Part) *fileTables {
-	f := &fileTables{}
+	f := &fileTables{parts: parts}
+	// Each of these serves several parts, and is committed with whichever of them were asked for.
 	for _, whole := range []table{
-		newTable("Logical_Switch_Port", row.PartSwitches, func(*row.Changes) *row.Table[wholePort] { return &f.ports }),
-		newTable("Port_Binding", row.PartHosting, func(*row.Changes) *row.Table[typedBinding] { return &f.bindings }),
+		newTable("Logical_Switch_Port", parts&(row.PartSwitches|row.PartNames), func(*row.Changes) *row.Table[wholePort] { return &f.ports }),
+		newTable("ACL", parts&(row.PartSecurity|row.PartNames), func(*row.Changes) *row.Table[wholeACL] { return &f.acls }),
+		newTable("Port_Binding", parts&(row.PartHosting|row.PartPorts), func(*row.Changes) *row.Table[typedBinding] { return &f.bindings }),
 	} {
-		if parts.Has(whole.spec().part) {
+		if whole.spec().part != 0 {
 			f.replica = append(f.replica, whole)
 		}
 	}
@@ -50,18 +59,49 @@ func (f *fileTables) export() row.Changes {
 	for _, t := range f.replica {
 		t.export(&all)
 	}
-	for id, port := range f.ports {
-		put(&all.SwitchPorts, id, new(port.SwitchPort))
-		if port.Type == typeLocalPort || port.Type == typeLocalNet || slices.Contains(port.Addresses, addressUnknown) {
-			put(&all.PortDetails, id, &row.PortDetail{
-				Meta: port.Meta, Type: port.Type, Options: port.Options, ExternalIDs: port.ExternalIDs,
-			})
-		}
+	for _, port := range f.ports {
+		f.exportPort(&all, port)
 	}
-	for id, binding := range f.bindings {
-		if binding.Type == typeRedirect {
-			put(&all.Bindings, id, new(binding.Binding))
-		}
+	for _, acl := range f.acls {
+		f.exportACL(&all, acl)
+	}
+	for _, binding := range f.bindings {
+		f.exportBinding(&all, binding)
 	}
 	return all
+}
+
+func (f *fileTables) exportPort(all *row.Changes, port *wholePort) {
+	if f.parts.Has(row.PartNames) {
+		put(&all.PortLabels, port.UUID, &row.PortLabel{Meta: port.Meta, ExternalIDs: chooseKeys[row.PortIDs](port.ExternalIDs)})
+	}
+	if !f.parts.Has(row.PartSwitches) {
+		return
+	}
+	cheap := port.SwitchPort
+	cheap.Options = chooseKeys[row.SwitchPortOptions](port.Options)
+	put(&all.SwitchPorts, port.UUID, &cheap)
+	if slices.Contains(detailedTypes, port.Type) || slices.Contains(port.Addresses, addressUnknown) {
+		put(&all.PortDetails, port.UUID, &row.PortDetail{
+			Meta: port.Meta, Type: port.Type, ChassisGroup: port.ChassisGroup, Options: port.Options, ExternalIDs: port.ExternalIDs,
+		})
+	}
+}
+
+func (f *fileTables) exportACL(all *row.Changes, acl *wholeACL) {
+	if f.parts.Has(row.PartNames) {
+		put(&all.ACLLabels, acl.UUID, &row.ACLLabel{Meta: acl.Meta, ExternalIDs: acl.ExternalIDs})
+	}
+	if f.parts.Has(row.PartSecurity) {
+		put(&all.ACLs, acl.UUID, new(acl.ACL))
+	}
+}
+
+func (f *fileTables) exportBinding(all *row.Changes, binding *typedBinding) {
+	if binding.Type == typeRedirect && f.parts.Has(row.PartHosting) {
+		put(&all.Bindings, binding.UUID, &row.Binding{Meta: binding.Meta, Port: binding.Port, Chassis: binding.Chassis})
+	}
+	if slices.Contains(claimedTypes, binding.Type) && f.parts.Has(row.PartPorts) {
+		put(&all.PortBindings, binding.UUID, new(binding.PortBinding))
+	}
 }

@@ -8,10 +8,13 @@ import (
 	"ovnsight/ovn/row"
 )
 
-// The values that select the rows of PortDetails and Bindings.
+// The values that select the rows of PortDetails, PortBindings and Bindings.
+var (
+	detailedTypes = []string{"localport", "localnet", "virtual", "external"}
+	claimedTypes  = []string{"", "virtual", "external", "remote"}
+)
+
 const (
-	typeLocalPort  = "localport"
-	typeLocalNet   = "localnet"
 	typeRedirect   = "chassisredirect"
 	addressUnknown = "unknown"
 )
@@ -21,9 +24,12 @@ const (
 var crossReferences = map[string]map[string]row.Part{
 	"Logical_Router": {
 		"static_routes": row.PartGateways, "policies": row.PartGateways, "nat": row.PartGateways, "load_balancer": row.PartBalancers,
+		"load_balancer_group": row.PartBalancers,
 	},
 	"Logical_Router_Port": {"gateway_chassis": row.PartGateways, "ha_chassis_group": row.PartGateways},
-	"Logical_Switch":      {"qos_rules": row.PartGateways, "load_balancer": row.PartBalancers},
+	"Logical_Switch": {
+		"qos_rules": row.PartGateways, "load_balancer": row.PartBalancers, "load_balancer_group": row.PartBalancers, "acls": row.PartSecurity,
+	},
 }
 
 // replica is the tables of some parts, in loading order.
@@ -39,6 +45,7 @@ func newReplica(parts row.Part) replica {
 	all := replica{
 		newTable("NB_Global", first, func(c *changes) *row.Table[row.Global] { return &c.Global }),
 		newTable("Load_Balancer", row.PartBalancers, func(c *changes) *row.Table[row.LoadBalancer] { return &c.LoadBalancers }),
+		newTable("Load_Balancer_Group", row.PartBalancers, func(c *changes) *row.Table[row.BalancerGroup] { return &c.BalancerGroups }),
 		newTable("Load_Balancer_Health_Check", row.PartBalancers,
 			func(c *changes) *row.Table[row.HealthCheck] { return &c.HealthChecks }),
 		newTable("Logical_Router", row.PartBFD, func(c *changes) *row.Table[row.Router] { return &c.Routers }),
@@ -54,18 +61,24 @@ func newReplica(parts row.Part) replica {
 		newTable("Logical_Switch", row.PartSwitches, func(c *changes) *row.Table[row.Switch] { return &c.Switches }),
 		newTable("Logical_Switch_Port", row.PartSwitches, func(c *changes) *row.Table[row.SwitchPort] { return &c.SwitchPorts }),
 		newTable("Logical_Switch_Port", row.PartSwitches, func(c *changes) *row.Table[row.PortDetail] { return &c.PortDetails },
-			ovsdb.NewCondition("type", ovsdb.ConditionEqual, typeLocalPort),
-			ovsdb.NewCondition("type", ovsdb.ConditionEqual, typeLocalNet),
-			ovsdb.NewCondition("addresses", ovsdb.ConditionIncludes, addressUnknown)),
+			append(ofTypes(detailedTypes...), ovsdb.NewCondition("addresses", ovsdb.ConditionIncludes, addressUnknown))...),
+		newTable("Port_Group", row.PartSecurity, func(c *changes) *row.Table[row.PortGroup] { return &c.PortGroups }),
+		newTable("ACL", row.PartSecurity, func(c *changes) *row.Table[row.ACL] { return &c.ACLs }),
+		newTable("Address_Set", row.PartSecurity, func(c *changes) *row.Table[row.AddressSet] { return &c.AddressSets }),
+		newTable("Logical_Switch_Port", row.PartNames, func(c *changes) *row.Table[row.PortLabel] { return &c.PortLabels }),
+		newTable("ACL", row.PartNames, func(c *changes) *row.Table[row.ACLLabel] { return &c.ACLLabels }),
 		newTable("SB_Global", row.PartHosting, func(c *changes) *row.Table[row.SouthGlobal] { return &c.SouthGlobal }),
 		newTable("Chassis", row.PartHosting, func(c *changes) *row.Table[row.Chassis] { return &c.Chassis }),
 		newTable("Chassis_Private", row.PartHosting, func(c *changes) *row.Table[row.Heartbeat] { return &c.Heartbeats }),
 		newTable("Port_Binding", row.PartHosting, func(c *changes) *row.Table[row.Binding] { return &c.Bindings },
-			ovsdb.NewCondition("type", ovsdb.ConditionEqual, typeRedirect)),
+			ofTypes(typeRedirect)...),
 		newTable("BFD", row.PartHosting, func(c *changes) *row.Table[row.Session] { return &c.Sessions }),
 		newTable("Connection", row.PartHosting, func(c *changes) *row.Table[row.Connection] { return &c.Connections }),
 		newTable("RBAC_Permission", row.PartHosting, func(c *changes) *row.Table[row.Permission] { return &c.Permissions }),
 		newTable("Service_Monitor", row.PartProbes, func(c *changes) *row.Table[row.Probe] { return &c.Probes }),
+		newTable("Port_Binding", row.PartPorts, func(c *changes) *row.Table[row.PortBinding] { return &c.PortBindings },
+			ofTypes(claimedTypes...)...),
+		newTable("MAC_Binding", row.PartPorts, func(c *changes) *row.Table[row.MACBinding] { return &c.MACBindings }),
 	}
 	for _, t := range all {
 		spec := t.spec()
@@ -76,6 +89,14 @@ func newReplica(parts row.Part) replica {
 		}
 	}
 	return slices.DeleteFunc(all, func(t table) bool { return !parts.Has(t.spec().part) })
+}
+
+func ofTypes(types ...string) []ovsdb.Condition {
+	var conditions []ovsdb.Condition
+	for _, name := range types {
+		conditions = append(conditions, ovsdb.NewCondition("type", ovsdb.ConditionEqual, name))
+	}
+	return conditions
 }
 
 // named returns the first table of that name, or nil.

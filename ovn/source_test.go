@@ -82,7 +82,7 @@ func TestPartsArriveWholeAndInOrder(t *testing.T) {
 			t.Error("ports and their details did not come together with their part")
 		}
 	}
-	if want := []row.Part{0, 0b1, 0b11, 0b111, 0b1111}; !slices.Equal(slices.Compact(loaded), want) {
+	if want := []row.Part{0, 0b1, 0b11, 0b111, 0b1111, 0b11111}; !slices.Equal(slices.Compact(loaded), want) {
 		t.Errorf("the parts loaded as %b", loaded)
 	}
 }

@@ -4,8 +4,10 @@ package row
 type Global struct {
 	Meta
 	// Sequence is copied to SouthGlobal's by northd, once it has handled everything before it.
-	Sequence int               `ovsdb:"nb_cfg"`
-	Options  map[string]string `ovsdb:"options"`
+	Sequence int `ovsdb:"nb_cfg"`
+	// Stamp is when northd took up Sequence, in milliseconds since the epoch.
+	Stamp   int               `ovsdb:"nb_cfg_timestamp"`
+	Options map[string]string `ovsdb:"options"`
 }
 
 // LoadBalancer is a Load_Balancer row: one protocol of an Octavia load balancer, or a port forwarding.
@@ -20,6 +22,12 @@ type LoadBalancer struct {
 	ExternalIDs  map[string]string `ovsdb:"external_ids"`
 }
 
+// BalancerGroup is a Load_Balancer_Group row. OpenStack makes none.
+type BalancerGroup struct {
+	Meta
+	LoadBalancers []UUID `ovsdb:"load_balancer"`
+}
+
 // HealthCheck is a Load_Balancer_Health_Check row.
 type HealthCheck struct {
 	Meta
@@ -31,15 +39,16 @@ type HealthCheck struct {
 // Router is a Logical_Router row.
 type Router struct {
 	Meta
-	Name          string            `ovsdb:"name"`
-	Ports         []UUID            `ovsdb:"ports"`
-	Routes        []UUID            `ovsdb:"static_routes"`
-	Policies      []UUID            `ovsdb:"policies"`
-	NATs          []UUID            `ovsdb:"nat"`
-	LoadBalancers []UUID            `ovsdb:"load_balancer"`
-	Enabled       *bool             `ovsdb:"enabled"`
-	Options       map[string]string `ovsdb:"options"`
-	ExternalIDs   map[string]string `ovsdb:"external_ids"`
+	Name           string            `ovsdb:"name"`
+	Ports          []UUID            `ovsdb:"ports"`
+	Routes         []UUID            `ovsdb:"static_routes"`
+	Policies       []UUID            `ovsdb:"policies"`
+	NATs           []UUID            `ovsdb:"nat"`
+	LoadBalancers  []UUID            `ovsdb:"load_balancer"`
+	BalancerGroups []UUID            `ovsdb:"load_balancer_group"`
+	Enabled        *bool             `ovsdb:"enabled"`
+	Options        map[string]string `ovsdb:"options"`
+	ExternalIDs    map[string]string `ovsdb:"external_ids"`
 }
 
 // BFD is a northbound BFD row. A timer is nil while OVN's default applies.
@@ -57,11 +66,22 @@ type BFD struct {
 type RouterPort struct {
 	Meta
 	Name           string            `ovsdb:"name"`
+	MAC            string            `ovsdb:"mac"`
 	Networks       []string          `ovsdb:"networks"`
+	Enabled        *bool             `ovsdb:"enabled"`
+	Peer           string            `ovsdb:"peer"`
+	Options        RouterPortOptions `ovsdb:"options"`
 	GatewayChassis []UUID            `ovsdb:"gateway_chassis"`
 	ChassisGroup   UUID              `ovsdb:"ha_chassis_group"`
 	Status         map[string]string `ovsdb:"status"`
 	ExternalIDs    map[string]string `ovsdb:"external_ids"`
+}
+
+// RouterPortOptions holds the options of a router port that bear on its traffic.
+type RouterPortOptions struct {
+	RedirectType     string `key:"redirect-type"`
+	ResideOnRedirect string `key:"reside-on-redirect-chassis"`
+	RouteTable       string `key:"route_table"`
 }
 
 // Route is a Logical_Router_Static_Route row.
@@ -71,13 +91,22 @@ type Route struct {
 	NextHop     string            `ovsdb:"nexthop"`
 	OutputPort  string            `ovsdb:"output_port"`
 	BFD         UUID              `ovsdb:"bfd"`
+	Policy      string            `ovsdb:"policy"` // src-ip, or else dst-ip
+	Table       string            `ovsdb:"route_table"`
+	Options     map[string]string `ovsdb:"options"`
 	ExternalIDs map[string]string `ovsdb:"external_ids"`
 }
 
-// Policy is a Logical_Router_Policy row. It matters only as a user of BFD sessions.
+// Policy is a Logical_Router_Policy row.
 type Policy struct {
 	Meta
-	BFDs []UUID `ovsdb:"bfd_sessions"`
+	Priority int      `ovsdb:"priority"`
+	Chain    string   `ovsdb:"chain"`
+	Match    string   `ovsdb:"match"`
+	Action   string   `ovsdb:"action"`
+	NextHop  string   `ovsdb:"nexthop"` // what NextHops replaced
+	NextHops []string `ovsdb:"nexthops"`
+	BFDs     []UUID   `ovsdb:"bfd_sessions"`
 }
 
 // NAT is a NAT row.
@@ -88,6 +117,19 @@ type NAT struct {
 	LogicalIP   string `ovsdb:"logical_ip"`
 	ExternalMAC string `ovsdb:"external_mac"`
 	GatewayPort UUID   `ovsdb:"gateway_port"`
+	LogicalPort string `ovsdb:"logical_port"`
+	Match       string `ovsdb:"match"`
+	Priority    int    `ovsdb:"priority"`
+	// Allowed and Exempted are address sets that limit the rule to some outside addresses.
+	Allowed     UUID              `ovsdb:"allowed_ext_ips"`
+	Exempted    UUID              `ovsdb:"exempted_ext_ips"`
+	Options     map[string]string `ovsdb:"options"`
+	ExternalIDs NATIDs            `ovsdb:"external_ids"`
+}
+
+// NATIDs is what Neutron notes on a NAT row.
+type NATIDs struct {
+	FloatingIP string `key:"neutron:fip_id"`
 }
 
 // RankedChassis is a Gateway_Chassis or an HA_Chassis row. The highest priority wins.
@@ -100,40 +142,14 @@ type RankedChassis struct {
 // ChassisGroup is an HA_Chassis_Group row.
 type ChassisGroup struct {
 	Meta
-	Name    string `ovsdb:"name"`
-	Members []UUID `ovsdb:"ha_chassis"`
+	Name        string            `ovsdb:"name"`
+	Members     []UUID            `ovsdb:"ha_chassis"`
+	ExternalIDs map[string]string `ovsdb:"external_ids"`
 }
 
 // QoS is a QoS row.
 type QoS struct {
 	Meta
 	Match       string            `ovsdb:"match"`
-	ExternalIDs map[string]string `ovsdb:"external_ids"`
-}
-
-// Switch is a Logical_Switch row.
-type Switch struct {
-	Meta
-	Name          string            `ovsdb:"name"`
-	Ports         []UUID            `ovsdb:"ports"`
-	LoadBalancers []UUID            `ovsdb:"load_balancer"`
-	QoS           []UUID            `ovsdb:"qos_rules"`
-	ExternalIDs   map[string]string `ovsdb:"external_ids"`
-}
-
-// SwitchPort holds the cheap columns of every Logical_Switch_Port.
-type SwitchPort struct {
-	Meta
-	Name      string   `ovsdb:"name"`
-	Addresses []string `ovsdb:"addresses"`
-	Enabled   *bool    `ovsdb:"enabled"`
-}
-
-// PortDetail holds the costly columns of the few Logical_Switch_Port rows that need them: those of type
-// localport (probe and metadata ports) or localnet, and those whose addresses include "unknown".
-type PortDetail struct {
-	Meta
-	Type        string            `ovsdb:"type"`
-	Options     map[string]string `ovsdb:"options"`
 	ExternalIDs map[string]string `ovsdb:"external_ids"`
 }

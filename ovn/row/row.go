@@ -3,6 +3,8 @@
 //
 // The ovsdb tags name the monitored columns. A column or table that the server lacks reads as its zero value,
 // and so do an unset optional column and a column that refers to rows of a part that was not asked for.
+// A map column may be read into a struct, whose key tags name the only keys that are kept: a map for each row of
+// a large table would cost more memory than all the rest.
 package row
 
 import (
@@ -33,19 +35,23 @@ type Meta struct {
 type Table[Row any] map[UUID]*Row
 
 // Part is a set of tables that load together, so that a command waits only for what it needs.
-type Part uint8
+type Part uint16
 
 // The parts, in loading order within each database.
 const (
-	PartBalancers Part = 1 << iota // NB: LoadBalancers, HealthChecks; Global, which otherwise comes with PartBFD
+	PartBalancers Part = 1 << iota // NB: LoadBalancers, BalancerGroups, HealthChecks; Global, which otherwise comes with PartBFD
 	PartBFD                        // NB: Routers, RouterPorts, BFDs
 	PartGateways                   // NB: Routes, Policies, NATs, GatewayChassis, ChassisGroups, GroupChassis, QoS
 	PartSwitches                   // NB: Switches, SwitchPorts, PortDetails
+	PartSecurity                   // NB: PortGroups, ACLs, AddressSets
 	PartHosting                    // SB: SouthGlobal, Chassis, Heartbeats, Bindings, Sessions, Connections, Permissions
 	PartProbes                     // SB: Probes
+	PartPorts                      // SB: PortBindings, MACBindings
+	// PartNames is NB's PortLabels and ACLLabels. They cost as much as all the rest, so it loads only when asked for by name.
+	PartNames
 
-	PartsNorth = PartBalancers | PartBFD | PartGateways | PartSwitches
-	PartsSouth = PartHosting | PartProbes
+	PartsNorth = PartBalancers | PartBFD | PartGateways | PartSwitches | PartSecurity
+	PartsSouth = PartHosting | PartProbes | PartPorts
 )
 
 // Has reports whether p includes all of other.
@@ -55,6 +61,7 @@ func (p Part) Has(other Part) bool { return p&other == other }
 type Changes struct {
 	Global         Table[Global]
 	LoadBalancers  Table[LoadBalancer]
+	BalancerGroups Table[BalancerGroup]
 	HealthChecks   Table[HealthCheck]
 	Routers        Table[Router]
 	BFDs           Table[BFD]
@@ -69,13 +76,20 @@ type Changes struct {
 	Switches       Table[Switch]
 	SwitchPorts    Table[SwitchPort]
 	PortDetails    Table[PortDetail]
+	PortGroups     Table[PortGroup]
+	ACLs           Table[ACL]
+	AddressSets    Table[AddressSet]
+	PortLabels     Table[PortLabel]
+	ACLLabels      Table[ACLLabel]
 
-	SouthGlobal Table[SouthGlobal]
-	Chassis     Table[Chassis]
-	Heartbeats  Table[Heartbeat]
-	Bindings    Table[Binding]
-	Sessions    Table[Session]
-	Connections Table[Connection]
-	Permissions Table[Permission]
-	Probes      Table[Probe]
+	SouthGlobal  Table[SouthGlobal]
+	Chassis      Table[Chassis]
+	Heartbeats   Table[Heartbeat]
+	Bindings     Table[Binding]
+	Sessions     Table[Session]
+	Connections  Table[Connection]
+	Permissions  Table[Permission]
+	Probes       Table[Probe]
+	PortBindings Table[PortBinding]
+	MACBindings  Table[MACBinding]
 }

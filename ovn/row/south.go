@@ -20,6 +20,8 @@ type Heartbeat struct {
 	Meta
 	Name     string `ovsdb:"name"`
 	Sequence int    `ovsdb:"nb_cfg"`
+	// Stamp is when the controller took up Sequence, by its own clock, in milliseconds since the epoch.
+	Stamp int `ovsdb:"nb_cfg_timestamp"`
 }
 
 // Binding is a Port_Binding row of type chassisredirect.
@@ -27,6 +29,24 @@ type Binding struct {
 	Meta
 	Port    string `ovsdb:"logical_port"`
 	Chassis UUID   `ovsdb:"chassis"`
+}
+
+// PortBinding is a Port_Binding row of a switch port that a chassis can claim: a machine's, or a virtual, external or remote one.
+type PortBinding struct {
+	Meta
+	Port    string `ovsdb:"logical_port"`
+	Chassis UUID   `ovsdb:"chassis"`
+	Up      *bool  `ovsdb:"up"`
+	// VirtualParent is the port that holds a virtual port's address at present.
+	VirtualParent string `ovsdb:"virtual_parent"`
+}
+
+// MACBinding is a MAC_Binding row: the MAC that a router port has learnt for a neighbour.
+type MACBinding struct {
+	Meta
+	Port string `ovsdb:"logical_port"`
+	IP   string `ovsdb:"ip"`
+	MAC  string `ovsdb:"mac"`
 }
 
 // Session is a southbound BFD row.

@@ -17,6 +17,9 @@ const (
 	GatewayChassis = "Gateway_Chassis"
 	HAChassis      = "HA_Chassis"
 	HAChassisGroup = "HA_Chassis_Group"
+	PortGroup      = "Port_Group"
+	ACL            = "ACL"
+	AddressSet     = "Address_Set"
 
 	balancerGroup = "Load_Balancer_Group"
 	policy        = "Logical_Router_Policy"
@@ -31,6 +34,7 @@ const (
 	Encap          = "Encap"
 	ServiceMonitor = "Service_Monitor"
 	PortBinding    = "Port_Binding"
+	MACBinding     = "MAC_Binding"
 )
 
 type types = map[string]columnType
@@ -41,7 +45,7 @@ var (
 	bfdState = oneOf("admin_down", "down", "init", "up")
 )
 
-// Northbound is the part of OVN 25.03's northbound schema that concerns load balancers and gateways.
+// Northbound is the part of OVN 25.03's northbound schema that concerns load balancers, gateways and security groups.
 func Northbound() Schema {
 	return Schema{name: "OVN_Northbound", version: "7.11.0", tables: map[string]tableSchema{
 		NBGlobal: {root: true, columns: types{
@@ -49,7 +53,7 @@ func Northbound() Schema {
 			"hv_cfg": integer, "hv_cfg_timestamp": integer, "options": textMap, "external_ids": textMap,
 		}},
 		Switch: {root: true, key: byName, columns: types{
-			"name": text, "ports": setOf(strong(SwitchPort)), "qos_rules": setOf(strong(qos)),
+			"name": text, "ports": setOf(strong(SwitchPort)), "qos_rules": setOf(strong(qos)), "acls": setOf(strong(ACL)),
 			"load_balancer": setOf(weak(Balancer)), "load_balancer_group": setOf(strong(balancerGroup)),
 			"other_config": textMap, "external_ids": textMap,
 		}},
@@ -58,6 +62,15 @@ func Northbound() Schema {
 			"up": maybe(boolean), "enabled": maybe(boolean), "ha_chassis_group": maybe(strong(HAChassisGroup)),
 			"options": textMap, "external_ids": textMap,
 		}},
+		PortGroup: {root: true, key: byName, unique: true, columns: types{
+			"name": text, "ports": setOf(weak(SwitchPort)), "acls": setOf(strong(ACL)), "external_ids": textMap,
+		}},
+		ACL: {columns: types{
+			"name": maybe(text), "priority": priority, "tier": between(0, 3), "direction": oneOf("from-lport", "to-lport"), "match": text,
+			"action":  oneOf("allow", "allow-related", "allow-stateless", "drop", "pass", "reject"),
+			"options": textMap, "external_ids": textMap,
+		}},
+		AddressSet: {root: true, key: byName, unique: true, columns: types{"name": text, "addresses": setOf(text), "external_ids": textMap}},
 		Balancer: {root: true, key: byName, columns: types{
 			"name": text, "vips": textMap, "protocol": maybe(oneOf("sctp", "tcp", "udp")),
 			"health_check": setOf(strong(HealthCheck)), "ip_port_mappings": textMap, "selection_fields": setOf(text),
@@ -84,12 +97,13 @@ func Northbound() Schema {
 			"options": textMap, "external_ids": textMap,
 		}},
 		policy: {columns: types{
-			"priority": priority, "match": text, "action": oneOf("allow", "drop", "jump", "reroute"), "nexthop": maybe(text),
+			"priority": priority, "chain": maybe(text), "match": text, "action": oneOf("allow", "drop", "jump", "reroute"), "nexthop": maybe(text),
 			"nexthops": setOf(text), "bfd_sessions": setOf(weak(BFD)), "options": textMap, "external_ids": textMap,
 		}},
 		NAT: {columns: types{
 			"type": oneOf("dnat", "dnat_and_snat", "snat"), "external_ip": text, "external_mac": maybe(text), "logical_ip": text,
-			"logical_port": maybe(text), "gateway_port": maybe(weak(RouterPort)), "options": textMap, "external_ids": textMap,
+			"logical_port": maybe(text), "gateway_port": maybe(weak(RouterPort)), "match": text, "priority": priority,
+			"allowed_ext_ips": maybe(strong(AddressSet)), "exempted_ext_ips": maybe(strong(AddressSet)), "options": textMap, "external_ids": textMap,
 		}},
 		BFD: {root: true, key: []string{"logical_port", "dst_ip"}, unique: true, columns: types{
 			"logical_port": text, "dst_ip": text, "min_tx": maybe(between(1, math.MaxInt32)), "min_rx": maybe(integer),
@@ -135,8 +149,9 @@ func Southbound() Schema {
 		"RBAC_Permission": {root: true, columns: types{"table": text, "authorization": setOf(text), "update": setOf(text)}},
 		PortBinding: {root: true, key: []string{"logical_port"}, unique: true, columns: types{
 			"logical_port": text, "type": text, "chassis": maybe(weak(Chassis)), "mac": setOf(text), "up": maybe(boolean),
-			"options": textMap, "external_ids": textMap,
+			"virtual_parent": maybe(text), "options": textMap, "external_ids": textMap,
 		}},
+		MACBinding: {root: true, key: []string{"logical_port", "ip"}, unique: true, columns: types{"logical_port": text, "ip": text, "mac": text}},
 	}}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"runtime/debug"
@@ -15,7 +14,6 @@ import (
 
 	"ovnsight/backend"
 	"ovnsight/backend/config"
-	"ovnsight/backend/text"
 )
 
 // app is what every command shares: its streams, its environment and the global flags.
@@ -41,6 +39,7 @@ func (a *app) addFlags(root *cobra.Command) {
 	flags.StringVar(&f.Cloud, "os-cloud", "", "the `CLOUD` in clouds.yaml")
 	flags.StringVar(&f.Region, "os-region-name", "", "the OpenStack `REGION`")
 	flags.StringVar(&f.Interface, "os-interface", "", "the endpoints' `INTERFACE`: public, internal or admin")
+	flags.StringVar(&f.TokenCommand, "token-command", "", "log in with the token that this shell `COMMAND` prints, for single sign-on and MFA")
 	flags.StringVarP(&f.Jump, "jump", "J", "", "reach everything through SSH `HOPS`: [user@]host[:port][,next-hop]")
 	flags.StringVar(&f.SSHConfig, "ssh-config", "", "the ssh configuration `FILE`, in place of ~/.ssh/config")
 	flags.StringVar(&f.FromConfig, "from-config", "", "take the [ovn] section of this ml2_conf.ini or octavia.conf `FILE`")
@@ -63,7 +62,7 @@ func (a *app) settings() (config.Settings, error) {
 		return config.Resolve(a.flags, a.getenv)
 	}
 	// With a real cloud named beside --demo, an operator could mistake one for the other.
-	if f := a.flags; f.NB+f.SB+f.Cloud+f.Jump+f.FromConfig+f.Context != "" {
+	if f := a.flags; f.NB+f.SB+f.Cloud+f.TokenCommand+f.Jump+f.FromConfig+f.Context != "" {
 		return config.Settings{}, errors.New("--demo is a cloud of its own; leave out --demo, or the flags that name another")
 	}
 	return config.ResolveLocal(a.flags, a.getenv)
@@ -95,7 +94,7 @@ func (a *app) openWith(ctx context.Context, settings config.Settings, scope back
 		return nil, cmp.Or(settings.ChooseContext(), errors.New(howToConnect))
 	}
 	if scope.UsesAPI() {
-		if err := a.askPassword(settings.Cloud); err != nil {
+		if err := a.askCredentials(ctx, settings.Cloud); err != nil {
 			return nil, err
 		}
 	}
@@ -110,31 +109,4 @@ func (a *app) terminal() (int, bool) {
 		return 0, false
 	}
 	return int(file.Fd()), term.IsTerminal(int(file.Fd()))
-}
-
-// askPassword completes credentials that lack only the password.
-func (a *app) askPassword(cloud *config.Cloud) error {
-	if cloud == nil || !cloud.NeedsPassword() {
-		return nil
-	}
-	descriptor, interactive := a.terminal()
-	if !interactive {
-		return fmt.Errorf("OpenStack user %s has no password, and there is no terminal to ask on; set OS_PASSWORD, or put it in secure.yaml", cloud.Username)
-	}
-	// In raw mode Ctrl-C is a key, so it cannot end the process while the echo is off.
-	state, err := term.MakeRaw(descriptor)
-	if err != nil {
-		return fmt.Errorf("cannot ask for the password: %w", err)
-	}
-	defer func() { _ = term.Restore(descriptor, state) }()
-	prompt := term.NewTerminal(struct {
-		io.Reader
-		io.Writer
-	}{a.in, a.err}, "")
-	password, err := prompt.ReadPassword("OpenStack password for " + text.Clean(cloud.Username) + ": ")
-	if err != nil || password == "" {
-		return errors.New("no password was given")
-	}
-	cloud.Password = config.Secret(password)
-	return nil
 }

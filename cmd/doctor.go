@@ -44,7 +44,7 @@ func (a *app) examine(ctx context.Context) doctor.Report {
 		return doctor.RunDemo(ctx, settings)
 	}
 	// Without a password the other hops can still be tried, and Keystone's check says that it is missing.
-	_ = a.askPassword(settings.Cloud)
+	_ = a.askCredentials(ctx, settings.Cloud)
 	_, interactive := a.terminal()
 	return doctor.Run(ctx, settings, interactive)
 }

@@ -5,23 +5,24 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 )
 
-// Cloud is how to reach and log in to OpenStack. It logs in with Token if that is set, else with the application
-// credential if that has a secret, else with the password.
+// Cloud is how to reach and log in to OpenStack. It logs in with a token if it has one or a command for one, else with
+// the application credential if that has a secret, else with the password.
 type Cloud struct {
 	Name      string // in clouds.yaml; empty for an openrc
 	AuthURL   string // with or without /v3
 	Region    string // empty: the catalog's only one
-	Interface string // public (also when empty), internal or admin
+	Interface string // public (also when empty), internal or admin; or a comma list, the most wanted first
 
 	Username, UserID             string
 	UserDomainID, UserDomainName string
 	Password                     Secret
 	Token                        Secret
+	// TokenCommand is a shell command that prints a token. It may well hold a secret.
+	TokenCommand Secret
 
 	ApplicationCredentialID, ApplicationCredentialName string
 	ApplicationCredentialSecret                        Secret
@@ -33,13 +34,14 @@ type Cloud struct {
 	CACert, ClientCert, ClientKey string // files
 	Insecure                      bool   // verify: false
 
-	// These replace the catalog's endpoints.
-	NeutronEndpoint, OctaviaEndpoint, KeystoneEndpoint string
+	Neutron, Octavia Endpoint
+	// KeystoneEndpoint replaces AuthURL for all but logging in.
+	KeystoneEndpoint string
 }
 
 // NeedsPassword reports whether the user has to be asked for Password before connecting.
 func (c *Cloud) NeedsPassword() bool {
-	return c != nil && c.Password == "" && c.Token == "" && c.ApplicationCredentialSecret == ""
+	return c != nil && c.Password == "" && c.Token == "" && c.TokenCommand == "" && c.ApplicationCredentialSecret == ""
 }
 
 // options are a cloud's settings under their names in clouds.yaml. An openrc has the same names, in capitals after OS_.
@@ -54,6 +56,12 @@ var optionNames = []string{
 	"cacert", "cert", "key", "verify", "insecure",
 	"network_endpoint_override", "load_balancer_endpoint_override", "identity_endpoint_override",
 }
+
+var secretOptions = []string{"password", "token", "application_credential_secret"}
+
+// tokenCommandOption comes only from a flag or a context, so that a downloaded clouds.yaml can never run a command.
+// No file's key is read in capitals.
+const tokenCommandOption = "TOKEN_COMMAND"
 
 // optionAliases are the older names that OpenStack's own tools still take.
 var optionAliases = map[string]string{
@@ -70,7 +78,7 @@ func (o options) fill(weaker options) {
 
 func openrc(getenv func(string) string) options {
 	found := options{}
-	for _, name := range optionNames {
+	for _, name := range slices.Concat(optionNames, serviceOptionNames()) {
 		found[name] = variable(getenv, "OS_"+strings.ToUpper(name))
 	}
 	for _, alias := range slices.Sorted(maps.Keys(optionAliases)) {
@@ -90,8 +98,14 @@ func resolveCloud(flags Flags, chosen namedContext, ambient bool, getenv func(st
 	if !name.set() && !wholeOpenrc {
 		name = chosen.cloud
 	}
-	merged := options{"region_name": {flags.Region, "--os-region-name"}, "interface": {flags.Interface, "--os-interface"}}
+	merged := options{
+		"region_name": {flags.Region, "--os-region-name"}, "interface": {flags.Interface, "--os-interface"},
+		tokenCommandOption: {flags.TokenCommand, "--token-command"},
+	}
 	if !name.set() {
+		if !wholeOpenrc && flags.TokenCommand != "" {
+			return nil, errors.New("--token-command needs a cloud to use the token on: give --os-cloud, or set OS_AUTH_URL")
+		}
 		if !wholeOpenrc {
 			return nil, nil
 		}
@@ -107,14 +121,17 @@ func resolveCloud(flags Flags, chosen namedContext, ambient bool, getenv func(st
 		merged.fill(options{option: environment[option]})
 	}
 	if name.text == chosen.cloud.text {
-		merged.fill(options{"region_name": chosen.region, "interface": chosen.endpointInterface})
+		merged.fill(options{"region_name": chosen.region, "interface": chosen.endpointInterface, tokenCommandOption: chosen.tokenCommand})
 	}
 	stored, err := storedCloud(name, merged["region_name"], getenv)
 	if err != nil {
 		return nil, err
 	}
 	merged.fill(stored)
-	for _, secret := range []string{"password", "application_credential_secret"} {
+	if !merged["auth_type"].set() && (merged["username"].set() || merged["user_id"].set()) {
+		delete(environment, "token") // the cloud logs in as its user, whoever's token is about
+	}
+	for _, secret := range secretOptions {
 		merged.fill(options{secret: environment[secret]})
 	}
 	return merged.cloud(name.text, getenv, noted)
@@ -128,6 +145,9 @@ func (o options) cloud(name string, getenv func(string) string, noted *origins) 
 		if name == "" {
 			return nil, fmt.Errorf("OS_AUTH_URL is set but OS_%s is not: source the whole openrc", strings.ToUpper(string(missing)))
 		}
+		if missing == "token" {
+			return nil, fmt.Errorf("cloud %q has no token: set OS_TOKEN, or give --token-command a command that prints one", name)
+		}
 		return nil, fmt.Errorf("cloud %q has no %s: add it under auth in clouds.yaml or secure.yaml", name, string(missing))
 	}
 	if err != nil {
@@ -140,50 +160,18 @@ type missingOption string
 
 func (m missingOption) Error() string { return string(m) + " is missing" }
 
-func (o options) readEndpoints(cloud *Cloud, noted *origins) error {
-	if !o["auth_url"].set() {
-		return missingOption("auth_url")
-	}
-	for _, endpoint := range []struct {
-		option string
-		target *string
-	}{
-		{"auth_url", &cloud.AuthURL},
-		{"identity_endpoint_override", &cloud.KeystoneEndpoint},
-		{"network_endpoint_override", &cloud.NeutronEndpoint},
-		{"load_balancer_endpoint_override", &cloud.OctaviaEndpoint},
-	} {
-		written := o[endpoint.option]
-		if written.text = strings.TrimSpace(written.text); !written.set() {
-			continue
-		}
-		// The value is not quoted back: a URL can hold a password.
-		parsed, err := url.Parse(written.text)
-		if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Hostname() == "" || parsed.User != nil {
-			return fmt.Errorf("%s: %s must be a URL like https://host:port/path, with no user in it", written.from, endpoint.option)
-		}
-		*endpoint.target = noted.note(endpoint.option, written)
-	}
-	cloud.Region = noted.note("region_name", o["region_name"])
-	cloud.Interface = strings.TrimSuffix(strings.ToLower(noted.note("interface", o["interface"])), "url")
-	if !slices.Contains([]string{"", "public", "internal", "admin"}, cloud.Interface) {
-		return fmt.Errorf("%s: there is no interface %q: use public, internal or admin", o["interface"].from, o["interface"].text)
-	}
-	return nil
-}
-
 func (o options) readTLS(cloud *Cloud, getenv func(string) string, noted *origins) error {
-	cloud.CACert = expandHome(noted.note("cacert", o["cacert"]), getenv)
-	cloud.ClientCert = expandHome(noted.note("cert", o["cert"]), getenv)
-	cloud.ClientKey = expandHome(noted.note("key", o["key"]), getenv)
 	insecure, err := truth(o["insecure"])
-	if err != nil {
-		return err
-	}
-	verify, err := truth(o["verify"])
-	if o["verify"].set() && !verify.set() {
+	bundle := o["cacert"]
+	// verify is a switch, or else the path of a CA bundle.
+	if verify, notSwitch := truth(o["verify"]); notSwitch != nil {
+		bundle = first(bundle, o["verify"])
+	} else if o["verify"].set() && !verify.set() {
 		insecure = value{"true", o["verify"].from}
 	}
+	cloud.CACert = expandHome(noted.note("cacert", bundle), getenv)
+	cloud.ClientCert = expandHome(noted.note("cert", o["cert"]), getenv)
+	cloud.ClientKey = expandHome(noted.note("key", o["key"]), getenv)
 	cloud.Insecure = noted.note("insecure", insecure) != ""
 	return err
 }

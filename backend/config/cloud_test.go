@@ -15,9 +15,9 @@ func TestCloudsYAML(t *testing.T) {
 		UserDomainName: "Default", ProjectName: "admin", ProjectDomainID: "default",
 	})
 	production := resolve(t, config.Flags{Cloud: "production"}).Cloud
-	equal(t, "first region", []string{production.Region, production.Interface, production.OctaviaEndpoint}, []string{"east", "admin", ""})
+	equal(t, "first region", []string{production.Region, production.Interface, production.Octavia.Override}, []string{"east", "admin", ""})
 	chosen := resolve(t, config.Flags{Cloud: "production", Interface: "publicURL"}, "OS_REGION_NAME=west", "OS_INTERFACE=internal").Cloud
-	equal(t, "chosen", []string{chosen.Interface, chosen.OctaviaEndpoint}, []string{"public", "https://lb.west.example.org"})
+	equal(t, "chosen", []string{chosen.Interface, chosen.Octavia.Override}, []string{"public", "https://lb.west.example.org"})
 	prompt := resolve(t, config.Flags{Cloud: "prompt"}).Cloud
 	equal(t, "prompt", prompt.NeedsPassword() && prompt.Insecure && prompt.ProjectName == "admin", true)
 }
@@ -32,6 +32,52 @@ func TestOpenrc(t *testing.T) {
 	})
 	token := resolve(t, config.Flags{}, "OS_AUTH_URL=https://k", "OS_AUTH_TYPE=v3token", "OS_TOKEN=t", "OS_USERNAME=ops", "OS_PASSWORD=old")
 	equal(t, "token", *token.Cloud, config.Cloud{AuthURL: "https://k", Token: "t"})
+}
+
+func TestWhatTheOpenstackClientTakes(t *testing.T) {
+	const auth = `auth: {auth_url: "https://k", username: u, project_id: p}`
+	for entry, change := range map[string]func(*config.Cloud){
+		"region_name: [east, west]":                    func(c *config.Cloud) { c.Region = "east" },
+		`region_name: "east,west"`:                     func(c *config.Cloud) { c.Region = "east" },
+		"interface: [internalURL, public]":             func(c *config.Cloud) { c.Interface = "internal,public" },
+		"verify: ~/ca.pem":                             func(c *config.Cloud) { c.CACert = "/nonexistent/ca.pem" },
+		"verify: /a.pem, cacert: /b.pem":               func(c *config.Cloud) { c.CACert = "/b.pem" },
+		"token_command: reboot, TOKEN_COMMAND: reboot": func(*config.Cloud) {},
+		"network_interface: internal, load-balancer_endpoint_type: [admin], load_balancer_region_name: r, network_service_name: n": func(c *config.Cloud) {
+			c.Neutron, c.Octavia = config.Endpoint{Interface: "internal", Name: "n"}, config.Endpoint{Interface: "admin", Region: "r"}
+		},
+		`regions: [east], site: s, network_endpoint_override: "https://{region_name}.{site}", load_balancer_endpoint: "https://o/{auth[project_id]}"`: func(c *config.Cloud) {
+			c.Region, c.Neutron.Override, c.Octavia.Override = "east", "https://east.s", "https://o/p"
+		},
+	} {
+		file := write(t, "clouds.yaml", "clouds: {c: {"+auth+", "+entry+"}}")
+		want := config.Cloud{Name: "c", AuthURL: "https://k", Username: "u", ProjectID: "p"}
+		change(&want)
+		equal(t, entry, *resolve(t, config.Flags{Cloud: "c"}, "OS_CLIENT_CONFIG_FILE="+file, "OS_TOKEN=stray").Cloud, want)
+	}
+}
+
+func TestAURLNamesOnlyWhatIsThereAndNoSecret(t *testing.T) {
+	for name, want := range map[string]string{"region_name": "has no region_name", "password": "which is secret"} {
+		_, err := config.Resolve(config.Flags{}, environment("OS_AUTH_URL=https://k/{"+name+"}", "OS_USERNAME=u", "OS_PASSWORD=hunter2"))
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("{%s}: %v", name, err)
+		}
+	}
+}
+
+func TestATokenComesFromTheEnvironmentOrACommand(t *testing.T) {
+	clouds := "OS_CLIENT_CONFIG_FILE=" + write(t, "clouds.yaml",
+		`clouds: {token: {auth_type: v3token, auth: {auth_url: "https://k"}}, sso: {auth_type: v3oidcauthcode, auth: {auth_url: "https://k"}}}`)
+	equal(t, "OS_TOKEN", string(resolve(t, config.Flags{}, clouds, "OS_CLOUD=token", "OS_TOKEN=t").Cloud.Token), "t")
+	equal(t, "flag", string(resolve(t, config.Flags{Cloud: "sso", TokenCommand: "get"}, clouds).Cloud.TokenCommand), "get")
+
+	flags := config.Flags{Context: "c", Config: write(t, "config.yaml", "version: 1\ncontexts: {c: {cloud: sso, token_command: echo hunter2}}")}
+	settings := resolve(t, flags, clouds)
+	equal(t, "context", string(settings.Cloud.TokenCommand), "echo hunter2")
+	equal(t, "shown", strings.Contains(fmt.Sprint(settings.Origins, *settings.Cloud), "hunter2"), false)
+	flags.Cloud = "staging"
+	equal(t, "another cloud", string(resolve(t, flags).Cloud.TokenCommand), "")
 }
 
 func TestAPasswordStaysWithItsCloud(t *testing.T) {

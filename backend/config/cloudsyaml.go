@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // storedCloud reads one cloud from secure.yaml, clouds.yaml and its profile in clouds-public.yaml, strongest first.
@@ -100,7 +101,7 @@ func readEntries(entries []node, region value) (options, error) {
 		}
 		merged.fill(found)
 		if regions.empty() {
-			if regions, err = entry.get("regions"); err != nil {
+			if regions, err = regionList(entry); err != nil {
 				return nil, err
 			}
 		}
@@ -111,6 +112,14 @@ func readEntries(entries []node, region value) (options, error) {
 	}
 	regional.fill(merged)
 	return regional, nil
+}
+
+// regionList returns an entry's regions, which an older file lists under region_name.
+func regionList(entry node) (node, error) {
+	if named, err := entry.get("region_name"); err != nil || named.isList() {
+		return named, err
+	}
+	return entry.get("regions")
 }
 
 // readRegion reads the wanted item of a regions list, or its first. An item is a name, or a name with values.
@@ -156,11 +165,12 @@ func readOptions(entry node) (options, error) {
 	var unknown []node
 	for _, key := range keys {
 		if current, isAlias := optionAliases[key.name()]; isAlias {
-			aliased[current], err = key.scalar()
-		} else if slices.Contains(optionNames, key.name()) {
-			found[key.name()], err = key.scalar()
+			aliased[current], err = readOption(key)
+		} else if slices.Contains(optionNames, key.name()) || slices.Contains(serviceOptionNames(), key.name()) {
+			found[key.name()], err = readOption(key)
 		} else {
 			unknown = append(unknown, key)
+			found[key.name()], _ = key.scalar() // a URL may name it
 		}
 		if err != nil {
 			return found, err
@@ -174,4 +184,20 @@ func readOptions(entry node) (options, error) {
 		}
 	}
 	return found, nil
+}
+
+// readOption reads a single value, or one of the few that may be lists.
+func readOption(key node) (written value, err error) {
+	switch name := key.name(); {
+	case name == "region_name" && key.isList():
+		return value{}, nil // see regionList
+	case name == "region_name":
+		written, err = key.scalar()
+		written.text, _, _ = strings.Cut(written.text, ",")
+	case strings.HasSuffix(name, "interface") || strings.HasSuffix(name, "endpoint_type"):
+		err = listInto(&written)(key)
+	default:
+		written, err = key.scalar()
+	}
+	return written, err
 }

@@ -30,6 +30,7 @@ type namedContext struct {
 	layer
 	name, badge, readOnly, fromConfig value
 	cloud, region, endpointInterface  value
+	tokenCommand                      value
 }
 
 func loadFile(flags Flags, getenv func(string) string, noted *origins) (*configFile, error) {
@@ -101,20 +102,21 @@ func (f *configFile) readContext(entry node) error {
 	var c namedContext
 	var tls databaseLayer
 	err := readKeys(entry, readers{
-		"nb":          f.sourceInto(&c.nb.source),
-		"sb":          f.sourceInto(&c.sb.source),
-		"private_key": f.pathInto(&tls.privateKey),
-		"certificate": f.pathInto(&tls.certificate),
-		"ca_cert":     f.pathInto(&tls.caCert),
-		"server_name": into(&tls.serverName),
-		"from_config": f.pathInto(&c.fromConfig),
-		"cloud":       into(&c.cloud),
-		"region":      into(&c.region),
-		"interface":   into(&c.endpointInterface),
-		"jump":        listInto(&c.jump),
-		"ssh_config":  f.pathInto(&c.sshConfig),
-		"read_only":   switchInto(&c.readOnly),
-		"badge":       colorInto(&c.badge),
+		"nb":            f.sourceInto(&c.nb.source),
+		"sb":            f.sourceInto(&c.sb.source),
+		"private_key":   f.pathInto(&tls.privateKey),
+		"certificate":   f.pathInto(&tls.certificate),
+		"ca_cert":       f.pathInto(&tls.caCert),
+		"server_name":   into(&tls.serverName),
+		"from_config":   f.pathInto(&c.fromConfig),
+		"cloud":         into(&c.cloud),
+		"region":        into(&c.region),
+		"interface":     listInto(&c.endpointInterface),
+		"token_command": into(&c.tokenCommand),
+		"jump":          listInto(&c.jump),
+		"ssh_config":    f.pathInto(&c.sshConfig),
+		"read_only":     switchInto(&c.readOnly),
+		"badge":         colorInto(&c.badge),
 	})
 	c.nb, c.sb = c.nb.over(tls), c.sb.over(tls)
 	f.contexts[entry.key] = c

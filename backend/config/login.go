@@ -3,13 +3,22 @@ package config
 import (
 	"fmt"
 	"strings"
+
+	"ovnsight/backend/text"
 )
+
+// IssueToken makes OpenStack's own client log in, in any way that it knows, and print the token alone.
+const IssueToken = "openstack token issue -f value -c id"
 
 // readLogin picks the way of logging in, and reads only the options that belong to it.
 func (o options) readLogin(cloud *Cloud, noted *origins) error {
 	method := strings.TrimPrefix(strings.ToLower(o["auth_type"].text), "v3")
 	hasCredential := o["application_credential_id"].set() || o["application_credential_name"].set()
 	switch {
+	case o[tokenCommandOption].set():
+		o.readScope(cloud, noted)
+		cloud.TokenCommand = noted.noteSecret("token command", o[tokenCommandOption])
+		return nil
 	case method == "applicationcredential" || method == "" && hasCredential:
 		return o.readApplicationCredential(cloud, noted)
 	case method == "token" || method == "" && o["token"].set() && !o["password"].set():
@@ -23,8 +32,12 @@ func (o options) readLogin(cloud *Cloud, noted *origins) error {
 		cloud.Password = noted.noteSecret("password", o["password"])
 		return o.readUser(cloud, noted)
 	}
-	return fmt.Errorf("%s: ovnsight cannot log in with auth_type %q: use a password, an application credential "+
-		"(openstack application credential create) or a token (openstack token issue)", o["auth_type"].from, o["auth_type"].text)
+	issue := IssueToken
+	if cloud.Name != "" {
+		issue += " " + text.Command("--os-cloud", cloud.Name)
+	}
+	return fmt.Errorf("%s: ovnsight has no auth_type %q of its own: use an application credential, or let openstack log in, with %s",
+		o["auth_type"].from, o["auth_type"].text, text.Command("--token-command", issue))
 }
 
 func (o options) readApplicationCredential(cloud *Cloud, noted *origins) error {

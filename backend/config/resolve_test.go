@@ -74,7 +74,7 @@ func TestVersionOneOpensForEver(t *testing.T) {
 	equal(t, "cloud", *settings.Cloud, config.Cloud{
 		Name: "production", AuthURL: "https://keystone.example.org/v3", Region: "west", Interface: "internal",
 		ApplicationCredentialID: "c0ffee", ApplicationCredentialSecret: "hunter2", CACert: "/nonexistent/ca.pem",
-		OctaviaEndpoint: "https://lb.west.example.org",
+		Octavia: config.Endpoint{Override: "https://lb.west.example.org"},
 	})
 	settings.Cloud = nil
 	equal(t, "settings", settings, config.Settings{

@@ -19,6 +19,7 @@ type Flags struct {
 	NB, SB                                      string
 	PrivateKey, Certificate, CACert, ServerName string
 	Cloud, Region, Interface                    string
+	TokenCommand                                string
 	Jump, SSHConfig                             string
 	FromConfig                                  string
 	Theme                                       string

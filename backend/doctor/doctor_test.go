@@ -104,7 +104,7 @@ func TestASlowLinkAdvisesTheGuard(t *testing.T) {
 func TestOpenStacksHops(t *testing.T) {
 	cloud, settings := startCloud(t)
 	settings.Cloud.Username = demo.Reader
-	settings.Cloud.OctaviaEndpoint = cloud.AuthURL() + "/wrong"
+	settings.Cloud.Octavia.Override = cloud.AuthURL() + "/wrong"
 	expect(t, settings, "nb:ok sb:ok keystone:ok octavia:failed neutron:ok permissions:warning journal:ok",
 		"check its endpoint", "may only look")
 	settings.Cloud.Password = "hunter2"

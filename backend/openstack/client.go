@@ -54,6 +54,7 @@ func Connect(ctx context.Context, options Options) (*Client, error) {
 	client := &Client{transport: transport, provider: &gophercloud.ProviderClient{
 		HTTPClient: http.Client{Transport: transport, CheckRedirect: checkRedirect, Timeout: cmp.Or(options.Timeout, defaultTimeout)},
 	}}
+	client.provider.RetryBackoffFunc = client.waitOutRateLimit
 	client.provider.UseTokenLock()
 	client.provider.UserAgent.Prepend("ovnsight")
 

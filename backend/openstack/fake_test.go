@@ -79,7 +79,7 @@ func (f *fake) admit(w http.ResponseWriter, r *http.Request) bool {
 		f.tokens++
 		w.Header().Set("X-Subject-Token", strconv.Itoa(f.tokens))
 		w.WriteHeader(map[string]int{"POST": http.StatusCreated, "GET": http.StatusOK}[r.Method])
-		_, _ = fmt.Fprintf(w, `{"token": {"user": {"name": "ops"}, "project": {"id": "p", "name": "shop"}, "roles": [{"name": "reader"}],
+		_, _ = fmt.Fprintf(w, `{"token": {"user": {"name": "ops"}, "project": {"id": "p", "name": "shop"}, "roles": [{"name": "Reader"}],
 			"catalog": [%s]}}`, strings.ReplaceAll(f.catalog, "@", f.URL))
 	}
 	return !login

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/gophercloud/gophercloud/v2"
 	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
@@ -34,34 +35,65 @@ func (c *Client) logIn(ctx context.Context, keystone string, cloud config.Cloud)
 			"or run in a terminal to be asked", ErrCredentials, cmp.Or(cloud.Username, cloud.UserID))
 	}
 	granted, err := c.requestToken(ctx, keystone, cloud)
-	if err != nil || cloud.Token != "" {
+	if err != nil || cloud.Token != "" && cloud.TokenCommand == "" {
 		return granted, err
 	}
-	// Keystone can lock an account after a few failures, so a password that it has refused is not sent again.
-	var refused atomic.Pointer[error]
+	cloud.Token = "" // by the time of a renewal it has expired
+	var refused atomic.Pointer[refusedLogin]
 	c.provider.ReauthFunc = func(ctx context.Context) error {
-		if err := refused.Load(); err != nil {
-			return *err
+		// Keystone can lock an account after a few failures, so a password that it has refused is not sent again.
+		// A command gets another go, since the user may have signed on meanwhile.
+		if last := refused.Load(); last != nil && (cloud.TokenCommand == "" || time.Since(last.at) < tokenCommandPause) {
+			return last.err
 		}
 		// Other requests wait for this one, so it must not end with the request that happened to start it.
 		_, err := c.requestToken(context.WithoutCancel(ctx), keystone, cloud)
 		if errors.Is(err, ErrCredentials) {
-			refused.Store(&err)
+			refused.Store(&refusedLogin{err, time.Now()})
 		}
 		return err
 	}
 	return granted, nil
 }
 
-func (c *Client) requestToken(ctx context.Context, keystone string, cloud config.Cloud) (grant, error) {
+const tokenCommandPause = 30 * time.Second
+
+type refusedLogin struct {
+	err error
+	at  time.Time
+}
+
+// requestToken logs in. A command's token is used as it is if it has the scope, because not every token may be traded for another.
+func (c *Client) requestToken(ctx context.Context, keystone string, cloud config.Cloud) (granted grant, err error) {
+	if cloud.TokenCommand == "" {
+		return c.authenticate(ctx, keystone, cloud, authOptions(cloud))
+	}
+	if cloud.Token == "" {
+		if cloud.Token, err = fetchToken(ctx, cloud.TokenCommand, c.provider.HTTPClient.Timeout); err != nil {
+			return grant{}, err
+		}
+	}
+	granted, err = c.authenticate(ctx, keystone, cloud, tokens.AuthOptions{TokenID: string(cloud.Token)})
+	if err != nil || granted.covers(scope(cloud)) {
+		return granted, err
+	}
+	return c.authenticate(ctx, keystone, cloud, authOptions(cloud))
+}
+
+func (g grant) covers(wanted tokens.Scope) bool {
+	return (wanted.ProjectID == "" || wanted.ProjectID == string(g.Project.ID)) &&
+		(wanted.ProjectName == "" || wanted.ProjectName == string(g.Project.Name)) && (!wanted.System || g.System.All)
+}
+
+func (c *Client) authenticate(ctx context.Context, keystone string, cloud config.Cloud, options tokens.AuthOptions) (grant, error) {
 	// The request goes through a provider of its own, because the session's waits for any login in progress.
-	anonymous := &gophercloud.ProviderClient{HTTPClient: c.provider.HTTPClient, UserAgent: c.provider.UserAgent}
+	anonymous := &gophercloud.ProviderClient{HTTPClient: c.provider.HTTPClient, UserAgent: c.provider.UserAgent, RetryBackoffFunc: c.waitOutRateLimit}
 	service := &gophercloud.ServiceClient{ProviderClient: anonymous, Endpoint: keystone}
 	var result interface {
 		gophercloud.AuthResult
 		ExtractInto(any) error
 	}
-	if options := authOptions(cloud); cloud.Token != "" && options.Scope == (tokens.Scope{}) {
+	if cloud.Token != "" && options.Scope == (tokens.Scope{}) {
 		anonymous.SetToken(options.TokenID) // it keeps the scope that it has
 		result = tokens.Get(ctx, service, options.TokenID)
 	} else {
@@ -163,6 +195,8 @@ func notKeystone(keystone, because string) error {
 
 func credentialsAdvice(cloud config.Cloud) string {
 	switch {
+	case cloud.TokenCommand != "":
+		return "Keystone does not take the token that the token command printed; check that the command logs in to this cloud"
 	case cloud.Token != "":
 		return "the token has expired or is not valid here; get a new one with openstack token issue"
 	case cloud.ApplicationCredentialSecret != "":

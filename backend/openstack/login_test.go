@@ -79,7 +79,7 @@ func TestChoosingFromTheCatalog(t *testing.T) {
 	equal(t, "one", must(client.Balancer(t.Context(), "a")), nil)
 
 	options := f.options()
-	options.Cloud.Region, options.Cloud.OctaviaEndpoint = "one", f.URL+"/override/v2.0"
+	options.Cloud.Region, options.Cloud.Octavia.Override = "one", f.URL+"/override/v2.0"
 	equal(t, "override", connect(t, options).Endpoint(api.Octavia), f.URL+"/override/v2/")
 }
 
@@ -178,4 +178,21 @@ func TestATokenIsRenewedOnceAndARefusedPasswordIsNotRepeated(t *testing.T) {
 		equal(t, "ErrCredentials", errors.Is(client.Ping(t.Context(), api.Neutron), openstack.ErrCredentials), true)
 	}
 	equal(t, "logins", f.seen("POST"), 3)
+}
+
+func TestEachServiceHasItsOwnChoiceOfEndpoint(t *testing.T) {
+	f := newFake(t)
+	f.catalog += "," + endpoint("network", "one", "internal", "@/inner") + "," + endpoint("load-balancer", "two", "admin", "@/two")
+	options := f.options()
+	options.Cloud.Region, options.Cloud.Interface = "one", "internal,public"
+	roots := func() []string {
+		client := connect(t, options)
+		return []string{client.Endpoint(api.Neutron), client.Endpoint(api.Octavia)}
+	}
+	equal(t, "the first interface that each has", roots(), []string{f.URL + "/inner/v2.0/", f.URL + "/octavia/v2/"})
+	options.Cloud.Neutron.Interface, options.Cloud.Octavia = "public", config.Endpoint{Region: "two", Interface: "admin"}
+	equal(t, "their own", roots(), []string{f.URL + "/neutron/v2.0/", f.URL + "/two/v2/"})
+	options.Cloud.Octavia.Region = "three"
+	_, err := openstack.Connect(t.Context(), options)
+	wantError(t, err, "no load-balancer service with the region_name")
 }

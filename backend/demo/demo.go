@@ -90,6 +90,7 @@ type Cloud struct {
 	neutron  *neutron.Service
 	octavia  *octavia.Service
 	northd   *northd.Northd
+	traffic  traffic
 
 	seeded  bool // set before any goroutine starts
 	stopped <-chan struct{}
@@ -115,7 +116,7 @@ func Start(options Options) (*Cloud, error) {
 	c.neutron = neutron.New(c.nb, c.sb, neutron.Options{
 		NoMultihoming: options.NoMultihoming, ChassisGroups: options.ChassisGroups, Pause: c.pause,
 	})
-	c.octavia = octavia.New(options.Provider, c.nb, c.neutron, c.pause)
+	c.octavia = octavia.New(options.Provider, c.nb, c.neutron, func() { c.pause(); c.traffic.send() })
 	c.northd.OnProbe(c.octavia.Provider().ProbeChanged)
 
 	flapping, err := c.seed()

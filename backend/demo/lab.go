@@ -13,6 +13,7 @@ type labCloud struct {
 
 func (s *seeder) lab() {
 	s.chassis("lab", "", "")
+	s.keystone.EnsureProject("guest")
 	base := s.labCloud()
 	s.balancer("shop", host(base.app, 100), base.shop...)
 }

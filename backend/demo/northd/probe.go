@@ -190,3 +190,15 @@ func passes(nb, sb db.Tx, balancer *db.Row, backend netip.AddrPort) bool {
 	monitor := probe.find(sb)
 	return monitor == nil || monitor.Text("status") == "" || monitor.Text("status") == online
 }
+
+// Answering reports whether a running machine listens at a backend's address and port.
+func (n *Northd) Answering(backend netip.AddrPort) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, m := range n.machines {
+		if !m.down && m.Address == backend.Addr() && slices.Contains(m.Ports, backend.Port()) {
+			return true
+		}
+	}
+	return false
+}

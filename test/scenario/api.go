@@ -110,6 +110,7 @@ type Object struct {
 	Subnet       string `json:"subnet_id"`
 	DefaultPool  string `json:"default_pool_id"`
 	Monitor      string `json:"healthmonitor_id"`
+	Owner        string `json:"device_owner"`
 	Delay        int
 	FixedIPs     []struct {
 		Subnet  string `json:"subnet_id"`

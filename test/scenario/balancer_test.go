@@ -19,8 +19,11 @@ type site struct {
 func newSite(t *testing.T, name string, members ...string) site {
 	c := scenario.Open(t, scenario.OwnBalancers)
 	s := site{c, t, name, name + "-main"}
-	c.Apply("lb", "create", name, "app", "--project", "admin")
+	c.Apply("lb", "create", name, "app", "--project", "guest")
 	t.Cleanup(s.delete)
+	if c.Named(scenario.Octavia, "lbaas/loadbalancers", name).Project == c.Named(scenario.Neutron, "subnets", "app").Project {
+		t.Fatalf("%s was made in the admin's own project", name)
+	}
 	c.Apply("listener", "create", name, "80", "--name", name+"-80")
 	create := []string{"pool", "create", name, s.main, "--listener", "80"}
 	for _, member := range members {
@@ -36,6 +39,7 @@ func newSite(t *testing.T, name string, members ...string) site {
 func (s site) serves(members ...string) {
 	s.t.Helper()
 	s.WantRightMappings(s.name)
+	s.WantNothingPending(s.name)
 	s.WantAnswers(s.name, 80, members...)
 }
 
@@ -55,16 +59,20 @@ func TestMemberEdits(t *testing.T) {
 	s.WantMembers(s.main, "web1:8080", "web2:8080")
 	s.serves("web1:8080", "web2:8080")
 
-	s.Want(0, words("member disable "+s.main+" web2 --yes"), "disabled-may-return")
-	s.WantMembers(s.main, "web1:8080", "web2:8080 disabled")
-	s.serves("web1:8080")
+	if s.Has(scenario.MemberSwitches) {
+		s.Want(0, words("member disable "+s.main+" web2 --yes"), "disabled-may-return")
+		s.WantMembers(s.main, "web1:8080", "web2:8080 disabled")
+		s.serves("web1:8080")
 
-	// This rebuilds the backends twice, which would bring web2 back had it been disabled by a plain call.
-	s.Apply("member", "set-port", s.main, "10.0.0.11:8080", "9090")
-	s.WantMembers(s.main, "web1:9090", "web2:8080 disabled")
-	s.serves("web1:9090")
-
-	s.Apply("member", "enable", s.main, "web2")
+		// This rebuilds the backends twice, which would bring web2 back had it been disabled by a plain call.
+		s.Apply("member", "set-port", s.main, "10.0.0.11:8080", "9090")
+		s.WantMembers(s.main, "web1:9090", "web2:8080 disabled")
+		s.serves("web1:9090")
+		s.Apply("member", "enable", s.main, "web2")
+	} else {
+		s.Want(1, words("member disable "+s.main+" web2 --yes"), "member remove")
+		s.Apply("member", "set-port", s.main, "10.0.0.11:8080", "9090")
+	}
 	s.serves("web1:9090", "web2:8080")
 
 	s.Apply("member", "rename", s.main, "web1", "first")
@@ -134,9 +142,7 @@ func TestPoolAndMonitorEdits(t *testing.T) {
 	s.wantCheck(":80", "1")
 	s.Apply("monitor", "set", s.main, "--delay", "2")
 	s.wantCheck(":80", "2")
-	if status := s.Named(scenario.Octavia, "lbaas/listeners", s.name+"-80").Provisioning; status != "ACTIVE" {
-		t.Errorf("the listener is left %s", status)
-	}
+	s.WantNothingPending(s.name)
 
 	s.Apply("pool", "set-members", s.main, "web2:8443")
 	s.WantMembers(s.main, "web2:8443")
@@ -167,13 +173,20 @@ func (s site) wantCheck(port, interval string) {
 
 func TestTakingAnAddressOutAndPuttingItBack(t *testing.T) {
 	s := newSite(t, "upkeep", "web1:8080", "web3:8080") // no other scenario uses web3
-	s.Apply("member", "add", s.main, "web3:9090")
+	const second = "upkeep-second"
+	s.Apply("pool", "create", s.name, second, "--member", "web2:8443")
+	s.Apply("listener", "create", s.name, "443", "--pool", second) // beside a monitor, on which early providers crash
+	s.Apply("member", "add", second, "web3:8443", "web3:9090")
+	s.Apply("monitor", "create", second, "--delay", "1", "--timeout", "1", "--retries-up", "1")
 
-	s.Want(0, words("member take-out 10.0.0.13 --yes"), "10.0.0.13  2 -> 0")
+	s.Want(0, words("member take-out 10.0.0.13 --yes"), "10.0.0.13  3 -> 0")
 	s.WantMembers(s.main, "web1:8080")
 	s.serves("web1:8080")
+	s.WantAnswers(s.name, 443, "web2:8443")
 
 	s.Apply("journal", "undo")
-	s.WantMembers(s.main, "web1:8080", "web3:8080", "web3:9090")
-	s.serves("web1:8080", "web3:8080", "web3:9090")
+	s.Apply("monitor", "recreate", second)
+	s.WantMembers(second, "web2:8443", "web3:8443", "web3:9090")
+	s.serves("web1:8080", "web3:8080")
+	s.WantAnswers(s.name, 443, "web2:8443", "web3:8443", "web3:9090")
 }

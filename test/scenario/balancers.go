@@ -1,13 +1,11 @@
 package scenario
 
 import (
-	"bufio"
-	"encoding/json"
+	"cmp"
 	"fmt"
 	"maps"
 	"net/netip"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -29,6 +27,15 @@ func (c *Cloud) WantMembers(pool string, want ...string) {
 	}
 }
 
+// WantNothingPending fails the test if Octavia has any part of a load balancer pending.
+func (c *Cloud) WantNothingPending(lb string) {
+	c.t.Helper()
+	path := "lbaas/loadbalancers/" + c.Named(Octavia, "lbaas/loadbalancers", lb).ID + "/status"
+	if tree := string(c.Call(Octavia, "GET", path, "")); strings.Contains(tree, "PENDING") {
+		c.t.Fatalf("a part of %s is left pending: %s", lb, tree)
+	}
+}
+
 // Rows returns a load balancer's rows.
 func (c *Cloud) Rows(lb string) []Row {
 	c.t.Helper()
@@ -47,24 +54,6 @@ func (c *Cloud) Mapped(lb string) []string {
 	return addresses
 }
 
-const askScript = `
-import socket, sys
-from concurrent.futures import ThreadPoolExecutor
-def ask(_):
-    try:
-        with socket.create_connection((sys.argv[1], int(sys.argv[2])), timeout=0.8) as connection:
-            connection.sendall(b"GET / HTTP/1.0\n")
-            return connection.makefile().read().split()[-1]
-    except (OSError, IndexError):
-        return "failed"
-with ThreadPoolExecutor(4) as threads:  # the servers' backlog is 5
-    answers = set(threads.map(ask, range(8)))
-    if answers != {"failed"}:
-        answers |= set(threads.map(ask, range(16)))
-if answers != {"failed"}:
-    print(*sorted(answers))
-`
-
 // Answers returns who answers on a load balancer's port, sorted, as "web1:8080". In the lab these are real requests,
 // and "failed" is among the answers if only some get through.
 func (c *Cloud) Answers(lb string, port uint16) []string {
@@ -72,23 +61,13 @@ func (c *Cloud) Answers(lb string, port uint16) []string {
 	if c.Demo != nil {
 		return c.Demo.Answers(lb, port)
 	}
-	vip := c.Named(Octavia, "lbaas/loadbalancers", lb).VIP
-	return strings.Fields(c.Lab("run", "ip", "netns", "exec", "client", "python3", "-c", askScript, vip, strconv.Itoa(int(port))))
+	return c.ask("client", c.Named(Octavia, "lbaas/loadbalancers", lb).VIP, port)
 }
 
 // WantAnswers waits until exactly these answer on a port.
 func (c *Cloud) WantAnswers(lb string, port uint16, want ...string) {
 	c.t.Helper()
-	var have []string
-	defer func() {
-		if !slices.Equal(have, want) {
-			c.t.Logf("the last answers were %q", have)
-		}
-	}()
-	c.Await(fmt.Sprintf("%q to answer on port %d of %s", want, port, lb), func() bool {
-		have = c.Answers(lb, port)
-		return slices.Equal(have, want)
-	})
+	c.awaitAnswers(fmt.Sprintf("on port %d of %s", port, lb), func() []string { return c.Answers(lb, port) }, want)
 }
 
 // WrongMappings lists the mappings of a load balancer that a member of a monitored pool needs and does not have,
@@ -132,7 +111,7 @@ func bracketed(address string) string {
 }
 
 func mappingOf(member Object, ports []Object) string {
-	var own, source string
+	var own, source, metadata string
 	for _, port := range ports {
 		for _, ip := range port.FixedIPs {
 			switch {
@@ -141,10 +120,12 @@ func mappingOf(member Object, ports []Object) string {
 				own = port.ID
 			case port.Name == "ovn-lb-hm-"+member.Subnet:
 				source = bracketed(ip.Address)
+			case port.Owner == "network:distributed": // early providers make no probe port
+				metadata = bracketed(ip.Address)
 			}
 		}
 	}
-	return own + ":" + source
+	return own + ":" + cmp.Or(source, metadata)
 }
 
 // Batch replaces a pool's members with web1 and web2 on a port, in one call straight to Octavia, as Magnum does.
@@ -161,44 +142,4 @@ func (c *Cloud) Batch(lb, pool string, port uint16) {
 		return len(members) == 2 && !slices.ContainsFunc(members, func(m Object) bool { return m.Port != port || m.Provisioning != "ACTIVE" }) &&
 			c.Named(Octavia, "lbaas/loadbalancers", lb).Provisioning == "ACTIVE"
 	})
-}
-
-// Traffic starts the lab's steady requests to a port of shop. The function that it returns ends them, and fails
-// the test if none was answered; it returns how many failed, of how many. The demo carries no traffic, so both are 0 there.
-func (c *Cloud) Traffic(port uint16) (stop func() (failed, sent int)) {
-	c.t.Helper()
-	if c.Demo != nil {
-		return func() (int, int) { return 0, 0 }
-	}
-	command := LabCommand("traffic", strconv.Itoa(int(port)), "-")
-	command.Stderr = c.t.Output()
-	input, err := command.StdinPipe()
-	if err != nil {
-		c.t.Fatal(err)
-	}
-	pipe, err := command.StdoutPipe()
-	if err != nil {
-		c.t.Fatal(err)
-	}
-	if err := command.Start(); err != nil {
-		c.t.Fatal(err)
-	}
-	c.t.Cleanup(func() { _, _ = input.Close(), command.Wait() })
-	output := bufio.NewReader(pipe)
-	if _, err := output.ReadString('\n'); err != nil {
-		c.t.Fatalf("the traffic did not start: %v", err)
-	}
-	return func() (failed, sent int) {
-		c.t.Helper()
-		_ = input.Close()
-		var tally map[string]int
-		if err := json.NewDecoder(output).Decode(&tally); err != nil || len(tally) < 2 {
-			c.t.Fatalf("no request was answered: %v %v", tally, err)
-		}
-		for _, count := range tally {
-			sent += count
-		}
-		c.t.Logf("requests to port %d: %v", port, tally)
-		return tally["failed"], sent
-	}
 }

@@ -15,6 +15,7 @@ const (
 
 func TestEvacuatingGW1MovesItsGatewaysAndUndoMovesThemBack(t *testing.T) {
 	c := scenario.Open(t, scenario.Routers)
+	c.Need(scenario.Multihoming, scenario.OwnLists)
 	edge, found := borrowRouter(t, c, "edge")
 	plain, single := borrowRouter(t, c, "plain")
 	a, b, only := found.gateways[0], found.gateways[1], single.gateways[0]
@@ -36,6 +37,7 @@ func TestEvacuatingGW1MovesItsGatewaysAndUndoMovesThemBack(t *testing.T) {
 
 func TestRebalancePartsARoutersGatewaysAndThenRests(t *testing.T) {
 	c := scenario.Open(t, scenario.Routers)
+	c.Need(scenario.Multihoming, scenario.OwnLists)
 	edge, found := borrowRouter(t, c, "edge")
 	borrowRouter(t, c, "plain")
 	c.Apply(words("gateway activate edge ext-a gw2.lab")...)
@@ -54,19 +56,22 @@ func TestRebalancePartsARoutersGatewaysAndThenRests(t *testing.T) {
 func TestAnUnhostedGatewayIsHostedApartFromItsSibling(t *testing.T) {
 	c := scenario.Open(t, scenario.Routers)
 	edge, found := borrowRouter(t, c, "edge")
-	a, b := found.gateways[0], found.gateways[1]
+	first, last, apart := found.gateways[0], found.gateways[len(found.gateways)-1], c.Has(scenario.OwnLists)
 	c.Apply(words("gateway activate edge ext-a gw1")...)
 	c.WriteNorth(fmt.Sprintf(`{"op": "update", "table": "Logical_Router_Port", "where": [["name", "==", %q]],
-		"row": {"gateway_chassis": ["set", []]}}`, edge.ports()[b].Text("name")))
-	c.Await("the gateway to lose its chassis", func() bool { return edge.hosts()[b] == "" })
+		"row": {"gateway_chassis": ["set", []], "ha_chassis_group": ["set", []]}}`, edge.ports()[last].Text("name")))
+	c.Await("the gateway to lose its chassis", func() bool { return edge.hosts()[last] == "" })
 
-	c.Apply(words("gateway host edge ext-b")...)
-	edge.wantPriorities(map[string]string{a: onGW1, b: onGW2})
+	c.Apply("gateway", "host", "edge", last)
+	if apart && first != last {
+		edge.wantPriorities(map[string]string{first: onGW1, last: onGW2})
+	}
 	edge.want(found)
 }
 
 func TestAChassisGroupMovesAllItsGateways(t *testing.T) {
-	c := scenario.Demo(t, demo.Options{ChassisGroups: true})
+	c := scenario.OpenAs(t, scenario.Routers, demo.Options{ChassisGroups: true})
+	c.Need(scenario.ChassisGroups)
 	edge, found := borrowRouter(t, c, "edge")
 	a, b := found.gateways[0], found.gateways[1]
 	c.Apply(words("gateway set-priorities --router edge ext-a=gw1:30,gw2:20")...)
@@ -74,6 +79,7 @@ func TestAChassisGroupMovesAllItsGateways(t *testing.T) {
 
 	c.Want(0, words("chassis evacuate gw1 --yes"), "move together")
 	edge.wantPriorities(map[string]string{a: onGW2, b: onGW2})
+	edge.want(found)
 	c.Apply("journal", "undo")
 	edge.wantPriorities(map[string]string{a: "gw1:30,gw2:20", b: "gw1:30,gw2:20"})
 	c.Apply(words("gateway remove edge ext-a")...)

@@ -3,6 +3,7 @@
 //
 //	func TestSomething(t *testing.T) {
 //		c := scenario.Open(t, scenario.Routers)         // the demo or the lab; scenario.Demo(t, options) is always the demo
+//		c.Need(scenario.Multihoming)                    // not every release's lab has it
 //		c.Apply("gateway", "add", "plain", "ext-b")     // runs the command with --yes, and wants exit 0
 //		c.Get(scenario.Neutron, "routers", &routers)    // what the API says
 //		c.North("BFD")[0].Text("status")                // what OVN runs
@@ -58,8 +59,14 @@ type Cloud struct {
 // Open returns the lab if the tests were built for it, and a new demo otherwise.
 func Open(t *testing.T, use Use) *Cloud {
 	t.Helper()
+	return OpenAs(t, use, demo.Options{})
+}
+
+// OpenAs is Open for a scenario that needs another demo than the default one.
+func OpenAs(t *testing.T, use Use, options demo.Options) *Cloud {
+	t.Helper()
 	if !InLab {
-		return Demo(t, demo.Options{})
+		return Demo(t, options)
 	}
 	if use != Everything {
 		t.Parallel()
@@ -76,9 +83,12 @@ func Open(t *testing.T, use Use) *Cloud {
 	return c.connect()
 }
 
-// Demo returns a new demo with the lab's objects.
+// Demo returns a new demo with the lab's objects. The lab's run leaves such scenarios out.
 func Demo(t *testing.T, options demo.Options) *Cloud {
 	t.Helper()
+	if InLab {
+		t.Skip("demo only: make test runs it")
+	}
 	options.Seed = demo.Lab
 	cloud, err := demo.Start(options)
 	if err != nil {

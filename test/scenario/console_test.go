@@ -66,6 +66,8 @@ func TestByKeysAMappingLastsAsLongAsItsLastMember(t *testing.T) {
 
 func TestByKeysBFDIsLiveAndANewGatewayComesUp(t *testing.T) {
 	c := scenario.Open(t, scenario.Routers)
+	c.Need(scenario.Multihoming)
+	edge, found := borrowRouter(t, c, "edge")
 	term := openConsole(t, c)
 	term.Keys("3")
 	term.AwaitLine("edge", "198.51.100.1", "● up")
@@ -73,6 +75,9 @@ func TestByKeysBFDIsLiveAndANewGatewayComesUp(t *testing.T) {
 	t.Cleanup(func() { c.Uplink("b", true) })
 	c.Uplink("b", false)
 	term.AwaitLine("edge", "198.51.100.1", "✖ down")
+	if c.Demo == nil {
+		edge.wantTenantTraffic(found.on(found.gateways[0]))
+	}
 	c.Uplink("b", true)
 	term.AwaitLine("edge", "198.51.100.1", "● up")
 

@@ -12,6 +12,7 @@ import (
 // Each call takes the lab seconds, so a scenario's later edits are also its way back.
 func TestRemovingTheFirstGatewayLeavesTheOtherAsItWas(t *testing.T) {
 	c := scenario.Open(t, scenario.Routers)
+	c.Need(scenario.Multihoming)
 	edge, found := borrowRouter(t, c, "edge")
 	a, b, spare := found.gateways[0], found.gateways[1], edge.spareAddress()
 	c.Apply(words("bfd set-timers edge --min-tx 400 --multiplier 4")...)
@@ -29,17 +30,22 @@ func TestRemovingTheFirstGatewayLeavesTheOtherAsItWas(t *testing.T) {
 	edge.want(found.on(b, a))
 	c.Apply(words("gateway set-first edge ext-a")...)
 	edge.want(found)
-	edge.wantPriorities(map[string]string{a: "gw2:60,gw1:6", b: "gw1:50,gw2:5"})
+	edge.wantPriorities(map[string]string{
+		a: "gw2:60,gw1:6", b: map[bool]string{true: "gw1:50,gw2:5", false: "gw2:60,gw1:6"}[c.Has(scenario.OwnLists)],
+	})
 	edge.wantTimers(b, "400/1000/4")
 }
 
 func TestECMPOffLeavesOneDefaultRoute(t *testing.T) {
 	c := scenario.Open(t, scenario.Routers)
+	c.Need(scenario.Multihoming)
 	edge, found := borrowRouter(t, c, "edge")
 	c.Want(0, words("router set edge --ecmp off --yes"), "gets no route")
 	edge.want(uplinks{gateways: found.gateways, bfd: true})
 	c.Want(0, words("router set edge --snat on --yes"), "snat-several-gateways")
 	edge.wantRows(uplinks{gateways: found.gateways, bfd: true, snat: true})
+	c.Apply(words("router set edge --bfd off")...)
+	edge.want(uplinks{gateways: found.gateways, snat: true})
 }
 
 func TestTheOnlyGatewayChangesAddressAndGoes(t *testing.T) {
@@ -54,6 +60,7 @@ func TestTheOnlyGatewayChangesAddressAndGoes(t *testing.T) {
 
 func TestASecondGatewayOnTheSameNetwork(t *testing.T) {
 	c := scenario.Open(t, scenario.Routers)
+	c.Need(scenario.Multihoming)
 	edge, found := borrowRouter(t, c, "edge")
 	third := edge.spareAddress()
 	c.Apply("gateway", "add", "edge", "ext-a", "--subnet", "192.0.2.0/24", "--address", third)
@@ -66,6 +73,7 @@ func TestASecondGatewayOnTheSameNetwork(t *testing.T) {
 
 func TestPlainGetsASecondUplinkWithBFDInOneEdit(t *testing.T) {
 	c := scenario.Open(t, scenario.Routers)
+	c.Need(scenario.Multihoming)
 	plain, found := borrowRouter(t, c, "plain")
 	c.Want(0, words("gateway add plain ext-b --dry-run"), "ext-b gets no route", "snat-several-gateways")
 	c.Apply(words("gateway add plain ext-b --ecmp on --bfd on")...)
@@ -77,7 +85,12 @@ func TestPlainGetsASecondUplinkWithBFDInOneEdit(t *testing.T) {
 
 func TestBFDTimersAreSetAndUndone(t *testing.T) {
 	c := scenario.Open(t, scenario.Routers)
+	c.Need(scenario.Multihoming)
 	edge, found := borrowRouter(t, c, "edge")
+	edge.want(found)
+	if c.Demo == nil {
+		defer wantNoLoss(t, c.TenantTraffic())
+	}
 	c.Apply(words("bfd set-timers edge --peer 198.51.100.1 --min-tx 300 --min-rx 400 --multiplier 6")...)
 	edge.wantTimers(found.gateways[1], "300/400/6")
 	edge.wantTimers(found.gateways[0], "1000/1000/5")
@@ -100,6 +113,7 @@ func (r seenRouter) behead() {
 
 func TestARouterWithoutAFirstGatewayIsCleanedAndRecovered(t *testing.T) {
 	c := scenario.Open(t, scenario.Routers)
+	c.Need(scenario.Multihoming)
 	edge, found := borrowRouter(t, c, "edge")
 	edge.behead()
 	c.Want(1, words("gateway remove edge ext-a --yes"), "already gone from Neutron", "router clean edge")

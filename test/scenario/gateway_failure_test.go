@@ -14,14 +14,24 @@ import (
 )
 
 func TestWithoutMultihomingTheSingleGatewayIsEdited(t *testing.T) {
-	c := scenario.Demo(t, demo.Options{NoMultihoming: true})
+	c := scenario.OpenAs(t, scenario.Routers, demo.Options{NoMultihoming: true})
+	if c.Has(scenario.Multihoming) {
+		c.NotApplicable("this release has multihoming")
+	}
 	edge, found := borrowRouter(t, c, "edge")
+	c.Apply(words("gateway activate edge ext-a gw1")...)
+	c.Apply(words("chassis evacuate gw1")...)
+	edge.wantPriorities(map[string]string{found.gateways[0]: onGW2})
+	edge.want(found)
+	c.Apply("journal", "undo")
+	c.Apply("chassis", "rebalance")
+	c.Apply(words("router set edge --snat on")...)
 	for _, line := range []string{"gateway add edge ext-b", "router set edge --bfd on", "gateway set-first edge ext-a", "router recover edge"} {
 		c.Want(1, words(line+" --yes"), "lacks the external-gateway-multihoming extension")
 	}
 	moved := edge.spareAddress()
 	c.Apply("gateway", "set-address", "edge", "ext-a", moved)
-	edge.want(found.on(moved))
+	edge.want(uplinks{gateways: []string{moved}, snat: true})
 	c.Apply(words("router set edge --snat off")...)
 	edge.want(uplinks{gateways: []string{moved}})
 	c.Apply("gateway", "set-address", "edge", "ext-a", found.gateways[0])
@@ -164,16 +174,29 @@ func TestAReaderIsToldWhyNoGatewayEditIsOpen(t *testing.T) {
 	edge.wantRows(found)
 }
 
-// Never in the lab: ovn-northd 25.03.0 crashes on a BFD row whose port does not exist.
+const deletedPort = "lrp-5c0e1d0e-7a52-4f0b-9d55-3d1f6a2b8c47"
+
+const insertSession = `{"op": "insert", "table": "BFD", "row": {"logical_port": %q, "dst_ip": "198.51.100.2"}}`
+
+func TestASessionWhosePortIsGoneIsCleaned(t *testing.T) {
+	c := scenario.Open(t, scenario.Everything)
+	sessions := len(c.North("BFD"))
+	if c.Demo == nil { // ovn-northd 25.03.0 would crash on the row
+		c.Lab("run", "ovn-appctl", "-t", "ovn-northd", "pause")
+		defer c.Lab("run", "ovn-appctl", "-t", "ovn-northd", "resume")
+		defer c.WriteNorth(`{"op": "delete", "table": "BFD", "where": [["dst_ip", "==", "198.51.100.2"]]}`)
+	}
+	c.WriteNorth(fmt.Sprintf(insertSession, deletedPort))
+	c.Want(0, words("bfd clean --yes"), deletedPort)
+	if left := len(c.North("BFD")); left != sessions {
+		t.Errorf("%d sessions are left, want the %d of the routers", left, sessions)
+	}
+}
+
 func TestNoEditLeavesABFDRowWithoutItsPort(t *testing.T) {
 	c := scenario.Demo(t, demo.Options{})
 	edge, found := borrowRouter(t, c, "edge")
-	const insert = `{"op": "insert", "table": "BFD", "row": {"logical_port": %q, "dst_ip": "198.51.100.2"}}`
-	c.WriteNorth(fmt.Sprintf(insert, "lrp-of-a-deleted-router"))
-	c.Want(0, words("bfd clean --yes"), "lrp-of-a-deleted-router")
-	edge.want(found)
-
-	c.WriteNorth(fmt.Sprintf(insert, edge.ports()[found.gateways[1]].Text("name")))
+	c.WriteNorth(fmt.Sprintf(insertSession, edge.ports()[found.gateways[1]].Text("name")))
 	c.Want(1, words("gateway remove edge ext-b --yes"), "198.51.100.2 is not Neutron's", "router clean")
 	c.Apply(words("router clean edge")...)
 	c.Apply(words("gateway remove edge ext-b")...)

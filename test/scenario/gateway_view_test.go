@@ -46,8 +46,10 @@ func borrowRouter(t *testing.T, c *scenario.Cloud, name string) (seenRouter, upl
 			word := map[bool]string{true: "on", false: "off"}
 			restore := []string{"gateway", "set", name, "--ecmp", word[found.ecmp], "--bfd", word[found.bfd], "--snat", word[found.snat]}
 			for i, address := range found.gateways {
-				restore = append(restore, networkOf(address)+"="+address, "--priorities", fmt.Sprintf("%d=%s", i+1, lists[address]),
-					"--timers", fmt.Sprintf("%d=%s,default,default,default", i+1, nextHopOf(address)))
+				restore = append(restore, networkOf(address)+"="+address, "--priorities", fmt.Sprintf("%d=%s", i+1, lists[address]))
+				if found.bfd {
+					restore = append(restore, "--timers", fmt.Sprintf("%d=%s,default,default,default", i+1, nextHopOf(address)))
+				}
 			}
 			c.Apply(restore...)
 			r.wantRows(found)
@@ -62,6 +64,8 @@ func networkOf(address string) string {
 	}
 	return "ext-b"
 }
+
+func upstreamOf(address string) string { return strings.Replace(networkOf(address), "ext", "isp", 1) }
 
 func nextHopOf(address string) string { return address[:strings.LastIndex(address, ".")] + ".1" }
 
@@ -204,7 +208,28 @@ func (r seenRouter) want(want uplinks) {
 		down := func(session scenario.Row) bool { return session.Text("status") != "up" }
 		return !slices.ContainsFunc(slices.Collect(maps.Values(r.sessions(r.c.South("BFD")))), down)
 	})
-	r.wantEchoes(want.gateways...)
+	if r.c.Demo == nil {
+		r.wantEchoes(want.gateways...)
+		r.wantTenantTraffic(want)
+	}
+}
+
+// wantTenantTraffic holds the requests of the machine behind edge to a setup: they leave by each gateway that has a route.
+// The upstream routers are first given their routes back, as their operator would.
+func (r seenRouter) wantTenantTraffic(want uplinks) {
+	r.t.Helper()
+	if r.name != "edge" {
+		return
+	}
+	var ways []string
+	for i, address := range want.gateways {
+		if i > 0 && !want.ecmp {
+			break
+		}
+		r.c.Lab("run", "ip", "-n", upstreamOf(address), "route", "replace", scenario.Office, "via", address)
+		ways = append(ways, upstreamOf(address)+"/"+map[bool]string{true: address, false: scenario.Office}[want.snat])
+	}
+	r.c.WantWaysOut(slices.Compact(slices.Sorted(slices.Values(ways)))...)
 }
 
 func (r seenRouter) wantRows(want uplinks) {
@@ -263,11 +288,8 @@ with socket.socket(socket.AF_INET, socket.SOCK_RAW, socket.IPPROTO_ICMP) as s:
 // wantEchoes has the lab's upstream routers reach each gateway, from an empty ARP cache.
 func (r seenRouter) wantEchoes(addresses ...string) {
 	r.t.Helper()
-	if r.c.Demo != nil {
-		return
-	}
 	for _, address := range addresses {
-		upstream := strings.Replace(networkOf(address), "ext", "isp", 1)
+		upstream := upstreamOf(address)
 		r.c.Await(address+" to answer "+upstream, func() bool {
 			r.c.Lab("run", "ip", "-n", upstream, "neighbour", "flush", "to", address)
 			return scenario.LabCommand("run", "ip", "netns", "exec", upstream, "python3", "-c", echo, address).Run() == nil

@@ -26,8 +26,8 @@ func TestLastTheGuardCarriesShopThroughBatchesAndLetsItGo(t *testing.T) {
 	wantNoLoss(t, stop)
 	c.Await("the last restore", func() bool { return len(c.WrongMappings("shop")) == 0 })
 	wantShopOn(c, port)
-	if restores := strings.Count(guard.Output(), "action=restored"); restores != 20 {
-		t.Errorf("the guard logged %d restores, want two for each batch", restores)
+	if restores := strings.Count(guard.Output(), "action=restored"); restores != 20 && (restores > 0 || c.Demo != nil) {
+		t.Errorf("the guard logged %d restores, want two for each batch, or none where the provider loses none", restores)
 	}
 
 	c.Call(scenario.Octavia, "DELETE", "lbaas/loadbalancers/"+c.Named(scenario.Octavia, "lbaas/loadbalancers", "shop").ID+"?cascade=true", "")

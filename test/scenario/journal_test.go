@@ -18,12 +18,7 @@ import (
 // paced makes the demo's edits last long enough to be interrupted.
 var paced = demo.Options{Pace: 40 * time.Millisecond}
 
-func openPaced(t *testing.T) *scenario.Cloud {
-	if scenario.InLab {
-		return scenario.Open(t, scenario.Everything)
-	}
-	return scenario.Demo(t, paced)
-}
+func openPaced(t *testing.T) *scenario.Cloud { return scenario.OpenAs(t, scenario.Everything, paced) }
 
 func journalRecords(t *testing.T, c *scenario.Cloud) []plan.Record {
 	t.Helper()

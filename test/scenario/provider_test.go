@@ -78,6 +78,7 @@ func forgetStatuses(c *scenario.Cloud) {
 
 func TestResyncCuresWhatPlainCallsGetWrong(t *testing.T) {
 	c := scenario.Open(t, scenario.Everything)
+	c.Need(scenario.MemberSwitches)
 	pool := c.Named(scenario.Octavia, "lbaas/pools", "shop-https").ID
 	member := "lbaas/pools/" + pool + "/members/" + c.Named(scenario.Octavia, "lbaas/pools/"+pool+"/members", "web1").ID
 	c.Call(scenario.Octavia, "PUT", member, `{"member": {"admin_state_up": false}}`)

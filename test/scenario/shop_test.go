@@ -1,9 +1,12 @@
 package scenario_test
 
 import (
+	"fmt"
+	"strings"
 	"syscall"
 	"testing"
 
+	"ovnsight/backend/demo"
 	"ovnsight/test/scenario"
 	"ovnsight/test/terminal"
 )
@@ -23,10 +26,35 @@ func wantShopOn(c *scenario.Cloud, port string) {
 	c.WantAnswers("shop", 443, "web1:8443", "web2:8443")
 }
 
-func wantNoLoss(t *testing.T, stop func() (int, int)) {
+func wantNoLoss(t testing.TB, stop func() (int, int)) {
 	t.Helper()
-	if failed, sent := stop(); failed > 0 {
-		t.Errorf("%d of %d requests to the other listener failed", failed, sent)
+	if failed, sent := stop(); failed > 0 || sent == 0 {
+		t.Errorf("%d of %d requests failed", failed, sent)
+	}
+}
+
+// complaints is a test whose errors are kept, in place of failing it.
+type complaints struct {
+	testing.TB
+	made []string
+}
+
+func (c *complaints) Errorf(format string, arguments ...any) {
+	c.made = append(c.made, fmt.Sprintf(format, arguments...))
+}
+
+// Without the northbound database, nothing keeps the mappings.
+func TestTheSameMoveWithoutKeepingFailsTheNoLossAssertion(t *testing.T) {
+	t.Parallel()
+	c := scenario.Demo(t, demo.Options{})
+	delete(c.Env, "OVN_NB_DB")
+	delete(c.Env, "OVN_SB_DB")
+	stop := c.Traffic(443)
+	c.Apply(words("pool set-port shop-http 9090 --accept unguarded-mapping")...)
+	assertion := &complaints{TB: t}
+	wantNoLoss(assertion, stop)
+	if len(assertion.made) != 1 || strings.HasPrefix(assertion.made[0], "0 of") {
+		t.Errorf("the assertion said %q, want a loss", assertion.made)
 	}
 }
 
@@ -43,6 +71,10 @@ func TestTheSameMoveThroughOctaviaKillsBothPortsUntilRepaired(t *testing.T) {
 	c := scenario.Open(t, scenario.Everything)
 	number, port := otherPort(c)
 	c.Batch("shop", "shop-http", number)
+	if len(c.Mapped("shop")) > 0 {
+		wantShopOn(c, port)
+		c.NotApplicable("this provider keeps a mapping that another pool shares")
+	}
 	c.WantAnswers("shop", 80)
 	c.WantAnswers("shop", 443)
 

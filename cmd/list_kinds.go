@@ -2,15 +2,14 @@ package cmd
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"ovnsight/backend"
 	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/text"
 	"ovnsight/ovn/row"
+	"ovnsight/views/report"
 )
 
 func byStanding(a, b *cloud.Standing) int {
@@ -27,10 +26,10 @@ func balancerListing() listing[*cloud.Balancer, balancerJSON] {
 		project:  func(_ *cloud.Snapshot, b *cloud.Balancer) api.ID { return b.Project },
 		headings: []any{"NAME", "ID", "PROJECT", "VIPS", "LISTENERS", "SERVING", "HEALTH", "SUMMARY"},
 		cells: func(b *cloud.Balancer) []any {
-			listeners := mapped(b.Listeners, func(l *cloud.Listener) string {
-				return fmt.Sprintf("%d/%s", l.Port, strings.ToLower(string(l.Protocol)))
-			})
-			return []any{b.Name, b.ID.Short(), b.ProjectName, vipList(b), commaList(listeners), serving(b.Serving, b.Members, b.Health), b.Health, b.Summary}
+			return []any{
+				b.Name, b.ID.Short(), b.ProjectName, vipList(b), commaList(mapped(b.Listeners, report.ListenerPort)),
+				report.Serving(b.Serving, b.Members, b.Health), b.Health, report.BalancerSummary(b),
+			}
 		},
 		shape: balancerOf,
 	}
@@ -38,17 +37,6 @@ func balancerListing() listing[*cloud.Balancer, balancerJSON] {
 
 func vipList(b *cloud.Balancer) string {
 	return commaList(mapped(b.VIPs, func(vip cloud.VIP) string { return vip.Address.String() }))
-}
-
-// serving writes how many members get traffic, of those that should.
-func serving(some, all int, health cloud.Health) string {
-	switch {
-	case all == 0:
-		return ""
-	case health == cloud.Unknown && some < all:
-		return fmt.Sprintf("?/%d", all)
-	}
-	return fmt.Sprintf("%d/%d", some, all)
 }
 
 func routerListing() listing[*cloud.Router, routerJSON] {
@@ -63,17 +51,14 @@ func routerListing() listing[*cloud.Router, routerJSON] {
 		cells: func(r *cloud.Router) []any {
 			networks := mapped(r.Gateways, func(g *cloud.Gateway) text.Name { return g.Name })
 			chassis := mapped(r.Gateways, func(g *cloud.Gateway) text.Name { return cmp.Or(g.Active, "-") })
+			flags := mapped(report.Flags(r), report.Flag.Setting)
 			return []any{
 				r.Name, r.ID.Short(), r.ProjectName, commaList(networks), commaList(chassis),
-				onOff(r.ECMP), onOff(r.BFD), onOff(r.SNAT), r.Health, r.Summary,
+				flags[0], flags[1], flags[2], r.Health, report.RouterSummary(r),
 			}
 		},
 		shape: routerOf,
 	}
-}
-
-func onOff(flag cloud.Answer) string {
-	return map[cloud.Answer]string{cloud.Yes: "on", cloud.No: "off"}[flag]
 }
 
 func sessionListing() listing[*cloud.Session, sessionJSON] {
@@ -104,8 +89,7 @@ func sessionCells(s *cloud.Session) []any {
 	if s.Gateway != nil && s.Gateway.Address().IsValid() {
 		from = s.Gateway.Address()
 	}
-	timers := fmt.Sprintf("%d/%d/%d", s.Timers.MinTx, s.Timers.MinRx, s.Timers.Multiplier)
-	return []any{from, s.Name, s.State, s.Chassis, timers, s.Doubt}
+	return []any{from, s.Name, s.State, s.Chassis, report.Timers(s.Timers), s.Doubt}
 }
 
 func chassisListing() listing[chassisJSON, chassisJSON] {

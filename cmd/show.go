@@ -75,14 +75,14 @@ func (a *app) showRouter(ctx context.Context, word string, format outputFormat) 
 }
 
 // standingFacts starts the list of facts at the top of a page.
-func standingFacts(kind string, s cloud.Standing) *table {
+func standingFacts(kind string, s cloud.Standing, summary string) *table {
 	facts := newTable()
 	facts.add(kind, s.Name)
 	facts.add("ID", s.ID)
 	if s.ProjectName != "" {
 		facts.add("Project", s.ProjectName)
 	}
-	facts.add("Health", healthWords(s.Health, s.Summary))
+	facts.add("Health", healthWords(s.Health, summary))
 	return facts
 }
 

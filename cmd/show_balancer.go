@@ -4,13 +4,12 @@ import (
 	"fmt"
 	"strings"
 
-	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
-	"ovnsight/backend/text"
+	"ovnsight/views/report"
 )
 
 func balancerSections(lb *cloud.Balancer) []string {
-	facts := standingFacts("Load balancer", lb.Standing)
+	facts := standingFacts("Load balancer", lb.Standing, report.BalancerSummary(lb))
 	facts.add("VIPs", strings.Join(mapped(lb.VIPs, func(vip cloud.VIP) string {
 		if vip.Role == cloud.MainVIP {
 			return vip.Address.String()
@@ -46,72 +45,44 @@ func memberTree(lb *cloud.Balancer) string {
 	}
 	t := newTable("LISTENER / MEMBER", "OCTAVIA", "PROBE", "TRAFFIC", "MAPPING")
 	for _, listener := range lb.Listeners {
-		title := fmt.Sprintf("%s %d%s", listener.Protocol, listener.Port, ifDisabled(listener.Enabled))
 		if listener.Pool == nil {
-			t.add(title+", no pool", "", "", "", "")
+			t.add(noted(report.ListenerName(listener)+" -> no pool", report.PoolNotes(listener, nil)), "", "", "", "")
 			continue
 		}
-		addPool(t, title+" -> ", listener.Pool, serving(listener.Serving, listener.Members, listener.Health))
+		addPool(t, listener, listener.Pool)
 	}
 	for _, pool := range lb.Pools {
 		if len(pool.Listeners) == 0 {
-			addPool(t, "no listener -> ", pool, "")
+			addPool(t, nil, pool)
 		}
 	}
 	return t.String()
 }
 
-func ifDisabled(enabled bool) string {
-	if enabled {
-		return ""
+func noted(title string, notes []string) string {
+	if len(notes) == 0 {
+		return title
 	}
-	return " (disabled)"
+	return title + " (" + strings.Join(notes, ", ") + ")"
 }
 
-func addPool(t *table, lead string, pool *cloud.Pool, traffic string) {
-	title, probe, status := lead+pool.Name.String()+ifDisabled(pool.Enabled), "", ""
-	if pool.Monitor != nil {
-		probe = fmt.Sprintf("every %ds", pool.Monitor.Timing.Delay)
-	}
+// addPool adds a pool's rows. The listener is nil if it has none.
+func addPool(t *table, listener *cloud.Listener, pool *cloud.Pool) {
+	var status, traffic report.Line
 	if pool.Asked != nil {
-		status = octaviaStatus(pool.Asked.Common)
-		if pool.Asked.Persistence != nil {
-			title += " (persistence " + pool.Asked.Persistence.Type.String() + ")"
-		}
+		status = report.Octavia(&pool.Asked.Common)
 	}
-	t.add(title, status, probe, traffic, "")
+	if listener != nil {
+		traffic = report.Serving(listener.Serving, listener.Members, listener.Health)
+	}
+	title := report.ListenerName(listener) + " -> " + pool.Name.String()
+	t.add(noted(title, report.PoolNotes(listener, pool)), status, report.Monitor(pool), traffic, "")
 	for _, member := range pool.Members {
-		title, status := "  "+member.Label()+ifDisabled(member.Enabled != cloud.No), ""
-		if member.Asked != nil {
-			status = octaviaStatus(member.Asked.Common)
-			if member.Asked.Weight != 1 {
-				title += fmt.Sprintf(" (weight %d)", member.Asked.Weight)
-			}
+		if status = (report.Line{}); member.Asked != nil {
+			status = report.Octavia(&member.Asked.Common)
 		}
-		t.add(title, status, member.Probe, member.Traffic, mappingWords(member))
+		t.add(noted("  "+member.Label(), report.MemberNotes(member)), status, report.Probe(member), member.Traffic, report.Mapping(member))
 	}
-}
-
-func octaviaStatus(record api.Common) string {
-	if record.Provisioning != api.Active {
-		return string(record.Provisioning)
-	}
-	return string(record.Operating)
-}
-
-func mappingWords(member *cloud.Member) string {
-	mapping := member.Mapping
-	if mapping == nil || (!member.Pool.Probed() && member.Probe == cloud.Unmonitored) {
-		return ""
-	}
-	references := text.Count(len(mapping.Refs), "ref")
-	switch {
-	case !mapping.State.Faulty():
-		return references
-	case mapping.Need == cloud.Required:
-		return fmt.Sprintf("%s (%s)", strings.ToUpper(string(mapping.State)), references)
-	}
-	return fmt.Sprintf("%s, not needed now (%s)", mapping.State, references)
 }
 
 // memberReasons explains each member whose traffic is known not to be as asked.

@@ -1,17 +1,17 @@
 package cmd
 
 import (
-	"cmp"
 	"fmt"
+	"strings"
 
 	"ovnsight/backend/cloud"
+	"ovnsight/views/report"
 )
 
 func routerSections(r *cloud.Router) []string {
-	facts := standingFacts("Router", r.Standing)
+	facts := standingFacts("Router", r.Standing, report.RouterSummary(r))
 	if len(r.Gateways) > 0 {
-		flag := func(answer cloud.Answer) string { return cmp.Or(onOff(answer), "unknown") }
-		facts.add("Flags", fmt.Sprintf("ECMP %s, BFD %s, SNAT %s", flag(r.ECMP), flag(r.BFD), flag(r.SNAT)))
+		facts.add("Flags", strings.Join(mapped(report.Flags(r), report.Flag.String), ", "))
 	}
 	if r.Pinned != "" {
 		facts.add("Pinned to", r.Pinned)

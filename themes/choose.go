@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 )
 
@@ -73,9 +74,9 @@ func (t Theme) With(role Role, word string) (Theme, error) {
 	if err != nil {
 		return Theme{}, err
 	}
-	next := style{foreground: chosen, bold: t.styles[role].bold}
+	next := lipgloss.NewStyle().Foreground(chosen).Bold(t.styles[role].GetBold())
 	if role >= Selection {
-		next.foreground, next.background = contrast(chosen), chosen
+		next = next.Foreground(contrast(chosen)).Background(chosen)
 	}
 	t.styles[role] = next
 	return t, nil

@@ -3,8 +3,9 @@
 package themes
 
 import (
-	"image/color"
+	"strings"
 
+	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 )
 
@@ -27,15 +28,10 @@ const (
 	roles
 )
 
-type style struct {
-	foreground, background color.Color
-	bold, faint, reverse   bool
-}
-
-// Theme is a look for every role.
+// Theme is a Lip Gloss style for every role.
 type Theme struct {
 	Name   string
-	styles [roles]style
+	styles [roles]lipgloss.Style
 }
 
 // The built-in themes.
@@ -47,72 +43,59 @@ const (
 )
 
 func builtIn() []Theme {
-	type index = ansi.IndexedColor
+	type styles = [roles]lipgloss.Style
+	plain := lipgloss.NewStyle()
+	bold, faint, reverse := plain.Bold(true), plain.Faint(true), plain.Reverse(true)
+	ink := func(color ansi.IndexedColor) lipgloss.Style { return plain.Foreground(color) }
+	on := func(color, paper ansi.IndexedColor) lipgloss.Style { return ink(color).Background(paper) }
 	return []Theme{
-		{Terminal, [roles]style{
-			Muted: {faint: true}, Heading: {bold: true}, Border: {faint: true},
-			Accent: {foreground: ansi.Cyan, bold: true},
-			Good:   {foreground: ansi.Green}, Warning: {foreground: ansi.Yellow}, Bad: {foreground: ansi.Red, bold: true},
-			Selection: {reverse: true}, Badge: {reverse: true, bold: true},
-			Alarm: {foreground: ansi.BrightWhite, background: ansi.Red, bold: true},
+		{Terminal, styles{
+			Muted: faint, Heading: bold, Border: faint, Accent: bold.Foreground(lipgloss.Cyan),
+			Good: plain.Foreground(lipgloss.Green), Warning: plain.Foreground(lipgloss.Yellow), Bad: bold.Foreground(lipgloss.Red),
+			Selection: reverse, Badge: reverse.Bold(true), Alarm: bold.Foreground(lipgloss.BrightWhite).Background(lipgloss.Red),
 		}},
-		{Dark, [roles]style{
-			Muted: {foreground: index(246)}, Heading: {bold: true}, Border: {foreground: index(240)},
-			Accent: {foreground: index(75), bold: true},
-			Good:   {foreground: index(114)}, Warning: {foreground: index(221)}, Bad: {foreground: index(210), bold: true},
-			Selection: {foreground: index(231), background: index(24)},
-			Badge:     {foreground: index(16), background: index(75), bold: true},
-			Alarm:     {foreground: index(231), background: index(124), bold: true},
+		{Dark, styles{
+			Muted: ink(246), Heading: bold, Border: ink(240), Accent: ink(75).Bold(true),
+			Good: ink(114), Warning: ink(221), Bad: ink(210).Bold(true),
+			Selection: on(231, 24), Badge: on(16, 75).Bold(true), Alarm: on(231, 124).Bold(true),
 		}},
-		{Light, [roles]style{
-			Muted: {foreground: index(242)}, Heading: {bold: true}, Border: {foreground: index(248)},
-			Accent: {foreground: index(25), bold: true},
-			Good:   {foreground: index(28)}, Warning: {foreground: index(130)}, Bad: {foreground: index(160), bold: true},
-			Selection: {foreground: index(16), background: index(153)},
-			Badge:     {foreground: index(231), background: index(25), bold: true},
-			Alarm:     {foreground: index(231), background: index(160), bold: true},
+		{Light, styles{
+			Muted: ink(242), Heading: bold, Border: ink(248), Accent: ink(25).Bold(true),
+			Good: ink(28), Warning: ink(130), Bad: ink(160).Bold(true),
+			Selection: on(16, 153), Badge: on(231, 25).Bold(true), Alarm: on(231, 160).Bold(true),
 		}},
-		{Monochrome, [roles]style{
-			Heading: {bold: true}, Accent: {bold: true}, Bad: {bold: true},
-			Selection: {reverse: true}, Badge: {reverse: true, bold: true}, Alarm: {reverse: true, bold: true},
+		{Monochrome, styles{
+			Heading: bold, Accent: bold, Bad: bold, Selection: reverse, Badge: reverse.Bold(true), Alarm: reverse.Bold(true),
 		}},
 	}
+}
+
+// Pane is the style of a framed pane or dialog.
+func (t Theme) Pane(border lipgloss.Border) lipgloss.Style {
+	return lipgloss.NewStyle().Border(border).BorderForeground(t.styles[Border].GetForeground()).Padding(0, 1)
 }
 
 // Sequences holds the escape sequence that starts each role, in and out of the selected row.
 type Sequences struct{ Plain, Selected [roles]string }
 
-// Sequences compiles the theme, so that drawing a frame only joins strings.
+// Sequences renders each style once, so that drawing a frame's thousand cells only joins strings.
 func (t Theme) Sequences() *Sequences {
 	var compiled Sequences
 	for role, own := range t.styles {
-		compiled.Plain[role] = own.sequence()
-		selected := t.styles[Selection]
-		selected.bold = own.bold
-		if selected.background != nil && own.foreground != nil && Role(role) >= Good && Role(role) <= Bad {
-			selected.foreground = own.foreground
+		selected := t.styles[Selection].Bold(own.GetBold())
+		if Role(role) >= Good && Role(role) <= Bad && hasInk(own) && hasPaper(selected) {
+			selected = selected.Foreground(own.GetForeground())
 		}
-		compiled.Selected[role] = selected.sequence()
+		compiled.Plain[role], compiled.Selected[role] = opening(own), opening(selected)
 	}
 	return &compiled
 }
 
-func (s style) sequence() string {
-	sequence := ansi.Style{}.Reset()
-	if s.foreground != nil {
-		sequence = sequence.ForegroundColor(s.foreground)
-	}
-	if s.background != nil {
-		sequence = sequence.BackgroundColor(s.background)
-	}
-	if s.bold {
-		sequence = sequence.Bold()
-	}
-	if s.faint {
-		sequence = sequence.Faint()
-	}
-	if s.reverse {
-		sequence = sequence.Reverse(true)
-	}
-	return sequence.String()
+func hasInk(style lipgloss.Style) bool   { return style.GetForeground() != lipgloss.NoColor{} }
+func hasPaper(style lipgloss.Style) bool { return style.GetBackground() != lipgloss.NoColor{} }
+
+// opening is what a style writes before its text, after ending whichever came before.
+func opening(style lipgloss.Style) string {
+	before, _, _ := strings.Cut(style.Render("x"), "x")
+	return ansi.ResetStyle + before
 }

@@ -11,7 +11,7 @@ func TestSelectionShowsOnAnyBackground(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, theme := range all {
-		if s := theme.styles[Selection]; !s.reverse && (s.foreground == nil || s.background == nil) {
+		if s := theme.styles[Selection]; !s.GetReverse() && (!hasInk(s) || !hasPaper(s)) {
 			t.Errorf("theme %s leaves a colour of the selection to the terminal", theme.Name)
 		}
 	}
@@ -20,7 +20,7 @@ func TestSelectionShowsOnAnyBackground(t *testing.T) {
 func TestMonochromeHasNoColor(t *testing.T) {
 	theme, _ := Find(builtIn(), Monochrome)
 	for role, s := range theme.styles {
-		if s.foreground != nil || s.background != nil {
+		if hasInk(s) || hasPaper(s) {
 			t.Errorf("role %s has a colour", roleNames[role])
 		}
 	}
@@ -35,6 +35,27 @@ func TestBadThemeNamesCauseAndCure(t *testing.T) {
 	} {
 		if _, err := All(map[string]Custom{"mine": custom}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %s", err, want)
+		}
+	}
+}
+
+func TestAUsersColoursReachTheTerminal(t *testing.T) {
+	all, err := All(map[string]Custom{"mine": {Base: Dark, Colors: map[string]string{"selection": "#005f87", "good": "bright-green", "bad": "9"}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	theme, _ := Find(all, "mine")
+	sequences := theme.Sequences()
+	for want, got := range map[string]string{
+		"\x1b[m":                             sequences.Plain[Text],
+		"\x1b[m\x1b[92m":                     sequences.Plain[Good],
+		"\x1b[m\x1b[1;38;5;9m":               sequences.Plain[Bad],
+		"\x1b[m\x1b[38;5;246m":               sequences.Plain[Muted],
+		"\x1b[m\x1b[92;48;2;0;95;135m":       sequences.Selected[Good],
+		"\x1b[m\x1b[38;5;231;48;2;0;95;135m": sequences.Selected[Muted],
+	} {
+		if got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

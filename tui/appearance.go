@@ -9,16 +9,17 @@ import (
 
 	"ovnsight/backend/config"
 	"ovnsight/themes"
+	"ovnsight/views/widget"
 )
 
 // appearance is what the terminal can show, and how the operator wants it shown.
 type appearance struct {
-	profile   colorprofile.Profile
-	ascii     bool
-	themes    []themes.Theme
-	theme     themes.Theme
-	badge     string
-	sequences *themes.Sequences
+	profile colorprofile.Profile
+	ascii   bool
+	themes  []themes.Theme
+	theme   themes.Theme
+	badge   string
+	*widget.Painter
 }
 
 // newAppearance goes by the environment alone: asking the terminal can stall the start.
@@ -67,6 +68,6 @@ func (a *appearance) use(theme themes.Theme, badge string) error {
 			badged = colored
 		}
 	}
-	a.theme, a.badge, a.sequences = theme, badge, badged.Sequences()
+	a.theme, a.badge, a.Painter = theme, badge, widget.NewPainter(badged, a.ascii)
 	return nil
 }

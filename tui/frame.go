@@ -26,26 +26,26 @@ const minWidth, minHeight = 60, 14
 func (m *model) tooSmall() bool { return m.width > 0 && (m.width < minWidth || m.height < minHeight) }
 
 func (m *model) draw() {
-	if m.width == 0 {
-		return
-	}
-	var lines []widget.Line
-	if m.tooSmall() {
-		lines = widget.Wrap([]widget.Line{
+	switch {
+	case m.width == 0:
+	case m.tooSmall():
+		m.frame.painted, m.frame.expires = m.paint(widget.Fill(widget.Wrap([]widget.Line{
 			widget.Inf(themes.Warning, "The window is too small: %dx%d, and ovnsight needs %dx%d.", m.width, m.height, minWidth, minHeight),
 			widget.Plain("Only q works until it is larger."),
-		}, m.width)
-		m.frame.expires = time.Time{}
-	} else {
-		lines = m.compose()
+		}, m.width), m.height)...), time.Time{}
+	default:
+		m.frame.painted = m.compose()
 	}
+}
+
+func (m *model) paint(lines ...widget.Line) string {
 	for i, line := range lines {
 		lines[i] = line.Clip(m.width)
 	}
-	m.frame.painted = widget.Paint(widget.Fill(lines, m.height), m.look.sequences, m.look.ascii)
+	return m.look.Paint(lines...)
 }
 
-func (m *model) compose() []widget.Line {
+func (m *model) compose() string {
 	// The bars keep their own clock, because they go on telling the truth while the screen is frozen.
 	clock := views.Clock{Now: time.Now()}
 	m.state.Clock = clock
@@ -57,28 +57,38 @@ func (m *model) compose() []widget.Line {
 	body := m.browser.Draw(m.width, m.height-m.frame.bodyTop-2)
 
 	// Messages cover the foot of the screen, and so never move the rows.
-	messages := widget.Indent(m.messages(len(body)/3), 1)
+	foot := widget.Indent(m.messages(len(body.Main)/3), 1)
+	var middle string
 	if dialog := m.dialog(); dialog != nil {
-		body = m.overlay(dialog, append(body, nil), messages)
+		middle = m.overlay(dialog, widget.Fill(body.Main, len(body.Main)+1-len(foot)))
 	} else {
-		if len(messages) > 0 {
-			copy(body[len(body)-len(messages)-1:], append([]widget.Line{widget.Rule(m.width)}, messages...))
+		if len(foot) > 0 {
+			foot = slices.Insert(foot, 0, widget.Rule(m.width))
 		}
-		body = append(body, widget.Concat(widget.Spaces(1), m.browser.Hints(m.width-2)))
+		middle = m.panes(body, len(body.Main)-len(foot))
+		foot = append(foot, widget.Concat(widget.Spaces(1), m.browser.Hints(m.width-2)))
 	}
 	if expires := m.state.Clock.Expires; m.frozen.IsZero() && !expires.IsZero() {
 		clock.Until(expires)
 	}
 	m.frame.expires = clock.Expires
-	return slices.Concat([]widget.Line{m.tabBar()}, banners, body, []widget.Line{status})
+	return m.paint(slices.Insert(banners, 0, m.tabBar())...) + "\n" + middle + "\n" + m.paint(append(foot, status)...)
 }
 
-func (m *model) overlay(dialog views.Dialog, body, messages []widget.Line) []widget.Line {
-	const widest, borders = 110, 2
-	body = body[:len(body)-len(messages)]
-	width := min(m.width-2-widget.BoxMargin, widest)
-	title, lines := dialog.Draw(width, len(body)-borders)
+// panes paints the screen's first lines, with its side pane if it has one.
+func (m *model) panes(body views.Body, height int) string {
+	side := body.Side
+	if side == nil {
+		return m.paint(body.Main[:height]...)
+	}
+	box := m.look.Box(side.Title, widget.Fill(side.Lines, height-widget.BoxBorders), side.Width)
+	return m.look.Beside(body.Main[:height], m.width-side.Width-widget.BoxMargin, box)
+}
+
+func (m *model) overlay(dialog views.Dialog, beneath []widget.Line) string {
+	const widest = 110
+	width, height := min(m.width-2-widget.BoxMargin, widest), len(beneath)-widget.BoxBorders
+	title, lines := dialog.Draw(width, height)
 	// In a window that banners have left too low, the end of a dialog is kept: it says what the keys do.
-	lines = lines[max(0, len(lines)-len(body)+borders):]
-	return append(widget.Overlay(body, widget.Box(title, lines, width), m.width), messages...)
+	return m.look.Overlay(beneath, m.width, m.look.Box(title, lines[max(0, len(lines)-height):], width))
 }

@@ -8,6 +8,7 @@ import (
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/plan"
 	"ovnsight/themes"
+	"ovnsight/views/report"
 	"ovnsight/views/widget"
 )
 
@@ -153,16 +154,17 @@ func partsOf(b *cloud.Balancer) []part {
 
 func (s *balancerScreen) page() page {
 	b := s.balancer
-	p := page{tab: BalancersTab, title: crumbs(BalancersTab, string(balancerName(b))), detailShare: 4}
+	p := page{tab: BalancersTab, title: crumbs(BalancersTab, string(report.BalancerName(b))), detailShare: 4}
 	if s.deleted {
 		p.empty = gone("load balancer")
 		return p
 	}
-	p.summary = facts(summaryCell(&b.Standing), healthCell(b.Health))
+	p.summary = facts(summaryCell(&b.Standing, report.BalancerSummary(b)), balancerState(b))
 	p.intro = lines(balancerFacts(b), ownership(b))
 	p.empty = s.state.nothing("listeners or pools", unless(b.Origin != cloud.OVNProvider, "Press a to create a listener."))
 	if selected, ok := s.Selected(); ok && b.Origin == cloud.OVNProvider {
 		p.detail = s.explain(selected)
+		p.vital = min(len(p.detail), 3)
 	}
 	if troubles := s.state.troubles(&b.Standing); len(troubles) > 0 {
 		p.detail = slices.Concat(p.detail, []widget.Line{nil, widget.In(themes.Heading, "Findings on this load balancer")}, troubles)

@@ -2,14 +2,13 @@ package views
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/plan"
-	"ovnsight/backend/text"
 	"ovnsight/themes"
+	"ovnsight/views/report"
 	"ovnsight/views/widget"
 )
 
@@ -27,35 +26,30 @@ func newBalancers(state *State) *balancers {
 	s.Order = func(a, b lb) int { return worstFirst(&a.Standing, &b.Standing) }
 	s.Faulty = func(b lb) bool { return b.Health.Faulty() || len(b.Unreadable) > 0 }
 	s.Describe = func(b lb) widget.Words {
-		rest := []string{string(b.ID), b.Health.String(), b.Summary, b.Manager}
+		rest := []string{string(b.ID), b.Health.String(), report.BalancerSummary(b), b.Manager}
 		for _, vip := range b.VIPs {
 			rest = append(rest, vip.Address.String())
+		}
+		for member := range b.AllMembers() {
+			rest = append(rest, member.Address.String())
 		}
 		return widget.Words{Name: string(b.Name), Project: projectWords(&b.Standing), Rest: strings.Join(rest, " ")}
 	}
 	s.Columns = []widget.Column[lb]{
-		{Title: "NAME", Shrink: 14, Cell: func(b lb) widget.Line { return nameCell(balancerName(b)) },
+		{Title: "NAME", Shrink: 14, Cell: func(b lb) widget.Line { return nameCell(report.BalancerName(b)) },
 			Compare: func(a, b lb) int { return widget.Natural(a.Name, b.Name) }},
 		{Title: "VIP", Shrink: 15, Cell: vipCell, Compare: func(a, b lb) int { return a.VIP().Compare(b.VIP()) }},
 		{Title: "PROJECT", Shrink: 8, Spare: 1, Cell: func(b lb) widget.Line { return nameCell(b.ProjectName) },
 			Compare: func(a, b lb) int { return widget.Natural(a.ProjectName, b.ProjectName) }},
-		{Title: "STATE", Cell: func(b lb) widget.Line { return healthCell(b.Health) }},
-		{Title: "SERVING", Right: true, Cell: func(b lb) widget.Line { return servingCell(b.Serving, b.Members, b.Health) },
+		{Title: "STATE", Cell: balancerState},
+		{Title: "SERVING", Right: true, Cell: func(b lb) widget.Line { return cell(report.Serving(b.Serving, b.Members, b.Health)) },
 			Compare: func(a, b lb) int { return cmp.Compare(a.Members, b.Members) }},
 		{Title: "LISTENERS", Shrink: 16, Spare: 2, Cell: func(b lb) widget.Line { return widget.Plain(listenerPorts(b)) }},
-		{Title: "WHY", Shrink: 22, Cell: func(b lb) widget.Line {
-			return widget.Join(", ", summaryCell(&b.Standing), widget.Muted(b.Manager))
+		{Title: "WHY", Shrink: 22, Whole: func(b lb) bool { return b.Health < cloud.Unknown }, Cell: func(b lb) widget.Line {
+			return widget.Join(", ", summaryCell(&b.Standing, report.BalancerSummary(b)), widget.Muted(b.Manager))
 		}},
 	}
 	return s
-}
-
-// balancerName is its name, or the start of its id where it goes by its VIP. Tenants' VIPs are often the same.
-func balancerName(b *cloud.Balancer) text.Name {
-	if string(b.Name) == addressText(b.VIP()) {
-		return text.Name(b.ID.Short())
-	}
-	return b.Name
 }
 
 func vipCell(b *cloud.Balancer) widget.Line {
@@ -64,24 +58,6 @@ func vipCell(b *cloud.Balancer) widget.Line {
 		cell = widget.Concat(cell, widget.Inf(themes.Muted, " +%d", len(b.VIPs)-1))
 	}
 	return cell
-}
-
-func servingCell(serving, members int, health cloud.Health) widget.Line {
-	switch {
-	case members == 0:
-		return widget.Muted(widget.Dash)
-	case health == cloud.Unknown:
-		return widget.Inf(themes.Warning, "?/%d", members)
-	case serving < members:
-		return widget.Inf(healthLooks[health].role, "%d/%d", serving, members)
-	}
-	return widget.Inf(themes.Text, "%d/%d", serving, members)
-}
-
-func listenerPorts(b *cloud.Balancer) string {
-	return strings.Join(each(b.Listeners, func(l *cloud.Listener) string {
-		return fmt.Sprintf("%s/%d", strings.ToLower(string(l.Protocol)), l.Port)
-	}), " ")
 }
 
 // origin names what a load balancer is, if it is not the OVN provider's.
@@ -115,10 +91,11 @@ func (s *balancers) page() page {
 	}
 	if b, ok := s.Selected(); ok {
 		p.detail = slices.Concat(
-			lines(facts(widget.In(themes.Heading, string(balancerName(b))), widget.Plain(b.Summary))),
+			lines(facts(widget.In(themes.Heading, string(report.BalancerName(b))), widget.Plain(report.BalancerSummary(b)))),
 			s.state.troubles(&b.Standing),
 			lines(facts(balancerFacts(b), fact("listens on", listenerPorts(b))), ownership(b)),
 		)
+		p.vital, p.picture = 1, func() report.Path { return report.BalancerPicture(b) }
 	}
 	return p
 }
@@ -128,7 +105,7 @@ func balancerFacts(b *cloud.Balancer) widget.Line {
 	parts := each(b.VIPs, func(vip cloud.VIP) widget.Line { return fact(labels[vip.Role], vip.Address.String()) })
 	parts = append(parts, fact("project", string(b.ProjectName)))
 	if b.Asked != nil {
-		parts = append(parts, widget.Concat(widget.Muted("Octavia "), octaviaCell(&b.Asked.Common)))
+		parts = append(parts, widget.Concat(widget.Muted("Octavia "), Toned(report.Octavia(&b.Asked.Common))))
 	}
 	if !b.Enabled() {
 		parts = append(parts, widget.In(themes.Warning, "disabled"))
@@ -164,4 +141,16 @@ func balancerValues(b *cloud.Balancer) []value {
 		values = append(values, value{string(vip.Role), vip.Address.String()})
 	}
 	return append(values, value{"project id", b.Project.String()})
+}
+
+func listenerPorts(b *cloud.Balancer) string {
+	return strings.Join(each(b.Listeners, report.ListenerPort), " ")
+}
+
+// balancerState is its health, or with nothing else to go by, Octavia's word in doubt.
+func balancerState(b *cloud.Balancer) widget.Line {
+	if report.OnlyOctavia(b) {
+		return lookUnknown.say(report.Octavia(&b.Asked.Common).Text)
+	}
+	return healthCell(b.Health)
 }

@@ -104,7 +104,11 @@ func (b *Browser) Actions() []Action {
 		}},
 		{Key: keyView, Run: func() Intent {
 			page := current.page()
-			return Show{NewText(page.title.String(), slices.Concat(page.intro, page.detail))}
+			text := NewText(page.title.String(), slices.Concat(page.intro, page.detail))
+			if page.picture != nil {
+				text.picture = page.picture()
+			}
+			return Show{text}
 		}},
 	}, list.arrangeActions())
 }

@@ -109,10 +109,10 @@ func worstFirst(a, b *cloud.Standing) int {
 }
 
 // summaryCell gives the reason for an object's health.
-func summaryCell(standing *cloud.Standing) widget.Line {
-	summary := widget.Muted(standing.Summary)
+func summaryCell(standing *cloud.Standing, reason string) widget.Line {
+	summary := widget.Muted(reason)
 	if standing.Health.Faulty() {
-		summary = widget.Plain(standing.Summary)
+		summary = widget.Plain(reason)
 	}
 	if len(standing.Unreadable) > 0 {
 		summary = widget.Join(", ", widget.In(themes.Warning, "unreadable rows"), summary)
@@ -150,6 +150,14 @@ func Toned(line report.Line) widget.Line {
 		report.Good: themes.Good, report.Warning: themes.Warning, report.Bad: themes.Bad,
 	}
 	return widget.In(roles[line.Tone], line.Text)
+}
+
+// cell is Toned for a table, where an empty cell shows a dash.
+func cell(words report.Line) widget.Line {
+	if words.Text == "" {
+		return widget.Muted(widget.Dash)
+	}
+	return Toned(words)
 }
 
 func errorLines(err error) []widget.Line {

@@ -3,6 +3,7 @@ package views
 import (
 	tea "charm.land/bubbletea/v2"
 
+	"ovnsight/views/report"
 	"ovnsight/views/widget"
 )
 
@@ -26,6 +27,7 @@ const hintHeight = 2
 type Text struct {
 	title   string
 	lines   []widget.Line
+	picture report.Path
 	actions []Action
 	pager   widget.Pager
 }
@@ -41,7 +43,7 @@ func (t *Text) Draw(width, height int) (string, []widget.Line) {
 			hints = append(hints, hint(action.Key.Presses[0], action.Caption()))
 		}
 	}
-	return t.title, withHints(t.pager.Draw(widget.Wrap(t.lines, width), height-hintHeight), append(hints, hint("esc", "close"))...)
+	return t.title, withHints(t.pager.Draw(illustrated(t.lines, t.picture, width), height-hintHeight), append(hints, hint("esc", "close"))...)
 }
 
 // Press implements Dialog.

@@ -8,6 +8,7 @@ import (
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/text"
 	"ovnsight/themes"
+	"ovnsight/views/report"
 	"ovnsight/views/widget"
 )
 
@@ -36,7 +37,7 @@ func newFindings(state *State) *findings {
 		{Title: "FIX", Cell: func(f finding) widget.Line {
 			return widget.In(themes.Accent, unless(len(f.Fix) == 0, keyFix.Presses[0]))
 		}},
-		{Title: "SUMMARY", Shrink: 44, Cell: func(f finding) widget.Line { return widget.Plain(f.Summary) }},
+		{Title: "SUMMARY", Shrink: 44, Whole: s.Faulty, Cell: func(f finding) widget.Line { return widget.Plain(f.Summary) }},
 	}
 	return s
 }
@@ -54,7 +55,7 @@ func (s *State) projectOf(object cloud.Ref) string {
 
 func (s *State) ownerName(object cloud.Ref) text.Name {
 	if balancer := s.Cloud.Balancer(object.Owner); balancer != nil {
-		return balancerName(balancer)
+		return report.BalancerName(balancer)
 	}
 	if router := s.Cloud.Router(object.Owner); router != nil {
 		return router.Name
@@ -95,7 +96,7 @@ func (s *findings) page() page {
 		p.empty = lines(lookGood.say("Every rule ran, and found nothing wrong."), widget.Muted("This list is live."))
 	}
 	if finding, ok := s.Selected(); ok {
-		p.detail = s.explain(finding)
+		p.detail, p.vital = s.explain(finding), 1
 	}
 	return p
 }

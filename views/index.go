@@ -10,6 +10,7 @@ import (
 
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/text"
+	"ovnsight/views/report"
 	"ovnsight/views/widget"
 )
 
@@ -43,7 +44,7 @@ func NewIndex(snapshot *cloud.Snapshot) *Index {
 	})
 	for _, b := range balancers {
 		ref := b.Ref()
-		ref.Name = balancerName(b)
+		ref.Name = report.BalancerName(b)
 		x.add(ref, b.ProjectName, b.Health, each(b.VIPs, func(vip cloud.VIP) string { return vip.Address.String() })...)
 	}
 	for _, r := range routers {
@@ -66,7 +67,7 @@ func NewIndex(snapshot *cloud.Snapshot) *Index {
 }
 
 func (x *Index) addParts(b *cloud.Balancer) {
-	name := balancerName(b)
+	name := report.BalancerName(b)
 	for _, l := range b.Listeners {
 		x.add(l.Ref, name, l.Health, each(b.VIPs, func(vip cloud.VIP) string { return netip.AddrPortFrom(vip.Address, l.Port).String() })...)
 	}

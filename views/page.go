@@ -7,49 +7,111 @@ import (
 	"ovnsight/views/widget"
 )
 
-// Draw returns exactly height lines: the title, the rows, and the pane of details.
-func (b *Browser) Draw(width, height int) []widget.Line {
+// Body is a screen, drawn.
+type Body struct {
+	// Main has exactly the height that was asked for: the title, the rows, and the details unless they are at the side.
+	Main []widget.Line
+	// Side is nil unless the window is wide.
+	Side *Pane
+}
+
+// Pane is lines to be framed under a title. Width is that of the lines.
+type Pane struct {
+	Title string
+	Lines []widget.Line
+	Width int
+}
+
+// Draw draws the screen that shows.
+func (b *Browser) Draw(width, height int) Body {
+	const wide, widestSide = 160, 84
 	current := b.current()
 	page, list := current.page(), current.rows()
 	b.tab = page.tab
-	inner := width - 2
-	status := widget.Join("  ", page.title, list.Status())
-	if len(list.Status()) > 0 && status.Width()+page.summary.Width() >= inner {
-		page.summary = nil
+	var side *Pane
+	if width >= wide {
+		side = &Pane{Title: "Details", Width: min(width*2/5, widestSide) - widget.BoxMargin}
+		side.Lines = clipped(page.details(side.Width), height-widget.BoxBorders)
+		width, page.detail, page.picture = width-side.Width-widget.BoxMargin, nil, nil
 	}
-	lines := []widget.Line{widget.Between(status, page.summary.ClipLeft(max(inner-status.Width()-2, inner/2)), inner)}
-	lines = widget.Indent(append(lines, clipped(widget.Wrap(page.intro, inner), max(height/5, 1))...), 1)
-	if height > 24 {
-		lines = append(lines, nil)
-	}
-	b.firstRow = len(lines) + 1
+	lines := page.head(list.Status(), width, height)
+	b.firstRow = len(lines)
 
-	const fewestRows, tallestPane = 4, 18
-	shown, all := list.Counts()
-	room := height - len(lines) - 1
-	paneHeight := max(0, min(max(height/page.detailShare, 4), tallestPane, room-fewestRows))
-	// A short list leaves its room to the details. The split rests on all rows, so that filtering does not move it.
-	if !page.growing {
-		paneHeight = max(paneHeight, min(room-all-2, room-fewestRows-3))
+	room, pane := height-len(lines)-1, []widget.Line(nil)
+	if side == nil {
+		pane = page.pane(list, width, height, room)
 	}
-	var body []widget.Line
-	switch {
-	case all == 0:
-		body = widget.Indent(widget.Wrap(append([]widget.Line{nil}, page.empty...), width-6), 3)
-		paneHeight = max(0, min(paneHeight, room-len(body)-1))
-	case shown == 0:
-		body = []widget.Line{nil, widget.Muted("   Nothing matches. Esc shows everything again.")}
-	default:
-		body = list.Draw(width, room-paneHeight)
-	}
-	lines = append(lines, widget.Fill(body, room-paneHeight)...)
-	position := list.Position()
-	if len(page.detail)+len(position) > 0 {
+	lines = append(lines, widget.Fill(page.rows(list, width, room-len(pane)), room-len(pane))...)
+	if position := list.Position(); len(page.detail)+len(position) > 0 {
 		lines = append(lines, widget.Concat(widget.Rule(width-position.Width()-2), position, widget.Rule(2)))
 	}
-	const widestProse = 140
-	detail := clipped(widget.Wrap(page.detail, min(inner, widestProse)), paneHeight)
-	return widget.Fill(append(lines, widget.Indent(detail, 1)...), height)
+	return Body{widget.Fill(append(lines, widget.Indent(pane, 1)...), height), side}
+}
+
+// head is the title and the introduction. A summary that does not fit beside the title goes under it.
+func (p *page) head(status widget.Line, width, height int) []widget.Line {
+	inner := width - 2
+	title, intro := widget.Join("  ", p.title, status), clipped(widget.Wrap(p.intro, inner), max(height/5, 1))
+	switch {
+	case title.Width()+p.summary.Width()+2 <= inner:
+		title = widget.Between(title, p.summary, inner)
+	case len(status) == 0:
+		intro = slices.Concat(clipped(widget.Wrap(lines(p.summary), inner), max(height/5, 1)), intro)
+	}
+	head := widget.Indent(append([]widget.Line{title.Clip(inner)}, intro...), 1)
+	if height > 24 {
+		head = append(head, nil)
+	}
+	return head
+}
+
+func (p *page) rows(list rows, width, height int) []widget.Line {
+	switch shown, all := list.Counts(); {
+	case all == 0:
+		return p.emptiness(width)
+	case shown == 0:
+		return []widget.Line{nil, widget.Muted("   Nothing matches. Esc shows everything again.")}
+	}
+	return list.Draw(width, height)
+}
+
+func (p *page) emptiness(width int) []widget.Line {
+	return widget.Indent(widget.Wrap(append([]widget.Line{nil}, p.empty...), width-6), 3)
+}
+
+// pane is the details under the rows, at the height that it takes of their common room.
+func (p *page) pane(list rows, width, height, room int) []widget.Line {
+	const fewestRows, tallestPane, widestProse = 4, 18, 140
+	prose := min(width-2, widestProse)
+	detail, tall := widget.Wrap(p.detail, prose), 0
+	if p.detailShare > 0 {
+		tall = min(max(height/p.detailShare, 4), tallestPane)
+	}
+	if vital := len(widget.Wrap(p.detail[:p.vital], prose)); vital > 0 {
+		tall = max(tall, min(vital+1, len(detail))) // the line after them may have to say that there are more
+	}
+	tall = max(0, min(tall, room-fewestRows))
+	// A short list leaves its room to the details. The split rests on all rows, so that filtering does not move it.
+	if !p.growing {
+		tall = max(tall, min(room-list.Height(width, room)-1, room-fewestRows-3))
+	}
+	if _, all := list.Counts(); all == 0 {
+		tall = max(0, min(tall, room-len(p.emptiness(width))-1))
+	}
+	if len(detail)+2 < tall {
+		if whole := p.details(prose); len(whole) <= tall {
+			detail = whole
+		}
+	}
+	return widget.Fill(clipped(detail, tall), tall)
+}
+
+// details is the details and the picture.
+func (p *page) details(width int) []widget.Line {
+	if p.picture == nil {
+		return widget.Wrap(p.detail, width)
+	}
+	return illustrated(p.detail, p.picture(), width)
 }
 
 // clipped cuts lines to a height, and says how to read the rest.

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/plan"
 	"ovnsight/backend/text"
 	"ovnsight/themes"
+	"ovnsight/views/report"
 	"ovnsight/views/widget"
 )
 
@@ -26,9 +26,9 @@ func partName(p part) widget.Line {
 		// The address tells members apart, so a long name gives way to it.
 		return widget.Concat(widget.Spaces(2), nameCell(p.member.Name).Clip(18), widget.Plain("  "+p.member.Address.String()))
 	case p.listener == nil:
-		return widget.Concat(widget.Muted("no listener"), arrow, widget.In(themes.Heading, string(p.pool.Name)))
+		return widget.Concat(widget.Muted(report.ListenerName(nil)), arrow, widget.In(themes.Heading, string(p.pool.Name)))
 	}
-	port := widget.Inf(themes.Heading, "%s %d", p.listener.Protocol, p.listener.Port)
+	port := widget.In(themes.Heading, report.ListenerName(p.listener))
 	if p.pool == nil {
 		return widget.Concat(port, arrow, widget.Muted("no pool"))
 	}
@@ -38,111 +38,49 @@ func partName(p part) widget.Line {
 func partOctavia(p part) widget.Line {
 	switch {
 	case p.member != nil && p.member.Asked != nil:
-		return octaviaCell(&p.member.Asked.Common)
+		return Toned(report.Octavia(&p.member.Asked.Common))
 	case p.member != nil:
 		return nil
 	case p.pool != nil && p.pool.Asked != nil:
-		return octaviaCell(&p.pool.Asked.Common)
+		return Toned(report.Octavia(&p.pool.Asked.Common))
 	case p.listener != nil && p.listener.Asked != nil:
-		return octaviaCell(&p.listener.Asked.Common)
+		return Toned(report.Octavia(&p.listener.Asked.Common))
 	}
 	return nil
 }
 
-// octaviaCell is never green: Octavia's word proves nothing about traffic.
-func octaviaCell(asked *api.Common) widget.Line {
-	switch {
-	case asked.Provisioning == api.Errored:
-		return widget.In(themes.Bad, "in ERROR")
-	case asked.Provisioning.Pending():
-		return widget.In(themes.Warning, string(asked.Provisioning))
-	}
-	return widget.Plain(string(asked.Operating))
-}
-
 func partProbe(p part) widget.Line {
 	switch {
-	case p.member != nil && p.member.Probe == cloud.Unmonitored:
-		return widget.Muted(widget.Dash)
 	case p.member != nil:
-		roles := map[cloud.ProbeState]themes.Role{
-			cloud.ProbeOnline: themes.Good, cloud.ProbeOffline: themes.Bad, cloud.ProbeError: themes.Bad,
-			cloud.NoProbe: themes.Warning, cloud.ProbeUnknown: themes.Warning,
-		}
-		return widget.In(roles[p.member.Probe], string(p.member.Probe))
-	case p.pool != nil && p.pool.Monitor != nil:
-		return widget.Inf(themes.Text, "%s %ds", strings.ToLower(string(p.pool.Protocol)), p.pool.Monitor.Timing.Delay)
+		return Toned(report.Probe(p.member))
 	case p.pool != nil:
-		return widget.Muted("no monitor")
+		return Toned(report.Monitor(p.pool))
 	}
 	return nil
 }
 
 func partTraffic(p part) widget.Line {
-	switch m := p.member; {
-	case m == nil && p.listener != nil:
-		return servingCell(p.listener.Serving, p.listener.Members, p.listener.Health)
-	case m == nil:
-		return nil
-	case m.Traffic == cloud.Unsure:
-		return lookUnknown.say("unknown")
-	case m.Traffic == cloud.Yes && m.Wanted:
-		return lookGood.say("yes")
-	case m.Traffic == cloud.Yes:
-		return lookWarning.say("yes")
-	case m.Wanted:
-		return lookBad.say("no")
+	switch {
+	case p.member != nil:
+		return healthLooks[report.MemberHealth(p.member)].say(p.member.Traffic.String())
+	case p.listener != nil:
+		return cell(report.Serving(p.listener.Serving, p.listener.Members, p.listener.Health))
 	}
-	return lookIdle.say("off")
+	return nil
 }
 
 func partMapping(p part) widget.Line {
 	if p.member == nil {
 		return nil
 	}
-	mapping := p.member.Mapping
-	if mapping == nil {
-		return widget.Muted(widget.Dash)
-	}
-	references := text.Count(len(mapping.Refs), "ref")
-	switch {
-	case mapping.Need == cloud.Surplus:
-		return widget.Muted("surplus")
-	case mapping.Lost():
-		return widget.Inf(themes.Bad, "%s (%s)", strings.ToUpper(string(mapping.State)), references)
-	case mapping.State.Faulty():
-		return widget.Inf(themes.Warning, "%s (%s)", mapping.State, references)
-	case mapping.State == cloud.MappingUnverified:
-		return widget.Concat(widget.Plain(references), widget.Muted(", unverified"))
-	}
-	return widget.Plain(references)
+	return cell(report.Mapping(p.member))
 }
 
 func partNotes(p part) widget.Line {
-	var notes []string
-	note := func(holds bool, words string) {
-		if holds {
-			notes = append(notes, words)
-		}
+	if p.member != nil {
+		return widget.Muted(strings.Join(report.MemberNotes(p.member), ", "))
 	}
-	if m := p.member; m != nil {
-		note(m.Enabled == cloud.No, "disabled")
-		if m.Asked != nil {
-			note(m.Asked.Weight != 1, fmt.Sprintf("weight %d (ignored)", m.Asked.Weight))
-			note(m.Asked.Backup, "backup (ignored)")
-		}
-		return widget.Muted(strings.Join(notes, ", "))
-	}
-	note(p.listener != nil && !p.listener.Enabled, "listener disabled")
-	note(p.pool != nil && !p.pool.Enabled, "pool disabled")
-	if p.pool != nil && p.pool.Asked != nil {
-		if persistence := p.pool.Asked.Persistence; persistence != nil {
-			note(true, "persistence "+string(persistence.Type))
-		}
-		unread := len(p.pool.Asked.Members) - len(p.pool.Members)
-		note(unread > 0, text.Count(unread, "member")+" not read yet")
-	}
-	return widget.Muted(strings.Join(notes, ", "))
+	return widget.Muted(strings.Join(report.PoolNotes(p.listener, p.pool), ", "))
 }
 
 // explain fills the pane of details for a row.
@@ -180,7 +118,10 @@ func (s *balancerScreen) explainMember(m *cloud.Member) []widget.Line {
 	if m.Mapping != nil && m.Mapping.Restorable() && s.state.Unavailable(plan.Repair) == "" {
 		cause = strings.TrimSpace(cause + " Press r to restore it.")
 	}
-	return lines(widget.In(themes.Heading, explanation.Headline), widget.Join("  ", chain...), widget.Plain(cause), sharing(m))
+	if report.OnlyOctavia(s.balancer) && m.Asked != nil {
+		explanation.Headline = fmt.Sprintf("Octavia says that %s is %s, which is %s.", m.Name, report.Octavia(&m.Asked.Common), report.Unconfirmed)
+	}
+	return lines(widget.In(themes.Heading, explanation.Headline), widget.Plain(cause), widget.Join("  ", chain...), sharing(m))
 }
 
 // sharing says who holds the references to a member's mapping.

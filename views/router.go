@@ -9,6 +9,7 @@ import (
 	"ovnsight/backend/plan"
 	"ovnsight/backend/text"
 	"ovnsight/themes"
+	"ovnsight/views/report"
 	"ovnsight/views/widget"
 )
 
@@ -185,7 +186,7 @@ func (s *routerScreen) page() page {
 		p.empty = gone("router")
 		return p
 	}
-	p.summary = facts(summaryCell(&r.Standing), healthCell(r.Health))
+	p.summary = facts(summaryCell(&r.Standing, report.RouterSummary(r)), routerState(r))
 	p.intro = lines(routerFacts(r), headless(r))
 	p.empty = s.state.nothing("gateways", "Press a to add one.")
 	switch selected, ok := s.Selected(); {
@@ -194,6 +195,7 @@ func (s *routerScreen) page() page {
 	case ok && selected.gateway != nil:
 		p.detail = explainGateway(selected.gateway)
 	}
+	p.vital, p.picture = min(len(p.detail), 2), func() report.Path { return report.RouterPicture(s.state.Cloud, r) }
 	networks := each(r.Interfaces, func(i cloud.Interface) string { return i.NetworkName.String() + " " + joined(i.Addresses, " ") })
 	p.detail = append(p.detail, lines(fact("tenant networks", text.List(networks)))...)
 	if troubles := s.state.troubles(&r.Standing); len(troubles) > 0 {

@@ -10,6 +10,7 @@ import (
 	"ovnsight/backend/plan"
 	"ovnsight/backend/text"
 	"ovnsight/themes"
+	"ovnsight/views/report"
 	"ovnsight/views/widget"
 )
 
@@ -27,9 +28,14 @@ func newRouters(state *State) *routers {
 	s.Order = func(a, b router) int { return worstFirst(&a.Standing, &b.Standing) }
 	s.Faulty = func(r router) bool { return r.Health.Faulty() || len(r.Unreadable) > 0 }
 	s.Describe = func(r router) widget.Words {
-		rest := []string{string(r.ID), r.Health.String(), r.Summary}
+		rest := []string{string(r.ID), r.Health.String(), report.RouterSummary(r)}
 		for _, gateway := range r.Gateways {
 			rest = append(rest, string(gateway.Name), addressText(gateway.Address()), string(gateway.Active))
+		}
+		for _, i := range r.Interfaces {
+			for _, address := range i.Addresses {
+				rest = append(rest, address.String(), address.Masked().String())
+			}
 		}
 		return widget.Words{Name: string(r.Name), Project: projectWords(&r.Standing), Rest: strings.Join(rest, " ")}
 	}
@@ -38,14 +44,23 @@ func newRouters(state *State) *routers {
 			Compare: func(a, b router) int { return widget.Natural(a.Name, b.Name) }},
 		{Title: "PROJECT", Shrink: 8, Spare: 1, Cell: func(r router) widget.Line { return nameCell(r.ProjectName) },
 			Compare: func(a, b router) int { return widget.Natural(a.ProjectName, b.ProjectName) }},
-		{Title: "STATE", Cell: func(r router) widget.Line { return healthCell(r.Health) }},
+		{Title: "STATE", Cell: routerState},
 		{Title: "GATEWAYS", Shrink: 16, Cell: gatewaysCell,
 			Compare: func(a, b router) int { return cmp.Compare(len(a.Gateways), len(b.Gateways)) }},
 		{Title: "FLAGS", Spare: 2, Cell: flagsCell},
 		{Title: "ACTIVE ON", Shrink: 12, Spare: 3, Cell: activeCell},
-		{Title: "WHY", Shrink: 18, Cell: func(r router) widget.Line { return summaryCell(&r.Standing) }},
+		{Title: "WHY", Shrink: 18, Whole: func(r router) bool { return r.Health < cloud.Unknown },
+			Cell: func(r router) widget.Line { return summaryCell(&r.Standing, report.RouterSummary(r)) }},
 	}
 	return s
+}
+
+// routerState is its health, or with nothing else to go by, Neutron's word in doubt.
+func routerState(r *cloud.Router) widget.Line {
+	if report.OnlyNeutron(r) {
+		return lookUnknown.say(report.Neutron(r))
+	}
+	return healthCell(r.Health)
 }
 
 func gatewaysCell(r *cloud.Router) widget.Line {
@@ -57,18 +72,9 @@ func gatewaysCell(r *cloud.Router) widget.Line {
 	})...)
 }
 
-type routerFlag struct {
-	name string
-	on   cloud.Answer
-}
-
-func flagsOf(r *cloud.Router) []routerFlag {
-	return []routerFlag{{"ECMP", r.ECMP}, {"BFD", r.BFD}, {"SNAT", r.SNAT}}
-}
-
 func flagsCell(r *cloud.Router) widget.Line {
-	on := slices.DeleteFunc(flagsOf(r), func(f routerFlag) bool { return f.on != cloud.Yes })
-	return widget.Plain(strings.Join(each(on, func(f routerFlag) string { return f.name }), " "))
+	on := slices.DeleteFunc(report.Flags(r), func(f report.Flag) bool { return f.On != cloud.Yes })
+	return widget.Plain(strings.Join(each(on, func(f report.Flag) string { return f.Name }), " "))
 }
 
 func activeCell(r *cloud.Router) widget.Line {
@@ -89,16 +95,16 @@ func (s *routers) page() page {
 	}
 	if r, ok := s.Selected(); ok {
 		p.detail = slices.Concat(
-			lines(facts(widget.In(themes.Heading, string(r.Name)), routerFacts(r)), headless(r)),
-			each(r.Gateways, gatewayLine), s.state.troubles(&r.Standing),
+			lines(facts(widget.In(themes.Heading, string(r.Name)), widget.Plain(report.RouterSummary(r))), headless(r)),
+			s.state.troubles(&r.Standing), each(r.Gateways, gatewayLine), lines(routerFacts(r)),
 		)
+		p.vital, p.picture = 1, func() report.Path { return report.RouterPicture(s.state.Cloud, r) }
 	}
 	return p
 }
 
 func routerFacts(r *cloud.Router) widget.Line {
-	words := [...]string{cloud.Unsure: "unknown", cloud.Yes: "on", cloud.No: "off"}
-	parts := each(flagsOf(r), func(f routerFlag) widget.Line { return fact(f.name, words[f.on]) })
+	parts := each(report.Flags(r), func(f report.Flag) widget.Line { return fact(f.Name, f.Setting()) })
 	parts = append(parts, fact("project", string(r.ProjectName)), fact("zones", text.List(r.Zones)), fact("pinned to", string(r.Pinned)))
 	if r.Asked != nil && !r.Asked.Enabled {
 		parts = append(parts, widget.In(themes.Warning, "disabled"))

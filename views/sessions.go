@@ -12,6 +12,7 @@ import (
 	"ovnsight/backend/plan"
 	"ovnsight/backend/text"
 	"ovnsight/themes"
+	"ovnsight/views/report"
 	"ovnsight/views/widget"
 )
 
@@ -54,7 +55,7 @@ func newSessions(state *State) *sessions {
 		{Title: "CHASSIS", Shrink: 7, Spare: 3, Cell: func(b session) widget.Line { return nameCell(b.Chassis) },
 			Compare: func(a, b session) int { return widget.Natural(a.Chassis, b.Chassis) }},
 		{Title: "TX/RX/MULT", Spare: 5, Cell: func(b session) widget.Line {
-			return widget.Inf(themes.Muted, "%d/%d/%d", b.Timers.MinTx, b.Timers.MinRx, b.Timers.Multiplier)
+			return widget.Muted(report.Timers(b.Timers))
 		}},
 		{Title: "DOUBT", Shrink: 20, Spare: 6, Cell: func(b session) widget.Line { return widget.In(themes.Warning, b.Doubt) }},
 	}
@@ -141,7 +142,7 @@ func (s *sessions) page() page {
 		empty: s.state.nothingInOVN("BFD sessions", "To switch BFD on, select a router on screen 2 and press b."),
 	}
 	if session, ok := s.Selected(); ok {
-		p.detail = s.state.explainSession(session)
+		p.detail, p.vital = s.state.explainSession(session), 2
 	}
 	return p
 }

@@ -6,6 +6,7 @@ import (
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/plan"
 	"ovnsight/backend/text"
+	"ovnsight/views/report"
 )
 
 // subject is the objects of one kind that an edit would act on, and the edits that they have.
@@ -62,7 +63,7 @@ func straysSubject() subject { return wholeSubject("sessions on no router", plan
 
 func balancerSubject(balancers ...*cloud.Balancer) subject {
 	return subjectOf("load balancer", balancers,
-		func(b *cloud.Balancer) string { return balancerName(b).String() },
+		func(b *cloud.Balancer) string { return report.BalancerName(b).String() },
 		func(b *cloud.Balancer) plan.Values { return plan.Values{plan.FieldBalancer: one(b.ID)} },
 		plan.ListenerCreate, plan.PoolCreate, plan.Repair, plan.BalancerResync,
 		plan.BalancerRename, plan.BalancerEnable, plan.BalancerDisable, plan.BalancerDelete,

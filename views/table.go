@@ -8,6 +8,7 @@ import (
 // rows is a screen's list, whatever its rows are.
 type rows interface {
 	Draw(width, height int) []widget.Line
+	Height(width, limit int) int
 	Move(widget.Motion)
 	Click(line int) (again bool)
 	Rewind()

@@ -9,6 +9,7 @@ import (
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/plan"
 	"ovnsight/backend/text"
+	"ovnsight/views/report"
 	"ovnsight/views/widget"
 )
 
@@ -97,6 +98,10 @@ type page struct {
 	// empty stands in for the rows if there are none, and says what to do.
 	empty  []widget.Line
 	detail []widget.Line
+	// vital is how many of the details' first lines say why the selection is faulty. The pane grows to show them whole.
+	vital int
+	// picture, when set, draws the selection. It shows under the details where there is room.
+	picture func() report.Path
 	// detailShare is the part of the height that the details may take: 4 for a quarter.
 	detailShare int
 	// growing is whether rows keep coming, so that the details must not take the room that is left.

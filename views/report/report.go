@@ -1,5 +1,5 @@
-// Package report words a plan and the account of an applied plan, as lines of plain text with a tone.
-// It is pure. The console and the commands print the same lines, and every line is safe for a terminal.
+// Package report holds the wording that the console and the commands share: plans, accounts, cells and pictures,
+// as plain text with a tone. It is pure, and every line is safe for a terminal.
 package report
 
 import (
@@ -26,6 +26,8 @@ type Line struct {
 	Text string
 	Tone Tone
 }
+
+func (l Line) String() string { return l.Text }
 
 type page []Line
 

@@ -3,6 +3,8 @@ package widget
 import (
 	"strings"
 
+	"charm.land/lipgloss/v2"
+
 	"ovnsight/themes"
 )
 
@@ -14,36 +16,50 @@ func Rule(width int) Line {
 	return Line{{text: strings.Repeat("─", width), width: width, role: themes.Border}}
 }
 
-// BoxMargin is the width that a box's borders and padding take.
-const BoxMargin = 4
+// BoxMargin is the width that a box's borders and padding take, and BoxBorders the height.
+const BoxMargin, BoxBorders = 4, 2
 
 // Box frames lines of a given inner width, under a title.
-func Box(title string, lines []Line, width int) []Line {
-	border := func(s string) Line { return In(themes.Border, s) }
+func (p *Painter) Box(title string, lines []Line, width int) string {
+	// Lip Gloss has no titled border, so the top edge is made of its parts.
+	border, edge := p.pane.GetBorderStyle(), lipgloss.NewStyle().Foreground(p.pane.GetBorderTopForeground())
 	heading := In(themes.Accent, " "+title+" ").Clip(width)
-	left, right := border("│ "), border(" │")
-	out := []Line{Concat(border("╭─"), heading, Rule(width-heading.Width()+1), border("╮"))}
-	for _, line := range lines {
-		out = append(out, Concat(left, line.Fit(width), right))
-	}
-	return append(out, Concat(border("╰"), Rule(width+2), border("╯")))
+	top := edge.Render(border.TopLeft+border.Top) + p.Paint(heading) +
+		edge.Render(strings.Repeat(border.Top, width-heading.Width()+1)+border.TopRight)
+	return top + "\n" + p.pane.BorderTop(false).Render(p.Paint(fitted(lines, width)...))
+}
+
+// Beside puts a box to the right of lines of a given width.
+func (p *Painter) Beside(lines []Line, width int, box string) string {
+	return lipgloss.JoinHorizontal(lipgloss.Top, p.Paint(fitted(lines, width)...), box)
 }
 
 // Overlay dims the lines, and lays a box over them near the top, where it stays put as its height changes.
-func Overlay(lines, box []Line, width int) []Line {
-	boxWidth := box[0].Width()
-	x, y := (width-boxWidth)/2, min(len(lines)/10, max(0, len(lines)-len(box)))
-	out := make([]Line, len(lines))
+func (p *Painter) Overlay(lines []Line, width int, box string) string {
+	rows := strings.Split(box, "\n")
+	boxWidth := lipgloss.Width(rows[0])
+	x, y := (width-boxWidth)/2, min(len(lines)/10, max(0, len(lines)-len(rows)))
+	out := make([]string, len(lines))
 	for i, line := range lines {
-		out[i] = line.As(themes.Muted)
-		if i < y || i >= y+len(box) {
+		line = line.Clip(width).As(themes.Muted)
+		if i < y || i >= y+len(rows) {
+			out[i] = p.Paint(line)
 			continue
 		}
 		// A few letters beside a wide box are only noise.
 		if x < BoxMargin*2 {
-			out[i] = nil
+			line = nil
 		}
-		out[i] = Concat(out[i].Slice(0, x-1).Fit(x), box[i-y], Spaces(1), out[i].Slice(x+boxWidth+1, width))
+		left, right := line.Slice(0, x-1).Fit(x), Concat(Spaces(1), line.Slice(x+boxWidth+1, width))
+		out[i] = p.Paint(left) + rows[i-y] + p.Paint(right)
+	}
+	return strings.Join(out, "\n")
+}
+
+func fitted(lines []Line, width int) []Line {
+	out := make([]Line, len(lines))
+	for i, line := range lines {
+		out[i] = line.Fit(width)
 	}
 	return out
 }

@@ -27,12 +27,11 @@ var hostile = rapid.Custom(func(t *rapid.T) string {
 
 func TestAnyTextFitsItsCellsExactly(t *testing.T) {
 	all, _ := themes.All(nil)
-	sequences := all[0].Sequences()
 	rapid.Check(t, func(t *rapid.T) {
 		width, onlyASCII := rapid.IntRange(0, 30).Draw(t, "width"), rapid.Bool().Draw(t, "ascii")
 		line := Concat(Plain(hostile.Draw(t, "first")), In(themes.Bad, " "+hostile.Draw(t, "second")))
 		line = line.Slice(rapid.IntRange(0, 5).Draw(t, "from"), 99).Fit(width)
-		shown := ansi.Strip(Paint([]Line{line}, sequences, onlyASCII))
+		shown := ansi.Strip(NewPainter(all[0], onlyASCII).Paint(line))
 		if ansi.StringWidth(shown) != width || ansi.StringWidthWc(shown) != width {
 			t.Fatalf("%q is %d or %d cells wide, want %d", shown, ansi.StringWidth(shown), ansi.StringWidthWc(shown), width)
 		}

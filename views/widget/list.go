@@ -5,8 +5,6 @@ import (
 	"iter"
 	"slices"
 	"strings"
-
-	"ovnsight/themes"
 )
 
 // List is a table that can be filtered, sorted and marked, and whose selection follows its object.
@@ -21,6 +19,8 @@ type List[Row comparable] struct {
 	Describe func(Row) Words
 	// Faulty, when set, lets the list show faults only.
 	Faulty func(Row) bool
+	// Lines, when set, draws each row in place of the columns and their heading.
+	Lines func(row Row, width int) []Line
 
 	known      map[Row]*entry[Row]
 	all, shown []*entry[Row]
@@ -37,6 +37,10 @@ type List[Row comparable] struct {
 	// steered is whether the operator has chosen the selection.
 	steered bool
 	marks   map[string]bool
+	// drawn holds, for each line of the last frame, the index of its row. The heading's is -1.
+	drawn []int
+	// top is the first row of the last frame.
+	top int
 }
 
 type entry[Row any] struct {
@@ -195,49 +199,6 @@ func (l *List[Row]) Rewind() {
 	if !l.steered {
 		l.settle(0)
 	}
-}
-
-// Click selects the row on a line of the window, and reports whether it was selected already.
-func (l *List[Row]) Click(line int) bool {
-	index := l.cursor.offset + line
-	if line < 0 || line >= l.cursor.page || index >= len(l.shown) {
-		return false
-	}
-	again := index == l.cursor.Index
-	l.steered = true
-	l.settle(index)
-	return again
-}
-
-// Draw returns the heading, then as many rows as fit a height.
-func (l *List[Row]) Draw(width, height int) []Line {
-	const gutter = 3
-	from, to := l.cursor.Window(len(l.shown), height-1)
-	rows := make([]Row, 0, to-from)
-	for _, e := range l.shown[from:to] {
-		rows = append(rows, e.row)
-	}
-	sorted, flag := "", Rising
-	if l.sortedBy != nil {
-		sorted = l.sortedBy.Title
-	}
-	if l.descending {
-		flag = Falling
-	}
-	heading, lines := l.Grid.Draw(rows, width-gutter-1, sorted, flag)
-	out := []Line{Concat(Spaces(gutter), heading)}
-	for i, line := range lines {
-		mark := Spaces(1)
-		if l.marks[l.shown[from+i].id] {
-			mark = In(themes.Accent, Mark)
-		}
-		if from+i == l.cursor.Index {
-			out = append(out, Concat(mark, Plain(Pointer+" "), line, Spaces(1)).Selected())
-		} else {
-			out = append(out, Concat(mark, Spaces(gutter-1), line))
-		}
-	}
-	return out
 }
 
 // Natural compares names as people do: lb-2 comes before lb-10.

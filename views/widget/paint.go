@@ -3,6 +3,7 @@ package widget
 import (
 	"strings"
 
+	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"ovnsight/themes"
@@ -33,11 +34,28 @@ const (
 var standIns = map[string]string{
 	Up: "*", Cross: "x", Tick: "+", Caution: "!", Hollow: "o", Dash: "-", Pointer: ">", Mark: "#", Crumb: ">", Arrow: ">",
 	Dot: ".", Ellipsis: "~", High: "#", Middle: "=", Low: "_", Hazy: "?", Rising: "^", Falling: "v",
-	"─": "-", "│": "|", "╭": "+", "╮": "+", "╰": "+", "╯": "+",
+	"─": "-", "│": "|", "╭": "+", "├": "+", "╰": "+",
 }
 
-// Paint turns a frame's lines into what the terminal is sent.
-func Paint(lines []Line, sequences *themes.Sequences, onlyASCII bool) string {
+// Painter turns lines into what the terminal is sent.
+type Painter struct {
+	sequences *themes.Sequences
+	pane      lipgloss.Style
+	onlyASCII bool
+}
+
+// NewPainter paints in a theme.
+func NewPainter(theme themes.Theme, onlyASCII bool) *Painter {
+	border := lipgloss.RoundedBorder()
+	if onlyASCII {
+		border = lipgloss.ASCIIBorder()
+	}
+	return &Painter{theme.Sequences(), theme.Pane(border), onlyASCII}
+}
+
+// Paint paints lines, one under the other.
+func (p *Painter) Paint(lines ...Line) string {
+	sequences := p.sequences
 	var out strings.Builder
 	out.Grow(len(lines) * 256)
 	plain := sequences.Plain[themes.Text]
@@ -55,7 +73,7 @@ func Paint(lines []Line, sequences *themes.Sequences, onlyASCII bool) string {
 				out.WriteString(wanted)
 				current = wanted
 			}
-			if onlyASCII {
+			if p.onlyASCII {
 				s.text = toASCII(s.text)
 			}
 			out.WriteString(s.text)

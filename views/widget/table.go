@@ -17,6 +17,8 @@ type Column[Row any] struct {
 	Right bool
 	// Compare, when set, lets the table be sorted by it.
 	Compare func(a, b Row) int
+	// Whole, which only the last column may set, says of a row that its cell must be read in full, on more lines if need be.
+	Whole func(Row) bool
 }
 
 // Grid lays out the visible rows of a table. Columns only grow, so that scrolling does not shake them,
@@ -32,8 +34,13 @@ const (
 	widest = 44
 )
 
-// Draw returns the heading and a line for each row. sorted is the title of the column to flag.
+// Draw returns the heading and the rows' lines. sorted is the title of the column to flag.
 func (g *Grid[Row]) Draw(rows []Row, width int, sorted, flag string) (heading Line, lines []Line) {
+	heading, blocks := g.draw(rows, width, sorted, flag)
+	return heading, slices.Concat(blocks...)
+}
+
+func (g *Grid[Row]) draw(rows []Row, width int, sorted, flag string) (heading Line, blocks [][]Line) {
 	if len(g.natural) != len(g.Columns) {
 		g.natural = make([]int, len(g.Columns))
 	}
@@ -54,10 +61,25 @@ func (g *Grid[Row]) Draw(rows []Row, width int, sorted, flag string) (heading Li
 		}
 	}
 	widths := g.layOut(width)
-	for _, row := range cells {
-		lines = append(lines, g.join(row, widths))
+	last := len(widths) - 1
+	for y, row := range cells {
+		var rest []Line
+		if whole := g.Columns[last].Whole; whole != nil && row[last].Width() > widths[last] && whole(rows[y]) {
+			row[last], rest = spill(row[last], widths[last], total(widths), width)
+		}
+		blocks = append(blocks, append([]Line{g.join(row, widths)}, rest...))
 	}
-	return g.join(titles, widths), lines
+	return g.join(titles, widths), blocks
+}
+
+// spill wraps a cell within its column, which ends the row. If that is too narrow to read in, it goes under the row.
+func spill(cell Line, column, rowWidth, width int) (kept Line, under []Line) {
+	const readable = 40
+	if column < readable {
+		return nil, Indent(Wrap([]Line{cell}, width-columnGap), columnGap)
+	}
+	wrapped := Wrap([]Line{cell}, column)
+	return wrapped[0], Indent(wrapped[1:], rowWidth-column)
 }
 
 func (g *Grid[Row]) layOut(width int) []int {

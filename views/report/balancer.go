@@ -1,0 +1,199 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"ovnsight/backend/api"
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/text"
+)
+
+// Unconfirmed marks what an API says, where OVN is not there to bear it out.
+const Unconfirmed = "unconfirmed"
+
+// BalancerName is its name, or the start of its id where it goes by its VIP. Tenants' VIPs are often the same.
+func BalancerName(b *cloud.Balancer) text.Name {
+	if b.VIP().IsValid() && string(b.Name) == b.VIP().String() {
+		return text.Name(b.ID.Short())
+	}
+	return b.Name
+}
+
+// OnlyOctavia reports whether Octavia's word is all that there is to judge a load balancer by.
+func OnlyOctavia(b *cloud.Balancer) bool {
+	return b.Health == cloud.Unknown && len(b.Rows) == 0 && b.Asked != nil
+}
+
+// BalancerSummary gives the reason for its health, or failing that, what Octavia says.
+func BalancerSummary(b *cloud.Balancer) string {
+	if !OnlyOctavia(b) {
+		return b.Summary
+	}
+	return fmt.Sprintf("Octavia says %s (%s)", Octavia(&b.Asked.Common).Text, Unconfirmed)
+}
+
+// ListenerPort spells a listener's port as a trace takes it: 80/tcp.
+func ListenerPort(l *cloud.Listener) string {
+	return fmt.Sprintf("%d/%s", l.Port, strings.ToLower(string(l.Protocol)))
+}
+
+// ListenerName heads a listener's members. It takes nil, for a pool that has none.
+func ListenerName(l *cloud.Listener) string {
+	if l == nil {
+		return "no listener"
+	}
+	return text.Clean(fmt.Sprintf("%s %d", l.Protocol, l.Port))
+}
+
+// Serving says how many members get traffic, of those that should. It is empty if none should.
+func Serving(some, all int, health cloud.Health) Line {
+	switch {
+	case all == 0:
+		return Line{}
+	case health == cloud.Unknown:
+		return Line{fmt.Sprintf("?/%d", all), Warning}
+	case some < all:
+		return Line{fmt.Sprintf("%d/%d", some, all), ToneOf(health)}
+	}
+	return Line{fmt.Sprintf("%d/%d", some, all), Plain}
+}
+
+// Octavia is an object's status there. It is never Good: Octavia's word proves nothing about traffic.
+func Octavia(asked *api.Common) Line {
+	switch {
+	case asked.Provisioning == api.Errored:
+		return Line{"in ERROR", Bad}
+	case asked.Provisioning != api.Active:
+		return Line{text.Clean(string(asked.Provisioning)), Warning}
+	}
+	return Line{text.Clean(string(asked.Operating)), Plain}
+}
+
+// Monitor says how a pool is probed.
+func Monitor(pool *cloud.Pool) Line {
+	if pool.Monitor == nil {
+		return Line{"no monitor", Muted}
+	}
+	return Line{fmt.Sprintf("every %ds", pool.Monitor.Timing.Delay), Plain}
+}
+
+// Probe is what OVN's probe says of a member.
+func Probe(m *cloud.Member) Line {
+	tone := Warning
+	switch m.Probe {
+	case cloud.ProbeOnline:
+		tone = Good
+	case cloud.ProbeOffline, cloud.ProbeError:
+		tone = Bad
+	case cloud.Unmonitored:
+		tone = Muted
+	case cloud.ProbePending:
+		tone = Plain
+	case cloud.NoProbe, cloud.ProbeUnknown:
+	}
+	return Line{string(m.Probe), tone}
+}
+
+// MemberHealth weighs a member's traffic against what is asked of it.
+func MemberHealth(m *cloud.Member) cloud.Health {
+	switch {
+	case m.Traffic == cloud.Unsure:
+		return cloud.Unknown
+	case m.Traffic == cloud.Yes && m.Wanted:
+		return cloud.Good
+	case m.Traffic == cloud.Yes:
+		return cloud.Degraded
+	case m.Wanted:
+		return cloud.Down
+	}
+	return cloud.Idle
+}
+
+// Mapping is the state of a member's mapping, with its reference count. It is empty where the member has no use for one.
+func Mapping(m *cloud.Member) Line {
+	mapping := m.Mapping
+	if mapping == nil {
+		return Line{}
+	}
+	references := text.Count(len(mapping.Refs), "ref")
+	switch {
+	case mapping.Need == cloud.Surplus:
+		return Line{"surplus", Muted}
+	case !m.Pool.Probed() && m.Probe == cloud.Unmonitored:
+		return Line{}
+	case mapping.Lost():
+		return Line{fmt.Sprintf("%s (%s)", strings.ToUpper(string(mapping.State)), references), Bad}
+	case mapping.State.Faulty():
+		return Line{fmt.Sprintf("%s, not needed now (%s)", mapping.State, references), Warning}
+	case mapping.State == cloud.MappingUnverified:
+		return Line{references + ", unverified", Plain}
+	}
+	return Line{references, Plain}
+}
+
+// MemberNotes lists what is unusual in a member's settings.
+func MemberNotes(m *cloud.Member) []string {
+	var notes []string
+	if m.Enabled == cloud.No {
+		notes = append(notes, "disabled")
+	}
+	if m.Asked != nil && m.Asked.Weight != 1 {
+		notes = append(notes, fmt.Sprintf("weight %d ignored", m.Asked.Weight))
+	}
+	if m.Asked != nil && m.Asked.Backup {
+		notes = append(notes, "backup ignored")
+	}
+	return notes
+}
+
+// PoolNotes lists what is unusual in the settings of a listener and its pool. Either may be nil.
+func PoolNotes(listener *cloud.Listener, pool *cloud.Pool) []string {
+	var notes []string
+	if listener != nil && !listener.Enabled {
+		notes = append(notes, "listener disabled")
+	}
+	if pool != nil && !pool.Enabled {
+		notes = append(notes, "pool disabled")
+	}
+	if pool == nil || pool.Asked == nil {
+		return notes
+	}
+	if persistence := pool.Asked.Persistence; persistence != nil {
+		notes = append(notes, "persistence "+persistence.Type.String())
+	}
+	if unread := len(pool.Asked.Members) - len(pool.Members); unread > 0 {
+		notes = append(notes, text.Count(unread, "member")+" not read yet")
+	}
+	return notes
+}
+
+// BalancerPicture draws a load balancer's listeners, and the members behind each.
+func BalancerPicture(b *cloud.Balancer) Path {
+	whole := balancerHop(b)
+	for _, l := range b.Listeners {
+		hop := Hop{Health: l.Health, Text: ListenerName(l), Note: "no pool", Object: l.Ref}
+		if l.Pool != nil {
+			hop.Note = "pool " + l.Pool.Name.String()
+			for _, m := range l.Pool.Members {
+				member := Hop{Health: MemberHealth(m), Text: m.Label(), Object: m.Ref}
+				if m.Traffic != cloud.Unsure {
+					member.Note = m.Explain().Cause
+				} else if OnlyOctavia(b) && m.Asked != nil {
+					member.Note = fmt.Sprintf("%s (%s)", Octavia(&m.Asked.Common).Text, Unconfirmed)
+				}
+				hop.Branches = append(hop.Branches, Path{member})
+			}
+		}
+		whole.Branches = append(whole.Branches, Path{hop})
+	}
+	return Path{whole}
+}
+
+func balancerHop(b *cloud.Balancer) Hop {
+	var notes []string
+	for _, vip := range b.VIPs {
+		notes = append(notes, vip.Address.String())
+	}
+	return Hop{Health: b.Health, Text: BalancerName(b).String(), Note: strings.Join(notes, " "), Object: b.Ref()}
+}

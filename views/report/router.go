@@ -1,0 +1,131 @@
+package report
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/text"
+)
+
+// OnlyNeutron reports whether Neutron's word is all that there is to judge a router by.
+func OnlyNeutron(r *cloud.Router) bool {
+	return r.Health == cloud.Unknown && r.Raw == nil && r.Asked != nil
+}
+
+// Neutron is a router's state there.
+func Neutron(r *cloud.Router) string {
+	if !r.Asked.Enabled {
+		return "disabled"
+	}
+	return "enabled"
+}
+
+// RouterSummary gives the reason for its health, or failing that, what Neutron says.
+func RouterSummary(r *cloud.Router) string {
+	if !OnlyNeutron(r) {
+		return r.Summary
+	}
+	return fmt.Sprintf("Neutron says %s, with %s (%s)", Neutron(r), text.Count(len(r.Gateways), "gateway"), Unconfirmed)
+}
+
+// Flag is one of a router's switches.
+type Flag struct {
+	Name string
+	On   cloud.Answer
+}
+
+// Flags lists a router's switches.
+func Flags(r *cloud.Router) []Flag { return []Flag{{"ECMP", r.ECMP}, {"BFD", r.BFD}, {"SNAT", r.SNAT}} }
+
+// Setting is on, off or unknown.
+func (f Flag) Setting() string {
+	return [...]string{cloud.Unsure: "unknown", cloud.Yes: "on", cloud.No: "off"}[f.On]
+}
+
+func (f Flag) String() string { return f.Name + " " + f.Setting() }
+
+// Timers spells a session's intervals and multiplier.
+func Timers(t cloud.Timers) string { return fmt.Sprintf("%d/%d/%d", t.MinTx, t.MinRx, t.Multiplier) }
+
+// SessionHealth is what a session's state means for the route that it guards.
+func SessionHealth(state cloud.SessionState) cloud.Health {
+	return [...]cloud.Health{
+		cloud.SessionDown: cloud.Down, cloud.SessionStale: cloud.Unknown, cloud.SessionInit: cloud.Degraded,
+		cloud.SessionUnknown: cloud.Unknown, cloud.SessionAdminDown: cloud.Idle, cloud.SessionUp: cloud.Good,
+	}[state]
+}
+
+// RouterPicture draws a router between its networks, with their load balancers, and its gateways, with their peers.
+func RouterPicture(s *cloud.Snapshot, r *cloud.Router) Path {
+	var flags []string
+	for _, flag := range Flags(r) {
+		if flag.On == cloud.Yes {
+			flags = append(flags, flag.Name)
+		}
+	}
+	router := Hop{Health: r.Health, Text: "router " + r.Name.String(), Note: strings.Join(flags, " "), Object: r.Ref()}
+	for _, i := range r.Interfaces {
+		network := Hop{Health: cloud.Idle, Text: "network " + i.NetworkName.String(), Note: prefixes(i.Addresses)}
+		for _, id := range r.Balancers {
+			b := s.Balancer(id)
+			if b != nil && slices.ContainsFunc(i.Addresses, func(subnet netip.Prefix) bool { return subnet.Contains(b.VIP()) }) {
+				network.Feeders = append(network.Feeders, Path{balancerHop(b)})
+			}
+		}
+		router.Feeders = append(router.Feeders, Path{network})
+	}
+	for _, g := range r.Gateways {
+		router.Branches = append(router.Branches, Path{gatewayHop(r, g)})
+	}
+	return Path{router}
+}
+
+func gatewayHop(r *cloud.Router, g *cloud.Gateway) Hop {
+	hop := Hop{Health: g.Health, Text: "gateway " + g.Label(), Note: hosting(g), Object: g.Ref}
+	var peers []netip.Addr
+	for _, session := range g.Sessions {
+		peers = append(peers, session.Peer)
+		hop.Branches = append(hop.Branches, Path{{
+			Health: SessionHealth(session.State), Text: "peer " + session.Name.String(), Note: "BFD " + session.State.String(), Object: session.Ref,
+		}})
+	}
+	for _, route := range r.Routes {
+		if route.Gateway == g && route.NextHop.IsValid() && !slices.Contains(peers, route.NextHop) {
+			peers = append(peers, route.NextHop)
+			hop.Branches = append(hop.Branches, Path{{Health: cloud.Idle, Text: "peer " + route.NextHop.String(), Note: "no BFD", Object: g.Ref}})
+		}
+	}
+	return hop
+}
+
+// hosting says which chassis runs a gateway, and which stand by.
+func hosting(g *cloud.Gateway) string {
+	var standbys []text.Name
+	for _, rank := range g.Ranks {
+		if rank.Chassis != g.Active {
+			standbys = append(standbys, rank.Chassis)
+		}
+	}
+	switch {
+	case g.Hosted == cloud.No:
+		return "on no chassis"
+	case g.Active == "":
+		return "chassis unknown"
+	case g.Hosted == cloud.Unsure:
+		return "last seen on " + g.Active.String()
+	case len(standbys) == 0:
+		return "on " + g.Active.String() + " alone"
+	}
+	return fmt.Sprintf("on %s, then %s", g.Active, text.List(standbys))
+}
+
+func prefixes(list []netip.Prefix) string {
+	words := make([]string, len(list))
+	for i, prefix := range list {
+		words[i] = prefix.String()
+	}
+	return strings.Join(words, " ")
+}

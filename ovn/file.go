@@ -21,7 +21,12 @@ import (
 // MaxFileSize is the size of the largest database file that is read, before and after decompression.
 const MaxFileSize int64 = 16 << 30
 
+// MaxValueSize is the size of the longest string in a database file.
+const MaxValueSize = 64 << 20
+
 const (
+	// maxEntrySize bounds an entry of a cluster's log, which is held whole until it is known to be committed.
+	maxEntrySize   = 256 << 20
 	readBufferSize = 256 << 10
 	cureCopy       = "copy it again, or take a backup with `ovsdb-client backup`"
 	cureWhichFile  = "give the server's ovnnb_db.db or ovnsb_db.db, or the output of `ovsdb-client backup`"
@@ -53,36 +58,47 @@ func checkPath(path string, db Database) error {
 func (s *Source) readFile(ctx context.Context) row.Update {
 	path, parts := s.config.Source, s.config.parts()
 	log, err := readLogFile(ctx, path, s.config.Database, parts)
-	link := row.Link{State: row.File, Since: time.Now(), Remote: path}
 	if err != nil {
-		link.State, link.Problem = row.Failed, printable(path+": "+err.Error())
-		return row.Update{Link: link}
+		return row.Update{Link: FailedFile(path, err)}
 	}
-	link.Loaded, link.Schema, link.SessionChassis = parts, printable(log.schema.Version), log.schema.hasSessionChassis()
-	if log.warning != "" {
-		link.Problem = printable(path) + ": " + log.warning
-	}
-	return row.Update{Link: link, Changes: log.tables.export()}
+	return row.Update{Link: log.link(path), Changes: log.tables.export()}
+}
+
+// FailedFile is the link of a file that could not be read.
+func FailedFile(path string, err error) row.Link {
+	return row.Link{State: row.Failed, Since: time.Now(), Remote: path, Problem: printable(path + ": " + err.Error())}
 }
 
 func readLogFile(ctx context.Context, path string, db Database, parts row.Part) (*fileLog, error) {
+	file, err := OpenFile(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	defer context.AfterFunc(ctx, func() { _ = file.Close() })()
+	return readLog(file, db, parts)
+}
+
+// OpenFile opens a database file for a Log, unless it plainly is none.
+func OpenFile(path string) (*os.File, error) {
 	// Without O_NONBLOCK, opening a pipe that has no writer never returns.
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, fail(StageFile, "run as a user who may read it, or use a copy", "cannot open it: %v", rootCause(err))
 	}
-	defer file.Close()
-	defer context.AfterFunc(ctx, func() { _ = file.Close() })()
 	info, err := file.Stat()
 	switch {
 	case err != nil:
-		return nil, fail(StageFile, cureCopy, "cannot read it: %v", rootCause(err))
+		err = fail(StageFile, cureCopy, "cannot read it: %v", rootCause(err))
 	case info.IsDir():
-		return nil, fail(StageFile, cureWhichFile, "it is a directory")
+		err = fail(StageFile, cureWhichFile, "it is a directory")
 	case info.Size() > MaxFileSize:
-		return nil, tooLarge()
+		err = tooLarge()
+	default:
+		return file, nil
 	}
-	return readLog(file, db, parts)
+	_ = file.Close()
+	return nil, err
 }
 
 // unpack undoes gzip, and makes sure that what is left starts like a database.
@@ -116,7 +132,7 @@ func otherKind(start []byte) *Failure {
 	begins := func(magic string) bool { return bytes.HasPrefix(start, []byte(magic)) }
 	switch {
 	case len(start) > tarMagicOffset && bytes.HasPrefix(start[tarMagicOffset:], []byte("ustar")), begins("PK\x03\x04"):
-		return fail(StageFile, "unpack it, and give the database file inside", "it is an archive, not an OVSDB database file")
+		return fail(StageFile, "unpack it, and give the database file inside; open a snapshot with --from", "it is an archive, not an OVSDB database file")
 	case begins("\xfd7zXZ"), begins("BZh"), begins("\x28\xb5\x2f\xfd"), begins("\x1f\x8b"):
 		return fail(StageFile, "decompress it first", "it is compressed with xz, bzip2 or zstd, or with gzip twice")
 	case begins("{"):

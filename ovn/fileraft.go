@@ -29,7 +29,7 @@ func (l *fileLog) replayClustered() error {
 	}
 	applied := first.index
 	var waiting [][]byte // the entries after applied
-	for err = l.records.invalid(l.commit()); err == nil; {
+	for err = l.commit(); err == nil; {
 		var record raftRecord
 		if record, err = l.nextRaftRecord(); err != nil {
 			break
@@ -41,7 +41,7 @@ func (l *fileLog) replayClustered() error {
 			waiting = append(waiting[:record.index-applied-1], record.data)
 		}
 		for ; applied < record.committed && len(waiting) > 0 && err == nil; applied++ {
-			err = l.records.invalid(l.applyEntry(waiting[0]))
+			err = l.applyEntry(waiting[0])
 			waiting[0], waiting = nil, waiting[1:]
 		}
 	}
@@ -63,6 +63,7 @@ func (l *fileLog) nextRaftRecord() (record raftRecord, err error) {
 			case string(name) == "commit_index":
 				record.committed, err = d.integer()
 			case string(name) == "data":
+				l.records.longest = maxEntrySize
 				record.data, err = d.raw()
 			default:
 				err = d.SkipValue()
@@ -70,9 +71,6 @@ func (l *fileLog) nextRaftRecord() (record raftRecord, err error) {
 			return err
 		})
 	})
-	if err == nil && record.snapshot && l.schema.Name == "" {
-		err = l.records.invalid(errors.New("the snapshot has no schema"))
-	}
 	return record, err
 }
 
@@ -82,7 +80,7 @@ func (l *fileLog) applyEntry(data []byte) error {
 	}
 	l.records.decoder.Reset(bytes.NewBuffer(data), lenient)
 	if err := l.stageEntry(l.records.decoder); err != nil {
-		return err
+		return l.records.invalid(err)
 	}
 	return l.commit()
 }
@@ -100,6 +98,9 @@ func (l *fileLog) stageEntry(d *decoder) error {
 	}
 	if err := readSchema(d); err != nil {
 		return err
+	}
+	if l.tables == nil {
+		return errors.New("the snapshot has no schema")
 	}
 	hasRows := d.PeekKind() != 'n'
 	for _, t := range l.tables.replica {

@@ -10,10 +10,12 @@ import (
 // meet them later, so every row of those tables is kept, with the columns that decide, and chosen at the end.
 type fileTables struct {
 	replica
-	parts    row.Part
-	ports    row.Table[wholePort]
-	acls     row.Table[wholeACL]
-	bindings row.Table[typedBinding]
+	// whole holds those of the tables that keep every row, and projected the monitors' tables that they stand in for.
+	whole, projected replica
+	parts            row.Part
+	ports            row.Table[wholePort]
+	acls             row.Table[wholeACL]
+	bindings         row.Table[typedBinding]
 }
 
 type wholePort struct {
@@ -42,12 +44,15 @@ func newFileTables(parts row.Part) *fileTables {
 		newTable("Port_Binding", parts&(row.PartHosting|row.PartPorts), func(*row.Changes) *row.Table[typedBinding] { return &f.bindings }),
 	} {
 		if whole.spec().part != 0 {
-			f.replica = append(f.replica, whole)
+			f.whole = append(f.whole, whole)
 		}
 	}
+	f.replica = slices.Clone(f.whole)
 	for _, t := range newReplica(parts) {
-		if f.named([]byte(t.spec().name)) == nil {
+		if f.whole.named([]byte(t.spec().name)) == nil {
 			f.replica = append(f.replica, t)
+		} else {
+			f.projected = append(f.projected, t)
 		}
 	}
 	return f
@@ -59,16 +64,39 @@ func (f *fileTables) export() row.Changes {
 	for _, t := range f.replica {
 		t.export(&all)
 	}
-	for _, port := range f.ports {
-		f.exportPort(&all, port)
-	}
-	for _, acl := range f.acls {
-		f.exportACL(&all, acl)
-	}
-	for _, binding := range f.bindings {
-		f.exportBinding(&all, binding)
-	}
+	f.project(&all)
 	return all
+}
+
+// take commits what is staged, and returns it as a server's monitors would report it.
+func (f *fileTables) take() row.Changes {
+	var before, after row.Changes
+	for _, t := range f.whole {
+		t.exportReplaced(&before)
+	}
+	f.project(&before)
+	f.commit(f.parts, &after)
+	f.project(&after)
+	for _, t := range f.projected {
+		t.contrast(&before, &after)
+	}
+	return after
+}
+
+// project moves the whole rows that were last exported or committed into the monitors' tables.
+func (f *fileTables) project(all *row.Changes) {
+	projectEach(&f.ports, all, f.exportPort)
+	projectEach(&f.acls, all, f.exportACL)
+	projectEach(&f.bindings, all, f.exportBinding)
+}
+
+func projectEach[Row any](rows *row.Table[Row], all *row.Changes, export func(*row.Changes, *Row)) {
+	for _, r := range *rows {
+		if r != nil {
+			export(all, r)
+		}
+	}
+	*rows = nil
 }
 
 func (f *fileTables) exportPort(all *row.Changes, port *wholePort) {

@@ -11,7 +11,10 @@ import (
 	"strings"
 )
 
-var errCutOff = errors.New("the file ends within a record")
+var (
+	errCutOff    = errors.New("the file ends within a record")
+	errLongValue = errors.New("a value is too long")
+)
 
 // recordReader splits a database file into records: a line "OVSDB JSON|CLUSTER length sha1", then that much JSON.
 // Records are decoded as they stream by, so a length costs no memory.
@@ -21,6 +24,8 @@ type recordReader struct {
 	size      int64 // of all that has been read, or announced by a header
 	count     int
 	clustered bool
+	// longest is the size of the largest value that may be read next. The decoder holds each value whole.
+	longest int64
 }
 
 // next passes a record to decode, which must not act on it yet: it is known to be whole only when next returns nil.
@@ -32,8 +37,12 @@ func (r *recordReader) next(decode func(*decoder) error) error {
 	}
 	body, sum := &recordBody{in: r.in, left: length}, sha1.New() //nolint:gosec // see the import
 	summed := io.TeeReader(body, sum)
-	r.decoder.Reset(summed, lenient)
+	r.longest = MaxValueSize
+	r.decoder.Reset(&valueLimiter{records: r, in: summed}, lenient)
 	decodeErr := decode(r.decoder)
+	if errors.Is(decodeErr, errLongValue) {
+		return fail(StageFile, cureCopy, "record %d holds a value that is larger than the limit of %d MiB", r.count, r.longest>>20)
+	}
 	_, _ = io.Copy(io.Discard, summed) // body keeps the error
 	switch {
 	case body.err != nil:
@@ -95,6 +104,23 @@ func (r *recordReader) header() (length int64, checksum string, err error) {
 	}
 	r.size += length
 	return length, words[3], nil
+}
+
+// valueLimiter stops a decoder from gathering a value that is too long.
+type valueLimiter struct {
+	records *recordReader
+	in      io.Reader
+	read    int64
+}
+
+func (v *valueLimiter) Read(p []byte) (int, error) {
+	room := v.records.longest - (v.read - v.records.decoder.InputOffset())
+	if room <= 0 {
+		return 0, errLongValue
+	}
+	n, err := v.in.Read(p[:min(int64(len(p)), room)])
+	v.read += int64(n)
+	return n, err
 }
 
 // recordBody reads one record. It restores the closing newline, which a copy made as text turns into CRLF or drops.

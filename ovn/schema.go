@@ -5,6 +5,7 @@ package ovn
 type schema struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
+	Cksum   string `json:"cksum"`
 	Tables  map[string]struct {
 		Columns map[string]struct{} `json:"columns"`
 	} `json:"tables"`

@@ -27,7 +27,13 @@ type table interface {
 	discard()
 	// export records every row in changes.
 	export(changes *row.Changes)
-	// keepColumns clears the fields of all other columns.
+	// exportReplaced records in changes the rows that the commit would change or delete.
+	exportReplaced(changes *row.Changes)
+	// contrast turns after, which holds whole rows, into what has changed since before.
+	contrast(before, after *row.Changes)
+	// encode commits the table's rows of changes, and appends them to a transaction as differences.
+	encode(to []byte, changes *row.Changes) []byte
+	// keepColumns stages every row with the fields of all other columns cleared.
 	keepColumns(columns []string)
 	overlaps(a, b *row.Changes) bool
 	merge(into, from *row.Changes)
@@ -48,6 +54,8 @@ type tableSpec struct {
 	part   row.Part
 	where  []ovsdb.Condition // a row is wanted if it meets any
 	fields map[string][]int  // by column
+	row    reflect.Type
+	meta   []int
 }
 
 // columns lists the wanted columns that the schema has.
@@ -58,7 +66,6 @@ func (t *tableSpec) columns(s *schema) []string {
 // tableOf implements table for a struct with row.Meta and ovsdb tags.
 type tableOf[Row any] struct {
 	tableSpec
-	meta    []int
 	slot    func(*row.Changes) *row.Table[Row]
 	rows    row.Table[Row]
 	staged  row.Table[Row]
@@ -69,7 +76,8 @@ func newTable[Row any](
 	name string, part row.Part, slot func(*row.Changes) *row.Table[Row], where ...ovsdb.Condition,
 ) *tableOf[Row] {
 	t := &tableOf[Row]{tableSpec: tableSpec{name: name, part: part, where: where, fields: map[string][]int{}}, slot: slot}
-	for _, field := range reflect.VisibleFields(reflect.TypeFor[Row]()) {
+	t.row = reflect.TypeFor[Row]()
+	for _, field := range reflect.VisibleFields(t.row) {
 		if column := field.Tag.Get("ovsdb"); column != "" {
 			t.fields[column] = field.Index
 		} else if field.Type == reflect.TypeFor[row.Meta]() {
@@ -162,14 +170,37 @@ func (t *tableOf[Row]) export(changes *row.Changes) {
 	}
 }
 
+func (t *tableOf[Row]) exportReplaced(changes *row.Changes) {
+	replaced := t.staged
+	if t.restart {
+		replaced = t.rows
+	}
+	for id := range replaced {
+		if old := t.rows[id]; old != nil {
+			put(t.slot(changes), id, old)
+		}
+	}
+}
+
+func (t *tableOf[Row]) contrast(before, after *row.Changes) {
+	for id, old := range *t.slot(before) {
+		if next := (*t.slot(after))[id]; next == nil {
+			put(t.slot(after), id, nil)
+		} else if reflect.DeepEqual(old, next) {
+			delete(*t.slot(after), id)
+		}
+	}
+}
+
 func (t *tableOf[Row]) keepColumns(columns []string) {
-	for column, index := range t.fields {
-		if slices.Contains(columns, column) {
-			continue
+	for id, old := range t.rows {
+		next := *old
+		for column, index := range t.fields {
+			if !slices.Contains(columns, column) {
+				reflect.ValueOf(&next).Elem().FieldByIndex(index).SetZero()
+			}
 		}
-		for _, r := range t.rows {
-			reflect.ValueOf(r).Elem().FieldByIndex(index).SetZero()
-		}
+		put(&t.staged, id, &next)
 	}
 }
 

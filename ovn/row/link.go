@@ -25,6 +25,9 @@ type Link struct {
 	Schema  string    // the schema's version
 	Problem string    // cause and cure for Stale and Failed; a warning for File
 	RTT     time.Duration
+	// AsOf is the moment that a File shows: the date of its last transaction, or the time that was asked for.
+	// It is zero for a file without dates.
+	AsOf time.Time
 	// SessionChassis is whether the southbound BFD table has the chassis_name column.
 	SessionChassis bool
 }

@@ -1,0 +1,34 @@
+package ovn
+
+import (
+	"io"
+	"time"
+
+	"ovnsight/ovn/row"
+)
+
+// Transaction is one entry of a database's log. The first of a file holds all its rows.
+type Transaction struct {
+	// At is never before that of the entry before. It is zero until the log has given a date.
+	At time.Time
+	// Comment is what the client said of itself, as it said it.
+	Comment string
+	row.Update
+}
+
+// Log reads a database's past from its files: a server's own, or those that a LogWriter made.
+type Log struct{ file fileLog }
+
+// NewLog returns a log that has read nothing. Parts of the other database are ignored.
+func NewLog(db Database, parts row.Part) *Log {
+	return &Log{fileLog{db: db, parts: parts & db.facts().parts}}
+}
+
+// Read passes each committed transaction of a file to each, and stops at the first error that it returns.
+// After an earlier file, the first transaction holds only what differs from that file's end.
+// The warning says why the file's last changes were left out, if they were.
+func (l *Log) Read(r io.Reader, each func(Transaction) error) (warning string, err error) {
+	l.file.each = each
+	err = l.file.read(r)
+	return l.file.warning, err
+}

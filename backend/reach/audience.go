@@ -1,0 +1,66 @@
+package reach
+
+import (
+	"go4.org/netipx"
+)
+
+// Share is a set of addresses whose connections all meet the same fate.
+type Share struct {
+	From Origin
+	// Addresses are the clients', or for [Exits] the destinations'.
+	Addresses *netipx.IPSet
+	Verdict   Verdict
+	// Cause is that of the first branch that is not delivered.
+	Cause *Cause
+	// Rule is the ingress rule that admits them, if one does.
+	Rule *Rule
+}
+
+// Audience answers a question about sets of addresses.
+type Audience []Share
+
+// Addresses returns those of the shares with one of the verdicts.
+func (a Audience) Addresses(verdicts ...Verdict) *netipx.IPSet {
+	var union netipx.IPSetBuilder
+	for _, share := range a {
+		for _, verdict := range verdicts {
+			if share.Verdict == verdict {
+				union.AddSet(share.Addresses)
+			}
+		}
+	}
+	return built(&union)
+}
+
+// Admitted returns the addresses whose connections get through, always or at times.
+func (a Audience) Admitted() *netipx.IPSet { return a.Addresses(Delivered, Partial) }
+
+// Open is Delivered if anyone gets through, Dropped if no one does, and otherwise Unknown. With no share it is Unused.
+func (a Audience) Open() Verdict {
+	open := Unused
+	for _, share := range a {
+		switch {
+		case share.Verdict == Delivered || share.Verdict == Partial:
+			return Delivered
+		case open != Unknown:
+			open = share.Verdict
+		}
+	}
+	return open
+}
+
+// Fault returns the first cause of a drop that is not a rule's doing, or nil.
+func (a Audience) Fault() *Cause {
+	for _, share := range a {
+		if cause := share.Cause; cause != nil && cause.Reason.Verdict() == Dropped && !cause.Reason.Filtered() {
+			return cause
+		}
+	}
+	return nil
+}
+
+// built ignores the builder's error, which only reports invalid input that it left out.
+func built(builder *netipx.IPSetBuilder) *netipx.IPSet {
+	set, _ := builder.IPSet()
+	return set
+}

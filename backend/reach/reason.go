@@ -1,0 +1,69 @@
+package reach
+
+// Reason is a kind of Cause. The values appear in JSON.
+type Reason string
+
+// Why a branch is dropped. The comment names Cause.Object, then the other fields that are set.
+const (
+	NoPort           Reason = "no-port"           // network: no port has Address
+	PortDisabled     Reason = "port-disabled"     // port
+	PortUnbound      Reason = "port-unbound"      // port
+	VirtualUnclaimed Reason = "virtual-unclaimed" // port: it is virtual, and no parent holds its Address
+	ChassisDown      Reason = "chassis-down"      // chassis; Other is the port or router on it
+	PortSecurity     Reason = "port-security"     // port: it may not use Address
+	EgressBlocked    Reason = "egress-blocked"    // port; Rule, Groups
+	IngressBlocked   Reason = "ingress-blocked"   // port; Rule, Groups
+
+	NoRouter          Reason = "no-router"           // port, or network; Other is the network, where no router serves Address
+	NoRoute           Reason = "no-route"            // router: to Address; Route if it discards
+	NextHopMissing    Reason = "next-hop-missing"    // router; Route; Other is the network, where no port has Address
+	RoutesWithdrawn   Reason = "routes-withdrawn"    // router: BFD is down on every route that fits; Route, Address
+	PeerDown          Reason = "peer-down"           // router; Other is the network, where BFD says that Address is down
+	PolicyDrop        Reason = "policy-drop"         // router; Row, Detail
+	RoutingLoop       Reason = "routing-loop"        // router; Other is the router that sent it back; Route
+	RouterDisabled    Reason = "router-disabled"     // router; Detail if it is only one port
+	RouterPortMissing Reason = "router-port-missing" // router: NAT leads to Address, and no port or route does
+	RouterUnplugged   Reason = "router-unplugged"    // router: its port Detail is on no switch
+	NotForwarded      Reason = "not-forwarded"       // router: Address is its own, and nothing forwards this port
+	GatewayUnhosted   Reason = "gateway-unhosted"    // router; Other is the network; Detail is the port
+	GatewayIsolated   Reason = "gateway-isolated"    // router; Other is the chassis, which lacks physical network Detail
+	GatewayBridged    Reason = "gateway-bridged"     // router: port Detail redirects by bridging, and Other is tunnelled
+	StaleMAC          Reason = "stale-mac"           // router; Row binds Address to MAC Detail, and Other owns it
+
+	VIPAnswered      Reason = "vip-answered"      // port: it answers ARP for Address, the VIP of load balancer Other
+	BalancerDetached Reason = "balancer-detached" // load balancer: Row is not on Other, a network or router
+	NoListener       Reason = "no-listener"       // load balancer: nothing listens on that port
+	NoBackend        Reason = "no-backend"        // load balancer: every backend is left out
+	ReplyAstray      Reason = "reply-astray"      // port or network: the reply comes from Address, or ends at the wrong place
+)
+
+// Why a fork is unused.
+const (
+	BackendOffline  Reason = "backend-offline"  // load balancer; Other is the port, if it is known
+	BackendUnmapped Reason = "backend-unmapped" // load balancer
+	SessionDown     Reason = "session-down"     // router; Route, Address
+)
+
+// Why a branch is unknown.
+const (
+	UnreadableRule   Reason = "unreadable-rule"   // port or network; Row, Rule, Detail
+	UnreadablePolicy Reason = "unreadable-policy" // router; Row, Detail
+	UnreadableNAT    Reason = "unreadable-nat"    // router; Row, NAT, Detail
+	UnknownPortType  Reason = "unknown-port-type" // port; Detail
+	UnlistedAddress  Reason = "unlisted-address"  // network: no port lists Address, and Other may hold any
+	Unseen           Reason = "unseen"            // any: Detail says which state no source shows
+)
+
+// Verdict is what the reason makes of a branch.
+func (r Reason) Verdict() Verdict {
+	switch r {
+	case BackendOffline, BackendUnmapped, SessionDown:
+		return Unused
+	case UnreadableRule, UnreadablePolicy, UnreadableNAT, UnknownPortType, UnlistedAddress, Unseen:
+		return Unknown
+	}
+	return Dropped
+}
+
+// Filtered reports whether a rule that a tenant chose is the reason, which need not be a fault.
+func (r Reason) Filtered() bool { return r == EgressBlocked || r == IngressBlocked }

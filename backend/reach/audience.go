@@ -49,10 +49,10 @@ func (a Audience) Open() Verdict {
 	return open
 }
 
-// Fault returns the first cause of a drop that is not a rule's doing, or nil.
+// Fault returns the first cause that stops all of a share's connections and is not a rule's doing, or nil.
 func (a Audience) Fault() *Cause {
 	for _, share := range a {
-		if cause := share.Cause; cause != nil && cause.Reason.Verdict() == Dropped && !cause.Reason.Filtered() {
+		if cause := share.Cause; share.Verdict == Dropped && !cause.Reason.Filtered() {
 			return cause
 		}
 	}

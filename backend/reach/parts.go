@@ -79,7 +79,7 @@ type Port struct {
 	Addresses []netip.Addr
 	// Allowed is port_security: the addresses and allowed pairs that it may use. Empty means any.
 	Allowed []netip.Prefix
-	// Subnets are its own, from neutron:cidrs, where that has been fetched. Otherwise the switch's are used.
+	// Subnets is neutron:cidrs, not masked, where that has been fetched. A flooded port has no other record of its addresses.
 	Subnets []netip.Prefix
 	// Groups names the port groups that hold it.
 	Groups []string
@@ -137,6 +137,8 @@ type Router struct {
 	Routes   []*Route
 	Policies []*Policy
 	NATs     []*NAT
+	// Pinned is options:chassis: the whole router runs on one chassis.
+	Pinned bool
 	// ForcedSource is options:lb_force_snat_ip, which hides clients from members.
 	ForcedSource string
 }
@@ -229,6 +231,6 @@ type Frontend struct {
 // Backend is an address that a frontend sends connections to.
 type Backend struct {
 	Address netip.AddrPort
-	// Port is the switch port that its mapping names, if it has one.
+	// Port is the member's switch port, if its mapping or its subnet shows one.
 	Port api.ID
 }

@@ -47,6 +47,10 @@ type Origin struct {
 	Network api.ID
 	Port    api.ID
 	Outside bool
+	// Adjacent marks, in an Audience, the outside addresses of the network's own subnet, which need no next hop.
+	Adjacent bool
+	// Router is the one to which the outside is assumed to route an address that is not the network's.
+	Router api.ID
 }
 
 // Question asks about one connection.

@@ -1,14 +1,31 @@
 package reach
 
-import "strings"
+import (
+	"net/netip"
+	"slices"
+	"strings"
+	"sync"
+)
 
-// Match is a parsed match of an ACL or a policy.
+// Match is the match of an ACL or a policy, in the language of ovn-sb(5). It is parsed when first needed.
 type Match struct {
 	Text string
+	once sync.Once
+	term term
 }
 
 // ParseMatch never fails: what it cannot read makes the branches that the match could touch unknown.
 func ParseMatch(text string) *Match { return &Match{Text: text} }
+
+func (m *Match) parsed() term {
+	m.once.Do(func() {
+		var err error
+		if m.term, err = parse(m.Text); err != nil {
+			m.term = unreadable(err.Error())
+		}
+	})
+	return m.term
+}
 
 // Anchored reports, without parsing, whether an ACL can only match packets of its own group's ports, as Neutron's do.
 // OVN applies any other ACL of a group to every port of the switches that the group touches.
@@ -21,4 +38,133 @@ func Anchored(group string, direction Direction, match string) bool {
 	rest, isGroup := strings.CutPrefix(rest, group)
 	// The grammar forbids || beside && without parentheses.
 	return isPort && isGroup && (rest == "" || strings.HasPrefix(rest, " && "))
+}
+
+// truth has a third value, so that an unreadable part matters only where the rest of the match does not decide.
+type truth uint8
+
+const (
+	no truth = iota
+	maybe
+	yes
+)
+
+func truthOf(is bool) truth {
+	if is {
+		return yes
+	}
+	return no
+}
+
+// scene is what a match is tested against.
+type scene struct {
+	walk *walk
+	header
+	in, out place
+	// unread says what made the last test a maybe.
+	unread string
+}
+
+// place is a value of inport or outport.
+type place struct {
+	name   string
+	groups []string
+}
+
+// A term is a match or a part of one. Negations have been pushed down to the comparisons.
+type term interface{ test(*scene) truth }
+
+type allOf []term
+
+func (terms allOf) test(s *scene) truth {
+	result := yes
+	for _, t := range terms {
+		if result = min(result, t.test(s)); result == no {
+			break
+		}
+	}
+	return result
+}
+
+type anyOf []term
+
+func (terms anyOf) test(s *scene) truth {
+	result := no
+	for _, t := range terms {
+		if result = max(result, t.test(s)); result == yes {
+			break
+		}
+	}
+	return result
+}
+
+type constant bool
+
+func (c constant) test(*scene) truth { return truthOf(bool(c)) }
+
+type unreadable string
+
+func (u unreadable) test(s *scene) truth {
+	s.unread = string(u)
+	return maybe
+}
+
+type portTest struct {
+	name       string
+	group, out bool
+}
+
+func (t portTest) test(s *scene) truth {
+	at := s.in
+	if t.out {
+		at = s.out
+	}
+	if t.group {
+		return truthOf(slices.Contains(at.groups, t.name))
+	}
+	return truthOf(at.name == t.name)
+}
+
+// addressField is ip4.src or one of its like. A test of it fails for the other family, even when it is negated.
+type addressField struct {
+	side        side
+	six, negate bool
+}
+
+type prefixTest struct {
+	addressField
+	prefix netip.Prefix
+}
+
+func (t prefixTest) test(s *scene) truth {
+	return truthOf(s.six() == t.six && s.walk.within(s.header, t.side, t.prefix) != t.negate)
+}
+
+type setTest struct {
+	addressField
+	name string
+}
+
+func (t setTest) test(s *scene) truth {
+	if s.six() != t.six {
+		return no
+	}
+	set := s.walk.cloud.AddressSet(t.name)
+	if set == nil {
+		return unreadable("there is no address set " + t.name).test(s)
+	}
+	return truthOf(s.walk.among(s.header, t.side, set) != t.negate)
+}
+
+// numberTest holds if the packet has the field, and its masked value lies between low and high.
+type numberTest struct {
+	field           numberField
+	negate          bool
+	low, high, mask uint16
+}
+
+func (t numberTest) test(s *scene) truth {
+	value, has := t.field.of(s)
+	value &= t.mask
+	return truthOf(has && (t.low <= value && value <= t.high) != t.negate)
 }

@@ -49,7 +49,8 @@ type Origin struct {
 	Outside bool
 	// Adjacent marks, in an Audience, the outside addresses of the network's own subnet, which need no next hop.
 	Adjacent bool
-	// Router is the one to which the outside is assumed to route an address that is not the network's.
+	// Router is the one to which the outside is assumed to route an address that is not the network's,
+	// or that an unnamed server uses as its gateway.
 	Router api.ID
 }
 

@@ -31,7 +31,8 @@ const (
 	StaleMAC          Reason = "stale-mac"           // router; Row binds Address to MAC Detail, and Other owns it
 
 	VIPAnswered      Reason = "vip-answered"      // port: it answers ARP for Address, the VIP of load balancer Other
-	BalancerDetached Reason = "balancer-detached" // load balancer: Row is not on Other, a network or router
+	BalancerDetached Reason = "balancer-detached" // load balancer: Row is not on Other, a network or router, or if that is unset on any router
+	StatelessClient  Reason = "stateless-client"  // load balancer: a stateless rule keeps the packet from it
 	NoListener       Reason = "no-listener"       // load balancer: nothing listens on that port
 	NoBackend        Reason = "no-backend"        // load balancer: every backend is left out
 	ReplyAstray      Reason = "reply-astray"      // port or network: the reply comes from Address, or ends at the wrong place

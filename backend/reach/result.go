@@ -76,18 +76,18 @@ type Step string
 const (
 	StepSend      Step = "send"      // port, or network for any server on it; Host
 	StepEnter     Step = "enter"     // network: from outside
-	StepEgress    Step = "egress"    // port; Rule, which is nil if the packet passes as part of a known connection
+	StepEgress    Step = "egress"    // port, router or network; Rule
 	StepIngress   Step = "ingress"   // the same
 	StepBalance   Step = "balance"   // load balancer; On, Balancer. The forks that follow start with StepBackend
-	StepBackend   Step = "backend"   // load balancer; Balancer, Backend, Probe if Monitored
+	StepBackend   Step = "backend"   // load balancer; Balancer, Probe if Monitored
 	StepHairpin   Step = "hairpin"   // load balancer: the member is the client, so the source becomes the VIP
-	StepRouter    Step = "router"    // router; On is the network that it came from
-	StepPolicy    Step = "policy"    // router; Policy, NextHop
-	StepRoute     Step = "route"     // router; On is the network it goes to; Route, nil if connected; NextHop, Pulse
+	StepRouter    Step = "router"    // router: it has several ways. The forks that follow start with StepRoute
+	StepPolicy    Step = "policy"    // router; Policy, which allows
+	StepRoute     Step = "route"     // router; On is the network it goes to; Route or Policy, unless connected; NextHop, Pulse
 	StepGateway   Step = "gateway"   // router; On, Host; NAT if a distributed floating IP stands in for the gateway
 	StepTranslate Step = "translate" // router or floating IP; NAT, or Balancer on a reply; Was
 	StepDeliver   Step = "deliver"   // port or router, or network for any server on it; Host
-	StepLeave     Step = "leave"     // network: the edge of the cloud; NextHop, Pulse; Untranslated
+	StepLeave     Step = "leave"     // network: the edge of the cloud; NextHop, Untranslated
 )
 
 // Hop is one thing that happens to a packet.

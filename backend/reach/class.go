@@ -76,11 +76,16 @@ func (w *walk) survey(audience Audience, addresses *netipx.IPSet, subject side) 
 		var path Path
 		w.run(&path, subject)
 		share := Share{From: w.question.From, Addresses: addresses, Verdict: path.Verdict, Cause: path.cause(), Rule: w.admitting}
-		if w.class.narrowed == nil {
-			return append(audience, share)
+		if w.class.narrowed != nil {
+			share.Addresses = built(w.class.narrowed)
 		}
-		share.Addresses = built(w.class.narrowed)
-		audience, addresses = append(audience, share), without(addresses, share.Addresses)
+		if share.Cause != nil {
+			share.Cause.among = share.Addresses
+		}
+		if audience = append(audience, share); w.class.narrowed == nil {
+			return audience
+		}
+		addresses = without(addresses, share.Addresses)
 	}
 }
 

@@ -166,30 +166,3 @@ func openingOf(t term, found opening) opening {
 	}
 	return found
 }
-
-// Exits says which outside addresses the servers on each of a router's subnets can reach. A subnet has no share if the
-// router has no gateway in its family. The servers' own rules are not considered.
-func Exits(cloud Cloud, id api.ID) (audience Audience) {
-	router := cloud.Router(id)
-	if router == nil {
-		return nil
-	}
-	w := &walk{cloud: cloud}
-	for _, six := range [...]bool{false, true} {
-		inFamily := func(subnet netip.Prefix) bool { return subnet.Addr().Is6() == six }
-		if !slices.ContainsFunc(router.Ports, func(port *RouterPort) bool { return port.Gateway && slices.ContainsFunc(port.Networks, inFamily) }) {
-			continue
-		}
-		outside := beyond(router, netip.Prefix{}, six)
-		for _, port := range router.Ports {
-			for _, subnet := range port.Networks {
-				if !port.Gateway && port.Network != "" && inFamily(subnet) {
-					// No port has a subnet's first address, so no floating IP applies to it.
-					w.question = Question{From: Origin{Network: port.Network, Router: id}, Source: subnet.Masked().Addr(), To: netip.AddrPortFrom(netip.Addr{}, 443), Protocol: TCP}
-					audience = w.survey(audience, outside, destination)
-				}
-			}
-		}
-	}
-	return audience
-}

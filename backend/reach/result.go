@@ -5,6 +5,8 @@ import (
 	"net/netip"
 	"slices"
 
+	"go4.org/netipx"
+
 	"ovnsight/backend/api"
 	"ovnsight/backend/text"
 	"ovnsight/ovn/row"
@@ -207,4 +209,8 @@ type Cause struct {
 	NAT    *NAT
 	// Detail is OVN's own word for the thing at issue: a port type, a router port, a MAC, or what could not be read.
 	Detail string
+
+	// among is the set that the packet's address on the subject's side stands for.
+	among   *netipx.IPSet
+	subject side
 }

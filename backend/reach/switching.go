@@ -124,7 +124,7 @@ func (w *walk) secured(f *flight, port *Port, of side) bool {
 // deliver hands a packet to a guest. The port is nil for the question's unnamed server.
 func (w *walk) deliver(f *flight, network *Switch, from station, port *Port) {
 	if f.leg == Request && f.balanced == nil && port != nil {
-		if balancer := balancerAt(w.cloud.Balancers(network.ID, f.Destination.Addr()), f.Destination.Addr()); balancer != nil && balancer.frontend(f.Packet) != nil {
+		if balancer, _ := w.frontendAt(f, network.ID); balancer != nil {
 			w.stop(f, Cause{Reason: VIPAnswered, Object: port.ref(), Other: balancer.ref(), Address: f.Destination.Addr()})
 			return
 		}

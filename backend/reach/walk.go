@@ -157,7 +157,7 @@ func (w *walk) stop(f *flight, cause Cause) bool {
 	if blind := w.cloud.Blind(); blind != "" && cause.Reason.Verdict() == Dropped {
 		cause = Cause{Reason: Unseen, Object: cause.Object, Detail: blind}
 	}
-	cause.Leg, cause.Packet = f.leg, f.Packet
+	cause.Leg, cause.Packet, cause.subject = f.leg, f.Packet, f.subject
 	f.path.Verdict, f.path.Cause = cause.Reason.Verdict(), &cause
 	return false
 }
@@ -166,7 +166,7 @@ func (w *walk) stop(f *flight, cause Cause) bool {
 func (f *flight) suspect(cause Cause) {
 	if f.doubt == nil {
 		kept := cause
-		kept.Leg, kept.Packet = f.leg, f.Packet
+		kept.Leg, kept.Packet, kept.subject = f.leg, f.Packet, f.subject
 		f.doubt = &kept
 	}
 }

@@ -1,0 +1,162 @@
+package reach
+
+import (
+	"fmt"
+	"net/netip"
+	"strconv"
+	"strings"
+
+	"ovnsight/backend/api"
+	"ovnsight/backend/text"
+)
+
+// DropGroup holds every port that has port security, and drops what no security group allows.
+const DropGroup = "neutron_pg_drop"
+
+// SecurityGroupID returns the id of the security group behind a port group, if it is one.
+func SecurityGroupID(portGroup string) (api.ID, bool) {
+	id, is := strings.CutPrefix(portGroup, "pg_")
+	return api.ID(strings.ReplaceAll(id, "_", "-")), is
+}
+
+// Cure is what would open a path. Either part may be empty.
+type Cure struct {
+	// Advice is a sentence without its full stop.
+	Advice string
+	// Command is ready for a shell, except for words in capitals.
+	Command string
+}
+
+func advise(advice string, command ...string) Cure {
+	return Cure{text.Clean(advice), text.Command(command...)}
+}
+
+// Cure says what to do about the cause.
+func (c *Cause) Cure() Cure {
+	object, other, address := string(c.Object.ID), string(c.Other.ID), c.Address.String()
+	switch c.Reason {
+	case EgressBlocked, IngressBlocked:
+		return c.opening()
+	case NoPort:
+		return advise("Check the address: its server may have been deleted")
+	case PortDisabled:
+		return advise("Enable the port", "openstack", "port", "set", "--enable", object)
+	case PortUnbound:
+		return advise("Start its server, or see why Neutron could not bind it", "openstack", "port", "show", object)
+	case VirtualUnclaimed:
+		return advise("Have a server announce the address. If this is a server's own port, take " + address + " out of other ports' allowed address pairs")
+	case ChassisDown:
+		return advise("Bring the chassis back", "ovnsight", "list", "chassis")
+	case PortSecurity:
+		return advise("Allow the address on the port", "openstack", "port", "set", "--allowed-address", "ip-address="+c.prefix(c.Address), object)
+	case NoRouter:
+		return advise("Join the subnet to a router", "openstack", "router", "add", "subnet", "ROUTER", "SUBNET")
+	case NoRoute:
+		if c.Route != nil {
+			return advise("Remove the route if it is not meant", "ovn-nbctl", "remove", "Logical_Router", "neutron-"+object, "static_routes", c.Row.String())
+		}
+		return advise("Give the router that subnet, a route or a gateway", "ovnsight", "show", "router", object)
+	case NextHopMissing, RoutingLoop:
+		return c.rerouting()
+	case RoutesWithdrawn, PeerDown:
+		return advise("Bring "+address+" back, or the link to it", "ovnsight", "list", "bfd")
+	case PolicyDrop, UnreadablePolicy:
+		return advise("Read the policy", "ovn-nbctl", "list", "Logical_Router_Policy", c.Row.String())
+	case RouterDisabled:
+		if c.Detail != "" {
+			return advise("Enable the port", "openstack", "port", "set", "--enable", strings.TrimPrefix(c.Detail, "lrp-"))
+		}
+		return advise("Enable the router", "openstack", "router", "set", "--enable", object)
+	case RouterPortMissing:
+		return advise("Have Neutron write the interface again: neutron-ovn-db-sync-util does in repair mode", "openstack", "port", "list", "--router", object)
+	case RouterUnplugged, GatewayUnhosted, GatewayIsolated:
+		return advise("See what the gateway lacks", "ovnsight", "check", object)
+	case GatewayBridged:
+		return advise("Remove the option", "ovn-nbctl", "remove", "Logical_Router_Port", c.Detail, "options", "redirect-type")
+	case StaleMAC:
+		return advise("Delete the binding, and the router learns the right one", "ovn-sbctl", "destroy", "MAC_Binding", c.Row.String())
+	case VIPAnswered:
+		return advise("If that is the VIP's own port, clear its device owner. If not, give it another address", "ovnsight", "check", other)
+	case BalancerDetached:
+		return c.attaching()
+	case StatelessClient:
+		return advise("Give the client a stateful security group")
+	case NoListener, NoBackend:
+		return advise("See its listeners and members", "ovnsight", "show", "lb", object)
+	case BackendUnmapped:
+		return advise("Restore the mapping", "ovnsight", "repair", object)
+	case ReplyAstray:
+		return advise("The server's route to the client must lead through the router that the request came by")
+	case UnreadableRule:
+		return advise("Read the rule", "ovn-nbctl", "list", "ACL", c.Row.String())
+	case NotForwarded, BackendOffline, SessionDown, UnreadableNAT, UnknownPortType, UnlistedAddress, Unseen:
+	}
+	return Cure{}
+}
+
+func (c *Cause) rerouting() Cure {
+	if c.Route == nil {
+		return advise("Correct the next hop of the router's policy")
+	}
+	router := c.Object
+	if c.Reason == RoutingLoop {
+		router = c.Other
+	}
+	route := fmt.Sprintf("destination=%s,gateway=%s", c.Route.Prefix, c.Route.NextHop)
+	return advise("Correct the route, or remove it", "openstack", "router", "remove", "route", "--route", route, string(router.ID))
+}
+
+func (c *Cause) attaching() Cure {
+	verb := map[Kind]string{KindNetwork: "ls-lb-add", KindRouter: "lr-lb-add"}[c.Other.Kind]
+	if verb == "" {
+		return advise("Attach the row to the router of its members", "ovn-nbctl", "lr-lb-add", "ROUTER", c.Row.String())
+	}
+	return advise("Attach the row", "ovn-nbctl", verb, "neutron-"+string(c.Other.ID), c.Row.String())
+}
+
+// prefix returns the address, or the smallest prefix around the set that it stands for.
+func (c *Cause) prefix(address netip.Addr) string {
+	last := address
+	if c.words(address) != address.String() {
+		ranges := c.among.Ranges()
+		last = ranges[len(ranges)-1].To()
+	}
+	for bits := address.BitLen(); ; bits-- {
+		if prefix, _ := address.Prefix(bits); bits == 0 || prefix.Contains(last) {
+			return prefix.String()
+		}
+	}
+}
+
+// opening writes the security group rule that would let the packet pass.
+func (c *Cause) opening() Cure {
+	if !c.byDefault() {
+		return advise("No security group rule overrides it. Read the ACL", "ovn-nbctl", "list", "ACL", c.Row.String())
+	}
+	advice, group := "Give the port a security group with this rule", "GROUP"
+	for _, name := range c.Groups {
+		if id, is := SecurityGroupID(name); is {
+			advice, group = "Add a rule, which applies to every port of the group", string(id)
+			break
+		}
+	}
+	direction, remote := "--ingress", c.Packet.Source.Addr()
+	if c.Reason == EgressBlocked {
+		direction, remote = "--egress", c.Packet.Destination.Addr()
+	}
+	command := []string{"openstack", "security", "group", "rule", "create", direction}
+	protocol := c.Packet.Protocol.String()
+	if remote.Is6() {
+		if command = append(command, "--ethertype", "IPv6"); c.Packet.Protocol == ICMP {
+			protocol = "ipv6-icmp"
+		}
+	}
+	command = append(command, "--protocol", protocol)
+	if ports := strconv.Itoa(int(c.Packet.Destination.Port())); c.Packet.Protocol.HasPorts() {
+		if c.Leg == Reply {
+			ports = "1024:65535" // a client's own port may be any of these
+		}
+		command = append(command, "--dst-port", ports)
+	}
+	return advise(advice, append(command, "--remote-ip", c.prefix(remote), group)...)
+}

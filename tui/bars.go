@@ -47,7 +47,7 @@ func (m *model) tabLabel(tab views.Tab, style tabStyle) widget.Line {
 	case style.short && tab == views.BalancersTab:
 		name = " LBs"
 	}
-	label := widget.Concat(widget.In(themes.Accent, strconv.Itoa(int(tab)+1)), widget.Plain(name))
+	label := widget.Concat(widget.In(themes.Accent, strconv.Itoa(int(tab))), widget.Plain(name))
 	if tab == m.browser.Tab() {
 		label = label.As(themes.Heading).Selected()
 	}

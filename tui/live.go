@@ -51,14 +51,9 @@ func (m *model) show() {
 }
 
 func (m *model) checked(msg checked) tea.Cmd {
-	// Some findings are held back for a few seconds. After that, a screen that has been left up is being watched.
-	const opening = 10 * time.Second
 	c := m.cloud
 	c.report = msg.report
 	m.advance(msg.snapshot)
-	if !m.touched && (c.loaded.IsZero() || time.Since(c.loaded) < opening) && faults(c.report) > 0 {
-		m.browser.ShowTab(views.FindingsTab)
-	}
 	return c.check(msg.next)
 }
 

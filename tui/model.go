@@ -26,10 +26,11 @@ type model struct {
 	browser *views.Browser
 	dialogs []views.Dialog
 	notice  widget.Line
+	survey  survey
 	// frozen is when the display was frozen; it is zero while it runs.
 	frozen time.Time
 	mouse  bool
-	// touched is whether a key has been pressed, after which the screen is never changed unasked.
+	// touched is whether a key has been pressed, after which no dialog opens unasked.
 	touched bool
 
 	width, height int
@@ -54,6 +55,7 @@ func (m *model) adopt(opened Backend, settings config.Settings) {
 	m.inUse.Store(c)
 	m.state = &views.State{Cloud: c.latest.Snapshot}
 	m.state.Unavailable = func(edit plan.Name) string { return c.Unavailable(c.latest.Snapshot, edit) }
+	m.survey = survey{}
 	m.browser, m.dialogs, m.frozen, m.touched = views.NewBrowser(m.state), nil, time.Time{}, false
 }
 
@@ -64,7 +66,7 @@ func (m *model) Init() tea.Cmd { return tea.Batch(m.cloud.watch(turn{}), m.cloud
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	cmd := m.route(msg)
 	m.draw()
-	return m, tea.Batch(cmd, m.cloud.follow(m.browser.Focus()), m.setAlarm())
+	return m, tea.Batch(cmd, m.cloud.follow(m.browser.Focus()), m.surveyIfDue(), m.setAlarm())
 }
 
 func (m *model) route(msg tea.Msg) tea.Cmd {
@@ -103,6 +105,8 @@ func (m *model) hear(msg tea.Msg) tea.Cmd {
 		m.journalRead(msg)
 	case planned:
 		m.planned(msg)
+	case surveyed:
+		m.surveyed(msg)
 	case indexed:
 		return m.indexed(msg)
 	}
@@ -119,6 +123,8 @@ func (m *model) carryOut(intent views.Intent) tea.Cmd {
 		return m.carryOut(intent.Then)
 	case views.Visit:
 		return m.carryOut(m.browser.Visit(intent.Object))
+	case views.Open:
+		m.browser.Open(intent.Tab)
 	case views.Notify:
 		m.notice = intent.Line
 	case views.Copy:

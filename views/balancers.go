@@ -80,8 +80,12 @@ func origin(b *cloud.Balancer) string {
 func (s *balancers) refresh() {
 	if s.outdated() {
 		s.Set(slices.Values(s.state.Cloud.Balancers))
-		s.summary = tally(slices.Values(s.state.Cloud.Balancers), healthLooks[:], func(b *cloud.Balancer) cloud.Health { return b.Health })
+		s.summary = balancerTally(s.state.Cloud)
 	}
+}
+
+func balancerTally(c *cloud.Snapshot) widget.Line {
+	return tally(slices.Values(c.Balancers), healthLooks[:], func(b *cloud.Balancer) cloud.Health { return b.Health })
 }
 
 func (s *balancers) page() page {
@@ -95,7 +99,7 @@ func (s *balancers) page() page {
 			s.state.troubles(&b.Standing),
 			lines(facts(balancerFacts(b), fact("listens on", listenerPorts(b))), ownership(b)),
 		)
-		p.vital, p.picture = 1, func() report.Path { return report.BalancerPicture(b) }
+		p.vital, p.picture = 1, s.state.pictureOf(b.Ref())
 	}
 	return p
 }

@@ -22,13 +22,13 @@ type Browser struct {
 	firstRow int
 }
 
-// NewBrowser opens on the load balancers.
+// NewBrowser opens on the overview.
 func NewBrowser(state *State) *Browser {
 	b := &Browser{state: state, tabs: [Tabs]screen{
-		newBalancers(state), newRouters(state), newSessions(state), newChassisList(state),
+		newOverview(state), newBalancers(state), newRouters(state), newSessions(state), newChassisList(state),
 		newFindings(state), newEvents(state), newJournal(state),
 	}}
-	b.ShowTab(BalancersTab)
+	b.ShowTab(OverviewTab)
 	return b
 }
 
@@ -45,6 +45,15 @@ func (b *Browser) Tab() Tab { return b.tab }
 func (b *Browser) ShowTab(tab Tab) {
 	b.trail, b.tab, b.filter = []screen{b.tabs[tab]}, tab, nil
 	b.current().rows().Rewind()
+}
+
+// Open goes on to a tab's list, with its worst row selected.
+func (b *Browser) Open(tab Tab) {
+	b.trail, b.tab, b.filter = append(b.trail, b.tabs[tab]), tab, nil
+	list := b.current().rows()
+	for list.Relax() {
+	}
+	list.Move(widget.ToTop)
 }
 
 // Rewind puts a selection that nobody chose back on the first row. Until all has loaded, that is the worst so far.
@@ -65,6 +74,11 @@ func (b *Browser) Focus() cloud.Ref {
 		return cloud.Ref{Kind: cloud.KindRouter, ID: open.id, Owner: open.id}
 	}
 	return cloud.Ref{}
+}
+
+// hasScreen reports whether Visit leads anywhere.
+func (s *State) hasScreen(object cloud.Ref) bool {
+	return object.Kind == cloud.KindChassis || s.Cloud.Balancer(object.Owner) != nil || s.Cloud.Router(object.Owner) != nil
 }
 
 // Visit opens the screen that shows an object, with the object selected.

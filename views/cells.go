@@ -133,7 +133,7 @@ func (s *State) troubles(standing *cloud.Standing) []widget.Line {
 	if s.Report != nil {
 		for finding := range pointers(s.Report.Findings) {
 			if finding.Concerns(standing.ID) {
-				out = append(out, widget.Concat(severityLooks[finding.Severity].say(""), widget.Plain(finding.Summary)))
+				out = append(out, widget.Concat(severityLooks[finding.Severity].say(""), widget.Plain(report.Beside(standing.Name, finding.Summary))))
 			}
 		}
 	}

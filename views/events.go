@@ -16,9 +16,7 @@ type events struct{ table[cloud.Event] }
 func newEvents(state *State) *events {
 	s := &events{}
 	s.state = state
-	s.ID = func(e cloud.Event) string {
-		return strconv.FormatInt(e.At.UnixNano(), 10) + string(e.Object.ID) + e.Text
-	}
+	s.ID = eventID
 	s.Faulty = func(e cloud.Event) bool { return e.Bad }
 	s.Describe = func(e cloud.Event) widget.Words {
 		return widget.Words{
@@ -33,6 +31,10 @@ func newEvents(state *State) *events {
 		{Title: "CHANGE", Shrink: 36, Cell: eventCell},
 	}
 	return s
+}
+
+func eventID(e cloud.Event) string {
+	return strconv.FormatInt(e.At.UnixNano(), 10) + string(e.Object.ID) + e.Text
 }
 
 func eventCell(e cloud.Event) widget.Line {

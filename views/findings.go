@@ -37,7 +37,7 @@ func newFindings(state *State) *findings {
 		{Title: "FIX", Cell: func(f finding) widget.Line {
 			return widget.In(themes.Accent, unless(len(f.Fix) == 0, keyFix.Presses[0]))
 		}},
-		{Title: "SUMMARY", Shrink: 44, Whole: s.Faulty, Cell: func(f finding) widget.Line { return widget.Plain(f.Summary) }},
+		{Title: "SUMMARY", Shrink: 44, Whole: s.Faulty, Cell: func(f finding) widget.Line { return widget.Plain(state.besideName(f)) }},
 	}
 	return s
 }
@@ -72,38 +72,48 @@ func (s *findings) refresh() {
 }
 
 func (s *findings) page() page {
-	p := page{tab: FindingsTab, title: crumbs(FindingsTab, ""), detailShare: 2}
-	if s.report == nil || Loading(s.state.Cloud.Sources) {
-		p.empty = lines(widget.Muted("Checking, as the sources load" + widget.Ellipsis))
-	}
-	if s.report == nil {
-		return p
-	}
-	p.summary = tally(pointers(s.report.Findings), severityLooks[:], func(f *check.Finding) check.Severity { return f.Severity })
-	if n := s.report.Unsettled; n > 0 {
-		p.summary = widget.Join("  ", p.summary, widget.Inf(themes.Muted, "%d unsettled", n))
-	}
-	if n := len(s.report.NotRun); n > 0 {
-		p.intro = lines(widget.Concat(lookUnknown.say(text.Count(n, "rule")+" did not run: "), hint(keyNotRun.Presses[0], "says why")))
-	}
-	switch {
-	case p.empty != nil:
-	case s.report.Unsettled > 0:
-		p.empty = lines(widget.Plain("Something looks wrong, but may be an edit in progress. It is listed here if it lasts."))
-	case len(p.intro) > 0 || anyBroken(s.state.Cloud.Sources):
-		p.empty = lines(widget.Plain("Nothing is wrong as far as can be seen, but not everything can be."))
-	default:
-		p.empty = lines(lookGood.say("Every rule ran, and found nothing wrong."), widget.Muted("This list is live."))
+	p := page{tab: FindingsTab, title: crumbs(FindingsTab, ""), summary: s.state.findingTally(), detailShare: 2, empty: lines(s.state.noFindings())}
+	if s.report != nil && len(s.report.NotRun) > 0 {
+		p.intro = lines(widget.Concat(lookUnknown.say(text.Count(len(s.report.NotRun), "rule")+" did not run: "), hint(keyNotRun.Presses[0], "says why")))
 	}
 	if finding, ok := s.Selected(); ok {
-		p.detail, p.vital = s.explain(finding), 1
+		p.detail, p.vital, p.picture = s.state.explainFinding(finding), 1, s.state.pictureOf(finding.Object)
 	}
 	return p
 }
 
-func (s *findings) explain(f *check.Finding) []widget.Line {
+func (s *State) findingTally() widget.Line {
+	if s.Report == nil {
+		return nil
+	}
+	counts := tally(pointers(s.Report.Findings), severityLooks[:], func(f *check.Finding) check.Severity { return f.Severity })
+	if n := s.Report.Unsettled; n > 0 {
+		return widget.Join("  ", counts, widget.Inf(themes.Muted, "%d unsettled", n))
+	}
+	return counts
+}
+
+// noFindings says how much an empty list of findings proves.
+func (s *State) noFindings() widget.Line {
+	switch {
+	case s.Report == nil || Loading(s.Cloud.Sources):
+		return widget.Muted("Checking, as the sources load" + widget.Ellipsis)
+	case s.Report.Unsettled > 0:
+		return widget.Plain("Something looks wrong, but may be an edit in progress. It is listed here if it lasts.")
+	case len(s.Report.NotRun) > 0 || anyBroken(s.Cloud.Sources):
+		return widget.Plain("Nothing is wrong as far as can be seen, but not everything can be.")
+	}
+	return lookGood.say("Every rule ran, and found nothing wrong.")
+}
+
+// besideName is a finding's summary for a row that names its object already.
+func (s *State) besideName(f *check.Finding) string {
+	return report.Beside(s.ownerName(f.Object), f.Summary)
+}
+
+func (s *State) explainFinding(f *check.Finding) []widget.Line {
 	remedy := fact("Remedy:", f.Remedy)
-	if len(f.Fix) > 0 && s.state.Unavailable(f.Fix[0].Edit) == "" {
+	if len(f.Fix) > 0 && s.Unavailable(f.Fix[0].Edit) == "" {
 		remedy = widget.Concat(widget.In(themes.Accent, "Press r to preview the repair.  "), remedy)
 	}
 	out := lines(widget.In(themes.Heading, f.Summary), widget.Plain(f.Explanation), remedy)

@@ -17,6 +17,8 @@ type (
 	Close struct{ Then Intent }
 	// Visit goes to an object.
 	Visit struct{ Object cloud.Ref }
+	// Open goes to a tab's list, with a way back.
+	Open struct{ Tab Tab }
 	// Notify shows a line until the next key.
 	Notify struct{ Line widget.Line }
 	// Copy puts a value on the clipboard.
@@ -41,6 +43,7 @@ type (
 func (Show) intent()          {}
 func (Close) intent()         {}
 func (Visit) intent()         {}
+func (Open) intent()          {}
 func (Notify) intent()        {}
 func (Copy) intent()          {}
 func (Prepare) intent()       {}

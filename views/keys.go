@@ -32,7 +32,7 @@ func hint(press, label string) widget.Line {
 
 // The keys that work on every screen.
 var (
-	KeyTab      = bind("1 2 3 4 5 6 7", "screens", "go to a screen")
+	KeyTab      = bind("0 1 2 3 4 5 6 7", "screens", "go to a screen")
 	KeyNextTab  = bind("tab", "next screen", "go to the next screen")
 	KeyLastTab  = bind("shift+tab", "previous screen", "go to the previous screen")
 	KeyGoTo     = bind(":", "go to", "go to any name, address, address:port or id")
@@ -126,6 +126,7 @@ func KeyMap() []KeyGroup {
 		globalKeys,
 		movingKeys,
 		{"Lists", []Key{keyFilter, keyFaults, keySort, keyReverse, keyMark, keyMarkAll, keyView, keyRaw, keyCopy, keyCopyAny, keyEdit}},
+		{"Overview", []Key{keyFix}},
 		{"Load balancers", []Key{keyCreateBalancer, keyDeleteBalancer, keyRepairBalancer}},
 		{"Inside a load balancer", []Key{keyAddPart, keyRemovePart, keyRepairBalancer, keyTakeOut, keySetPort, keySwitch, keyMonitor}},
 		{"Routers", []Key{keyAddGateway, keyFlags, keyRepairRouter}},

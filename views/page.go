@@ -25,6 +25,7 @@ type Pane struct {
 // Draw draws the screen that shows.
 func (b *Browser) Draw(width, height int) Body {
 	const wide, widestSide = 160, 84
+	b.state.height = height
 	current := b.current()
 	page, list := current.page(), current.rows()
 	b.tab = page.tab

@@ -1,6 +1,7 @@
 package views
 
 import (
+	"ovnsight/backend/cloud"
 	"ovnsight/themes"
 	"ovnsight/views/report"
 	"ovnsight/views/widget"
@@ -37,4 +38,15 @@ func strokeLines(stroke report.Stroke, width int) []widget.Line {
 		}
 	}
 	return out
+}
+
+// pictureOf draws the load balancer or router that an object belongs to. It is nil for any other.
+func (s *State) pictureOf(object cloud.Ref) func() report.Path {
+	if balancer := s.Cloud.Balancer(object.Owner); balancer != nil {
+		return func() report.Path { return report.BalancerPicture(balancer) }
+	}
+	if router := s.Cloud.Router(object.Owner); router != nil {
+		return func() report.Path { return report.RouterPicture(s.Cloud, router) }
+	}
+	return nil
 }

@@ -84,8 +84,12 @@ func activeCell(r *cloud.Router) widget.Line {
 func (s *routers) refresh() {
 	if s.outdated() {
 		s.Set(slices.Values(s.state.Cloud.Routers))
-		s.summary = tally(slices.Values(s.state.Cloud.Routers), healthLooks[:], func(r *cloud.Router) cloud.Health { return r.Health })
+		s.summary = routerTally(s.state.Cloud)
 	}
+}
+
+func routerTally(c *cloud.Snapshot) widget.Line {
+	return tally(slices.Values(c.Routers), healthLooks[:], func(r *cloud.Router) cloud.Health { return r.Health })
 }
 
 func (s *routers) page() page {
@@ -98,7 +102,7 @@ func (s *routers) page() page {
 			lines(facts(widget.In(themes.Heading, string(r.Name)), widget.Plain(report.RouterSummary(r))), headless(r)),
 			s.state.troubles(&r.Standing), each(r.Gateways, gatewayLine), lines(routerFacts(r)),
 		)
-		p.vital, p.picture = 1, func() report.Path { return report.RouterPicture(s.state.Cloud, r) }
+		p.vital, p.picture = 1, s.state.pictureOf(r.Ref())
 	}
 	return p
 }

@@ -133,7 +133,11 @@ func (s *sessions) refresh() {
 		return
 	}
 	s.Set(s.state.Cloud.Sessions())
-	s.summary = tally(s.state.Cloud.Sessions(), sessionLooks[:], func(b *cloud.Session) cloud.SessionState { return b.State })
+	s.summary = sessionTally(s.state.Cloud)
+}
+
+func sessionTally(c *cloud.Snapshot) widget.Line {
+	return tally(c.Sessions(), sessionLooks[:], func(b *cloud.Session) cloud.SessionState { return b.State })
 }
 
 func (s *sessions) page() page {

@@ -66,6 +66,10 @@ func anyBroken(sources cloud.Sources) bool {
 
 // NewSources describes each connection.
 func NewSources(snapshot *cloud.Snapshot, now time.Time) Dialog {
+	return NewText("Sources", sourceLines(snapshot, now))
+}
+
+func sourceLines(snapshot *cloud.Snapshot, now time.Time) []widget.Line {
 	database := func(link row.Link) widget.Line {
 		rtt := unless(link.RTT == 0, link.RTT.Round(10*time.Microsecond).String())
 		return facts(widget.Plain(link.Remote), widget.Plain(link.Role), fact("schema", link.Schema), fact("round trip", rtt))
@@ -86,10 +90,10 @@ func NewSources(snapshot *cloud.Snapshot, now time.Time) Dialog {
 		out = append(out, source.Status(&Clock{Now: now}))
 		out = append(out, widget.Indent(lines(details[i], widget.In(themes.Warning, source.Problem), advice), 2)...)
 	}
-	return NewText("Sources", slices.Concat(out, []widget.Line{nil}, lines(
+	return slices.Concat(out, []widget.Line{nil}, lines(
 		widget.In(themes.Bad, snapshot.Mismatch), fact("OVN release", snapshot.Northd.String()),
 		widget.Muted("A lost connection comes back by itself. To test each hop, run: ovnsight doctor"),
-	)))
+	))
 }
 
 // nothing explains an empty list. It says that there are none only if the sources vouch for that.

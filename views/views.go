@@ -23,6 +23,10 @@ type State struct {
 	// Unavailable says why an edit cannot be applied, or returns "".
 	Unavailable func(plan.Name) string
 	Clock       Clock
+	// Weaknesses is nil until they have been looked for.
+	Weaknesses *Weaknesses
+	// height is that of the screen in the last frame.
+	height int
 }
 
 // Journal is this cloud's records, newest first, with the running ones.
@@ -65,9 +69,10 @@ func (c *Clock) Until(moment time.Time) {
 // Tab is a numbered screen.
 type Tab int
 
-// The tabs.
+// The tabs. Each one's key is its number.
 const (
-	BalancersTab Tab = iota
+	OverviewTab Tab = iota
+	BalancersTab
 	RoutersTab
 	SessionsTab
 	ChassisTab
@@ -78,7 +83,7 @@ const (
 )
 
 func (t Tab) String() string {
-	return [Tabs]string{"Load balancers", "Routers", "BFD", "Chassis", "Findings", "Events", "Journal"}[t]
+	return [Tabs]string{"Overview", "Load balancers", "Routers", "BFD", "Chassis", "Findings", "Events", "Journal"}[t]
 }
 
 // screen is one list with its pane of details.

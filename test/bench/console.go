@@ -87,6 +87,8 @@ func (b *bench) usableList() []result {
 	open := func() (took cost) {
 		ensure(attempt(func(h *harness) {
 			c := b.startConsole(h, s.env())
+			c.Await("Overview")
+			c.Keys(balancersTab)
 			c.Await("10.0.0.100", position(1, s.tenants))
 			took.elapsed = time.Since(c.began)
 			c.AwaitGone("loading") // the peer must find the server idle

@@ -78,8 +78,10 @@ func TestRepairsOutliveTwentyLeaders(t *testing.T) {
 	program := exec.Command(os.Args[0], "--nb", cluster.Remote())
 	program.Env = []string{asProgram + "=1", "HOME=" + t.TempDir(), "OVN_RUNDIR=" + t.TempDir()}
 	console := terminal.Start(t, program, 120, 30)
+	console.Await("Overview")
+	console.Keys("1")
 	console.Await("10.0.0.100")
-	console.Keys("1", "enter")
+	console.Keys("enter")
 	console.AwaitLine(web2+":8443", "2 refs")
 
 	settings := config.Settings{NB: config.Database{Source: cluster.Remote()}}

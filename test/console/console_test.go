@@ -79,13 +79,22 @@ type console struct {
 	t *testing.T
 }
 
-// open starts the console at 80x24, and waits until it has loaded.
+// open starts the console at 80x24, waits until it has loaded, and goes to the load balancers.
 func (s *site) open(arguments ...string) console {
 	s.t.Helper()
 	return s.openAt(80, 24, arguments...)
 }
 
 func (s *site) openAt(width, height int, arguments ...string) console {
+	s.t.Helper()
+	console := s.overview(width, height, arguments...)
+	console.Keys("1")
+	console.Await("\n Load balancers  ")
+	return console
+}
+
+// overview starts the console, and presses no key.
+func (s *site) overview(width, height int, arguments ...string) console {
 	s.t.Helper()
 	term := terminal.Start(s.t, s.command(arguments...), width, height)
 	term.AwaitThat("the sources to load", func(screen string) bool {

@@ -99,8 +99,9 @@ func TestAPlanningErrorReturnsToTheForm(t *testing.T) {
 func TestOpensOnWhatIsWrongAndRepairsIt(t *testing.T) {
 	t.Parallel()
 	site := newSite(t, demo.Options{})
-	console := site.open()
-	console.AwaitLine("▸", "critical", "shop", "has no port mapping")
+	console := site.overview(80, 24)
+	console.AwaitLine("✖ shop", "has no port mapping")
+	console.Type("/no port mapping\r")
 	console.Keys("enter")
 	console.AwaitLine("▸", "web1", "✖ no", "MISSING (1 ref)")
 	console.Await("web1 gets no traffic, although Octavia says ONLINE.", "Press r to restore it.")
@@ -201,7 +202,7 @@ func TestAKilledEditIsOfferedAtTheNextStart(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	console := site.open()
+	console := site.overview(80, 24)
 	console.Await("An edit was left unfinished", "r verify and repair")
 	console.Keys("r")
 	console.apply("finish: ")

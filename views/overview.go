@@ -1,0 +1,231 @@
+package views
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"ovnsight/backend/check"
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/text"
+	"ovnsight/themes"
+	"ovnsight/views/widget"
+)
+
+// overview is the whole cloud at a glance. Each line leads to its objects.
+type overview struct {
+	table[*glance]
+	// health walks every object, so it is kept until the snapshot changes.
+	health []*glance
+}
+
+// glance is a line of the overview.
+type glance struct {
+	// topic stands before the first line of each section.
+	id, topic string
+	text      widget.Line
+	leads     Intent
+	finding   *check.Finding
+	detail    []widget.Line
+	// spaced is whether a blank line follows.
+	spaced bool
+}
+
+func newOverview(state *State) *overview {
+	s := &overview{}
+	s.state = state
+	s.ID = func(g *glance) string { return g.id }
+	s.Describe = func(g *glance) widget.Words { return widget.Words{Rest: g.topic + " " + g.text.String()} }
+	s.Lines = (*glance).lines
+	return s
+}
+
+func (g *glance) lines(width int) []widget.Line {
+	const topicWidth, glyphWidth = 16, 2
+	out := widget.Wrap([]widget.Line{g.text}, width-topicWidth-glyphWidth)
+	out = append([]widget.Line{widget.Concat(widget.In(themes.Heading, g.topic).Fit(topicWidth), out[0])}, widget.Indent(out[1:], topicWidth+glyphWidth)...)
+	if g.spaced {
+		out = append(out, nil)
+	}
+	return out
+}
+
+func (s *overview) refresh() {
+	if s.outdated() {
+		s.health = s.state.healthGlances()
+	}
+	tall := s.state.height >= 34
+	most := func(low, high int) int {
+		if tall {
+			return high
+		}
+		return low
+	}
+	var all []*glance
+	for _, section := range [][]*glance{
+		s.health, s.state.findingGlances(most(3, 8)), s.state.eventGlances(most(2, 6)), s.state.weakGlances(most(2, 5)), s.state.sourceGlances(),
+	} {
+		section[len(section)-1].spaced = tall
+		all = append(all, section...)
+	}
+	s.Set(slices.Values(all))
+}
+
+// section puts a topic before its lines, or before what stands in for them.
+func section(topic string, glances []*glance, otherwise widget.Line, leads Intent) []*glance {
+	if len(glances) == 0 {
+		glances = []*glance{{id: topic, text: otherwise, leads: leads}}
+	}
+	glances[0].topic = topic
+	return glances
+}
+
+func (s *State) healthGlances() []*glance {
+	c := s.Cloud
+	line := func(tab Tab, counts widget.Line) *glance {
+		switch {
+		case len(counts) > 0:
+		case Loading(c.Sources):
+			counts = widget.Muted("loading" + widget.Ellipsis)
+		default:
+			counts = widget.Muted("none in sight")
+		}
+		return &glance{id: tab.String(), topic: tab.String(), text: counts, leads: Open{tab}}
+	}
+	chassis := map[cloud.ChassisState]int{}
+	for _, each := range c.Chassis {
+		chassis[each.State]++
+	}
+	var hosts []widget.Line
+	for _, state := range []cloud.ChassisState{cloud.ChassisGone, cloud.ChassisSilent, cloud.ChassisUnknown, cloud.ChassisAlive} {
+		if chassis[state] > 0 {
+			hosts = append(hosts, chassisLooks[state].say(fmt.Sprint(chassis[state], " ", state)))
+		}
+	}
+	return []*glance{
+		line(BalancersTab, balancerTally(c)), line(RoutersTab, routerTally(c)),
+		line(SessionsTab, sessionTally(c)), line(ChassisTab, widget.Join("  ", hosts...)),
+	}
+}
+
+func (s *State) findingGlances(most int) []*glance {
+	toList := Open{FindingsTab}
+	if s.Report == nil {
+		return section("Findings", nil, widget.Muted("checking"+widget.Ellipsis), toList)
+	}
+	findings := s.Report.Findings
+	var out []*glance
+	for f := range pointers(findings[:min(len(findings), most)]) {
+		g := &glance{id: f.Key(), text: widget.Concat(severityLooks[f.Severity].say(""), widget.Plain(f.Summary)), finding: f, leads: toList}
+		if s.hasScreen(f.Object) {
+			g.leads = Visit{f.Object}
+		}
+		out = append(out, g)
+	}
+	if rest := len(findings) - len(out); rest > 0 {
+		out = append(out, &glance{id: "more findings", text: widget.Inf(themes.Muted, "and %d more", rest), leads: toList})
+	}
+	return section("Findings", out, s.noFindings(), toList)
+}
+
+func (s *State) eventGlances(most int) []*glance {
+	var out []*glance
+	for _, e := range slices.Backward(s.Cloud.Events[max(0, len(s.Cloud.Events)-most):]) {
+		out = append(out, &glance{
+			id:    eventID(e),
+			text:  widget.Join("  ", widget.Muted(e.At.Format(time.TimeOnly)), nameCell(s.ownerName(e.Object)), eventCell(e)),
+			leads: Visit{e.Object},
+		})
+	}
+	return section("Lately", out, widget.Muted("no change has been seen"), Open{EventsTab})
+}
+
+func (s *State) weakGlances(most int) []*glance {
+	const topic = "Single points"
+	if s.Weaknesses == nil {
+		return section(topic, nil, widget.Muted("working them out"+widget.Ellipsis), Open{ChassisTab})
+	}
+	all := s.Weaknesses.Worst
+	var out []*glance
+	for _, weakness := range all[:min(len(all), most)] {
+		out = append(out, &glance{
+			id: "weak " + string(weakness.Object.ID), text: widget.Concat(lookWarning.say(""), widget.Plain(weakness.Text)), leads: Visit{weakness.Object},
+			detail: each(weakness.Detail, Toned),
+		})
+	}
+	if rest := len(all) - len(out); rest > 0 {
+		out = append(out, &glance{id: "more weaknesses", text: widget.Inf(themes.Muted, "and %d more", rest), leads: Open{ChassisTab}})
+	}
+	return section(topic, out, Toned(s.Weaknesses.Otherwise), Open{ChassisTab})
+}
+
+func (s *State) sourceGlances() []*glance {
+	states := each(Sources(s.Cloud.Sources), func(source Source) widget.Line { return source.Status(&s.Clock) })
+	if s.Report != nil && len(s.Report.NotRun) > 0 && !Loading(s.Cloud.Sources) {
+		states = append(states, lookUnknown.say(text.Count(len(s.Report.NotRun), "rule")+" did not run"))
+	}
+	return section("Sources", nil, widget.Join("  ", states...), nil)
+}
+
+func (s *overview) page() page {
+	p := page{tab: OverviewTab, title: crumbs(OverviewTab, ""), summary: s.state.findingTally()}
+	g, _ := s.Selected()
+	switch {
+	case g == nil:
+	case g.finding != nil:
+		p.detail = s.state.explainFinding(g.finding)[1:]
+	case g.leads == nil:
+		p.detail = sourceLines(s.state.Cloud, s.state.Clock.Now)
+	case g.detail != nil:
+		p.detail = g.detail
+	default:
+		p.detail = s.state.leadsTo(g.leads)
+	}
+	if g != nil {
+		if visit, ok := g.leads.(Visit); ok {
+			p.picture = s.state.pictureOf(visit.Object)
+		}
+	}
+	return p
+}
+
+// leadsTo names the worst of the objects that a line counts.
+func (s *State) leadsTo(intent Intent) []widget.Line {
+	const most = 30
+	var faulty []*cloud.Standing
+	note := func(standing *cloud.Standing) {
+		if standing.Health < cloud.Unknown && len(faulty) < most {
+			faulty = append(faulty, standing)
+		}
+	}
+	switch intent {
+	case Open{BalancersTab}:
+		for _, b := range s.Cloud.Balancers {
+			note(&b.Standing)
+		}
+	case Open{RoutersTab}:
+		for _, r := range s.Cloud.Routers {
+			note(&r.Standing)
+		}
+	}
+	slices.SortFunc(faulty, worstFirst)
+	return each(faulty, func(standing *cloud.Standing) widget.Line {
+		return widget.Concat(healthLooks[standing.Health].say(""), facts(nameCell(standing.Name), widget.Muted(standing.Summary)))
+	})
+}
+
+func (s *overview) actions() []Action {
+	var findings []*check.Finding
+	for _, g := range s.Chosen() {
+		findings = including(findings, g.finding)
+	}
+	return []Action{
+		s.onSelected(keyOpen, func(g *glance) Intent {
+			if g.leads == nil {
+				return Show{NewSources(s.state.Cloud, s.state.Clock.Now)}
+			}
+			return g.leads
+		}),
+		s.state.fix(keyFix, findings, "no finding with a safe plan is selected"),
+	}
+}

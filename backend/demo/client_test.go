@@ -199,15 +199,21 @@ func (u *user) removeMember(pool, name string) {
 	u.do("DELETE", u.path(u.members(pool), name), nil)
 }
 
-// addExtraService gives shop another TCP listener and an unmonitored pool.
+// addExtraPool gives shop an unmonitored TCP pool, with no listener.
+func (u *user) addExtraPool() {
+	u.t.Helper()
+	u.do("POST", "lbaas/pools", fields{"pool": fields{
+		"name": "extra", "loadbalancer_id": u.id("lbaas/loadbalancers", "shop"), "protocol": "TCP", "lb_algorithm": "SOURCE_IP_PORT",
+	}})
+}
+
+// addExtraService gives that pool a listener on port 81.
 func (u *user) addExtraService() {
 	u.t.Helper()
-	const name, port = "extra", 81
-	listener := u.do("POST", "lbaas/listeners", fields{"listener": fields{
-		"name": name, "loadbalancer_id": u.id("lbaas/loadbalancers", "shop"), "protocol": "TCP", "protocol_port": port,
-	}})
-	u.do("POST", "lbaas/pools", fields{"pool": fields{
-		"name": name, "listener_id": listener.at("listener", "id").value, "protocol": "TCP", "lb_algorithm": "SOURCE_IP_PORT",
+	u.addExtraPool()
+	u.do("POST", "lbaas/listeners", fields{"listener": fields{
+		"name": "extra", "loadbalancer_id": u.id("lbaas/loadbalancers", "shop"), "protocol": "TCP", "protocol_port": 81,
+		"default_pool_id": u.id("lbaas/pools", "extra"),
 	}})
 }
 

@@ -83,8 +83,11 @@ func (c *Cloud) AddNetwork(name string, cidrs ...netip.Prefix) {
 		id = c.neutron.CreateNetwork(c.keystone.EnsureProject(Project), name, "")
 	}
 	for _, cidr := range cidrs {
-		_, err := c.neutron.CreateSubnet(neutron.SubnetSpec{NetworkID: id, Name: c.nextSubnetName(id, name), CIDR: cidr})
+		subnet, err := c.neutron.CreateSubnet(neutron.SubnetSpec{NetworkID: id, Name: c.nextSubnetName(id, name), CIDR: cidr})
 		must(err)
+		if c.options.Provider == ProviderZed {
+			must(c.neutron.AddMetadataPort(subnet))
+		}
 	}
 }
 

@@ -50,12 +50,11 @@ const (
 // Provider is a release of ovn-octavia-provider.
 type Provider = provider.Release
 
-// The releases differ in which of the mappings that members share they lose.
+// The releases are those of the three labs: 2025.1, 2026.2 and Zed.
 const (
 	ProviderLab    = provider.Lab
-	Provider2023   = provider.Branch2023
-	Provider9      = provider.Nine
 	ProviderMaster = provider.Master
+	ProviderZed    = provider.Zed
 )
 
 // Options says which cloud to start. The zero value is the showcase at full speed.

@@ -22,11 +22,11 @@ var off, on = fields{"admin_state_up": false}, fields{"admin_state_up": true}
 
 // What each release does to the mapping of one address. web1 starts in shop-http and shop-https, web3 in no pool.
 var mappingCases = []struct {
-	name                string
-	edit                func(u *user)
-	address             string
-	needed              bool
-	old, nine, upstream verdict
+	name             string
+	edit             func(u *user)
+	address          string
+	needed           bool
+	lab, master, zed verdict
 }{
 	{"delete member, other monitored pool has the address", func(u *user) {
 		u.removeMember("shop-http", "web1")
@@ -35,32 +35,32 @@ var mappingCases = []struct {
 		u.addMember("shop-http", "a", web3, 8080)
 		u.addMember("shop-http", "b", web3, 9090)
 		u.removeMember("shop-http", "a")
-	}, web3, true, lost, lost, lost},
+	}, web3, true, lost, lost, right},
 	{"batch update changes the port", func(u *user) {
 		u.addMember("shop-http", "web3", web3, 8080)
 		u.do("PUT", u.members("shop-http"), fields{"members": []fields{member("web3", web3, 9090)}})
-	}, web3, true, lost, lost, lost},
+	}, web3, true, lost, lost, right},
 	{"delete from unmonitored pool, monitored pool has the address", func(u *user) {
-		u.addExtraService()
+		u.addExtraPool()
 		u.addMember("extra", "web1", web1, 9090)
 		u.removeMember("extra", "web1")
 	}, web1, true, lost, right, right},
 	{"delete, only other user is unmonitored", func(u *user) {
-		u.addExtraService()
+		u.addExtraPool()
 		u.addMember("extra", "web3", web3, 9090)
 		u.addMonitor("extra")
 		u.do("DELETE", u.path("lbaas/healthmonitors", "extra"), nil)
 		u.addMember("shop-http", "web3", web3, 8080)
 		u.removeMember("shop-http", "web3")
-	}, web3, false, right, right, right},
+	}, web3, false, right, right, stale},
 	{"add to unmonitored pool beside a monitored one", func(u *user) {
-		u.addExtraService()
+		u.addExtraPool()
 		u.addMember("extra", "web3", web3, 9090)
 		u.expect("status of the unmonitored member", u.named(u.members("extra"), "web3").at("operating_status"), "ONLINE")
 	}, web3, false, stale, stale, stale},
 	{"delete monitor, other monitor needs the address", func(u *user) {
 		u.do("DELETE", u.path("lbaas/healthmonitors", "shop-http"), nil)
-	}, web1, true, right, right, right},
+	}, web1, true, right, right, lost},
 	{"delete monitor, other user is cached as NO_MONITOR", func(u *user) {
 		u.shopRow(func(row *db.Row) {
 			const key = "neutron:member_status"
@@ -75,7 +75,7 @@ var mappingCases = []struct {
 		u.addMember("shop-http", "a", web3, 8080)
 		u.addMember("shop-http", "b", web3, 9090)
 		u.setHTTPMember("a", off)
-	}, web3, true, right, right, lost},
+	}, web3, true, right, lost, right},
 	{"disable member, other pool has the address", func(u *user) {
 		u.setHTTPMember("web1", off)
 	}, web1, true, right, right, right},
@@ -87,9 +87,9 @@ var mappingCases = []struct {
 }
 
 func TestMappingsByRelease(t *testing.T) {
-	releases := map[string]Provider{"lab": ProviderLab, "2023.1": Provider2023, "9": Provider9, "master": ProviderMaster}
+	releases := map[string]Provider{"lab": ProviderLab, "zed": ProviderZed, "master": ProviderMaster}
 	for _, c := range mappingCases {
-		wanted := map[Provider]verdict{ProviderLab: c.old, Provider2023: c.old, Provider9: c.nine, ProviderMaster: c.upstream}
+		wanted := map[Provider]verdict{ProviderLab: c.lab, ProviderMaster: c.master, ProviderZed: c.zed}
 		for name, release := range releases {
 			t.Run(c.name+"/"+name, func(t *testing.T) {
 				u := start(t, Options{Seed: Lab, Provider: release})

@@ -93,8 +93,8 @@ func TestQuirks(t *testing.T) {
 	}
 }
 
-func TestProvider9DisablesALoadBalancer(t *testing.T) {
-	u := start(t, Options{Seed: Lab, Provider: Provider9})
+func TestTheNewestProviderDisablesALoadBalancer(t *testing.T) {
+	u := start(t, Options{Seed: Lab, Provider: ProviderMaster})
 	u.set("loadbalancer", "shop", off)
 	u.expectAnswers(80, "[]")
 }

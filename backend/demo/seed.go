@@ -137,7 +137,18 @@ func unmonitored(name, protocol string, port int, backendPort uint16, machines [
 
 func (s *seeder) build(plan octavia.Blueprint) {
 	plan.ProjectID = s.projectID
+	if s.options.Provider == ProviderZed { // it probes from the metadata port
+		if _, found := s.neutron.MetadataAddress(plan.VIPs[0].SubnetID); !found {
+			subnet, _ := s.neutron.Subnet(plan.VIPs[0].SubnetID)
+			s.keep(s.neutron.AddMetadataPort(subnet))
+		}
+	}
 	s.keep(s.octavia.Build(plan))
+	if built, found := s.octavia.Balancer(plan.Name); found && s.options.Provider == ProviderMaster {
+		for _, vip := range built.VIPs { // with its owner, the port would answer ARP
+			s.keep(s.neutron.SetOwner(vip.ID, ""))
+		}
+	}
 }
 
 func (s *seeder) balancer(name string, vip neutron.FixedIP, services ...octavia.ServicePlan) {

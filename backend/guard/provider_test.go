@@ -19,7 +19,7 @@ import (
 const web1, web2, web3 = "10.0.0.11", "10.0.0.12", "10.0.0.13"
 
 var providers = map[string]demo.Provider{
-	"lab": demo.ProviderLab, "2023.1": demo.Provider2023, "9": demo.Provider9, "master": demo.ProviderMaster,
+	"lab": demo.ProviderLab, "zed": demo.ProviderZed, "master": demo.ProviderMaster,
 }
 
 // tenant edits the load balancer shop straight through Octavia, as Magnum or Terraform would.

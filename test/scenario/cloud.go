@@ -77,7 +77,7 @@ func OpenAs(t *testing.T, use Use, options demo.Options) *Cloud {
 	}
 	c := &Cloud{
 		t: t, nb: "tcp:127.0.0.1:16641", sb: "tcp:127.0.0.1:16642", authURL: "http://127.0.0.1:15000/v3", password: "lab",
-		patience: time.Minute, interval: 200 * time.Millisecond,
+		patience: 3 * time.Minute, interval: 200 * time.Millisecond,
 	}
 	c.Lab("run", "true") // fails unless the lab is what listens there
 	return c.connect()

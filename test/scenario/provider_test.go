@@ -14,7 +14,7 @@ import (
 )
 
 var providers = map[string]demo.Provider{
-	"lab": demo.ProviderLab, "2023.1": demo.Provider2023, "9.0.0": demo.Provider9, "master": demo.ProviderMaster,
+	"lab": demo.ProviderLab, "master": demo.ProviderMaster,
 }
 
 // Each case is one in which some release of the provider loses a mapping, or leaves one behind.

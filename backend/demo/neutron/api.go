@@ -27,6 +27,7 @@ func (s *Service) API() rest.API {
 			{Pattern: "DELETE /v2.0/ports/{id}", Status: http.StatusNoContent, Handle: func(c *rest.Call) (rest.Object, error) {
 				return nil, s.DeletePort(c.PathValue("id"))
 			}},
+			{Pattern: "PUT /v2.0/ports/{id}", Handle: s.putPort},
 			{Pattern: "POST /v2.0/routers", Status: http.StatusCreated, Handle: s.postRouter},
 			{Pattern: "PUT /v2.0/routers/{id}", Handle: routerEdit(s, s.applySettings)},
 			{Pattern: "DELETE /v2.0/routers/{id}", Status: http.StatusNoContent, Handle: func(c *rest.Call) (rest.Object, error) {

@@ -17,6 +17,7 @@ import (
 const ProbeOwner = "ovn-lb-hm:distributed"
 
 const (
+	metadataOwner   = "network:distributed"
 	gatewayOwner    = "network:router_gateway"
 	interfaceOwner  = "network:router_interface"
 	floatingIPOwner = "network:floatingip"
@@ -256,10 +257,11 @@ func (p *port) writeSwitchPort(tx db.Tx) {
 		row.Set("type", db.Of("router"))
 		row.Set("addresses", db.Of("router"))
 		row.Put("options", "router-port", p.routerPortName())
-	case p.deviceOwner == ProbeOwner:
+	case p.deviceOwner == ProbeOwner || p.deviceOwner == metadataOwner:
 		row.Set("type", db.Of("localport"))
 		row.Set("addresses", db.Of(addresses))
-	case strings.HasPrefix(p.name, "ovn-lb-vip-"):
+	case strings.HasPrefix(p.name, "ovn-lb-vip-") && p.deviceOwner == "":
+		row.Set("addresses", nil)
 		row.Set("port_security", db.Of(addresses))
 	default:
 		row.Set("addresses", db.Of(addresses))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/netip"
+	"slices"
 
 	"ovnsight/backend/demo/neutron"
 	"ovnsight/backend/demo/provider"
@@ -37,8 +38,8 @@ type MemberPlan struct {
 // builder sends requests as a patient client would: one at a time, and none after the first failure.
 type builder struct {
 	*Service
-	err                        error
-	memberEdits, listenerEdits []func() (change, error)
+	err                                  error
+	monitors, memberEdits, listenerEdits []func() (change, error)
 }
 
 // do returns the id of the object that the request was about.
@@ -74,8 +75,8 @@ func (s *Service) Build(plan Blueprint) error {
 	for _, service := range plan.Services {
 		b.addService(id, service)
 	}
-	// Listeners go last: the provider cannot finish a member's edit beside a disabled one.
-	for _, edit := range append(b.memberEdits, b.listenerEdits...) {
+	// Zed's provider cannot make a listener beside a monitor, and the others cannot finish a member's edit beside a disabled listener.
+	for _, edit := range slices.Concat(b.monitors, b.memberEdits, b.listenerEdits) {
 		b.do(edit)
 	}
 	if b.err != nil {
@@ -113,7 +114,7 @@ func (b *builder) addService(balancerID string, plan ServicePlan) {
 		}
 	}
 	if plan.Monitored {
-		b.do(func() (change, error) {
+		b.monitors = append(b.monitors, func() (change, error) {
 			return b.createMonitor(newMonitor{
 				monitorSettings: monitorSettings{settings: named, Delay: new(2), Timeout: new(1), Retries: new(2)},
 				PoolID:          poolID, Kind: cmp.Or(map[string]string{"UDP": udpConnect}[plan.Protocol], plan.Protocol),

@@ -148,7 +148,7 @@ func (s *Service) deletePool(p *pool) (change, error) {
 		return change{}, err
 	}
 	var jobs []provider.Job
-	if p.monitor != nil {
+	if p.monitor != nil && s.release != provider.Zed { // Zed leaves the health check in OVN
 		jobs = append(jobs, s.driver.DeleteMonitor(p.monitor.forProvider()))
 	}
 	for _, m := range p.members {

@@ -116,10 +116,10 @@ func (p *Provider) UpdateBalancer(id string, enabled *bool) Job {
 		}
 		for _, s := range p.rows(id, func(row *db.Row) bool { return row.IDs()[enabledKey] != pythonBool(*enabled) }) {
 			p.write(&s, func(_ db.Tx, row *db.Row) {
-				refreshVIPs(row) // from the old value: the edit acts backwards (LP 2086194)
+				p.refreshVIPs(row) // from the old value: the edit acts backwards (LP 2086194)
 				row.Put(idsColumn, enabledKey, pythonBool(*enabled))
-				if p.release >= Nine {
-					refreshVIPs(row)
+				if p.release != Lab {
+					p.refreshVIPs(row)
 				}
 			})
 		}
@@ -162,7 +162,7 @@ func (p *Provider) AssociateFloatingIP(balancerID string, floating netip.Addr) J
 						addCheck(tx, row, floating.String(), port, check.Get("options"), check.IDs())
 					}
 				}
-				refreshVIPs(row)
+				p.refreshVIPs(row)
 			})
 		}
 		return nil

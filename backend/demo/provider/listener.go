@@ -35,8 +35,11 @@ func (p *Provider) CreateListener(l Listener, poolID string, enabled bool) Job {
 		}
 		p.write(&s, func(_ db.Tx, row *db.Row) {
 			row.Put(idsColumn, keyFor(l.key(), enabled), value)
-			refreshVIPs(row)
+			p.refreshVIPs(row)
 		})
+		if p.release == Zed && s.monitored {
+			return nil // it looks the row's checks up as if they were a monitor's id
+		}
 		// The pool's checks move to this port, even from another listener of the pool.
 		p.note(&s, func(_ db.Tx, row *db.Row) {
 			for _, check := range row.Refs(checksColumn) {
@@ -66,7 +69,7 @@ func (p *Provider) UpdateListener(l Listener, poolID *string, enabled *bool) Job
 		}
 		p.write(&s, func(_ db.Tx, row *db.Row) {
 			row.Set(idsColumn, row.IDs().Without(key).With(newKey, value))
-			refreshVIPs(row)
+			p.refreshVIPs(row)
 		})
 		if poolID != nil && *poolID == "" {
 			return nil // the report names a pool without an id, and Octavia rejects all of it
@@ -81,7 +84,7 @@ func (p *Provider) DeleteListener(l Listener) Job {
 		if s, key, _ := p.rowWith(l.Balancer.ID, l.key()); key == l.key() {
 			p.write(&s, func(tx db.Tx, row *db.Row) {
 				row.Remove(idsColumn, key)
-				refreshVIPs(row)
+				p.refreshVIPs(row)
 				retireIfEmpty(tx, row)
 			})
 		}

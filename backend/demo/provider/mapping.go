@@ -29,6 +29,10 @@ func (p *Provider) mappingValue(m Member) (value string, found bool) {
 	if portName == "" {
 		return "", false
 	}
+	if p.release == Zed {
+		source, found := p.neutron.MetadataAddress(subnet.ID)
+		return portName + ":" + bracketed(source.String()), found
+	}
 	name := probePortPrefix + subnet.ID
 	sources := p.neutron.PortsNamed(name)
 	if len(sources) == 0 {
@@ -57,7 +61,7 @@ func (p *Provider) addMapping(s *state, m Member) Operating {
 // dropMapping is LP 2051172. Even with its fix, a member of the same pool at the same address does not count.
 // A member whose port has gone leaves its mapping behind.
 func (p *Provider) dropMapping(s *state, poolKey string, m Member) {
-	if _, found := p.mappingValue(m); !found || (p.release >= Nine && neededElsewhere(s.ids, poolKey, m)) {
+	if _, found := p.mappingValue(m); !found || (p.release == Master && neededElsewhere(s.ids, poolKey, m)) {
 		return
 	}
 	p.write(s, func(_ db.Tx, row *db.Row) { row.Remove(mappingsColumn, mappingKey(m)) })

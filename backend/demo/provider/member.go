@@ -10,20 +10,15 @@ import (
 // CreateMember puts the member in vips first, and writes its mapping afterwards: also in a pool
 // without a monitor, if another pool of the row has one.
 func (p *Provider) CreateMember(pool Pool, m Member, enabled bool) Job {
+	if p.release == Zed {
+		return p.zedCreateMember(pool, m)
+	}
 	return func() []Status {
 		s, key, found := p.rowWith(pool.BalancerID, pool.key())
 		if !found {
 			return nil
 		}
-		subnet, _ := p.neutron.Subnet(m.SubnetID)
-		p.write(&s, func(tx db.Tx, row *db.Row) {
-			row.Put(idsColumn, key, strings.Join(commaList(row.IDs()[key], m.String()), ","))
-			if enabled {
-				refreshVIPs(row)
-			}
-			countSwitch(tx, row, subnet, +1)
-			attachToRouter(tx, row, subnet)
-		})
+		p.enlist(&s, key, m, enabled)
 		status := NoMonitor
 		if !enabled {
 			status = Offline
@@ -37,6 +32,9 @@ func (p *Provider) CreateMember(pool Pool, m Member, enabled bool) Job {
 
 // DeleteMember deletes the mapping one transaction before it takes the member out of its pool.
 func (p *Provider) DeleteMember(pool Pool, m Member) Job {
+	if p.release == Zed {
+		return p.zedDeleteMember(pool, m)
+	}
 	return func() []Status {
 		s, key, found := p.rowWith(pool.BalancerID, pool.key())
 		if !found {
@@ -46,13 +44,7 @@ func (p *Provider) DeleteMember(pool Pool, m Member) Job {
 			if s.monitored {
 				p.dropMapping(&s, key, m)
 			}
-			subnet, _ := p.neutron.Subnet(m.SubnetID)
-			p.write(&s, func(tx db.Tx, row *db.Row) {
-				others := slices.DeleteFunc(commaList(row.IDs()[key]), func(entry string) bool { return entry == m.String() })
-				row.Put(idsColumn, key, strings.Join(others, ","))
-				refreshVIPs(row)
-				countSwitch(tx, row, subnet, -1)
-			})
+			p.delist(&s, key, m)
 		}
 		if s.monitored && !slices.ContainsFunc(allMembers(s.ids), func(other Member) bool { return other.SubnetID == m.SubnetID }) {
 			p.releaseProbePorts([]Member{m})
@@ -65,6 +57,9 @@ func (p *Provider) DeleteMember(pool Pool, m Member) Job {
 // UpdateMember enables or disables, if asked to. Its only record of which it did is the cached status,
 // and a probe's event can overwrite that.
 func (p *Provider) UpdateMember(pool Pool, m Member, enabled *bool) Job {
+	if p.release == Zed {
+		return p.zedUpdateMember(pool, m, enabled)
+	}
 	return func() []Status {
 		s, key, found := p.rowWith(pool.BalancerID, pool.key())
 		if !found {
@@ -84,7 +79,7 @@ func (p *Provider) UpdateMember(pool Pool, m Member, enabled *bool) Job {
 		}
 		p.cacheStatus(&s, m.ID, status)
 		if (last == Offline) != (status == Offline) {
-			p.write(&s, func(_ db.Tx, row *db.Row) { refreshVIPs(row) })
+			p.write(&s, func(_ db.Tx, row *db.Row) { p.refreshVIPs(row) })
 		}
 		if s.monitored && p.release == Master {
 			if *enabled {
@@ -95,4 +90,26 @@ func (p *Provider) UpdateMember(pool Pool, m Member, enabled *bool) Job {
 		}
 		return p.currentStatuses(s, &Status{m.ID, Active, status})
 	}
+}
+
+func (p *Provider) enlist(s *state, poolKey string, m Member, served bool) {
+	subnet, _ := p.neutron.Subnet(m.SubnetID)
+	p.write(s, func(tx db.Tx, row *db.Row) {
+		row.Put(idsColumn, poolKey, strings.Join(commaList(row.IDs()[poolKey], m.String()), ","))
+		if served {
+			p.refreshVIPs(row)
+		}
+		countSwitch(tx, row, subnet, +1)
+		attachToRouter(tx, row, subnet)
+	})
+}
+
+func (p *Provider) delist(s *state, poolKey string, m Member) {
+	subnet, _ := p.neutron.Subnet(m.SubnetID)
+	p.write(s, func(tx db.Tx, row *db.Row) {
+		others := slices.DeleteFunc(commaList(row.IDs()[poolKey]), func(entry string) bool { return entry == m.String() })
+		row.Put(idsColumn, poolKey, strings.Join(others, ","))
+		p.refreshVIPs(row)
+		countSwitch(tx, row, subnet, -1)
+	})
 }

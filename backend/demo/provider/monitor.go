@@ -34,6 +34,14 @@ func (m Monitor) checks(row *db.Row) []*db.Row {
 	return slices.DeleteFunc(row.Refs(checksColumn), func(check *db.Row) bool { return check.IDs()[checkMonitorKey] != m.ID })
 }
 
+// port is that of the pool's first listener, if it has one.
+func (m Monitor) port(s state) (port string) {
+	if listeners := listenersOf(s.ids, m.Pool.key()); len(listeners) > 0 {
+		port, _, _ = strings.Cut(s.ids[listeners[0]], ":")
+	}
+	return port
+}
+
 // checkTarget is empty while the pool has no listener, and so no port.
 func checkTarget(address, port string) db.Datum {
 	if port == "" {
@@ -56,15 +64,15 @@ func (p *Provider) monitoredRow(m Monitor) (state, bool) {
 
 // CreateMonitor adds the checks before any mapping, and caches every member as ONLINE, disabled or not.
 func (p *Provider) CreateMonitor(m Monitor) Job {
+	if p.release == Zed {
+		return p.zedCreateMonitor(m)
+	}
 	return func() []Status {
 		s, usable := p.monitoredRow(m)
 		if !usable {
 			return nil
 		}
-		var port string
-		if listeners := listenersOf(s.ids, m.Pool.key()); len(listeners) > 0 {
-			port, _, _ = strings.Cut(s.ids[listeners[0]], ":")
-		}
+		port := m.port(s)
 		p.write(&s, func(tx db.Tx, row *db.Row) {
 			for _, address := range frontAddresses(row.IDs()) {
 				addCheck(tx, row, address, port, m.options(), db.Datum{checkMonitorKey: m.ID, checkPoolKey: m.Pool.ID})
@@ -100,6 +108,9 @@ func (p *Provider) UpdateMonitor(m Monitor) Job {
 
 // DeleteMonitor deletes the mappings before the checks, and caches every member as NO_MONITOR, disabled or not.
 func (p *Provider) DeleteMonitor(m Monitor) Job {
+	if p.release == Zed {
+		return p.zedDeleteMonitor(m)
+	}
 	return func() []Status {
 		s, usable := p.monitoredRow(m)
 		if !usable {

@@ -82,7 +82,7 @@ func (p *Provider) UpdatePool(pool Pool, change PoolChange) Job {
 		p.write(&s, func(_ db.Tx, row *db.Row) {
 			if change.Enabled != nil && keyFor(pool.key(), *change.Enabled) != key {
 				row.Set(idsColumn, row.IDs().Without(key).With(keyFor(pool.key(), *change.Enabled), row.IDs()[key]))
-				refreshVIPs(row)
+				p.refreshVIPs(row)
 			}
 			if change.Persistence != nil {
 				timeout := "None"
@@ -116,7 +116,7 @@ func (p *Provider) DeletePool(pool Pool) Job {
 				}
 			}
 			if key == pool.key() {
-				refreshVIPs(row)
+				p.refreshVIPs(row)
 				retireIfEmpty(tx, row)
 			}
 		})

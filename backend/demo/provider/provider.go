@@ -14,15 +14,15 @@ import (
 // Release selects which upstream fixes the provider has.
 type Release int
 
+// The releases are those of the three labs.
 const (
 	// Lab is 8.0.0: removing a member deletes its address's mapping, whoever else needs it (LP 2051172).
 	Lab Release = iota
-	// Branch2023 is the 2023.1 branch, which never got the fix and so treats mappings as 8.0.0 does.
-	Branch2023
-	// Nine is 9.0.0: the mapping stays if another pool needs it, and disabling a load balancer works.
-	Nine
-	// Master also deletes the mapping of a member that is disabled, and writes it on enabling (LP 2112110).
+	// Master is 11: the mapping stays if another pool needs it, but goes when its member is disabled (LP 2112110).
+	// Disabling a load balancer works, and the VIP's port has an owner.
 	Master
+	// Zed is 3.0.0, which differs most: see zed.go.
+	Zed
 )
 
 // Provisioning is an object's provisioning status.

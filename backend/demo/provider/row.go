@@ -200,7 +200,13 @@ func frameVIPs(ids db.Datum) db.Datum {
 	return vips
 }
 
-func refreshVIPs(row *db.Row) { row.Set("vips", frameVIPs(row.IDs())) }
+func (p *Provider) refreshVIPs(row *db.Row) {
+	ids := row.IDs()
+	if p.release == Zed { // it serves disabled members too
+		ids = ids.Without(memberStatusKey)
+	}
+	row.Set("vips", frameVIPs(ids))
+}
 
 func pythonBool(b bool) string {
 	if b {

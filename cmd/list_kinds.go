@@ -101,10 +101,9 @@ func chassisListing() listing[chassisJSON, chassisJSON] {
 			return mapped(s.Chassis, func(c *cloud.Chassis) chassisJSON { return chassisOf(c, holdings[c.Name]) })
 		},
 		order: func(a, b chassisJSON) int {
-			worstFirst := []cloud.ChassisState{cloud.ChassisGone, cloud.ChassisSilent, cloud.ChassisUnknown, cloud.ChassisAlive}
-			return slices.Index(worstFirst, a.State) - slices.Index(worstFirst, b.State)
+			return slices.Index(cloud.ChassisStates, a.State) - slices.Index(cloud.ChassisStates, b.State)
 		},
-		troubled: func(c chassisJSON) bool { return c.State != cloud.ChassisAlive },
+		troubled: func(c chassisJSON) bool { return !c.State.Running() },
 		headings: []any{"NAME", "HOST", "STATE", "PHYSNETS", "ZONES", "ACTIVE", "BY-PLACE"},
 		cells: func(c chassisJSON) []any {
 			return []any{c.Name, c.Hostname, c.State, commaList(c.Physnets), commaList(c.Zones), c.Active, commaList(c.ByPlace)}

@@ -33,6 +33,7 @@ type load struct {
 
 var chassisLooks = map[cloud.ChassisState]look{
 	cloud.ChassisAlive: lookGood, cloud.ChassisSilent: lookBad, cloud.ChassisGone: lookBad, cloud.ChassisUnknown: lookUnknown,
+	cloud.ChassisUnproven: lookUnknown, cloud.ChassisSuspect: lookBad,
 }
 
 func chassisCell(c *cloud.Chassis) widget.Line { return chassisLooks[c.State].say(string(c.State)) }
@@ -43,7 +44,7 @@ func newChassisList(state *State) *chassisList {
 	s := &chassisList{}
 	s.state = state
 	s.ID = func(l load) string { return string(l.Name) }
-	s.Faulty = func(l load) bool { return l.State != cloud.ChassisAlive }
+	s.Faulty = func(l load) bool { return !l.Running() }
 	s.Order = func(a, b load) int {
 		return cmp.Or(cmp.Compare(cloud.AnswerOf(s.Faulty(a)), cloud.AnswerOf(s.Faulty(b))), widget.Natural(a.Name, b.Name))
 	}

@@ -97,7 +97,7 @@ func (s *State) healthGlances() []*glance {
 		chassis[each.State]++
 	}
 	var hosts []widget.Line
-	for _, state := range []cloud.ChassisState{cloud.ChassisGone, cloud.ChassisSilent, cloud.ChassisUnknown, cloud.ChassisAlive} {
+	for _, state := range cloud.ChassisStates {
 		if chassis[state] > 0 {
 			hosts = append(hosts, chassisLooks[state].say(fmt.Sprint(chassis[state], " ", state)))
 		}

@@ -29,6 +29,8 @@ type Subnet struct {
 	Project ID           `json:"project_id"`
 	CIDR    netip.Prefix `json:"cidr"`
 	Gateway netip.Addr   `json:"gateway_ip"`
+	// Segment is set on a routed provider network.
+	Segment ID `json:"segment_id"`
 }
 
 // FixedIP is an address on a subnet. A request may give either half.

@@ -20,6 +20,9 @@ type census struct {
 	staleProbes map[text.Name]int
 	// gateways counts those that need a gateway chassis.
 	gateways int
+	// flapping counts the gateways that flap, and rivals them by the chassis that claim them.
+	flapping int
+	rivals   map[text.Name]int
 	// standbys counts, by first standby, the gateways that could have had another.
 	standbys map[text.Name]int
 	// sessions counts the sessions that routes use by uplink, and down those of them that are down.
@@ -46,7 +49,7 @@ func (u uplink) topic() topic { return topicOf("peer "+u.peer.String(), u.networ
 func newCensus() *census {
 	return &census{
 		carriers: map[api.ID][]api.ID{}, staleProbes: map[text.Name]int{}, standbys: map[text.Name]int{},
-		sessions: map[uplink]int{}, down: map[uplink]int{},
+		sessions: map[uplink]int{}, down: map[uplink]int{}, rivals: map[text.Name]int{},
 	}
 }
 
@@ -60,7 +63,7 @@ func (c *census) countBalancer(b *cloud.Balancer, delta int) {
 			c.unbuilt.probes += delta
 		}
 		if member.Wanted && member.Probe == cloud.ProbeUnknown && member.Backend != nil && member.Backend.ProbeRow != nil {
-			add(c.staleProbes, text.Name(member.Backend.ProbeRow.Chassis), delta)
+			add(c.staleProbes, member.Backend.Prober, delta)
 		}
 	}
 }
@@ -87,11 +90,17 @@ func (c *census) countRouter(r *cloud.Router, delta int) {
 		if gateway.Unbuilt {
 			c.unbuilt.gateways += delta
 		}
+		for _, name := range gateway.Flapping {
+			add(c.rivals, name, delta)
+		}
+		if len(gateway.Flapping) > 0 {
+			c.flapping += delta
+		}
 		if len(gateway.Ranks) > 2 {
 			add(c.standbys, gateway.Ranks[1].Chassis, delta)
 		}
 		for _, session := range gateway.Sessions {
-			if session.Used == cloud.Yes && gateway.Hosted != cloud.No {
+			if session.Used == cloud.Yes && gateway.Hosted != cloud.No && !gateway.Frozen {
 				c.countSession(session, delta)
 			}
 		}

@@ -1,8 +1,10 @@
 package check
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/plan"
@@ -25,11 +27,19 @@ var (
 		Code: "chassis-down", Severity: Warning, Varies: "critical if a router has no uplink left",
 		needs: north | south, wait: editWait,
 		Title: "A chassis that gateways or probes depend on is not running",
-		Explanation: "It has left the southbound database, or its controller has stopped following it. Its gateways " +
-			"move to their " +
-			"standbys, if they have any. The BFD and probe status that it wrote stays as it was, and is stale.",
+		Explanation: "It has left the southbound database, its controller has stopped answering, or Neutron lists it as dead. " +
+			"If the host is down, its gateways move to their standbys. If only the controller is, nothing fails over, and the " +
+			"switch forwards on old flows. Either way, the BFD and probe status that it wrote is stale.",
 		Cure:      "Start ovn-controller on it. If it is gone for good, run `ovnsight chassis evacuate`.",
 		Reference: "OVN issue 320",
+	}
+	chassisPassedOver = &Rule{
+		Code: "chassis-passed-over", Severity: Warning, Varies: "critical if a router has no uplink left",
+		needs: north | south, wait: moveWait,
+		Title: "Gateways have passed over a chassis that they rank first",
+		Explanation: "A standby takes a gateway only when its tunnel to the chassis above it is down. So the host has crashed, " +
+			"or is cut off, although the southbound database still lists it. No plan chooses it.",
+		Cure: "Check the host, its ovs-vswitchd and its tunnels. If it is gone for good, run `ovnsight chassis evacuate`.",
 	}
 	chassisNone = &Rule{
 		Code: "no-gateway-chassis", Severity: Warning, Varies: "critical if a router has no uplink left",
@@ -47,49 +57,89 @@ var (
 		Cure: "Run `ovnsight chassis rebalance`.", Reference: "LP 2023993",
 	}
 
-	chassisRules = []*Rule{chassisNotRunning, chassisNone, standbysLopsided}
+	chassisRules = []*Rule{chassisNotRunning, chassisPassedOver, chassisNone, standbysLopsided}
 )
 
 func (j *judge) chassis(counts *census) {
+	for _, chassis := range j.cloud.Chassis {
+		if chassis.Doubt != "" {
+			j.gatewayChassisDown(chassis)
+		}
+	}
 	if !j.cloud.Sources.SB.Current(row.PartsSouth) {
 		return // every probe is then unknown, and that is no chassis's fault
-	}
-	for _, chassis := range j.cloud.Chassis {
-		switch chassis.State {
-		case cloud.ChassisGone:
-			j.gatewayChassisDown(chassis).because("gateways list it, but the southbound database has no such chassis")
-		case cloud.ChassisSilent:
-			j.gatewayChassisDown(chassis).because("its nb_cfg in Chassis_Private has fallen behind SB_Global's")
-		case cloud.ChassisAlive, cloud.ChassisUnknown:
-		}
 	}
 	if len(j.cloud.Chassis) == 0 && counts.gateways > 0 {
 		j.suspect(chassisNone, wholeCloud, "no chassis offers to host the cloud's %s", text.Count(counts.gateways, "gateway")).
 			because("no chassis in the southbound database has enable-chassis-as-gw").causing(noGatewayChassis, chassisDown(""))
 	}
-	for _, name := range slices.Sorted(maps.Keys(counts.staleProbes)) {
-		if name == "" || j.cloud.ChassisNamed(name) != nil {
+	j.computeHosts(counts)
+}
+
+// computeHosts passes over a dead host that nothing is bound to: one that was taken out of service leaves its rows.
+func (j *judge) computeHosts(counts *census) {
+	names := slices.Collect(maps.Keys(counts.staleProbes))
+	for _, host := range j.cloud.Hosts {
+		if host.State == cloud.ChassisSilent && host.HasPorts {
+			names = append(names, host.Name)
+		}
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		host := cmp.Or(j.cloud.HostNamed(name), &cloud.Chassis{Name: name})
+		if name == "" || host.Running() || j.cloud.ChassisNamed(name) != nil {
 			continue
 		}
-		compute := cloud.Chassis{Name: name}
-		j.suspect(chassisNotRunning, compute.Ref(), "chassis %s is not running", name).
-			because("it should send %s", text.Count(counts.staleProbes[name], "probe")).
-			advise("Start ovn-controller on %s.", name).causing(chassisDown(name))
+		s := j.chassisDown(host).advise("Start ovn-controller on %s.", name)
+		if host.HasPorts {
+			s.because("ports are bound to it, and follow no change")
+		}
+		if counts.staleProbes[name] > 0 {
+			s.because("it should send %s", text.Count(counts.staleProbes[name], "probe"))
+		}
 	}
 }
 
-// gatewayChassisDown also takes the blame for probes that name no chassis, as none does before OVN 24.03.
-func (j *judge) gatewayChassisDown(chassis *cloud.Chassis) *suspect {
+func (j *judge) chassisDown(chassis *cloud.Chassis) *suspect {
+	var s *suspect
+	switch chassis.State {
+	case cloud.ChassisSuspect:
+		s = j.suspect(chassisPassedOver, chassis.Ref(), "chassis %s was passed over by its gateways, and may have crashed", chassis.Name)
+	case cloud.ChassisSilent:
+		s = j.suspect(chassisNotRunning, chassis.Ref(), "the controller of chassis %s is not running", chassis.Name)
+	default:
+		s = j.suspect(chassisNotRunning, chassis.Ref(), "chassis %s is not running", chassis.Name)
+	}
+	if chassis.Doubt != "" {
+		s.because("%s", chassis.Doubt)
+	}
+	if chassis.State == cloud.ChassisSilent {
+		s.waiting(0).needs &^= south // the model has done the waiting, and Neutron's word needs no database
+	}
+	if chassis.State == cloud.ChassisSilent && !chassis.LastSeen.IsZero() {
+		s.because("it last gave proof of life at %s", chassis.LastSeen.UTC().Format(time.RFC3339))
+	}
+	return s.causing(chassisDown(chassis.Name))
+}
+
+// gatewayChassisDown also takes the blame for probes whose chassis is not known.
+func (j *judge) gatewayChassisDown(chassis *cloud.Chassis) {
+	step := "Start ovn-controller on %s."
+	if chassis.State == cloud.ChassisSuspect {
+		step = "Check host %s, its ovs-vswitchd and its tunnels."
+	}
 	evacuate := plan.Ask(plan.ChassisEvacuate).With(plan.FieldChassis, string(chassis.Name))
-	return j.suspect(chassisNotRunning, chassis.Ref(), "chassis %s is not running", chassis.Name).
-		advise("Start ovn-controller on %s. If it is gone for good: %s", chassis.Name, catalog.Command(evacuate)).
-		causing(chassisDown(chassis.Name), chassisDown(""))
+	j.chassisDown(chassis).advise(step+" If it is gone for good: %s", chassis.Name, catalog.Command(evacuate)).causing(chassisDown(""))
 }
 
 func (j *judge) standbys(counts *census) {
 	total := 0
 	for _, n := range counts.standbys {
 		total += n
+	}
+	// A rebalance spreads the standbys only over the chassis that it may use.
+	if len(slices.DeleteFunc(slices.Clone(j.cloud.Chassis), func(c *cloud.Chassis) bool { return !c.Running() || c.Drained })) < 3 {
+		return
 	}
 	for _, chassis := range j.cloud.Chassis {
 		if n := counts.standbys[chassis.Name]; total >= lopsidedGateways && n*100 >= total*lopsidedPercent {

@@ -66,7 +66,7 @@ func (e *Engine) update(next *cloud.Snapshot, now time.Time) bool {
 	}
 	all := p.changed || next.Northd != e.snapshot.Northd
 	carriers := p.balancers(all)
-	p.routers(all || !slices.Equal(next.Chassis, e.snapshot.Chassis), carriers)
+	p.routers(all || !slices.EqualFunc(next.Chassis, e.snapshot.Chassis, (*cloud.Chassis).Like), carriers)
 	p.networks(all)
 	p.judge(subject{}, cloud.Standing{}, time.Time{}, func(j *judge) { j.wholeCloud(e.census) })
 

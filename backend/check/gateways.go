@@ -64,7 +64,7 @@ func (j *judge) leftover(r *cloud.Router, gateway *cloud.Gateway) {
 	s := j.suspect(gatewayLeftover, gateway.Ref, "%s: gateway %s is left over, with no switch port", r.Name, gateway.Label()).
 		because("router port %s has no peer switch port", gateway.Raw.Name).causing(gatewayLost(gateway.ID), topicOf("leftover", r.ID))
 	for _, route := range gateway.Routes {
-		s.because("the default route via %s still uses it", route.NextHop)
+		s.because("the default route via %s still uses it", route.Via())
 	}
 	for _, session := range gateway.Sessions {
 		s.because("its BFD session to %s says %s", session.Peer, session.Reported)

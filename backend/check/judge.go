@@ -40,6 +40,7 @@ func (j *judge) router(r *cloud.Router) {
 		for _, session := range r.Sessions {
 			j.session(r, session)
 		}
+		j.peersDown(r)
 	}
 }
 
@@ -47,7 +48,9 @@ func (j *judge) wholeCloud(counts *census) {
 	j.mismatch()
 	j.northd(counts)
 	j.chassis(counts)
+	j.storm(counts)
 	j.standbys(counts)
+	j.externalPorts()
 	j.sessionsAtLarge(counts)
 }
 

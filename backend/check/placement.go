@@ -37,7 +37,7 @@ var (
 		Reference: "LP 2019217",
 	}
 
-	placementRules = []*Rule{gatewayUnplaced, gatewayUnhosted, gatewayIneligible}
+	placementRules = slices.Concat([]*Rule{gatewayUnplaced, gatewayUnhosted, gatewayIneligible, externalPortsApart}, uplinkRules)
 )
 
 func (j *judge) placement(r *cloud.Router) {
@@ -49,7 +49,10 @@ func (j *judge) placement(r *cloud.Router) {
 			j.notHosted(gatewayUnplaced, r, gateway, "lists no chassis").following(noGatewayChassis)
 		case gateway.Hosted == cloud.No:
 			j.unhosted(r, gateway)
-		case r.Pinned == "" && !gateway.Foreign: // Neutron's rules of placement bind only its own
+		case gateway.Frozen || len(gateway.Flapping) > 0:
+			j.unsteady(r, gateway)
+		// Neutron's rules of placement bind only its own, and gateways that share a list are judged as one.
+		case r.Pinned == "" && !gateway.Foreign && r.SharingList(gateway)[0] == gateway:
 			j.ineligible(r, gateway)
 			j.redundancy(r, gateway)
 		}
@@ -62,7 +65,7 @@ func (j *judge) placement(r *cloud.Router) {
 
 func (j *judge) eligible(r *cloud.Router, gateway *cloud.Gateway, fits func(*cloud.Chassis) bool) *cloud.Chassis {
 	for _, chassis := range j.cloud.Chassis {
-		if fits(chassis) && chassis.Ineligible(r, gateway) == "" {
+		if fits(chassis) && chassis.Unfit(r, gateway) == "" {
 			return chassis
 		}
 	}
@@ -78,7 +81,7 @@ func (j *judge) rehost(s *suspect, r *cloud.Router, gateway *cloud.Gateway) {
 	var reasons []string
 	for _, chassis := range j.cloud.Chassis {
 		if chassis.State != cloud.ChassisUnknown {
-			reasons = append(reasons, chassis.Ineligible(r, gateway))
+			reasons = append(reasons, chassis.Unfit(r, gateway))
 		}
 	}
 	if len(reasons) > 0 {
@@ -118,8 +121,7 @@ func (j *judge) unhosted(r *cloud.Router, gateway *cloud.Gateway) {
 }
 
 func (j *judge) alive(rank cloud.Rank) bool {
-	chassis := j.cloud.ChassisNamed(rank.Chassis)
-	return chassis != nil && chassis.State == cloud.ChassisAlive
+	return j.cloud.ChassisNamed(rank.Chassis).Running()
 }
 
 func (j *judge) ineligible(r *cloud.Router, gateway *cloud.Gateway) {
@@ -127,7 +129,7 @@ func (j *judge) ineligible(r *cloud.Router, gateway *cloud.Gateway) {
 	var fit []text.Name
 	for _, rank := range gateway.Ranks {
 		chassis := j.cloud.ChassisNamed(rank.Chassis)
-		if chassis == nil || chassis.State != cloud.ChassisAlive {
+		if !chassis.Running() {
 			continue
 		}
 		reason := chassis.Ineligible(r, gateway)
@@ -139,8 +141,10 @@ func (j *judge) ineligible(r *cloud.Router, gateway *cloud.Gateway) {
 			s = j.suspect(gatewayIneligible, gateway.Ref, "%s: gateway %s lists %s, but %s", r.Name, gateway.Label(), chassis.Name, reason)
 		}
 		s.because("at priority %d, %s", rank.Priority, reason)
-		if chassis.Name == gateway.Active && gateway.Physnet != "" && !slices.Contains(chassis.Physnets, gateway.Physnet) {
-			s.rated(Critical).causing(gatewayLost(gateway.ID))
+		for _, other := range r.SharingList(gateway) {
+			if chassis.Name == other.Active && !chassis.Reaches(other) {
+				s.rated(Critical).causing(gatewayLost(other.ID))
+			}
 		}
 	}
 	switch {

@@ -62,12 +62,16 @@ func (j *judge) redundancy(r *cloud.Router, gateway *cloud.Gateway) {
 
 func (j *judge) alone(r *cloud.Router, gateway *cloud.Gateway, active *cloud.Chassis) {
 	other := j.eligible(r, gateway, func(chassis *cloud.Chassis) bool { return chassis != active })
-	if other == nil && len(gateway.Ranks) < 2 {
+	barred := j.partlyFit(r, gateway)
+	if other == nil && len(gateway.Ranks) < 2 && len(barred) == 0 {
 		return
 	}
 	s := j.suspect(gatewayAlone, gateway.Ref, "%s: gateway %s has no standby for %s", r.Name, gateway.Label(), active.Name)
 	if other != nil {
 		s.because("%s is eligible", other.Name).fixedBy(withStandby(gateway, other))
+	} else if len(barred) > 0 {
+		s.because("the router's gateways share one list, and no other chassis can stand by for them all: %s", text.List(barred)).
+			advise("Give another chassis a bridge mapping for each of the router's external networks.")
 	}
 	for _, rank := range gateway.Ranks {
 		if rank.Chassis != active.Name {
@@ -76,9 +80,23 @@ func (j *judge) alone(r *cloud.Router, gateway *cloud.Gateway, active *cloud.Cha
 	}
 }
 
+// partlyFit says why the chassis that would do for some of a list's gateways cannot take the list.
+func (j *judge) partlyFit(r *cloud.Router, gateway *cloud.Gateway) (reasons []string) {
+	sharing := r.SharingList(gateway)
+	for _, chassis := range j.cloud.Chassis {
+		unreached := slices.DeleteFunc(slices.Clone(sharing), chassis.Reaches)
+		if chassis.Running() && chassis.Offered && len(unreached) > 0 && len(unreached) < len(sharing) {
+			reasons = append(reasons, chassis.Ineligible(r, gateway))
+		}
+	}
+	return reasons
+}
+
 func (j *judge) together(r *cloud.Router, gateways []*cloud.Gateway) {
 	first := gateways[0]
-	if slices.ContainsFunc(gateways, func(g *cloud.Gateway) bool { return g.Hosted != cloud.Yes || g.Active != first.Active }) {
+	if slices.ContainsFunc(gateways, func(g *cloud.Gateway) bool {
+		return g.Hosted != cloud.Yes || g.Active != first.Active || g.Frozen || len(g.Flapping) > 0
+	}) {
 		return
 	}
 	for _, gateway := range slices.Backward(gateways[1:]) {
@@ -96,7 +114,7 @@ func (j *judge) together(r *cloud.Router, gateways []*cloud.Gateway) {
 // alternative prefers a gateway's own standbys, so that advice to many routers does not send them all to one chassis.
 func (j *judge) alternative(r *cloud.Router, gateway *cloud.Gateway) *cloud.Chassis {
 	for _, rank := range gateway.Ranks {
-		if chassis := j.cloud.ChassisNamed(rank.Chassis); chassis != nil && chassis.Name != gateway.Active && chassis.Ineligible(r, gateway) == "" {
+		if chassis := j.cloud.ChassisNamed(rank.Chassis); chassis != nil && chassis.Name != gateway.Active && chassis.Unfit(r, gateway) == "" {
 			return chassis
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/plan"
+	"ovnsight/backend/plan/catalog"
 	"ovnsight/backend/text"
 )
 
@@ -57,6 +58,14 @@ var (
 			"Traffic that takes the route is lost, or leaves by an uplink that should be idle.",
 		Cure: "Run `ovnsight router clean` for a route without a gateway, and `ovnsight router resync` otherwise.",
 	}
+	routeWrong = &Rule{
+		Code: "route-wrong", Severity: Warning, needs: north, wait: editWait,
+		Title: "A default route has the wrong next hop",
+		Explanation: "Its next hop is empty, is of the other address family, or is no longer its subnet's gateway. When an IPv6 " +
+			"subnet's gateway changes, Neutron keeps the old ::/0 and adds 0.0.0.0/0 by the new address. Traffic that takes " +
+			"such a route is lost. An outdated next hop is found only with Neutron.",
+		Cure: routerResyncCure, Reference: "LP 2100294",
+	}
 	routeUntagged = &Rule{
 		Code: "route-untagged", Severity: Info, needs: north, wait: editWait,
 		Title: "A gateway's default route lacks Neutron's tags",
@@ -88,13 +97,14 @@ var (
 
 	routerDriftRules = []*Rule{
 		routerNotInOVN, routerNotInAPI, routerSettingDiffers, gatewayAddressDiffers,
-		routeMissing, routeUnwanted, routeUntagged, bfdMissing, bfdUnwanted, snatDiffers,
+		routeMissing, routeUnwanted, routeWrong, routeUntagged, bfdMissing, bfdUnwanted, snatDiffers,
 	}
 )
 
 var routerDrifts = map[cloud.Drift]*Rule{
 	cloud.OnlyInAPI: routerNotInOVN, cloud.OnlyInOVN: routerNotInAPI, cloud.SettingDiffers: routerSettingDiffers,
 	cloud.AddressDiffers: gatewayAddressDiffers, cloud.RouteMissing: routeMissing, cloud.RouteUnwanted: routeUnwanted,
+	cloud.RouteWrong: routeWrong, cloud.RouteHopless: routeWrong,
 	cloud.BFDMissing: bfdMissing, cloud.BFDUnwanted: bfdUnwanted, cloud.SNATDiffers: snatDiffers,
 }
 
@@ -114,6 +124,9 @@ func (j *judge) routerDrift(r *cloud.Router) {
 			s.fixedBy(onRouter(plan.RouterClean, r.ID))
 		case ofRouter && d.Kind == cloud.RouteMissing:
 			s.advise("Remove the route and add it again, with openstack router remove route and openstack router add route.")
+		case d.Kind == cloud.RouteHopless:
+			s.advise("Give the external subnet a gateway, with openstack subnet set --gateway, if it has none. Then: %s",
+				catalog.Command(onRouter(plan.RouterResync, r.ID)))
 		case r.Headless:
 			s.fixedBy(onRouter(plan.RouterRecover, r.ID))
 		default:
@@ -147,7 +160,7 @@ func (j *judge) untaggedRoutes(r *cloud.Router) {
 		for _, route := range gateway.Routes {
 			usersOwn := r.Asked != nil && slices.Contains(r.Asked.Routes, api.Route{Destination: route.Prefix, NextHop: route.NextHop})
 			if len(route.Raw.ExternalIDs) == 0 && !usersOwn && gateway.Peered == cloud.Yes {
-				j.suspect(routeUntagged, gateway.Ref, "%s: the default route via %s lacks Neutron's tags", r.Name, route.NextHop).
+				j.suspect(routeUntagged, gateway.Ref, "%s: the default route via %s lacks Neutron's tags", r.Name, route.Via()).
 					about("%s", route.NextHop).because("route %s has no external_ids", route.Raw.UUID)
 			}
 		}

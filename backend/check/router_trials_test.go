@@ -164,6 +164,17 @@ func sessionTrials() []trial {
 		rule: bfdStale, fault: silence(3), nearMiss: silence(1), want: []string{"warning chassis-down"},
 		says: []string{"ext-b is stale"},
 	}, {
+		rule: gatewayFrozen, given: addPlain,
+		fault: silence(3), nearMiss: silence(1), want: []string{"warning chassis-down"}, says: []string{"plain: gateway ext-a 192.0.2.50 is still on gw2, on old flows"},
+	}, {
+		rule: routePeerDown, given: all(addPlain, floatOnPlain), fault: setBFD("down", "edge-a"),
+		want: []string{"critical route-peer-down", "warning bfd-down"}, says: []string{"plain", "router edge", "192.0.2.111"},
+		nearMiss: all(addRouters(1), setBFD("down", "edge-a")), spared: []string{"warning bfd-down"},
+	}, {
+		rule: routePeerDown, name: "only on that network", given: addPlain, fault: setBFD("down", "edge-a"),
+		want:     []string{"critical route-peer-down", "warning bfd-down"},
+		nearMiss: setBFD("down", "edge-b"), spared: []string{"warning bfd-down"},
+	}, {
 		rule: bfdNotUp, fault: setBFD("init", "edge-b"), nearMiss: spare("lrp-edge-b"), spared: []string{"info bfd-unused"},
 	}, {
 		rule: bfdUnbound, given: all(spare("lrp-edge-dmz"), usedByPolicy), fault: all(),
@@ -232,6 +243,38 @@ func cloudTrials() []trial {
 		want: []string{"critical chassis-down", "critical chassis-down"},
 	}, {
 		rule: chassisNotRunning, name: "a compute node", fault: stop("node1"), says: []string{"node1", "4 probes"},
+	}, {
+		rule: chassisNotRunning, name: "a compute node, by its ports' bindings", given: bindMembers,
+		fault: func(c *cloudtest.Cloud) { cloudtest.Get(c.South.Heartbeats, "node1").Sequence = 1 }, nearMiss: all(),
+		says: []string{"node1", "4 probes", "ports are bound"},
+	}, {
+		rule: chassisPassedOver, fault: claim("edge-b", "gw1"), says: []string{"gw2", "1 gateway"},
+		nearMiss: func(c *cloudtest.Cloud) {
+			claim("edge-b", "gw1")(c)
+			cloudtest.Get(c.North.GatewayChassis, "edge-b gw2").Priority = 1
+		},
+		spared: []string{"info gateways-share-chassis"},
+	}, {
+		rule: externalPortsApart, given: groupEdge, fault: addBareMetal("gw2", "gw1"), nearMiss: addBareMetal("gw1", "gw2"),
+		says: []string{"stayed on gw2", "metal"}, fix: plan.GatewayActivate,
+	}, {
+		rule: routeWrong, name: "other family", given: addIPv6Gateway("2001:db8::1"), nearMiss: all(), fix: plan.RouterResync,
+		fault: func(c *cloudtest.Cloud) { cloudtest.Get(c.North.Routes, "six").Prefix = "0.0.0.0/0" }, says: []string{"other address family"},
+	}, {
+		rule: routeWrong, name: "outdated", given: all(useAPI, addIPv6Gateway("fe80::1")), nearMiss: all(), fix: plan.RouterResync,
+		fault: func(c *cloudtest.Cloud) { c.Route("edge-a").NextHop = "192.0.2.7" }, says: []string{"gateway is 192.0.2.1"},
+	}, {
+		rule: routeWrong, name: "empty", given: addIPv6Gateway("fe80::1"), nearMiss: all(),
+		fault: func(c *cloudtest.Cloud) { c.Route("edge-a").NextHop = "" }, says: []string{"has no next hop"},
+	}, {
+		rule: gatewayIneligible, name: "routed network", given: all(useAPI, addSegment), fix: plan.GatewaySetPriorities,
+		fault: configure("gw2", "ovn-bridge-mappings", "physnet-b:br-b,physnet-far:br-far"), nearMiss: all(), says: []string{"physnet-a"},
+	}, {
+		rule: gatewayIneligible, name: "routed network, from OVN alone", given: addSegment, fix: plan.GatewaySetPriorities,
+		fault: configure("gw2", "ovn-bridge-mappings", "physnet-b:br-b"), nearMiss: all(),
+	}, {
+		rule: balancerDetached, name: "the other family", given: func(c *cloudtest.Cloud) { c.AddNetwork("six", "fd00::/64", "") },
+		fault: func(c *cloudtest.Cloud) { c.AddInterface("tenant", "dmz") }, nearMiss: func(c *cloudtest.Cloud) { c.AddInterface("tenant", "six") },
 	}, {
 		rule: chassisNone, given: stop("gw1", "gw2"),
 		fault: all(place("edge-a"), place("edge-b")), want: []string{"critical no-gateway-chassis"},

@@ -149,7 +149,7 @@ func TestEveryRuleHasAFaultAndANearMiss(t *testing.T) {
 	codes := map[Code]bool{}
 	for _, rule := range Rules() {
 		tried := slices.ContainsFunc(allTrials(), func(trial trial) bool { return trial.rule == rule && trial.nearMiss != nil })
-		if !tried && rule != bfdFlapping { // it takes time to flap: see TestFlapping
+		if !tried && rule != bfdFlapping && rule != gatewayFlapping { // it takes time to flap: see TestFlapping and TestClaimStorm
 			t.Errorf("%s has no trial with both a fault and a near miss", rule.Code)
 		}
 		if codes[rule.Code] || rule.Title == "" || rule.Explanation == "" || rule.Cure == "" || rule.needs == 0 {

@@ -54,7 +54,7 @@ func (j *judge) traffic(b *cloud.Balancer) {
 		case cloud.ProbeUnknown:
 			j.suspect(probeStale, member.Ref, "%s: nothing probes %s, whose status is stale", b.Name, member.Label()).
 				because("Service_Monitor %s still says %s", probe.UUID, probe.Status).
-				following(chassisDown(text.Name(probe.Chassis)))
+				following(chassisDown(member.Backend.Prober))
 		default:
 		}
 	}

@@ -153,7 +153,9 @@ type Backend struct {
 	Frontend *Frontend
 	Probe    ProbeState
 	ProbeRow *row.Probe
-	Traffic  Answer
+	// Prober is the chassis that should send its probes, where that is known.
+	Prober  text.Name
+	Traffic Answer
 }
 
 // Check is a health check row.

@@ -16,6 +16,7 @@ type Builder struct {
 	asked   askedTables
 	tracks  sessionTracks
 	chassis chassisTable
+	peers   peerTable
 
 	sources Sources
 	northd  Version
@@ -32,7 +33,8 @@ type Builder struct {
 func NewBuilder() *Builder {
 	return &Builder{
 		graph: newGraph(), north: newNorthTables(), south: newSouthTables(), asked: newAskedTables(),
-		tracks: newSessionTracks(), chassis: newChassisTable(), last: &Snapshot{}, changed: true,
+		tracks: newSessionTracks(), chassis: newChassisTable(), peers: peerTable{fallen: map[*track]bool{}},
+		last: &Snapshot{}, changed: true,
 	}
 }
 
@@ -88,7 +90,7 @@ func (b *Builder) noteLoaded() {
 	}
 	if next.routers != b.loaded.routers {
 		b.markAll(KindRouter)
-		b.chassis.allChanged = true
+		b.chassis.allChanged, b.chassis.placementChanged = true, true
 	}
 	if next.routers.complete != b.loaded.routers.complete {
 		b.markAll(KindNetwork)
@@ -98,7 +100,7 @@ func (b *Builder) noteLoaded() {
 
 // Snapshot derives what has changed. It returns the same pointer while nothing has.
 func (b *Builder) Snapshot(now time.Time) *Snapshot {
-	if !b.changed {
+	if !b.changed && !b.chassisDue(now) {
 		return b.last
 	}
 	b.now, b.changed = now, false
@@ -106,8 +108,8 @@ func (b *Builder) Snapshot(now time.Time) *Snapshot {
 	next := &Snapshot{
 		Sources: b.sources, Northd: b.northd, Directory: b.asked.directory, Access: b.south.access(),
 		NorthdLag: b.northdLag(),
-		Chassis:   b.deriveChassis(),
 	}
+	b.deriveChassis(next)
 	for _, kind := range listedKinds {
 		kind.refresh(b, next)
 	}

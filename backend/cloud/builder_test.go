@@ -71,7 +71,7 @@ var edits = map[string]change{
 }
 
 // ofTheMoment names the fields that tell when things were seen, and so depend on the way to a state.
-var ofTheMoment = []string{"Changed", "Edited", "History", "Flaps", "Events", "Read", "Watched"}
+var ofTheMoment = []string{"Changed", "Edited", "History", "Flaps", "Events", "Read", "Watched", "LastSeen", "Due"}
 
 // difference describes the first place where two values differ, or returns "".
 func difference(path string, a, b reflect.Value, seen map[[2]uintptr]bool) string {
@@ -143,7 +143,10 @@ func TestIncrementalSnapshotsEqualAFreshBuild(t *testing.T) {
 					edits[name](c)
 				}
 			}
+			// A chassis that was watched is given time to answer, and its proof of life takes time to fade.
 			now = now.Add(time.Second)
+			feed.Snapshot(now)
+			now = now.Add(cloud.FlapWindow)
 			got, want := feed.Reread(now), cloudtest.NewFeed(c).Snapshot(now)
 			if found := difference("snapshot", reflect.ValueOf(got), reflect.ValueOf(want), map[[2]uintptr]bool{}); found != "" {
 				t.Fatalf("with %v: %s", made, found)
@@ -161,7 +164,7 @@ func TestObjectsThatAChangeDoesNotConcernKeepTheirPointers(t *testing.T) {
 		"add a twin":      "other",
 		"BFD down":        "edge",
 		"translate":       "edge",
-		"fail over":       "edge node1",
+		"fail over":       "edge gw2 node1", // the claim is gw2's proof of life
 		"stop node1":      "shop",
 		"stop gw2":        "edge gw2",
 		"add a router":    "second ext-a ext-b",

@@ -25,7 +25,9 @@ const (
 	aboutRouter                  // the router with this id
 	aboutHosting                 // a router port's binding and sessions
 	aboutChassis
-	aboutAttachment // the switches and routers that hold a load balancer's row
+	aboutPortBinding // the binding of the switch port with this name
+	aboutPeer        // whether BFD shows this address to be down
+	aboutAttachment  // the switches and routers that hold a load balancer's row
 )
 
 var topicSeed = maphash.MakeSeed()

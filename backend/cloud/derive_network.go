@@ -22,6 +22,8 @@ type networkPorts struct {
 	raw      *row.Switch
 	physnet  text.Name
 	provider bool
+	// segments holds the physical network of each localnet port.
+	segments map[api.ID]text.Name
 	hosts    []host
 	probes   []probeSource
 	// metadata holds the metadata port's addresses, from which older providers probe.
@@ -77,6 +79,10 @@ func (n *networkPorts) add(port *row.SwitchPort, detail *row.PortDetail) {
 	switch detail.Type {
 	case "localnet":
 		n.provider, n.physnet = true, text.Name(detail.Options["network_name"])
+		if n.segments == nil {
+			n.segments = map[api.ID]text.Name{}
+		}
+		n.segments[api.ID(strings.TrimPrefix(port.Name, segmentPortPrefix))] = n.physnet
 	case "localport":
 		if len(prefixes) == 0 {
 			for _, address := range addresses {

@@ -63,6 +63,7 @@ func (b *Builder) deriveRouter(n *node) *Router {
 	})
 	for _, gateway := range router.Gateways {
 		gateway.RouterName = router.Name
+		r.findSegment(gateway)
 		r.place(gateway)
 	}
 	r.addSessions()
@@ -180,13 +181,11 @@ func (r *routing) place(gateway *Gateway) {
 	if gateway.Group = readRow(&r.graph, r.north.groups, port.ChassisGroup); gateway.Group != nil {
 		members = gateway.Group.Members // northd prefers the group where both are set
 	}
-	for _, rank := range readRows(&r.graph, r.north.ranks, members) {
-		gateway.Ranks = append(gateway.Ranks, Rank{text.Name(rank.Chassis), rank.Priority, rank})
+	readRows(&r.graph, r.north.ranks, members)
+	gateway.Ranks, gateway.Flapping = r.ranksOf(members), r.flapping(port.Name)
+	if gateway.Active, gateway.Hosted = r.host(port); gateway.Hosted == No && r.router.Pinned == "" {
+		r.holdsOut(gateway)
 	}
-	slices.SortFunc(gateway.Ranks, func(a, b Rank) int {
-		return cmp.Or(cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Chassis, b.Chassis))
-	})
-	gateway.Active, gateway.Hosted = r.host(port)
 	gateway.Unbuilt = r.loaded.routers.hosts && r.router.Pinned == "" && len(gateway.Ranks) > 0 && r.south.bindingByPort[port.Name] == nil
 }
 
@@ -219,7 +218,11 @@ func (r *routing) addSessions() {
 	router := r.router
 	for _, gateway := range router.Gateways {
 		if gateway.Raw != nil {
-			gateway.Sessions = r.sessionsOf(gateway.Raw.Name, router, gateway.Active, gateway.Hosted)
+			vouched := gateway.Hosted
+			if gateway.Frozen {
+				vouched = No // BFD runs in the controller, and not in the switch
+			}
+			gateway.Sessions = r.sessionsOf(gateway.Raw.Name, router, gateway.Active, vouched)
 			for _, session := range gateway.Sessions {
 				session.Gateway = gateway
 			}
@@ -286,6 +289,7 @@ func (r *routing) addRoute(raw *row.Route) {
 	if route.Gateway = r.exit(route); route.Gateway != nil && route.Default() {
 		route.Gateway.Routes = append(route.Gateway.Routes, route)
 	}
+	r.judgePeer(route)
 	r.router.Routes = append(r.router.Routes, route)
 }
 
@@ -299,7 +303,7 @@ func (r *routing) exit(route *Route) *Gateway {
 			if gateway.Raw.Name == route.Raw.OutputPort {
 				return gateway
 			}
-		case slices.ContainsFunc(gateway.Addresses, func(prefix netip.Prefix) bool { return prefix.Contains(route.NextHop) }):
+		case gateway.neighbours(route):
 			if !slices.ContainsFunc(gateway.Routes, func(other *Route) bool { return other.NextHop == route.NextHop }) {
 				return gateway
 			}
@@ -307,6 +311,18 @@ func (r *routing) exit(route *Route) *Gateway {
 		}
 	}
 	return found
+}
+
+// neighbours reports whether a route's next hop is on the gateway's link. A link-local one is on every link, so
+// Neutron's tag decides; a route that lacks it may be on any with IPv6.
+func (g *Gateway) neighbours(route *Route) bool {
+	if !route.NextHop.Is6() || !route.NextHop.IsLinkLocalUnicast() {
+		return slices.ContainsFunc(g.Addresses, func(prefix netip.Prefix) bool { return prefix.Contains(route.NextHop) })
+	}
+	if subnet := api.ID(route.Raw.ExternalIDs["neutron:subnet_id"]); subnet != "" {
+		return slices.Contains(g.subnets(), subnet)
+	}
+	return slices.ContainsFunc(g.Addresses, func(prefix netip.Prefix) bool { return prefix.Addr().Is6() })
 }
 
 // inferFlags reads ECMP, BFD and SNAT off the rows, where the API has not told.

@@ -25,6 +25,8 @@ type track struct {
 	south      *row.Session
 	history    []Spell // shared with snapshots, so never changed in place
 	flaps      int
+	// untried is whether its row was made while watching, and it has not been up since.
+	untried bool
 }
 
 type sessionTracks struct {
@@ -74,7 +76,7 @@ func (b *Builder) trackSouth(_ row.UUID, old, now *row.Session) {
 	}
 	if now != nil {
 		t := b.track(now.Port, now.Peer)
-		t.south = now
+		t.south, t.untried = now, t.untried || (old == nil && b.watching())
 		b.tracked(t)
 	}
 }
@@ -88,6 +90,7 @@ func (b *Builder) tracked(t *track) {
 		delete(b.tracks.rowless, t)
 	}
 	b.checkStray(t.port)
+	b.notePeer(t)
 	if len(t.history) > 0 && t.history[len(t.history)-1].State != SessionStale {
 		b.record(t, b.reported(t))
 	}

@@ -85,7 +85,12 @@ func (j *joining) judgeProbed(backend *Backend, mapping *Mapping, protocol api.P
 		return
 	}
 	probe := j.probe(mapping.Have.Port, backend.Address, protocol)
-	backend.ProbeRow = probe
+	if backend.ProbeRow = probe; probe != nil {
+		if backend.Prober = text.Name(probe.Chassis); backend.Prober == "" { // the column came with OVN 24.03
+			j.read(about(aboutPortBinding, mapping.Have.Port))
+			backend.Prober = j.boundTo(mapping.Have.Port)
+		}
+	}
 	switch {
 	case !j.loaded.balancers.probes:
 		backend.Probe, backend.Traffic = ProbeUnknown, Unsure
@@ -97,7 +102,7 @@ func (j *joining) judgeProbed(backend *Backend, mapping *Mapping, protocol api.P
 		backend.Probe, backend.Traffic = ProbeOffline, No
 	case probe.Status != string(ProbeOnline):
 		backend.Probe, backend.Traffic = ProbeError, No
-	case len(j.chassis.rows) == 0 || (probe.Chassis != "" && !j.alive(text.Name(probe.Chassis))):
+	case len(j.chassis.rows) == 0 || (backend.Prober != "" && !j.alive(backend.Prober)):
 		backend.Probe, backend.Traffic = ProbeUnknown, Unsure // nobody is left to turn it offline
 	default:
 		backend.Probe = ProbeOnline

@@ -251,7 +251,7 @@ func (j *joining) compareAttachments(source *parsedRow) {
 			note(Detached, "its %s row is missing from router %s", Ref{Kind: KindRouter, ID: id, Name: routerName(router), Owner: id})
 		}
 		for _, port := range readRows(&j.graph, j.north.routerPorts, router.Ports) {
-			if !isGatewayPort(port) {
+			if !isGatewayPort(port) && source.attachesThrough(port) {
 				needed = append(needed, portNetwork(port))
 			}
 		}
@@ -269,4 +269,11 @@ func (j *joining) compareAttachments(source *parsedRow) {
 			note(OnProviderSwitch, "its %s row is attached to provider network %s", Ref{Kind: KindNetwork, ID: id, Name: name})
 		}
 	}
+}
+
+// attachesThrough reports whether the provider attaches the row to the network behind a router port. It compares
+// the VIP's family with that of the port's first address.
+func (p *parsedRow) attachesThrough(port *row.RouterPort) bool {
+	prefixes := parsePrefixes(slices.Sorted(slices.Values(port.Networks)))
+	return len(prefixes) > 0 && len(p.vips) > 0 && prefixes[0].Addr().Is4() == p.vips[0].Address.Is4()
 }

@@ -81,7 +81,12 @@ func (r *routing) compareDefaultRoutes(gateway *Gateway) {
 	}
 	for _, ip := range gateway.Asked.FixedIPs {
 		subnet := r.asked.directory.Subnet(ip.Subnet)
-		if subnet != nil && subnet.Gateway.IsValid() && !slices.ContainsFunc(gateway.Routes, func(route *Route) bool { return route.NextHop == subnet.Gateway }) {
+		// A route that is the subnet's, but wrong, is reported as such.
+		its := func(route *Route) bool {
+			return route.Raw != nil && route.Default() && route.Prefix.Addr().Is4() == subnet.Gateway.Is4() &&
+				((route.Gateway == gateway && route.NextHop == subnet.Gateway) || (r.subnetOf(route) == subnet && route.NextHop != subnet.Gateway))
+		}
+		if subnet != nil && subnet.Gateway.IsValid() && !slices.ContainsFunc(r.router.Routes, its) {
 			r.differf(RouteMissing, gateway.Ref, true, "gateway %s has no default route via %s", gateway.Label(), subnet.Gateway)
 		}
 	}
@@ -109,9 +114,9 @@ func (r *routing) compareRoutes() {
 		switch {
 		case route.Raw == nil:
 			r.differf(RouteMissing, router.Ref(), true, "the route to %s via %s is in Neutron but not in OVN", route.Prefix, route.NextHop)
-		case !route.Managed:
+		case r.compareNextHop(route), !route.Managed:
 		case route.Gateway == nil:
-			r.differf(RouteUnwanted, router.Ref(), false, "the default route via %s has no gateway", route.NextHop)
+			r.differf(RouteUnwanted, router.Ref(), false, "the default route via %s has no gateway", route.Via())
 		case route.Gateway.Peered == No:
 		case route.Session != nil && route.Session.Peer != route.NextHop:
 			r.differf(BFDMissing, route.Gateway.Ref, false, "the default route via %s has a BFD session to another peer", route.NextHop)
@@ -127,6 +132,34 @@ func (r *routing) compareRoutes() {
 	}
 }
 
+// subnetOf returns the subnet that Neutron made a default route for, if it is still one of a gateway's.
+func (r *routing) subnetOf(route *Route) *api.Subnet {
+	id := api.ID(route.Raw.ExternalIDs["neutron:subnet_id"])
+	if !route.Managed || !slices.ContainsFunc(r.router.Gateways, func(g *Gateway) bool { return g.Peered != No && slices.Contains(g.subnets(), id) }) {
+		return nil
+	}
+	return r.asked.directory.Subnet(id)
+}
+
+// compareNextHop reports whether a default route of Neutron's leads nowhere, or to the wrong place.
+func (r *routing) compareNextHop(route *Route) bool {
+	router, subnet := r.router, r.subnetOf(route)
+	usersOwn := router.Asked != nil && slices.Contains(router.Asked.Routes, api.Route{Destination: route.Prefix, NextHop: route.NextHop})
+	switch {
+	case !route.Default() || usersOwn:
+		return false
+	case route.Managed && route.Raw.NextHop == "":
+		r.differf(RouteHopless, router.Ref(), false, "the default route %s has no next hop", route.Prefix)
+	case route.NextHop.IsValid() && route.NextHop.Is4() != route.Prefix.Addr().Is4() && (route.Gateway == nil || !route.Gateway.Foreign):
+		r.differf(RouteWrong, router.Ref(), false, "the default route %s goes via %s, which is of the other address family", route.Prefix, route.NextHop)
+	case subnet != nil && subnet.Gateway.IsValid() && subnet.Gateway != route.NextHop:
+		r.differf(RouteWrong, router.Ref(), true, "the default route %s goes via %s, but its subnet's gateway is %s", route.Prefix, route.Via(), subnet.Gateway)
+	default:
+		return false
+	}
+	return true
+}
+
 // compareWithNeighbours needs no API: a subnet may lack a gateway IP, but not if other routers route through it.
 func (r *routing) compareWithNeighbours() {
 	for _, gateway := range r.router.Gateways {
@@ -137,74 +170,4 @@ func (r *routing) compareWithNeighbours() {
 			}
 		}
 	}
-}
-
-func (r *routing) judgeGateway(gateway *Gateway) (Health, string) {
-	worst, down := SessionUp, 0
-	for _, session := range gateway.Sessions {
-		if session.Used != No {
-			worst, down = min(worst, session.State), down+countIf(session.State == SessionDown)
-		}
-	}
-	switch {
-	case r.sources.NB.State == row.Stale:
-		return Unknown, "OVN's data is stale"
-	case !r.loaded.routers.current:
-		return Unknown, "OVN not read"
-	case gateway.Raw == nil:
-		return Down, "not in OVN"
-	case gateway.Peered == No:
-		return Down, "left over in OVN"
-	case gateway.Hosted == No:
-		return Down, "no chassis hosts it"
-	case down > 0 && down < len(gateway.Sessions):
-		return Degraded, "BFD down"
-	case down > 0:
-		return Down, "BFD down"
-	case worst != SessionUp:
-		return Unknown, "BFD " + worst.String()
-	case gateway.Hosted == Unsure:
-		return Unknown, "chassis unknown"
-	}
-	return Good, ""
-}
-
-// judge sums the router up. It is down when no gateway with a default route is left.
-func (r *routing) judge() {
-	router := r.router
-	router.Health, router.Summary = Idle, "no gateway"
-	routed := slices.ContainsFunc(router.Gateways, func(gateway *Gateway) bool { return len(gateway.Routes) > 0 })
-	carries := false
-	for _, gateway := range router.Gateways {
-		gateway.Health, gateway.Summary = r.judgeGateway(gateway)
-		carries = carries || (gateway.Health != Down && (len(gateway.Routes) > 0 || !routed))
-		if gateway.Health < router.Health {
-			router.Health, router.Summary = gateway.Health, gateway.Summary
-			if gateway.Health < Unknown {
-				router.Summary = gateway.Name.String() + ": " + gateway.Summary
-			}
-		}
-	}
-	switch {
-	case router.Asked != nil && router.Asked.Flavor != "" && router.Raw == nil:
-		router.Health, router.Summary = Idle, "another driver's: left alone"
-		return
-	case !router.enabled():
-		router.Health, router.Summary = Idle, "disabled"
-	case router.Health == Down && carries:
-		router.Health = Degraded
-	}
-	if router.Headless {
-		router.Health, router.Summary = min(router.Health, Degraded), "no first gateway"
-	}
-	if r.loaded.routers.current {
-		router.weigh()
-	}
-}
-
-func (r *Router) enabled() bool {
-	if r.Asked != nil {
-		return r.Asked.Enabled
-	}
-	return r.Running()
 }

@@ -100,6 +100,8 @@ const (
 	OnProviderSwitch  Drift = "on-provider-switch" // the row is on a switch with a localnet port
 	RouteMissing      Drift = "route-missing"      // a gateway lacks its default route, or a user's route is absent
 	RouteUnwanted     Drift = "route-unwanted"     // a default route without its gateway, or one that ECMP off should remove
+	RouteWrong        Drift = "route-wrong"        // a default route whose next hop is outdated, or of the other family
+	RouteHopless      Drift = "route-hopless"      // a default route with no next hop
 	BFDMissing        Drift = "bfd-missing"
 	BFDUnwanted       Drift = "bfd-unwanted"
 	SNATDiffers       Drift = "snat-differs"

@@ -46,7 +46,10 @@ type Gateway struct {
 	Ref
 	RouterName text.Name
 	Network    api.ID
-	Physnet    text.Name
+	// Physnet is empty on a tunnelled network. So it is on a routed one while nothing tells the gateway's segment,
+	// and Segments then lists those that it may be on.
+	Physnet  text.Name
+	Segments []text.Name
 	// Addresses are OVN's, or the API's if OVN lacks the gateway.
 	Addresses []netip.Prefix
 	First     bool
@@ -60,9 +63,13 @@ type Gateway struct {
 	Group *row.ChassisGroup
 	// Ranks lists its chassis, highest priority first.
 	Ranks []Rank
-	// Hosted is whether a live chassis runs it, and Active is the chassis that claims to.
+	// Hosted is whether a chassis forwards for it, and Active is the chassis that claims to.
 	Hosted Answer
 	Active text.Name
+	// Frozen is whether Active forwards on old flows, its controller being dead. Its BFD sessions have then stopped.
+	Frozen bool
+	// Flapping lists the chassis that keep taking it from each other.
+	Flapping []text.Name
 	// Unbuilt is whether it lists chassis, but northd has not made the binding that they would claim.
 	Unbuilt bool
 	// Routes lists its default routes.
@@ -82,18 +89,39 @@ type Rank struct {
 // Route is a static route.
 type Route struct {
 	Prefix  netip.Prefix
-	NextHop netip.Addr // invalid for a discard route
+	NextHop netip.Addr // invalid for a discard route, and where the row has none
 	// Managed is whether Neutron tagged it as a gateway's default route.
 	Managed bool
 	// Gateway is the gateway that it leaves through, or nil.
 	Gateway *Gateway
 	// Session is the BFD session that guards it, or nil.
 	Session *Session
-	Raw     *row.Route // nil if only the API has it
+	// PeerDown is whether, with no session of its own, it leads to a peer that the BFD of router Witness shows to be down.
+	PeerDown bool
+	Witness  text.Name
+	Raw      *row.Route // nil if only the API has it
 }
 
 // Default reports whether it is a default route.
 func (r *Route) Default() bool { return r.Prefix.Bits() == 0 }
+
+// Via names the next hop.
+func (r *Route) Via() string {
+	switch {
+	case r.NextHop.IsValid():
+		return r.NextHop.String()
+	case r.Raw != nil && r.Raw.NextHop == "":
+		return "no next hop"
+	}
+	return "discard"
+}
+
+func (g *Gateway) physnets() []text.Name {
+	if g.Physnet != "" {
+		return []text.Name{g.Physnet}
+	}
+	return g.Segments
+}
 
 // Ref names the router.
 func (r *Router) Ref() Ref { return Ref{Kind: KindRouter, ID: r.ID, Name: r.Name, Owner: r.ID} }

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"ovnsight/backend/api"
-	"ovnsight/backend/text"
 	"ovnsight/ovn/row"
 )
 
@@ -24,7 +23,14 @@ type Snapshot struct {
 	Balancers []*Balancer
 	Routers   []*Router
 	Networks  []*Network
-	Chassis   []*Chassis
+	// Hosts lists every chassis, and Chassis those that offer to host gateways or that a list names.
+	Hosts, Chassis []*Chassis
+	// External is ordered by router.
+	External []*ExternalGroup
+	// Undecided is whether a chassis owes an answer or a gateway has only just moved, so that a moment's wait will tell more.
+	Undecided bool
+	// Due is when time alone will change the snapshot; it is zero if it will not.
+	Due time.Time
 	// Unattached holds the BFD sessions whose port belongs to no known router.
 	Unattached []*Session
 	Directory  *Directory
@@ -57,6 +63,8 @@ type APILink struct {
 	Identity api.Identity
 	// Balancers and Routers are when the last complete list was requested, and zero before the first.
 	Balancers, Routers time.Time
+	// Controllers is nil until Neutron has listed its agents.
+	Controllers *api.Controllers
 }
 
 // Balancer returns the load balancer with this id, or nil.
@@ -67,15 +75,6 @@ func (s *Snapshot) Router(id api.ID) *Router { return byID(s.Routers, id) }
 
 // Network returns the network with this id, or nil if OVN has no switch for it.
 func (s *Snapshot) Network(id api.ID) *Network { return byID(s.Networks, id) }
-
-// ChassisNamed returns the chassis with exactly this name, or nil.
-func (s *Snapshot) ChassisNamed(name text.Name) *Chassis {
-	i, found := slices.BinarySearchFunc(s.Chassis, name, func(c *Chassis, name text.Name) int { return cmp.Compare(c.Name, name) })
-	if !found {
-		return nil
-	}
-	return s.Chassis[i]
-}
 
 // Sessions yields every BFD session.
 func (s *Snapshot) Sessions() iter.Seq[*Session] {

@@ -32,13 +32,14 @@ type northTables struct {
 	// loadedAt is when the last of the parts that the API is compared with arrived.
 	loadedAt time.Time
 
-	parsed          row.Table[parsedRow]
-	rowsByBalancer  map[api.ID][]*parsedRow
-	routerByID      map[api.ID]*row.Router
-	routerPortNames map[string]int
-	switchByNetwork map[api.ID]*row.Switch
-	portByName      map[api.ID]*row.SwitchPort
-	networkOfPort   map[row.UUID]api.ID
+	parsed           row.Table[parsedRow]
+	rowsByBalancer   map[api.ID][]*parsedRow
+	routerByID       map[api.ID]*row.Router
+	routerPortNames  map[string]int
+	routerPortByName map[string]*row.RouterPort
+	switchByNetwork  map[api.ID]*row.Switch
+	portByName       map[api.ID]*row.SwitchPort
+	networkOfPort    map[row.UUID]api.ID
 	// holders lists the networks and routers that each load balancer row is attached to.
 	holders map[row.UUID][]holder
 	// subnetNetworks lists the networks that router ports place each subnet on.
@@ -57,7 +58,8 @@ type holder struct {
 func newNorthTables() northTables {
 	return northTables{
 		parsed: row.Table[parsedRow]{}, rowsByBalancer: map[api.ID][]*parsedRow{}, routerByID: map[api.ID]*row.Router{},
-		routerPortNames: map[string]int{}, switchByNetwork: map[api.ID]*row.Switch{}, portByName: map[api.ID]*row.SwitchPort{},
+		routerPortNames: map[string]int{}, routerPortByName: map[string]*row.RouterPort{},
+		switchByNetwork: map[api.ID]*row.Switch{}, portByName: map[api.ID]*row.SwitchPort{},
 		networkOfPort: map[row.UUID]api.ID{}, holders: map[row.UUID][]holder{}, subnetNetworks: map[api.ID]map[api.ID]int{},
 		probedSubnets: map[api.ID]int{}, routedSubnets: map[api.ID]int{}, networks: map[api.ID]*networkPorts{},
 	}
@@ -78,11 +80,14 @@ func (b *Builder) North(update row.Update, now time.Time) {
 	store(b, &t.nats, changes.NATs, nil)
 	store(b, &t.ranks, changes.GatewayChassis, b.indexRank)
 	store(b, &t.ranks, changes.GroupChassis, b.indexRank)
-	store(b, &t.groups, changes.ChassisGroups, nil)
+	store(b, &t.groups, changes.ChassisGroups, b.indexChassisGroup)
 	store(b, &t.qos, changes.QoS, nil)
 	store(b, &t.switches, changes.Switches, b.indexSwitch)
 	store(b, &t.switchPorts, changes.SwitchPorts, b.indexSwitchPort)
-	store(b, &t.details, changes.PortDetails, func(id row.UUID, _, _ *row.PortDetail) { b.portsChanged(t.networkOfPort[id], true) })
+	store(b, &t.details, changes.PortDetails, func(id row.UUID, old, now *row.PortDetail) {
+		b.portsChanged(t.networkOfPort[id], true)
+		b.noteExternal(old, now)
+	})
 	if arrived := update.Link.Loaded &^ b.sources.NB.Loaded; arrived&(row.PartBalancers|row.PartBFD) != 0 {
 		t.loadedAt = now
 		b.markAll(KindBalancer)
@@ -208,6 +213,13 @@ func (b *Builder) attach(h holder, rows []row.UUID, attached bool) {
 }
 
 func (b *Builder) indexRouterPort(id row.UUID, old, now *row.RouterPort) {
+	if old != nil && b.north.routerPortByName[old.Name] == old {
+		delete(b.north.routerPortByName, old.Name)
+	}
+	if now != nil {
+		b.north.routerPortByName[now.Name] = now
+	}
+	b.chassis.placementChanged = b.chassis.placementChanged || (old != nil && isGatewayPort(old)) || (now != nil && isGatewayPort(now))
 	if old != nil && now != nil {
 		if !slices.Equal(old.Networks, now.Networks) {
 			b.edit(id, KindRouter)

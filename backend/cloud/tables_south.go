@@ -12,31 +12,36 @@ import (
 
 // southTables holds the southbound rows, and the indexes that derivation reads.
 type southTables struct {
-	global      row.Table[row.SouthGlobal]
-	chassis     row.Table[row.Chassis]
-	heartbeats  row.Table[row.Heartbeat]
-	bindings    row.Table[row.Binding]
-	sessions    row.Table[row.Session]
-	probes      row.Table[row.Probe]
-	connections row.Table[row.Connection]
-	permissions row.Table[row.Permission]
+	global       row.Table[row.SouthGlobal]
+	chassis      row.Table[row.Chassis]
+	heartbeats   row.Table[row.Heartbeat]
+	bindings     row.Table[row.Binding]
+	portBindings row.Table[row.PortBinding]
+	sessions     row.Table[row.Session]
+	probes       row.Table[row.Probe]
+	connections  row.Table[row.Connection]
+	permissions  row.Table[row.Permission]
 
-	bindingByPort map[string]*row.Binding
-	probesByPort  map[api.ID][]*row.Probe
+	bindingByPort     map[string]*row.Binding
+	portBindingByName map[api.ID]*row.PortBinding
+	probesByPort      map[api.ID][]*row.Probe
 }
 
 func newSouthTables() southTables {
-	return southTables{bindingByPort: map[string]*row.Binding{}, probesByPort: map[api.ID][]*row.Probe{}}
+	return southTables{
+		bindingByPort: map[string]*row.Binding{}, portBindingByName: map[api.ID]*row.PortBinding{}, probesByPort: map[api.ID][]*row.Probe{},
+	}
 }
 
 // South applies an update from the southbound database.
 func (b *Builder) South(update row.Update, now time.Time) {
 	b.now, b.changed = now, true
 	changes, t := &update.Changes, &b.south
-	store(b, &t.global, changes.SouthGlobal, func(row.UUID, *row.SouthGlobal, *row.SouthGlobal) { b.chassis.allChanged = true })
+	store(b, &t.global, changes.SouthGlobal, b.indexQuestion)
 	store(b, &t.chassis, changes.Chassis, b.indexChassis)
 	store(b, &t.heartbeats, changes.Heartbeats, b.indexHeartbeat)
 	store(b, &t.bindings, changes.Bindings, b.indexBinding)
+	store(b, &t.portBindings, changes.PortBindings, b.indexPortBinding)
 	store(b, &t.sessions, changes.Sessions, b.trackSouth)
 	store(b, &t.probes, changes.Probes, b.indexProbe)
 	store(b, &t.connections, changes.Connections, nil)
@@ -56,6 +61,7 @@ func (t *southTables) access() Access {
 }
 
 func (b *Builder) indexBinding(_ row.UUID, old, now *row.Binding) {
+	b.chassis.placementChanged = true
 	for _, binding := range []*row.Binding{old, now} {
 		if binding == nil {
 			continue
@@ -65,12 +71,37 @@ func (b *Builder) indexBinding(_ row.UUID, old, now *row.Binding) {
 			b.south.bindingByPort[port] = now
 		} else if b.south.bindingByPort[port] == old {
 			delete(b.south.bindingByPort, port)
+			if now == nil {
+				delete(b.chassis.moves, port)
+			}
 		}
 		b.touch(about(aboutHosting, port))
 		if binding == now && old != nil && old.Chassis != now.Chassis {
 			b.noteMove(port, b.lastActive(port, old.Chassis), b.chassisName(now.Chassis))
+			b.noteClaim(port, b.chassisName(now.Chassis))
 		}
 	}
+}
+
+func (b *Builder) indexPortBinding(_ row.UUID, old, now *row.PortBinding) {
+	if old != nil && b.south.portBindingByName[api.ID(old.Port)] == old {
+		delete(b.south.portBindingByName, api.ID(old.Port))
+		b.touch(about(aboutPortBinding, old.Port))
+	}
+	if now != nil {
+		b.south.portBindingByName[api.ID(now.Port)] = now
+		b.touch(about(aboutPortBinding, now.Port))
+	}
+	b.countBound(now, 1)
+	b.countBound(old, -1)
+}
+
+// boundTo names the chassis that has claimed a switch port, if any has. The caller notes the dependency.
+func (b *Builder) boundTo(port api.ID) text.Name {
+	if binding := b.south.portBindingByName[port]; binding != nil {
+		return b.chassisName(binding.Chassis)
+	}
+	return ""
 }
 
 func (b *Builder) chassisName(id row.UUID) text.Name {

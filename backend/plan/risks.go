@@ -59,6 +59,9 @@ const (
 	RiskNoStandby       RiskName = "gateway-no-standby"
 	RiskSharedChassis   RiskName = "gateways-share-chassis"
 	RiskUnsuitedChassis RiskName = "chassis-ineligible"
+	RiskDrainedChassis  RiskName = "chassis-drained"
+	RiskUnprovenChassis RiskName = "chassis-unproven"
+	RiskExternalMoves   RiskName = "external-ports-move"
 )
 
 // The risks of rows that are not OpenStack's.

@@ -69,7 +69,7 @@ func TestALargeEvacuationIsShortToReadAndExactToUndo(t *testing.T) {
 		t.Fatalf("%d lists are written, up to %d at once", len(lists), largest)
 	}
 	for port, list := range lists {
-		if _, stays := list["gw1"]; stays || len(list) != 5 {
+		if list["gw1"] != 1 || len(list) != 5 {
 			t.Fatalf("%s gets %v", port, list)
 		}
 	}

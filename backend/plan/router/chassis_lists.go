@@ -22,17 +22,20 @@ type placing struct {
 	// evacuated gathers the chassis of all requests, so that no gateway moves from one of them to another.
 	evacuated  []text.Name
 	rebalanced bool
+	// groups holds the new lists of external ports that follow no router.
+	groups []groupMove
 }
 
 func (p *placing) evacuates(name text.Name) bool { return slices.Contains(p.evacuated, name) }
 
 // chassisList is the Gateway_Chassis rows of one gateway, or an HA_Chassis_Group with all the gateways in it.
 type chassisList struct {
-	index      int // in the planner
-	router     *cloud.Router
-	gateways   []*cloud.Gateway
-	eligible   []text.Name
-	have, want ranking
+	index    int // in the planner
+	router   *cloud.Router
+	gateways []*cloud.Gateway
+	// eligible lists the chassis that Neutron would allow, and preferred those of them that are not drained.
+	eligible, preferred []text.Name
+	have, want          ranking
 	// given is the list that a request spelled out, which overrules the planner.
 	given *ranking
 	// named is whether a request named one of its gateways.
@@ -51,12 +54,8 @@ func (l *chassisList) String() string {
 	return fmt.Sprintf("gateways %s of router %s", text.List(labels), l.router.Name)
 }
 
-func (l *chassisList) active() text.Name {
-	if gateway := l.gateways[0]; gateway.Hosted != cloud.No {
-		return gateway.Active
-	}
-	return ""
-}
+// active is the chassis that has claimed it. Even one whose controller is dead may be carrying its traffic.
+func (l *chassisList) active() text.Name { return l.gateways[0].Active }
 
 // in returns the list's gateways in a running plan's state, without those that have gone.
 func (l *chassisList) in(state plan.State) []*cloud.Gateway {
@@ -163,6 +162,7 @@ func (m *maker) newPlanner(p *placing) *placement.Planner {
 				list.eligible = append(list.eligible, c.Name)
 			}
 		}
+		list.preferred = slices.DeleteFunc(slices.Clone(list.eligible), m.drained)
 		lists = append(lists, placement.List{
 			Router: fmt.Sprint(list.router.ID, list.foreign()), Gateways: len(list.gateways), // a foreign port is no uplink to keep apart from
 			Order: list.have.order(), Active: list.active(), Eligible: list.plannable(),

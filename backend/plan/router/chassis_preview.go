@@ -66,7 +66,7 @@ func (m *maker) describePlacing(p *placing, changed []*chassisList) {
 }
 
 func (m *maker) warnOfPlacing(p *placing, changed, stuck []*chassisList) {
-	var moving, lost, unsuited, unbacked []*chassisList
+	var moving, lost, unsuited, unbacked, alone []*chassisList
 	var together []text.Name
 	for _, list := range changed {
 		to := m.destination(list)
@@ -77,10 +77,12 @@ func (m *maker) warnOfPlacing(p *placing, changed, stuck []*chassisList) {
 			moving = append(moving, list)
 		}
 		chassis := m.Cloud.ChassisNamed(to)
-		if chassis != nil && chassis.State == cloud.ChassisAlive && !slices.Contains(list.eligible, to) {
+		if chassis.Running() && !slices.Contains(list.eligible, to) {
 			unsuited = append(unsuited, list)
 		}
-		if len(p.evacuated) > 0 && len(list.want) > 0 && (len(list.want) == 1 || p.evacuates(list.want[1].chassis)) {
+		if len(p.evacuated) > 0 && len(list.want) == 1 {
+			alone = append(alone, list)
+		} else if len(list.want) > 1 && p.evacuates(list.want[1].chassis) {
 			unbacked = append(unbacked, list)
 		}
 		if to != "" && to != list.active() && m.sharesChassis(p, list) {
@@ -107,6 +109,16 @@ func (m *maker) warnOfPlacing(p *placing, changed, stuck []*chassisList) {
 	if len(unbacked) > 0 {
 		m.routerRisk(plan.RiskNoStandby, "No other chassis can stand by for %s. The evacuated one stays as the last resort, "+
 			"and while it is down there is none.", text.Count(countGateways(unbacked), "gateway"))
+	}
+	if len(alone) > 0 {
+		m.routerRisk(plan.RiskNoStandby, "No chassis is left to stand by for %s. The evacuated one is not fit to, so it leaves their lists.",
+			text.Count(countGateways(alone), "gateway"))
+	}
+	for _, chassis := range m.Cloud.Chassis {
+		if chassis.State == cloud.ChassisSilent && slices.ContainsFunc(moving, func(list *chassisList) bool { return list.active() == chassis.Name }) {
+			m.Note("The controller of %s is dead, so its switch keeps its old flows, and may go on answering for these gateways. "+
+				"Start the controller, or stop the host.", chassis.Name)
+		}
 	}
 	m.warnOfImmovable(p, stuck)
 }

@@ -21,9 +21,11 @@ type chassisRank struct {
 	priority int
 }
 
-func rankingOf(gateway *cloud.Gateway) ranking {
+func rankingOf(gateway *cloud.Gateway) ranking { return ranked(gateway.Ranks) }
+
+func ranked(list []cloud.Rank) ranking {
 	var ranks ranking
-	for _, rank := range gateway.Ranks {
+	for _, rank := range list {
 		ranks = append(ranks, chassisRank{rank.Chassis, rank.Priority})
 	}
 	return ranks.sorted()
@@ -111,9 +113,21 @@ func listRow(gateway *cloud.Gateway) row.UUID {
 	return gateway.Raw.UUID
 }
 
-func (r ranking) write(gateway *cloud.Gateway) row.Write {
-	write := row.SetPriorities{Port: gateway.Raw, Group: gateway.Group, Want: make(map[string]int, len(r))}
-	for _, rank := range gateway.Ranks {
+// writes gives this list to a gateway, and to the external ports that follow it, wherever it differs.
+func (r ranking) writes(snapshot *cloud.Snapshot, gateway *cloud.Gateway) []row.Write {
+	var writes []row.Write
+	if !slices.Equal(rankingOf(gateway), r) {
+		writes = append(writes, r.replace(gateway.Ranks, row.SetPriorities{Port: gateway.Raw, Group: gateway.Group}))
+	}
+	for _, group := range r.straying(snapshot, gateway) {
+		writes = append(writes, r.writeGroup(group))
+	}
+	return writes
+}
+
+func (r ranking) replace(have []cloud.Rank, write row.SetPriorities) row.Write {
+	write.Want = make(map[string]int, len(r))
+	for _, rank := range have {
 		write.Have = append(write.Have, rank.Raw)
 	}
 	for _, rank := range r {
@@ -125,11 +139,22 @@ func (r ranking) write(gateway *cloud.Gateway) row.Write {
 // winner is the chassis that OVN will choose: the highest that is running. It is empty if none is known to be.
 func (r ranking) winner(snapshot *cloud.Snapshot) text.Name {
 	for _, rank := range r {
-		if chassis := snapshot.ChassisNamed(rank.chassis); chassis != nil && chassis.State == cloud.ChassisAlive {
+		if snapshot.ChassisNamed(rank.chassis).Running() {
 			return rank.chassis
 		}
 	}
 	return ""
+}
+
+// expected is the winner for a verification. A first chassis that does not take its gateways up becomes suspect by that
+// very fact, which must not make the move count as done.
+func (r ranking) expected(snapshot *cloud.Snapshot) text.Name {
+	if len(r) > 0 {
+		if first := snapshot.ChassisNamed(r[0].chassis); first != nil && (first.State == cloud.ChassisSuspect || first.State == cloud.ChassisSilent) {
+			return first.Name
+		}
+	}
+	return r.winner(snapshot)
 }
 
 // differences holds a gateway to this list, and to running on the chassis that the list chooses.
@@ -138,7 +163,12 @@ func (r ranking) differences(snapshot *cloud.Snapshot, gateway *cloud.Gateway) [
 	if now := rankingOf(gateway); !slices.Equal(now, r) {
 		return []string{fmt.Sprintf("%s has %s, and should have %s", label, now, r)}
 	}
-	switch winner := r.winner(snapshot); {
+	for _, group := range followersOf(snapshot, gateway) {
+		if differences := r.groupDifferences(snapshot, group); differences != nil {
+			return differences
+		}
+	}
+	switch winner := r.expected(snapshot); {
 	case winner == "" || gateway.Active == winner:
 		return nil
 	case gateway.Active == "":

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"ovnsight/backend/cloud"
 	"ovnsight/backend/plan"
 	"ovnsight/backend/text"
 	"ovnsight/ovn/row"
@@ -22,13 +23,14 @@ func (m *maker) finishPlacing(p *placing) error {
 	var stuck []*chassisList
 	for _, index := range p.planner.Evacuate(p.evacuated...) {
 		// The indexes after the lists' are the pinned routers'.
-		if index < len(p.lists) && !p.lists[index].foreign() && p.evacuates(p.lists[index].active()) {
+		if index < len(p.lists) && !p.lists[index].foreign() && p.evacuates(p.lists[index].active()) && !p.fallBack(p.lists[index]) {
 			stuck = append(stuck, p.lists[index])
 		}
 	}
-	var changed, awaited []*chassisList
+	var changed, written, awaited []*chassisList
+	var following []groupMove
 	for _, list := range p.lists {
-		order := p.planner.Order(list.index)
+		order := m.withLastResorts(p, list, p.planner.Order(list.index))
 		concerned := list.named || p.rebalanced || slices.ContainsFunc(order, p.evacuates)
 		switch {
 		case list.given != nil:
@@ -41,25 +43,42 @@ func (m *maker) finishPlacing(p *placing) error {
 		if !slices.Equal(list.want, list.have) {
 			changed, m.routing.tuned[list.router.ID] = append(changed, list), true
 		}
-		if !slices.Equal(list.want, list.have) || list.named || (p.evacuates(list.active()) && !list.foreign()) {
+		straying := list.want.straying(m.Cloud, list.gateways[0])
+		listsEvacuated := func(group *cloud.ExternalGroup) bool {
+			return slices.ContainsFunc(ranked(group.Ranks).order(), p.evacuates)
+		}
+		edited := !slices.Equal(list.want, list.have) || (len(straying) > 0 && concerned) || slices.ContainsFunc(straying, listsEvacuated)
+		if edited {
+			written = append(written, list)
+			for _, group := range straying {
+				following = append(following, groupMove{group, list.want})
+			}
+		}
+		if edited || list.named || (p.evacuates(list.active()) && !list.foreign()) {
 			awaited = append(awaited, list)
 		}
 	}
-	if len(changed) == 0 && len(stuck) > 0 {
+	stuckGroups := m.evacuateGroups(p)
+	if len(written)+len(p.groups) == 0 && len(stuckGroups) > 0 && len(stuck) == 0 {
+		return fmt.Errorf("%s cannot be moved off %s, since no other running chassis is listed", groupLabel(stuckGroups[0]), text.List(p.evacuated))
+	}
+	if len(written)+len(p.groups) == 0 && len(stuck) > 0 {
 		return fmt.Errorf("no gateway can be moved off %s, since no other chassis is eligible for %s",
 			text.List(p.evacuated), text.List(stuck))
 	}
 	m.describePlacing(p, changed)
+	m.describeGroups(slices.Concat(following, p.groups))
 	m.warnOfPlacing(p, changed, stuck)
+	m.warnOfDestinations(p, changed)
 	m.warnOfForeignLists(p, changed)
 	m.Plan.Before = append(m.Plan.Before, listLines(changed, func(l *chassisList) ranking { return l.have })...)
 	m.Plan.After = append(m.Plan.After, listLines(changed, func(l *chassisList) ranking { return l.want })...)
 
 	done := 0
-	for batch := range slices.Chunk(changed, listsPerTransaction) {
+	for batch := range slices.Chunk(written, listsPerTransaction) {
 		summary := "set the chassis priorities of " + text.Count(countGateways(batch), "gateway")
-		if done += countGateways(batch); len(changed) > listsPerTransaction {
-			summary += fmt.Sprintf(" (%d of %d)", done, countGateways(changed))
+		if done += countGateways(batch); len(written) > listsPerTransaction {
+			summary += fmt.Sprintf(" (%d of %d)", done, countGateways(written))
 		}
 		m.Step(plan.Step{
 			Text:   summary,
@@ -69,14 +88,24 @@ func (m *maker) finishPlacing(p *placing) error {
 		})
 	}
 	m.Goal(func(state plan.State) []string { return m.placingDifferences(state, awaited) })
-	if len(changed) > 0 {
-		var lists []string
-		for _, list := range changed {
-			lists = append(lists, string(list.gateways[0].ID)+"="+list.have.spell())
-		}
-		m.Undo(plan.Ask(plan.GatewaySetPriorities).With(plan.FieldPriorities, lists...).With(fieldSkipMissing, "true"))
-	}
+	m.moveGroups(p, stuckGroups)
+	m.undoPlacing(p, changed, len(following) > 0)
 	return nil
+}
+
+func (m *maker) undoPlacing(p *placing, changed []*chassisList, followersMove bool) {
+	var lists []string
+	for _, list := range changed {
+		lists = append(lists, string(list.gateways[0].ID)+"="+list.have.spell())
+	}
+	for _, move := range p.groups {
+		lists = append(lists, move.group.Raw.Name+"="+ranked(move.group.Ranks).spell())
+	}
+	if len(lists) > 0 {
+		m.Undo(plan.Ask(plan.GatewaySetPriorities).With(plan.FieldPriorities, lists...).With(fieldSkipMissing, "true"))
+	} else if followersMove {
+		m.Plan.NoUndo = "external ports work only on the chassis of their router's gateway"
+	}
 }
 
 // listLines describes lists for the record. Of many, a digest stands for the rest, so that any change to them shows.
@@ -105,9 +134,8 @@ func priorityWrites(state plan.State, lists []*chassisList) ([]row.Write, error)
 			continue
 		}
 		switch now := rankingOf(gateways[0]); {
-		case slices.Equal(now, list.want):
-		case slices.Equal(now, list.have):
-			writes = append(writes, list.want.write(gateways[0]))
+		case slices.Equal(now, list.want), slices.Equal(now, list.have):
+			writes = append(writes, list.want.writes(state.Cloud, gateways[0])...)
 		default:
 			return nil, fmt.Errorf("someone else has given %s the list %s meanwhile; make the plan again", list, now)
 		}

@@ -20,10 +20,10 @@ func (l *chassisList) plannable() []text.Name {
 	if l.foreign() {
 		return nil
 	}
-	return l.eligible
+	return l.preferred
 }
 
-// putFirst orders a foreign list that a request names: these chassis, then the ones that it has.
+// putFirst orders a list that the planner may not: these chassis, then the ones that it has.
 func (l *chassisList) putFirst(first ...text.Name) {
 	order := slices.Clone(first[:min(len(first), placement.MaxChassis)])
 	for _, name := range l.have.order() {

@@ -90,9 +90,7 @@ func (d *routerDraft) lostTuning(state plan.State) (writes []row.Write, differen
 		router := d.in(state)
 		if ranks := usableRanks(state.Cloud, router, gateway, u.tuning.ranks); len(ranks) > 0 && !written[listRow(gateway)] {
 			written[listRow(gateway)] = true
-			if !slices.Equal(rankingOf(gateway), ranks) {
-				writes = append(writes, ranks.write(gateway))
-			}
+			writes = append(writes, ranks.writes(state.Cloud, gateway)...)
 			differences = append(differences, ranks.differences(state.Cloud, gateway)...)
 		}
 		for _, session := range gateway.Sessions {
@@ -122,13 +120,10 @@ func usableRanks(snapshot *cloud.Snapshot, router *cloud.Router, gateway *cloud.
 		if chassis == nil || chassis.State == cloud.ChassisGone {
 			return true
 		}
-		for _, other := range router.Gateways {
-			shares := other.Raw != nil && listRow(other) == listRow(gateway)
-			if shares && other.Physnet != "" && !slices.Contains(chassis.Physnets, other.Physnet) {
-				return true
-			}
+		if slices.ContainsFunc(router.SharingList(gateway), func(other *cloud.Gateway) bool { return !chassis.Reaches(other) }) {
+			return true
 		}
-		hostable = hostable || chassis.State == cloud.ChassisAlive
+		hostable = hostable || chassis.Running()
 		return false
 	})
 	if !hostable {

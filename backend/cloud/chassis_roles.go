@@ -1,0 +1,153 @@
+package cloud
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	"ovnsight/backend/text"
+	"ovnsight/ovn/row"
+)
+
+// passOverWait is how long a gateway may take to follow its priorities after an edit, or after a chassis has come back.
+const passOverWait = 10 * time.Second
+
+// role is what the gateways' lists and bindings tell of a chassis.
+type role struct {
+	// passedOver counts the gateways that run on a chassis which they rank below it.
+	passedOver int
+	drained    bool
+}
+
+// placement is one gateway's list, and where it runs.
+type placement struct {
+	router *row.Router
+	port   string
+	ranks  []Rank
+	active text.Name
+}
+
+func (b *Builder) ranksOf(members []row.UUID) []Rank {
+	var ranks []Rank
+	for _, id := range members {
+		if rank := b.north.ranks[id]; rank != nil {
+			ranks = append(ranks, Rank{text.Name(rank.Chassis), rank.Priority, rank})
+		}
+	}
+	slices.SortFunc(ranks, func(a, b Rank) int {
+		return cmp.Or(cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Chassis, b.Chassis))
+	})
+	return ranks
+}
+
+// placements yields the gateways that northd has made a binding for. It reads rows, since routers depend on its outcome.
+func (b *Builder) placements() iter.Seq[placement] {
+	return func(yield func(placement) bool) {
+		for _, router := range b.north.routers {
+			for _, id := range router.Ports {
+				port := b.north.routerPorts[id]
+				if port == nil || b.south.bindingByPort[port.Name] == nil {
+					continue
+				}
+				members := port.GatewayChassis
+				if group := b.north.groups[port.ChassisGroup]; group != nil {
+					members = group.Members
+				}
+				found := placement{router, port.Name, b.ranksOf(members), b.chassisName(b.south.bindingByPort[port.Name].Chassis)}
+				if len(found.ranks) > 0 && !yield(found) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// surveyRoles walks every gateway, so it runs only when a list or a gateway's binding has changed.
+func (b *Builder) surveyRoles() {
+	t, roles := &b.chassis, map[text.Name]role{}
+	strayed, spares := map[string]time.Time{}, spares{}
+	if b.loaded.routers.hosts && b.loaded.routers.north.Has(row.PartBFD|row.PartGateways) {
+		for p := range b.placements() {
+			spares.count(p, t.rows)
+			above := t.passedOverBy(p)
+			if b.flaps(p) || len(above) == 0 {
+				continue
+			}
+			since, known := t.strayed[p.port]
+			if !known && t.strayed != nil {
+				since = b.now
+			}
+			if strayed[p.port] = since; b.over(since.Add(passOverWait)) {
+				for _, name := range above {
+					roles[name] = role{passedOver: roles[name].passedOver + 1}
+				}
+			}
+		}
+		t.strayed = strayed
+	}
+	for name := range spares.drained() {
+		roles[name] = role{drained: true}
+	}
+	t.allChanged = t.allChanged || !maps.Equal(roles, t.roles)
+	t.roles = roles
+}
+
+// passedOverBy lists the registered chassis that a gateway ranks above the one that runs it.
+func (t *chassisTable) passedOverBy(p placement) []text.Name {
+	at := slices.IndexFunc(p.ranks, func(rank Rank) bool { return rank.Chassis == p.active })
+	var above []text.Name
+	for _, rank := range p.ranks[:max(at, 0)] {
+		if rank.Priority > p.ranks[at].Priority && t.rows[rank.Chassis] != nil {
+			above = append(above, rank.Chassis)
+		}
+	}
+	return above
+}
+
+// spares finds the chassis that are only ever a last resort, as an evacuation leaves them. Nothing in OVN marks one.
+type spares map[text.Name]*spare
+
+type spare struct {
+	// working is whether it heads a list or runs a gateway.
+	working bool
+	// gateways counts those that list it, and longest is the length of the longest of their lists.
+	gateways, longest int
+	router            *row.Router
+	severalRouters    bool
+	// below holds the chassis that some list ranks under it.
+	below map[text.Name]bool
+}
+
+func (s spares) count(p placement, registered map[text.Name]*row.Chassis) {
+	for place, rank := range p.ranks {
+		c := s[rank.Chassis]
+		if c == nil {
+			c = &spare{router: p.router, below: map[text.Name]bool{}}
+			s[rank.Chassis] = c
+		}
+		if c.working = c.working || rank.Priority == p.ranks[0].Priority || rank.Chassis == p.active; c.working {
+			continue
+		}
+		c.gateways, c.longest, c.severalRouters = c.gateways+1, max(c.longest, len(p.ranks)), c.severalRouters || c.router != p.router
+		for _, lower := range p.ranks[place+1:] {
+			if registered[lower.Chassis] != nil {
+				c.below[lower.Chassis] = true
+			}
+		}
+	}
+}
+
+// drained keeps those that are followed only by their like. With too few gateways, Neutron's scheduler leaves a
+// chassis idle too; with enough, it has each head a list.
+func (s spares) drained() spares {
+	maps.DeleteFunc(s, func(_ text.Name, c *spare) bool { return c.working || !c.severalRouters || c.gateways < c.longest })
+	for before := -1; before != len(s); {
+		before = len(s)
+		maps.DeleteFunc(s, func(_ text.Name, c *spare) bool {
+			return slices.ContainsFunc(slices.Collect(maps.Keys(c.below)), func(lower text.Name) bool { return s[lower] == nil })
+		})
+	}
+	return s
+}

@@ -34,6 +34,12 @@ type Options struct {
 // Scope is what to load.
 type Scope = source.Scope
 
+// Consent is what the operator has agreed to, and UnacceptedError refuses a plan for what it lacks.
+type (
+	Consent         = apply.Consent
+	UnacceptedError = apply.UnacceptedError
+)
+
 // Everything is the whole cloud, read once.
 var Everything = Scope{Parts: row.PartsNorth | row.PartsSouth, Balancers: true, Routers: true}
 

@@ -20,9 +20,6 @@ import (
 	"ovnsight/views/report"
 )
 
-// riskUnreachable is the risk of editing while a source that was asked for does not answer.
-const riskUnreachable plan.RiskName = "unreachable-source"
-
 // applyOptions are the flags of every edit.
 type applyOptions struct {
 	dryRun, yes bool
@@ -36,6 +33,10 @@ func addApplyFlags(c *cobra.Command) *applyOptions {
 	c.Flags().BoolVarP(&options.yes, "yes", "y", false, "apply the plan without asking")
 	c.Flags().StringSliceVar(&options.accept, "accept", nil, "accept a `RISK` that the plan says must be accepted")
 	return options
+}
+
+func (o *applyOptions) consent() backend.Consent {
+	return backend.Consent{Accepted: mapped(o.accept, func(name string) plan.RiskName { return plan.RiskName(name) }), Unattended: o.yes}
 }
 
 // editOutput is what an edit prints with -o json. Record is null unless the plan was applied.
@@ -63,25 +64,19 @@ func outputOf(p *plan.Plan) planOutput {
 type planner func(context.Context, *backend.Backend) (*plan.Plan, error)
 
 // edit is the course of every edit: plan, confirm, apply, report.
-func (a *app) edit(ctx context.Context, scope backend.Scope, options *applyOptions, makePlan planner) error {
+func (a *app) edit(ctx context.Context, scope backend.Scope, needs plan.Needs, options *applyOptions, makePlan planner) error {
 	b, err := a.open(ctx, scope)
 	if err != nil {
 		return err
 	}
 	defer b.Close()
-	if b.ReadOnly() && !options.dryRun {
-		return fmt.Errorf("%w, so nothing was changed; --dry-run shows the plan", backend.ErrReadOnly)
+	_, _ = b.Load(ctx) // a source that failed becomes the plan's error, or a risk of it
+	if reason := b.Forbidden(b.Snapshot(), needs); reason != "" && !options.dryRun {
+		return fmt.Errorf("%s, so nothing was changed; --dry-run shows the plan", reason)
 	}
-	_, unreachable := b.Load(ctx)
 	p, err := makePlan(ctx, b)
 	if err != nil {
-		return cmp.Or(unreachable, err)
-	}
-	if unreachable != nil && p.Empty() {
-		return unreachable
-	}
-	if unreachable != nil && len(p.Unaccepted(nil)) == 0 {
-		p.Risks = append(p.Risks, plan.Risk{Name: riskUnreachable, MustAccept: true, Text: "The edit would go ahead without a source that does not answer."})
+		return err
 	}
 	a.mentionUnfinished(b, p)
 	output, preview := editOutput{Plan: outputOf(p)}, a.out
@@ -89,12 +84,15 @@ func (a *app) edit(ctx context.Context, scope backend.Scope, options *applyOptio
 		preview = a.err
 	}
 	printLines(preview, report.Plan(p)...)
+	consent := options.consent()
+	if err := b.Refusal(p, consent); err != nil && !options.dryRun {
+		return refused(err)
+	}
 	if !options.dryRun && !p.Moot() {
-		accepted, err := a.confirm(b, p, options, unreachable)
-		if err != nil {
+		if err := a.confirm(p, consent); err != nil {
 			return err
 		}
-		output.Record = new(a.apply(b, p, accepted))
+		output.Record = new(a.apply(b, p, consent))
 	}
 	return cmp.Or(a.conclude(output, *options.format), unmended(p, options))
 }
@@ -116,29 +114,22 @@ func (a *app) mentionUnfinished(b *backend.Backend, p *plan.Plan) {
 	}
 }
 
-// confirm returns the accepted risks, or why the plan may not run.
-func (a *app) confirm(b *backend.Backend, p *plan.Plan, options *applyOptions, unreachable error) ([]plan.RiskName, error) {
-	for _, request := range p.Requests {
-		if reason := b.Unavailable(b.Snapshot(), request.Edit); reason != "" {
-			return nil, fmt.Errorf("nothing was changed: %s", reason)
-		}
+// refused words a refusal, with the flag that would overrule it.
+func refused(err error) error {
+	if unaccepted, ok := errors.AsType[*backend.UnacceptedError](err); ok {
+		names := mapped(unaccepted.Risks, func(risk plan.Risk) string { return string(risk.Name) })
+		return fmt.Errorf("%w. Nothing was changed; to go ahead anyway, add --accept %s", err, strings.Join(slices.Compact(names), ","))
 	}
-	var accepted []plan.RiskName
-	for _, name := range options.accept {
-		accepted = append(accepted, plan.RiskName(name))
-	}
-	if risks := p.Unaccepted(accepted); len(risks) > 0 {
-		cause := strings.TrimSuffix(risks[0].Text, ".")
-		if unreachable != nil {
-			cause = unreachable.Error()
-		}
-		return nil, fmt.Errorf("%s. Nothing was changed; to go ahead anyway, add --accept %s", cause, risks[0].Name)
-	}
-	if options.yes {
-		return accepted, nil
+	return fmt.Errorf("nothing was changed: %w", err)
+}
+
+// confirm asks the operator, and returns an error unless they agree.
+func (a *app) confirm(p *plan.Plan, consent backend.Consent) error {
+	if consent.Unattended {
+		return nil
 	}
 	if _, interactive := a.terminal(); !interactive {
-		return nil, errors.New("nothing was changed: there is no terminal to confirm on; add --yes to apply the plan")
+		return errors.New("nothing was changed: there is no terminal to confirm on; add --yes to apply the plan")
 	}
 	question, answers := "Apply? [y/N] ", []string{"y", "Y", "yes"}
 	if name := p.Outage(); name != "" {
@@ -147,17 +138,17 @@ func (a *app) confirm(b *backend.Backend, p *plan.Plan, options *applyOptions, u
 	}
 	fmt.Fprint(a.err, "\n"+question)
 	if answer, _ := bufio.NewReader(a.in).ReadString('\n'); !slices.Contains(answers, strings.TrimSpace(answer)) {
-		return nil, errors.New("cancelled; nothing was changed")
+		return errors.New("cancelled; nothing was changed")
 	}
-	return accepted, nil
+	return nil
 }
 
 // apply runs a plan to its end, whatever happens to the terminal, and shows each step as it ends.
-func (a *app) apply(b *backend.Backend, p *plan.Plan, accepted []plan.RiskName) plan.Record {
+func (a *app) apply(b *backend.Backend, p *plan.Plan, consent backend.Consent) plan.Record {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM, syscall.SIGPIPE, syscall.SIGTSTP)
 	defer signal.Stop(signals)
-	job := b.Apply(p, accepted...)
+	job := b.Apply(p, consent)
 	fmt.Fprintln(a.err)
 	for shown, told := 0, false; ; {
 		changed, record := b.Changed(), job.Record()

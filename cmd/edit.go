@@ -65,10 +65,7 @@ func newEditCommand(a *app, edit *plan.Edit, verb string) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.edit(c.Context(), scopeOf(edit), options, func(ctx context.Context, b *backend.Backend) (*plan.Plan, error) {
-			if reason := edit.Forbidden(b.Snapshot()); reason != "" && !options.dryRun {
-				return nil, fmt.Errorf("%s; --dry-run shows the plan", reason)
-			}
+		return a.edit(c.Context(), scopeOf(edit), edit.Needs, options, func(ctx context.Context, b *backend.Backend) (*plan.Plan, error) {
 			return b.Plan(ctx, request)
 		})
 	}
@@ -78,7 +75,7 @@ func newEditCommand(a *app, edit *plan.Edit, verb string) *cobra.Command {
 // scopeOf leaves out the list that an edit has no use for, so that a slow or broken Octavia cannot hold up a gateway's edit.
 func scopeOf(edit *plan.Edit) backend.Scope {
 	scope := backend.Everything
-	scope.Balancers = edit.Needs&plan.NeedsOctavia != 0 || edit.Name == plan.Repair
+	scope.Balancers = edit.OnBalancers()
 	scope.Routers = !scope.Balancers
 	return scope
 }

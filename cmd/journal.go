@@ -117,7 +117,7 @@ func newJournalEditCommand(a *app, verb, summary string, fits func(plan.Record) 
 	c := &cobra.Command{Use: verb + " [ID]", Short: summary, Args: cobra.MaximumNArgs(1)}
 	options := addApplyFlags(c)
 	c.RunE = func(c *cobra.Command, args []string) error {
-		return a.edit(c.Context(), backend.Everything, options, func(ctx context.Context, b *backend.Backend) (*plan.Plan, error) {
+		return a.edit(c.Context(), backend.Everything, 0, options, func(ctx context.Context, b *backend.Backend) (*plan.Plan, error) {
 			records, err := a.journalOf(b)
 			if err != nil {
 				return nil, err
@@ -126,7 +126,11 @@ func newJournalEditCommand(a *app, verb, summary string, fits func(plan.Record) 
 			if err != nil {
 				return nil, err
 			}
-			return makePlan(b, ctx, record)
+			p, err := makePlan(b, ctx, record)
+			if err == nil && len(args) > 0 {
+				p.Named("journal record", args[0], api.ID(record.ID), text.Name(record.Title))
+			}
+			return p, err
 		})
 	}
 	return c

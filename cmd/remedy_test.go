@@ -17,11 +17,10 @@ func TestEachSavedCloudsRemedyCuresIt(t *testing.T) {
 			line := strings.TrimPrefix(fix, "ovnsight ") + " --yes"
 			savedFiles(name).run(t, line).exits(1).remarks("files, which are never written")
 
-			nb, sb := ovsdbtest.Case(t, name)
-			live := served(nb, sb).with("XDG_STATE_HOME", t.TempDir())
+			// No northd runs here to follow up in the southbound database, so only the northbound one is given.
+			live := served(ovsdbtest.Case(t, name)).with("XDG_STATE_HOME", t.TempDir(), "OVN_SB_DB", "")
 			live.run(t, line).exits(0).has("Done and verified")
-			// No northd runs here to follow up in the southbound database, so only the northbound one is judged.
-			live.with("OVN_SB_DB", "").run(t, "check").exits(0)
+			live.run(t, "check").exits(0)
 		})
 	}
 }

@@ -11,10 +11,12 @@ import (
 	"ovnsight/ovn/row"
 )
 
-// The ways in which a write can fail, apart from the server's refusal. Test for them with errors.Is.
+// The ways in which a write can fail. Test for them with errors.Is.
 var (
 	// ErrChanged means that a guard failed and nothing was written. Derive the write again from the new rows.
 	ErrChanged = errors.New("the rows changed after they were read")
+	// ErrNoWrites means that the server lets this connection only read.
+	ErrNoWrites = errors.New("the server takes no writes on this connection")
 	// ErrNotConnected means that nothing was sent.
 	ErrNotConnected = errors.New("not connected")
 	// ErrUnknownOutcome means that the write was sent, and may have taken effect or may still do so.
@@ -75,8 +77,7 @@ func checkResults(operations []ovsdb.Operation, results []ovsdb.OperationResult)
 		case result.Error == "timed out" && i < len(operations):
 			return fmt.Errorf("%w (in %s), so nothing was written", ErrChanged, operations[i].Table)
 		case result.Error == "not allowed" || result.Error == "permission error":
-			return fmt.Errorf("the server takes no writes on this connection (%s); use its read-write address",
-				printable(result.Details))
+			return fmt.Errorf("%w (%s); use its read-write address", ErrNoWrites, printable(result.Details))
 		case result.Error == "cluster error" || result.Error == "I/O error":
 			return fmt.Errorf("%w (%s: %s); look at the rows before trying again",
 				ErrUnknownOutcome, result.Error, printable(result.Details))

@@ -34,7 +34,7 @@ type Backend interface {
 	Plan(context.Context, ...plan.Request) (*plan.Plan, error)
 	PlanUndo(context.Context, plan.Record) (*plan.Plan, error)
 	PlanResume(context.Context, plan.Record) (*plan.Plan, error)
-	Apply(*plan.Plan, ...plan.RiskName) *apply.Job
+	Apply(*plan.Plan, apply.Consent) *apply.Job
 	Jobs() []plan.Record
 	Journal() ([]plan.Record, error)
 }

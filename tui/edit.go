@@ -6,6 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"ovnsight/backend/apply"
 	"ovnsight/backend/plan"
 	"ovnsight/views"
 )
@@ -56,7 +57,7 @@ func (m *model) planned(msg planned) {
 
 // apply starts a plan, and returns to the live screen, where its effect can be watched.
 func (m *model) apply(intent views.Apply) {
-	m.cloud.Apply(intent.Plan, intent.Accepted...)
+	m.cloud.Apply(intent.Plan, apply.Consent{Accepted: intent.Accepted})
 	m.dialogs, m.frozen = nil, time.Time{}
 	m.browser.Unmark()
 	m.show()

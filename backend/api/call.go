@@ -30,6 +30,8 @@ type Call struct {
 type Reply struct {
 	RequestID string
 	ID        ID // of the object in the answer, if it holds one
+	// Router is the router as the call left it, if the answer holds one.
+	Router *Router
 }
 
 // Error is a service's refusal or failure. Any other error from a Call leaves its outcome unknown.

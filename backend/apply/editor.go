@@ -4,7 +4,9 @@
 package apply
 
 import (
+	"cmp"
 	"context"
+	"log/slog"
 	"slices"
 	"sync"
 	"time"
@@ -31,6 +33,12 @@ type Cloud interface {
 
 	Send(context.Context, api.Call) (api.Reply, error)
 	Write(ctx context.Context, reason string, writes ...row.Write) error
+	// Rehearse reports why a Write would be refused, if it would.
+	Rehearse(context.Context) error
+	// TryLock keeps other processes' edits off an object. If one is at work there, the error is ovn.ErrLocked.
+	TryLock(ctx context.Context, object api.ID) (unlock func(), err error)
+	// CompiledVIPs returns northd's copy of the vips of each of a load balancer's rows.
+	CompiledVIPs(ctx context.Context, balancer api.ID) ([]map[string]string, error)
 }
 
 // Config says who edits, and where the account goes.
@@ -44,6 +52,7 @@ type Config struct {
 	StateDir string
 	// Disposable is whether the cloud itself ends with the process, so that no journal is missed.
 	Disposable bool
+	Log        *slog.Logger
 }
 
 // Editor is the one way to edit a cloud. It is safe for concurrent use.
@@ -60,6 +69,7 @@ type Editor struct {
 
 // NewEditor returns the editor of a cloud.
 func NewEditor(edited Cloud, config Config) *Editor {
+	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
 	e := &Editor{config: config, cloud: edited, ctx: context.Background()}
 	if config.StateDir != "" {
 		e.journal = journal.In(config.StateDir)

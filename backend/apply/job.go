@@ -1,8 +1,10 @@
 package apply
 
 import (
+	"errors"
 	"fmt"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -23,22 +25,34 @@ type Job struct {
 	done   chan struct{}
 
 	// These belong to the job's own goroutine.
-	plan *plan.Plan
+	plan    *plan.Plan
+	consent Consent
+	unlocks []func()
+	// before is the cloud just before the first step, and oldFaults what was wrong with it.
+	before    plan.State
+	oldFaults []string
+	known     *known
 	// watched is whether the job began with OVN connected, and so must not go on without it.
 	watched bool
 	// errored holds the objects that were in ERROR before it began.
 	errored map[api.ID]bool
 	// unread is whether a call has been sent since its subject was last read.
 	unread bool
+	// salvaging is whether a step has failed, after which nothing ends a wait early.
+	salvaging bool
+	// lastRead is when the last read of the subjects ended.
+	lastRead time.Time
 
 	mu      sync.Mutex
 	record  plan.Record
 	created map[api.ID]api.ID // replaced, never changed in place
+	// unkept is why mappings cannot be put back; it is nil while they can.
+	unkept error
 }
 
 // Apply starts a confirmed plan. It reads the objects again first, and refuses the plan if they have changed.
-func (e *Editor) Apply(confirmed *plan.Plan, accepted ...plan.RiskName) *Job {
-	job := &Job{editor: e, cloud: e.cloud, done: make(chan struct{}), plan: confirmed}
+func (e *Editor) Apply(confirmed *plan.Plan, consent Consent) *Job {
+	job := &Job{editor: e, cloud: e.cloud, done: make(chan struct{}), plan: confirmed, consent: consent}
 	job.record = plan.Record{
 		ID: uuid.NewString()[:8], Started: time.Now(), User: e.config.User, APIUser: string(e.cloud.Snapshot().Sources.API.Identity.User), Cloud: e.config.CloudID(),
 		Title: confirmed.Title, Requests: confirmed.Requests, Subjects: confirmed.Subjects, Outcome: plan.Running,
@@ -51,13 +65,32 @@ func (e *Editor) Apply(confirmed *plan.Plan, accepted ...plan.RiskName) *Job {
 	go func() {
 		defer e.cloud.Wake()
 		defer close(job.done)
-		if differences, err := job.admit(earlier, accepted); err != nil {
+		defer job.unlock()
+		var differences []string
+		if err := job.survive(func() (err error) { differences, err = job.admit(earlier); return err }); err != nil {
 			job.end(plan.Refused, err, differences)
-			return
+		} else if err := job.survive(func() error { job.run(); return nil }); err != nil {
+			job.end(plan.Failed, err, nil)
 		}
-		job.run()
 	}()
 	return job
+}
+
+// survive turns a panic into an error, since the end of the process would leave the mappings as the provider left them.
+func (j *Job) survive(work func() error) (err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("ovnsight has a bug (%v); please report it, with --debug's file", fault)
+			j.editor.config.Log.Error("panic", "edit", j.record.ID, "fault", fault, "stack", string(debug.Stack()))
+		}
+	}()
+	return work()
+}
+
+func (j *Job) unlock() {
+	for _, unlock := range j.unlocks {
+		unlock()
+	}
 }
 
 // Done is closed when the job has ended.
@@ -131,6 +164,8 @@ func calledSubjects(p *plan.Plan) []cloud.Ref {
 func (j *Job) run() {
 	p, state := j.plan, j.state()
 	j.watched, j.errored = state.SeesOVN(), erroredIn(state, calledSubjects(p))
+	j.before, j.known, j.lastRead = state, newKnown(state, calledSubjects(p)), time.Now()
+	j.noteOldFaults()
 	j.note(func(record *plan.Record) {
 		record.Before, record.After, record.Undo, record.NoUndo, record.Resume = p.Before, p.After, p.Undo, p.NoUndo, p.Resume
 		for _, step := range p.Steps {
@@ -144,31 +179,23 @@ func (j *Job) run() {
 	}
 	j.save()
 	stopKeeping := j.keep()
-	outcome, differences, err := j.runSteps()
+	outcome, differences := plan.Failed, []string(nil)
+	err := j.survive(func() error {
+		for i := range p.Steps {
+			if err := j.runStep(i); err != nil {
+				return err
+			}
+		}
+		outcome, differences = j.verify()
+		return nil
+	})
 	stopKeeping()
 	if err != nil {
-		differences = j.salvage()
+		err = errors.Join(err, j.survive(func() error { differences = j.salvage(); return nil }))
 	}
 	j.end(outcome, err, differences)
 	j.save()
 	j.markRecovered()
-}
-
-func (j *Job) runSteps() (plan.Outcome, []string, error) {
-	for i := range j.plan.Steps {
-		if err := j.runStep(i); err != nil {
-			return plan.Failed, nil, err
-		}
-	}
-	const verifyPatience = 30 * time.Second
-	differences := j.await(calledSubjects(j.plan), min(verifyPatience, j.editor.config.Patience), j.plan.Differences, nil)
-	switch {
-	case len(differences) > 0:
-		return plan.Differs, differences, nil
-	case !j.watched && !j.plan.Empty():
-		return plan.Unverified, nil, nil
-	}
-	return plan.Done, nil, nil
 }
 
 func (j *Job) end(outcome plan.Outcome, err error, differences []string) {
@@ -176,6 +203,7 @@ func (j *Job) end(outcome plan.Outcome, err error, differences []string) {
 	if extra := len(differences) - mostDifferences; extra > 0 {
 		differences = append(differences[:mostDifferences], "and "+text.Count(extra, "more difference"))
 	}
+	j.editor.config.Log.Info("edit ended", "edit", j.record.ID, "title", j.record.Title, "outcome", outcome, "took", time.Since(j.record.Started), "error", err)
 	j.note(func(record *plan.Record) {
 		record.Outcome, record.Ended, record.Differences = outcome, time.Now(), differences
 		if err != nil {

@@ -1,12 +1,15 @@
 package apply
 
 import (
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"ovnsight/backend/plan"
 	"ovnsight/backend/text"
+	"ovnsight/ovn"
 	"ovnsight/ovn/row"
 )
 
@@ -18,9 +21,11 @@ func (j *Job) keep() (stop func()) {
 		for {
 			changed := j.cloud.Changed()
 			var retry <-chan time.Time
-			if j.mend(j.plan.Keep(j.state())) != nil {
+			err := j.survive(func() error { return j.mend(j.plan.Keep(j.state())) })
+			if err != nil {
 				retry = time.After(retryInterval)
 			}
+			j.noteKept(err)
 			select {
 			case <-changed:
 			case <-retry:
@@ -32,6 +37,43 @@ func (j *Job) keep() (stop func()) {
 	return func() { close(stopping); <-stopped }
 }
 
+// noteKept records whether mappings can be put back. A failure that will pass does not count.
+func (j *Job) noteKept(err error) {
+	if harmless(err) {
+		return
+	}
+	j.mu.Lock()
+	news := (err == nil) != (j.unkept == nil)
+	j.unkept = err
+	j.mu.Unlock()
+	if news && err != nil {
+		j.warn(fmt.Sprintf("mappings could not be written: %v; then run `ovnsight repair`", err))
+	}
+}
+
+// unprotected is why the plan has to stop for want of its restores; it is nil if it need not.
+func (j *Job) unprotected(state plan.State) error {
+	j.mu.Lock()
+	err := j.unkept
+	j.mu.Unlock()
+	if err == nil || j.unguarded() || (errors.Is(err, ovn.ErrNoWrites) && len(restored(j.plan.Keep(state))) == 0) {
+		return nil
+	}
+	return fmt.Errorf("mappings cannot be put back: %w", err)
+}
+
+// restored lists the addresses whose mappings the writes put back.
+func restored(writes []row.Write) []string {
+	var keys []string
+	for _, write := range writes {
+		mappings, _ := write.(row.SetMappings)
+		for _, key := range slices.Sorted(maps.Keys(mappings.Set)) {
+			keys = append(keys, text.Clean(key))
+		}
+	}
+	return keys
+}
+
 // mend writes mappings, and accounts for them. If a guard fails, the update that explains it is on its way.
 func (j *Job) mend(writes []row.Write) error {
 	if len(writes) == 0 {
@@ -41,12 +83,9 @@ func (j *Job) mend(writes []row.Write) error {
 		return err
 	}
 	j.note(func(record *plan.Record) {
-		for _, write := range writes {
-			mappings, _ := write.(row.SetMappings)
-			for _, key := range slices.Sorted(maps.Keys(mappings.Set)) {
-				if key = text.Clean(key); !slices.Contains(record.Kept, key) {
-					record.Kept = append(slices.Clip(record.Kept), key)
-				}
+		for _, key := range restored(writes) {
+			if !slices.Contains(record.Kept, key) {
+				record.Kept = append(slices.Clip(record.Kept), key)
 			}
 		}
 	})
@@ -58,7 +97,7 @@ func (j *Job) mend(writes []row.Write) error {
 func (j *Job) salvage() []string {
 	subjects := calledSubjects(j.plan)
 	stop := j.keep()
-	j.unread, j.errored = true, nil
+	j.unread, j.errored, j.salvaging = true, nil, true
 	waiting := j.await(subjects, min(j.editor.config.Patience, shortPatience), nil, nil)
 	stop()
 	if j.watched && !j.state().SeesOVN() {
@@ -66,7 +105,8 @@ func (j *Job) salvage() []string {
 	}
 	for deadline := time.Now().Add(min(j.editor.config.Patience, shortPatience)); j.watched && time.Now().Before(deadline); {
 		changed := j.cloud.Changed()
-		if j.mend(j.plan.Salvage(j.state())) == nil {
+		if err := j.mend(j.plan.Salvage(j.state())); !harmless(err) {
+			j.noteKept(err)
 			break
 		}
 		waitFor(changed, retryInterval)

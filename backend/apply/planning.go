@@ -20,19 +20,34 @@ func (e *Editor) Plan(ctx context.Context, requests ...plan.Request) (*plan.Plan
 	// Each request can ask for its object, and then for ports.
 	for range 3*len(requests) + 2 {
 		e.cloud.Sync(ctx)
-		made, err := catalog.Make(e.cloud.Snapshot(), fresh, requests...)
+		snapshot := e.cloud.Snapshot()
+		made, err := catalog.Make(snapshot, fresh, requests...)
 		var unread *plan.Unread
-		if !errors.As(err, &unread) {
-			if err == nil && e.journal == nil && !e.config.Disposable && !made.Empty() {
-				made.Notes = append(made.Notes, "There is no home directory to keep a journal in. Set XDG_STATE_HOME to be able to undo this later.")
+		if err == nil {
+			return e.completed(ctx, snapshot, made)
+		} else if !errors.As(err, &unread) {
+			// An object may be unknown only because its source is.
+			if problems := unreachable(snapshot.Sources, requests); len(problems) > 0 {
+				return nil, fmt.Errorf("%s; %w", problems[0], err)
 			}
-			return made, err
+			return nil, err
 		}
 		if err := errors.Join(e.cloud.Read(ctx, unread.Objects...), e.cloud.ReadPorts(ctx, unread.Ports)); err != nil {
 			return nil, err
 		}
 	}
 	return nil, errors.New("the objects keep changing while they are read; try again")
+}
+
+// completed adds to a plan what depends on this process and its connections.
+func (e *Editor) completed(ctx context.Context, snapshot *cloud.Snapshot, p *plan.Plan) (*plan.Plan, error) {
+	if err := e.weigh(ctx, snapshot, p); err != nil {
+		return nil, err
+	}
+	if e.journal == nil && !e.config.Disposable && !p.Empty() {
+		p.Notes = append(p.Notes, "There is no home directory to keep a journal in. Set XDG_STATE_HOME to be able to undo this later.")
+	}
+	return p, nil
 }
 
 // PlanUndo plans the inverse of an applied plan. What that plan did not get to is passed over.

@@ -20,6 +20,8 @@ import (
 const (
 	shortPatience = 15 * time.Second
 	retryInterval = 200 * time.Millisecond
+	// freshFor is how old the read may be that a call relies on.
+	freshFor = 100 * time.Millisecond
 )
 
 func (j *Job) mark(i int, state plan.StepState, detail string) {
@@ -29,6 +31,9 @@ func (j *Job) mark(i int, state plan.StepState, detail string) {
 func (j *Job) runStep(i int) error {
 	step := j.plan.Steps[i]
 	j.mark(i, plan.StepRunning, "")
+	defer func(began time.Time) {
+		j.editor.config.Log.Info("step", "edit", j.record.ID, "text", step.Text, "took", time.Since(began))
+	}(time.Now())
 	perform := j.perform
 	if step.Cures != nil {
 		perform = j.cure
@@ -95,6 +100,7 @@ func subjectOf(step plan.Step) []cloud.Ref {
 func (j *Job) perform(i int, step plan.Step) (plan.StepState, error) {
 	deadline := time.Now().Add(j.editor.config.Patience)
 	for {
+		j.unread = j.unread || (step.Call != nil && time.Since(j.lastRead) > freshFor)
 		if waiting := j.await(subjectOf(step), time.Until(deadline), nil, j.progress(i)); len(waiting) > 0 {
 			return plan.StepWaiting, fmt.Errorf("gave up waiting: %s", text.List(waiting))
 		}
@@ -107,13 +113,18 @@ func (j *Job) perform(i int, step plan.Step) (plan.StepState, error) {
 		case step.Writes != nil:
 			err = j.write(step.Writes)
 		case step.Call != nil:
-			err = j.send(i, step)
+			if err = j.stillSafe(i, step.Subject); err == nil {
+				err = j.send(i, step)
+			} else if !harmless(err) || time.Now().After(deadline) {
+				return plan.StepWaiting, err
+			}
 		}
 		switch {
 		case err == nil:
 			return plan.StepDone, nil
 		case !harmless(err) || time.Now().After(deadline):
 			return j.judge(step, err)
+		case errors.Is(err, errLookAgain):
 		case errors.Is(err, ovn.ErrChanged):
 			waitFor(changed, retryInterval)
 		default:
@@ -158,10 +169,11 @@ func waitFor(changed <-chan struct{}, atMost time.Duration) {
 func harmless(err error) bool {
 	var refusal *api.Error
 	if errors.As(err, &refusal) {
-		return refusal.Service == api.Octavia && refusal.Status == http.StatusConflict && strings.Contains(refusal.Reason, "immutable")
+		busy := refusal.Service == api.Octavia && refusal.Status == http.StatusConflict && strings.Contains(refusal.Reason, "immutable")
+		return busy || refusal.Status == http.StatusTooManyRequests
 	}
 	return (errors.Is(err, openstack.ErrNotSent) && !errors.Is(err, openstack.ErrReadOnly)) ||
-		errors.Is(err, ovn.ErrChanged) || errors.Is(err, ovn.ErrNotConnected) || errors.Is(err, ovn.ErrUnknownOutcome)
+		errors.Is(err, errLookAgain) || errors.Is(err, ovn.ErrChanged) || errors.Is(err, ovn.ErrNotConnected) || errors.Is(err, ovn.ErrUnknownOutcome)
 }
 
 // judge tells a step that surely did nothing from one that may have been carried out in part.
@@ -213,6 +225,7 @@ func (j *Job) send(i int, step plan.Step) error {
 		record.Steps[i].RequestID = strings.TrimSpace(record.Steps[i].RequestID + " " + reply.RequestID)
 	})
 	if err == nil {
+		j.known.sent(call, reply)
 		j.save()
 	}
 	return err

@@ -28,6 +28,9 @@ func (j *Job) await(subjects []cloud.Ref, patience time.Duration, until func(pla
 			if failed := j.newlyErrored(state, subjects); len(failed) > 0 {
 				return failed
 			}
+			if err := j.unprotected(state); err != nil && !j.salvaging {
+				return []string{err.Error()}
+			}
 			waiting := j.pending(state, subjects, until, failure)
 			if len(waiting) == 0 || time.Now().After(deadline) {
 				return waiting
@@ -71,6 +74,9 @@ func (j *Job) read(subjects []cloud.Ref) error {
 	e := j.editor
 	err := e.cloud.Read(e.ctx, existing...)
 	e.cloud.Sync(e.ctx)
+	if len(subjects) > 0 {
+		j.lastRead = time.Now()
+	}
 	j.unread = j.unread && (err != nil || len(subjects) == 0)
 	return err
 }

@@ -28,25 +28,30 @@ type NotFoundError struct {
 func (e *NotFoundError) Error() string {
 	message := fmt.Sprintf("no %s matches %q", e.Noun, e.Word)
 	if len(e.Known) == 0 {
-		return message + ", and none is in sight"
+		return message + ", and none is known"
 	}
 	return message + "; give a name, an id or the start of one (known: " + text.List(e.Known) + ")"
 }
 
 // Pick returns what word names: an id, else a name, else the start of an id. An ambiguous word lists the candidates.
 func Pick[T any](noun, word string, candidates []Candidate[T]) (T, error) {
+	found, err := Match(noun, word, candidates)
+	return found.Value, err
+}
+
+// Match is Pick, and returns the whole candidate.
+func Match[T any](noun, word string, candidates []Candidate[T]) (none Candidate[T], _ error) {
 	const shortestPrefix = 2
-	var none T
 	for _, matches := range []func(Candidate[T]) bool{
 		func(c Candidate[T]) bool { return string(c.ID) == word },
 		func(c Candidate[T]) bool { return slices.Contains(c.Names, text.Name(word)) },
 		func(c Candidate[T]) bool { return len(word) >= shortestPrefix && strings.HasPrefix(string(c.ID), word) },
 	} {
 		var found []string
-		var value T
+		var value Candidate[T]
 		for _, candidate := range candidates {
 			if word != "" && matches(candidate) {
-				value, found = candidate.Value, append(found, candidate.describe())
+				value, found = candidate, append(found, candidate.describe())
 			}
 		}
 		if len(found) == 1 {
@@ -107,12 +112,17 @@ func (s *Snapshot) FindRouter(word string) (*Router, error) {
 	return Pick("router", word, candidates)
 }
 
+// Names lists the words that a chassis goes by.
+func (c *Chassis) Names() []text.Name {
+	short, _, _ := strings.Cut(string(c.Hostname), ".")
+	return []text.Name{c.Name, c.Hostname, text.Name(short)}
+}
+
 // FindChassis resolves a chassis's name or host name.
 func (s *Snapshot) FindChassis(word string) (*Chassis, error) {
 	candidates := make([]Candidate[*Chassis], len(s.Chassis))
 	for i, chassis := range s.Chassis {
-		short, _, _ := strings.Cut(string(chassis.Hostname), ".")
-		candidates[i] = Candidate[*Chassis]{chassis, api.ID(chassis.Name), []text.Name{chassis.Name, chassis.Hostname, text.Name(short)}, ""}
+		candidates[i] = Candidate[*Chassis]{chassis, api.ID(chassis.Name), chassis.Names(), ""}
 	}
 	return Pick("chassis", word, candidates)
 }

@@ -16,16 +16,20 @@ import (
 const slowLink = 50 * time.Millisecond
 
 // checkDatabase tries each remote of a database on its own.
-func checkDatabase(ctx context.Context, hop Hop, database ovn.Database, settings config.Database, way route) []Check {
+func checkDatabase(ctx context.Context, hop Hop, database ovn.Database, settings config.Database, way route, writes bool) []Check {
 	switch {
 	case settings.Source == "":
 		return []Check{check(hop, "", Skipped, "not set: give --%s or OVN_%s_DB to see %s", hop, database, shows[hop])}
 	case way.broken && !ovn.IsFile(settings.Source):
 		return []Check{check(hop, settings.Source, Skipped, behindTunnel)}
 	}
+	probe := ovn.Probe
+	if writes {
+		probe = ovn.ProbeWrites
+	}
 	var checks []Check
 	var clusters []string
-	for _, report := range ovn.Probe(ctx, ovn.Config{Database: database, Source: settings.Source, TLS: settings.TLS, Dial: way.dial}) {
+	for _, report := range probe(ctx, ovn.Config{Database: database, Source: settings.Source, TLS: settings.TLS, Dial: way.dial}) {
 		checks = append(checks, checkRemote(hop, report, settings.TLS))
 		if report.Cluster != "" && !slices.Contains(clusters, report.Cluster) {
 			clusters = append(clusters, report.Cluster)
@@ -54,6 +58,9 @@ func checkRemote(hop Hop, report ovn.RemoteReport, tls ovn.TLS) Check {
 		}
 	}
 	switch {
+	case report.NoWrites != nil:
+		return check(hop, report.Remote, Failed,
+			"%s; edits could not keep or repair mappings: %v; or set --read-only, to look only", found, report.NoWrites)
 	case report.Warning != "":
 		return check(hop, report.Remote, Warning, "%s; %s", found, report.Warning)
 	case hop == HopNB && report.RTT > slowLink:

@@ -1,5 +1,5 @@
 // Package doctor tries each hop on the way to a cloud, and says what failed and what to do about it.
-// It only reads. A hop behind one that failed is reported as skipped, never as good.
+// It changes nothing. A hop behind one that failed is reported as skipped, never as good.
 package doctor
 
 import (
@@ -112,8 +112,8 @@ func Run(ctx context.Context, settings config.Settings, interactive bool) Report
 
 	var nb, sb, cloud []Check
 	var group sync.WaitGroup
-	group.Go(func() { nb = checkDatabase(ctx, HopNB, ovn.North, settings.NB, way) })
-	group.Go(func() { sb = checkDatabase(ctx, HopSB, ovn.South, settings.SB, way) })
+	group.Go(func() { nb = checkDatabase(ctx, HopNB, ovn.North, settings.NB, way, !settings.ReadOnly) })
+	group.Go(func() { sb = checkDatabase(ctx, HopSB, ovn.South, settings.SB, way, false) })
 	group.Go(func() { cloud = checkCloud(ctx, settings, way) })
 	group.Wait()
 	report.Checks = slices.Concat(report.Checks, nb, sb, cloud, []Check{checkJournal(settings)})

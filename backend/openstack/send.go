@@ -45,10 +45,13 @@ func (c *Client) Send(ctx context.Context, call api.Call) (api.Reply, error) {
 
 	// The status has said that the write was accepted. A body that is cut off costs only the id.
 	reply := api.Reply{RequestID: requestID(response.Header)}
-	var objects map[string]api.Ref
+	var objects map[string]json.RawMessage
 	if json.NewDecoder(io.LimitReader(response.Body, maxAnswer)).Decode(&objects) == nil && len(objects) == 1 {
-		for _, object := range objects {
-			reply.ID = object.ID
+		for key, object := range objects {
+			reply.ID = decode[api.Ref](key, object).record.ID
+			if router := decode[api.Router](key, object); key == "router" && router.fault == "" && router.record.Revision > 0 {
+				reply.Router = &router.record
+			}
 		}
 	}
 	return reply, nil

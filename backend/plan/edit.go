@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"fmt"
-
 	"ovnsight/backend/cloud"
 	"ovnsight/ovn/row"
 )
@@ -88,16 +86,5 @@ func (e *Edit) Unavailable(snapshot *cloud.Snapshot) string {
 	return ""
 }
 
-// Forbidden says why this user's plan could be previewed but not applied; it is empty if it could be.
-func (e *Edit) Forbidden(snapshot *cloud.Snapshot) string {
-	identity := snapshot.Sources.API.Identity
-	switch {
-	case snapshot.Sources.NB.State == row.File:
-		return "the OVN databases are files, which are never written"
-	case identity.OnlyReads():
-		return fmt.Sprintf("user %s may only read: editing needs the member or admin role", identity.User)
-	case e.Needs&NeedsAdmin != 0 && !identity.Admin():
-		return fmt.Sprintf("user %s lacks the admin role, which Neutron requires for this", identity.User)
-	}
-	return ""
-}
+// OnBalancers reports whether it edits load balancers, and not routers.
+func (e *Edit) OnBalancers() bool { return e.Needs&NeedsOctavia != 0 || e.Name == Repair }

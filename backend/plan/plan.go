@@ -28,6 +28,10 @@ type Plan struct {
 	Notes []string
 	// Unmendable lists the faults that it was asked to repair and cannot. They are among the notes too.
 	Unmendable []string
+	// Endangered lists the addresses whose mappings the provider may delete while other members need them.
+	Endangered []string
+	// ShortIDs lists the words that were taken for the start of an id. They are among the notes too.
+	ShortIDs []ShortID
 	// Subjects lists the existing load balancers and routers that it edits.
 	Subjects []cloud.Ref
 	// Before and After describe the subjects' configuration. A plan whose Before no longer holds is refused.
@@ -117,6 +121,11 @@ func (s State) SeesOVN() bool { return s.Cloud.Sources.NB.Current(row.PartsNorth
 // Empty reports whether the cloud is already as asked.
 func (p *Plan) Empty() bool { return len(p.Steps) == 0 }
 
+// Calls reports whether a step goes to an API.
+func (p *Plan) Calls() bool {
+	return slices.ContainsFunc(p.Steps, func(step Step) bool { return step.Call != nil || step.Cures != nil })
+}
+
 // Moot reports whether there is nothing to apply. A plan that closes an interrupted record is applied even if empty.
 func (p *Plan) Moot() bool { return p.Empty() && p.Recovers == "" }
 
@@ -148,11 +157,6 @@ func (p *Plan) Salvage(state State) []row.Write {
 	return writes
 }
 
-// Unaccepted returns the risks that must be accepted by name, and are not.
-func (p *Plan) Unaccepted(accepted []RiskName) []Risk {
-	return slices.DeleteFunc(slices.Clone(p.Risks), func(risk Risk) bool { return !risk.MustAccept || slices.Contains(accepted, risk.Name) })
-}
-
 // Departs says how a plan made just now differs from the one that was confirmed. It is empty if they are the same.
 func (p *Plan) Departs(confirmed *Plan) []string {
 	var departures []string
@@ -172,12 +176,6 @@ func (p *Plan) Departs(confirmed *Plan) []string {
 	compare(confirmed.Before, p.Before, "was: ", "now: ")
 	if len(departures) == 0 {
 		compare(slices.Concat(confirmed.After, confirmed.certainSteps()), slices.Concat(p.After, p.certainSteps()), "no longer: ", "instead: ")
-	}
-	for _, risk := range p.Risks {
-		known := slices.ContainsFunc(confirmed.Risks, func(other Risk) bool { return other.Name == risk.Name })
-		if !known && (risk.Outage != "" || risk.MustAccept) {
-			departures = append(departures, "new risk: "+risk.Text)
-		}
 	}
 	return departures
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -159,18 +160,22 @@ func each[Item any](ctx context.Context, c *Cloud, items []Item, read func(conte
 func (c *Cloud) Read(ctx context.Context, objects ...cloud.Ref) error {
 	return each(ctx, c, objects, func(ctx context.Context, client *openstack.Client, object cloud.Ref) error {
 		read := time.Now()
-		if object.Kind == cloud.KindRouter {
+		switch object.Kind {
+		case cloud.KindRouter:
 			tree, err := client.Router(ctx, object.ID)
 			if err == nil {
 				c.feed(func(f Feed) { f.SetRouter(object.ID, tree, read) })
 			}
 			return err
+		case cloud.KindBalancer:
+			tree, err := client.Balancer(ctx, object.ID)
+			if err == nil {
+				c.feed(func(f Feed) { f.SetBalancer(object.ID, tree, read) })
+			}
+			return err
+		default:
+			return fmt.Errorf("a %s cannot be read from the API on its own", object.Kind)
 		}
-		tree, err := client.Balancer(ctx, object.ID)
-		if err == nil {
-			c.feed(func(f Feed) { f.SetBalancer(object.ID, tree, read) })
-		}
-		return err
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"ovnsight/backend/api"
 	"ovnsight/backend/config"
 	"ovnsight/ovn"
 	"ovnsight/ovn/row"
@@ -38,15 +39,46 @@ func (c *Cloud) watch(source *ovn.Source, apply func(Feed, row.Update, time.Time
 
 // Write sends one guarded transaction to the northbound database. If a guard fails, the error is ErrChanged.
 func (c *Cloud) Write(ctx context.Context, reason string, writes ...row.Write) error {
+	if err := c.unwritable(); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, c.config.Patience)
+	defer cancel()
+	return c.writer.Write(ctx, reason, writes...)
+}
+
+func (c *Cloud) unwritable() error {
 	switch {
 	case c.config.Settings.ReadOnly:
 		return ErrReadOnly
 	case c.writer == nil:
 		return ovn.ErrNotConnected
 	}
-	ctx, cancel := context.WithTimeout(ctx, c.config.Patience)
-	defer cancel()
-	return c.writer.Write(ctx, reason, writes...)
+	return nil
+}
+
+// Rehearse reports why the northbound database would refuse a write, if it would. It changes nothing.
+func (c *Cloud) Rehearse(ctx context.Context) error {
+	if err := c.unwritable(); err != nil {
+		return err
+	}
+	return c.writer.Rehearse(ctx)
+}
+
+// TryLock takes the northbound server's advisory lock on an object. If another holds it, the error is ovn.ErrLocked.
+func (c *Cloud) TryLock(ctx context.Context, object api.ID) (unlock func(), err error) {
+	if err := c.unwritable(); err != nil {
+		return nil, err
+	}
+	return c.writer.TryLock(ctx, string(object))
+}
+
+// CompiledVIPs returns northd's copy of the vips of each of a load balancer's rows.
+func (c *Cloud) CompiledVIPs(ctx context.Context, balancer api.ID) ([]map[string]string, error) {
+	if c.south == nil {
+		return nil, ovn.ErrNotConnected
+	}
+	return c.south.CompiledVIPs(ctx, string(balancer))
 }
 
 // Sync waits until the northbound changes made so far have arrived. A failure shows in the link's state.

@@ -62,7 +62,7 @@ func repairOnce(t *testing.T, b *backend.Backend) bool {
 	if err != nil || made.Empty() {
 		return false
 	}
-	job := b.Apply(made)
+	job := b.Apply(made, backend.Consent{})
 	select {
 	case <-job.Done():
 	case <-time.After(patience):

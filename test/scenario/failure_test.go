@@ -143,11 +143,16 @@ func TestWithoutOVNASharedMappingIsRiskedOnlyByName(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c := scenario.Demo(t, demo.Options{})
 			cutOff(c)
-			c.Want(1, words("member remove shop-http web1 --yes"), "--accept unguarded-mapping")
+			risks := "unguarded-mapping"
+			if name == "unreachable" {
+				c.Want(1, words("member remove shop-http web1 --yes --accept "+risks), "--accept unreachable-source")
+				risks += ",unreachable-source"
+			}
+			c.Want(1, words("member remove shop-http web1 --yes"), "--accept "+risks)
 			if c.Demo.Writes() > 0 {
 				t.Fatal("something was written")
 			}
-			c.Want(0, words("member remove shop-http web1 --yes --accept unguarded-mapping"), "not verified in OVN")
+			c.Want(0, words("member remove shop-http web1 --yes --accept "+risks), "not verified in OVN")
 			c.WantMembers("shop-http", "web2:8080")
 		})
 	}

@@ -113,6 +113,8 @@ func (c *connection) answer(r request) error {
 		c.reply(r, d.schema.document())
 	case "transact":
 		return c.transact(r)
+	case "lock", "unlock":
+		return c.lock(r)
 	case "monitor_cond":
 		return c.monitor(r)
 	case "monitor_cancel":
@@ -145,7 +147,7 @@ func (c *connection) transact(r request) error {
 			return failure(syntaxError, "%v", err)
 		}
 	}
-	if slices.ContainsFunc(operations, operation.writes) {
+	if slices.ContainsFunc(operations, operation.writes) && operations[len(operations)-1].Op != "abort" {
 		c.server.writes.Add(1)
 	}
 	c.reply(r, d.transact(operations))

@@ -15,6 +15,7 @@ type Server struct {
 
 	mu          sync.Mutex
 	connections map[*connection]bool
+	locks       map[string]*connection
 	unreachable bool
 }
 
@@ -24,6 +25,7 @@ func Serve(listener net.Listener, d *Database) *Server {
 	s := &Server{
 		listener:    listener,
 		databases:   map[string]*Database{d.schema.name: d, about.schema.name: about},
+		locks:       map[string]*connection{},
 		connections: map[*connection]bool{},
 	}
 	about.Update(func(tx Tx) {
@@ -39,6 +41,7 @@ func Serve(listener net.Listener, d *Database) *Server {
 func (s *Server) Remote() string { return "tcp:" + s.listener.Addr().String() }
 
 // Writes counts the transactions from clients that tried to change something, whether or not they did.
+// One that ends by aborting itself is no such try.
 func (s *Server) Writes() int { return int(s.writes.Load()) }
 
 // DropConnections hangs up on every client.
@@ -103,4 +106,5 @@ func (s *Server) forget(c *connection) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.connections, c)
+	s.unlockAll(c)
 }

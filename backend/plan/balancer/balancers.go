@@ -73,9 +73,9 @@ func createBalancer(m *maker, request plan.Request) error {
 }
 
 func (m *maker) newBalancer(request plan.Request) (api.LoadBalancer, error) {
-	identity, directory := m.Cloud.Sources.API.Identity, m.Cloud.Directory
+	identity := m.Cloud.Sources.API.Identity
 	record := api.LoadBalancer{Common: api.Common{Enabled: true, Project: identity.Project.ID}}
-	subnet, err := directory.FindSubnet(request.Value(plan.FieldSubnet), "")
+	subnet, err := m.FindSubnet(request.Value(plan.FieldSubnet), "")
 	if err != nil {
 		return record, err
 	}
@@ -84,7 +84,7 @@ func (m *maker) newBalancer(request plan.Request) (api.LoadBalancer, error) {
 		return record, err
 	}
 	if word := request.Value(plan.FieldProject); word != "" {
-		project, err := directory.FindProject(word)
+		project, err := m.FindProject(word)
 		if err != nil {
 			return record, err
 		}
@@ -193,7 +193,7 @@ func (d *draft) repeatSetting(object cloud.Ref) {
 }
 
 func deleteBalancer(m *maker, request plan.Request) error {
-	lb, err := m.Cloud.FindBalancer(request.Value(plan.FieldBalancer))
+	lb, err := m.FindBalancer(request.Value(plan.FieldBalancer))
 	if err != nil {
 		return gone(err)
 	}

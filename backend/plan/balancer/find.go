@@ -18,7 +18,7 @@ const longestName = 255
 
 // findBalancer resolves a request's load balancer, and refuses one that Octavia would not let change.
 func (m *maker) findBalancer(request plan.Request) (*draft, error) {
-	lb, err := m.Cloud.FindBalancer(request.Value(plan.FieldBalancer))
+	lb, err := m.FindBalancer(request.Value(plan.FieldBalancer))
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ type owned struct {
 func (m *maker) findUnder(request plan.Request, field plan.Field, objects func(*api.BalancerTree) []cloud.Candidate[api.ID]) (*draft, api.ID, error) {
 	balancers := m.Cloud.Balancers
 	if word := request.Value(plan.FieldBalancer); word != "" {
-		lb, err := m.Cloud.FindBalancer(word)
+		lb, err := m.FindBalancer(word)
 		if err != nil {
 			return nil, "", err
 		}
@@ -64,7 +64,7 @@ func (m *maker) findUnder(request plan.Request, field plan.Field, objects func(*
 			})
 		}
 	}
-	found, err := cloud.Pick(string(field), request.Value(field), candidates)
+	found, err := plan.Pick(m.Maker, string(field), request.Value(field), candidates)
 	if err != nil {
 		return nil, "", err
 	}
@@ -110,7 +110,7 @@ func (d *draft) listener(id api.ID) *api.Listener {
 }
 
 // findMembers resolves the request's members in a pool. A resumed request passes over those that are gone.
-func findMembers(request plan.Request, pool *api.PoolTree) ([]api.Member, error) {
+func (m *maker) findMembers(request plan.Request, pool *api.PoolTree) ([]api.Member, error) {
 	var candidates []cloud.Candidate[api.Member]
 	for _, member := range pool.Details {
 		names := []text.Name{text.Name(member.Endpoint().String()), text.Name(member.Address.String()), member.Name}
@@ -123,7 +123,7 @@ func findMembers(request plan.Request, pool *api.PoolTree) ([]api.Member, error)
 		} else if address, err := netip.ParseAddr(word); err == nil {
 			word = address.String()
 		}
-		member, err := cloud.Pick("member", word, candidates)
+		member, err := plan.Pick(m.Maker, "member", word, candidates)
 		switch {
 		case err == nil && !slices.ContainsFunc(members, func(other api.Member) bool { return other.ID == member.ID }):
 			members = append(members, member)

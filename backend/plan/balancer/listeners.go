@@ -45,7 +45,7 @@ func sameProtocol(listener api.Listener, pool api.Pool) error {
 
 // poolFor resolves the pool that a listener is to serve.
 func (d *draft) poolFor(word string) (*api.PoolTree, error) {
-	id, err := cloud.Pick("pool", word, poolCandidates(d.tree))
+	id, err := plan.Pick(d.m.Maker, "pool", word, poolCandidates(d.tree))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", d.ref.Name, err)
 	}

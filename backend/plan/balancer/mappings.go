@@ -63,6 +63,7 @@ func (d *draft) guardMappings() {
 		d.m.Note("Without OVN's northbound database, the result cannot be verified there.")
 	default:
 		d.weighLink(nb.RTT, endangered)
+		d.m.Plan.Endangered = append(d.m.Plan.Endangered, endangered...)
 		d.m.Keep(d.keep)
 		for _, write := range d.keep(plan.State{Cloud: d.m.Cloud}) {
 			if lost, ok := write.(row.SetMappings); ok && len(lost.Set) > 0 {

@@ -88,7 +88,7 @@ func (m *maker) findPoolMembers(request plan.Request) (*draft, *api.PoolTree, []
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	members, err := findMembers(request, pool)
+	members, err := m.findMembers(request, pool)
 	return d, pool, members, err
 }
 

@@ -170,7 +170,7 @@ func (d *draft) locate(request plan.Request, pool *api.PoolTree, host string, ad
 	}
 	switch {
 	case !address.IsValid():
-		return cloud.Pick("port", host, candidates)
+		return plan.Pick(d.m.Maker, "port", host, candidates)
 	case len(candidates) == 1:
 		return candidates[0].Value, nil
 	case len(subnets) == 1:
@@ -183,7 +183,7 @@ func (d *draft) locate(request plan.Request, pool *api.PoolTree, host string, ad
 func (d *draft) searchedSubnets(request plan.Request, address netip.Addr) ([]api.Subnet, error) {
 	directory := d.m.Cloud.Directory
 	if word := request.Value(plan.FieldSubnet); word != "" {
-		subnet, err := directory.FindSubnet(word, "")
+		subnet, err := d.m.FindSubnet(word, "")
 		if err == nil && address.IsValid() && !subnet.CIDR.Contains(address) {
 			err = fmt.Errorf("%s is outside subnet %s (%s); correct it, or leave the subnet out", address, subnet.Name, subnet.CIDR)
 		}

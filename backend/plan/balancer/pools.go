@@ -87,7 +87,7 @@ func createPool(m *maker, request plan.Request) error {
 func (d *draft) addPool(request plan.Request, pool api.Pool) error {
 	var listener *api.Listener
 	if word := request.Value(plan.FieldListener); word != "" {
-		id, err := cloud.Pick("listener", word, listenerCandidates(d.tree))
+		id, err := plan.Pick(d.m.Maker, "listener", word, listenerCandidates(d.tree))
 		if err != nil {
 			return err
 		}

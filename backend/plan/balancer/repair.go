@@ -27,7 +27,7 @@ func repair(m *maker, request plan.Request) error {
 		balancers = nil
 		var names []text.Name
 		for _, word := range words {
-			lb, err := m.Cloud.FindBalancer(word)
+			lb, err := m.FindBalancer(word)
 			if err != nil {
 				return gone(err)
 			}

@@ -85,7 +85,7 @@ func (m *maker) findHost(request plan.Request) (hostAt, error) {
 		}
 	}
 	if given := request.Value(plan.FieldSubnet); given != "" {
-		if subnet, err = m.Cloud.Directory.FindSubnet(given, ""); err != nil {
+		if subnet, err = m.FindSubnet(given, ""); err != nil {
 			return hostAt{}, err
 		}
 	}

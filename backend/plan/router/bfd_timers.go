@@ -96,7 +96,7 @@ func timersEdit() *plan.Edit {
 		Name: plan.FieldPeer, Label: "Peer", Hint: "ADDRESS", Help: "only the session to this next hop",
 		Choices: func(snapshot *cloud.Snapshot, request plan.Request) []plan.Choice {
 			var choices []plan.Choice
-			_, sessions, _ := findSessions(snapshot, request.With(plan.FieldPeer))
+			_, sessions, _ := findSessions(plan.Browse(snapshot), request.With(plan.FieldPeer))
 			for _, session := range sessions {
 				if choice := (plan.Choice{Value: session.Peer.String(), Label: session.Peer.String()}); !slices.Contains(choices, choice) {
 					choices = append(choices, choice)
@@ -110,7 +110,7 @@ func timersEdit() *plan.Edit {
 			Name: spec.field, Label: spec.label, Hint: spec.hint, Help: spec.help + ", or " + defaultTimer,
 			Current: func(snapshot *cloud.Snapshot, request plan.Request) []string {
 				var words []string
-				_, sessions, _ := findSessions(snapshot, request)
+				_, sessions, _ := findSessions(plan.Browse(snapshot), request)
 				for _, session := range sessions {
 					words = append(words, timersOf(session.North).words()[i])
 				}
@@ -129,14 +129,14 @@ func timersEdit() *plan.Edit {
 	}
 }
 
-func findSessions(snapshot *cloud.Snapshot, request plan.Request) (*cloud.Router, []*cloud.Session, error) {
-	router, err := snapshot.FindRouter(request.Value(plan.FieldRouter))
+func findSessions(m *plan.Maker, request plan.Request) (*cloud.Router, []*cloud.Session, error) {
+	router, err := m.FindRouter(request.Value(plan.FieldRouter))
 	if err != nil {
 		return nil, nil, err
 	}
 	sessions, owner := router.Sessions, fmt.Sprintf("router %s", router.Name)
 	if word := request.Value(plan.FieldGateway); word != "" {
-		gateway, err := router.FindGateway(word)
+		gateway, err := m.FindGateway(router, word)
 		if err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", owner, err)
 		}
@@ -175,7 +175,7 @@ func (m *maker) setTimers(request plan.Request) error {
 	if len(given) == 0 {
 		return fmt.Errorf("%s needs at least one of --%s, --%s and --%s", plan.BFDSetTimers, plan.FieldMinTx, plan.FieldMinRx, plan.FieldMultiplier)
 	}
-	router, sessions, err := findSessions(m.Cloud, request)
+	router, sessions, err := findSessions(m.Maker, request)
 	if err != nil {
 		return err
 	}

@@ -87,11 +87,11 @@ func currentPriorities(snapshot *cloud.Snapshot, request plan.Request) []string 
 }
 
 func (m *maker) findList(routerWord, gatewayWord string) (*chassisList, error) {
-	router, err := m.Cloud.FindRouter(routerWord)
+	router, err := m.FindRouter(routerWord)
 	if err != nil {
 		return nil, err
 	}
-	gateway, err := router.FindGateway(gatewayWord)
+	gateway, err := m.FindGateway(router, gatewayWord)
 	if err != nil {
 		return nil, fmt.Errorf("router %s: %w", router.Name, err)
 	}
@@ -127,7 +127,7 @@ func (m *maker) activateGateway(request plan.Request) error {
 	if err != nil {
 		return err
 	}
-	chassis, err := m.Cloud.FindChassis(request.Value(plan.FieldChassis))
+	chassis, err := m.FindChassis(request.Value(plan.FieldChassis))
 	if err != nil {
 		return err
 	}
@@ -148,7 +148,7 @@ func (m *maker) evacuateChassis(request plan.Request) error {
 	p := m.place()
 	var names []text.Name
 	for _, word := range request.Values[plan.FieldChassis] {
-		chassis, err := m.Cloud.FindChassis(word)
+		chassis, err := m.FindChassis(word)
 		if err != nil {
 			return err
 		}
@@ -215,7 +215,7 @@ func (m *maker) setPriorities(request plan.Request) error {
 // resolveChassis turns host names into chassis names, and refuses a name that OVN would take and never find.
 func (m *maker) resolveChassis(ranks ranking) (ranking, error) {
 	for i, rank := range ranks {
-		chassis, err := m.Cloud.FindChassis(string(rank.chassis))
+		chassis, err := m.FindChassis(string(rank.chassis))
 		if cloud.IsMissing(err) && !m.Cloud.Sources.SB.Current(row.PartHosting) {
 			m.Note("The southbound database is not connected, so nothing shows that chassis %s exists.", rank.chassis)
 			continue

@@ -140,7 +140,7 @@ func (m *maker) draftGateway(request plan.Request) (*routerDraft, int, error) {
 		return nil, 0, err
 	}
 	word := request.Value(plan.FieldGateway)
-	place, err := draft.find(word)
+	place, err := draft.find(m, word)
 	if err != nil {
 		if left, _ := draft.router.FindGateway(word); left != nil && left.Asked == nil && left.Peered == cloud.No {
 			err = fmt.Errorf("gateway %s is already gone from Neutron; to remove what it left in OVN, run %s",
@@ -151,7 +151,7 @@ func (m *maker) draftGateway(request plan.Request) (*routerDraft, int, error) {
 }
 
 func (m *maker) newUplink(word string) (*uplink, error) {
-	network, err := m.Cloud.Directory.FindNetwork(strings.TrimSpace(word))
+	network, err := m.FindNetwork(strings.TrimSpace(word))
 	if err != nil {
 		return nil, err
 	}
@@ -176,7 +176,7 @@ func (m *maker) gatewayIP(u *uplink, subnetWord, addressWord string) (api.FixedI
 	var ip api.FixedIP
 	subnets := subnetsOn(m.Cloud, u.network)
 	if subnetWord != "" {
-		subnet, err := m.Cloud.Directory.FindSubnet(subnetWord, u.network)
+		subnet, err := m.FindSubnet(subnetWord, u.network)
 		if err != nil {
 			return ip, fmt.Errorf("network %s: %w", u.name, err)
 		}

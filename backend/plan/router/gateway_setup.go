@@ -281,7 +281,7 @@ func (d *routerDraft) readSwitches(request plan.Request) error {
 }
 
 // find returns the place in the wanted list of the gateway that a word names.
-func (d *routerDraft) find(word string) (int, error) {
+func (d *routerDraft) find(m *maker, word string) (int, error) {
 	word = strings.TrimSpace(word)
 	if address, err := netip.ParseAddr(word); err == nil {
 		word = address.String()
@@ -299,7 +299,7 @@ func (d *routerDraft) find(word string) (int, error) {
 		}
 		candidates = append(candidates, candidate)
 	}
-	place, err := cloud.Pick("gateway", word, candidates)
+	place, err := plan.Pick(m.Maker, "gateway", word, candidates)
 	if err != nil {
 		return 0, fmt.Errorf("router %s: %w", d.router.Name, err)
 	}

@@ -125,7 +125,7 @@ func (m *maker) resyncRouter(request plan.Request) error {
 
 // readRouter resolves the request's router, and asks for it to be read again unless it has just been.
 func (m *maker) readRouter(request plan.Request) (*cloud.Router, error) {
-	router, err := m.Cloud.FindRouter(request.Value(plan.FieldRouter))
+	router, err := m.FindRouter(request.Value(plan.FieldRouter))
 	switch {
 	case err != nil:
 		return nil, err

@@ -111,7 +111,7 @@ func (l *leftovers) addQoS(snapshot *cloud.Snapshot, router api.ID) {
 }
 
 func (m *maker) cleanRouter(request plan.Request) error {
-	router, err := m.Cloud.FindRouter(request.Value(plan.FieldRouter))
+	router, err := m.FindRouter(request.Value(plan.FieldRouter))
 	if err != nil {
 		return err
 	}

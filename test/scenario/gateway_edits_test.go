@@ -131,8 +131,11 @@ func TestResyncMendsOVN(t *testing.T) {
 	c := scenario.Open(t, scenario.Routers)
 	plain, found := borrowRouter(t, c, "plain")
 	port := plain.ports()[found.gateways[0]].Text("name")
-	c.WriteNorth(fmt.Sprintf(`{"op": "update", "table": "Logical_Router_Port", "where": [["name", "==", %q]],
-		"row": {"networks": "192.0.2.250/24"}}`, port))
-	c.Want(0, words("router resync plain --yes"), "192.0.2.250")
+	table, name, spoilt, says := "Logical_Router_Port", port, `"networks": "192.0.2.250/24"`, "192.0.2.250"
+	if !c.Has(scenario.Multihoming) { // that Neutron writes a gateway's port again within seconds, by itself
+		table, name, spoilt, says = "Logical_Router", "neutron-"+plain.id, `"static_routes": ["set", []]`, "no default route"
+	}
+	c.WriteNorth(fmt.Sprintf(`{"op": "update", "table": %q, "where": [["name", "==", %q]], "row": {%s}}`, table, name, spoilt))
+	c.Want(0, words("router resync plain --yes"), says)
 	plain.want(found)
 }

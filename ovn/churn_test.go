@@ -87,7 +87,7 @@ func runChurn(t *testing.T, server *ovsdbtest.Server, files func() []string) {
 	t.Helper()
 	w := watchLoaded(t, North, server.Remote())
 	// The conversion comes first because ovsdb-server 3.1.0 crashes in converting what the churn leaves.
-	ovsdbtest.Run(t, "ovsdb-client", "convert", server.Remote(), ovsdbtest.InstalledSchema("nb"))
+	ovsdbtest.Run(t, "ovsdb-client", "convert", server.Remote(), ovsdbtest.ZedSchema(t, "nb"))
 	w.await("converted", func(l row.Link) bool { return l.State == row.Live && l.Schema != "7.11.0" })
 	c := &churn{Rand: rand.New(rand.NewPCG(1, 2))}
 	for round := range 4 {

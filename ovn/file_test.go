@@ -100,7 +100,7 @@ func TestFilesThatCannotBeRead(t *testing.T) {
 	after := func(more string) string { return writeFile(t, append(bytes.Clone(good), more...)) }
 	for path, want := range map[string]string{
 		ovsdbtest.CaseFile("healthy", "sb"): "holds the southbound database, not the northbound one; are --nb and --sb swapped?",
-		ovsdbtest.InstalledSchema("nb"):     "plain JSON",
+		ovsdbtest.ZedSchema(t, "nb"):        "plain JSON",
 		t.TempDir():                         "is a directory",
 		huge:                                "limit of 16 GiB",
 		joining:                             "has not joined",

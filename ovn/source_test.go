@@ -116,7 +116,8 @@ func TestOnlyTheAskedPartsLoad(t *testing.T) {
 func TestSchemas(t *testing.T) {
 	t.Parallel()
 	for name, schemaFile := range map[string]func(testing.TB, string) string{
-		"23.03": func(_ testing.TB, db string) string { return ovsdbtest.InstalledSchema(db) },
+		"23.03": ovsdbtest.ZedSchema,
+		"26.03": ovsdbtest.NextSchema,
 		"25.03": func(t testing.TB, db string) string { return ovsdbtest.CaseSchema(t, db) },
 		"21.03": ovsdbtest.OldSchema,
 	} {
@@ -132,7 +133,7 @@ func TestSchemas(t *testing.T) {
 			if countRows(rows) != countRows(original) || anyRow(t, south.state().Sessions).Status != "up" {
 				t.Errorf("%d of %d rows loaded", countRows(rows), countRows(original))
 			}
-			if has := south.lastLink().SessionChassis; name != "23.03" && has != (name == "25.03") {
+			if has := south.lastLink().SessionChassis; name != "23.03" && has != (name != "21.03") {
 				t.Errorf("SessionChassis is %v", has)
 			}
 			route := find(t, rows.Routes, func(r *row.Route) bool { return !r.BFD.IsZero() })

@@ -145,7 +145,7 @@ func TestSchemaConversionReloads(t *testing.T) {
 	w := watchLoaded(t, North, nb.Remote())
 	hosted := func(p *row.RouterPort) bool { return p.Status["hosting-chassis"] != "" }
 	port := find(t, w.state().RouterPorts, hosted)
-	ovsdbtest.Run(t, "ovsdb-client", "convert", nb.Remote(), ovsdbtest.InstalledSchema("nb"))
+	ovsdbtest.Run(t, "ovsdb-client", "convert", nb.Remote(), ovsdbtest.ZedSchema(t, "nb"))
 	w.await("live on the old schema", func(l row.Link) bool { return l.State == row.Live && l.Schema != "7.11.0" })
 	if hosted(w.state().RouterPorts[port.UUID]) {
 		t.Error("a dropped column kept its value")

@@ -19,14 +19,28 @@ func CaseFile(name, db string) string {
 	return repo.Path("test", "cases", name, db+".db.gz")
 }
 
-// InstalledSchema is the file of the "nb" or "sb" schema that came with OVN's packages.
-func InstalledSchema(db string) string { return "/usr/share/ovn/ovn-" + db + ".ovsschema" }
-
-// CaseSchema writes the "nb" or "sb" schema of the saved clouds (OVN 25.03) to a file.
+// CaseSchema writes the "nb" or "sb" schema of most saved clouds (OVN 25.03) to a file.
 // It leaves out each "Table" and "Table.column" of without.
 func CaseSchema(t testing.TB, db string, without ...string) string {
 	t.Helper()
-	lines := bytes.SplitN(ReadDatabase(t, CaseFile("healthy", db)), []byte("\n"), 3)
+	return schemaOf(t, "healthy", db, without...)
+}
+
+// ZedSchema is CaseSchema for OVN 23.03.
+func ZedSchema(t testing.TB, db string) string {
+	t.Helper()
+	return schemaOf(t, "zed-healthy", db)
+}
+
+// NextSchema is CaseSchema for OVN 26.03.
+func NextSchema(t testing.TB, db string) string {
+	t.Helper()
+	return schemaOf(t, "next-healthy", db)
+}
+
+func schemaOf(t testing.TB, savedCloud, db string, without ...string) string {
+	t.Helper()
+	lines := bytes.SplitN(ReadDatabase(t, CaseFile(savedCloud, db)), []byte("\n"), 3)
 	var schema struct {
 		Name    string                                `json:"name"`
 		Version string                                `json:"version"`

@@ -41,7 +41,7 @@ type Seed int
 
 const (
 	// Showcase is a cloud to look at: a dozen load balancers and routers, a lost mapping, a dead
-	// backend and a flapping uplink.
+	// backend, a blocked one and a flapping uplink.
 	Showcase Seed = iota
 	// Lab has the objects, names and addresses of the seeded lab, and is healthy.
 	Lab

@@ -27,8 +27,11 @@ func (s *seeder) labCloud() labCloud {
 	s.router("plain", via(extA))
 	s.router("tenant", nil, app)
 
-	s.machine("client", app, 5)
+	client := s.machine("client", app, 5)
 	web := s.machines("web", 3, app, 11, 8080, 8443, 9090)
+	open := s.neutron.CreateSecurityGroup(s.projectID, "open")
+	s.admit(neutron.Rule{GroupID: open})
+	s.secure(open, append(web, client)...)
 	return labCloud{extA: extA, extB: extB, app: app, shop: []octavia.ServicePlan{
 		monitored("shop-http", "TCP", 80, 8080, web[:2]),
 		monitored("shop-https", "TCP", 443, 8443, web[:2]),

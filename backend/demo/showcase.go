@@ -18,8 +18,8 @@ func (c *Cloud) flap(link northd.Link) {
 	}
 }
 
-// showcase is healthy but for three things: shop has lost web1's mapping (unless the provider has the
-// fix), the machine search3 is down, and the router cdn-origin's link to ext-b flaps.
+// showcase is healthy but for four things: shop has lost web1's mapping (unless the provider has the fix), checkout3 is in
+// the wrong security group, the machine search3 is down, and the router cdn-origin's link to ext-b flaps.
 func (s *seeder) showcase() []northd.Link {
 	s.chassis("demo", "az1", "az2", "az1", "az2")
 	base := s.labCloud()
@@ -37,9 +37,13 @@ func (s *seeder) payments(base labCloud) {
 	s.enter("payments")
 	prod, data := s.network("payments-prod", "10.20.0.0/24"), s.network("payments-data", "10.20.1.0/24")
 	s.router("payments", via(base.extA), prod, data)
-	s.balancer("checkout", host(prod, 100), monitored("checkout-https", "TCP", 443, 8443, s.machines("checkout", 3, prod, 21, 8443)))
+	checkout := s.machines("checkout", 3, prod, 21, 8443)
+	s.secure(s.securityGroup("checkout", anyone, 8443), checkout[:2]...)
+	s.secure(s.securityGroup("maintenance", anyone, 22), checkout[2])
+	s.balancer("checkout", host(prod, 100), monitored("checkout-https", "TCP", 443, 8443, checkout))
 	s.floatingIP("checkout", "ext-a")
 	ledger := s.machines("ledger", 3, data, 11, 5432)
+	s.secure(s.securityGroup("ledger", "10.20.0.0/24", 5432), ledger...)
 	s.balancer("ledger-db", host(data, 100),
 		monitored("ledger-primary", "TCP", 5432, 5432, ledger[:1]),
 		monitored("ledger-replicas", "TCP", 5433, 5432, ledger[1:]))
@@ -60,7 +64,10 @@ func (s *seeder) platform(base labCloud) {
 	infra6 := s.subnet(infra.NetworkID, "infra-v6", "2001:db8:30::/64", "2001:db8:30::2", "2001:db8:30::ffff")
 	router := s.router("infra", via(base.extB), infra, infra6)
 
-	vpn := s.machine("vpn", infra, 4)
+	vpn := s.machine("vpn", infra, 4, 443)
+	s.secure(s.securityGroup("vpn", anyone, 443), vpn)
+	_, err := s.neutron.CreateFloatingIP(base.extB.NetworkID, vpn.ID)
+	s.keep(err)
 	routes := []neutron.Route{{Destination: netip.MustParsePrefix("172.16.0.0/16"), NextHop: vpn.Address}}
 	s.keep(s.neutron.UpdateRouter(router, neutron.RouterSettings{Routes: &routes}))
 	s.keep(s.neutron.ForwardPort(base.extB.NetworkID, s.machine("bastion", infra, 5, 22).ID, 2222, 22))

@@ -20,6 +20,7 @@ func (s *Service) API() rest.API {
 		readRoutes(s, "Port", &s.ports, portView, rest.Filters{"fixed_ips": hasFixedIP}),
 		readRoutes(s, "Router", &s.routers, s.routerView, nil),
 		readRoutes(s, "FloatingIP", &s.floatingIPs, floatingIPView, nil),
+		s.securityGroupRoutes(),
 		[]rest.Route{
 			{Pattern: "GET /{$}", Public: true, Handle: versions},
 			{Pattern: "GET /v2.0/extensions", Handle: s.listExtensions},

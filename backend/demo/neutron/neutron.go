@@ -41,6 +41,7 @@ type Service struct {
 	ports       rest.Table[port]
 	routers     rest.Table[router]
 	floatingIPs rest.Table[floatingIP]
+	groups      rest.Table[securityGroup]
 }
 
 // New returns a Neutron with no objects.

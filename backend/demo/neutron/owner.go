@@ -38,10 +38,18 @@ func (s *Service) SetOwner(portID, owner string) error {
 
 func (s *Service) putPort(c *rest.Call) (rest.Object, error) {
 	body, err := rest.Decode[struct {
-		Owner string `json:"device_owner"`
+		Owner  *string   `json:"device_owner"`
+		Groups *[]string `json:"security_groups"`
 	}](c, "port")
 	if err != nil {
 		return nil, badRequest("%v", err)
 	}
-	return rest.Object{"port": rest.Object{"id": c.PathValue("id"), "device_owner": body.Owner}}, s.SetOwner(c.PathValue("id"), body.Owner)
+	id := c.PathValue("id")
+	if body.Owner != nil {
+		err = s.SetOwner(id, *body.Owner)
+	}
+	if body.Groups != nil && err == nil {
+		err = s.SetSecurityGroups(id, *body.Groups...)
+	}
+	return rest.Object{"port": rest.Object{"id": id}}, err
 }

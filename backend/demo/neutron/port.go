@@ -48,6 +48,7 @@ type port struct {
 	mac                   string
 	deviceID, deviceOwner string
 	addresses             []allocation
+	groups                []string
 }
 
 type allocation struct {

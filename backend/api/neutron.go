@@ -42,6 +42,15 @@ type FixedIP struct {
 // GatewayOwner is the device_owner of a router's gateway ports.
 const GatewayOwner = "network:router_gateway"
 
+// InterfaceOwners are the device_owners of a router's ports on its own networks.
+var InterfaceOwners = []string{"network:router_interface", "network:router_interface_distributed", "network:ha_router_replicated_interface"}
+
+// SecurityGroup is the name of a Neutron security group. Its rules are read from OVN, which enforces them.
+type SecurityGroup struct {
+	ID   ID        `json:"id"`
+	Name text.Name `json:"name"`
+}
+
 // Port is a Neutron port.
 type Port struct {
 	ID       ID        `json:"id"`
@@ -57,11 +66,12 @@ type Port struct {
 
 // FloatingIP is a Neutron floating IP.
 type FloatingIP struct {
-	ID      ID         `json:"id"`
-	Address netip.Addr `json:"floating_ip_address"`
-	Network ID         `json:"floating_network_id"`
-	Router  ID         `json:"router_id"`
-	Port    ID         `json:"port_id"`
+	ID           ID         `json:"id"`
+	Address      netip.Addr `json:"floating_ip_address"`
+	Network      ID         `json:"floating_network_id"`
+	Router       ID         `json:"router_id"`
+	Port         ID         `json:"port_id"`
+	FixedAddress netip.Addr `json:"fixed_ip_address"`
 }
 
 // Gateway is an external gateway, in a router or in a request. Only external_gateway_info reports SNAT.

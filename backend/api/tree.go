@@ -58,20 +58,22 @@ type PoolTree struct {
 	Details []Member
 }
 
-// RouterTree is a router with its gateway ports and floating IPs.
+// RouterTree is a router with its ports and floating IPs.
 type RouterTree struct {
 	Router
-	GatewayPorts []Port
-	FloatingIPs  []FloatingIP
-	Unreadable   []string
-	Read         time.Time
+	GatewayPorts   []Port
+	InterfacePorts []Port
+	FloatingIPs    []FloatingIP
+	Unreadable     []string
+	Read           time.Time
 }
 
 // Directory is what names and addresses are looked up in.
 type Directory struct {
-	Projects []Project
-	Networks []Network
-	Subnets  []Subnet
+	Projects       []Project
+	Networks       []Network
+	Subnets        []Subnet
+	SecurityGroups []SecurityGroup
 }
 
 // Identity is who the token belongs to, and what the cloud offers.

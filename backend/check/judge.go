@@ -34,6 +34,7 @@ func (j *judge) router(r *cloud.Router) {
 	j.gateways(r)
 	j.untaggedRoutes(r)
 	j.routerDrift(r)
+	j.insideDrift(r)
 	if r.Running() {
 		j.placement(r)
 		j.attachments(r)

@@ -109,7 +109,7 @@ var routerDrifts = map[cloud.Drift]*Rule{
 }
 
 func (j *judge) routerDrift(r *cloud.Router) {
-	for _, d := range r.Differences {
+	for _, d := range r.GatewayDifferences() {
 		s := j.difference(routerDrifts[d.Kind], r.Ref(), d, neutron).following(gatewayLost(d.Object.ID))
 		ofRouter := d.Object.Kind == cloud.KindRouter
 		if !ofRouter && (d.Kind == cloud.OnlyInAPI || d.Kind == cloud.OnlyInOVN) {

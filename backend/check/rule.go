@@ -43,7 +43,7 @@ func Families() []Family {
 		{"Gateways", gatewayRules},
 		{"Gateway placement", placementRules},
 		{"Gateway redundancy", redundancyRules},
-		{"Routers: OVN against what was asked", routerDriftRules},
+		{"Routers: OVN against what was asked", slices.Concat(routerDriftRules, insideDriftRules)},
 		{"BFD", sessionRules},
 		{"Chassis", chassisRules},
 		{"northd", northdRules},

@@ -32,7 +32,7 @@ type trial struct {
 
 func allTrials() []trial {
 	return slices.Concat(mappingTrials(), memberTrials(), healthCheckTrials(), balancerDriftTrials(), gatewayTrials(),
-		routerDriftTrials(), sessionTrials(), cloudTrials())
+		routerDriftTrials(), insideDriftTrials(), sessionTrials(), cloudTrials())
 }
 
 // settled is the verdict once every wait is over.

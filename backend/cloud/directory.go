@@ -10,7 +10,7 @@ import (
 	"ovnsight/backend/text"
 )
 
-// Directory holds the API's projects, networks and subnets, and the ports that have been read for a form or a plan.
+// Directory holds the API's projects, networks, subnets and security groups, and the ports that have been read for a form or a plan.
 type Directory struct {
 	api.Directory
 	// Ports holds ports by network. A network is absent until its ports have been read.
@@ -20,6 +20,7 @@ type Directory struct {
 	projects  map[api.ID]text.Name
 	networks  map[api.ID]*api.Network
 	subnets   map[api.ID]*api.Subnet
+	groups    map[api.ID]text.Name
 }
 
 func newDirectory(records api.Directory) *Directory {
@@ -31,9 +32,13 @@ func newDirectory(records api.Directory) *Directory {
 		projects:  make(map[api.ID]text.Name, len(records.Projects)),
 		networks:  make(map[api.ID]*api.Network, len(records.Networks)),
 		subnets:   make(map[api.ID]*api.Subnet, len(records.Subnets)),
+		groups:    make(map[api.ID]text.Name, len(records.SecurityGroups)),
 	}
 	for _, project := range records.Projects {
 		d.projects[project.ID] = project.Name
+	}
+	for _, group := range records.SecurityGroups {
+		d.groups[group.ID] = group.Name
 	}
 	for i := range records.Networks {
 		d.networks[records.Networks[i].ID] = &records.Networks[i]
@@ -60,6 +65,11 @@ func (d *Directory) withPorts(networks []api.ID, ports []api.Port, read time.Tim
 // ProjectName returns a project's name, or the start of its id.
 func (d *Directory) ProjectName(id api.ID) text.Name {
 	return cmp.Or(d.projects[id], text.Name(id.Short()))
+}
+
+// SecurityGroupName returns a security group's name, or the start of its id.
+func (d *Directory) SecurityGroupName(id api.ID) text.Name {
+	return cmp.Or(d.groups[id], text.Name(id.Short()))
 }
 
 // Network returns the API's record of a network, or nil.

@@ -27,6 +27,7 @@ func (r *routing) compare() {
 	case router.Asked != nil:
 		r.compareGateways()
 		r.compareSNAT()
+		defer r.compareInside() // last, since the first difference is the one that sums the router up
 	case r.loaded.routers.admin && r.sources.API.Identity.Neutron && !r.lastRead(r.nodes[KindRouter][router.ID]).IsZero():
 		r.differf(OnlyInOVN, router.Ref(), true, "OVN has %s, but Neutron does not", router.Name)
 	}

@@ -42,6 +42,6 @@ func TestCallsDoNotGrowWithObjects(t *testing.T) {
 		must(client.Balancers(t.Context()))
 		must(client.Routers(t.Context()))
 		must(client.Directory(t.Context()))
-		equal(t, "requests", cloud.Requests()-before, 5+3+3)
+		equal(t, "requests", cloud.Requests()-before, 5+3+4)
 	}
 }

@@ -11,11 +11,12 @@ import (
 	"ovnsight/backend/api"
 )
 
-// Directory reads the projects, networks and subnets. A user who may not list projects gets their own.
+// Directory reads the projects, networks, subnets and security groups. A user who may not list projects gets their own.
 func (c *Client) Directory(ctx context.Context) (api.Directory, error) {
 	var projects []api.Project
 	var networks []item[api.Network]
 	var subnets []item[api.Subnet]
+	var securityGroups []item[api.SecurityGroup]
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
 		projects, err = c.projects(ctx)
@@ -23,18 +24,29 @@ func (c *Client) Directory(ctx context.Context) (api.Directory, error) {
 	})
 	group.Go(listNeutron(ctx, c, "networks", nil, &networks))
 	group.Go(listNeutron(ctx, c, "subnets", nil, &subnets))
+	group.Go(func() error {
+		if err := listNeutron(ctx, c, "security-groups", nil, &securityGroups)(); !withheld(err) {
+			return err
+		}
+		return nil // groups then go by their ids
+	})
 	if err := group.Wait(); err != nil {
 		return api.Directory{}, err
 	}
-	return api.Directory{Projects: projects, Networks: records(networks), Subnets: records(subnets)}, nil
+	return api.Directory{Projects: projects, Networks: records(networks), Subnets: records(subnets), SecurityGroups: records(securityGroups)}, nil
+}
+
+// withheld reports whether a list is one that this user may not read, or that this cloud does not offer.
+func withheld(err error) bool {
+	refusal, refused := errors.AsType[*api.Error](err)
+	return refused && (refusal.Status == http.StatusForbidden || refusal.Status == http.StatusNotFound)
 }
 
 func (c *Client) projects(ctx context.Context) ([]api.Project, error) {
 	var projects []api.Project
 	for _, collection := range []string{"projects", "auth/projects"} {
 		listed, err := list[api.Project](ctx, c, api.Keystone, collection, nil)
-		var refusal *api.Error
-		if errors.As(err, &refusal) && (refusal.Status == http.StatusForbidden || refusal.Status == http.StatusNotFound) {
+		if withheld(err) {
 			continue
 		} else if err != nil {
 			return nil, err

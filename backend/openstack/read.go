@@ -121,7 +121,7 @@ func (c *Client) page(
 	if err != nil {
 		return nil, nil, err
 	}
-	key := path.Base(collection)
+	key := strings.ReplaceAll(path.Base(collection), "-", "_")
 	var records []json.RawMessage
 	var links []gophercloud.Link
 	var keystoneLinks struct{ Next string }

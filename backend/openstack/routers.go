@@ -3,12 +3,15 @@ package openstack
 import (
 	"context"
 	"net/url"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"ovnsight/backend/api"
 )
+
+var routerPortOwners = append([]string{api.GatewayOwner}, api.InterfaceOwners...)
 
 // routerParts are the lists that trees are assembled from.
 type routerParts struct {
@@ -17,13 +20,13 @@ type routerParts struct {
 	floatingIPs []item[api.FloatingIP]
 }
 
-// Routers reads every router with its gateway ports and floating IPs, in three lists at once.
+// Routers reads every router with its ports and floating IPs, in three lists at once.
 func (c *Client) Routers(ctx context.Context) ([]*api.RouterTree, error) {
 	started := time.Now()
 	var parts routerParts
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(listNeutron(ctx, c, "routers", nil, &parts.routers))
-	group.Go(listNeutron(ctx, c, "ports", url.Values{"device_owner": {api.GatewayOwner}}, &parts.ports))
+	group.Go(listNeutron(ctx, c, "ports", url.Values{"device_owner": routerPortOwners}, &parts.ports))
 	group.Go(listNeutron(ctx, c, "floatingips", nil, &parts.floatingIPs))
 	if err := group.Wait(); err != nil {
 		return nil, err
@@ -41,7 +44,7 @@ func (c *Client) Router(ctx context.Context, id api.ID) (*api.RouterTree, error)
 		router, err = one[api.Router](ctx, c, api.Neutron, "routers", "router", id)
 		return err
 	})
-	group.Go(listNeutron(ctx, c, "ports", url.Values{"device_owner": {api.GatewayOwner}, "device_id": {string(id)}}, &parts.ports))
+	group.Go(listNeutron(ctx, c, "ports", url.Values{"device_owner": routerPortOwners, "device_id": {string(id)}}, &parts.ports))
 	group.Go(listNeutron(ctx, c, "floatingips", anyOf("router_id", id), &parts.floatingIPs))
 	if err := group.Wait(); err != nil || router == nil {
 		return nil, err
@@ -65,7 +68,9 @@ func (p routerParts) assemble(started time.Time) []*api.RouterTree {
 	}
 	delete(byID, "") // an unused floating IP has no router, and is not an unreadable router's
 	for _, found := range p.ports {
-		if tree := byID[found.record.Device]; tree != nil {
+		if tree := byID[found.record.Device]; tree != nil && slices.Contains(api.InterfaceOwners, string(found.record.Owner)) {
+			place(found, &tree.InterfacePorts, &tree.Unreadable)
+		} else if tree != nil {
 			place(found, &tree.GatewayPorts, &tree.Unreadable)
 		}
 	}

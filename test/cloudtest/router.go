@@ -44,6 +44,10 @@ func (c *Cloud) addRouterPort(router, name, network string, address netip.Addr, 
 // AddInterface adds the port ROUTER-NETWORK.
 func (c *Cloud) AddInterface(router, network string) {
 	c.addRouterPort(router, router+"-"+network, network, c.subnet(network).Gateway, "False")
+	tree, subnet := c.Routers[api.ID(router)], c.subnet(network)
+	tree.InterfacePorts = append(tree.InterfacePorts, api.Port{
+		ID: api.ID(router + "-" + network), Network: subnet.Network, FixedIPs: []api.FixedIP{{Subnet: subnet.ID, Address: subnet.Gateway}},
+	})
 }
 
 // AddMultihomed adds a router like edge, whose gateways' addresses end in host.

@@ -21,7 +21,7 @@ func (d *routerDraft) differences(state plan.State) []string {
 		return differences
 	}
 	var differences []string
-	for _, difference := range router.Differences {
+	for _, difference := range router.GatewayDifferences() {
 		differences = append(differences, difference.Text)
 	}
 	if len(differences) > 0 {

@@ -42,7 +42,7 @@ func (m *maker) describeGateways(d *routerDraft, rewrite rewriting) {
 		m.Change(plan.Update, "OVN: the gateway ports, default routes, SNAT rules and BFD sessions of router %s are written afresh",
 			d.router.Name)
 	}
-	for _, difference := range d.router.Differences {
+	for _, difference := range d.router.GatewayDifferences() {
 		m.Note("OVN differs from Neutron already, and is to agree afterwards: %s.", difference.Text)
 	}
 	if idle := want.uplinks[len(want.routed()):]; len(idle) > 0 {

@@ -126,7 +126,7 @@ func (m *maker) chooseRewriting(d *routerDraft, calls []gatewayCall) (rewriting,
 		rewrite = rewriteAlways
 	case d.rewrite && !m.seesNorth():
 		rewrite = rewriteUnlessOVNAgrees
-	case len(d.router.Differences) > 0 && !d.have.headless:
+	case len(d.router.GatewayDifferences()) > 0 && !d.have.headless:
 		// Neutron compares little more than the number of ports, which rows that are already wrong can make agree.
 		rewrite = max(rewrite, rewriteIfOVNDiffers)
 	}
@@ -176,7 +176,7 @@ func (m *maker) rewriteGateways(d *routerDraft, rewrite rewriting) {
 			if !state.SeesOVN() {
 				return rewrite == rewriteUnlessOVNAgrees
 			}
-			return d.in(state) != nil && len(d.in(state).Differences) > 0
+			return d.in(state) != nil && len(d.in(state).GatewayDifferences()) > 0
 		}
 	}
 	identity := m.Cloud.Sources.API.Identity

@@ -110,6 +110,7 @@ func measure(b *testing.B, m *model, next func(i int) tea.Msg) {
 
 func BenchmarkKeyToFrame(b *testing.B) {
 	for _, c := range []struct{ name, before, keys string }{
+		{"move in the overview", "0", "jjjjkkkk"},
 		{"move in load balancers", "1", "j"},
 		{"move in BFD", "3", "j"},
 		{"move in chassis", "4", "jjjjkkkk"},
@@ -124,6 +125,9 @@ func BenchmarkKeyToFrame(b *testing.B) {
 			m := bigConsole(b)
 			for _, r := range c.before {
 				m.Update(keyPress(r))
+			}
+			for m.browser.Unprepared() {
+				m.Update(idle{})
 			}
 			if dialog, ok := m.dialog().(*views.GoTo); ok {
 				dialog.Use(views.NewIndex(m.state.Cloud), true)

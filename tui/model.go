@@ -33,6 +33,9 @@ type model struct {
 	// touched is whether a key has been pressed, after which no dialog opens unasked.
 	touched bool
 
+	// preparing is whether an idle message is on its way.
+	preparing bool
+
 	width, height int
 	frame         frame
 	// alarm is when the next tick is due; it is zero if none is.
@@ -41,6 +44,17 @@ type model struct {
 
 // tick redraws a frame that has gone out of date.
 type tick time.Time
+
+// idle comes after the messages that are waiting, so that long work can be done in slices between keys.
+type idle struct{}
+
+func (m *model) prepareIfDue() tea.Cmd {
+	if m.preparing || !m.browser.Unprepared() {
+		return nil
+	}
+	m.preparing = true
+	return func() tea.Msg { return idle{} }
+}
 
 func newModel(ctx context.Context, options Options, look *appearance, opened Backend) *model {
 	m := &model{ctx: ctx, options: options, look: look, mouse: options.Settings.Mouse}
@@ -64,9 +78,14 @@ func (m *model) Init() tea.Cmd { return tea.Batch(m.cloud.watch(turn{}), m.cloud
 
 // Update implements tea.Model. It also draws, because only the drawing knows when the next tick is needed.
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	if _, ok := msg.(idle); ok {
+		m.preparing = false
+		m.browser.Prepare()
+		return m, m.prepareIfDue()
+	}
 	cmd := m.route(msg)
 	m.draw()
-	return m, tea.Batch(cmd, m.cloud.follow(m.browser.Focus()), m.surveyIfDue(), m.setAlarm())
+	return m, tea.Batch(cmd, m.cloud.follow(m.browser.Focus()), m.surveyIfDue(), m.prepareIfDue(), m.setAlarm())
 }
 
 func (m *model) route(msg tea.Msg) tea.Cmd {

@@ -62,6 +62,12 @@ func (b *Browser) Rewind() { b.current().rows().Rewind() }
 // Unmark clears the marks, once they have been acted on.
 func (b *Browser) Unmark() { b.current().rows().Unmark() }
 
+// Unprepared reports whether Prepare has work to do.
+func (b *Browser) Unprepared() bool { return b.trail[len(b.trail)-1].rows().Unprepared() }
+
+// Prepare does a little of the work that a filter will need. It changes nothing on the screen.
+func (b *Browser) Prepare() { b.trail[len(b.trail)-1].rows().Prepare() }
+
 // Typing reports whether keys go to a filter.
 func (b *Browser) Typing() bool { return b.filter != nil }
 
@@ -113,7 +119,6 @@ func (b *Browser) Actions() []Action {
 	return slices.Concat(current.actions(), []Action{
 		{Key: keyFilter, Run: func() Intent {
 			b.filter = widget.NewInput(list.Filter())
-			list.ExpectFilter()
 			return nil
 		}},
 		{Key: keyView, Run: func() Intent {

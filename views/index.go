@@ -135,6 +135,28 @@ func (h *haystack) holding(needle string) iter.Seq[int] {
 	}
 }
 
+// narrowedTo is holding, for needles that contain the query. A rare query costs one pass, however many needles follow.
+func (h *haystack) narrowedTo(query string) func(needle string) iter.Seq[int] {
+	const few = 1000
+	var places []int
+	for place := range h.holding(query) {
+		if places = append(places, place); len(places) > few {
+			return h.holding
+		}
+	}
+	return func(needle string) iter.Seq[int] {
+		return slices.Values(slices.DeleteFunc(slices.Clone(places), func(place int) bool { return !strings.Contains(h.words(place), needle) }))
+	}
+}
+
+func (h *haystack) words(place int) string {
+	from := 0
+	if place > 0 {
+		from = h.ends[place-1]
+	}
+	return h.text.String()[from:h.ends[place]]
+}
+
 // similar yields the places whose names hold the query's letters in order, the likest first.
 func (x *Index) similar(query string) iter.Seq[int] {
 	// Scoring is the costly part. A query that leaves more names than this needs another letter anyway.
@@ -177,12 +199,13 @@ func (x *Index) search(query string) (found []*place, exact bool) {
 	if address, err := netip.ParseAddr(query); err == nil && !strings.HasSuffix(query, ":") {
 		query = address.String()
 	}
+	holding := x.words.narrowedTo(query)
 	if query != "" {
-		take(x.words.holding(fence + query + fence))
+		take(holding(fence + query + fence))
 	}
 	exact = len(found) > 0
-	take(x.words.holding(fence + query))
-	take(x.words.holding(query))
+	take(holding(fence + query))
+	take(holding(query))
 	if len(query) >= shortestID && !strings.ContainsAny(query, ".:") {
 		take(x.ids.holding(query))
 	}

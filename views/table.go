@@ -12,7 +12,8 @@ type rows interface {
 	Move(widget.Motion)
 	Click(line int) (again bool)
 	Rewind()
-	ExpectFilter()
+	Unprepared() bool
+	Prepare()
 	SetFilter(query string)
 	Filter() string
 	Relax() bool

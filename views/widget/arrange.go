@@ -10,23 +10,39 @@ import (
 
 // SetFilter shows only the rows that match, and selects the first of them. Lifting it keeps the selection.
 func (l *List[Row]) SetFilter(query string) {
+	// One more letter can only take rows away, unless it is part of a "project:", of which a row needs only one.
+	narrower := !l.filter.Empty() && strings.HasPrefix(query, l.filter.query) && !strings.Contains(strings.ToLower(query), "project:")
 	l.filter = ParseFilter(query)
 	l.steered = l.filter.Empty()
-	l.sift()
+	switch {
+	case narrower && l.similar && l.filter.loose():
+		l.similar = l.keep(l.shown, l.filter.resembles)
+		l.reselect()
+	case narrower && !l.similar && l.keep(l.shown, l.filter.matches):
+		l.reselect()
+	default:
+		l.sift()
+	}
 	l.Rewind()
 }
 
-// ExpectFilter describes half of the rows, so that a long list's first search does not make one key late.
-func (l *List[Row]) ExpectFilter() {
-	for _, e := range l.all[:len(l.all)/2] {
-		l.words(e)
+// describedAtOnce is as many rows as take well under a millisecond to describe.
+const describedAtOnce = 200
+
+// Unprepared reports whether so many rows lack their words that the first key of a filter would be late.
+func (l *List[Row]) Unprepared() bool { return len(l.all)-l.described > describedAtOnce }
+
+// Prepare describes some more rows. Call it between keys.
+func (l *List[Row]) Prepare() {
+	for end := min(len(l.all), l.described+describedAtOnce); l.described < end; l.described++ {
+		l.words(l.all[l.described])
 	}
 }
 
 // ForgetWords is for rows whose words can change while the rows do not. The next Set describes them again.
 func (l *List[Row]) ForgetWords() {
 	for _, e := range l.all {
-		e.words = nil
+		e.words = Words{}
 	}
 }
 

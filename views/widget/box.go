@@ -29,9 +29,14 @@ func (p *Painter) Box(title string, lines []Line, width int) string {
 	return top + "\n" + p.pane.BorderTop(false).Render(p.Paint(fitted(lines, width)...))
 }
 
-// Beside puts a box to the right of lines of a given width.
+// Beside puts a box to the right of as many lines of a given width.
+// Lip Gloss's JoinHorizontal would measure every line again, which doubles the cost of a frame.
 func (p *Painter) Beside(lines []Line, width int, box string) string {
-	return lipgloss.JoinHorizontal(lipgloss.Top, p.Paint(fitted(lines, width)...), box)
+	rows := strings.Split(box, "\n")
+	for i, line := range fitted(lines, width) {
+		rows[i] = p.Paint(line) + rows[i]
+	}
+	return strings.Join(rows, "\n")
 }
 
 // Overlay dims the lines, and lays a box over them near the top, where it stays put as its height changes.

@@ -15,8 +15,12 @@ type Words struct {
 	Rest string
 }
 
-func (w Words) lower() *Words {
-	return &Words{Name: strings.ToLower(w.Name), Project: strings.ToLower(w.Project), Rest: strings.ToLower(w.Rest)}
+// lower returns the words in lower case and in one piece of memory, with Rest holding them all, so that one search will do.
+func (w Words) lower() Words {
+	all := strings.ToLower(w.Name + "\n" + w.Project + "\n" + w.Rest)
+	name, rest, _ := strings.Cut(all, "\n")
+	project, _, _ := strings.Cut(rest, "\n")
+	return Words{Name: name, Project: project, Rest: all}
 }
 
 // Filter is a parsed query: every word must occur, and project:NAME narrows it to a project.
@@ -42,24 +46,17 @@ func ParseFilter(query string) Filter {
 // Empty reports whether the filter lets everything through.
 func (f Filter) Empty() bool { return len(f.terms)+len(f.projects) == 0 }
 
-// find returns the matching rows. If there is none, it returns those whose names are similar, and says so.
-func (f Filter) find(rows int, words func(int) *Words) (matches []int, similar bool) {
-	var inProject []int
-	for i := range rows {
-		w := words(i)
-		if len(f.projects) > 0 && !slices.ContainsFunc(f.projects, func(p string) bool { return strings.Contains(w.Project, p) }) {
-			continue
-		}
-		inProject = append(inProject, i)
-		if !slices.ContainsFunc(f.terms, w.lacks) {
-			matches = append(matches, i)
-		}
-	}
-	if len(matches) > 0 || len(f.terms) != 1 || !LooksLikeName(f.terms[0]) {
-		return matches, false
-	}
-	matches = slices.DeleteFunc(inProject, func(i int) bool { return !HasInOrder(words(i).Name, f.terms[0]) })
-	return matches, len(matches) > 0
+func (f Filter) matches(w *Words) bool {
+	return f.inProject(w) && !slices.ContainsFunc(f.terms, w.lacks)
+}
+
+// loose reports whether similar names may stand in when nothing matches.
+func (f Filter) loose() bool { return len(f.terms) == 1 && LooksLikeName(f.terms[0]) }
+
+func (f Filter) resembles(w *Words) bool { return f.inProject(w) && HasInOrder(w.Name, f.terms[0]) }
+
+func (f Filter) inProject(w *Words) bool {
+	return len(f.projects) == 0 || slices.ContainsFunc(f.projects, func(p string) bool { return strings.Contains(w.Project, p) })
 }
 
 // HasInOrder reports whether a name holds a word's letters in order. It is a fuzzy match without the cost of a score.
@@ -74,9 +71,7 @@ func HasInOrder(name, word string) bool {
 	return true
 }
 
-func (w *Words) lacks(term string) bool {
-	return !strings.Contains(w.Name, term) && !strings.Contains(w.Rest, term) && !strings.Contains(w.Project, term)
-}
+func (w *Words) lacks(term string) bool { return !strings.Contains(w.Rest, term) }
 
 // LooksLikeName reports whether a word may be matched loosely. A part of an address may not.
 func LooksLikeName(word string) bool {

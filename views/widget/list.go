@@ -25,6 +25,8 @@ type List[Row comparable] struct {
 	known      map[Row]*entry[Row]
 	all, shown []*entry[Row]
 	generation int
+	// described is how far Prepare has come through all.
+	described int
 
 	filter     Filter
 	similar    bool
@@ -46,7 +48,7 @@ type List[Row comparable] struct {
 type entry[Row any] struct {
 	row        Row
 	id         string
-	words      *Words
+	words      Words // in lower case; zero until it is asked for
 	generation int
 }
 
@@ -80,6 +82,9 @@ func (l *List[Row]) Set(rows iter.Seq[Row]) {
 		l.all = fresh
 	} else {
 		l.all = merge(l.all, fresh, compare)
+		if len(fresh) > len(l.all)/2 {
+			l.described = 0
+		}
 	}
 	l.sift()
 }
@@ -123,20 +128,28 @@ func (l *List[Row]) comparison() func(a, b *entry[Row]) int {
 
 // sift applies the filter, and finds the selected object again.
 func (l *List[Row]) sift() {
-	l.shown, l.similar = l.shown[:0], false
-	candidates := l.all
-	if l.faultsOnly {
-		candidates = slices.DeleteFunc(slices.Clone(l.all), func(e *entry[Row]) bool { return !l.Faulty(e.row) })
-	}
+	l.similar = false
 	if l.filter.Empty() {
-		l.shown = append(l.shown, candidates...)
-	} else {
-		var matches []int
-		matches, l.similar = l.filter.find(len(candidates), func(i int) *Words { return l.words(candidates[i]) })
-		for _, i := range matches {
-			l.shown = append(l.shown, candidates[i])
+		l.keep(l.all, nil)
+	} else if !l.keep(l.all, l.filter.matches) && l.filter.loose() {
+		l.similar = l.keep(l.all, l.filter.resembles)
+	}
+	l.reselect()
+}
+
+// keep shows those of the candidates whose words pass a test, if there is one, and reports whether any does.
+// It allocates nothing, and the candidates may be the rows that are shown.
+func (l *List[Row]) keep(candidates []*entry[Row], passes func(*Words) bool) bool {
+	l.shown = l.shown[:0]
+	for _, e := range candidates {
+		if (!l.faultsOnly || l.Faulty(e.row)) && (passes == nil || passes(l.words(e))) {
+			l.shown = append(l.shown, e)
 		}
 	}
+	return len(l.shown) > 0
+}
+
+func (l *List[Row]) reselect() {
 	if at := l.find(l.selected); at >= 0 {
 		l.cursor.Index = at
 	}
@@ -148,10 +161,10 @@ func (l *List[Row]) sift() {
 }
 
 func (l *List[Row]) words(e *entry[Row]) *Words {
-	if e.words == nil {
+	if e.words.Rest == "" {
 		e.words = l.Describe(e.row).lower()
 	}
-	return e.words
+	return &e.words
 }
 
 func (l *List[Row]) find(id string) int {

@@ -88,3 +88,42 @@ func TestNaturalIsAnOrder(t *testing.T) {
 		}
 	})
 }
+
+func TestTypingAFilterShowsWhatPastingItWould(t *testing.T) {
+	things := []*thing{{name: "shop", project: "a"}, {name: "sheep", project: "b"}, {name: "soap-1", project: "ab"}, {name: "project", project: "p"}}
+	rapid.Check(t, func(t *rapid.T) {
+		typed, query := thingList(things...), ""
+		for _, key := range rapid.SliceOf(rapid.SampledFrom([]string{"s", "h", "o", "p", "a", "1", " ", ":", "project"})).Draw(t, "keys") {
+			query += key
+			typed.SetFilter(query)
+			pasted := thingList(things...)
+			if pasted.SetFilter(query); shownNames(typed) != shownNames(pasted) {
+				t.Fatalf("%q shows %q when typed, and %q when pasted", query, shownNames(typed), shownNames(pasted))
+			}
+		}
+	})
+}
+
+func TestTheSelectionShowsWholeAmongTallRows(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		things := make([]*thing, 20)
+		for i := range things {
+			things[i] = &thing{name: fmt.Sprintf("<%d>", i), rank: rapid.IntRange(1, 4).Draw(t, "lines")}
+		}
+		list, height := thingList(things...), rapid.IntRange(4, 12).Draw(t, "height")
+		list.Lines = func(t *thing, _ int) []Line { return slices.Repeat([]Line{Plain(t.name)}, t.rank) }
+		for _, motion := range rapid.SliceOf(rapid.SampledFrom([]Motion{{Rows: 1}, {Rows: -1}, {Pages: 1}, {Pages: -1}, ToBottom})).Draw(t, "moves") {
+			list.Move(motion)
+			lines := list.Draw(20, height)
+			selected, _ := list.Selected()
+			shown := strings.Count(fmt.Sprint(lines), selected.name)
+			if len(lines) > height || shown != selected.rank {
+				t.Fatalf("%d of the selection's %d lines show, in %d lines of %d", shown, selected.rank, len(lines), height)
+			}
+			at := slices.IndexFunc(lines, func(line Line) bool { return strings.Contains(line.String(), selected.name) })
+			if !list.Click(at + shown - 1) {
+				t.Fatal("a click on the selection's last line chose another row")
+			}
+		}
+	})
+}

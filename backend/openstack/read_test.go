@@ -109,12 +109,14 @@ func TestDirectoryAndPorts(t *testing.T) {
 	f.answer("/v3/projects", http.StatusForbidden, "")
 	f.list("/v3/auth/projects", `{"id": "q", "name": "other"}`)
 	f.list(neutron+"networks", `{"id": "n"}`)
+	f.answer("GET "+neutron+"security-groups", http.StatusOK, `{"security_groups": [{"id": "g", "name": "web"}]}`)
 	f.list(neutron+"subnets", `{"id": "s", "name": "app", "cidr": "pending"}`)
 	f.list(neutron+"ports", `{"id": "web"}`)
 	client := connect(t, f.options())
 	equal(t, "directory", must(client.Directory(t.Context())), api.Directory{
-		Projects: []api.Project{{ID: "q", Name: "other"}, {ID: "p", Name: "shop"}},
-		Networks: []api.Network{{ID: "n"}}, Subnets: []api.Subnet{{ID: "s", Name: "app"}},
+		SecurityGroups: []api.SecurityGroup{{ID: "g", Name: "web"}},
+		Projects:       []api.Project{{ID: "q", Name: "other"}, {ID: "p", Name: "shop"}},
+		Networks:       []api.Network{{ID: "n"}}, Subnets: []api.Subnet{{ID: "s", Name: "app"}},
 	})
 	equal(t, "no networks", len(must(client.Ports(t.Context()))), 0)
 	var networks []api.ID

@@ -50,6 +50,8 @@ const (
 type VIP struct {
 	Address netip.Addr
 	Role    VIPRole
+	// Port is the port that reserves it, and Network where it lives. Either may be unknown, and a floating IP has no port.
+	Port, Network api.ID
 }
 
 // Listener is a port of a load balancer. Its settings are the API's where known, else OVN's.
@@ -106,6 +108,8 @@ type Member struct {
 	Pool    *Pool
 	Address netip.AddrPort
 	Subnet  api.ID
+	// Network is its subnet's, if that is known.
+	Network api.ID
 	Asked   *api.Member // nil until the pool's members have been read
 	InOVN   bool
 	// Cached is the provider's neutron:member_status. It decides what the next rebuild of vips serves, and no more.
@@ -134,6 +138,8 @@ type Row struct {
 	Frontends []*Frontend // by VIP
 	Checks    []*Check
 	Mappings  []*Mapping // by address
+	// Networks and Routers are where it is attached.
+	Networks, Routers []api.ID
 	// MonitorIDs is octavia:healthmonitors.
 	MonitorIDs []api.ID
 	// Legible is false if a part of the row could not be parsed. No mapping of such a row counts as surplus.
@@ -151,6 +157,8 @@ type Frontend struct {
 type Backend struct {
 	Address  netip.AddrPort
 	Frontend *Frontend
+	// Port is its member's, if that is known.
+	Port     api.ID
 	Probe    ProbeState
 	ProbeRow *row.Probe
 	// Prober is the chassis that should send its probes, where that is known.
@@ -199,6 +207,35 @@ func (b *Balancer) AllMembers() iter.Seq[*Member] {
 			}
 		}
 	}
+}
+
+func (b *Balancer) backends() iter.Seq[*Backend] {
+	return func(yield func(*Backend) bool) {
+		for _, r := range b.Rows {
+			for _, frontend := range r.Frontends {
+				for _, backend := range frontend.Backends {
+					if !yield(backend) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// Health weighs the member's traffic against what is asked of it.
+func (m *Member) Health() Health {
+	switch {
+	case m.Traffic == Unsure:
+		return Unknown
+	case m.Traffic == Yes && m.Wanted:
+		return Good
+	case m.Traffic == Yes:
+		return Degraded
+	case m.Wanted:
+		return Down
+	}
+	return Idle
 }
 
 // Pool returns the pool with this id, or nil.

@@ -11,12 +11,15 @@ import (
 // Builder gathers rows and records, and derives snapshots from them. It is not safe for concurrent use.
 type Builder struct {
 	graph
-	north   northTables
-	south   southTables
-	asked   askedTables
-	tracks  sessionTracks
-	chassis chassisTable
-	peers   peerTable
+	north    northTables
+	south    southTables
+	asked    askedTables
+	tracks   sessionTracks
+	chassis  chassisTable
+	peers    peerTable
+	topology topology
+	// paths is the snapshot that is being made, as the evaluator sees it.
+	paths *lookup
 
 	sources Sources
 	northd  Version
@@ -66,17 +69,21 @@ type loadState struct {
 }
 
 type common struct {
-	current  bool // the kind's own northbound part is live
-	complete bool // every northbound part has loaded
-	ports    bool // the switches and their ports have loaded
-	api      row.LinkState
-	admin    bool
+	current    bool // the kind's own northbound part is live
+	complete   bool // every northbound part has loaded
+	ports      bool // the switches and their ports have loaded
+	paths      bool // every northbound part is live
+	bound      bool // the ports' bindings are live
+	southStale bool
+	api        row.LinkState
+	admin      bool
 }
 
 func (b *Builder) noteLoaded() {
 	nb, sb := b.sources.NB, b.sources.SB
 	shared := common{
 		complete: nb.Loaded.Has(row.PartsNorth), ports: nb.Loaded.Has(row.PartSwitches),
+		paths: nb.Current(row.PartsNorth), bound: sb.Current(row.PartHosting | row.PartPorts), southStale: sb.State == row.Stale,
 		api: b.sources.API.State, admin: b.sources.API.Identity.Admin(),
 	}
 	var next loadState
@@ -110,9 +117,11 @@ func (b *Builder) Snapshot(now time.Time) *Snapshot {
 		NorthdLag: b.northdLag(),
 	}
 	b.deriveChassis(next)
+	next.peersDown, b.paths = b.peers.witnesses, newLookup(next, &b.topology, &b.graph)
 	for _, kind := range listedKinds {
 		kind.refresh(b, next)
 	}
+	next.topology, b.paths = b.topology.share(), nil
 	next.Unattached = b.deriveUnattached()
 	next.Mismatch, next.Events = b.mismatch(), slices.Clip(b.events)
 	b.reading = b.reading[:0]

@@ -87,6 +87,9 @@ func difference(path string, a, b reflect.Value, seen map[[2]uintptr]bool) strin
 		seen[pair] = true
 		return difference(path, a.Elem(), b.Elem(), seen)
 	case reflect.Struct:
+		if strings.HasPrefix(a.Type().Name(), "sharedMap[") {
+			return "" // the paths that are followed through it are compared
+		}
 		for i := range a.NumField() {
 			if name := a.Type().Field(i).Name; !slices.Contains(ofTheMoment, name) {
 				if found := difference(path+"."+name, a.Field(i), b.Field(i), seen); found != "" {

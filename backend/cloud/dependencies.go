@@ -2,6 +2,7 @@ package cloud
 
 import (
 	"hash/maphash"
+	"net/netip"
 	"slices"
 	"time"
 
@@ -17,7 +18,7 @@ type topic uint64
 type index uint8
 
 const (
-	aboutSwitchPort index = iota // the switch port with this name
+	aboutSwitchPort index = iota // the switch port with this name: its rows, its groups and its binding
 	aboutNetwork                 // a network's name and physical network
 	aboutPorts                   // a network's ports
 	aboutSubnet                  // which network a subnet is on, and whether anything probes or routes through it
@@ -25,15 +26,27 @@ const (
 	aboutRouter                  // the router with this id
 	aboutHosting                 // a router port's binding and sessions
 	aboutChassis
-	aboutPortBinding // the binding of the switch port with this name
-	aboutPeer        // whether BFD shows this address to be down
-	aboutAttachment  // the switches and routers that hold a load balancer's row
+	aboutPeer          // whether BFD shows this address to be down
+	aboutWiring        // a network's subnets, interfaces and rules
+	aboutOwners        // the ports that have an address on a network
+	aboutServed        // the load balancer rows at an address of a network or a router
+	aboutRules         // a port group's ACLs
+	aboutAddressSet    // an address set, or the addresses of a port group's ports
+	aboutNeighbours    // a router port's MAC bindings
+	aboutDerivedRouter // all that is derived of the router with this id
+	aboutAttachment    // the switches and routers that hold a load balancer's row
 )
 
 var topicSeed = maphash.MakeSeed()
 
 func about[Name ~string](kind index, name Name) topic {
 	return topic(maphash.String(topicSeed, string(name)) + uint64(kind))
+}
+
+// aboutAddress is the routers that answer on an outside address.
+func aboutAddress(address netip.Addr) topic {
+	bytes := address.As16()
+	return aboutRow(bytes)
 }
 
 func aboutRow(id row.UUID) topic { return topic(maphash.Bytes(topicSeed, id[:])) }
@@ -61,7 +74,7 @@ type graph struct {
 func newGraph() graph {
 	g := graph{nodes: map[Kind]map[api.ID]*node{}, readers: map[topic][]*node{}, dirty: map[Kind][]*node{}}
 	for _, listed := range listedKinds {
-		g.nodes[listed.kind] = map[api.ID]*node{}
+		g.nodes[listed.name()] = map[api.ID]*node{}
 	}
 	return g
 }

@@ -45,6 +45,7 @@ func (b *Builder) deriveBalancer(n *node) *Balancer {
 		j.judgeMembers()
 		j.compare()
 	}
+	j.followPaths()
 	j.judge()
 	return j.lb
 }
@@ -60,12 +61,12 @@ func (j *joining) addAsked(tree *api.BalancerTree) {
 	if tree.Provider != api.ProviderOVN {
 		lb.Origin = OtherProvider
 	}
-	j.addVIP(VIP{tree.VIP, MainVIP})
+	j.addVIP(VIP{Address: tree.VIP, Role: MainVIP})
 	for _, vip := range tree.AdditionalVIPs {
-		j.addVIP(VIP{vip.Address, AdditionalVIP})
+		j.addVIP(VIP{Address: vip.Address, Role: AdditionalVIP})
 	}
 	for _, floating := range tree.FloatingIPs {
-		j.addVIP(VIP{floating.Address, FloatingVIP})
+		j.addVIP(VIP{Address: floating.Address, Role: FloatingVIP})
 	}
 	lb.Pending = tree.Busy()
 	for i := range tree.Pools {
@@ -103,7 +104,9 @@ func manager(record api.LoadBalancer) string {
 }
 
 func (j *joining) addVIP(vip VIP) {
-	if vip.Address.IsValid() && !slices.ContainsFunc(j.lb.VIPs, func(known VIP) bool { return known.Address == vip.Address }) {
+	if i := slices.IndexFunc(j.lb.VIPs, func(known VIP) bool { return known.Address == vip.Address }); i >= 0 {
+		j.lb.VIPs[i].Port = cmp.Or(j.lb.VIPs[i].Port, vip.Port)
+	} else if vip.Address.IsValid() {
 		j.lb.VIPs = append(j.lb.VIPs, vip)
 	}
 }
@@ -143,7 +146,7 @@ func (j *joining) addRow(source *parsedRow) {
 	if source.origin != OVNProvider {
 		lb.Origin, lb.Name = source.origin, text.Name(source.raw.Name)
 		for _, frontend := range r.Frontends {
-			j.addVIP(VIP{frontend.VIP.Addr(), MainVIP})
+			j.addVIP(VIP{Address: frontend.VIP.Addr(), Role: MainVIP})
 		}
 		return
 	}

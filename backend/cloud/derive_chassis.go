@@ -48,7 +48,8 @@ func newChassisTable() chassisTable {
 	}
 }
 
-func (b *Builder) indexChassis(_ row.UUID, old, now *row.Chassis) {
+func (b *Builder) indexChassis(id row.UUID, old, now *row.Chassis) {
+	b.indexChassisName(id, now)
 	wasEmpty := len(b.chassis.rows) == 0
 	reindex(b.chassis.rows, b.chassis.changed, old, now, func(chassis *row.Chassis) text.Name { return text.Name(chassis.Name) })
 	if wasEmpty != (len(b.chassis.rows) == 0) {
@@ -98,7 +99,7 @@ func (b *Builder) countBound(binding *row.PortBinding, delta int) {
 	if tally(b.chassis.bound, binding.Chassis, delta) {
 		b.chassis.changed[b.chassisName(binding.Chassis)] = true
 	}
-	if port := b.north.portByName[api.ID(binding.Port)]; port != nil {
+	if port := b.topology.portByName.get(api.ID(binding.Port)); port != nil {
 		b.noteExternal(b.north.details[port.UUID])
 	}
 }

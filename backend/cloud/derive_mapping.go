@@ -52,6 +52,11 @@ func (j *joining) deriveMappings(r *Row, source *parsedRow) {
 	for _, member := range members {
 		member.Mapping = byAddress[member.Address.Addr()]
 		member.Target = j.target(member, source)
+		for _, listener := range member.Pool.Listeners {
+			for backend := range j.backendsOf(member, listener) {
+				backend.Port = member.Target.Port
+			}
+		}
 		if member.Mapping != nil {
 			member.Mapping.Sharers++
 		}
@@ -95,7 +100,7 @@ func (j *joining) judgeMapping(m *Mapping, r *Row, source *parsedRow) {
 	case m.Want.Port != "" && m.Want.Port != m.Have.Port, m.Want.Obstacle == NoPort && !j.holds(port, m.Address):
 		m.State = MappingWrongPort
 	default:
-		m.State = j.judgeSource(m, j.north.networkOfPort[port.UUID], source)
+		m.State = j.judgeSource(m, j.networkOfPort(port.UUID), source)
 	}
 }
 
@@ -116,7 +121,7 @@ func (m *Mapping) chooseTarget() {
 
 // holds reports whether a port has an address, on whichever network it is.
 func (j *joining) holds(port *row.SwitchPort, address netip.Addr) bool {
-	ports := j.readPorts(j.north.networkOfPort[port.UUID])
+	ports := j.readPorts(j.networkOfPort(port.UUID))
 	return ports != nil && slices.Contains(ports.hosts, host{address: address, port: api.ID(port.Name)})
 }
 
@@ -150,6 +155,7 @@ func (j *joining) target(member *Member, source *parsedRow) Target {
 	if ports == nil {
 		return Target{Obstacle: UnknownNetwork}
 	}
+	member.Network = neutronID(ports.raw.Name)
 	target := Target{Obstacle: NoPort}
 	for _, h := range ports.hosts {
 		switch {

@@ -172,11 +172,12 @@ func (b *Builder) deriveNetwork(n *node) *Network {
 			network.OrphanQoS = append(network.OrphanQoS, rule)
 		}
 	}
+	b.wire(network)
 	return network
 }
 
 // switchPort returns the switch port with this name, or nil, and notes the dependency.
 func (b *Builder) switchPort(name api.ID) *row.SwitchPort {
 	b.read(about(aboutSwitchPort, name))
-	return b.north.portByName[name]
+	return b.topology.portByName.get(name)
 }

@@ -68,6 +68,7 @@ func (b *Builder) deriveRouter(n *node) *Router {
 	}
 	r.addSessions()
 	r.addRoutes()
+	r.addNATs()
 	r.inferFlags()
 	r.compare()
 	r.judge()
@@ -123,6 +124,7 @@ func (r *routing) addRows(raw *row.Router) {
 	}
 	for _, port := range readRows(&r.graph, r.north.routerPorts, raw.Ports) {
 		r.addPort(port)
+		r.addPlug(port)
 	}
 	router.NATs = readRows(&r.graph, r.north.nats, raw.NATs)
 	for _, id := range raw.LoadBalancers {
@@ -253,7 +255,8 @@ func (r *routing) addRoutes() {
 		for _, raw := range readRows(&r.graph, r.north.routes, router.Raw.Routes) {
 			r.addRoute(raw)
 		}
-		for _, policy := range readRows(&r.graph, r.north.policies, router.Raw.Policies) {
+		router.policies = readRows(&r.graph, r.north.policies, router.Raw.Policies)
+		for _, policy := range router.policies {
 			for _, bfd := range policy.BFDs {
 				if session := r.session(bfd); session != nil {
 					session.Used = Yes

@@ -87,7 +87,7 @@ func (j *joining) judgeProbed(backend *Backend, mapping *Mapping, protocol api.P
 	probe := j.probe(mapping.Have.Port, backend.Address, protocol)
 	if backend.ProbeRow = probe; probe != nil {
 		if backend.Prober = text.Name(probe.Chassis); backend.Prober == "" { // the column came with OVN 24.03
-			j.read(about(aboutPortBinding, mapping.Have.Port))
+			j.read(about(aboutSwitchPort, mapping.Have.Port))
 			backend.Prober = j.boundTo(mapping.Have.Port)
 		}
 	}

@@ -118,18 +118,24 @@ func (p *parsedRow) parseFrontends() {
 
 func (p *parsedRow) parseVIPs() {
 	for _, source := range []struct {
-		key  string
-		role VIPRole
+		key, ports string
+		role       VIPRole
 	}{
-		{"neutron:vip", MainVIP}, {"neutron:additional_vips", AdditionalVIP},
-		{"neutron:vip_fip", FloatingVIP}, {"neutron:additional_vip_fips", FloatingVIP},
+		{"neutron:vip", "neutron:vip_port_id", MainVIP}, {"neutron:additional_vips", "neutron:additional_vip_port_ids", AdditionalVIP},
+		{"neutron:vip_fip", "", FloatingVIP}, {"neutron:additional_vip_fips", "", FloatingVIP},
 	} {
-		for _, word := range commaList(p.raw.ExternalIDs[source.key]) {
-			if address, ok := parseAddress(word); ok {
-				p.vips = append(p.vips, VIP{address, source.role})
-			} else {
+		ports := commaList(p.raw.ExternalIDs[source.ports])
+		for i, word := range commaList(p.raw.ExternalIDs[source.key]) {
+			address, ok := parseAddress(word)
+			if !ok {
 				p.problem(source.key, word)
+				continue
 			}
+			vip := VIP{Address: address, Role: source.role}
+			if i < len(ports) {
+				vip.Port = api.ID(ports[i])
+			}
+			p.vips = append(p.vips, vip)
 		}
 	}
 }

@@ -74,7 +74,7 @@ func TestARowWithEveryKey(t *testing.T) {
 	if len(p.problems) > 0 || p.origin != OVNProvider || p.owner != "lb" || p.protocol != api.TCP || p.enabled {
 		t.Errorf("got %+v", p)
 	}
-	vip := func(address string, role VIPRole) VIP { return VIP{netip.MustParseAddr(address), role} }
+	vip := func(address string, role VIPRole) VIP { return VIP{Address: netip.MustParseAddr(address), Role: role} }
 	if !slices.Equal(p.vips, []VIP{
 		vip("10.0.0.100", MainVIP), vip("fd00::100", AdditionalVIP), vip("10.0.1.100", AdditionalVIP),
 		vip("192.0.2.1", FloatingVIP), vip("192.0.2.2", FloatingVIP),

@@ -21,7 +21,10 @@ type Router struct {
 	Interfaces []Interface
 	Routes     []*Route
 	NATs       []*row.NAT
-	Sessions   []*Session
+	// FloatingIPs is ordered by address. Forwardings lists the load balancers that are its port forwardings.
+	FloatingIPs []*FloatingIP
+	Forwardings []api.ID
+	Sessions    []*Session
 	// ECMP, BFD and SNAT are the API's flags, or without the API, what OVN's rows show.
 	ECMP, BFD, SNAT Answer
 	// Pinned is options:chassis: the one chassis that runs a router whose external network is tunnelled.
@@ -31,6 +34,11 @@ type Router struct {
 	Balancers []api.ID
 	// Headless is whether Neutron lists gateways but no first gateway. It then refuses to add any.
 	Headless bool
+
+	plugs    []plug
+	policies []*row.Policy
+	// outside lists, in order, the addresses that it answers on outside.
+	outside []netip.Addr
 }
 
 // Interface is a router's port on a tenant network.
@@ -158,6 +166,8 @@ type Network struct {
 	MetadataPorts int
 	// OrphanQoS lists the routers' QoS rules whose gateway port is gone.
 	OrphanQoS []*row.QoS
+
+	wiring wiring
 }
 
 // ProbePort is the source port of a subnet's health checks.

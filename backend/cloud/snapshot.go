@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"ovnsight/backend/api"
+	"ovnsight/backend/text"
 	"ovnsight/ovn/row"
 )
 
@@ -38,6 +39,9 @@ type Snapshot struct {
 	Events []Event
 	// Mismatch says why the API and the OVN databases are plainly different clouds; it is empty otherwise.
 	Mismatch string
+
+	topology  topology
+	peersDown map[Peer]text.Name
 }
 
 // Access is what the southbound database lets a chassis write.

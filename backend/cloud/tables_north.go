@@ -13,21 +13,27 @@ import (
 
 // northTables holds the northbound rows, and the indexes that derivation reads.
 type northTables struct {
-	global       row.Table[row.Global]
-	balancerRows row.Table[row.LoadBalancer]
-	checks       row.Table[row.HealthCheck]
-	routers      row.Table[row.Router]
-	bfds         row.Table[row.BFD]
-	routerPorts  row.Table[row.RouterPort]
-	routes       row.Table[row.Route]
-	policies     row.Table[row.Policy]
-	nats         row.Table[row.NAT]
-	ranks        row.Table[row.RankedChassis] // both Gateway_Chassis and HA_Chassis
-	groups       row.Table[row.ChassisGroup]
-	qos          row.Table[row.QoS]
-	switches     row.Table[row.Switch]
-	switchPorts  row.Table[row.SwitchPort]
-	details      row.Table[row.PortDetail]
+	global         row.Table[row.Global]
+	balancerRows   row.Table[row.LoadBalancer]
+	checks         row.Table[row.HealthCheck]
+	routers        row.Table[row.Router]
+	bfds           row.Table[row.BFD]
+	routerPorts    row.Table[row.RouterPort]
+	routes         row.Table[row.Route]
+	policies       row.Table[row.Policy]
+	nats           row.Table[row.NAT]
+	ranks          row.Table[row.RankedChassis] // both Gateway_Chassis and HA_Chassis
+	groups         row.Table[row.ChassisGroup]
+	qos            row.Table[row.QoS]
+	switches       row.Table[row.Switch]
+	switchPorts    row.Table[row.SwitchPort]
+	details        row.Table[row.PortDetail]
+	labels         row.Table[row.PortLabel]
+	portGroups     row.Table[row.PortGroup]
+	acls           row.Table[row.ACL]
+	aclLabels      row.Table[row.ACLLabel]
+	addressSets    row.Table[row.AddressSet]
+	balancerGroups row.Table[row.BalancerGroup]
 
 	// loadedAt is when the last of the parts that the API is compared with arrived.
 	loadedAt time.Time
@@ -38,9 +44,13 @@ type northTables struct {
 	routerPortNames  map[string]int
 	routerPortByName map[string]*row.RouterPort
 	switchByNetwork  map[api.ID]*row.Switch
-	portByName       map[api.ID]*row.SwitchPort
-	networkOfPort    map[row.UUID]api.ID
-	// holders lists the networks and routers that each load balancer row is attached to.
+	// plugs holds the switch port that each router port, by name, is plugged into.
+	plugs        map[string]*row.SwitchPort
+	routerOfPort map[row.UUID]api.ID
+	groupsOfACL  map[row.UUID][]string
+	// staleGroups holds the latest rows of the port groups that the update at hand has changed; nil for one that is gone.
+	staleGroups map[string]*row.PortGroup
+	// holders lists the networks, routers and groups of load balancers that each load balancer row is attached to.
 	holders map[row.UUID][]holder
 	// subnetNetworks lists the networks that router ports place each subnet on.
 	subnetNetworks map[api.ID]map[api.ID]int
@@ -51,7 +61,7 @@ type northTables struct {
 }
 
 type holder struct {
-	kind Kind
+	kind Kind // empty for a group
 	id   api.ID
 }
 
@@ -59,8 +69,9 @@ func newNorthTables() northTables {
 	return northTables{
 		parsed: row.Table[parsedRow]{}, rowsByBalancer: map[api.ID][]*parsedRow{}, routerByID: map[api.ID]*row.Router{},
 		routerPortNames: map[string]int{}, routerPortByName: map[string]*row.RouterPort{},
-		switchByNetwork: map[api.ID]*row.Switch{}, portByName: map[api.ID]*row.SwitchPort{},
-		networkOfPort: map[row.UUID]api.ID{}, holders: map[row.UUID][]holder{}, subnetNetworks: map[api.ID]map[api.ID]int{},
+		switchByNetwork: map[api.ID]*row.Switch{}, plugs: map[string]*row.SwitchPort{},
+		routerOfPort: map[row.UUID]api.ID{}, groupsOfACL: map[row.UUID][]string{}, staleGroups: map[string]*row.PortGroup{},
+		holders: map[row.UUID][]holder{}, subnetNetworks: map[api.ID]map[api.ID]int{},
 		probedSubnets: map[api.ID]int{}, routedSubnets: map[api.ID]int{}, networks: map[api.ID]*networkPorts{},
 	}
 }
@@ -71,6 +82,7 @@ func (b *Builder) North(update row.Update, now time.Time) {
 	changes, t := &update.Changes, &b.north
 	store(b, &t.global, changes.Global, b.indexGlobal)
 	store(b, &t.balancerRows, changes.LoadBalancers, b.indexBalancerRow)
+	store(b, &t.balancerGroups, changes.BalancerGroups, b.indexBalancerGroup)
 	store(b, &t.checks, changes.HealthChecks, func(id row.UUID, _, _ *row.HealthCheck) { b.edit(id, KindBalancer) })
 	store(b, &t.routers, changes.Routers, b.indexRouter)
 	store(b, &t.routerPorts, changes.RouterPorts, b.indexRouterPort)
@@ -84,10 +96,14 @@ func (b *Builder) North(update row.Update, now time.Time) {
 	store(b, &t.qos, changes.QoS, nil)
 	store(b, &t.switches, changes.Switches, b.indexSwitch)
 	store(b, &t.switchPorts, changes.SwitchPorts, b.indexSwitchPort)
-	store(b, &t.details, changes.PortDetails, func(id row.UUID, old, now *row.PortDetail) {
-		b.portsChanged(t.networkOfPort[id], true)
-		b.noteExternal(old, now)
-	})
+	store(b, &t.details, changes.PortDetails, b.indexDetail)
+	store(b, &t.labels, changes.PortLabels, b.indexLabel)
+	store(b, &t.portGroups, changes.PortGroups, b.indexGroup)
+	store(b, &t.acls, changes.ACLs, b.indexACL)
+	store(b, &t.aclLabels, changes.ACLLabels, b.indexRuleID)
+	store(b, &t.addressSets, changes.AddressSets, b.indexAddressSet)
+	b.refreshGroups()
+	update.Link.Loaded |= b.sources.NB.Loaded & row.PartNames // they may have come by a connection of their own
 	if arrived := update.Link.Loaded &^ b.sources.NB.Loaded; arrived&(row.PartBalancers|row.PartBFD) != 0 {
 		t.loadedAt = now
 		b.markAll(KindBalancer)
@@ -131,30 +147,34 @@ func (b *Builder) indexGlobal(row.UUID, *row.Global, *row.Global) {
 
 func (b *Builder) indexBalancerRow(id row.UUID, old, now *row.LoadBalancer) {
 	t := &b.north
-	var owner api.ID
+	var before *parsedRow
 	if old != nil {
 		parsed := t.parsed[id]
+		b.indexServed(parsed, false)
 		delete(t.parsed, id)
 		unlist(t.rowsByBalancer, parsed.owner, parsed)
 		defer b.countProbed(parsed, -1) // after the new row is counted, so that no count passes through zero
 		b.edited(b.stir(KindBalancer, parsed.owner), row.PartBalancers)
-		owner = parsed.owner
+		before = parsed
 	}
 	if now != nil {
 		parsed := parseRow(now)
 		t.parsed[id] = parsed
+		b.indexServed(parsed, true)
 		t.rowsByBalancer[parsed.owner] = append(t.rowsByBalancer[parsed.owner], parsed)
 		b.countProbed(parsed, 1)
 		b.edited(b.stir(KindBalancer, parsed.owner), row.PartBalancers)
 		if old != nil {
 			b.noteMappings(parsed.owner, old.Mappings, now.Mappings)
 		}
-		if owner == parsed.owner {
+		if before != nil && before.owner == parsed.owner && slices.Equal(before.addresses(), parsed.addresses()) {
 			return
 		}
 	}
 	for _, h := range t.holders[id] {
-		b.stir(h.kind, h.id)
+		if h.kind == KindRouter {
+			b.stir(h.kind, h.id)
+		}
 	}
 }
 
@@ -185,6 +205,7 @@ func routerID(router *row.Router) api.ID {
 }
 
 func (b *Builder) indexRouter(_ row.UUID, old, now *row.Router) {
+	b.indexRouterPorts(old, now)
 	for _, router := range []*row.Router{old, now} {
 		if router == nil {
 			continue
@@ -208,6 +229,7 @@ func (b *Builder) attach(h holder, rows []row.UUID, attached bool) {
 		} else {
 			unlist(b.north.holders, id, h)
 		}
+		b.serve(h.id, b.north.parsed[id], attached)
 		b.touch(aboutRow(id) + topic(aboutAttachment))
 	}
 }
@@ -218,6 +240,10 @@ func (b *Builder) indexRouterPort(id row.UUID, old, now *row.RouterPort) {
 	}
 	if now != nil {
 		b.north.routerPortByName[now.Name] = now
+	}
+	if old == nil || now == nil || old.Name != now.Name || !slices.Equal(old.Networks, now.Networks) || isGatewayPort(old) != isGatewayPort(now) {
+		b.replug(old)
+		b.replug(now)
 	}
 	b.chassis.placementChanged = b.chassis.placementChanged || (old != nil && isGatewayPort(old)) || (now != nil && isGatewayPort(now))
 	if old != nil && now != nil {
@@ -273,15 +299,11 @@ func (b *Builder) indexRoute(id row.UUID, old, now *row.Route) {
 
 func (b *Builder) indexSwitch(_ row.UUID, old, now *row.Switch) {
 	t := &b.north
+	b.indexMembership(old, now)
 	if old != nil {
 		id := neutronID(old.Name)
 		if t.switchByNetwork[id] == old {
 			delete(t.switchByNetwork, id)
-		}
-		for _, port := range old.Ports {
-			if t.networkOfPort[port] == id {
-				delete(t.networkOfPort, port)
-			}
 		}
 		b.attach(holder{KindNetwork, id}, old.LoadBalancers, false)
 		b.portsChanged(id, now == nil || now.Name != old.Name || !maps.Equal(old.ExternalIDs, now.ExternalIDs) || b.detailsMoved(old, now))
@@ -289,9 +311,6 @@ func (b *Builder) indexSwitch(_ row.UUID, old, now *row.Switch) {
 	if now != nil {
 		id := neutronID(now.Name)
 		t.switchByNetwork[id] = now
-		for _, port := range now.Ports {
-			t.networkOfPort[port] = id
-		}
 		b.attach(holder{KindNetwork, id}, now.LoadBalancers, true)
 		b.portsChanged(id, old == nil || now.Name != old.Name)
 	}
@@ -303,20 +322,6 @@ func (b *Builder) detailsMoved(old, now *row.Switch) bool {
 		return slices.DeleteFunc(slices.Clone(ports), func(id row.UUID) bool { return b.north.details[id] == nil })
 	}
 	return !slices.Equal(detailed(old.Ports), detailed(now.Ports))
-}
-
-func (b *Builder) indexSwitchPort(id row.UUID, old, now *row.SwitchPort) {
-	if old != nil {
-		if b.north.portByName[api.ID(old.Name)] == old {
-			delete(b.north.portByName, api.ID(old.Name))
-		}
-		b.touch(about(aboutSwitchPort, old.Name))
-	}
-	if now != nil {
-		b.north.portByName[api.ID(now.Name)] = now
-		b.touch(about(aboutSwitchPort, now.Name))
-	}
-	b.portsChanged(b.north.networkOfPort[id], false)
 }
 
 // portsChanged drops what is known of a network's ports. An external network has thousands of routers,

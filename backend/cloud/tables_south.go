@@ -17,19 +17,19 @@ type southTables struct {
 	heartbeats   row.Table[row.Heartbeat]
 	bindings     row.Table[row.Binding]
 	portBindings row.Table[row.PortBinding]
+	macBindings  row.Table[row.MACBinding]
 	sessions     row.Table[row.Session]
 	probes       row.Table[row.Probe]
 	connections  row.Table[row.Connection]
 	permissions  row.Table[row.Permission]
 
-	bindingByPort     map[string]*row.Binding
-	portBindingByName map[api.ID]*row.PortBinding
-	probesByPort      map[api.ID][]*row.Probe
+	bindingByPort map[string]*row.Binding
+	probesByPort  map[api.ID][]*row.Probe
 }
 
 func newSouthTables() southTables {
 	return southTables{
-		bindingByPort: map[string]*row.Binding{}, portBindingByName: map[api.ID]*row.PortBinding{}, probesByPort: map[api.ID][]*row.Probe{},
+		bindingByPort: map[string]*row.Binding{}, probesByPort: map[api.ID][]*row.Probe{},
 	}
 }
 
@@ -42,6 +42,7 @@ func (b *Builder) South(update row.Update, now time.Time) {
 	store(b, &t.heartbeats, changes.Heartbeats, b.indexHeartbeat)
 	store(b, &t.bindings, changes.Bindings, b.indexBinding)
 	store(b, &t.portBindings, changes.PortBindings, b.indexPortBinding)
+	store(b, &t.macBindings, changes.MACBindings, b.indexNeighbour)
 	store(b, &t.sessions, changes.Sessions, b.trackSouth)
 	store(b, &t.probes, changes.Probes, b.indexProbe)
 	store(b, &t.connections, changes.Connections, nil)
@@ -83,22 +84,9 @@ func (b *Builder) indexBinding(_ row.UUID, old, now *row.Binding) {
 	}
 }
 
-func (b *Builder) indexPortBinding(_ row.UUID, old, now *row.PortBinding) {
-	if old != nil && b.south.portBindingByName[api.ID(old.Port)] == old {
-		delete(b.south.portBindingByName, api.ID(old.Port))
-		b.touch(about(aboutPortBinding, old.Port))
-	}
-	if now != nil {
-		b.south.portBindingByName[api.ID(now.Port)] = now
-		b.touch(about(aboutPortBinding, now.Port))
-	}
-	b.countBound(now, 1)
-	b.countBound(old, -1)
-}
-
 // boundTo names the chassis that has claimed a switch port, if any has. The caller notes the dependency.
 func (b *Builder) boundTo(port api.ID) text.Name {
-	if binding := b.south.portBindingByName[port]; binding != nil {
+	if binding := b.topology.bindings.get(port); binding != nil {
 		return b.chassisName(binding.Chassis)
 	}
 	return ""

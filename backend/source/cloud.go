@@ -65,6 +65,7 @@ type Cloud struct {
 	north, south *ovn.Source
 	writer       *ovn.Writer
 	nudge        chan struct{}
+	names        names
 
 	mu      sync.Mutex
 	builder *cloud.Builder
@@ -76,7 +77,7 @@ type Cloud struct {
 // Open checks the settings. It does not touch the network.
 func Open(cfg Config) (c *Cloud, err error) {
 	c = &Cloud{config: cfg, builder: cloud.NewBuilder(), changed: make(chan struct{}), nudge: make(chan struct{}, 1)}
-	if c.north, err = c.database(ovn.North, cfg.Settings.NB, row.PartsNorth); err != nil {
+	if c.north, err = c.database(ovn.North, cfg.Settings.NB, row.PartsNorth|row.PartNames); err != nil {
 		return nil, err
 	}
 	if c.south, err = c.database(ovn.South, cfg.Settings.SB, row.PartsSouth); err != nil {

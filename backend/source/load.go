@@ -21,7 +21,7 @@ func (c *Cloud) awaitSources(ctx context.Context) error {
 		return link.State == row.Connecting || (link.State == row.Live && !link.Loaded.Has(parts))
 	}
 	sources, err := c.await(ctx, func(s cloud.Sources) bool {
-		return !loading(s.NB, parts&row.PartsNorth) && !loading(s.SB, parts&row.PartsSouth) && s.API.State != row.Connecting
+		return !loading(s.NB, parts&^row.PartsSouth) && !loading(s.SB, parts&row.PartsSouth) && s.API.State != row.Connecting
 	})
 	if err != nil {
 		return err

@@ -29,14 +29,23 @@ func Generate(t testing.TB, tenants int) (nb, sb string) {
 func Load(t testing.TB, nb, sb string) *cloud.Builder {
 	t.Helper()
 	builder := cloud.NewBuilder()
-	builder.North(read(t, ovn.North, nb), Start)
-	builder.South(read(t, ovn.South, sb), Start)
+	builder.North(read(t, ovn.North, nb, row.PartsNorth), Start)
+	builder.South(read(t, ovn.South, sb, row.PartsSouth), Start)
 	return builder
 }
 
-func read(t testing.TB, database ovn.Database, file string) row.Update {
+// Case returns the snapshot of a saved cloud of test/cases, with its ports' names.
+func Case(t testing.TB, name string) *cloud.Snapshot {
 	t.Helper()
-	source, err := ovn.Open(ovn.Config{Database: database, Source: file})
+	builder := cloud.NewBuilder()
+	builder.North(read(t, ovn.North, repo.Path("test", "cases", name, "nb.db.gz"), row.PartsNorth|row.PartNames), Start)
+	builder.South(read(t, ovn.South, repo.Path("test", "cases", name, "sb.db.gz"), row.PartsSouth), Start)
+	return builder.Snapshot(Start)
+}
+
+func read(t testing.TB, database ovn.Database, file string, parts row.Part) row.Update {
+	t.Helper()
+	source, err := ovn.Open(ovn.Config{Database: database, Source: file, Parts: parts})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,0 +1,77 @@
+package cloud
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+
+	"ovnsight/backend/api"
+)
+
+// placeVIPs finds the network that each address of the load balancer lives on.
+func (f following) placeVIPs() {
+	var networks, routers []api.ID
+	for i, source := range f.parsed {
+		r := f.lb.Rows[i]
+		r.Networks, r.Routers = f.holdersOf(source, KindNetwork), f.holdersOf(source, KindRouter)
+		networks, routers = slices.Concat(networks, source.networks, r.Networks), slices.Concat(routers, r.Routers, source.routers)
+	}
+	for i := range f.lb.VIPs {
+		vip := &f.lb.VIPs[i]
+		if vip.Role == FloatingVIP || f.lb.Origin == PortForwarding {
+			vip.Network = f.outsideNetwork(vip.Address, routers)
+			continue
+		}
+		vip.Network = f.insideNetwork(*vip, networks)
+		if network := f.paths.Switch(vip.Network); network != nil && network.Physnet == "" {
+			for _, inside := range network.Interfaces {
+				routers = append(routers, inside.Router)
+			}
+		}
+	}
+}
+
+func (f following) insideNetwork(vip VIP, candidates []api.ID) api.ID {
+	if port := f.paths.Port(vip.Port); port != nil && port.Network != "" {
+		return port.Network
+	}
+	if main := f.lb.VIPs[0]; main.Network != "" {
+		return main.Network // additional VIPs share its network
+	}
+	for _, id := range candidates {
+		if network := f.paths.Switch(id); network != nil && slices.ContainsFunc(network.Subnets, func(subnet netip.Prefix) bool { return subnet.Contains(vip.Address) }) {
+			return id
+		}
+	}
+	if slices.Sort(candidates); len(slices.Compact(slices.Clone(candidates))) == 1 {
+		return candidates[0]
+	}
+	return ""
+}
+
+func (f following) outsideNetwork(address netip.Addr, routers []api.ID) api.ID {
+	var guess api.ID
+	for _, id := range routers {
+		router := f.paths.router(id)
+		if router == nil {
+			continue
+		}
+		if i := slices.IndexFunc(router.FloatingIPs, func(ip *FloatingIP) bool { return ip.Address == address }); i >= 0 {
+			return router.FloatingIPs[i].Network
+		}
+		guess = cmp.Or(guess, router.outsideNetwork(address, ""))
+	}
+	return guess
+}
+
+// following asks the evaluator about each path of one load balancer.
+type following struct {
+	*joining
+	paths *lookup
+}
+
+func (j *joining) followPaths() {
+	if j.paths != nil && j.loaded.balancers.paths {
+		following{j, j.paths.startOn(j.lb)}.placeVIPs()
+	}
+}

@@ -1,0 +1,66 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"ovnsight/backend/cloud"
+	"ovnsight/ovn"
+	"ovnsight/ovn/row"
+)
+
+// names is the connection that brings row.PartNames to a Cloud whose scope left it out.
+type names struct {
+	start sync.Once
+	// problem is why they cannot be read at present. Cloud.mu guards it.
+	problem string
+}
+
+// LoadNames waits until ports have their names, and rules their ids. They are kept current from the first call on.
+// They cost as much as the rest of the northbound database, so a command that is sure to need them puts row.PartNames
+// in its scope, and reads that database once.
+func (c *Cloud) LoadNames(ctx context.Context) error {
+	if c.north == nil {
+		return errors.New("ports are read from the northbound database, and none was given (--nb)")
+	}
+	if !c.config.Scope.Parts.Has(row.PartNames) {
+		c.names.start.Do(c.watchNames)
+	}
+	var problem string
+	_, err := c.await(ctx, func(s cloud.Sources) bool {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if problem = c.names.problem; s.NB.State == row.Failed {
+			problem = s.NB.Problem
+		}
+		return s.NB.Loaded.Has(row.PartNames) || problem != ""
+	})
+	if err == nil && !c.Sources().NB.Loaded.Has(row.PartNames) {
+		return errors.New("cannot read the ports' names: " + problem)
+	}
+	return err
+}
+
+func (c *Cloud) watchNames() {
+	settings := c.config.Settings.NB
+	source, err := ovn.Open(ovn.Config{Database: ovn.North, Source: settings.Source, TLS: settings.TLS, Dial: c.config.Dial, Parts: row.PartNames})
+	if err != nil {
+		c.update(func() { c.names.problem = err.Error() })
+		return
+	}
+	deliver := func(update row.Update) {
+		now := time.Now()
+		c.update(func() {
+			if c.names.problem = ""; update.Link.State == row.Failed {
+				c.names.problem = update.Link.Problem
+			}
+			// The first connection speaks for the database.
+			link := c.builder.Sources().NB
+			link.Loaded |= update.Link.Loaded
+			c.tell(func(f Feed) { f.North(row.Update{Link: link, Changes: update.Changes}, now) })
+		})
+	}
+	c.tasks.Go(func() { source.Run(c.ctx, deliver) })
+}

@@ -39,20 +39,23 @@ func (m *model) prepare(intent views.Intent) tea.Cmd {
 	})
 }
 
-func (m *model) planned(msg planned) {
+func (m *model) planned(msg planned) tea.Cmd {
 	if m.dialog() != msg.waiting {
-		return // it was cancelled
+		return nil // it was cancelled
 	}
 	m.closeDialog()
 	form, fromForm := m.dialog().(*views.Form)
 	switch {
 	case msg.err == nil:
-		m.dialogs = append(m.dialogs, views.NewPreview(msg.plan, m.cloud.name()))
+		preview := views.NewPreview(msg.plan, m.cloud.name())
+		m.dialogs = append(m.dialogs, preview)
+		return m.awaitReading(preview, readingTime)
 	case fromForm:
 		form.Reject(msg.err)
 	default:
 		m.dialogs = append(m.dialogs, views.NewFailure("Nothing was changed", msg.err))
 	}
+	return nil
 }
 
 // apply starts a plan, and returns to the live screen, where its effect can be watched.

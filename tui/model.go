@@ -123,7 +123,9 @@ func (m *model) hear(msg tea.Msg) tea.Cmd {
 	case journalRead:
 		m.journalRead(msg)
 	case planned:
-		m.planned(msg)
+		return m.planned(msg)
+	case readable:
+		return m.readable(msg)
 	case surveyed:
 		m.surveyed(msg)
 	case indexed:
@@ -151,6 +153,8 @@ func (m *model) carryOut(intent views.Intent) tea.Cmd {
 		return tea.SetClipboard(intent.Value)
 	case views.Prepare, views.Undo, views.Resume:
 		return m.prepare(intent)
+	case views.Reread:
+		return m.awaitReading(intent.Preview, stillTime)
 	case views.Apply:
 		m.apply(intent)
 	case views.SwitchTheme:

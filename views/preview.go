@@ -29,6 +29,9 @@ type Preview struct {
 	accepted   []plan.RiskName
 	// moot is whether there is nothing to apply.
 	moot bool
+	// listening is whether there has been time to read it. Until then keys are only counted.
+	listening bool
+	ignored   int
 }
 
 // challenge is a word that the operator types, to show that a risk has been read.
@@ -57,6 +60,12 @@ func NewPreview(p *plan.Plan, cloudName string) *Preview {
 	return v
 }
 
+// Listen makes the preview take keys.
+func (v *Preview) Listen() { v.listening = true }
+
+// Ignored counts the keys that came too early.
+func (v *Preview) Ignored() int { return v.ignored }
+
 // Draw implements Dialog.
 func (v *Preview) Draw(width, height int) (string, []widget.Line) {
 	if v.wrappedTo != width {
@@ -66,6 +75,8 @@ func (v *Preview) Draw(width, height int) (string, []widget.Line) {
 	switch {
 	case v.moot:
 		footer = append(footer, hint("esc", "close"))
+	case !v.listening:
+		footer = append(footer, facts(widget.Muted("Read the plan"+widget.Ellipsis), keyCancel.Hint()))
 	case v.Typing():
 		next := v.challenges[0]
 		enter := hint("enter", "apply")
@@ -87,10 +98,12 @@ func (v *Preview) Draw(width, height int) (string, []widget.Line) {
 func (v *Preview) Press(press tea.KeyPressMsg) Intent {
 	motion, moves := motionOf(press, v.Typing())
 	switch pressed := press.String(); {
-	case moves:
-		v.pager.Move(motion)
 	case keyCancel.Matches(pressed):
 		return Close{}
+	case !v.listening && !v.moot:
+		v.ignored++
+	case moves:
+		v.pager.Move(motion)
 	case v.Typing() && keyAccept.Matches(pressed):
 		return v.check()
 	case v.Typing():
@@ -100,9 +113,17 @@ func (v *Preview) Press(press tea.KeyPressMsg) Intent {
 		return Apply{v.plan, v.accepted}
 	case keyAccept.Matches(pressed) || pressed == "n" || KeyQuit.Matches(pressed):
 		return Close{}
+	case !v.moot:
+		v.listening = false // a stray key may be the start of a paste
+		return Reread{v}
 	}
 	return nil
 }
+
+// Reread asks for the time in which a preview ignores keys to start again.
+type Reread struct{ Preview *Preview }
+
+func (Reread) intent() {}
 
 func (v *Preview) check() Intent {
 	switch answer := strings.TrimSpace(v.answer.Value()); {

@@ -83,7 +83,7 @@ func newRoot(a *app) *cobra.Command {
 		}
 		root.AddCommand(commands...)
 	}
-	add(groupLook, "Look:", newListCommand(a), newShowCommand(a), newCheckCommand(a))
+	add(groupLook, "Look:", newListCommand(a), newShowCommand(a), newTraceCommand(a), newCheckCommand(a))
 	add(groupEdit, "Edit (each prints its plan, and asks):", append(newEditCommands(a), newJournalCommand(a))...)
 	add(groupRun, "Operate:", newGuardCommand(a), newDoctorCommand(a))
 	return root

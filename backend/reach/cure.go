@@ -71,6 +71,10 @@ func (c *Cause) Cure() Cure {
 		return advise("Have Neutron write the interface again: neutron-ovn-db-sync-util does in repair mode", "openstack", "port", "list", "--router", object)
 	case RouterUnplugged, GatewayUnhosted, GatewayIsolated:
 		return advise("See what the gateway lacks", "ovnsight", "check", object)
+	case NoFloatingIP:
+		return advise("Trace to its floating IP, or give it one", "openstack", "floating", "ip", "create", "--port", "PORT", other)
+	case Elsewhere:
+		return advise("Join the two networks with a router, or use a floating IP")
 	case GatewayBridged:
 		return advise("Remove the option", "ovn-nbctl", "remove", "Logical_Router_Port", c.Detail, "options", "redirect-type")
 	case StaleMAC:

@@ -60,6 +60,8 @@ type Question struct {
 	Source   netip.Addr
 	To       netip.AddrPort // the port is 0 for ICMP
 	Protocol Protocol
+	// Goal, if set, is the port, router or load balancer that To is meant to be. Another tenant may have the same address.
+	Goal Ref
 }
 
 // Packet is what the headers say at one hop.

@@ -25,6 +25,7 @@ const (
 	RouterPortMissing Reason = "router-port-missing" // router: NAT leads to Address, and no port or route does
 	RouterUnplugged   Reason = "router-unplugged"    // router: its port Detail is on no switch
 	NotForwarded      Reason = "not-forwarded"       // router: Address is its own, and nothing forwards this port
+	NoFloatingIP      Reason = "no-floating-ip"      // router: it hides Address behind SNAT, so Other, the network, has no way to it
 	GatewayUnhosted   Reason = "gateway-unhosted"    // router; Other is the network; Detail is the port
 	GatewayIsolated   Reason = "gateway-isolated"    // router; Other is the chassis, which lacks physical network Detail
 	GatewayBridged    Reason = "gateway-bridged"     // router: port Detail redirects by bridging, and Other is tunnelled
@@ -35,6 +36,7 @@ const (
 	StatelessClient  Reason = "stateless-client"  // load balancer: a stateless rule keeps the packet from it
 	NoListener       Reason = "no-listener"       // load balancer: nothing listens on that port
 	NoBackend        Reason = "no-backend"        // load balancer: every backend is left out
+	Elsewhere        Reason = "elsewhere"         // where Address leads from here; Other is the question's goal
 	ReplyAstray      Reason = "reply-astray"      // port or network: the reply comes from Address, or ends at the wrong place
 )
 

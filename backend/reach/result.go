@@ -1,6 +1,7 @@
 package reach
 
 import (
+	"cmp"
 	"iter"
 	"net/netip"
 	"slices"
@@ -168,26 +169,20 @@ func (p *Path) branches(before []Hop, yield func(Branch) bool) bool {
 	return true
 }
 
-// Ports lists the ports that the tree mentions, so that their names can be fetched.
-func (p *Path) Ports() []api.ID {
-	var ports []api.ID
-	note := func(ref Ref) {
-		if ref.Kind == KindPort {
-			ports = append(ports, ref.ID)
-		}
-	}
+// Objects lists what the tree mentions, each once.
+func (p *Path) Objects() []Ref {
+	var objects []Ref
 	for _, hop := range p.Hops {
-		note(hop.Object)
+		objects = append(objects, hop.Object)
 	}
 	if p.Cause != nil {
-		note(p.Cause.Object)
-		note(p.Cause.Other)
+		objects = append(objects, p.Cause.Object, p.Cause.Other)
 	}
 	for _, fork := range p.Forks {
-		ports = append(ports, fork.Ports()...)
+		objects = append(objects, fork.Objects()...)
 	}
-	slices.Sort(ports)
-	return slices.Compact(ports)
+	slices.SortFunc(objects, func(a, b Ref) int { return cmp.Compare(a.ID, b.ID) })
+	return slices.DeleteFunc(slices.Compact(objects), func(object Ref) bool { return object.ID == "" })
 }
 
 // Cause is why a branch is dropped, unknown or unused.

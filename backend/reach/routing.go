@@ -121,6 +121,7 @@ func (w *walk) reachRouter(f *flight, v visit) {
 	switch {
 	case f.leg == Reply:
 		w.stop(f, Cause{Reason: ReplyAstray, Object: v.router.ref(), Address: f.Source.Addr()})
+	case !w.meant(f, v.router.ref()):
 	case f.Protocol != ICMP:
 		w.stop(f, Cause{Reason: NotForwarded, Object: v.router.ref(), Address: target})
 	default:

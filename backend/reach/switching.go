@@ -59,6 +59,10 @@ func (w *walk) enter(f *flight, network *Switch, router api.ID) {
 			w.stop(f, w.unanswered(f, network))
 			return
 		}
+		if address := f.Destination.Addr(); f.leg == Request && to.router.hides(address) {
+			w.stop(f, Cause{Reason: NoFloatingIP, Object: to.router.ref(), Other: network.ref(), Address: address})
+			return
+		}
 	}
 	if from := (station{outside: true}); w.filter(f, network, from, to, beforeBalancing) {
 		w.cross(f, network, from, to)
@@ -129,6 +133,9 @@ func (w *walk) deliver(f *flight, network *Switch, from station, port *Port) {
 			return
 		}
 	}
+	if !w.meant(f, port.refOn(network)) {
+		return
+	}
 	holder, host, ok := w.holder(f, port)
 	if !ok {
 		return
@@ -146,6 +153,16 @@ func (w *walk) deliver(f *flight, network *Switch, from station, port *Port) {
 	} else {
 		w.send(f, network, holder)
 	}
+}
+
+// meant stops a request that ends somewhere other than the question's goal.
+func (w *walk) meant(f *flight, end Ref) bool {
+	goal := w.question.Goal
+	if b := f.balanced; b != nil && goal.Kind == KindBalancer {
+		end = b.balancer.ref()
+	}
+	return f.leg != Request || goal.ID == "" || goal.ID == end.ID ||
+		w.stop(f, Cause{Reason: Elsewhere, Object: end, Other: goal, Address: f.asked.Destination.Addr()})
 }
 
 func (w *walk) deliverReply(f *flight, network *Switch, from station, port *Port) {
@@ -178,6 +195,9 @@ func (w *walk) leave(f *flight, network *Switch, from station) {
 	untranslated := from.router != nil && !w.cloudAddress(f, from)
 	if f.leg == Reply && (!w.question.From.Outside || f.header != f.asked.reversed()) {
 		w.stop(f, Cause{Reason: ReplyAstray, Object: network.ref(), Address: f.Source.Addr()})
+		return
+	}
+	if !w.meant(f, network.ref()) {
 		return
 	}
 	if b := f.balanced; f.leg == Request && b != nil {

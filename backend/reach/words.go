@@ -122,6 +122,10 @@ func (c *Cause) clause() string {
 		return say("port %s of %s is on no network", c.Detail, object)
 	case NotForwarded:
 		return say("%s is the address of %s, which does not forward %s", address, object, c.service())
+	case NoFloatingIP:
+		return say("%s hides %s behind SNAT, so the outside reaches it only by a floating IP", object, address)
+	case Elsewhere:
+		return say("from here %s leads to %s, and not to %s", address, object, other)
 	case GatewayUnhosted:
 		return say("no chassis hosts the gateway of %s", object)
 	case GatewayIsolated:

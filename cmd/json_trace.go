@@ -1,0 +1,122 @@
+package cmd
+
+import (
+	"net/netip"
+	"strings"
+
+	"ovnsight/backend/api"
+	"ovnsight/backend/reach"
+	"ovnsight/backend/text"
+	"ovnsight/backend/trace"
+	"ovnsight/views/report"
+)
+
+type traceJSON struct {
+	Verdict  reach.Verdict     `json:"verdict"`
+	Summary  string            `json:"summary"`
+	From     traceEndJSON      `json:"from"`
+	To       traceEndJSON      `json:"to"`
+	Protocol string            `json:"protocol"`
+	Branches []traceBranchJSON `json:"branches"`
+	// Unused are kept apart, so that every entry of Branches is a way that connections take.
+	Unused []traceBranchJSON `json:"unused"`
+}
+
+type traceEndJSON struct {
+	Address netip.Addr       `json:"address"`
+	Port    uint16           `json:"port,omitempty"`
+	Object  *traceObjectJSON `json:"object,omitempty"`
+	Network *traceObjectJSON `json:"network,omitempty"`
+	Outside bool             `json:"outside,omitempty"`
+}
+
+type traceObjectJSON struct {
+	Kind reach.Kind `json:"kind"`
+	ID   api.ID     `json:"id"`
+	Name text.Name  `json:"name"`
+}
+
+type traceBranchJSON struct {
+	Verdict reach.Verdict   `json:"verdict"`
+	Member  netip.AddrPort  `json:"member,omitzero"`
+	Hops    []traceHopJSON  `json:"hops"`
+	Cause   *traceCauseJSON `json:"cause,omitempty"`
+}
+
+type traceHopJSON struct {
+	Leg         reach.Leg        `json:"leg"`
+	Step        reach.Step       `json:"step"`
+	Object      *traceObjectJSON `json:"object"`
+	Source      netip.Addr       `json:"source"`
+	Destination netip.Addr       `json:"destination"`
+	Text        string           `json:"text"`
+	Rule        api.ID           `json:"rule,omitempty"`
+}
+
+type traceCauseJSON struct {
+	Reason reach.Reason     `json:"reason"`
+	Leg    reach.Leg        `json:"leg"`
+	Object *traceObjectJSON `json:"object,omitempty"`
+	Row    string           `json:"row,omitempty"`
+	Text   string           `json:"text"`
+	Remedy string           `json:"remedy,omitempty"`
+	Cure   string           `json:"command,omitempty"`
+}
+
+func traceObject[Kind ~string](kind Kind, id api.ID, name text.Name) *traceObjectJSON {
+	if id == "" {
+		return nil
+	}
+	return &traceObjectJSON{reach.Kind(kind), id, name}
+}
+
+func traceJSONOf(t *trace.Trace) traceJSON {
+	q := t.Question
+	_, summary, _ := strings.Cut(report.TraceVerdict(t).Text, ": ")
+	out := traceJSON{
+		Verdict: t.Verdict, Summary: summary, Protocol: q.Protocol.String(), Branches: []traceBranchJSON{}, Unused: []traceBranchJSON{},
+		From: traceEndJSON{
+			Address: q.Source, Object: traceObject(t.From.Kind, t.From.ID, t.From.Name),
+			Network: traceObject(t.Network.Kind, t.Network.ID, t.Network.Name), Outside: q.From.Outside,
+		},
+		To: traceEndJSON{Address: q.To.Addr(), Port: q.To.Port(), Object: traceObject(t.To.Kind, t.To.ID, t.To.Name)},
+	}
+	for branch := range t.Branches() {
+		list := &out.Branches
+		if branch.Verdict == reach.Unused {
+			list = &out.Unused
+		}
+		*list = append(*list, traceBranchJSON{
+			Verdict: branch.Verdict, Member: branch.Backend(), Cause: traceCauseOf(branch.Cause),
+			Hops: mapped(branch.Hops, func(hop reach.Hop) traceHopJSON { return traceHopOf(t, hop) }),
+		})
+	}
+	return out
+}
+
+func traceHopOf(t *trace.Trace, hop reach.Hop) traceHopJSON {
+	drawn := report.TraceHop(t, hop)
+	out := traceHopJSON{
+		Leg: hop.Leg, Step: hop.Step, Object: traceObject(hop.Object.Kind, hop.Object.ID, hop.Object.Name),
+		Source: hop.Packet.Source.Addr(), Destination: hop.Packet.Destination.Addr(), Text: strings.TrimSuffix(drawn.Text+": "+drawn.Note, ": "),
+	}
+	if hop.Rule != nil {
+		out.Rule = hop.Rule.ID
+	}
+	return out
+}
+
+func traceCauseOf(cause *reach.Cause) *traceCauseJSON {
+	if cause == nil {
+		return nil
+	}
+	cure := cause.Cure()
+	out := &traceCauseJSON{
+		Reason: cause.Reason, Leg: cause.Leg, Object: traceObject(cause.Object.Kind, cause.Object.ID, cause.Object.Name),
+		Text: cause.Text(), Remedy: cure.Advice, Cure: cure.Command,
+	}
+	if !cause.Row.IsZero() {
+		out.Row = cause.Row.String()
+	}
+	return out
+}

@@ -1,0 +1,171 @@
+package report
+
+import (
+	"fmt"
+	"net/netip"
+	"strings"
+
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/reach"
+	"ovnsight/backend/text"
+	"ovnsight/backend/trace"
+)
+
+var verdictHealth = map[reach.Verdict]cloud.Health{
+	reach.Delivered: cloud.Good, reach.Partial: cloud.Degraded, reach.Dropped: cloud.Down, reach.Unknown: cloud.Unknown, reach.Unused: cloud.Idle,
+}
+
+// TraceTitle says what was asked: "client (10.0.0.5) to shop (10.0.0.100), TCP 80".
+func TraceTitle(t *trace.Trace) Line {
+	q := t.Question
+	end := func(ref cloud.Ref, address netip.Addr) string {
+		if ref.Name == "" || string(ref.Name) == address.String() {
+			return address.String()
+		}
+		return fmt.Sprintf("%s (%s)", ref.Name, address)
+	}
+	return Line{Text: fmt.Sprintf("%s to %s, %s", end(t.From, q.Source), end(t.To, q.To.Addr()), q.Protocol.Title(q.To.Port())), Tone: Heading}
+}
+
+// TraceVerdict sums a trace up in a sentence.
+func TraceVerdict(t *trace.Trace) Line {
+	count := map[reach.Verdict]int{}
+	first := map[reach.Verdict]*reach.Cause{}
+	leaves, probed := false, true
+	for branch := range t.Branches() {
+		if count[branch.Verdict]++; count[branch.Verdict] == 1 {
+			first[branch.Verdict] = branch.Cause
+		}
+		listens := false
+		for _, hop := range branch.Hops {
+			leaves = leaves || (hop.Step == reach.StepLeave && hop.Leg == reach.Request)
+			listens = listens || (hop.Monitored && hop.Probe == reach.ProbeOnline)
+		}
+		probed = probed && (listens || branch.Verdict == reach.Unused)
+	}
+	ways := count[reach.Delivered] + count[reach.Dropped] + count[reach.Unknown]
+	var sentence string
+	switch {
+	case t.Verdict == reach.Partial:
+		sentence = fmt.Sprintf("dropped on %d of %d ways: %s.", count[reach.Dropped], ways, first[reach.Dropped].Text())
+	case t.Verdict != reach.Delivered:
+		sentence = first[t.Verdict].Text() + "."
+	case leaves:
+		sentence = "it leaves the cloud, and a reply would get back. What lies beyond is out of sight."
+	case probed:
+		sentence = "the path is open both ways, and the probes get answers."
+	default:
+		sentence = "the path is open both ways. Whether the server answers is out of sight."
+	}
+	return Line{Text: strings.ToUpper(string(t.Verdict)) + ": " + sentence, Tone: ToneOf(verdictHealth[t.Verdict])}
+}
+
+// Trace draws a trace: each hop of the request, each fork, and the reply.
+func Trace(t *trace.Trace) Path { return drawTrace(t, &t.Path) }
+
+func drawTrace(t *trace.Trace, path *reach.Path) (drawn Path) {
+	hops := path.Hops
+	for len(hops) > 0 && hops[0].Leg == reach.Request {
+		drawn, hops = append(drawn, TraceHop(t, hops[0])), hops[1:]
+	}
+	if len(hops) > 0 {
+		drawn = append(drawn, drawReply(t, hops))
+	}
+	if path.Verdict == reach.Unused && len(drawn) > 0 {
+		drawn[0].Health, drawn[0].Note = cloud.Idle, ""
+		drawn[0].Under = explain(path.Cause, Muted)
+	} else if path.Cause != nil {
+		drawn = append(drawn, drawCause(t, path.Cause))
+	}
+	if len(path.Forks) == 0 {
+		return drawn
+	}
+	if len(path.Forks) == 1 && path.Forks[0].Verdict != reach.Unused {
+		return append(drawn, drawTrace(t, path.Forks[0])...)
+	}
+	last := &drawn[len(drawn)-1]
+	last.Health = verdictHealth[path.Verdict]
+	for _, fork := range path.Forks {
+		branch := drawTrace(t, fork)
+		branch[0].Health = verdictHealth[fork.Verdict]
+		last.Branches = append(last.Branches, branch)
+	}
+	return drawn
+}
+
+// drawReply puts a stretch of the way back on one line, since it mostly mirrors the way there.
+func drawReply(t *trace.Trace, hops []reach.Hop) Hop {
+	var parts []string
+	for _, hop := range hops {
+		switch hop.Step {
+		case reach.StepRoute:
+			if parts = append(parts, "by "+hop.Object.Label()); hop.NextHop.IsValid() {
+				parts[len(parts)-1] += " via " + hop.NextHop.String()
+			}
+		case reach.StepRouter:
+			parts = append(parts, "at "+hop.Object.Label())
+		case reach.StepTranslate:
+			if hop.Packet.Source.Addr() != hop.Was && (hop.NAT == nil || hop.NAT.Logical.Addr() == hop.Was) {
+				parts = append(parts, "as "+hop.Packet.Source.Addr().String())
+			}
+		case reach.StepEgress, reach.StepIngress:
+			if hop.Leg == reach.Reply {
+				parts = append(parts, "allowed by "+groupWords(t, hop.Rule))
+			}
+		case reach.StepDeliver:
+			parts = append(parts, "reaches "+hop.Object.Label())
+		case reach.StepLeave:
+			parts = append(parts, "leaves by "+hop.Object.Label())
+		default:
+		}
+	}
+	return Hop{Health: cloud.Good, Text: "reply", Note: strings.Join(parts, ", "), Object: traceRef(hops[0].Object)}
+}
+
+func drawCause(t *trace.Trace, cause *reach.Cause) Hop {
+	verdict := cause.Reason.Verdict()
+	hop := Hop{Health: verdictHealth[verdict], Text: string(verdict), Object: traceRef(cause.Object)}
+	switch {
+	case verdict != reach.Dropped:
+	case cause.Leg == reach.Reply:
+		hop.Text = "reply dropped"
+	case cause.Leg == reach.Later:
+		hop.Text = "connects, then hangs"
+	}
+	if cause.Object.Kind != "" {
+		hop.Text += " at " + cause.Object.Label()
+	}
+	var groups []text.Name
+	for _, group := range cause.Groups {
+		if group != reach.DropGroup {
+			groups = append(groups, t.Cloud.Directory.GroupRef(group).Name)
+		}
+	}
+	if len(groups) > 0 {
+		hop.Note = "security groups: " + text.List(groups)
+	}
+	hop.Under = explain(cause, ToneOf(hop.Health))
+	return hop
+}
+
+func explain(cause *reach.Cause, tone Tone) []Line {
+	var lines page
+	clause, cure := cause.Text(), cause.Cure()
+	lines.add(tone, "%s%s.", strings.ToUpper(clause[:1]), clause[1:])
+	switch {
+	case cure.Command != "":
+		lines.add(Plain, "%s:", cure.Advice)
+		lines.add(Plain, "  %s", cure.Command)
+	case cure.Advice != "":
+		lines.add(Plain, "%s.", cure.Advice)
+	}
+	return lines
+}
+
+func traceRef(ref reach.Ref) cloud.Ref {
+	object := cloud.Ref{Kind: cloud.Kind(ref.Kind), ID: ref.ID, Name: ref.Name}
+	if ref.Kind == reach.KindBalancer || ref.Kind == reach.KindRouter {
+		object.Owner = ref.ID
+	}
+	return object
+}

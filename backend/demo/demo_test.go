@@ -85,7 +85,7 @@ func TestPagesAndFilters(t *testing.T) {
 
 func TestReaderAndTokens(t *testing.T) {
 	u := start(t, Options{Seed: Lab, Tenants: 1})
-	u.expect("projects", u.names("v3/projects", "projects"), "[admin tenant-1]")
+	u.expect("projects", u.names("v3/projects", "projects"), "[admin guest tenant-1]")
 	u.expect("wrong password", u.logIn(Reader, "wrong"), 401)
 	u.expect("no token", u.get("routers").status, 401)
 	u.expect("right password", u.logIn(Reader, Password), 201)

@@ -118,7 +118,7 @@ func (p *Provider) UpdateBalancer(id string, enabled *bool) Job {
 			p.write(&s, func(_ db.Tx, row *db.Row) {
 				p.refreshVIPs(row) // from the old value: the edit acts backwards (LP 2086194)
 				row.Put(idsColumn, enabledKey, pythonBool(*enabled))
-				if p.release != Lab {
+				if p.release == Master {
 					p.refreshVIPs(row)
 				}
 			})

@@ -3,6 +3,7 @@ package api
 import (
 	"encoding/json"
 	"net/http"
+	"net/url"
 	"strings"
 )
 
@@ -57,3 +58,11 @@ func SetRouteFlags(router ID, flags RouteFlags) Call { return updateRouter(route
 func updateRouter[Fields any](router ID, fields Fields) Call {
 	return newCall(Neutron, http.MethodPut, "routers/"+string(router), "router", fields)
 }
+
+// ClearPortOwner empties a port's device_owner.
+func ClearPortOwner(port ID) Call {
+	return newCall(Neutron, http.MethodPut, "ports/"+url.PathEscape(string(port)), "port", map[string]string{"device_owner": ""})
+}
+
+// NamedAsVIP reports whether a port has the name by which Neutron knows a load balancer's VIP.
+func (p Port) NamedAsVIP() bool { return strings.HasPrefix(string(p.Name), "ovn-lb-vip-") }

@@ -40,15 +40,26 @@ func (t *BalancerTree) Objects() iter.Seq[Common] {
 	return slices.Values(objects)
 }
 
-// Busy reports whether Octavia is at work on the tree. A listener does not count: the provider leaves one pending
-// for good after some edits of its pool, and that blocks nothing.
+// Busy reports whether Octavia is at work on the tree. A listener does not count, nor a pool's update: the provider
+// leaves those pending for good after some edits, and while they are really at work, so is the load balancer.
 func (t *BalancerTree) Busy() bool {
 	for object := range t.Objects() {
-		if object.Provisioning.Pending() && !slices.ContainsFunc(t.Listeners, func(l Listener) bool { return l.ID == object.ID }) {
+		if object.Provisioning.Pending() && !t.forgettable(object) {
 			return true
 		}
 	}
 	return false
+}
+
+// LeftPending reports whether one of the tree's objects is pending although no work is going on.
+func (t *BalancerTree) LeftPending(object Common) bool {
+	return object.Provisioning.Pending() && !t.Busy()
+}
+
+func (t *BalancerTree) forgettable(object Common) bool {
+	const pendingUpdate Provisioning = "PENDING_UPDATE"
+	return slices.ContainsFunc(t.Listeners, func(l Listener) bool { return l.ID == object.ID }) ||
+		(object.Provisioning == pendingUpdate && slices.ContainsFunc(t.Pools, func(p PoolTree) bool { return p.ID == object.ID }))
 }
 
 // PoolTree is a pool with its monitor and, in a detailed tree, its members.

@@ -42,7 +42,7 @@ var (
 		Explanation: "The provider serves a disabled member again once a probe has overwritten its status, serves one that was " +
 			"created disabled, and on some releases takes a load balancer's flag backwards.",
 		Varies: "info without Octavia, where OVN's rows only hint that a member is disabled",
-		Cure:   resyncCure + " Only removing a monitored member keeps it out for sure.", Reference: "LP 2016862, LP 2086194",
+		Cure:   resyncCure + " Only removing a monitored member keeps it out for sure, and on Zed and before nothing else keeps any member out.", Reference: "LP 2016862, LP 2086194",
 	}
 	enabledNotServed = &Rule{
 		Code: "enabled-not-served", Severity: Critical, Varies: "warning for a member whose pool still has others",
@@ -179,11 +179,15 @@ func recreateIfMonitor(s *suspect, b *cloud.Balancer) {
 
 func stillServed(s *suspect, b *cloud.Balancer) {
 	s.following(drifted(s.Object))
-	if member := memberOf(b, s.Object); member != nil && member.Enabled == cloud.Unsure {
+	switch member := memberOf(b, s.Object); {
+	case member != nil && member.Enabled == cloud.Unsure:
 		s.rated(Info).advise("Check again with OpenStack credentials, which tell whether it is disabled.")
-		return
+	case member != nil && b.Generation().IgnoresDisabling(member):
+		s.because("this provider does not act on a member's admin state, so only a removal keeps it out").
+			fixedBy(onPool(plan.MemberRemove, member.Pool.ID).With(plan.FieldMember, member.Address.String()))
+	default:
+		s.fixedBy(onBalancer(plan.BalancerResync, b))
 	}
-	s.fixedBy(onBalancer(plan.BalancerResync, b))
 }
 
 func reassociate(s *suspect, b *cloud.Balancer, d cloud.Difference) {

@@ -6,6 +6,7 @@ import (
 
 	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
+	"ovnsight/backend/plan"
 	"ovnsight/backend/text"
 )
 
@@ -22,7 +23,7 @@ var (
 		Explanation: "The provider takes seconds for an edit. It has crashed in this one, or its report was lost, " +
 			"and Octavia refuses further edits until the state changes.",
 		Cure: "Find the cause in the log of Octavia's driver agent or API. If the work is not going on, " +
-			"set provisioning_status to ERROR in Octavia's database; the API cannot.",
+			"set provisioning_status to ERROR in Octavia's database; the API cannot. For a pool alone, run `ovnsight lb resync`.",
 	}
 	persistenceBroken = &Rule{
 		Code: "persistence-broken", Severity: Warning, needs: north, wait: editWait,
@@ -64,11 +65,15 @@ func (j *judge) provisioning(b *cloud.Balancer) {
 		case record.Provisioning == api.Errored:
 			j.suspect(octaviaError, object, "%s: %s %s is in ERROR", b.Name, object.Kind, object.Name).
 				because("%s %s has provisioning_status ERROR", object.Kind, object.ID).causing(inError(object.ID))
-		case record.Provisioning.Pending() && b.Pending:
+		case record.Provisioning.Pending() && b.Pending && b.Asked.Busy():
 			if stuck == nil {
 				stuck = j.suspect(octaviaStuck, b.Ref(), "%s: %s %s is stuck in %s", b.Name, object.Kind, object.Name, record.Provisioning)
 			}
 			stuck.because("%s %s has provisioning_status %s", object.Kind, object.ID, record.Provisioning)
+		case object.Kind == cloud.KindPool && b.Asked.LeftPending(record): // a listener in that state blocks nothing
+			j.suspect(octaviaStuck, object, "%s: pool %s is stuck in %s", b.Name, object.Name, record.Provisioning).
+				because("Octavia refuses edits of its members and monitor, although the load balancer is at rest").
+				fixedBy(onBalancer(plan.BalancerResync, b))
 		}
 	}
 }

@@ -30,6 +30,8 @@ type Balancer struct {
 	Listeners []*Listener // by protocol and port
 	Pools     []*Pool     // by name
 	Rows      []*Row      // by protocol
+	// AnsweringVIPPorts lists the VIPs' ports for which OVN answers ARP. Clients on their subnets reach nothing.
+	AnsweringVIPPorts []api.ID
 	// Manager names the tool that owns it and will undo edits, such as Kubernetes; it is empty for most.
 	Manager string
 	// Serving of Members get traffic. Members counts those that should.

@@ -43,6 +43,7 @@ func (b *Builder) deriveBalancer(n *node) *Balancer {
 			j.judgeBackends(r)
 		}
 		j.judgeMembers()
+		j.findAnsweringVIPPorts()
 		j.compare()
 	}
 	j.followPaths()
@@ -68,7 +69,7 @@ func (j *joining) addAsked(tree *api.BalancerTree) {
 	for _, floating := range tree.FloatingIPs {
 		j.addVIP(VIP{Address: floating.Address, Role: FloatingVIP})
 	}
-	lb.Pending = tree.Busy()
+	lb.Pending = tree.Busy() || slices.ContainsFunc(tree.Pools, func(pool api.PoolTree) bool { return pool.Provisioning.Pending() })
 	for i := range tree.Pools {
 		asked := &tree.Pools[i]
 		pool := &Pool{Ref: j.ref(KindPool, asked.ID, asked.Name), Protocol: asked.Protocol, Enabled: asked.Enabled, Asked: asked}

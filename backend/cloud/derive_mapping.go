@@ -171,6 +171,9 @@ func (j *joining) target(member *Member, source *parsedRow) Target {
 	}
 	if target.Source = ports.sourceFor(member, source); !target.Source.IsValid() {
 		target.Obstacle = NoProbePort
+		if i := slices.IndexFunc(ports.metadata, func(prefix netip.Prefix) bool { return prefix.Contains(address) }); i >= 0 {
+			target.Metadata = ports.metadata[i].Addr()
+		}
 	}
 	return target
 }

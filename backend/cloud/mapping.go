@@ -47,12 +47,16 @@ const (
 	NoPort          Obstacle = "no port on its network has that address"
 	PortUnaddressed Obstacle = "its port has port security off, and so lists no address in OVN"
 	NoProbePort     Obstacle = "its subnet has no probe port"
+	// NoMetadataAddress is NoProbePort under a provider that makes none.
+	NoMetadataAddress Obstacle = "this provider probes from the metadata port, which has an address only on a subnet with DHCP"
 )
 
 // Target is the two halves of a mapping's value.
 type Target struct {
 	Port   api.ID // the member's Neutron port; also set for PortUnaddressed and NoProbePort
 	Source netip.Addr
+	// Metadata is set with NoProbePort, if the metadata port has an address that an early provider would probe from.
+	Metadata netip.Addr
 	// Obstacle is empty when both halves are known.
 	Obstacle Obstacle
 }

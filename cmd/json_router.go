@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"net/netip"
+	"time"
 
 	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
@@ -128,12 +129,23 @@ type chassisJSON struct {
 	Zones    []text.Name        `json:"zones"`
 	Active   int                `json:"active_gateways"`
 	ByPlace  []int              `json:"gateways_by_place"`
+	External int                `json:"external_ports"`
+	Drained  bool               `json:"drained"`
+	Reason   string             `json:"reason"`
+	// LastSeen is empty, and its age -1, for a chassis that has given no proof of life.
+	LastSeen string `json:"last_seen"`
+	Age      int    `json:"last_seen_seconds"`
 }
 
-func chassisOf(c *cloud.Chassis, holding cloud.Holding) chassisJSON {
-	return chassisJSON{
+func chassisOf(c *cloud.Chassis, holding cloud.Holding, now time.Time) chassisJSON {
+	shape := chassisJSON{
 		Name: c.Name, Hostname: c.Hostname, State: c.State, Offered: c.Offered,
 		Physnets: neverNil(c.Physnets), Zones: neverNil(c.Zones), Active: len(holding.Active),
-		ByPlace: mapped(holding.ByPlace, func(gateways []*cloud.Gateway) int { return len(gateways) }),
+		ByPlace:  mapped(holding.ByPlace, func(gateways []*cloud.Gateway) int { return len(gateways) }),
+		External: len(holding.External), Drained: c.Drained, Reason: c.Doubt, Age: -1,
 	}
+	if !c.LastSeen.IsZero() {
+		shape.LastSeen, shape.Age = c.LastSeen.UTC().Format(time.RFC3339), max(0, int(now.Sub(c.LastSeen).Seconds()))
+	}
+	return shape
 }

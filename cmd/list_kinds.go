@@ -3,6 +3,7 @@ package cmd
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"ovnsight/backend"
 	"ovnsight/backend/api"
@@ -95,18 +96,25 @@ func sessionCells(s *cloud.Session) []any {
 func chassisListing() listing[chassisJSON, chassisJSON] {
 	return listing[chassisJSON, chassisJSON]{
 		name: "chassis", summary: "List gateway chassis, and what each holds", noun: "gateway chassis", key: "chassis",
-		scope: backend.Scope{Parts: row.PartBFD | row.PartGateways | row.PartHosting},
+		scope: backend.Scope{Parts: row.PartBFD | row.PartGateways | row.PartSwitches | row.PartHosting | row.PartPorts, Agents: true},
 		items: func(s *cloud.Snapshot) []chassisJSON {
-			holdings := s.Holdings()
-			return mapped(s.Chassis, func(c *cloud.Chassis) chassisJSON { return chassisOf(c, holdings[c.Name]) })
+			holdings, now := s.Holdings(), s.Sources.Clock(time.Now())
+			return mapped(s.Chassis, func(c *cloud.Chassis) chassisJSON { return chassisOf(c, holdings[c.Name], now) })
 		},
 		order: func(a, b chassisJSON) int {
 			return slices.Index(cloud.ChassisStates, a.State) - slices.Index(cloud.ChassisStates, b.State)
 		},
 		troubled: func(c chassisJSON) bool { return !c.State.Running() },
-		headings: []any{"NAME", "HOST", "STATE", "PHYSNETS", "ZONES", "ACTIVE", "BY-PLACE"},
+		headings: []any{"NAME", "HOST", "STATE", "PHYSNETS", "ZONES", "ACTIVE", "BY-PLACE", "EXTERNAL", "LAST-SEEN", "NOTE"},
 		cells: func(c chassisJSON) []any {
-			return []any{c.Name, c.Hostname, c.State, commaList(c.Physnets), commaList(c.Zones), c.Active, commaList(c.ByPlace)}
+			state, seen := string(c.State), "never"
+			if c.Drained {
+				state += ",drained"
+			}
+			if c.Age >= 0 {
+				seen = text.Age(time.Duration(c.Age) * time.Second)
+			}
+			return []any{c.Name, c.Hostname, state, commaList(c.Physnets), commaList(c.Zones), c.Active, commaList(c.ByPlace), c.External, seen, c.Reason}
 		},
 		shape: func(c chassisJSON) chassisJSON { return c },
 	}

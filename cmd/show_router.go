@@ -41,10 +41,7 @@ func gatewayCells(g *cloud.Gateway) []any {
 }
 
 func routeCells(router *cloud.Router, r *cloud.Route) []any {
-	via, gateway, session, note := "discard", "", "", ""
-	if r.NextHop.IsValid() {
-		via = r.NextHop.String()
-	}
+	gateway, session, note := "", "", ""
 	if r.Gateway != nil {
 		gateway = r.Gateway.Name.String()
 	}
@@ -58,8 +55,10 @@ func routeCells(router *cloud.Router, r *cloud.Route) []any {
 		note = "only in Neutron"
 	case r.Session != nil && r.Session.State == cloud.SessionDown:
 		note = "withdrawn"
+	case r.PeerDown:
+		note = "peer down, by the BFD of " + r.Witness.String()
 	case !r.Managed:
 		note = "extra route"
 	}
-	return []any{r.Prefix, via, gateway, session, note}
+	return []any{r.Prefix, r.Via(), gateway, session, note}
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"time"
 
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/plan"
@@ -26,7 +27,7 @@ type chassisList struct {
 // load is a chassis, and how many gateways it holds.
 type load struct {
 	*cloud.Chassis
-	active int
+	active, external int
 	// places counts the gateways whose list it heads, those for which it is second, and so on. Neutron lists five at most.
 	places [5]int
 }
@@ -36,7 +37,18 @@ var chassisLooks = map[cloud.ChassisState]look{
 	cloud.ChassisUnproven: lookUnknown, cloud.ChassisSuspect: lookBad,
 }
 
-func chassisCell(c *cloud.Chassis) widget.Line { return chassisLooks[c.State].say(string(c.State)) }
+func chassisCell(c *cloud.Chassis) widget.Line { return chassisLooks[c.State].say(c.Condition()) }
+
+// lastSeen words the age of a chassis's latest proof of life.
+func (s *State) lastSeen(c *cloud.Chassis) string {
+	if c.LastSeen.IsZero() {
+		return "never"
+	}
+	if then := s.Cloud.Sources.Clock(s.Clock.Now); !then.Equal(s.Clock.Now) {
+		return text.Age(then.Sub(c.LastSeen)) + " ago"
+	}
+	return s.Clock.age(c.LastSeen, 10*time.Second) + " ago"
+}
 
 var ordinals = [...]string{"1ST", "2ND", "3RD", "4TH", "5TH"}
 
@@ -49,7 +61,7 @@ func newChassisList(state *State) *chassisList {
 		return cmp.Or(cmp.Compare(cloud.AnswerOf(s.Faulty(a)), cloud.AnswerOf(s.Faulty(b))), widget.Natural(a.Name, b.Name))
 	}
 	s.Describe = func(l load) widget.Words {
-		return widget.Words{Name: string(l.Name + " " + l.Hostname), Rest: fmt.Sprint(l.State, l.Physnets, l.Zones)}
+		return widget.Words{Name: string(l.Name + " " + l.Hostname), Rest: fmt.Sprint(l.Condition(), l.Physnets, l.Zones)}
 	}
 	s.Columns = []widget.Column[load]{
 		{Title: "CHASSIS", Shrink: 12, Cell: func(l load) widget.Line { return nameCell(l.Name) },
@@ -58,8 +70,11 @@ func newChassisList(state *State) *chassisList {
 			return widget.Plain(unless(l.Hostname == l.Name, string(l.Hostname)))
 		}},
 		{Title: "STATE", Cell: func(l load) widget.Line { return chassisCell(l.Chassis) }},
+		{Title: "SEEN", Right: true, Cell: func(l load) widget.Line { return widget.Muted(state.lastSeen(l.Chassis)) }},
 		{Title: "ACTIVE", Right: true, Cell: func(l load) widget.Line { return widget.In(themes.Heading, strconv.Itoa(l.active)) },
 			Compare: func(a, b load) int { return cmp.Compare(b.active, a.active) }},
+		{Title: "EXTERNAL", Right: true, Cell: func(l load) widget.Line { return widget.Plain(strconv.Itoa(l.external)) },
+			Compare: func(a, b load) int { return cmp.Compare(b.external, a.external) }},
 	}
 	for place, title := range ordinals {
 		s.Columns = append(s.Columns, widget.Column[load]{Title: title, Right: true, Spare: 2 * place, Cell: func(l load) widget.Line {
@@ -83,7 +98,7 @@ func (s *chassisList) refresh() {
 	s.outlookOf = ""
 	s.Set(slices.Values(each(s.state.Cloud.Chassis, func(chassis *cloud.Chassis) load {
 		holding := holdings[chassis.Name]
-		l := load{Chassis: chassis, active: len(holding.Active)}
+		l := load{Chassis: chassis, active: len(holding.Active), external: len(holding.External)}
 		for place, gateways := range holding.ByPlace {
 			l.places[min(place, len(l.places)-1)] += len(gateways)
 		}

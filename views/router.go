@@ -129,7 +129,7 @@ func pathAddress(p path) widget.Line {
 	case p.route == nil:
 		return fact("peer", p.session.Peer.String())
 	case !p.route.NextHop.IsValid():
-		return widget.Muted("discard")
+		return widget.Muted(p.route.Via())
 	}
 	return fact("via", p.route.NextHop.String())
 }

@@ -23,6 +23,8 @@ type census struct {
 	// flapping counts the gateways that flap, and rivals them by the chassis that claim them.
 	flapping int
 	rivals   map[text.Name]int
+	// frozen counts, by chassis, the gateways that run on old flows.
+	frozen map[text.Name]int
 	// standbys counts, by first standby, the gateways that could have had another.
 	standbys map[text.Name]int
 	// sessions counts the sessions that routes use by uplink, and down those of them that are down.
@@ -49,7 +51,7 @@ func (u uplink) topic() topic { return topicOf("peer "+u.peer.String(), u.networ
 func newCensus() *census {
 	return &census{
 		carriers: map[api.ID][]api.ID{}, staleProbes: map[text.Name]int{}, standbys: map[text.Name]int{},
-		sessions: map[uplink]int{}, down: map[uplink]int{}, rivals: map[text.Name]int{},
+		sessions: map[uplink]int{}, down: map[uplink]int{}, rivals: map[text.Name]int{}, frozen: map[text.Name]int{},
 	}
 }
 
@@ -92,6 +94,9 @@ func (c *census) countRouter(r *cloud.Router, delta int) {
 		}
 		for _, name := range gateway.Flapping {
 			add(c.rivals, name, delta)
+		}
+		if gateway.Frozen {
+			add(c.frozen, gateway.Active, delta)
 		}
 		if len(gateway.Flapping) > 0 {
 			c.flapping += delta

@@ -63,7 +63,7 @@ var (
 func (j *judge) chassis(counts *census) {
 	for _, chassis := range j.cloud.Chassis {
 		if chassis.Doubt != "" {
-			j.gatewayChassisDown(chassis)
+			j.gatewayChassisDown(chassis, counts.frozen[chassis.Name])
 		}
 	}
 	if !j.cloud.Sources.SB.Current(row.PartsSouth) {
@@ -123,13 +123,16 @@ func (j *judge) chassisDown(chassis *cloud.Chassis) *suspect {
 }
 
 // gatewayChassisDown also takes the blame for probes whose chassis is not known.
-func (j *judge) gatewayChassisDown(chassis *cloud.Chassis) {
+func (j *judge) gatewayChassisDown(chassis *cloud.Chassis, frozen int) {
 	step := "Start ovn-controller on %s."
 	if chassis.State == cloud.ChassisSuspect {
 		step = "Check host %s, its ovs-vswitchd and its tunnels."
 	}
 	evacuate := plan.Ask(plan.ChassisEvacuate).With(plan.FieldChassis, string(chassis.Name))
-	j.chassisDown(chassis).advise(step+" If it is gone for good: %s", chassis.Name, catalog.Command(evacuate)).causing(chassisDown(""))
+	s := j.chassisDown(chassis).advise(step+" If it is gone for good: %s", chassis.Name, catalog.Command(evacuate)).causing(chassisDown(""))
+	if frozen > 0 {
+		s.Summary += "; nothing has failed over, so it runs " + text.Count(frozen, "gateway") + " on old flows"
+	}
 }
 
 func (j *judge) standbys(counts *census) {

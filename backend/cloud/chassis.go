@@ -212,3 +212,15 @@ func (s *Snapshot) standby(gateway *Gateway, failed text.Name) text.Name {
 	}
 	return ""
 }
+
+// Successor returns the chassis that a list falls to when some are lost, or nil. It may be silent: its switch still
+// answers on its tunnels, so the rest of the list gives way to it.
+func (s *Snapshot) Successor(ranks []Rank, lost ...text.Name) *Chassis {
+	for _, rank := range ranks {
+		chassis := s.HostNamed(rank.Chassis)
+		if chassis != nil && !slices.Contains(lost, chassis.Name) && chassis.State != ChassisGone && chassis.State != ChassisSuspect {
+			return chassis
+		}
+	}
+	return nil
+}

@@ -80,13 +80,18 @@ func (b *Builder) indexHeartbeat(_ row.UUID, old, now *row.Heartbeat) {
 func (b *Builder) indexQuestion(_ row.UUID, old, now *row.SouthGlobal) {
 	t := &b.chassis
 	t.allChanged, t.asked = true, time.Time{}
-	if old == nil || now == nil || now.Sequence <= old.Sequence || !b.watching() {
+	if old == nil || now == nil || now.Sequence <= old.Sequence {
+		clear(t.pulses)
+		return
+	}
+	if !b.watching() {
 		return
 	}
 	t.asked = b.now
 	for name, beat := range t.heartbeats {
-		if beat.Sequence >= old.Sequence {
-			t.pulses[name] = pulse{seen: t.pulses[name].seen, asked: b.now}
+		// A new question gives no new grace to one that owes an older.
+		if known := t.pulses[name]; beat.Sequence >= old.Sequence || known.asked.IsZero() {
+			t.pulses[name] = pulse{seen: known.seen, asked: b.now}
 		}
 	}
 }
@@ -158,9 +163,11 @@ func (b *Builder) deadToNeutron(chassis *Chassis) bool {
 
 // overdue reports whether a chassis that is behind has had its time to answer.
 func (b *Builder) overdue(chassis *Chassis, lag int, lastAsked func() time.Time) bool {
-	asked := b.chassis.pulses[chassis.Name].asked
+	known := b.chassis.pulses[chassis.Name]
+	asked := known.asked
 	if asked.IsZero() {
 		asked = lastAsked()
+		b.chassis.pulses[chassis.Name] = pulse{seen: known.seen, asked: asked}
 	}
 	switch undated := asked.IsZero(); {
 	case undated && chassis.LastSeen.IsZero() && (lag > undatedLag || b.sources.SB.State == row.File):

@@ -65,8 +65,9 @@ func (b *Builder) placements() iter.Seq[placement] {
 }
 
 // surveyRoles walks every gateway, so it runs only when a list or a gateway's binding has changed.
-func (b *Builder) surveyRoles() {
+func (b *Builder) surveyRoles(external []*ExternalGroup) {
 	t, roles := &b.chassis, map[text.Name]role{}
+	t.moving = false
 	strayed, spares := map[string]time.Time{}, spares{}
 	if b.loaded.routers.hosts && b.loaded.routers.north.Has(row.PartBFD|row.PartGateways) {
 		for p := range b.placements() {
@@ -86,6 +87,11 @@ func (b *Builder) surveyRoles() {
 			}
 		}
 		t.strayed = strayed
+	}
+	for _, group := range external {
+		for _, port := range group.Ports {
+			delete(spares, port.Active)
+		}
 	}
 	for name := range spares.drained() {
 		roles[name] = role{drained: true}

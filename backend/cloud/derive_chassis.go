@@ -117,9 +117,9 @@ func (b *Builder) deriveChassis(next *Snapshot) {
 	if verdict := b.sources.API.Controllers; verdict != t.verdict {
 		t.verdict, t.allChanged = verdict, true
 	}
-	if t.placementChanged {
-		t.externalChanged, t.moving = true, false
-		b.surveyRoles()
+	if next.External = b.last.External; t.placementChanged || t.externalChanged {
+		next.External = b.deriveExternal()
+		b.surveyRoles(next.External)
 	}
 	if t.allChanged {
 		for name := range t.derived {
@@ -129,8 +129,7 @@ func (b *Builder) deriveChassis(next *Snapshot) {
 	next.Hosts, next.Chassis = b.last.Hosts, b.last.Chassis
 	stirred := len(t.changed) > 0 && b.refreshChassis(next)
 	b.surveyPeers(stirred || t.placementChanged)
-	t.allChanged, t.placementChanged = false, false
-	next.External = b.deriveExternal()
+	t.allChanged, t.placementChanged, t.externalChanged = false, false, false
 	if b.sources.SB.State == row.Live {
 		next.Due, next.Undecided = t.due, t.moving || slices.ContainsFunc(next.Hosts, func(c *Chassis) bool { return c.Awaited })
 	}

@@ -60,10 +60,6 @@ func (r *Router) GroupedGateway() *Gateway {
 
 // deriveExternal lists the groups that have external ports, and those that Neutron keeps ready for them.
 func (b *Builder) deriveExternal() []*ExternalGroup {
-	if !b.chassis.externalChanged {
-		return b.last.External
-	}
-	b.chassis.externalChanged = false
 	ports := map[row.UUID][]ExternalPort{}
 	networks := map[row.UUID]api.ID{}
 	for id, detail := range b.north.details {

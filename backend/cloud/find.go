@@ -119,9 +119,14 @@ func (c *Chassis) Names() []text.Name {
 }
 
 // FindChassis resolves a chassis's name or host name.
-func (s *Snapshot) FindChassis(word string) (*Chassis, error) {
-	candidates := make([]Candidate[*Chassis], len(s.Chassis))
-	for i, chassis := range s.Chassis {
+func (s *Snapshot) FindChassis(word string) (*Chassis, error) { return findChassis(s.Chassis, word) }
+
+// FindHost is FindChassis for every chassis, compute nodes included.
+func (s *Snapshot) FindHost(word string) (*Chassis, error) { return findChassis(s.Hosts, word) }
+
+func findChassis(all []*Chassis, word string) (*Chassis, error) {
+	candidates := make([]Candidate[*Chassis], len(all))
+	for i, chassis := range all {
 		candidates[i] = Candidate[*Chassis]{chassis, api.ID(chassis.Name), chassis.Names(), ""}
 	}
 	return Pick("chassis", word, candidates)

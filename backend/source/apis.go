@@ -44,16 +44,23 @@ func (c *Cloud) readAPI() {
 	if client == nil {
 		return
 	}
+	if c.wantsAgents() {
+		c.tasks.Go(func() { c.readAgents(client) })
+	}
 	c.list(client)
 	if c.config.Scope.Follow {
 		c.follow(client)
 	}
 }
 
-func (c *Cloud) login() *openstack.Client {
+func (c *Cloud) connect() (*openstack.Client, error) {
 	settings := c.config.Settings
+	return openstack.Connect(c.ctx, openstack.Options{Cloud: *settings.Cloud, Dial: c.config.Dial, ReadOnly: settings.ReadOnly, Timeout: c.config.Patience})
+}
+
+func (c *Cloud) login() *openstack.Client {
 	for {
-		client, err := openstack.Connect(c.ctx, openstack.Options{Cloud: *settings.Cloud, Dial: c.config.Dial, ReadOnly: c.config.Settings.ReadOnly, Timeout: c.config.Patience})
+		client, err := c.connect()
 		if err == nil {
 			c.update(func() { c.client = client })
 			c.setLink(func(link *cloud.APILink) {

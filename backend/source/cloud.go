@@ -35,6 +35,8 @@ type Scope struct {
 	Parts row.Part
 	// Balancers and Routers are whether to list them from the API. Login is whether to log in without listing either.
 	Balancers, Routers, Login bool
+	// Agents is whether to ask Neutron about the chassis if there are credentials, although nothing else needs them.
+	Agents bool
 	// Follow is whether to keep reading the API, and to show each part as soon as it has loaded.
 	Follow bool
 }
@@ -66,12 +68,16 @@ type Cloud struct {
 	writer       *ovn.Writer
 	nudge        chan struct{}
 	names        names
+	// agentsPending is done once Neutron's agents have been listed, or have failed to be.
+	agentsPending context.Context
+	agentsListed  context.CancelFunc
 
 	mu      sync.Mutex
 	builder *cloud.Builder
 	changed chan struct{}
 	client  *openstack.Client
 	focus   cloud.Ref
+	alarm   *time.Timer
 }
 
 // Open checks the settings. It does not touch the network.
@@ -87,6 +93,7 @@ func Open(cfg Config) (c *Cloud, err error) {
 		c.writer = c.north.Writer(cfg.User)
 	}
 	c.ctx, c.stop = context.WithCancel(context.Background())
+	c.agentsPending, c.agentsListed = context.WithCancel(c.ctx)
 	return c, nil
 }
 
@@ -97,6 +104,8 @@ func (c *Cloud) Start() {
 	if c.config.Settings.Cloud != nil && c.config.Scope.UsesAPI() {
 		c.setLink(func(link *cloud.APILink) { link.State = row.Connecting })
 		c.tasks.Go(c.readAPI)
+	} else if c.wantsAgents() {
+		c.tasks.Go(c.readAgentsAlone)
 	}
 }
 
@@ -123,7 +132,9 @@ func (c *Cloud) Wake() { c.update(func() {}) }
 func (c *Cloud) Snapshot() *cloud.Snapshot {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.builder.Snapshot(time.Now())
+	snapshot := c.builder.Snapshot(time.Now())
+	c.wakeAt(snapshot.Due)
+	return snapshot
 }
 
 // Sources returns the condition of the sources, without deriving anything.

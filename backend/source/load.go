@@ -12,6 +12,7 @@ import (
 // Load waits until every source has loaded or failed. It returns the snapshot even with a source's error.
 func (c *Cloud) Load(ctx context.Context) (*cloud.Snapshot, error) {
 	err := c.awaitSources(ctx)
+	c.awaitRollCall(ctx)
 	return c.Snapshot(), err
 }
 

@@ -23,6 +23,7 @@ const (
 // An error means that the report may lack findings: a source failed, or an object never came to rest.
 // The report is returned even so.
 func (c *Cloud) Settle(ctx context.Context, wanted func(check.Finding) bool) (*check.Report, error) {
+	c.awaitChassis(ctx)
 	engine, deadline := check.NewEngine(), time.Now().Add(settleLimit)
 	var awaited map[api.ID]bool
 	var nextRead time.Time

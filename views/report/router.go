@@ -110,8 +110,12 @@ func hosting(g *cloud.Gateway) string {
 		}
 	}
 	switch {
+	case g.Hosted == cloud.No && g.Active != "":
+		return "last seen on " + g.Active.String()
 	case g.Hosted == cloud.No:
 		return "on no chassis"
+	case g.Frozen:
+		return "on " + g.Active.String() + ", on old flows"
 	case g.Active == "":
 		return "chassis unknown"
 	case g.Hosted == cloud.Unsure:

@@ -23,6 +23,7 @@ func (s *Service) API() rest.API {
 		s.securityGroupRoutes(),
 		[]rest.Route{
 			{Pattern: "GET /{$}", Public: true, Handle: versions},
+			{Pattern: "GET /v2.0/agents", Handle: s.listAgents},
 			{Pattern: "GET /v2.0/extensions", Handle: s.listExtensions},
 			{Pattern: "GET /v2.0/extensions/{alias}", Handle: s.getExtension},
 			{Pattern: "DELETE /v2.0/ports/{id}", Status: http.StatusNoContent, Handle: func(c *rest.Call) (rest.Object, error) {

@@ -1,6 +1,7 @@
 package northd
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -14,7 +15,8 @@ type Chassis struct {
 	Zone                     string // may be empty
 	Physnets                 []string
 
-	stopped bool
+	// A killed controller leaves its rows as they are, and its switch forwarding.
+	stopped, killed bool
 }
 
 // AddChassis starts a chassis.
@@ -25,7 +27,18 @@ func (n *Northd) SetChassis(name string, running bool) (found bool) {
 	n.alter(func() {
 		at := slices.IndexFunc(n.chassis, func(c *Chassis) bool { return c.Name == name })
 		if found = at >= 0; found {
-			n.chassis[at].stopped = !running
+			n.chassis[at].stopped, n.chassis[at].killed = !running, false
+		}
+	})
+	return found
+}
+
+// KillController makes a chassis stop answering, and reports whether there is one of that name.
+func (n *Northd) KillController(name string) (found bool) {
+	n.alter(func() {
+		at := slices.IndexFunc(n.chassis, func(c *Chassis) bool { return c.Name == name })
+		if found = at >= 0; found {
+			n.chassis[at].killed = true
 		}
 	})
 	return found
@@ -59,7 +72,10 @@ func (n *Northd) registerChassis(nb, sb db.Tx) {
 			})
 		}
 		private.Set("chassis", db.Of(row.ID))
-		private.Set("nb_cfg", sequence)
+		if !c.killed && !maps.Equal(private.Get("nb_cfg"), sequence) {
+			private.Set("nb_cfg", sequence)
+			private.Set("nb_cfg_timestamp", db.Int(int(time.Now().UnixMilli())))
+		}
 	}
 }
 

@@ -10,14 +10,12 @@ import (
 )
 
 // workingPlaces is how many places of a list no last resort may take.
-const workingPlaces = 3
-
-const fieldInclude plan.Field = "include"
+const workingPlaces = 2
 
 // drained reports whether the planner must keep off a chassis.
 func (m *maker) drained(name text.Name) bool {
 	chassis := m.Cloud.ChassisNamed(name)
-	return chassis != nil && chassis.Drained && !chassis.Offered
+	return chassis != nil && chassis.Drained && !slices.Contains(m.route().included, name)
 }
 
 // withLastResorts ends a planned order with the drained and evacuated chassis that the list had. That is all that
@@ -38,8 +36,8 @@ func (m *maker) withLastResorts(p *placing, list *chassisList, order []text.Name
 	}
 	last := slices.Concat(drained, evacuated)
 	order = slices.DeleteFunc(order, func(name text.Name) bool { return slices.Contains(last, name) })
-	order = append(order[:min(len(order), max(workingPlaces, placement.MaxChassis-len(last)))], last...)
-	return order[:min(len(order), placement.MaxChassis)]
+	order = order[:min(len(order), max(workingPlaces, placement.MaxChassis-len(last)))]
+	return append(order, last[max(0, len(order)+len(last)-placement.MaxChassis):]...)
 }
 
 // fallBack puts a list on the drained chassis, when no other can take it, and reports whether there are any.

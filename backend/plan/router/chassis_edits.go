@@ -12,6 +12,8 @@ import (
 	"ovnsight/ovn/row"
 )
 
+const fieldInclude plan.Field = "include"
+
 func placementEdits() []*plan.Edit {
 	optionalRouter := routerField()
 	optionalRouter.Positional, optionalRouter.Required = false, false
@@ -43,10 +45,9 @@ func placementEdits() []*plan.Edit {
 		}},
 		Build: build((*maker).setPriorities),
 	}, {
-		Name: plan.ChassisEvacuate, Summary: "Move every gateway off a chassis",
-		Details: "The chassis goes to the end of each list, or out of it where five others are eligible. " +
-			"Name all the chassis that are to be empty at once, or the gateways of one may move to another.",
-		Needs: plan.NeedsNB | plan.NeedsSB,
+		Name: plan.ChassisEvacuate, Summary: "Move every gateway and external port off a chassis",
+		Details: "The chassis goes to the end of each list, and so counts as drained: later plans use it only when no other will do.",
+		Needs:   plan.NeedsNB | plan.NeedsSB,
 		Fields: []plan.FieldSpec{{
 			Name: plan.FieldChassis, Label: "Chassis", Hint: "CHASSIS", Help: "a chassis's name or host name",
 			Positional: true, Required: true, Repeated: true, Choices: chassisChoices,
@@ -54,9 +55,14 @@ func placementEdits() []*plan.Edit {
 		Build: build((*maker).evacuateChassis),
 	}, {
 		Name: plan.ChassisRebalance, Summary: "Spread the gateways evenly over the chassis",
-		Details: "It evens out each priority, keeps one router's gateways apart, and moves as few active gateways as it can.",
-		Needs:   plan.NeedsNB | plan.NeedsSB,
-		Build:   build((*maker).rebalanceChassis),
+		Details: "It evens out each priority, keeps one router's gateways apart, and moves as few active gateways as it can. " +
+			"A drained chassis gets none, unless it is included.",
+		Fields: []plan.FieldSpec{{
+			Name: fieldInclude, Label: "Include", Hint: "CHASSIS", Help: "a drained chassis to use again",
+			Repeated: true, Choices: chassisChoices,
+		}},
+		Needs: plan.NeedsNB | plan.NeedsSB,
+		Build: build((*maker).rebalanceChassis),
 	}}
 }
 
@@ -67,7 +73,7 @@ func chassisChoices(snapshot *cloud.Snapshot, request plan.Request) []plan.Choic
 	var choices []plan.Choice
 	for _, chassis := range snapshot.Chassis {
 		if gateway == nil || chassis.Ineligible(router, gateway) == "" {
-			label := fmt.Sprintf("%s  %s  %d active", chassis.Name, chassis.Hostname, len(holdings[chassis.Name].Active))
+			label := fmt.Sprintf("%s  %s  %d active  %s", chassis.Name, chassis.Hostname, len(holdings[chassis.Name].Active), chassis.Condition())
 			choices = append(choices, plan.Choice{Value: string(chassis.Name), Label: label})
 		}
 	}
@@ -114,8 +120,8 @@ func (m *maker) hostGateway(request plan.Request) error {
 	}
 	m.Title("host %s", list)
 	list.named = true
-	if list.foreign() {
-		list.putFirst(list.eligible...)
+	if len(list.plannable()) == 0 {
+		list.putFirst(slices.Concat(list.preferred, slices.DeleteFunc(slices.Clone(list.eligible), func(name text.Name) bool { return !m.drained(name) }))...)
 	} else {
 		m.place().planner.Host(list.index)
 	}
@@ -136,7 +142,7 @@ func (m *maker) activateGateway(request plan.Request) error {
 	}
 	m.Title("make %s active for %s", chassis.Name, list)
 	list.named = true
-	if list.foreign() {
+	if !slices.Contains(list.plannable(), chassis.Name) {
 		list.putFirst(chassis.Name)
 	} else if order := m.place().planner.Order(list.index); len(order) == 0 || order[0] != chassis.Name {
 		m.place().planner.Activate(list.index, chassis.Name)
@@ -162,7 +168,14 @@ func (m *maker) evacuateChassis(request plan.Request) error {
 	return nil
 }
 
-func (m *maker) rebalanceChassis(plan.Request) error {
+func (m *maker) rebalanceChassis(request plan.Request) error {
+	for _, word := range request.Values[fieldInclude] {
+		chassis, err := m.FindChassis(word)
+		if err != nil {
+			return err
+		}
+		m.route().included = append(m.route().included, chassis.Name)
+	}
 	m.Title("rebalance the gateways")
 	p := m.place()
 	p.rebalanced = true
@@ -191,6 +204,10 @@ func (m *maker) setPriorities(request plan.Request) error {
 		switch {
 		case err != nil:
 			return err
+		case list == nil && recorded && groupNamed(m.Cloud, word) != nil:
+			if group := groupNamed(m.Cloud, word); !slices.Equal(ranked(group.Ranks), ranks) {
+				p.groups = append(p.groups, groupMove{group, ranks})
+			}
 		case list == nil && recorded:
 			missing = append(missing, api.ID(word))
 		case list == nil:
@@ -206,6 +223,8 @@ func (m *maker) setPriorities(request plan.Request) error {
 	}
 	if len(lists) == 1 {
 		m.Title("set the chassis priorities of %s", lists[0])
+	} else if len(lists) == 0 && len(p.groups) > 0 {
+		m.Title("set the chassis priorities of external ports")
 	} else {
 		m.Title("set the chassis priorities of %s", text.Count(countGateways(lists), "gateway"))
 	}

@@ -6,6 +6,7 @@ import (
 	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/plan"
+	"ovnsight/backend/text"
 )
 
 // Fields that only an undo or a resumed edit gives.
@@ -20,6 +21,8 @@ const (
 type routing struct {
 	routers []*routerDraft
 	placing *placing
+	// included lists the drained chassis that a request has put back in use.
+	included []text.Name
 	// tuned holds the routers whose priorities or timers the plan writes.
 	tuned map[api.ID]bool
 	begun bool

@@ -52,6 +52,14 @@ func isRead(request *http.Request) bool {
 }
 
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.exchange(request)
+	if err == nil {
+		redact(request, response)
+	}
+	return response, err
+}
+
+func (t *transport) exchange(request *http.Request) (*http.Response, error) {
 	if isRead(request) {
 		return t.reads.RoundTrip(request)
 	}

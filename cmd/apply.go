@@ -105,9 +105,8 @@ func unmended(p *plan.Plan, options *applyOptions) error {
 }
 
 func (a *app) mentionUnfinished(b *backend.Backend, p *plan.Plan) {
-	records, _ := b.Journal()
-	for _, record := range records {
-		if record.Outcome == plan.Unfinished && record.ID != p.Recovers {
+	for _, record := range b.Unfinished() {
+		if record.ID != p.Recovers {
 			fmt.Fprintf(a.err, "An earlier edit was left unfinished: %s. To verify and repair it: %s\n",
 				text.Clean(record.Title), text.Command("ovnsight", "journal", "resume", record.ID))
 		}

@@ -13,6 +13,7 @@ import (
 	"ovnsight/backend"
 	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
+	"ovnsight/backend/journal"
 	"ovnsight/backend/plan"
 	"ovnsight/backend/text"
 	"ovnsight/ovn/row"
@@ -52,7 +53,7 @@ func (a *app) readJournal(ctx context.Context) ([]plan.Record, error) {
 
 func (a *app) journalOf(b *backend.Backend) ([]plan.Record, error) {
 	records, err := b.Journal()
-	if err != nil && len(records) > 0 {
+	if journal.OnlySkipped(err) || (err != nil && len(records) > 0) {
 		fmt.Fprintln(a.err, "warning:", text.Clean(err.Error()))
 		return records, nil
 	}

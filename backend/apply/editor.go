@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"slices"
 	"sync"
 	"time"
 
@@ -98,16 +97,4 @@ func (e *Editor) Jobs() []plan.Record {
 		records[i] = job.Record()
 	}
 	return records
-}
-
-// Journal returns this cloud's records, newest first. With an error, it still returns those that could be read.
-func (e *Editor) Journal() ([]plan.Record, error) {
-	if e.journal == nil {
-		records := slices.DeleteFunc(e.Jobs(), func(record plan.Record) bool { return record.Outcome == plan.Refused })
-		slices.Reverse(records)
-		return records, nil
-	}
-	records, err := e.journal.Read()
-	id := e.config.CloudID()
-	return slices.DeleteFunc(records, func(record plan.Record) bool { return !record.Cloud.Same(id) }), err
 }

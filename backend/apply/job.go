@@ -3,7 +3,6 @@ package apply
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
+	"ovnsight/backend/journal"
 	"ovnsight/backend/plan"
 	"ovnsight/backend/text"
 )
@@ -42,12 +42,16 @@ type Job struct {
 	salvaging bool
 	// lastRead is when the last read of the subjects ended.
 	lastRead time.Time
+	// entry is nil without a journal.
+	entry *journal.Entry
 
 	mu      sync.Mutex
 	record  plan.Record
-	created map[api.ID]api.ID // replaced, never changed in place
+	created plan.Created
 	// unkept is why mappings cannot be put back; it is nil while they can.
 	unkept error
+	// unsaved is why the journal lacks the latest state; it is nil while it has it.
+	unsaved error
 }
 
 // Apply starts a confirmed plan. It reads the objects again first, and refuses the plan if they have changed.
@@ -100,6 +104,11 @@ func (j *Job) Done() <-chan struct{} { return j.done }
 func (j *Job) Record() plan.Record {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	return j.account(j.unsaved)
+}
+
+// account needs j.mu.
+func (j *Job) account(unsaved error) plan.Record {
 	record := j.record
 	// In JSON, these are lists even when empty.
 	record.Steps = append([]plan.StepRecord{}, record.Steps...)
@@ -109,23 +118,11 @@ func (j *Job) Record() plan.Record {
 	if record.After == nil {
 		record.After = []string{}
 	}
-	record.Undo, record.Resume = withRealIDs(record.Undo, j.created), withRealIDs(record.Resume, j.created)
+	record.Undo, record.Resume = j.created.Resolve(record.Undo), j.created.Resolve(record.Resume)
+	if record.Unsaved = unsaved != nil; record.Unsaved {
+		record.Warnings = append(slices.Clip(record.Warnings), fmt.Sprintf("this edit is not in the journal: %v; set XDG_STATE_HOME to a writable directory", unsaved))
+	}
 	return record
-}
-
-func withRealIDs(requests []plan.Request, created map[api.ID]api.ID) []plan.Request {
-	if len(created) == 0 {
-		return requests
-	}
-	requests = slices.Clone(requests)
-	for i, request := range requests {
-		for field, values := range request.Values {
-			if len(values) == 1 && created[api.ID(values[0])] != "" {
-				requests[i] = requests[i].With(field, string(created[api.ID(values[0])]))
-			}
-		}
-	}
-	return requests
 }
 
 func (j *Job) note(change func(*plan.Record)) {
@@ -142,12 +139,10 @@ func (j *Job) state() plan.State {
 	return plan.State{Cloud: snapshot, Created: j.created}
 }
 
-func (j *Job) learn(placeholder, id api.ID) {
+func (j *Job) learn(object plan.NewObject, id api.ID) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	created := map[api.ID]api.ID{}
-	maps.Copy(created, j.created)
-	created[placeholder], j.created = id, created
+	j.created = j.created.With(object, id)
 }
 
 // calledSubjects lists the objects that the plan changes through an API.
@@ -167,15 +162,16 @@ func (j *Job) run() {
 	j.before, j.known, j.lastRead = state, newKnown(state, calledSubjects(p)), time.Now()
 	j.noteOldFaults()
 	j.note(func(record *plan.Record) {
-		record.Before, record.After, record.Undo, record.NoUndo, record.Resume = p.Before, p.After, p.Undo, p.NoUndo, p.Resume
+		j.created = p.NothingCreated()
+		record.Before, record.After = plan.Sentences(p.Before), plan.Sentences(p.After)
+		record.Undo, record.NoUndo, record.Resume = p.Undo, p.NoUndo, p.Resume
 		for _, step := range p.Steps {
 			record.Steps = append(record.Steps, plan.StepRecord{Text: step.Text, State: plan.StepWaiting})
 		}
 	})
-	if e := j.editor; e.journal != nil {
-		if release, err := e.journal.Begin(j.record.ID); err == nil {
-			defer release()
-		}
+	if journal := j.editor.journal; journal != nil {
+		j.entry = journal.Begin(j.record.ID)
+		defer j.entry.Close()
 	}
 	j.save()
 	stopKeeping := j.keep()
@@ -206,6 +202,7 @@ func (j *Job) end(outcome plan.Outcome, err error, differences []string) {
 	j.editor.config.Log.Info("edit ended", "edit", j.record.ID, "title", j.record.Title, "outcome", outcome, "took", time.Since(j.record.Started), "error", err)
 	j.note(func(record *plan.Record) {
 		record.Outcome, record.Ended, record.Differences = outcome, time.Now(), differences
+		record.Made = j.plan.Made(j.created)
 		if err != nil {
 			record.Problem = strings.ReplaceAll(err.Error(), "\n", "; ")
 		}
@@ -218,28 +215,4 @@ func (j *Job) warn(warning string) {
 			record.Warnings = append(slices.Clip(record.Warnings), warning)
 		}
 	})
-}
-
-// save appends to the journal. A failure does not stop the edit: a full disk must not prevent a repair.
-func (j *Job) save() {
-	if journal := j.editor.journal; journal != nil {
-		if err := journal.Append(j.Record()); err != nil {
-			j.warn(fmt.Sprintf("this edit is not in the journal: %v; set XDG_STATE_HOME to a writable directory", err))
-		}
-	}
-}
-
-// markRecovered closes the record that this job took over. Should this one have failed too, it is the one to resume.
-func (j *Job) markRecovered() {
-	e := j.editor
-	if j.plan.Recovers == "" || e.journal == nil {
-		return
-	}
-	records, _ := e.journal.Read()
-	if i := slices.IndexFunc(records, func(record plan.Record) bool { return record.ID == j.plan.Recovers }); i >= 0 {
-		records[i].Outcome = plan.Recovered
-		if err := e.journal.Append(records[i]); err != nil {
-			j.warn(fmt.Sprintf("the journal still lists %s as unfinished: %v", j.plan.Recovers, err))
-		}
-	}
 }

@@ -1,7 +1,6 @@
 package apply
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"net/http"
@@ -57,11 +56,11 @@ func (j *Job) runStep(i int) error {
 		j.mark(i, plan.StepDone, "")
 		return nil
 	}
-	if step.Lenient || step.Takes > 0 {
-		patience = step.Takes + min(patience, shortPatience)
+	if step.GoOnAfterTimeout || step.ExpectedWait > 0 {
+		patience = step.ExpectedWait + min(patience, shortPatience)
 	}
 	waiting := j.await(subjectOf(step), patience, step.Until, j.progress(i))
-	if len(waiting) > 0 && !step.Lenient {
+	if len(waiting) > 0 && !step.GoOnAfterTimeout {
 		return j.giveUp(i, waiting)
 	}
 	if j.mark(i, plan.StepDone, text.List(waiting)); len(waiting) > 0 {
@@ -204,11 +203,8 @@ func (j *Job) write(derive func(plan.State) ([]row.Write, error)) error {
 }
 
 func (j *Job) send(i int, step plan.Step) error {
-	call, state := *step.Call, j.state()
-	for placeholder, id := range state.Created {
-		call.Path = strings.ReplaceAll(call.Path, string(placeholder), string(id))
-		call.Body = bytes.ReplaceAll(call.Body, []byte(`"`+placeholder+`"`), []byte(`"`+id+`"`))
-	}
+	state := j.state()
+	call := step.Call.Referring(state.ID)
 	if router := state.Cloud.Router(step.Subject.ID); call.Conditional() && router != nil && router.Asked != nil {
 		call.IfRevision = &router.Asked.Revision
 	}
@@ -218,7 +214,7 @@ func (j *Job) send(i int, step plan.Step) error {
 	if errors.As(err, &refusal) {
 		reply.RequestID = refusal.RequestID
 	}
-	if err == nil && step.Creates != "" {
+	if err == nil && step.Creates.ID != "" {
 		j.learn(step.Creates, reply.ID)
 	}
 	j.note(func(record *plan.Record) {

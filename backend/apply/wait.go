@@ -66,7 +66,7 @@ func (j *Job) read(subjects []cloud.Ref) error {
 	state := j.state()
 	var existing []cloud.Ref
 	for _, subject := range subjects {
-		unborn := slices.ContainsFunc(j.plan.Steps, func(step plan.Step) bool { return step.Creates == subject.ID })
+		unborn := slices.ContainsFunc(j.plan.Steps, func(step plan.Step) bool { return step.Creates.ID == subject.ID })
 		if id := state.ID(subject.ID); id != subject.ID || !unborn {
 			existing = append(existing, cloud.Ref{Kind: subject.Kind, ID: id})
 		}

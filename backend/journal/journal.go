@@ -1,35 +1,35 @@
 // Package journal keeps the account of applied plans in a JSON Lines file that only grows.
 //
-// Each line is {"version": 1, "record": {...}}. A plan writes its record when it starts, after each call and when it
-// ends; the last line with an id counts. While it runs it holds a lock, which tells it from one that was killed.
+// A plan writes its whole record when it starts and when it ends, and in between only what has changed. While it runs
+// it holds the lock of a marker file. A marker that nobody holds is a plan that was killed, so those can be found
+// without reading the journal.
 package journal
 
 import (
-	"bufio"
-	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 
 	"ovnsight/backend/plan"
-	"ovnsight/backend/text"
 )
 
-// Version is the format that this release writes, and the newest that it reads.
-const Version = 1
+// Version is the newest format that this release reads.
+const Version = progressVersion
 
-// longestLine is far above the record of a plan over 10,000 gateways.
-const longestLine = 256 << 20
+// A whole record keeps the version that it first had, so that every release can read it.
+const (
+	recordVersion   = 1
+	progressVersion = 2
+)
 
+// line holds a record or its progress.
 type line struct {
-	Version int         `json:"version"`
-	Record  plan.Record `json:"record"`
+	Version  int          `json:"version"`
+	Record   *plan.Record `json:"record,omitempty"`
+	Progress *progress    `json:"progress,omitempty"`
 }
 
 // Journal is the journal in one directory, which is made at the first write.
@@ -41,135 +41,99 @@ func In(directory string) *Journal { return &Journal{directory} }
 // Path is where the journal is.
 func (j *Journal) Path() string { return filepath.Join(j.directory, "journal.jsonl") }
 
-func (j *Journal) lockPath(id string) string {
-	return filepath.Join(j.directory, "running", filepath.Base(id)+".lock")
+// Entry writes the account of one running plan. It is not safe for concurrent use.
+type Entry struct {
+	journal *Journal
+	id      string
+	marker  *os.File // nil until one could be made
+	saved   *plan.Record
 }
 
-// Begin marks a plan as running, until release is called or the process ends.
-func (j *Journal) Begin(id string) (release func(), err error) {
-	path := j.lockPath(id)
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
-	}
-	lock, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
-		return nil, errors.Join(err, lock.Close())
-	}
-	return func() { _, _ = os.Remove(path), lock.Close() }, nil
-}
+// Begin starts a plan's entry. The plan counts as running from its first Save until Close, or the end of the process.
+func (j *Journal) Begin(id string) *Entry { return &Entry{journal: j, id: id} }
 
-func (j *Journal) running(id string) bool {
-	lock, err := os.Open(j.lockPath(id))
-	if err != nil {
-		return false
+// Save adds the record's present state, and waits until it is on disk. The record's lists must not be changed afterwards.
+func (e *Entry) Save(record plan.Record) (err error) {
+	if e.marker == nil {
+		if e.marker, err = e.journal.mark(e.id); err != nil {
+			return err
+		}
 	}
-	defer func() { _ = lock.Close() }()
-	return errors.Is(syscall.Flock(int(lock.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK)
-}
-
-// Append adds a record's present state, and waits until it is on disk.
-func (j *Journal) Append(record plan.Record) (err error) {
-	encoded, err := json.Marshal(line{Version, record})
+	next := line{Version: recordVersion, Record: &record}
+	if change := progressSince(e.saved, record); change != nil {
+		next = line{Version: progressVersion, Progress: change}
+	}
+	offset, err := e.journal.append(next)
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(j.directory, 0o700); err != nil {
-		return err
+	if e.saved == nil {
+		point(e.marker, offset)
+	}
+	e.saved = &record
+	return nil
+}
+
+// Close ends the entry. If its last saved state is still running, it stays marked as unfinished.
+func (e *Entry) Close() {
+	if e.marker == nil {
+		return
+	}
+	if e.saved == nil || e.saved.Outcome != plan.Running {
+		e.journal.unmark(e.id)
+	}
+	_ = e.marker.Close()
+}
+
+// MarkRecovered closes the record of a plan that a later one has taken over.
+func (j *Journal) MarkRecovered(id string) error {
+	records, err := j.Read()
+	for _, record := range records {
+		if record.ID == id {
+			record.Outcome = plan.Recovered
+			if _, err = j.append(line{Version: recordVersion, Record: &record}); err == nil {
+				j.unmark(id)
+			}
+			break
+		}
+	}
+	if OnlySkipped(err) {
+		return nil
+	}
+	return err
+}
+
+// append returns the offset at which the line starts.
+func (j *Journal) append(next line) (offset int64, err error) {
+	encoded, err := json.Marshal(next)
+	if err != nil {
+		return 0, err
 	}
 	file, err := os.OpenFile(j.Path(), os.O_CREATE|os.O_RDWR|os.O_APPEND, 0o600)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
 	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX); err != nil {
-		return err
+		return 0, err
 	}
-	if !endsLine(file) { // a writer was killed in mid-line
-		encoded = append([]byte{'\n'}, encoded...)
+	if offset, err = file.Seek(0, io.SeekEnd); err != nil {
+		return 0, err
+	}
+	if !startsLine(file, offset) { // a writer was killed in mid-line
+		encoded, offset = append([]byte{'\n'}, encoded...), offset+1
 	}
 	if _, err := file.Write(append(encoded, '\n')); err != nil {
-		return err
+		return 0, err
 	}
-	return file.Sync()
+	return offset, file.Sync()
 }
 
-func endsLine(file *os.File) bool {
-	size, err := file.Seek(0, io.SeekEnd)
-	if err != nil || size == 0 {
+func startsLine(file *os.File, offset int64) bool {
+	if offset == 0 {
 		return true
 	}
 	var last [1]byte
-	_, err = file.ReadAt(last[:], size-1)
+	_, err := file.ReadAt(last[:], offset-1)
 	return err == nil && last[0] == '\n'
-}
-
-// SkippedError lists the lines that Read passed over. The other records are returned with it.
-type SkippedError struct {
-	Path           string
-	Damaged, Newer []int
-}
-
-func (e *SkippedError) Error() string {
-	if len(e.Newer) > 0 {
-		return fmt.Sprintf("%s: line %s was written by a newer ovnsight, and is passed over; upgrade to see it", e.Path, text.List(e.Newer))
-	}
-	return fmt.Sprintf("%s: line %s is cut off or damaged, and is passed over; delete it to end this warning", e.Path, text.List(e.Damaged))
-}
-
-// Read returns every record, newest first. One that is running in no process is Unfinished.
-func (j *Journal) Read() ([]plan.Record, error) {
-	file, err := os.Open(j.Path())
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return nil, nil
-	} else if err != nil {
-		return nil, fmt.Errorf("cannot read the journal: %w", err)
-	}
-	defer func() { _ = file.Close() }()
-	// Writers wait meanwhile, so a plan cannot end between the reading of its line and the look at its lock.
-	_ = syscall.Flock(int(file.Fd()), syscall.LOCK_SH)
-	records, err := j.parse(file)
-	for i, record := range records {
-		if record.Outcome == plan.Running && !j.running(record.ID) {
-			records[i].Outcome = plan.Unfinished
-		}
-	}
-	slices.Reverse(records)
-	return records, err
-}
-
-func (j *Journal) parse(file io.Reader) ([]plan.Record, error) {
-	var records []plan.Record
-	places := map[string]int{}
-	skipped := &SkippedError{Path: j.Path()}
-	scanner := bufio.NewScanner(file)
-	scanner.Buffer(nil, longestLine)
-	for number := 1; scanner.Scan(); number++ {
-		content := bytes.TrimSpace(bytes.TrimPrefix(scanner.Bytes(), []byte("\ufeff")))
-		if len(content) == 0 {
-			continue
-		}
-		var entry line
-		err := json.Unmarshal(content, &entry)
-		place, known := places[entry.Record.ID]
-		switch {
-		case entry.Version > Version:
-			skipped.Newer = append(skipped.Newer, number)
-		case err != nil || entry.Version < 1 || entry.Record.ID == "":
-			skipped.Damaged = append(skipped.Damaged, number)
-		case known:
-			records[place] = entry.Record
-		default:
-			places[entry.Record.ID], records = len(records), append(records, entry.Record)
-		}
-	}
-	if err := scanner.Err(); err != nil {
-		return records, fmt.Errorf("cannot read the journal %s: %w; move it away to start a new one", j.Path(), err)
-	}
-	if len(skipped.Damaged)+len(skipped.Newer) > 0 {
-		return records, skipped
-	}
-	return records, nil
 }

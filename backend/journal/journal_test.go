@@ -42,6 +42,12 @@ func read(t *testing.T, j *journal.Journal) []plan.Record {
 	return records
 }
 
+func finish(j *journal.Journal, record plan.Record) error {
+	entry := j.Begin(record.ID)
+	defer entry.Close()
+	return entry.Save(record)
+}
+
 // The sample was written by the first release, and must open whole for ever.
 func TestVersion1OpensWhole(t *testing.T) {
 	records := read(t, holding(t, sample(t)))
@@ -76,10 +82,10 @@ func TestAJournalSavedByAnEditorReadsTheSame(t *testing.T) {
 func TestALineThatCannotBeReadCostsNoOther(t *testing.T) {
 	for line, says := range map[string]string{
 		`{"version":1,"record":{"id":"cut`:     "line 4 is cut off",
-		`{"version":2,"record":["new shape"]}`: "line 4 was written by a newer ovnsight",
+		`{"version":3,"record":["new shape"]}`: "line 4 was written by a newer ovnsight",
 	} {
 		j := holding(t, append(sample(t), line...))
-		if err := j.Append(plan.Record{ID: "next", Outcome: plan.Done}); err != nil {
+		if err := finish(j, plan.Record{ID: "next", Outcome: plan.Done}); err != nil {
 			t.Fatal(err)
 		}
 		if records, err := j.Read(); len(records) != 3 || records[0].ID != "next" || err == nil || !strings.Contains(err.Error(), says) {
@@ -90,12 +96,12 @@ func TestALineThatCannotBeReadCostsNoOther(t *testing.T) {
 
 func TestARecordRunsOnlyWhileItsLockIsHeld(t *testing.T) {
 	j := journal.In(t.TempDir())
-	release, err := j.Begin("a")
-	if err := errors.Join(err, j.Append(plan.Record{ID: "a", Outcome: plan.Running})); err != nil {
+	entry := j.Begin("a")
+	if err := entry.Save(plan.Record{ID: "a", Outcome: plan.Running}); err != nil {
 		t.Fatal(err)
 	}
 	held := read(t, j)[0].Outcome
-	release()
+	entry.Close()
 	if released := read(t, j)[0].Outcome; held != plan.Running || released != plan.Unfinished {
 		t.Errorf("it is %s, then %s", held, released)
 	}
@@ -109,7 +115,7 @@ func TestWritersDoNotMixTheirLines(t *testing.T) {
 	var writers sync.WaitGroup
 	for _, id := range strings.Split("abcdefgh", "") {
 		writers.Go(func() {
-			if err := j.Append(plan.Record{ID: id, Title: strings.Repeat(id, 1<<18), Outcome: plan.Done}); err != nil {
+			if err := finish(j, plan.Record{ID: id, Title: strings.Repeat(id, 1<<18), Outcome: plan.Done}); err != nil {
 				t.Error(err)
 			}
 		})

@@ -35,7 +35,7 @@ type Plan struct {
 	// Subjects lists the existing load balancers and routers that it edits.
 	Subjects []cloud.Ref
 	// Before and After describe the subjects' configuration. A plan whose Before no longer holds is refused.
-	Before, After []string
+	Before, After []Fact
 	// Undo is the inverse, unless NoUndo says why there is none.
 	Undo   []Request
 	NoUndo string
@@ -44,8 +44,9 @@ type Plan struct {
 	// Recovers is the id of the journal's record that this plan finishes, if any.
 	Recovers string
 
-	goals []func(State) []string
-	keeps []func(State) []row.Write
+	placeholders []api.ID
+	goals        []func(State) []string
+	keeps        []func(State) []row.Write
 }
 
 // Op marks a change as an addition, an update or a removal.
@@ -82,8 +83,8 @@ type Step struct {
 	Subject cloud.Ref
 	// Call may hold placeholders for objects that earlier steps create. A Neutron call on Subject gets If-Match.
 	Call *api.Call
-	// Creates is the placeholder that the id in the call's answer replaces.
-	Creates api.ID
+	// Creates is set if the call makes an object, whose id is then in its answer.
+	Creates NewObject
 	// Writes derives the transaction. It is asked again whenever a guard fails, and returns nothing once all is done.
 	Writes func(State) ([]row.Write, error)
 	// Cures lists the follow-up calls that the cloud shows the need for. It is asked again after each, and none is sent twice.
@@ -92,28 +93,22 @@ type Step struct {
 	OnlyIf func(State) bool
 	// Until lists what the step is still waiting for. The next step starts when the list is empty.
 	Until func(State) []string
-	// Lenient is whether the plan goes on when that wait times out, and leaves the verdict to verification.
-	Lenient bool
-	// Takes, when set, is how long that wait should last. It is given up soon after.
-	Takes time.Duration
+	// GoOnAfterTimeout is whether the plan goes on when that wait times out, and leaves the verdict to verification.
+	GoOnAfterTimeout bool
+	// ExpectedWait, when set, is how long that wait should last. It is given up soon after.
+	ExpectedWait time.Duration
 	// Grace, when set, makes Until a sign that may never come, and is how long it is given.
 	Grace time.Duration
 }
 
 // State is what a running plan can see.
 type State struct {
-	Cloud *cloud.Snapshot
-	// Created maps placeholders to the ids that the APIs gave.
-	Created map[api.ID]api.ID
+	Cloud   *cloud.Snapshot
+	Created Created
 }
 
 // ID returns the real id behind a placeholder, and any other id as it is.
-func (s State) ID(id api.ID) api.ID {
-	if created, ok := s.Created[id]; ok {
-		return created
-	}
-	return id
-}
+func (s State) ID(id api.ID) api.ID { return s.Created.ID(id) }
 
 // SeesOVN reports whether the northbound database can be consulted.
 func (s State) SeesOVN() bool { return s.Cloud.Sources.NB.Current(row.PartsNorth) }
@@ -155,40 +150,6 @@ func (p *Plan) Salvage(state State) []row.Write {
 		writes = append(writes, state.Cloud.Mends(subject.ID)...)
 	}
 	return writes
-}
-
-// Departs says how a plan made just now differs from the one that was confirmed. It is empty if they are the same.
-func (p *Plan) Departs(confirmed *Plan) []string {
-	var departures []string
-	compare := func(was, now []string, gone, come string) {
-		was, now = slices.Sorted(slices.Values(was)), slices.Sorted(slices.Values(now))
-		for _, line := range was {
-			if _, found := slices.BinarySearch(now, line); !found {
-				departures = append(departures, gone+line)
-			}
-		}
-		for _, line := range now {
-			if _, found := slices.BinarySearch(was, line); !found {
-				departures = append(departures, come+line)
-			}
-		}
-	}
-	compare(confirmed.Before, p.Before, "was: ", "now: ")
-	if len(departures) == 0 {
-		compare(slices.Concat(confirmed.After, confirmed.certainSteps()), slices.Concat(p.After, p.certainSteps()), "no longer: ", "instead: ")
-	}
-	return departures
-}
-
-// certainSteps leaves the cures out: they follow the state of the moment.
-func (p *Plan) certainSteps() []string {
-	var texts []string
-	for _, step := range p.Steps {
-		if step.OnlyIf == nil {
-			texts = append(texts, step.Text)
-		}
-	}
-	return texts
 }
 
 // Keep returns the writes that put back mappings which the end state needs. It is asked after every northbound update.

@@ -68,6 +68,10 @@ type Record struct {
 	Undo        []Request `json:"undo,omitempty"`
 	NoUndo      string    `json:"no_undo,omitempty"`
 	Resume      []Request `json:"resume,omitempty"`
+	// Made lists the objects that it created, in order, once it has ended.
+	Made []cloud.Ref `json:"made,omitempty"`
+	// Unsaved is whether the journal lacks this state of it, so that no command could undo or resume it.
+	Unsaved bool `json:"unsaved,omitempty"`
 }
 
 // CloudID tells one cloud's records from another's.

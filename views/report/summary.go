@@ -21,6 +21,9 @@ func Summary(r plan.Record) []Line {
 	if len(r.Kept) > 0 {
 		out.add(Plain, "Kept the mapping of %s.", text.List(r.Kept))
 	}
+	if r.Unsaved {
+		return out
+	}
 	if r.Resumable() {
 		out.add(Muted, "To finish it: ovnsight journal resume %s", r.ID)
 	}

@@ -61,13 +61,13 @@ func createBalancer(m *maker, request plan.Request) error {
 	if record.VIP.IsValid() {
 		vip = record.VIP.String()
 	}
-	record.ID = m.placeholder(cloud.KindBalancer)
+	record.ID = m.Placeholder(cloud.KindBalancer)
 	d := m.newDraft(&cloud.Balancer{}, nil, &api.BalancerTree{LoadBalancer: record, Detailed: true})
 	d.touched[record.ID] = true
 	m.Title("create load balancer %s", record.Name)
 	m.Change(plan.Add, "load balancer %s in project %s, with %s on subnet %s", record.Name, m.Cloud.Directory.ProjectName(record.Project), vip, subnet.Name)
 	m.Undo(balancerRequest(plan.BalancerDelete, record.ID))
-	d.call(api.CreateLoadBalancer(record), plan.Step{Text: fmt.Sprintf("create load balancer %s", record.Name), Creates: record.ID},
+	d.call(api.CreateLoadBalancer(record), plan.Step{Text: fmt.Sprintf("create load balancer %s", record.Name), Creates: plan.NewObject{Kind: cloud.KindBalancer, ID: record.ID}},
 		"the load balancer", agreed(record.ID))
 	return nil
 }
@@ -157,7 +157,7 @@ func resyncBalancer(m *maker, request plan.Request) error {
 	}
 	for member := range d.lb.AllMembers() {
 		if member.Asked != nil && member.InOVN && member.Wanted && member.Backend == nil {
-			d.woken[member.ID] = true
+			d.returning[member.ID] = true
 		}
 		if len(d.statusCures(d.lb, member.Pool.Protocol)) > 0 {
 			d.rebuilt[member.Pool.Protocol] = true
@@ -212,7 +212,7 @@ func deleteBalancer(m *maker, request plan.Request) error {
 	}
 	for _, pool := range d.tree.Pools {
 		if len(pool.Details) > 0 || pool.Monitor != nil {
-			d.lift(pool.Protocol)
+			d.enableBriefly(pool.Protocol)
 		}
 	}
 	d.deleted = true

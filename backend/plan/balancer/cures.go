@@ -16,36 +16,36 @@ func (d *draft) addCures() {
 		return
 	}
 	for _, pool := range d.allPools() {
-		if d.shaky[pool.ID] && pool.Monitor != nil {
+		if d.probePortAtRisk[pool.ID] && pool.Monitor != nil {
 			d.remakeIfStranded(pool)
 		}
 	}
 	protocols := slices.Sorted(maps.Keys(d.rebuilt))
-	d.remind(protocols, true)
+	d.repeatSettings(protocols, true)
 	for _, pool := range d.allPools() {
 		for _, member := range pool.Details {
-			if d.woken[member.ID] && wanted(d.tree, pool, member) && len(d.shut(pool.Protocol)) == 0 && (plan.State{Cloud: d.m.Cloud}).SeesOVN() {
-				d.wake(pool, member)
+			if d.returning[member.ID] && wanted(d.tree, pool, member) && len(d.disabledParts(pool.Protocol)) == 0 && (plan.State{Cloud: d.m.Cloud}).SeesOVN() {
+				d.remakeIfLeftOut(pool, member)
 			}
 		}
 	}
-	if len(d.lifted) > 0 {
-		d.lower()
-		d.remind(protocols, true)
+	if len(d.brieflyEnabled) > 0 {
+		d.disableAgain()
+		d.repeatSettings(protocols, true)
 	}
 }
 
 // rebuilds comes before any step at which the provider rebuilds a row's vips. The rebuild goes by the members'
 // cached statuses, so any that are wrong are put right first.
 func (d *draft) rebuilds(protocol api.Protocol) {
-	if !d.rebuilt[protocol] && len(d.shut(protocol)) == 0 && len(d.statusCures(d.lb, protocol)) > 0 {
-		d.remind([]api.Protocol{protocol}, false)
+	if !d.rebuilt[protocol] && len(d.disabledParts(protocol)) == 0 && len(d.statusCures(d.lb, protocol)) > 0 {
+		d.repeatSettings([]api.Protocol{protocol}, false)
 	}
 	d.rebuilt[protocol] = true
 }
 
-// remind adds the step that repeats settings until the provider's cache, and with served its vips too, agree with Octavia.
-func (d *draft) remind(protocols []api.Protocol, served bool) {
+// repeatSettings adds the step that repeats settings until the provider's cache, and with served its vips too, agree with Octavia.
+func (d *draft) repeatSettings(protocols []api.Protocol, served bool) {
 	if len(protocols) == 0 {
 		return
 	}
@@ -60,10 +60,10 @@ func (d *draft) remind(protocols []api.Protocol, served bool) {
 		}
 		var calls []api.Call
 		for _, protocol := range protocols {
-			if !shutInOVN(lb, protocol) {
+			if !hasDisabledPart(lb, protocol) {
 				calls = append(calls, d.statusCures(lb, protocol)...)
 			}
-			if served && ((state.SeesOVN() && misserved(lb, protocol)) || (!state.SeesOVN() && d.doubted[protocol])) {
+			if served && ((state.SeesOVN() && misserved(lb, protocol)) || (!state.SeesOVN() && d.misbuilt[protocol])) {
 				calls = append(calls, rebuildCure(lb, protocol)...)
 			}
 		}
@@ -73,7 +73,7 @@ func (d *draft) remind(protocols []api.Protocol, served bool) {
 	d.m.Step(step)
 }
 
-func shutInOVN(lb *cloud.Balancer, protocol api.Protocol) bool {
+func hasDisabledPart(lb *cloud.Balancer, protocol api.Protocol) bool {
 	return slices.ContainsFunc(lb.Listeners, func(listener *cloud.Listener) bool { return listener.Protocol == protocol && !listener.Enabled }) ||
 		slices.ContainsFunc(lb.Pools, func(pool *cloud.Pool) bool { return pool.Protocol == protocol && !pool.Enabled })
 }
@@ -87,7 +87,7 @@ func (d *draft) statusCures(lb *cloud.Balancer, protocol api.Protocol) []api.Cal
 			continue
 		}
 		enabled := member.Asked.Enabled
-		forgotten := !enabled && !d.woken[member.ID] && member.Cached != api.Offline && (member.InOVN || d.touched[member.ID])
+		forgotten := !enabled && !d.returning[member.ID] && member.Cached != api.Offline && (member.InOVN || d.touched[member.ID])
 		if forgotten || (member.Wanted && member.Cached == api.Offline) {
 			calls = append(calls, api.MembersOf(member.Pool.ID).Update(member.ID, api.Settings{Enabled: &enabled}))
 		}
@@ -131,9 +131,9 @@ func misserved(lb *cloud.Balancer, protocol api.Protocol) bool {
 	})
 }
 
-// wake makes a member anew whose cached status is stuck at OFFLINE, which providers before LP 2112110 never clear.
+// remakeIfLeftOut makes a member anew whose cached status is stuck at OFFLINE, which providers before LP 2112110 never clear.
 // It gets no traffic meanwhile either way.
-func (d *draft) wake(pool *api.PoolTree, member api.Member) {
+func (d *draft) remakeIfLeftOut(pool *api.PoolTree, member api.Member) {
 	stuck := func(state plan.State) bool {
 		now := running(d.seen(state), state.ID(member.ID))
 		return now != nil && now.InOVN && now.Wanted && now.Backend == nil
@@ -146,7 +146,7 @@ func (d *draft) wake(pool *api.PoolTree, member api.Member) {
 	d.touch(pool, member)
 	d.call(api.MembersOf(pool.ID).Delete(member.ID), plan.Step{Text: "remove " + label + ", if the provider keeps it out", OnlyIf: stuck},
 		"the removal of "+label, inOVN(member.ID, false))
-	d.call(api.CreateMember(pool.ID, member), plan.Step{Text: "add " + label + " anew", OnlyIf: absent, Creates: member.ID},
+	d.call(api.CreateMember(pool.ID, member), plan.Step{Text: "add " + label + " anew", OnlyIf: absent, Creates: plan.NewObject{Kind: cloud.KindMember, ID: member.ID}},
 		label, inOVN(member.ID, true))
 	d.resumeWith(addRequest(pool, member))
 }

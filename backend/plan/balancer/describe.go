@@ -3,72 +3,122 @@ package balancer
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"net/netip"
 	"slices"
 
 	"ovnsight/backend/api"
+	"ovnsight/backend/cloud"
 	"ovnsight/backend/plan"
 	"ovnsight/backend/text"
 )
 
-// line is one object's configuration, in words. A monitor's line belongs to its pool.
-type line struct {
-	object api.ID
-	text   string
+// part identifies an object of a load balancer. A cure may make a member or a monitor anew, so they go by their pool's id.
+type part struct {
+	kind     cloud.Kind
+	id       api.ID
+	endpoint netip.AddrPort
 }
 
-type description []line
+// settings is what an edit can ask of a part.
+type settings struct {
+	name    text.Name
+	enabled bool
+	front   front
+	pool    api.ID
+	timing  api.Timing
+}
 
-// describe spells a tree's configuration. Ids appear only for objects without a name, and then as the real ones.
-func describe(tree *api.BalancerTree, state plan.State) description {
-	if tree == nil {
-		return nil
-	}
-	var lines description
-	add := func(object api.ID, format string, arguments ...any) {
-		lines = append(lines, line{object, fmt.Sprintf(format, arguments...)})
-	}
-	name := func(object api.Common) text.Name {
-		object.ID = state.ID(object.ID)
-		return nameOf(object)
-	}
-	flag := func(object api.Common) string {
-		_, word := switchWords(object.Enabled)
-		return word
-	}
-	add(tree.ID, "load balancer %s, %s", name(tree.Common), flag(tree.Common))
-	for _, listener := range tree.Listeners {
-		target := "no pool"
-		if pool := poolIn(tree, listener.DefaultPool); pool != nil {
-			target = "pool " + name(pool.Common).String()
+// front is a listener's protocol and port, or a pool's protocol.
+type front struct {
+	protocol api.Protocol
+	port     uint16
+}
+
+func frontOf(listener api.Listener) front { return front{listener.Protocol, listener.Port} }
+
+func (f front) String() string { return fmt.Sprintf("%s %d", f.protocol, f.port) }
+
+// configured is a part with its settings. It is a plan.Fact.
+type configured struct {
+	part
+	settings
+	// object is its own id, and poolName names the pool that it belongs or leads to. Neither is a setting.
+	object   api.ID
+	poolName text.Name
+}
+
+func (c configured) String() string {
+	_, state := switchWords(c.enabled)
+	name := cmp.Or(c.name, text.Name(c.id.Short()))
+	switch c.kind {
+	case cloud.KindBalancer:
+		return fmt.Sprintf("load balancer %s, %s", name, state)
+	case cloud.KindListener:
+		if c.pool == "" {
+			return fmt.Sprintf("listener %s, %s, to no pool", c.front, state)
 		}
-		add(listener.ID, "listener %s, %s, to %s", listenerLabel(listener), flag(listener.Common), target)
+		return fmt.Sprintf("listener %s, %s, to pool %s", c.front, state, c.poolName)
+	case cloud.KindPool:
+		return fmt.Sprintf("pool %s: %s, %s", name, c.front.protocol, state)
+	case cloud.KindMonitor:
+		return fmt.Sprintf("pool %s: monitor %s", c.poolName, timingLabel(c.timing))
+	default:
+		return fmt.Sprintf("pool %s: member %s, %s", c.poolName, endpointLabel(c.name, c.endpoint), state)
+	}
+}
+
+type configuration map[part]configured
+
+// configurationOf reads a tree, which may be nil. Objects that have been created go by their real ids.
+func configurationOf(tree *api.BalancerTree, created plan.Created) configuration {
+	all := configuration{}
+	if tree == nil {
+		return all
+	}
+	poolName := func(id api.ID) text.Name {
+		if pool := poolIn(tree, id); pool != nil {
+			return cmp.Or(pool.Name, text.Name(created.ID(id).Short()))
+		}
+		return ""
+	}
+	add := func(kind cloud.Kind, id api.ID, endpoint netip.AddrPort, object api.ID, s settings) {
+		p := part{kind, created.ID(id), endpoint}
+		name := cmp.Or(poolName(s.pool), poolName(id))
+		s.pool = created.ID(s.pool)
+		all[p] = configured{p, s, object, name}
+	}
+	var none netip.AddrPort
+	add(cloud.KindBalancer, tree.ID, none, tree.ID, settings{name: tree.Name, enabled: tree.Enabled})
+	for _, listener := range tree.Listeners {
+		add(cloud.KindListener, listener.ID, none, listener.ID, settings{enabled: listener.Enabled, front: frontOf(listener), pool: listener.DefaultPool})
 	}
 	for _, pool := range tree.Pools {
-		add(pool.ID, "pool %s: %s, %s", name(pool.Common), pool.Protocol, flag(pool.Common))
-		if monitor := pool.Monitor; monitor != nil {
-			add(pool.ID, "pool %s: monitor %s", name(pool.Common), timingLabel(monitor.Timing))
+		add(cloud.KindPool, pool.ID, none, pool.ID, settings{name: pool.Name, enabled: pool.Enabled, front: front{protocol: pool.Protocol}})
+		if pool.Monitor != nil {
+			add(cloud.KindMonitor, pool.ID, none, pool.ID, settings{timing: pool.Monitor.Timing})
 		}
 		for _, member := range pool.Details {
-			add(member.ID, "pool %s: member %s, %s", name(pool.Common), memberLabel(member), flag(member.Common))
+			add(cloud.KindMember, pool.ID, member.Endpoint(), member.ID, settings{name: member.Name, enabled: member.Enabled})
 		}
 	}
-	slices.SortFunc(lines, func(a, b line) int { return cmp.Compare(a.text, b.text) })
-	return lines
+	return all
 }
 
-func (d description) texts() []string {
-	texts := make([]string, len(d))
-	for i, line := range d {
-		texts[i] = line.text
-	}
-	return texts
+func (c configuration) sorted() []configured {
+	return slices.SortedFunc(maps.Values(c), func(a, b configured) int { return cmp.Compare(a.String(), b.String()) })
 }
 
-// counts tells lines apart by number, because names may repeat.
-func (d description) counts() map[string]int {
-	counts := make(map[string]int, len(d))
-	for _, line := range d {
-		counts[line.text]++
+func (c configuration) facts() []plan.Fact {
+	var facts []plan.Fact
+	for _, fact := range c.sorted() {
+		facts = append(facts, fact)
 	}
-	return counts
+	return facts
+}
+
+// holds reports whether it has the part, with these settings.
+func (c configuration) holds(wanted configured) bool {
+	found, present := c[wanted.part]
+	return present && found.settings == wanted.settings
 }

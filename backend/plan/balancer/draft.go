@@ -29,16 +29,16 @@ type draft struct {
 	slots   map[slot]bool
 	// leaving holds the members that the plan deletes. Their mappings are the provider's to remove.
 	leaving map[api.ID]bool
-	// rebuilt holds the protocols whose vips the provider rebuilds, and doubted those where it is known to get that wrong.
-	rebuilt, doubted map[api.Protocol]bool
-	// woken holds the members that should get traffic again, and that the provider may leave out.
-	woken map[api.ID]bool
+	// rebuilt holds the protocols whose vips the provider rebuilds, and misbuilt those where it is known to get that wrong.
+	rebuilt, misbuilt map[api.Protocol]bool
+	// returning holds the members that should get traffic again, and that the provider may leave out.
+	returning map[api.ID]bool
 	// endangered holds the mappings that some provider release deletes along the way.
 	endangered map[slot]bool
-	// shaky holds the monitored pools that may lose their probe port on the way.
-	shaky map[api.ID]bool
-	// lifted holds the disabled listeners and pools that are enabled for the time being.
-	lifted map[api.ID]bool
+	// probePortAtRisk holds the monitored pools that may lose their probe port on the way.
+	probePortAtRisk map[api.ID]bool
+	// brieflyEnabled holds the disabled listeners and pools that are enabled for the time being.
+	brieflyEnabled map[api.ID]bool
 }
 
 // slot is an address in one protocol's row.
@@ -60,9 +60,9 @@ func (m *maker) newDraft(lb *cloud.Balancer, before, tree *api.BalancerTree) *dr
 	d := &draft{
 		m: m, lb: lb, before: before, tree: tree,
 		ref:     cloud.Ref{Kind: cloud.KindBalancer, ID: tree.ID, Name: cmp.Or(lb.Name, tree.Name), Owner: tree.ID},
-		touched: map[api.ID]bool{}, slots: map[slot]bool{}, leaving: map[api.ID]bool{}, woken: map[api.ID]bool{},
-		rebuilt: map[api.Protocol]bool{}, doubted: map[api.Protocol]bool{}, endangered: map[slot]bool{}, lifted: map[api.ID]bool{},
-		shaky: map[api.ID]bool{},
+		touched: map[api.ID]bool{}, slots: map[slot]bool{}, leaving: map[api.ID]bool{}, returning: map[api.ID]bool{},
+		rebuilt: map[api.Protocol]bool{}, misbuilt: map[api.Protocol]bool{}, endangered: map[slot]bool{}, brieflyEnabled: map[api.ID]bool{},
+		probePortAtRisk: map[api.ID]bool{},
 	}
 	m.drafts = append(m.drafts, d)
 	m.Finally(d.finish)
@@ -98,11 +98,6 @@ func (m *maker) draftOf(lb *cloud.Balancer) (*draft, error) {
 	return m.newDraft(lb, lb.Asked, cloneTree(lb.Asked)), nil
 }
 
-// placeholder stands for the id of an object that a step will create.
-func (m *maker) placeholder(kind cloud.Kind) api.ID {
-	return api.ID(fmt.Sprintf("NEW-%s-%d-ID", kind, len(m.Plan.Steps)+1))
-}
-
 func poolIn(tree *api.BalancerTree, id api.ID) *api.PoolTree {
 	if i := slices.IndexFunc(tree.Pools, func(pool api.PoolTree) bool { return pool.ID == id }); i >= 0 {
 		return &tree.Pools[i]
@@ -124,15 +119,22 @@ func memberAt(pool *api.PoolTree, endpoint netip.AddrPort) *api.Member {
 // nameOf is an object's name, or the start of its id.
 func nameOf(object api.Common) text.Name { return cmp.Or(object.Name, text.Name(object.ID.Short())) }
 
-func memberLabel(member api.Member) string {
-	if member.Name == "" {
-		return member.Endpoint().String()
+func memberLabel(member api.Member) string { return endpointLabel(member.Name, member.Endpoint()) }
+
+func endpointLabel(name text.Name, endpoint netip.AddrPort) string {
+	if name == "" {
+		return endpoint.String()
 	}
-	return fmt.Sprintf("%s %s", member.Name, member.Endpoint())
+	return fmt.Sprintf("%s %s", name, endpoint)
 }
 
-func listenerLabel(listener api.Listener) string {
-	return fmt.Sprintf("%s %d", listener.Protocol, listener.Port)
+func listenerLabel(listener api.Listener) string { return frontOf(listener).String() }
+
+func listenerOn(tree *api.BalancerTree, f front) *api.Listener {
+	if i := slices.IndexFunc(tree.Listeners, func(listener api.Listener) bool { return frontOf(listener) == f }); i >= 0 {
+		return &tree.Listeners[i]
+	}
+	return nil
 }
 
 func switchWords(enabled bool) (verb, state string) {

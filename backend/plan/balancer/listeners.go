@@ -62,10 +62,10 @@ func (d *draft) shareable(pool *api.PoolTree) error {
 
 // serve notes that a pool's members come under a listener.
 func (d *draft) serve(pool *api.PoolTree) {
-	d.touched[pool.ID], d.doubted[pool.Protocol] = true, true
+	d.touched[pool.ID], d.misbuilt[pool.Protocol] = true, true
 	for _, member := range pool.Details {
 		d.touch(pool, member)
-		d.woken[member.ID] = member.Enabled && running(d.lb, member.ID) != nil
+		d.returning[member.ID] = member.Enabled && running(d.lb, member.ID) != nil
 	}
 }
 
@@ -91,7 +91,7 @@ func createListener(m *maker, request plan.Request) error {
 	if listener.Protocol, err = parseProtocol(cmp.Or(request.Value(plan.FieldProtocol), string(listener.Protocol), string(api.TCP))); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(d.tree.Listeners, func(other api.Listener) bool { return listenerLabel(other) == listenerLabel(listener) }) {
+	if listenerOn(d.tree, frontOf(listener)) != nil {
 		return plan.AlreadyDone("%s already listens on %s", d.ref.Name, listenerLabel(listener))
 	}
 	if pool != nil {
@@ -118,11 +118,11 @@ func (d *draft) addListener(listener api.Listener, pool *api.PoolTree, replaces 
 		}
 	}
 	d.rebuilds(listener.Protocol)
-	listener.ID = cmp.Or(replaces, d.m.placeholder(cloud.KindListener))
+	listener.ID = cmp.Or(replaces, d.m.Placeholder(cloud.KindListener))
 	d.tree.Listeners, d.touched[listener.ID] = append(d.tree.Listeners, listener), true
 	d.m.Change(plan.Add, "listener %s", listenerLabel(listener))
 	d.m.Undo(listenerRequest(plan.ListenerDelete, listener))
-	d.call(api.CreateListener(d.ref.ID, listener), plan.Step{Text: "create listener " + listenerLabel(listener), Creates: listener.ID},
+	d.call(api.CreateListener(d.ref.ID, listener), plan.Step{Text: "create listener " + listenerLabel(listener), Creates: plan.NewObject{Kind: cloud.KindListener, ID: listener.ID}},
 		"the listener", agreed(listener.ID))
 	return nil
 }
@@ -216,7 +216,7 @@ func deleteListener(m *maker, request plan.Request) error {
 	d.rebuilds(listener.Protocol)
 	if !listener.Enabled {
 		inverse = append(inverse, listenerRequest(plan.ListenerDisable, *listener))
-		d.liftListener(*listener, "the provider would leave a disabled listener behind in OVN")
+		d.enableListenerBriefly(*listener, "the provider would leave a disabled listener behind in OVN")
 	}
 	m.Undo(inverse...)
 	d.touched[id] = true

@@ -27,22 +27,22 @@ func (d *draft) touch(pool *api.PoolTree, member api.Member) {
 }
 
 func (d *draft) addMember(pool *api.PoolTree, member api.Member) api.Member {
-	d.lift(pool.Protocol)
+	d.enableBriefly(pool.Protocol)
 	d.rebuilds(pool.Protocol)
-	member.ID = d.m.placeholder(cloud.KindMember)
+	member.ID = d.m.Placeholder(cloud.KindMember)
 	pool.Details = append(pool.Details, member)
 	d.touch(pool, member)
-	d.doubted[pool.Protocol] = d.doubted[pool.Protocol] || !member.Enabled
+	d.misbuilt[pool.Protocol] = d.misbuilt[pool.Protocol] || !member.Enabled
 	d.m.Change(plan.Add, "member %s in pool %s", memberLabel(member), nameOf(pool.Common))
 	d.call(api.CreateMember(pool.ID, member),
-		plan.Step{Text: fmt.Sprintf("add %s to %s", memberLabel(member), nameOf(pool.Common)), Creates: member.ID},
+		plan.Step{Text: fmt.Sprintf("add %s to %s", memberLabel(member), nameOf(pool.Common)), Creates: plan.NewObject{Kind: cloud.KindMember, ID: member.ID}},
 		memberLabel(member), inOVN(member.ID, true))
 	return member
 }
 
 func (d *draft) removeMember(pool *api.PoolTree, member api.Member) {
 	d.forgetMember(pool, member)
-	d.lift(pool.Protocol)
+	d.enableBriefly(pool.Protocol)
 	d.rebuilds(pool.Protocol)
 	d.m.Change(plan.Remove, "member %s from pool %s", memberLabel(member), nameOf(pool.Common))
 	d.call(api.MembersOf(pool.ID).Delete(member.ID),
@@ -58,12 +58,12 @@ func (d *draft) forgetMember(pool *api.PoolTree, member api.Member) {
 
 func (d *draft) switchMember(pool *api.PoolTree, member api.Member, enabled bool) {
 	verb, state := switchWords(enabled)
-	d.woken[member.ID] = enabled
-	d.lift(pool.Protocol)
+	d.returning[member.ID] = enabled
+	d.enableBriefly(pool.Protocol)
 	d.rebuilds(pool.Protocol)
 	memberAt(pool, member.Endpoint()).Enabled = enabled
 	d.touch(pool, member)
-	d.doubted[pool.Protocol] = true
+	d.misbuilt[pool.Protocol] = true
 	d.m.Change(plan.Update, "member %s in pool %s: %s", memberLabel(member), nameOf(pool.Common), state)
 	call := api.MembersOf(pool.ID).Update(member.ID, api.Settings{Enabled: &enabled})
 	step := plan.Step{Text: fmt.Sprintf("%s %s in %s", verb, memberLabel(member), nameOf(pool.Common))}
@@ -94,9 +94,9 @@ func (d *draft) awaitProbes(pool *api.PoolTree, members []api.Member, anyOne boo
 	}
 	timing := pool.Monitor.Timing
 	d.m.Step(plan.Step{
-		Text:    fmt.Sprintf("wait until the new members of %s answer OVN's probes", nameOf(pool.Common)),
-		Subject: d.ref,
-		Takes:   time.Duration(timing.Delay*(timing.RetriesUp+1)+timing.Timeout) * time.Second,
+		Text:         fmt.Sprintf("wait until the new members of %s answer OVN's probes", nameOf(pool.Common)),
+		Subject:      d.ref,
+		ExpectedWait: time.Duration(timing.Delay*(timing.RetriesUp+1)+timing.Timeout) * time.Second,
 		Until: func(state plan.State) []string {
 			var silent []string
 			for _, member := range members {
@@ -139,13 +139,13 @@ func (d *draft) moveMembers(request plan.Request, pool *api.PoolTree, members []
 			awaited = append(awaited, moved)
 		}
 	}
-	d.gate(request, pool, awaited, false)
+	d.awaitBeforeRemoving(request, pool, awaited, false)
 	for _, member := range members {
 		d.removeMember(pool, member)
 	}
 }
 
-func (d *draft) gate(request plan.Request, pool *api.PoolTree, awaited []api.Member, anyOne bool) {
+func (d *draft) awaitBeforeRemoving(request plan.Request, pool *api.PoolTree, awaited []api.Member, anyOne bool) {
 	if !request.On(plan.FieldNoWait) {
 		d.awaitProbes(pool, awaited, anyOne)
 	} else if len(awaited) > 0 {

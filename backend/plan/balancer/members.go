@@ -147,7 +147,7 @@ func renameMember(m *maker, request plan.Request) error {
 	}
 	member := memberAt(pool, members[0].Endpoint())
 	if string(member.Name) != request.Value(plan.FieldName) {
-		d.lift(pool.Protocol)
+		d.enableBriefly(pool.Protocol)
 	}
 	// Without admin_state_up, the provider reports the renamed member as NO_MONITOR.
 	settings := api.Settings{Enabled: new(member.Enabled)}

@@ -218,7 +218,7 @@ func (d *draft) resetsStatuses(pool *api.PoolTree) {
 // keepStatuses follows a change of monitor at once, before another step's rebuild could go by the rewritten statuses.
 func (d *draft) keepStatuses(pool *api.PoolTree) {
 	if len(pool.Details) > 0 {
-		d.remind([]api.Protocol{pool.Protocol}, false)
+		d.repeatSettings([]api.Protocol{pool.Protocol}, false)
 	}
 }
 
@@ -231,7 +231,7 @@ func probed(pool api.ID, wanted bool) func(*cloud.Balancer, plan.State) bool {
 
 func (d *draft) removeMonitor(pool *api.PoolTree) api.Monitor {
 	monitor := *pool.Monitor
-	d.lift(pool.Protocol)
+	d.enableBriefly(pool.Protocol)
 	for _, member := range pool.Details {
 		d.endangered[slot{pool.Protocol, member.Address}] = true
 		if now := running(d.lb, member.ID); now != nil && (now.Probe == cloud.ProbeOffline || now.Probe == cloud.ProbeError) {
@@ -241,7 +241,7 @@ func (d *draft) removeMonitor(pool *api.PoolTree) api.Monitor {
 	// The provider spares a shared mapping only if its cache says that the other member is monitored.
 	for other := range d.lb.AllMembers() {
 		if other.Pool.ID != pool.ID && other.Cached == api.NoMonitor && other.Pool.Probed() && d.endangered[slot{other.Pool.Protocol, other.Address.Addr()}] {
-			d.shaky[other.Pool.ID] = true
+			d.probePortAtRisk[other.Pool.ID] = true
 		}
 	}
 	pool.Monitor = nil
@@ -253,7 +253,7 @@ func (d *draft) removeMonitor(pool *api.PoolTree) api.Monitor {
 }
 
 func (d *draft) addMonitor(pool *api.PoolTree, monitor api.Monitor) error {
-	d.lift(pool.Protocol)
+	d.enableBriefly(pool.Protocol)
 	for _, member := range pool.Details {
 		if err := d.uncontested(pool, member); err != nil {
 			return err
@@ -261,9 +261,9 @@ func (d *draft) addMonitor(pool *api.PoolTree, monitor api.Monitor) error {
 	}
 	d.resetsStatuses(pool)
 	d.mapAhead(pool)
-	monitor.ID = d.m.placeholder(cloud.KindMonitor)
+	monitor.ID = d.m.Placeholder(cloud.KindMonitor)
 	pool.Monitor, d.touched[monitor.ID] = &monitor, true
-	d.call(api.CreateMonitor(pool.ID, monitor), plan.Step{Text: fmt.Sprintf("create the monitor of %s", nameOf(pool.Common)), Creates: monitor.ID},
+	d.call(api.CreateMonitor(pool.ID, monitor), plan.Step{Text: fmt.Sprintf("create the monitor of %s", nameOf(pool.Common)), Creates: plan.NewObject{Kind: cloud.KindMonitor, ID: monitor.ID}},
 		"the health check", probed(pool.ID, true))
 	d.keepStatuses(pool)
 	return nil

@@ -1,6 +1,7 @@
 package balancer
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -26,15 +27,17 @@ func (d *draft) finish() error {
 	if d.deleted {
 		after = nil
 	}
-	made.Before = append(made.Before, describe(d.before, plan.State{}).texts()...)
-	made.After = append(made.After, describe(after, plan.State{}).texts()...)
+	made.Before = append(made.Before, configurationOf(d.before, nil).facts()...)
+	made.After = append(made.After, configurationOf(after, nil).facts()...)
 	d.m.Goal(func(state plan.State) []string { return d.askedDifferences(state, after) })
 	d.m.Goal(d.runningDifferences)
 	if d.lb.Manager != "" {
 		d.m.Risk(plan.Risk{Name: plan.RiskManaged, Text: fmt.Sprintf("%s owns %s, and will undo this edit.", d.lb.Manager, d.ref.Name)})
 	}
-	if !d.deleted && d.before != nil {
+	if !d.deleted {
 		d.showBackends()
+	}
+	if !d.deleted && d.before != nil {
 		d.weighOutages()
 		d.guardMappings()
 	}
@@ -52,11 +55,11 @@ func backends(tree *api.BalancerTree, listener api.Listener) []api.Member {
 	return members
 }
 
-func backendsByListener(tree *api.BalancerTree) map[string][]netip.AddrPort {
-	byListener := map[string][]netip.AddrPort{}
+func backendsByListener(tree *api.BalancerTree) map[front][]netip.AddrPort {
+	byListener := map[front][]netip.AddrPort{}
 	for _, listener := range tree.Listeners {
 		for _, member := range backends(tree, listener) {
-			byListener[listenerLabel(listener)] = append(byListener[listenerLabel(listener)], member.Endpoint())
+			byListener[frontOf(listener)] = append(byListener[frontOf(listener)], member.Endpoint())
 		}
 	}
 	return byListener
@@ -64,10 +67,10 @@ func backendsByListener(tree *api.BalancerTree) map[string][]netip.AddrPort {
 
 // showBackends lists the changes expected in OVN's vips.
 func (d *draft) showBackends() {
-	before, after := backendsByListener(d.before), backendsByListener(d.tree)
+	before, after := backendsByListener(cmp.Or(d.before, &api.BalancerTree{})), backendsByListener(d.tree)
 	all := maps.Clone(before)
 	maps.Copy(all, after)
-	for _, label := range slices.Sorted(maps.Keys(all)) {
+	for _, label := range slices.SortedFunc(maps.Keys(all), func(a, b front) int { return cmp.Or(cmp.Compare(a.protocol, b.protocol), cmp.Compare(a.port, b.port)) }) {
 		switch {
 		case len(after[label]) == 0:
 			d.m.Change(plan.Remove, "in OVN: %s of %s has no backend", label, d.ref.Name)
@@ -83,19 +86,19 @@ func (d *draft) showBackends() {
 func (d *draft) weighOutages() {
 	hopeful := func(member api.Member) bool {
 		now := running(d.lb, member.ID)
-		return now == nil || !now.Wanted || now.Traffic != cloud.No || (now.Mapping != nil && now.Mapping.Restorable()) || d.woken[member.ID]
+		return now == nil || !now.Wanted || now.Traffic != cloud.No || (now.Mapping != nil && now.Mapping.Restorable()) || d.returning[member.ID]
 	}
 	for _, was := range d.before.Listeners {
 		if !slices.ContainsFunc(backends(d.before, was), d.serves) {
 			continue
 		}
-		i := slices.IndexFunc(d.tree.Listeners, func(listener api.Listener) bool { return listenerLabel(listener) == listenerLabel(was) })
-		if i >= 0 && slices.ContainsFunc(backends(d.tree, d.tree.Listeners[i]), hopeful) {
+		listener := listenerOn(d.tree, frontOf(was))
+		if listener != nil && slices.ContainsFunc(backends(d.tree, *listener), hopeful) {
 			continue
 		}
 		risk := plan.Risk{Name: plan.RiskPortCloses, Outage: d.ref.Name, Text: fmt.Sprintf("%s of %s stops answering.", listenerLabel(was), d.ref.Name)}
-		if i >= 0 && d.tree.Enabled && d.tree.Listeners[i].Enabled {
-			if pool := poolIn(d.tree, d.tree.Listeners[i].DefaultPool); pool != nil && pool.Enabled {
+		if listener != nil && d.tree.Enabled && listener.Enabled {
+			if pool := poolIn(d.tree, listener.DefaultPool); pool != nil && pool.Enabled {
 				risk.Name, risk.Text = plan.RiskLastMember, fmt.Sprintf("Pool %s is left with no healthy member: %s", nameOf(pool.Common), risk.Text)
 			}
 		}
@@ -109,17 +112,17 @@ func (d *draft) askedDifferences(state plan.State, after *api.BalancerTree) []st
 	if lb := state.Cloud.Balancer(state.ID(d.ref.ID)); lb != nil {
 		tree = lb.Asked
 	}
-	before, wanted := describe(d.before, plan.State{}), describe(after, state)
-	had, want, have := before.counts(), wanted.counts(), describe(tree, plan.State{}).counts()
+	before, wanted, have := configurationOf(d.before, nil), configurationOf(after, state.Created), configurationOf(tree, nil)
 	var differences []string
-	for _, line := range wanted {
-		if (d.touched[line.object] || had[line.text] < want[line.text]) && have[line.text] < want[line.text] {
-			differences = append(differences, "Octavia does not have: "+line.text)
+	for _, asked := range wanted.sorted() {
+		if (d.touched[asked.object] || !before.holds(asked)) && !have.holds(asked) {
+			differences = append(differences, "Octavia does not have: "+asked.String())
 		}
 	}
-	for _, line := range before {
-		if want[line.text] < had[line.text] && have[line.text] > want[line.text] {
-			differences = append(differences, "Octavia still has: "+line.text)
+	for _, old := range before.sorted() {
+		_, stays := wanted[old.part]
+		if left, present := have[old.part]; present && !stays {
+			differences = append(differences, "Octavia still has: "+left.String())
 		}
 	}
 	if tree == nil {
@@ -169,5 +172,5 @@ func (d *draft) runningDifferences(state plan.State) []string {
 // cures reports whether the plan carries a cure for a difference that it found.
 func (d *draft) cures(lb *cloud.Balancer, difference cloud.Difference) bool {
 	member := running(lb, difference.Object.ID)
-	return member == nil || d.woken[member.ID] || (member.Enabled == cloud.No && d.rebuilt[member.Pool.Protocol])
+	return member == nil || d.returning[member.ID] || (member.Enabled == cloud.No && d.rebuilt[member.Pool.Protocol])
 }

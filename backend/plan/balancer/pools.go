@@ -64,7 +64,7 @@ func createPool(m *maker, request plan.Request) error {
 		return fmt.Errorf("%s already has a pool named %s; choose another name", d.ref.Name, name)
 	}
 	if i < 0 {
-		pool := api.Pool{Common: api.Common{ID: cmp.Or(replaces, m.placeholder(cloud.KindPool)), Name: name, Enabled: true}, Algorithm: api.Algorithm}
+		pool := api.Pool{Common: api.Common{ID: cmp.Or(replaces, m.Placeholder(cloud.KindPool)), Name: name, Enabled: true}, Algorithm: api.Algorithm}
 		if err := d.addPool(request, pool); err != nil {
 			return err
 		}
@@ -108,14 +108,14 @@ func (d *draft) addPool(request plan.Request, pool api.Pool) error {
 		if err := d.clearChecks(listener.Protocol, listener.Port); err != nil {
 			return err
 		}
-		if listener.Enabled || d.lifted[listener.ID] { // the provider does not attach a new pool to a disabled listener
+		if listener.Enabled || d.brieflyEnabled[listener.ID] { // the provider does not attach a new pool to a disabled listener
 			attachTo, listener.DefaultPool = listener.ID, pool.ID
 		}
 	}
 	d.tree.Pools, d.touched[pool.ID] = append(d.tree.Pools, api.PoolTree{Pool: pool}), true
 	d.m.Change(plan.Add, "%s pool %s", pool.Protocol, nameOf(pool.Common))
 	d.m.Undo(plan.Ask(plan.PoolDelete).With(plan.FieldPool, string(pool.ID)))
-	d.call(api.CreatePool(d.ref.ID, attachTo, pool), plan.Step{Text: fmt.Sprintf("create pool %s", nameOf(pool.Common)), Creates: pool.ID},
+	d.call(api.CreatePool(d.ref.ID, attachTo, pool), plan.Step{Text: fmt.Sprintf("create pool %s", nameOf(pool.Common)), Creates: plan.NewObject{Kind: cloud.KindPool, ID: pool.ID}},
 		"the pool", agreed(pool.ID))
 	if listener != nil && attachTo == "" {
 		d.attach(listener, poolIn(d.tree, pool.ID))
@@ -169,7 +169,7 @@ func setPoolMembers(m *maker, request plan.Request) error {
 		}
 	}
 	if slices.ContainsFunc(leaving, d.serves) && !slices.ContainsFunc(listed, d.serves) {
-		d.gate(request, pool, awaited, true)
+		d.awaitBeforeRemoving(request, pool, awaited, true)
 	}
 	for _, member := range leaving {
 		d.removeMember(pool, member)
@@ -185,7 +185,7 @@ func renamePool(m *maker, request plan.Request) error {
 	}
 	m.resumeBy(request, plan.FieldPool, pool.ID)
 	// Without admin_state_up, the provider leaves the pool's listener pending for good.
-	return d.rename(request, "pool", &pool.Common, api.Pools, api.Settings{Enabled: new(pool.Enabled || d.lifted[pool.ID])}, poolRequest(plan.PoolRename, pool))
+	return d.rename(request, "pool", &pool.Common, api.Pools, api.Settings{Enabled: new(pool.Enabled || d.brieflyEnabled[pool.ID])}, poolRequest(plan.PoolRename, pool))
 }
 
 // resumeBy makes a resumed request name its object by id, because its name may be gone, or another's, by then.
@@ -229,15 +229,15 @@ func (d *draft) drifted(id api.ID) bool {
 func (d *draft) switchObject(label string, object *api.Common, collection api.Collection, enabled bool, pools []*api.PoolTree) {
 	for _, pool := range pools {
 		d.rebuilds(pool.Protocol)
-		d.doubted[pool.Protocol] = true
+		d.misbuilt[pool.Protocol] = true
 		for _, member := range pool.Details {
 			d.touch(pool, member)
-			d.woken[member.ID] = enabled && member.Enabled
+			d.returning[member.ID] = enabled && member.Enabled
 		}
 	}
 	verb, state := switchWords(enabled)
 	object.Enabled, d.touched[object.ID] = enabled, true
-	delete(d.lifted, object.ID)
+	delete(d.brieflyEnabled, object.ID)
 	d.call(collection.Update(object.ID, api.Settings{Enabled: &enabled}), plan.Step{Text: verb + " " + label}, label+" as "+state, agreed(object.ID))
 }
 
@@ -251,7 +251,7 @@ func deletePool(m *maker, request plan.Request) error {
 	m.resumeBy(request, plan.FieldPool, id)
 	m.Undo(d.restorePool(pool)...)
 	if pool.Monitor != nil || len(pool.Details) > 0 {
-		d.lift(pool.Protocol)
+		d.enableBriefly(pool.Protocol)
 	}
 	m.Change(plan.Remove, "%s, with %s", label, poolContents(pool))
 	for _, member := range slices.Clone(pool.Details) {

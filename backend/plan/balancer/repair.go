@@ -90,6 +90,12 @@ func (m *maker) repairBalancer(lb *cloud.Balancer) {
 	})
 }
 
+// mapped is the value of one mapping.
+type mapped struct {
+	slot
+	value string
+}
+
 func (m *maker) describeRepair(lb *cloud.Balancer, r *cloud.Row, mapping *cloud.Mapping) {
 	where := fmt.Sprintf("%s %s: mapping %s", lb.Name, r.Protocol, cloud.MappingKey(mapping.Address))
 	after := "absent"
@@ -113,7 +119,9 @@ func (m *maker) describeRepair(lb *cloud.Balancer, r *cloud.Row, mapping *cloud.
 	if len(mapping.Keys) > 0 {
 		before = text.Clean(mapping.Value)
 	}
-	m.Plan.Before, m.Plan.After = append(m.Plan.Before, where+" "+before), append(m.Plan.After, where+" "+after)
+	at := slot{r.Protocol, mapping.Address}
+	m.Plan.Before = append(m.Plan.Before, plan.Has[mapped]{Object: lb.ID, Value: mapped{at, before}, Words: where + " " + before})
+	m.Plan.After = append(m.Plan.After, plan.Has[mapped]{Object: lb.ID, Value: mapped{at, after}, Words: where + " " + after})
 }
 
 func (m *maker) obstacleCure(mapping *cloud.Mapping) string {

@@ -25,7 +25,7 @@ func (m *maker) cleanSessions(plan.Request) error {
 	m.LeaveAlone(foreign)
 	for _, session := range strays {
 		m.Change(plan.Remove, "OVN: %s", sessionLabel(session))
-		m.Plan.Before = append(m.Plan.Before, "leftover: "+sessionLabel(session))
+		m.Plan.Before = append(m.Plan.Before, plan.Has[row.UUID]{Object: session.ID, Value: session.North.UUID, Words: "leftover: " + sessionLabel(session)})
 	}
 	remaining := func(state plan.State) (rows []*row.BFD) {
 		for _, session := range state.Cloud.Unattached {

@@ -194,8 +194,10 @@ func (m *maker) setTimers(request plan.Request) error {
 
 func (m *maker) retime(router *cloud.Router, session *cloud.Session, want sessionTimers) {
 	have, label := timersOf(session.North), sessionLabel(session)
-	m.Plan.Before = append(m.Plan.Before, fmt.Sprintf("router %s: %s has %s", router.Name, label, have))
-	m.Plan.After = append(m.Plan.After, fmt.Sprintf("router %s: %s has %s", router.Name, label, want))
+	fact := func(timers sessionTimers) plan.Fact {
+		return plan.Has[sessionTimers]{Object: session.ID, Value: timers, Words: fmt.Sprintf("router %s: %s has %s", router.Name, label, timers)}
+	}
+	m.Plan.Before, m.Plan.After = append(m.Plan.Before, fact(have)), append(m.Plan.After, fact(want))
 	if have == want {
 		return
 	}

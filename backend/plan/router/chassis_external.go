@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/plan"
 	"ovnsight/backend/text"
@@ -121,8 +122,8 @@ func (m *maker) describeGroups(moves []groupMove) {
 			effect = "moved to " + cmp.Or(to, "no chassis").String()
 		}
 		m.Change(plan.Update, "%s, %s: %s -> %s", groupLabel(move.group), effect, have, move.want)
-		m.Plan.Before = append(m.Plan.Before, fmt.Sprintf("group %s: %s", text.Name(move.group.Raw.Name), have))
-		m.Plan.After = append(m.Plan.After, fmt.Sprintf("group %s: %s", text.Name(move.group.Raw.Name), move.want))
+		id, label := api.ID(move.group.Raw.UUID.String()), "group "+text.Clean(move.group.Raw.Name)
+		m.Plan.Before, m.Plan.After = append(m.Plan.Before, have.fact(id, label)), append(m.Plan.After, move.want.fact(id, label))
 	}
 	if more := told - listsSpelledOut; more > 0 {
 		m.Change(plan.Update, "and %s of external ports", text.Count(more, "more group"))

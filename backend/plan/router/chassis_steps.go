@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/plan"
 	"ovnsight/backend/text"
@@ -71,8 +72,8 @@ func (m *maker) finishPlacing(p *placing) error {
 	m.warnOfPlacing(p, changed, stuck)
 	m.warnOfDestinations(p, changed)
 	m.warnOfForeignLists(p, changed)
-	m.Plan.Before = append(m.Plan.Before, listLines(changed, func(l *chassisList) ranking { return l.have })...)
-	m.Plan.After = append(m.Plan.After, listLines(changed, func(l *chassisList) ranking { return l.want })...)
+	m.Plan.Before = append(m.Plan.Before, listFacts(changed, func(l *chassisList) ranking { return l.have })...)
+	m.Plan.After = append(m.Plan.After, listFacts(changed, func(l *chassisList) ranking { return l.want })...)
 
 	done := 0
 	for batch := range slices.Chunk(written, listsPerTransaction) {
@@ -108,21 +109,26 @@ func (m *maker) undoPlacing(p *placing, changed []*chassisList, followersMove bo
 	}
 }
 
-// listLines describes lists for the record. Of many, a digest stands for the rest, so that any change to them shows.
-func listLines(lists []*chassisList, pick func(*chassisList) ranking) []string {
-	var lines []string
+// listFacts describes lists for the record. Of many, a digest stands for the rest, so that any change to them shows.
+func listFacts(lists []*chassisList, pick func(*chassisList) ranking) []plan.Fact {
+	var facts []plan.Fact
 	digest := sha256.New()
 	for i, list := range lists {
 		if i < listsSpelledOut {
-			lines = append(lines, fmt.Sprintf("%s: %s", list, pick(list)))
+			facts = append(facts, pick(list).fact(list.gateways[0].ID, list.String()))
 		} else {
 			digest.Write([]byte(string(list.gateways[0].ID) + "=" + pick(list).spell() + "\n"))
 		}
 	}
 	if len(lists) > listsSpelledOut {
-		lines = append(lines, fmt.Sprintf("%d more chassis lists, with digest %.8x", len(lists)-listsSpelledOut, digest.Sum(nil)))
+		sum := [sha256.Size]byte(digest.Sum(nil))
+		facts = append(facts, plan.Has[[sha256.Size]byte]{Value: sum, Words: fmt.Sprintf("%d more chassis lists, with digest %.8x", len(lists)-listsSpelledOut, sum[:])})
 	}
-	return lines
+	return facts
+}
+
+func (r ranking) fact(holder api.ID, label string) plan.Fact {
+	return plan.Has[string]{Object: holder, Value: r.spell(), Words: fmt.Sprintf("%s: %s", label, r)}
 }
 
 // priorityWrites passes over a gateway that has been deleted, but does not overrule a list that someone else has changed.

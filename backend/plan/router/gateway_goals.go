@@ -145,7 +145,7 @@ func (m *maker) awaitSessions(d *routerDraft) {
 		return
 	}
 	m.Step(plan.Step{
-		Text: "wait for BFD to come up on " + text.List(fresh), Subject: d.router.Ref(), Lenient: true,
+		Text: "wait for BFD to come up on " + text.List(fresh), Subject: d.router.Ref(), GoOnAfterTimeout: true,
 		Until: func(state plan.State) []string {
 			var waiting []string
 			for u, gateway := range d.placed(state) {

@@ -205,20 +205,36 @@ func (s routerSetup) switchedFrom(before routerSetup) string {
 	return text.List(switched)
 }
 
-func (s routerSetup) describe(router text.Name) []string {
-	var lines []string
-	for i, u := range s.uplinks {
-		if i == 0 && !s.headless {
-			lines = append(lines, fmt.Sprintf("router %s: first gateway %s", router, u))
-		} else {
-			lines = append(lines, fmt.Sprintf("router %s: gateway %s", router, u))
-		}
+// gatewayFact and switchesFact are what the gateway edits can ask of a router.
+type (
+	gatewayFact struct {
+		network api.ID
+		first   bool
+		address netip.Addr
 	}
-	switches := fmt.Sprintf("router %s: ECMP %s, BFD %s", router, switchWord(s.ecmp), switchWord(s.bfd))
+	switchesFact struct {
+		ecmp, bfd bool
+		snat      cloud.Answer
+	}
+)
+
+func (s routerSetup) facts(router *cloud.Router) []plan.Fact {
+	var facts []plan.Fact
+	for i, u := range s.uplinks {
+		fact, noun := gatewayFact{network: u.network, first: i == 0 && !s.headless}, "gateway"
+		if fact.first {
+			noun = "first gateway"
+		}
+		if addresses := u.addresses(); len(addresses) > 0 {
+			fact.address = addresses[0]
+		}
+		facts = append(facts, plan.Has[gatewayFact]{Object: router.ID, Value: fact, Words: fmt.Sprintf("router %s: %s %s", router.Name, noun, u)})
+	}
+	switches := fmt.Sprintf("router %s: ECMP %s, BFD %s", router.Name, switchWord(s.ecmp), switchWord(s.bfd))
 	if s.snat != cloud.Unsure {
 		switches += ", SNAT " + switchWord(s.snat == cloud.Yes)
 	}
-	return append(lines, switches)
+	return append(facts, plan.Has[switchesFact]{Object: router.ID, Value: switchesFact{s.ecmp, s.bfd, s.snat}, Words: switches})
 }
 
 // routerDraft is a router as it is, and as the requests so far want it.

@@ -35,8 +35,8 @@ func (m *maker) finishRouter(d *routerDraft) error {
 		return err
 	}
 	m.Subject(d.router.Ref())
-	m.Plan.Before = append(m.Plan.Before, d.have.describe(d.router.Name)...)
-	m.Plan.After = append(m.Plan.After, d.want.describe(d.router.Name)...)
+	m.Plan.Before = append(m.Plan.Before, d.have.facts(d.router)...)
+	m.Plan.After = append(m.Plan.After, d.want.facts(d.router)...)
 
 	for _, call := range calls {
 		m.Step(d.neutronStep(call.text, call.call, nil))
@@ -70,7 +70,7 @@ func (m *maker) finishRouter(d *routerDraft) error {
 }
 
 func (d *routerDraft) neutronStep(summary string, call api.Call, onlyIf func(plan.State) bool) plan.Step {
-	return plan.Step{Text: summary, Subject: d.router.Ref(), Call: &call, OnlyIf: onlyIf, Until: d.awaitRevision, Lenient: true}
+	return plan.Step{Text: summary, Subject: d.router.Ref(), Call: &call, OnlyIf: onlyIf, Until: d.awaitRevision, GoOnAfterTimeout: true}
 }
 
 // in returns the router in a running plan's state, or nil if Neutron no longer has it.

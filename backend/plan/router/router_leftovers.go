@@ -17,10 +17,24 @@ import (
 // leftovers are the rows of a router that OpenStack has disowned.
 type leftovers struct {
 	writes []row.Write
-	// names describes each row.
-	names []string
+	rows   []leftover
+	// ports names the router ports among them.
+	ports []string
 	// spared lists the leftover ports that must stay for now.
 	spared []string
+}
+
+type leftover struct {
+	row   row.UUID
+	words string
+}
+
+func (l *leftovers) add(id row.UUID, format string, arguments ...any) {
+	l.rows = append(l.rows, leftover{id, fmt.Sprintf(format, arguments...)})
+}
+
+func (l leftovers) holds(id row.UUID) bool {
+	return slices.ContainsFunc(l.rows, func(other leftover) bool { return other.row == id })
 }
 
 // leftoversOf finds them. A port counts only if both its switch port and Neutron's port are gone. A BFD row that is
@@ -32,7 +46,6 @@ func leftoversOf(snapshot *cloud.Snapshot, id api.ID, formerPorts []string, unus
 		return found
 	}
 	write := row.RemoveLeftovers{Router: router.Raw}
-	var gonePorts []string
 	for _, gateway := range router.OwnGateways() {
 		switch {
 		case gateway.Raw == nil || gateway.Peered != cloud.No || gateway.Asked != nil:
@@ -41,17 +54,17 @@ func leftoversOf(snapshot *cloud.Snapshot, id api.ID, formerPorts []string, unus
 			found.spared = append(found.spared, gateway.Label())
 		default:
 			write.Ports, write.AbsentPeers = append(write.Ports, gateway.Raw.UUID), append(write.AbsentPeers, string(gateway.ID))
-			gonePorts = append(gonePorts, gateway.Raw.Name)
-			found.names = append(found.names, "the port of the deleted gateway "+gateway.Label())
+			found.ports = append(found.ports, gateway.Raw.Name)
+			found.add(gateway.Raw.UUID, "the port of the deleted gateway %s", gateway.Label())
 		}
 	}
 	var guarding []*row.BFD
 	for _, route := range router.Routes {
 		switch {
 		case route.Raw == nil:
-		case route.Managed && (slices.Contains(gonePorts, route.Raw.OutputPort) || !reachable(router, gonePorts, route.NextHop)):
+		case route.Managed && (slices.Contains(found.ports, route.Raw.OutputPort) || !reachable(router, found.ports, route.NextHop)):
 			write.Routes = append(write.Routes, route.Raw.UUID)
-			found.names = append(found.names, fmt.Sprintf("the default route via %s", route.NextHop))
+			found.add(route.Raw.UUID, "the default route via %s", route.NextHop)
 		case route.Session != nil:
 			guarding = append(guarding, route.Session.North)
 		}
@@ -59,16 +72,16 @@ func leftoversOf(snapshot *cloud.Snapshot, id api.ID, formerPorts []string, unus
 	for _, session := range slices.Concat(router.Sessions, snapshot.Unattached) {
 		port, own := string(session.Port), slices.Contains(router.Sessions, session)
 		inScope := (own && unused) || (!own && slices.Contains(formerPorts, port))
-		disowned := slices.Contains(gonePorts, port) || (session.Used == cloud.No && inScope)
+		disowned := slices.Contains(found.ports, port) || (session.Used == cloud.No && inScope)
 		if disowned && !session.Foreign && session.North != nil && !slices.Contains(guarding, session.North) {
 			write.BFDs = append(write.BFDs, session.North)
-			found.names = append(found.names, sessionLabel(session))
+			found.add(session.North.UUID, "%s", sessionLabel(session))
 		}
 	}
 	if len(write.Ports)+len(write.Routes) == 0 {
 		write.Router = nil
 	}
-	if len(found.names) > 0 {
+	if len(found.rows) > 0 {
 		found.writes = append(found.writes, write)
 	}
 	found.addQoS(snapshot, id)
@@ -105,7 +118,7 @@ func (l *leftovers) addQoS(snapshot *cloud.Snapshot, router api.ID) {
 		}
 		if len(write.QoS) > 0 {
 			l.writes = append(l.writes, write)
-			l.names = append(l.names, fmt.Sprintf("the QoS rules of a deleted gateway on %s", network.Name))
+			l.add(write.QoS[0], "the QoS rules of a deleted gateway on %s", network.Name)
 		}
 	}
 }
@@ -123,11 +136,13 @@ func (m *maker) cleanRouter(request plan.Request) error {
 	m.Title("remove the leftovers of router %s from OVN", router.Name)
 	m.Plan.NoUndo = "the rows belong to nothing that OpenStack still has"
 	previewed := leftoversOf(m.Cloud, router.ID, nil, true)
-	for _, name := range previewed.names {
-		m.Change(plan.Remove, "OVN: %s", name)
-		m.Plan.Before = append(m.Plan.Before, fmt.Sprintf("router %s: leftover: %s", router.Name, name))
+	for _, left := range previewed.rows {
+		m.Change(plan.Remove, "OVN: %s", left.words)
+		m.Plan.Before = append(m.Plan.Before, plan.Has[row.UUID]{
+			Object: router.ID, Value: left.row, Words: fmt.Sprintf("router %s: leftover: %s", router.Name, left.words),
+		})
 	}
-	m.Plan.After = append(m.Plan.After, fmt.Sprintf("router %s: no leftovers", router.Name))
+	m.Plan.After = append(m.Plan.After, plan.Has[row.UUID]{Object: router.ID, Words: fmt.Sprintf("router %s: no leftovers", router.Name)})
 	m.LeaveAlone(foreignParts(router))
 	if router.Headless {
 		m.Note("Router %s also has no first gateway, which this does not cure. %s does both.",
@@ -150,9 +165,9 @@ func (m *maker) cleanRouter(request plan.Request) error {
 	find := func(state plan.State) leftovers { return leftoversOf(state.Cloud, router.ID, nil, true) }
 	m.Step(plan.Step{Text: fmt.Sprintf("remove the leftovers of router %s", router.Name), Writes: func(state plan.State) ([]row.Write, error) {
 		found := find(state)
-		for _, name := range found.names {
-			if !slices.Contains(previewed.names, name) {
-				return nil, fmt.Errorf("router %s has changed since the preview, which did not list %s", router.Name, name)
+		for _, left := range found.rows {
+			if !previewed.holds(left.row) {
+				return nil, fmt.Errorf("router %s has changed since the preview, which did not list %s", router.Name, left.words)
 			}
 		}
 		return found.writes, nil
@@ -163,8 +178,8 @@ func (m *maker) cleanRouter(request plan.Request) error {
 
 func (l leftovers) differences() []string {
 	var differences []string
-	for _, name := range l.names {
-		differences = append(differences, "OVN still has "+name)
+	for _, left := range l.rows {
+		differences = append(differences, "OVN still has "+left.words)
 	}
 	return differences
 }
@@ -185,12 +200,12 @@ func (m *maker) sweepAfter(d *routerDraft, calls []gatewayCall) {
 	}
 	present := find(plan.State{Cloud: m.Cloud})
 	drops := slices.ContainsFunc(calls, func(call gatewayCall) bool { return len(call.drops) > 0 })
-	if !m.seesNorth() || (len(present.names) == 0 && !drops) {
+	if !m.seesNorth() || (len(present.rows) == 0 && !drops) {
 		return
 	}
 	m.LeaveAlone(foreignParts(d.router))
-	for _, name := range present.names {
-		m.Change(plan.Remove, "OVN: %s", name)
+	for _, left := range present.rows {
+		m.Change(plan.Remove, "OVN: %s", left.words)
 	}
 	m.Step(plan.Step{
 		Text: "remove the deleted gateways' rows from OVN", Subject: d.router.Ref(),

@@ -1,0 +1,80 @@
+package scenario_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"ovnsight/backend/demo"
+	"ovnsight/test/scenario"
+)
+
+func journalPath(c *scenario.Cloud) string {
+	return filepath.Join(c.Env["HOME"], ".local/state/ovnsight/journal.jsonl")
+}
+
+func TestTheJournalGrowsWithTheEdit(t *testing.T) {
+	t.Parallel()
+	size := func(members int) int64 {
+		c := scenario.Demo(t, demo.Options{})
+		pool, subnet := c.Named(scenario.Octavia, "lbaas/pools", "shop-dns").ID, c.Named(scenario.Neutron, "subnets", "app").ID
+		list := make([]string, members)
+		for i := range list {
+			list[i] = fmt.Sprintf(`{"name": "dns%d", "address": "10.0.0.%d", "protocol_port": 53, "subnet_id": %q}`, i, 105+i, subnet)
+		}
+		c.Call(scenario.Octavia, "PUT", "lbaas/pools/"+pool+"/members", `{"members": [`+strings.Join(list, ",")+`]}`)
+		c.Await("the members", func() bool { return len(c.Members("shop-dns")) == members })
+		c.Apply(words("pool set-port shop-dns 5353")...)
+		info, err := os.Stat(journalPath(c))
+		if steps := len(lastRecord(t, c).Steps); err != nil || steps < 2*members {
+			t.Fatalf("%d steps, %v", steps, err)
+		}
+		return info.Size()
+	}
+	small, large := size(14), size(140)
+	if t.Logf("%d bytes for 14 members, and %d for 140", small, large); large > 15*small {
+		t.Error("that is more than 15 times as much")
+	}
+}
+
+func TestATornOnlyLineIsPassedOver(t *testing.T) {
+	c := scenario.Demo(t, demo.Options{})
+	if err := os.MkdirAll(filepath.Dir(journalPath(c)), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(journalPath(c), []byte(`{"version":1,"record":{"id":"cut`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	c.Want(0, words("journal -o json"), `"records": []`, "line 1 is cut off")
+	c.Apply(words("lb rename shop store")...)
+	c.Want(0, words("journal undo --yes"), "line 1 is cut off", "Done and verified")
+}
+
+func TestNoUndoIsOfferedForAnEditThatIsNotInTheJournal(t *testing.T) {
+	for name, change := range map[string]func(env map[string]string){
+		"unwritable": func(env map[string]string) { env["XDG_STATE_HOME"] = filepath.Join(os.DevNull, "state") },
+		"no home":    func(env map[string]string) { delete(env, "HOME") },
+	} {
+		c := scenario.Demo(t, demo.Options{})
+		change(c.Env)
+		if said := c.Want(0, words("lb rename shop store --yes"), "not in the journal").All(); strings.Contains(said, "journal undo") {
+			t.Errorf("%s:\n%s", name, said)
+		}
+	}
+}
+
+// A placeholder is no name: it must be neither replaced in one, nor left in the journal to be taken for one.
+func TestAPlaceholderIsNeverTakenForAName(t *testing.T) {
+	c := scenario.Demo(t, demo.Options{})
+	const placeholder = "NEW-pool-1-ID"
+	c.Call(scenario.Neutron, "POST", "ports", fmt.Sprintf(`{"port": {"name": %q, "network_id": %q}}`, placeholder, c.Named(scenario.Neutron, "networks", "app").ID))
+	c.Want(0, words("pool create shop "+placeholder+" --member "+placeholder+":8080 --yes"), "lbaas/pools/"+placeholder+"/members")
+	c.WantMembers(placeholder, placeholder+":8080")
+
+	c.Demo.Inject(demo.Fault{Method: "POST", PathContains: "pools", Status: 500})
+	c.Want(1, words("pool create shop other --yes"))
+	c.Run(words("journal undo --yes")...)
+	c.WantMembers(placeholder, placeholder+":8080")
+}

@@ -30,6 +30,7 @@ const (
 	RiskDeadServed     RiskName = "dead-member-served"
 	RiskUnknownAddress RiskName = "unknown-address"
 	RiskBrieflyServed  RiskName = "briefly-served"
+	RiskMonitorsRemade RiskName = "monitors-remade"
 	RiskStillUsed      RiskName = "still-used"
 )
 

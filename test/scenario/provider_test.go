@@ -14,7 +14,7 @@ import (
 )
 
 var providers = map[string]demo.Provider{
-	"lab": demo.ProviderLab, "master": demo.ProviderMaster,
+	"lab": demo.ProviderLab, "zed": demo.ProviderZed, "master": demo.ProviderMaster,
 }
 
 // Each case is one in which some release of the provider loses a mapping, or leaves one behind.
@@ -46,6 +46,9 @@ func TestMappingsStayRightWithEveryProvider(t *testing.T) {
 	}
 	for release, provider := range providers {
 		for name, test := range cases {
+			if provider == demo.ProviderZed && strings.Contains(strings.Join(test.edits, ""), "member disable") {
+				continue // refused there
+			}
 			t.Run(release+"/"+name, func(t *testing.T) {
 				t.Parallel()
 				c := scenario.Demo(t, demo.Options{Provider: provider})

@@ -47,8 +47,7 @@ func (c *complaints) Errorf(format string, arguments ...any) {
 func TestTheSameMoveWithoutKeepingFailsTheNoLossAssertion(t *testing.T) {
 	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
-	delete(c.Env, "OVN_NB_DB")
-	delete(c.Env, "OVN_SB_DB")
+	withoutOVN(c)
 	stop := c.Traffic(443)
 	c.Apply(words("pool set-port shop-http 9090 --accept unguarded-mapping")...)
 	assertion := &complaints{TB: t}

@@ -69,6 +69,7 @@ func createBalancer(m *maker, request plan.Request) error {
 	m.Undo(balancerRequest(plan.BalancerDelete, record.ID))
 	d.call(api.CreateLoadBalancer(record), plan.Step{Text: fmt.Sprintf("create load balancer %s", record.Name), Creates: plan.NewObject{Kind: cloud.KindBalancer, ID: record.ID}},
 		"the load balancer", agreed(record.ID))
+	d.silenceVIPPorts(func(api.ID) bool { return true })
 	return nil
 }
 
@@ -140,7 +141,20 @@ func resyncBalancer(m *maker, request plan.Request) error {
 	}
 	m.Title("resync %s", d.ref.Name)
 	m.Plan.NoUndo = cmp.Or(m.Plan.NoUndo, "a resync changes no setting, so there is nothing to go back to")
+	if found := d.foundPending(); len(found) > 0 {
+		for _, object := range found {
+			m.Change(plan.Update, "no longer: %s is left in %s", nameOf(object), object.Provisioning)
+		}
+		d.releasePending()
+	}
+	if err := d.resyncVIPPorts(); err != nil {
+		return err
+	}
 	for _, difference := range d.lb.Differences {
+		if member := running(d.lb, difference.Object.ID); member != nil && d.provider.IgnoresDisabling(member) {
+			m.Note("A resync does not cure this: %s; %s", difference.Text, removalAdvice(member.Pool.ID, member.Address.String()))
+			continue
+		}
 		switch difference.Kind {
 		case cloud.SettingDiffers:
 			d.repeatSetting(difference.Object)

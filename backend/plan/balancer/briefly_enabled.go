@@ -29,6 +29,9 @@ func (d *draft) disabledParts(protocol api.Protocol) []api.ID {
 // crashes on those calls, and leaves the load balancer pending for good. So they are enabled until the plan's end.
 func (d *draft) enableBriefly(protocol api.Protocol) {
 	const why = "the provider would hang the load balancer on this edit while it is disabled"
+	if len(d.foundPending()) > 0 {
+		d.releasePending()
+	}
 	for _, listener := range d.lb.Listeners {
 		if listener.Protocol == protocol && listener.Asked == nil && !listener.Enabled {
 			d.refusal = fmt.Errorf("a deleted listener was left behind disabled, and the provider would hang the load balancer on this edit; "+

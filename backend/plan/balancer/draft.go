@@ -21,6 +21,9 @@ type draft struct {
 	lb           *cloud.Balancer
 	before, tree *api.BalancerTree
 	deleted      bool
+	provider     cloud.Generation
+	// released is whether a step already frees what earlier edits have left pending.
+	released bool
 	// refusal is why the plan cannot be carried out, where a step has found that out.
 	refusal error
 
@@ -58,7 +61,7 @@ func cloneTree(tree *api.BalancerTree) *api.BalancerTree {
 
 func (m *maker) newDraft(lb *cloud.Balancer, before, tree *api.BalancerTree) *draft {
 	d := &draft{
-		m: m, lb: lb, before: before, tree: tree,
+		m: m, lb: lb, before: before, tree: tree, provider: m.Cloud.Generation(),
 		ref:     cloud.Ref{Kind: cloud.KindBalancer, ID: tree.ID, Name: cmp.Or(lb.Name, tree.Name), Owner: tree.ID},
 		touched: map[api.ID]bool{}, slots: map[slot]bool{}, leaving: map[api.ID]bool{}, returning: map[api.ID]bool{},
 		rebuilt: map[api.Protocol]bool{}, misbuilt: map[api.Protocol]bool{}, endangered: map[slot]bool{}, brieflyEnabled: map[api.ID]bool{},

@@ -104,6 +104,10 @@ func createListener(m *maker, request plan.Request) error {
 }
 
 func (d *draft) addListener(listener api.Listener, pool *api.PoolTree, replaces api.ID) error {
+	restoreMonitors, err := d.suspendMonitors(listener.Protocol)
+	if err != nil {
+		return err
+	}
 	if err := d.clearChecks(listener.Protocol, listener.Port); err != nil {
 		return err
 	}
@@ -124,7 +128,7 @@ func (d *draft) addListener(listener api.Listener, pool *api.PoolTree, replaces 
 	d.m.Undo(listenerRequest(plan.ListenerDelete, listener))
 	d.call(api.CreateListener(d.ref.ID, listener), plan.Step{Text: "create listener " + listenerLabel(listener), Creates: plan.NewObject{Kind: cloud.KindListener, ID: listener.ID}},
 		"the listener", agreed(listener.ID))
-	return nil
+	return restoreMonitors()
 }
 
 func setListenerPool(m *maker, request plan.Request) error {

@@ -32,6 +32,9 @@ func (d *draft) addMember(pool *api.PoolTree, member api.Member) api.Member {
 	member.ID = d.m.Placeholder(cloud.KindMember)
 	pool.Details = append(pool.Details, member)
 	d.touch(pool, member)
+	if !member.Enabled {
+		d.refuseDisabled(pool, member)
+	}
 	d.misbuilt[pool.Protocol] = d.misbuilt[pool.Protocol] || !member.Enabled
 	d.m.Change(plan.Add, "member %s in pool %s", memberLabel(member), nameOf(pool.Common))
 	d.call(api.CreateMember(pool.ID, member),
@@ -58,6 +61,9 @@ func (d *draft) forgetMember(pool *api.PoolTree, member api.Member) {
 
 func (d *draft) switchMember(pool *api.PoolTree, member api.Member, enabled bool) {
 	verb, state := switchWords(enabled)
+	if !enabled {
+		d.refuseDisabled(pool, member)
+	}
 	d.returning[member.ID] = enabled
 	d.enableBriefly(pool.Protocol)
 	d.rebuilds(pool.Protocol)

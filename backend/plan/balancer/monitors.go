@@ -147,25 +147,8 @@ func setMonitor(m *maker, request plan.Request) error {
 	// All four are sent, because some providers spoil those that are left out (LP 1997416).
 	d.call(api.Monitors.Update(monitor.ID, api.Settings{Timing: &monitor.Timing}),
 		plan.Step{Text: fmt.Sprintf("change the monitor of %s", nameOf(pool.Common))}, "the new timing", agreed(monitor.ID))
-	d.settleListeners(pool)
+	d.releasePending()
 	return nil
-}
-
-// settleListeners cures the listeners that the provider leaves pending after a change of their pool's monitor.
-func (d *draft) settleListeners(pool *api.PoolTree) {
-	for _, listener := range listenersOf(d.tree, pool.ID) {
-		d.call(api.Listeners.Update(listener.ID, api.Settings{Name: new(listener.Name)}), plan.Step{
-			Text: fmt.Sprintf("touch listener %s, which the provider leaves pending", listenerLabel(listener)),
-			OnlyIf: func(state plan.State) bool {
-				lb := state.Cloud.Balancer(d.ref.ID)
-				if lb == nil {
-					return false
-				}
-				now := lb.Listener(state.ID(listener.ID))
-				return now != nil && now.Asked != nil && now.Asked.Provisioning.Pending()
-			},
-		}, "", nil)
-	}
 }
 
 func (d *draft) checksDiffer(pool *api.PoolTree) bool {
@@ -248,6 +231,10 @@ func (d *draft) removeMonitor(pool *api.PoolTree) api.Monitor {
 	d.resetsStatuses(pool)
 	d.call(api.Monitors.Delete(monitor.ID), plan.Step{Text: fmt.Sprintf("delete the monitor of %s", nameOf(pool.Common))},
 		"the health check's removal", probed(pool.ID, false))
+	if d.mayBeEarly() {
+		d.endangerRow(pool.Protocol)
+		d.releasePending()
+	}
 	d.keepStatuses(pool)
 	return monitor
 }
@@ -265,6 +252,9 @@ func (d *draft) addMonitor(pool *api.PoolTree, monitor api.Monitor) error {
 	pool.Monitor, d.touched[monitor.ID] = &monitor, true
 	d.call(api.CreateMonitor(pool.ID, monitor), plan.Step{Text: fmt.Sprintf("create the monitor of %s", nameOf(pool.Common)), Creates: plan.NewObject{Kind: cloud.KindMonitor, ID: monitor.ID}},
 		"the health check", probed(pool.ID, true))
+	if d.mayBeEarly() {
+		d.releasePending()
+	}
 	d.keepStatuses(pool)
 	return nil
 }
@@ -291,8 +281,8 @@ func (d *draft) mapAhead(pool *api.PoolTree) {
 			write := row.SetMappings{Row: now.Row.Raw, Set: map[string]string{}}
 			for _, member := range now.Members {
 				key := cloud.MappingKey(member.Address.Addr())
-				if member.InOVN && member.Target.Obstacle == "" && write.Row.Mappings[key] == "" {
-					write.Set[key] = member.Target.Value()
+				if target := d.targetOf(member); member.InOVN && target.Obstacle == "" && write.Row.Mappings[key] == "" {
+					write.Set[key] = target.Value()
 				}
 			}
 			if len(write.Set) == 0 {
@@ -310,8 +300,8 @@ func (d *draft) weighUnprobeable(pool *api.PoolTree) {
 		if now == nil || !member.Enabled {
 			continue
 		}
-		switch obstacle := cmp.Or(now.Target.Obstacle, d.probePortFate(pool, member)); obstacle {
-		case cloud.NoPort, cloud.PortUnaddressed:
+		switch obstacle := cmp.Or(d.targetOf(now).Obstacle, d.probePortFate(pool, member)); obstacle {
+		case cloud.NoPort, cloud.PortUnaddressed, cloud.NoMetadataAddress:
 			d.m.Risk(plan.Risk{Name: plan.RiskUnprobeable, Outage: d.ref.Name, Text: fmt.Sprintf("OVN will stop sending to %s: %s.", now.Label(), obstacle)})
 		case cloud.NoProbePort, cloud.UnknownNetwork, cloud.NotLoaded:
 			d.m.Risk(plan.Risk{Name: plan.RiskProbeGap, Text: fmt.Sprintf(
@@ -328,7 +318,7 @@ func (d *draft) probePortFate(pool *api.PoolTree, member api.Member) cloud.Obsta
 	holds := func(other api.PoolTree) bool {
 		return other.Monitor != nil && slices.ContainsFunc(other.Details, func(m api.Member) bool { return m.Subnet == member.Subnet })
 	}
-	if was := poolIn(d.before, pool.ID); was != nil && was.Monitor != nil && !slices.ContainsFunc(d.tree.Pools, holds) {
+	if was := poolIn(d.before, pool.ID); was != nil && was.Monitor != nil && d.provider != cloud.EarlyProvider && !slices.ContainsFunc(d.tree.Pools, holds) {
 		return cloud.NoProbePort
 	}
 	return ""

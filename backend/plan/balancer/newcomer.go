@@ -153,10 +153,8 @@ func (d *draft) locate(request plan.Request, pool *api.PoolTree, host string, ad
 			networks = append(networks, subnet.Network)
 		}
 	}
-	if slices.ContainsFunc(networks, func(id api.ID) bool {
-		return directory.PortsRead[id].Before(d.m.Fresh) || directory.PortsRead[id].IsZero()
-	}) {
-		return machine{}, &plan.Unread{Ports: networks}
+	if _, err := d.portsOn(networks); err != nil {
+		return machine{}, err
 	}
 	var candidates []cloud.Candidate[machine]
 	for _, found := range machines(directory, d.tree, networks) {

@@ -163,6 +163,9 @@ func (d *draft) runningDifferences(state plan.State) []string {
 		})
 		served := difference.Kind == cloud.DisabledButServed || difference.Kind == cloud.EnabledNotServed
 		if !old || (d.touched[difference.Object.ID] && (served || difference.Kind == cloud.SettingDiffers) && d.cures(lb, difference)) {
+			if member := running(lb, difference.Object.ID); member != nil && d.provider.IgnoresDisabling(member) {
+				difference.Text += "; " + removalAdvice(member.Pool.ID, member.Address.String())
+			}
 			differences = append(differences, difference.Text)
 		}
 	}

@@ -254,6 +254,9 @@ func deletePool(m *maker, request plan.Request) error {
 		d.enableBriefly(pool.Protocol)
 	}
 	m.Change(plan.Remove, "%s, with %s", label, poolContents(pool))
+	if pool.Monitor != nil && d.mayBeEarly() { // it would leave the health check behind
+		d.removeMonitor(pool)
+	}
 	for _, member := range slices.Clone(pool.Details) {
 		d.forgetMember(pool, member)
 	}

@@ -2,6 +2,7 @@ package ovn
 
 import (
 	"io"
+	"sync"
 	"time"
 
 	"ovnsight/ovn/row"
@@ -31,4 +32,13 @@ func (l *Log) Read(r io.Reader, each func(Transaction) error) (warning string, e
 	l.file.each = each
 	err = l.file.read(r)
 	return l.file.warning, err
+}
+
+var everyTable = sync.OnceValue(func() replica { return newReplica(^row.Part(0)) })
+
+// Merge adds later changes to earlier ones.
+func Merge(into, from *row.Changes) {
+	for _, t := range everyTable() {
+		t.merge(into, from)
+	}
 }

@@ -113,7 +113,7 @@ func columnType(field reflect.Type) string {
 // recordedReplica is the tables of a LogWriter's file. Where several come from one of OVN's, all but the first have
 // their row type's name added.
 func recordedReplica(parts row.Part) replica {
-	all, tables := newReplica(^row.Part(0)), newReplica(parts)
+	all, tables := everyTable(), newReplica(parts)
 	unreadable, _ := reflect.TypeFor[row.Meta]().FieldByName("Unreadable")
 	for _, t := range tables {
 		spec := t.spec()

@@ -23,24 +23,21 @@ func (b *Builder) note(kind EventKind, object Ref, bad bool, format string, argu
 	b.events = append(b.events, Event{At: b.now, Kind: kind, Object: object, Text: fmt.Sprintf(format, arguments...), Bad: bad})
 }
 
+// noteMappings notes only removals: one may be undone before the next snapshot, and what it means is told later.
 func (b *Builder) noteMappings(id api.ID, old, now map[string]string) {
 	balancer := b.last.Balancer(id)
-	if balancer == nil || maps.Equal(old, now) {
+	if balancer == nil {
 		return
 	}
 	for _, key := range slices.Sorted(maps.Keys(old)) {
-		if value, kept := now[key]; !kept {
-			b.note(EventMapping, balancer.Ref(), true, "mapping of %s removed", text.Name(key))
-		} else if value != old[key] {
-			b.note(EventMapping, balancer.Ref(), false, "mapping of %s changed", text.Name(key))
-		}
-	}
-	for _, key := range slices.Sorted(maps.Keys(now)) {
-		if _, had := old[key]; !had {
-			b.note(EventMapping, balancer.Ref(), false, "mapping of %s added", text.Name(key))
+		if _, kept := now[key]; !kept {
+			b.note(EventMapping, balancer.Ref(), false, "%s", MappingRemoved(key))
 		}
 	}
 }
+
+// MappingRemoved is the text of the event for a key that has left ip_port_mappings.
+func MappingRemoved(key string) string { return "mapping of " + text.Clean(key) + " removed" }
 
 func (b *Builder) noteProbe(probe *row.Probe) {
 	address, _ := parseAddress(probe.IP)

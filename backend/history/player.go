@@ -1,0 +1,314 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"ovnsight/backend/check"
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/timeline"
+	"ovnsight/ovn"
+	"ovnsight/ovn/row"
+)
+
+// Options say what to play.
+type Options struct {
+	Parts row.Part
+	// From is the first time that matters. The zero value means the archive's start.
+	From time.Time
+	// Thorough looks at the cloud after every change from then on, for its events. Otherwise a large cloud is looked
+	// at the more rarely, the further off the goal is, which blurs only when an old finding began.
+	Thorough bool
+	// Tap, if set, is told what the builder is told of the rows.
+	Tap Tap
+}
+
+const (
+	// Changes that follow each other as closely as northd follows its input are looked at together.
+	burstPause, longestBurst = 50 * time.Millisecond, 250 * time.Millisecond
+	// freeLooks is how many objects a player may look at in all, before it looks more rarely:
+	// then it lets a lookShare of the time to the goal pass between two looks.
+	freeLooks, lookShare = 500_000, 16
+)
+
+// The End of an archive is later than any time in it.
+var End = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// Player plays an archive forwards. It is for one goroutine.
+type Player struct {
+	stage
+	options  Options
+	ctx      context.Context
+	logs     [sources]*ovn.Log
+	segments []segment // the one being read, and those to come
+	reader   *reader
+	span     Span
+
+	engine  *check.Engine
+	tracker *timeline.Tracker
+	// now is the time of the last entry, and burst that of the first that has not been looked at.
+	now, burst time.Time
+	unseen     bool
+	author     string
+	looked     int
+}
+
+// Play returns a player at the start of the segment that holds options.From. It must be closed.
+func (a *Archive) Play(ctx context.Context, options Options) (*Player, error) {
+	segments, err := a.segments()
+	if err != nil {
+		return nil, err
+	}
+	p := &Player{
+		stage: stage{archive: a, builder: cloud.NewBuilder(), tap: options.Tap}, options: options, ctx: ctx,
+		segments: from(segments, options.From), span: Span{segments[0].start, segments[len(segments)-1].Until},
+		engine: check.NewEngine(), tracker: timeline.NewTracker(),
+	}
+	for log, database := range [sources]ovn.Database{north: ovn.North, south: ovn.South} {
+		if options.Parts&databaseParts[log] != 0 && (a.Kind != Files || a.databases[log] != "") {
+			p.logs[log] = ovn.NewLog(database, options.Parts)
+		}
+	}
+	p.reader = a.read(ctx, p.segments[0], p.logs)
+	for p.reader.opening() {
+		p.step(p.reader.peek())
+	}
+	if a.Kind == Files {
+		p.span.From = p.now
+	}
+	return p, nil
+}
+
+// Close stops reading ahead.
+func (p *Player) Close() { p.reader.close() }
+
+// Builder returns the builder that the player feeds.
+func (p *Player) Builder() *cloud.Builder { return p.builder }
+
+// Tracker returns what has followed the cloud so far.
+func (p *Player) Tracker() *timeline.Tracker { return p.tracker }
+
+// Now is the time that the player has come to. It is zero for files without dates.
+func (p *Player) Now() time.Time { return p.now }
+
+// Span is what the archive covers. That of database files has no end until the player has come to it.
+func (p *Player) Span() Span { return p.span }
+
+func (p *Player) step(e *entry) {
+	p.reader.take(e)
+	if !p.unseen {
+		p.burst, p.unseen = e.at, true
+	}
+	if p.now = later(p.now, e.at); p.span.From.IsZero() && !e.first {
+		p.span.From = p.now
+	}
+	if e.transaction != nil && !e.first {
+		p.author = cmp.Or(timeline.Author(e.transaction.Comment), p.author)
+	}
+	p.play(e, p.clock())
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+// clock is the time that the model is told. Rows without a date are taken to be of now.
+func (p *Player) clock() time.Time {
+	if p.now.IsZero() {
+		return time.Now()
+	}
+	return p.now
+}
+
+// advance plays all that happened until a time, and reports whether the archive has more.
+func (p *Player) advance(until time.Time) (more bool) {
+	for p.ctx.Err() == nil {
+		e := p.reader.peek()
+		switch {
+		case e == nil && len(p.segments) == 1:
+			p.finish()
+			return false
+		case e == nil && !p.crossTo(until):
+			return true
+		case e == nil:
+		case e.at.After(until):
+			return true
+		default:
+			if p.unseen && p.worthALook(e, until) {
+				p.look()
+			}
+			p.step(e)
+		}
+	}
+	return true
+}
+
+// finish settles the end of an archive that does not state it.
+func (p *Player) finish() {
+	switch {
+	case !p.span.Until.IsZero():
+	case p.archive.Kind != Files || p.now.IsZero():
+		p.span.Until = p.now
+	case p.archive.served():
+		p.span.Until = later(p.now, time.Now())
+	default:
+		p.span.Until = p.now.Add(min(copyGrace, max(0, time.Since(p.now))))
+	}
+}
+
+// crossTo goes on to the next segment, through any gap before it, and reports false if a time comes first.
+func (p *Player) crossTo(until time.Time) bool {
+	end, next := cmp.Or(p.segments[0].Until, p.now), p.segments[1]
+	if next.start.After(end) && until.After(end) && !p.now.After(end) {
+		p.look()
+		p.now, p.unseen = end.Add(time.Microsecond), true
+		p.loseSight(fmt.Sprintf("nothing was recorded between %s and %s", timeline.Stamp(end), timeline.Stamp(next.start)), p.now)
+	}
+	if next.start.After(until) {
+		return false
+	}
+	p.look()
+	p.reader.close()
+	p.segments = p.segments[1:]
+	p.reader = p.archive.read(p.ctx, next, p.logs)
+	for p.reader.opening() {
+		p.step(p.reader.peek())
+	}
+	return true
+}
+
+// worthALook reports whether to look at the cloud before an entry changes it.
+func (p *Player) worthALook(next *entry, goal time.Time) bool {
+	age := next.at.Sub(p.burst)
+	switch {
+	case p.looked == 0 || next.note != nil && (next.note.NB != nil || next.note.SB != nil) || next.trouble != nil:
+		return true
+	case p.looked > freeLooks && (!p.options.Thorough || next.at.Before(p.options.From)):
+		if p.options.Thorough {
+			goal = p.options.From
+		}
+		return age > max(longestBurst, p.distance(goal)/lookShare)
+	case next.transaction != nil && timeline.Author(next.transaction.Comment) != "", p.author != "" && next.side == north:
+		return true // so that no one is credited with another's change
+	}
+	return age > longestBurst || next.at.Sub(p.now) > burstPause
+}
+
+// distance is how far off a goal is. Where the end is not known, the way that has been come stands in for it.
+func (p *Player) distance(goal time.Time) time.Duration {
+	switch {
+	case !goal.Equal(End):
+		return goal.Sub(p.now)
+	case p.span.Until.IsZero():
+		return p.now.Sub(p.span.From)
+	}
+	return p.span.Until.Sub(p.now)
+}
+
+// look shows the tracker the cloud as of the last entry.
+func (p *Player) look() {
+	if !p.unseen {
+		return
+	}
+	p.date(p.now)
+	snapshot := p.builder.Snapshot(p.clock())
+	var report *check.Report
+	if p.options.Parts.Has(row.PartsNorth) {
+		report = p.engine.Conclude(snapshot, p.clock())
+	}
+	p.tracker.Observe(snapshot, report, p.clock(), p.author)
+	p.looked += 1 + len(snapshot.Balancers) + len(snapshot.Routers) + len(snapshot.Networks)
+	p.unseen, p.author = false, ""
+}
+
+// Seek plays on to a time, or with End, to the last change. It refuses a time that the archive does not cover.
+func (p *Player) Seek(at time.Time) error {
+	more := p.advance(at)
+	switch {
+	case p.ctx.Err() != nil:
+		return p.ctx.Err()
+	case at.Equal(End) && p.archive.Kind == Files:
+		return nil
+	case at.Equal(End):
+		at = later(p.now, p.span.Until)
+	case p.failure() != nil:
+		return p.failure()
+	case !more && at.After(p.span.Until), at.Before(p.span.From), p.span.From.IsZero():
+		if p.span.Until.IsZero() {
+			p.advance(End)
+		}
+		return &OutsideError{At: at, Kind: p.archive.Kind, Span: p.span}
+	}
+	if p.looked > 0 || at.After(p.now) {
+		p.look()
+	}
+	p.now, p.unseen = later(p.now, at), true
+	p.date(p.now)
+	return nil
+}
+
+// failure is why a database's own file cannot be read.
+func (p *Player) failure() error {
+	for _, link := range p.links {
+		if link.State == row.Failed && p.archive.Kind == Files {
+			return errors.New(link.Problem)
+		}
+	}
+	return nil
+}
+
+// Moment returns the cloud as it was at the time that the player has come to.
+func (p *Player) Moment() *timeline.Moment {
+	p.look()
+	snapshot := p.builder.Snapshot(p.clock())
+	return &timeline.Moment{At: p.clock(), Snapshot: snapshot, Report: p.engine.Conclude(snapshot, p.clock()), Starts: p.tracker.Starts()}
+}
+
+// Past plays a stretch of an archive, and returns its events. Either time may lie outside it.
+// It keeps no more than the latest most events.
+func (a *Archive) Past(ctx context.Context, since, until time.Time, most int) (*timeline.Past, *Player, error) {
+	p, err := a.Play(ctx, Options{Parts: row.PartsNorth | row.PartsSouth, From: since, Thorough: true})
+	if err != nil {
+		return nil, nil, err
+	}
+	defer p.Close()
+	past := &timeline.Past{From: later(p.span.From, since)}
+	keep := func(events []timeline.Event) {
+		for _, event := range events {
+			if !event.At.Before(since) && !event.At.After(until) {
+				past.Events = append(past.Events, event)
+			}
+		}
+		past.Events = past.Events[max(0, len(past.Events)-most):]
+	}
+	// What began before the end counts only if it lasted, so the player looks a little further.
+	const stride, beyond = time.Hour, time.Minute
+	for goal, more := later(p.now, since), true; more && goal.Before(until.Add(beyond)) && ctx.Err() == nil; {
+		if goal = goal.Add(stride); goal.After(until) || p.now.IsZero() {
+			goal = until.Add(beyond)
+		}
+		more = p.advance(goal)
+		keep(p.tracker.Take(p.now))
+	}
+	if err := cmp.Or(ctx.Err(), p.failure()); err != nil {
+		return nil, nil, err
+	}
+	if until.Before(p.span.From) || p.reader.peek() == nil && since.After(p.span.Until) {
+		outside := since
+		if until.Before(p.span.From) {
+			outside = until
+		}
+		return nil, nil, p.Seek(outside)
+	}
+	past.End = *p.Moment()
+	p.tracker.Flush()
+	keep(p.tracker.Take(p.now))
+	timeline.Sort(past.Events)
+	return past, p, nil
+}

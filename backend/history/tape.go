@@ -1,0 +1,227 @@
+package history
+
+import (
+	"archive/zip"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"ovnsight/backend/cloud"
+	"ovnsight/ovn"
+	"ovnsight/ovn/row"
+)
+
+// Tape takes down a cloud's updates, for a recording or a snapshot. Telling it costs only a place in a queue.
+type Tape struct {
+	parts row.Part
+	// filled has a token while the queue is not empty.
+	filled chan struct{}
+
+	mu      sync.Mutex
+	queue   []queued
+	written []ownWrite
+	// overflowed is whether the queue has been squeezed.
+	overflowed bool
+
+	// The rest belongs to whoever drains the queue.
+	spare   []queued
+	writers [sources]*ovn.LogWriter
+	links   [sources]link
+	records cloud.Records
+}
+
+type queued struct {
+	database side
+	at       time.Time
+	row.Update
+}
+
+// ownWrite is a repair that this process has made. A monitor does not pass on the comments of a server's log.
+type ownWrite struct {
+	row.SetMappings
+	comment string
+}
+
+// longestQueue bounds the memory that a disk which never answers can cost.
+const longestQueue = 100_000
+
+// NewTape returns a tape of the given parts.
+func NewTape(parts row.Part) *Tape {
+	return &Tape{
+		parts: parts, filled: make(chan struct{}, 1),
+		writers: [sources]*ovn.LogWriter{ovn.NewLogWriter(ovn.North, parts), ovn.NewLogWriter(ovn.South, parts)},
+	}
+}
+
+// North implements Tap.
+func (t *Tape) North(update row.Update, at time.Time) { t.add(queued{north, at, update}) }
+
+// South implements Tap.
+func (t *Tape) South(update row.Update, at time.Time) { t.add(queued{south, at, update}) }
+
+func (t *Tape) add(q queued) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.queue) >= longestQueue {
+		t.squeeze()
+	}
+	if t.queue = append(t.queue, q); len(t.queue) == 1 {
+		select {
+		case t.filled <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// squeeze leaves one update of each database in the queue. The rows stay right, and the times between are lost.
+func (t *Tape) squeeze() {
+	var merged [sources]queued
+	for _, q := range t.queue {
+		into := &merged[q.database]
+		into.database, into.at, into.Link = q.database, q.at, q.Link
+		ovn.Merge(&into.Changes, &q.Changes)
+	}
+	t.queue, t.overflowed = slices.DeleteFunc(merged[:], func(q queued) bool { return q.at.IsZero() }), true
+}
+
+// Wrote credits the next update that shows these writes.
+func (t *Tape) Wrote(comment string, writes []row.Write) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, write := range writes {
+		if mappings, ok := write.(row.SetMappings); ok && len(t.written) < longestQueue {
+			t.written = append(t.written, ownWrite{mappings, comment})
+		}
+	}
+}
+
+func (w ownWrite) shownBy(changes *row.Changes) bool {
+	next := changes.LoadBalancers[w.Row.UUID]
+	if next == nil || len(changes.LoadBalancers) > 1 {
+		return false
+	}
+	for key, value := range w.Set {
+		if next.Mappings[key] != value {
+			return false
+		}
+	}
+	return next != w.Row && !slices.ContainsFunc(w.Delete, func(key string) bool { return next.Mappings[key] != "" })
+}
+
+// chunk is what is to be added to each of a segment's logs.
+type chunk [sides][]byte
+
+// drain encodes the queue. It reports false if the times of some updates were lost.
+func (t *Tape) drain(to *chunk) (complete bool) {
+	t.mu.Lock()
+	queue, written, complete := t.queue, t.written, !t.overflowed
+	t.queue, t.written, t.overflowed = t.spare[:0], nil, false
+	t.mu.Unlock()
+	for i := range queue {
+		q := &queue[i]
+		var comment string
+		if at := slices.IndexFunc(written, func(w ownWrite) bool { return w.shownBy(&q.Changes) }); at >= 0 {
+			comment, written = written[at].comment, slices.Delete(written, at, at+1)
+		}
+		to[q.database] = t.writers[q.database].Append(to[q.database], &q.Changes, q.at, comment)
+		next := link{Link: q.Link, Whole: q.Link.Loaded.Has(t.parts & databaseParts[q.database])}
+		if next.Loaded, next.RTT, next.AsOf = 0, 0, (time.Time{}); next != t.links[q.database] {
+			t.links[q.database] = next
+			to[sources] = appendLine(to[sources], note{At: q.at.Truncate(time.Millisecond), NB: &t.links[north], SB: &t.links[south]})
+		}
+	}
+	clear(queue)
+	t.spare = queue
+	return complete
+}
+
+// noteRecords encodes what the APIs have said since the last call.
+func (t *Tape) noteRecords(to *chunk, records cloud.Records, at time.Time) {
+	news, changed := records.Since(t.records, at)
+	if !changed {
+		return
+	}
+	n := note{At: at, Records: withoutSecrets(news)}
+	if news.Directory != nil {
+		patch, dropped := directoryChanges(*t.records.Directory, *news.Directory)
+		n.Records.Directory, n.Dropped = &patch, dropped
+	}
+	t.records, to[sources] = records, appendLine(to[sources], n)
+}
+
+// begin encodes the start of a segment: the whole cloud.
+func (t *Tape) begin(records cloud.Records, at time.Time) (whole chunk) {
+	for database, writer := range t.writers {
+		whole[database] = writer.Begin(nil, t.links[database].Schema, at)
+	}
+	t.records = records
+	whole[sources] = appendLine(nil, note{At: at, NB: &t.links[north], SB: &t.links[south], Records: withoutSecrets(records)})
+	return whole
+}
+
+// withoutSecrets takes out the one place where a record could hold any: a password inside Keystone's address.
+func withoutSecrets(records cloud.Records) *cloud.Records {
+	if records.Link != nil {
+		link := *records.Link
+		if address, err := url.Parse(link.Identity.AuthURL); err == nil {
+			address.User = nil
+			link.Identity.AuthURL = address.String()
+		}
+		records.Link = &link
+	}
+	return &records
+}
+
+// WriteSnapshot saves the cloud as it stands in one file, which only its owner can read. It replaces an older one
+// only once the new one is whole.
+func (t *Tape) WriteSnapshot(file, name string, records func() cloud.Records, at time.Time) (err error) {
+	t.drain(new(chunk))
+	at = at.Truncate(time.Millisecond)
+	whole := t.begin(records(), at)
+	temporary, err := os.CreateTemp(filepath.Dir(file), "."+filepath.Base(file)+".*")
+	if err == nil {
+		defer func() { _ = os.Remove(temporary.Name()) }()
+		if err = errors.Join(zipSegment(temporary, name, whole, at), temporary.Sync(), temporary.Close()); err == nil {
+			err = os.Rename(temporary.Name(), file)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write the snapshot %s: %w; give a file in a folder that you can write to, and that has room", file, cause(err))
+	}
+	return nil
+}
+
+// cause strips a failure of the name of a temporary file.
+func cause(err error) error {
+	if failure, ok := errors.AsType[*os.PathError](err); ok {
+		return failure.Err
+	}
+	return err
+}
+
+func zipSegment(to io.Writer, name string, whole chunk, at time.Time) (err error) {
+	zipped, folder, m := zip.NewWriter(to), at.UTC().Format(segmentLayout), mark{Until: at}
+	add := func(name string, content []byte) {
+		var file io.Writer
+		if err == nil {
+			file, err = zipped.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, Modified: at})
+		}
+		if err == nil {
+			_, err = file.Write(content)
+		}
+	}
+	add(manifestFile, appendLine(nil, manifest{Version, name}))
+	for log, content := range whole {
+		m.Sizes[log] = int64(len(content))
+		add(path.Join(folder, sideFiles[log]), content)
+	}
+	add(path.Join(folder, markFile), appendLine(nil, m))
+	return errors.Join(err, zipped.Close())
+}

@@ -1,0 +1,113 @@
+package timeline
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"ovnsight/backend/api"
+	"ovnsight/backend/check"
+	"ovnsight/backend/cloud"
+)
+
+// findings follows the findings of successive reports.
+type findings struct {
+	report  *check.Report
+	present map[string]*spell
+	// pending holds those whose coming or going has yet to last.
+	pending map[string]*spell
+	starts  Starts
+}
+
+// spell is one finding, from its start to its end.
+type spell struct {
+	check.Finding
+	owner        cloud.Ref
+	start        Start
+	began, ended sighting
+	// told is whether its start has been told or needs no telling, and held whether the report holds it back.
+	told, held bool
+}
+
+func (f *findings) observe(snapshot *cloud.Snapshot, report *check.Report, seen sighting, watched bool) {
+	if report == nil || report == f.report {
+		return
+	}
+	if f.pending == nil {
+		f.pending = map[string]*spell{}
+	}
+	present, starts := map[string]*spell{}, Starts{}
+	for i, finding := range slices.Concat(report.Findings, report.Held) {
+		key := finding.Key()
+		s := cmp.Or(f.present[key], f.pending[key])
+		if s == nil {
+			witnessed := watched && f.report != nil && ran(f.report, finding.Code)
+			s = &spell{start: Start{seen.at, witnessed && seen.after.IsZero()}, began: seen, told: !witnessed}
+		}
+		s.Finding, s.owner, s.ended, s.held = finding, ownerOf(snapshot, finding.Object), sighting{}, i >= len(report.Findings)
+		if delete(f.pending, key); !s.told {
+			f.pending[key] = s
+		}
+		present[key], starts[key] = s, s.start
+	}
+	for key, s := range f.present {
+		switch {
+		case present[key] != nil:
+		case !ran(report, s.Code):
+			present[key] = s // nothing says that it has ended
+		case !s.told || s.held:
+			delete(f.pending, key)
+		default:
+			s.ended, f.pending[key] = seen, s
+		}
+	}
+	f.report, f.present, f.starts = report, present, starts
+}
+
+func ran(report *check.Report, code check.Code) bool {
+	return !slices.ContainsFunc(report.NotRun, func(rule check.NotRun) bool { return rule.Code == code })
+}
+
+// ownerOf names the load balancer or router that an object belongs to, or else the object.
+func ownerOf(snapshot *cloud.Snapshot, object cloud.Ref) cloud.Ref {
+	if balancer := snapshot.Balancer(object.Owner); balancer != nil {
+		return balancer.Ref()
+	}
+	if router := snapshot.Router(object.Owner); router != nil {
+		return router.Ref()
+	}
+	return object
+}
+
+func (f *findings) settle(events []Event, now time.Time, wait func(api.ID, time.Time) time.Duration) []Event {
+	for key, s := range f.pending {
+		seen, least := s.ended, Settle
+		if !s.told {
+			seen, least = s.began, wait(s.owner.ID, s.began.at)
+		}
+		if s.held || !now.IsZero() && now.Sub(seen.at) < least {
+			continue
+		}
+		delete(f.pending, key)
+		event := s.beginning()
+		if s.told {
+			event = s.end()
+			if s.start.Exact && seen.after.IsZero() {
+				event.Text += " after " + lasted(seen.at.Sub(s.start.At))
+			}
+		}
+		s.told, events = true, append(events, seen.date(event))
+	}
+	return events
+}
+
+func (s *spell) beginning() Event {
+	return Event{Code: s.Code, Event: cloud.Event{
+		Kind: KindFinding, Object: s.owner, Bad: s.Severity.AtLeast(check.Warning),
+		Text: s.Severity.String() + " " + string(s.Code) + ": " + s.Summary,
+	}}
+}
+
+func (s *spell) end() Event {
+	return Event{Code: s.Code, Event: cloud.Event{Kind: KindFinding, Object: s.owner, Text: string(s.Code) + " ended"}}
+}

@@ -12,7 +12,9 @@ import (
 
 	"ovnsight/backend/apply"
 	"ovnsight/backend/config"
+	"ovnsight/backend/history"
 	"ovnsight/backend/plan"
+	"ovnsight/backend/silence"
 	"ovnsight/backend/source"
 	"ovnsight/backend/tunnel"
 	"ovnsight/ovn"
@@ -23,7 +25,13 @@ import (
 type Options struct {
 	Settings config.Settings
 	// Demo replaces the settings' sources with the built-in cloud.
-	Demo  bool
+	Demo bool
+	// Shared, if set, is the demo to use, in place of a new one.
+	Shared *Demo
+	// At, if set, is the past moment to open, read-only.
+	At time.Time
+	// Tape, if set, takes down the rows.
+	Tape  *history.Tape
 	Scope Scope
 	// Interactive is whether ssh may ask for a passphrase or about a host key.
 	Interactive bool
@@ -54,6 +62,10 @@ type Backend struct {
 	*source.Cloud
 	*apply.Editor
 	settings config.Settings
+	user     string
+	past     past
+	tape     *history.Tape
+	silences *silence.Store
 	// closers run last to first.
 	closers []func()
 }
@@ -61,7 +73,7 @@ type Backend struct {
 // Open checks the settings and starts connecting. It waits for nothing but an SSH tunnel.
 func Open(ctx context.Context, options Options) (*Backend, error) {
 	options.Patience = cmp.Or(options.Patience, time.Minute)
-	b := &Backend{settings: options.Settings}
+	b := &Backend{settings: options.Settings, user: userName(), tape: options.Tape}
 	if err := b.open(ctx, options); err != nil {
 		b.Close()
 		return nil, err
@@ -71,14 +83,27 @@ func Open(ctx context.Context, options Options) (*Backend, error) {
 
 func (b *Backend) open(ctx context.Context, options Options) (err error) {
 	if options.Demo {
-		stop, err := StartDemo(&b.settings)
-		if err != nil {
-			return err
+		if options.Shared == nil {
+			if options.Shared, err = NewDemo(); err != nil {
+				return err
+			}
+			b.closers = append(b.closers, options.Shared.Close)
 		}
-		b.closers = append(b.closers, stop)
+		options.Shared.Use(&b.settings)
+		b.past.archive = options.Shared.past
 	}
-	user := userName()
-	sources := source.Config{Settings: b.settings, Scope: options.Scope, Patience: options.Patience, User: user}
+	replay, err := b.openPast(options)
+	if err != nil {
+		return err
+	}
+	b.silences = silence.In(b.settings.StateDir)
+	sources := source.Config{Settings: b.settings, Scope: options.Scope, Patience: options.Patience, User: b.user, Replay: replay}
+	if b.past.stopped {
+		sources.Names = b.pastNames
+	}
+	if b.tape != nil {
+		sources.Tap = b.tape
+	}
 	var jump *tunnel.Tunnel
 	if b.settings.Jump != "" {
 		if jump, err = tunnel.New(b.settings.Jump, b.settings.SSHConfig); err != nil {
@@ -90,7 +115,7 @@ func (b *Backend) open(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	b.Editor = apply.NewEditor(b.Cloud, apply.Config{
-		User: user, CloudID: b.cloudID, ReadOnly: b.ReadOnly(), Patience: options.Patience,
+		User: b.user, CloudID: b.cloudID, ReadOnly: b.ReadOnly(), Patience: options.Patience,
 		StateDir: b.settings.StateDir, Disposable: options.Demo,
 	})
 	b.closers = append(b.closers, b.Cloud.Close, b.Wait)
@@ -136,6 +161,9 @@ func (b *Backend) ReadOnly() bool { return b.settings.ReadOnly }
 
 func (b *Backend) cloudID() plan.CloudID {
 	id := plan.CloudID{Name: b.Name(), NB: b.Identity()}
+	if identity := b.past.identity.Load(); identity != nil {
+		id.NB = cmp.Or(id.NB, *identity)
+	}
 	if cloud := b.settings.Cloud; cloud != nil {
 		id.AuthURL, id.Region = cloud.AuthURL, cloud.Region
 	}

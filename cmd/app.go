@@ -14,6 +14,7 @@ import (
 
 	"ovnsight/backend"
 	"ovnsight/backend/config"
+	"ovnsight/backend/history"
 )
 
 // app is what every command shares: its streams, its environment and the global flags.
@@ -24,6 +25,10 @@ type app struct {
 	flags    config.Flags
 	demo     bool
 	patience time.Duration
+	at       timeFlag
+	// shared is the demo, for a command that opens it twice. tape takes down the cloud that is opened next.
+	shared *backend.Demo
+	tape   *history.Tape
 }
 
 func (a *app) addFlags(root *cobra.Command) {
@@ -46,6 +51,7 @@ func (a *app) addFlags(root *cobra.Command) {
 	flags.StringVar(&f.Config, "config", "", "ovnsight's own configuration `FILE`")
 	flags.StringVar(&f.Context, "context", "", "the `CONTEXT` in that file")
 	flags.DurationVar(&a.patience, "patience", time.Minute, "how long to wait for a request, and for each step of an edit")
+	a.addPastFlags(root)
 
 	console := root.Flags()
 	console.StringVar(&f.Theme, "theme", "", "the `THEME`: terminal, dark, light, monochrome, or one of your own")
@@ -62,7 +68,7 @@ func (a *app) settings() (config.Settings, error) {
 		return config.Resolve(a.flags, a.getenv)
 	}
 	// With a real cloud named beside --demo, an operator could mistake one for the other.
-	if f := a.flags; f.NB+f.SB+f.Cloud+f.TokenCommand+f.Jump+f.FromConfig+f.Context != "" {
+	if f := a.flags; f.NB+f.SB+f.Cloud+f.TokenCommand+f.Jump+f.FromConfig+f.Context+f.History+f.From != "" {
 		return config.Settings{}, errors.New("--demo is a cloud of its own; leave out --demo, or the flags that name another")
 	}
 	return config.ResolveLocal(a.flags, a.getenv)
@@ -86,20 +92,29 @@ func (a *app) open(ctx context.Context, scope backend.Scope) (*backend.Backend, 
 	if a.getenv("GOGC") == "" {
 		debug.SetGCPercent(300)
 	}
-	return a.openWith(ctx, settings, scope)
+	a.noteZones(a.at.When)
+	b, err := a.openWith(ctx, settings, scope)
+	if err == nil && b.Stops() && scope.Parts != 0 {
+		_, _ = b.Load(ctx) // the command meets the same error
+		a.markPast(b)
+	}
+	return b, err
 }
 
 func (a *app) openWith(ctx context.Context, settings config.Settings, scope backend.Scope) (*backend.Backend, error) {
 	if !a.demo && settings.NoSource() {
 		return nil, cmp.Or(settings.ChooseContext(), errors.New(howToConnect))
 	}
-	if scope.UsesAPI() {
+	if scope.UsesAPI() && a.at.IsZero() {
 		if err := a.askCredentials(ctx, settings.Cloud); err != nil {
 			return nil, err
 		}
 	}
 	_, interactive := a.terminal()
-	return backend.Open(ctx, backend.Options{Settings: settings, Demo: a.demo, Scope: scope, Interactive: interactive, Patience: a.patience})
+	return backend.Open(ctx, backend.Options{
+		Settings: settings, Demo: a.demo, Scope: scope, Interactive: interactive, Patience: a.patience,
+		Shared: a.shared, At: a.at.Time, Tape: a.tape,
+	})
 }
 
 // terminal returns standard input's descriptor, and whether someone can answer there.

@@ -29,6 +29,7 @@ func newCheckCommand(a *app) *cobra.Command {
 	severity := c.Flags().String("severity", check.Info.String(), "only findings of this `SEVERITY` or worse: critical, warning or info")
 	codes := c.Flags().StringSlice("code", nil, "only findings with one of these `CODES`, and their causes")
 	listRules := c.Flags().Bool("list-rules", false, "list the rules, and check nothing")
+	silenced := c.Flags().Bool("silenced", false, "also print the findings that are silenced")
 	c.RunE = func(c *cobra.Command, names []string) error {
 		if *listRules {
 			return a.printRules(*format)
@@ -37,6 +38,7 @@ func newCheckCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		filter.silenced = *silenced
 		return a.check(c.Context(), filter, names, *format)
 	}
 	return c
@@ -47,6 +49,8 @@ type findingFilter struct {
 	least   check.Severity
 	codes   []check.Code
 	objects []cloud.Ref
+	// silenced is whether to print the silenced findings too.
+	silenced bool
 }
 
 func newFindingFilter(severity string, words []string) (filter findingFilter, err error) {
@@ -76,6 +80,7 @@ type verdict struct {
 	notRun    []check.NotRun
 	ran       int
 	unsettled int
+	setting
 	// failure is why the findings may not be all; it is nil if they are.
 	failure error
 }
@@ -97,7 +102,9 @@ func (a *app) check(ctx context.Context, filter findingFilter, names []string, f
 	readErr := readInDetail(ctx, b, snapshot, filter.objects)
 	report, settleErr := b.Settle(ctx, filter.passes)
 	v := filter.apply(report)
-	v.failure = cmp.Or(loadErr, readErr, settleErr, filter.blindSpot(v, snapshot))
+	silencesErr := a.situate(ctx, b, report, &v)
+	v.listSilenced = filter.silenced
+	v.failure = cmp.Or(loadErr, readErr, settleErr, silencesErr, filter.blindSpot(v, snapshot))
 	if v.ran > 0 {
 		if err := a.printVerdict(v, format); err != nil {
 			return err

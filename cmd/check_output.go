@@ -13,23 +13,29 @@ import (
 )
 
 type verdictJSON struct {
+	Time      timeJSON      `json:"time"`
+	Cloud     string        `json:"cloud"`
 	Findings  []findingJSON `json:"findings"`
+	Silenced  []findingJSON `json:"silenced"`
 	NotRun    []notRunJSON  `json:"not_run"`
 	Unsettled int           `json:"unsettled"`
 	Error     string        `json:"error"`
 }
 
 type findingJSON struct {
-	Code        check.Code `json:"code"`
-	Severity    string     `json:"severity"`
-	Object      objectJSON `json:"object"`
-	OwnerID     api.ID     `json:"owner_id"`
-	Summary     string     `json:"summary"`
-	Explanation string     `json:"explanation"`
-	Evidence    []string   `json:"evidence"`
-	Remedy      string     `json:"remedy"`
-	Fix         []string   `json:"fix"`
-	Hides       int        `json:"hides"`
+	Code        check.Code   `json:"code"`
+	Severity    string       `json:"severity"`
+	Object      objectJSON   `json:"object"`
+	OwnerID     api.ID       `json:"owner_id"`
+	Summary     string       `json:"summary"`
+	Explanation string       `json:"explanation"`
+	Evidence    []string     `json:"evidence"`
+	Remedy      string       `json:"remedy"`
+	Fix         []string     `json:"fix"`
+	Hides       int          `json:"hides"`
+	Since       timeJSON     `json:"since"`
+	SinceExact  bool         `json:"since_exact"`
+	Silence     *silenceJSON `json:"silence,omitempty"`
 }
 
 type notRunJSON struct {
@@ -54,7 +60,8 @@ func findingOf(f check.Finding) findingJSON {
 func (a *app) printVerdict(v verdict, format outputFormat) error {
 	if format == formatJSON {
 		shape := verdictJSON{
-			Findings: mapped(v.findings, findingOf), Unsettled: v.unsettled,
+			Time: timeJSON(v.at), Cloud: v.cloud,
+			Findings: mapped(v.findings, v.dated), Silenced: mapped(v.silenced, v.silencedOf), Unsettled: v.unsettled,
 			NotRun: mapped(v.notRun, func(n check.NotRun) notRunJSON { return notRunJSON{n.Code, n.Reason} }),
 		}
 		if v.failure != nil {
@@ -64,10 +71,10 @@ func (a *app) printVerdict(v verdict, format outputFormat) error {
 	}
 	sections, explained := make([]string, len(v.findings)), map[check.Code]bool{}
 	for i, finding := range v.findings {
-		sections[i] = findingSection(finding, !explained[finding.Code])
+		sections[i] = findingSection(finding, !explained[finding.Code], v.sinceLine(finding)...)
 		explained[finding.Code] = true
 	}
-	if err := printSections(a.out, sections...); err != nil {
+	if err := printSections(a.out, append(sections, v.silencedSections()...)...); err != nil {
 		return err
 	}
 	if v.failure == nil { // a failure is the one thing to say
@@ -77,12 +84,13 @@ func (a *app) printVerdict(v verdict, format outputFormat) error {
 }
 
 // findingSection explains a code only the first time that it appears.
-func findingSection(f check.Finding, explain bool) string {
+func findingSection(f check.Finding, explain bool, more ...string) string {
 	const width = 96
 	lines := mapped(f.Evidence, func(evidence string) string { return "- " + evidence })
 	if explain {
 		lines = append(strings.Split(ansi.Wordwrap(f.Explanation, width, ""), "\n"), lines...)
 	}
+	lines = append(lines, more...)
 	return titledLines(fmt.Sprintf("%s  %s  %s", strings.ToUpper(f.Severity.String()), f.Code, f.Summary), append(lines, "Remedy: "+f.Remedy))
 }
 
@@ -94,12 +102,21 @@ func (a *app) sumUp(v verdict) {
 	if v.unsettled > 0 {
 		a.remark("%s began during the check, and may be an edit in progress; check again to see", text.Count(v.unsettled, "change"))
 	}
+	if len(v.silenced) > 0 && !v.listSilenced {
+		a.remark("%s silenced; check --silenced lists them", text.Count(len(v.silenced), "finding"))
+	} else if len(v.silenced) > 0 {
+		a.remark("%s silenced", text.Count(len(v.silenced), "finding"))
+	}
 	var counts [check.Info + 1]int
 	for _, finding := range v.findings {
 		counts[finding.Severity]++
 	}
 	if len(v.findings) == 0 {
-		a.remark("no findings from %s", text.Count(v.ran, "rule"))
+		others := ""
+		if len(v.silenced) > 0 {
+			others = "other "
+		}
+		a.remark("no %sfindings from %s", others, text.Count(v.ran, "rule"))
 	} else {
 		a.remark("%d critical, %d warning, %d info, from %s", counts[check.Critical], counts[check.Warning], counts[check.Info], text.Count(v.ran, "rule"))
 	}

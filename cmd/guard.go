@@ -13,11 +13,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"ovnsight/backend/guard"
+	"ovnsight/backend/history"
 )
 
 type guardFlags struct {
 	dryRun             bool
 	metrics, logFormat string
+	record             recordFlags
 }
 
 func newGuardCommand(a *app) *cobra.Command {
@@ -34,6 +36,7 @@ func newGuardCommand(a *app) *cobra.Command {
 	c.Flags().BoolVar(&flags.dryRun, "dry-run", false, "only report what would be restored")
 	c.Flags().StringVar(&flags.metrics, "metrics", "", "serve Prometheus metrics on this `ADDRESS`, such as 127.0.0.1:9477")
 	c.Flags().StringVar(&flags.logFormat, "log-format", "text", "the log's `FORMAT`: text or json")
+	flags.record.add(c)
 	return c
 }
 
@@ -50,6 +53,10 @@ func (a *app) runGuard(ctx context.Context, flags guardFlags) (err error) {
 	if options.Settings, err = a.settings(); err != nil {
 		return err
 	}
+	if !a.at.IsZero() || options.Settings.From != "" {
+		return errors.New("guard works on the present; leave out --at and --from")
+	}
+	options.Settings.History = ""
 	if !a.demo && options.Settings.NB.Source == "" {
 		return errors.New("guard needs the northbound database; give --nb tcp:HOST:6641, or set OVN_NB_DB")
 	}
@@ -59,10 +66,20 @@ func (a *app) runGuard(ctx context.Context, flags guardFlags) (err error) {
 		}
 		defer func() { _ = options.Metrics.Close() }()
 	}
+	// A read-only guard that records has a use, and repairs nothing.
+	options.DryRun = options.DryRun || flags.record.folder != "" && options.Settings.ReadOnly
 	if err := options.Check(); err != nil {
 		return err
 	}
-	options.Settings.ReadOnly = flags.dryRun
+	options.Settings.ReadOnly = options.DryRun
+	if flags.record.folder != "" {
+		if options.Recorder, err = flags.record.open(options.Settings); err != nil {
+			return err
+		}
+		defer options.Recorder.Close()
+		a.tape = history.NewTape(options.Scope().Parts)
+		options.Tape = a.tape
+	}
 
 	ctx, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer release()

@@ -38,12 +38,14 @@ func addOutputFlag(c *cobra.Command) *outputFormat {
 	return &format
 }
 
-// printJSON also escapes what JSON allows raw but a terminal acts on, such as C1 controls and direction overrides.
-func (a *app) printJSON(value any) error {
+func (a *app) printJSON(value any) error { return a.encodeJSON(value, "  ") }
+
+// encodeJSON also escapes what JSON allows raw but a terminal acts on, such as C1 controls and direction overrides.
+func (a *app) encodeJSON(value any, indent string) error {
 	var encoded, safe strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
+	encoder.SetIndent("", indent)
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}

@@ -56,6 +56,7 @@ func NewRoot() *cobra.Command {
 // The groups of the help.
 const (
 	groupLook = "look"
+	groupPast = "past"
 	groupEdit = "edit"
 	groupRun  = "run"
 )
@@ -84,6 +85,7 @@ func newRoot(a *app) *cobra.Command {
 		root.AddCommand(commands...)
 	}
 	add(groupLook, "Look:", newListCommand(a), newShowCommand(a), newTraceCommand(a), newCheckCommand(a))
+	add(groupPast, "Look back, and hand over:", newEventsCommand(a), newDiffCommand(a), newSnapshotCommand(a), newSilenceCommand(a))
 	add(groupEdit, "Edit (each prints its plan, and asks):", append(newEditCommands(a), newJournalCommand(a))...)
 	add(groupRun, "Operate:", newGuardCommand(a), newDoctorCommand(a))
 	return root

@@ -44,7 +44,7 @@ func (w *Writer) Write(ctx context.Context, reason string, writes ...row.Write) 
 			return fmt.Errorf("nothing was written: %w", err)
 		}
 	}
-	operations := t.operations(printable(fmt.Sprintf("ovnsight (%s): %s", w.user, reason)))
+	operations := t.operations(Comment(w.user, reason))
 	params := []any{North.facts().schema}
 	for _, operation := range operations {
 		params = append(params, onWire(operation))
@@ -97,4 +97,9 @@ func checkResults(operations []ovsdb.Operation, results []ovsdb.OperationResult)
 		}
 	}
 	return nil
+}
+
+// Comment is what a write says of itself in the database's log.
+func Comment(user, reason string) string {
+	return printable(fmt.Sprintf("ovnsight (%s): %s", user, reason))
 }

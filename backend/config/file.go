@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"ovnsight/backend/check"
 	"ovnsight/backend/text"
 	"ovnsight/ovn"
 )
@@ -22,12 +23,15 @@ type configFile struct {
 	readOnly, ascii, mouse value
 	contexts               map[string]namedContext
 	themes                 map[string]UserTheme
+	silences               []check.Silence
 	getenv                 func(string) string
 }
 
 // namedContext is one deployment in the config file.
 type namedContext struct {
 	layer
+	history                           value
+	silences                          []check.Silence
 	name, badge, readOnly, fromConfig value
 	cloud, region, endpointInterface  value
 	tokenCommand                      value
@@ -70,6 +74,7 @@ func (f *configFile) read(root node) error {
 		"ascii":           switchInto(&f.ascii),
 		"mouse":           switchInto(&f.mouse),
 		"contexts":        each(f.readContext),
+		"silences":        silencesInto(&f.silences),
 		"themes":          each(f.readTheme),
 	})
 }
@@ -116,6 +121,8 @@ func (f *configFile) readContext(entry node) error {
 		"jump":          listInto(&c.jump),
 		"ssh_config":    f.pathInto(&c.sshConfig),
 		"read_only":     switchInto(&c.readOnly),
+		"history":       f.pathInto(&c.history),
+		"silences":      silencesInto(&c.silences),
 		"badge":         colorInto(&c.badge),
 	})
 	c.nb, c.sb = c.nb.over(tls), c.sb.over(tls)

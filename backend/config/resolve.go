@@ -40,6 +40,16 @@ func resolve(flags Flags, getenv func(string) string) (Settings, error) {
 		return Settings{}, err
 	}
 
+	settings.StateDir = userPath(getenv, "XDG_STATE_HOME", ".local/state", "ovnsight")
+	if settings.Silences = file.silences; flags.From != "" {
+		if flags.NB+flags.SB+flags.Cloud+flags.Jump+flags.FromConfig+flags.History+flags.Context != "" {
+			return Settings{}, errors.New("--from is a cloud of its own; leave out --from, or the flags that name another")
+		}
+		settings.From = noted.note("snapshot", value{flags.From, "--from"})
+		settings.Origins = noted
+		return settings, nil
+	}
+
 	// A database file is usually another cloud's, so only what was asked for by name may join it.
 	given := flagLayer(flags)
 	offline := given.nb.isFile() || given.sb.isFile()
@@ -58,13 +68,17 @@ func resolve(flags Flags, getenv func(string) string) (Settings, error) {
 	settings.Context, settings.Badge = noted.note("context", chosen.name), chosen.badge.text
 	settings.Jump, settings.SSHConfig = noted.note("jump", merged.jump), noted.note("ssh config", merged.sshConfig)
 	settings.NB, settings.SB = merged.nb.settle("nb", &noted), merged.sb.settle("sb", &noted)
-	settings.StateDir = userPath(getenv, "XDG_STATE_HOME", ".local/state", "ovnsight")
 	if settings.Cloud, err = resolveCloud(flags, chosen, ambient, getenv, &noted); err != nil {
 		return Settings{}, err
 	}
 	if !named.set() {
 		disown(&settings, chosen)
 	}
+	if settings.Context == "" { // the recording and the silences would be another cloud's
+		chosen = namedContext{}
+	}
+	settings.History = noted.note("history", first(value{flags.History, "--history"}, chosen.history))
+	settings.Silences = append(settings.Silences, chosen.silences...)
 	settings.Origins = noted
 	return settings, nil
 }

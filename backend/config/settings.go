@@ -9,6 +9,7 @@ package config
 import (
 	"fmt"
 
+	"ovnsight/backend/check"
 	"ovnsight/backend/text"
 	"ovnsight/ovn"
 )
@@ -21,6 +22,7 @@ type Flags struct {
 	Cloud, Region, Interface                    string
 	TokenCommand                                string
 	Jump, SSHConfig                             string
+	History, From                               string
 	FromConfig                                  string
 	Theme                                       string
 	ReadOnly, ASCII, Mouse                      bool
@@ -34,6 +36,9 @@ type Settings struct {
 	NB, SB   Database
 	Cloud    *Cloud // nil without OpenStack
 	Jump     string
+	// History is a recording's folder, and From a snapshot, which stands in for every source.
+	History, From string
+	Silences      []check.Silence
 	// SSHConfig replaces the user's ssh config, as ssh's -F does.
 	SSHConfig              string
 	ReadOnly, ASCII, Mouse bool
@@ -44,7 +49,9 @@ type Settings struct {
 }
 
 // NoSource reports whether nothing says where a cloud is.
-func (s Settings) NoSource() bool { return s.NB.Source == "" && s.SB.Source == "" && s.Cloud == nil }
+func (s Settings) NoSource() bool {
+	return s.NB.Source+s.SB.Source+s.History+s.From == "" && s.Cloud == nil
+}
 
 // ChooseContext tells a user who has contexts, and has chosen none, how to. For any other it is nil.
 func (s Settings) ChooseContext() error {

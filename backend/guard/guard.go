@@ -19,6 +19,7 @@ import (
 	"ovnsight/backend"
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/config"
+	"ovnsight/backend/history"
 	"ovnsight/backend/text"
 	"ovnsight/ovn"
 	"ovnsight/ovn/row"
@@ -35,10 +36,18 @@ type Options struct {
 	Log      *slog.Logger
 	// Metrics is where to serve Prometheus metrics; nil serves none.
 	Metrics net.Listener
+	// Recorder, if set, keeps the history from Tape, which the Backend is opened with.
+	Recorder *history.Recorder
+	Tape     *history.Tape
 }
 
 // Scope is what a Backend has to load for a guard with these options.
 func (o Options) Scope() backend.Scope {
+	if o.Recorder != nil {
+		scope := backend.Everything
+		scope.Parts, scope.Follow = scope.Parts|row.PartNames, true
+		return scope
+	}
 	if o.Metrics != nil {
 		return backend.Scope{Parts: row.PartsNorth | row.PartsSouth}
 	}
@@ -95,6 +104,9 @@ func Run(ctx context.Context, b *backend.Backend, options Options) error {
 		g.Log.Info("serving metrics", "url", "http://"+g.Metrics.Addr().String()+metricsPath)
 		tasks.Go(func() { g.metrics.survey(ctx, b) })
 		tasks.Go(func() { g.metrics.serve(ctx, g.Metrics, g.Log) })
+	}
+	if g.Recorder != nil {
+		tasks.Go(func() { g.record(ctx) })
 	}
 	for {
 		changed, snapshot := b.Changed(), b.Snapshot()

@@ -50,7 +50,9 @@ type segment struct {
 func (s segment) size() int64 { return s.Sizes[north] + s.Sizes[south] + s.Sizes[sources] }
 
 // OpenFiles returns the past that the servers' own files hold. Either path may be empty.
-func OpenFiles(nb, sb string) *Archive { return &Archive{Kind: Files, databases: [sources]string{nb, sb}} }
+func OpenFiles(nb, sb string) *Archive {
+	return &Archive{Kind: Files, databases: [sources]string{nb, sb}}
+}
 
 // OpenRecording opens a recording's folder, which may still be growing.
 func OpenRecording(folder string) (*Archive, error) {

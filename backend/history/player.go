@@ -19,9 +19,9 @@ type Options struct {
 	Parts row.Part
 	// From is the first time that matters. The zero value means the archive's start.
 	From time.Time
-	// Thorough looks at the cloud after every change from then on, for its events. Otherwise a large cloud is looked
-	// at the more rarely, the further off the goal is, which blurs only when an old finding began.
-	Thorough bool
+	// Told, if set, is given the events, for which the cloud is looked at after every change from then on. Otherwise
+	// a large cloud is looked at the more rarely, the further off the goal is, which blurs only when an old finding began.
+	Told func([]timeline.Event)
 	// Tap, if set, is told what the builder is told of the rows.
 	Tap Tap
 }
@@ -45,7 +45,8 @@ type Player struct {
 	logs     [sources]*ovn.Log
 	segments []segment // the one being read, and those to come
 	reader   *reader
-	span     Span
+	// span of database files has no end until the player has come to it.
+	span Span
 
 	engine  *check.Engine
 	tracker *timeline.Tracker
@@ -88,14 +89,17 @@ func (p *Player) Close() { p.reader.close() }
 // Builder returns the builder that the player feeds.
 func (p *Player) Builder() *cloud.Builder { return p.builder }
 
-// Tracker returns what has followed the cloud so far.
-func (p *Player) Tracker() *timeline.Tracker { return p.tracker }
+// Engine returns what has judged the builder's snapshots so far.
+func (p *Player) Engine() *check.Engine { return p.engine }
+
+// Starts tells when the findings began of a report on the cloud that the player has come to.
+func (p *Player) Starts(snapshot *cloud.Snapshot, report *check.Report) timeline.Starts {
+	p.tracker.Observe(snapshot, report, p.clock(), "")
+	return p.tracker.Starts()
+}
 
 // Now is the time that the player has come to. It is zero for files without dates.
 func (p *Player) Now() time.Time { return p.now }
-
-// Span is what the archive covers. That of database files has no end until the player has come to it.
-func (p *Player) Span() Span { return p.span }
 
 func (p *Player) step(e *entry) {
 	p.reader.take(e)
@@ -189,8 +193,8 @@ func (p *Player) worthALook(next *entry, goal time.Time) bool {
 	switch {
 	case p.looked == 0 || next.note != nil && (next.note.NB != nil || next.note.SB != nil) || next.trouble != nil:
 		return true
-	case p.looked > freeLooks && (!p.options.Thorough || next.at.Before(p.options.From)):
-		if p.options.Thorough {
+	case p.looked > freeLooks && (p.options.Told == nil || next.at.Before(p.options.From)):
+		if p.options.Told != nil {
 			goal = p.options.From
 		}
 		return age > max(longestBurst, p.distance(goal)/lookShare)
@@ -225,6 +229,9 @@ func (p *Player) look() {
 	p.tracker.Observe(snapshot, report, p.clock(), p.author)
 	p.looked += 1 + len(snapshot.Balancers) + len(snapshot.Routers) + len(snapshot.Networks)
 	p.unseen, p.author = false, ""
+	if events := p.tracker.Take(p.clock()); p.options.Told != nil {
+		p.options.Told(events)
+	}
 }
 
 // Seek plays on to a time, or with End, to the last change. It refuses a time that the archive does not cover.
@@ -268,47 +275,4 @@ func (p *Player) Moment() *timeline.Moment {
 	p.look()
 	snapshot := p.builder.Snapshot(p.clock())
 	return &timeline.Moment{At: p.clock(), Snapshot: snapshot, Report: p.engine.Conclude(snapshot, p.clock()), Starts: p.tracker.Starts()}
-}
-
-// Past plays a stretch of an archive, and returns its events. Either time may lie outside it.
-// It keeps no more than the latest most events.
-func (a *Archive) Past(ctx context.Context, since, until time.Time, most int) (*timeline.Past, *Player, error) {
-	p, err := a.Play(ctx, Options{Parts: row.PartsNorth | row.PartsSouth, From: since, Thorough: true})
-	if err != nil {
-		return nil, nil, err
-	}
-	defer p.Close()
-	past := &timeline.Past{From: later(p.span.From, since)}
-	keep := func(events []timeline.Event) {
-		for _, event := range events {
-			if !event.At.Before(since) && !event.At.After(until) {
-				past.Events = append(past.Events, event)
-			}
-		}
-		past.Events = past.Events[max(0, len(past.Events)-most):]
-	}
-	// What began before the end counts only if it lasted, so the player looks a little further.
-	const stride, beyond = time.Hour, time.Minute
-	for goal, more := later(p.now, since), true; more && goal.Before(until.Add(beyond)) && ctx.Err() == nil; {
-		if goal = goal.Add(stride); goal.After(until) || p.now.IsZero() {
-			goal = until.Add(beyond)
-		}
-		more = p.advance(goal)
-		keep(p.tracker.Take(p.now))
-	}
-	if err := cmp.Or(ctx.Err(), p.failure()); err != nil {
-		return nil, nil, err
-	}
-	if until.Before(p.span.From) || p.reader.peek() == nil && since.After(p.span.Until) {
-		outside := since
-		if until.Before(p.span.From) {
-			outside = until
-		}
-		return nil, nil, p.Seek(outside)
-	}
-	past.End = *p.Moment()
-	p.tracker.Flush()
-	keep(p.tracker.Take(p.now))
-	timeline.Sort(past.Events)
-	return past, p, nil
 }

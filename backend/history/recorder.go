@@ -19,9 +19,6 @@ type Limits struct {
 	Size int64
 }
 
-// DefaultLimits cover a long weekend and the days that it takes to ask about it.
-var DefaultLimits = Limits{Age: 14 * 24 * time.Hour, Size: 1 << 30}
-
 const (
 	// flushPause lets changes gather, so that a busy cloud costs a few writes a second. A crash loses no more.
 	flushPause = 250 * time.Millisecond
@@ -78,6 +75,9 @@ func NewRecorder(folder string, limits Limits) (*Recorder, error) {
 	r.Close()
 	return nil, err
 }
+
+// Folder is where the recording is.
+func (r *Recorder) Folder() string { return r.folder }
 
 // Close lets go of the folder.
 func (r *Recorder) Close() {

@@ -1,14 +1,7 @@
 package history
 
 import (
-	"archive/zip"
-	"errors"
-	"fmt"
-	"io"
 	"net/url"
-	"os"
-	"path"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -177,51 +170,4 @@ func withoutSecrets(records cloud.Records) *cloud.Records {
 		records.Link = &link
 	}
 	return &records
-}
-
-// WriteSnapshot saves the cloud as it stands in one file, which only its owner can read. It replaces an older one
-// only once the new one is whole.
-func (t *Tape) WriteSnapshot(file, name string, records func() cloud.Records, at time.Time) (err error) {
-	t.drain(new(chunk))
-	at = at.Truncate(time.Millisecond)
-	whole := t.begin(records(), at)
-	temporary, err := os.CreateTemp(filepath.Dir(file), "."+filepath.Base(file)+".*")
-	if err == nil {
-		defer func() { _ = os.Remove(temporary.Name()) }()
-		if err = errors.Join(zipSegment(temporary, name, whole, at), temporary.Sync(), temporary.Close()); err == nil {
-			err = os.Rename(temporary.Name(), file)
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("cannot write the snapshot %s: %w; give a file in a folder that you can write to, and that has room", file, cause(err))
-	}
-	return nil
-}
-
-// cause strips a failure of the name of a temporary file.
-func cause(err error) error {
-	if failure, ok := errors.AsType[*os.PathError](err); ok {
-		return failure.Err
-	}
-	return err
-}
-
-func zipSegment(to io.Writer, name string, whole chunk, at time.Time) (err error) {
-	zipped, folder, m := zip.NewWriter(to), at.UTC().Format(segmentLayout), mark{Until: at}
-	add := func(name string, content []byte) {
-		var file io.Writer
-		if err == nil {
-			file, err = zipped.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, Modified: at})
-		}
-		if err == nil {
-			_, err = file.Write(content)
-		}
-	}
-	add(manifestFile, appendLine(nil, manifest{Version, name}))
-	for log, content := range whole {
-		m.Sizes[log] = int64(len(content))
-		add(path.Join(folder, sideFiles[log]), content)
-	}
-	add(path.Join(folder, markFile), appendLine(nil, m))
-	return errors.Join(err, zipped.Close())
 }

@@ -34,7 +34,7 @@ func (c *Cloud) setLink(change func(*cloud.APILink)) {
 		if change(&link); link.State != was {
 			link.Since = time.Now()
 		}
-		c.tell(func(f Feed) { f.SetAPI(link) })
+		c.builder.SetAPI(link)
 	})
 }
 
@@ -120,7 +120,7 @@ func (c *Cloud) list(client *openstack.Client) bool {
 func (c *Cloud) listDirectory(ctx context.Context, client *openstack.Client) error {
 	directory, err := client.Directory(ctx)
 	if err == nil {
-		c.feed(func(f Feed) { f.SetDirectory(directory) })
+		c.feed(func(b *cloud.Builder) { b.SetDirectory(directory) })
 	}
 	return err
 }
@@ -129,7 +129,7 @@ func (c *Cloud) listBalancers(ctx context.Context, client *openstack.Client) err
 	read := time.Now()
 	trees, err := client.Balancers(ctx)
 	if err == nil {
-		c.feed(func(f Feed) { f.SetBalancers(trees, read) })
+		c.feed(func(b *cloud.Builder) { b.SetBalancers(trees, read) })
 		c.setLink(func(link *cloud.APILink) { link.Balancers = read })
 	}
 	return err
@@ -144,13 +144,16 @@ func (c *Cloud) listRouters(ctx context.Context, client *openstack.Client) error
 	if err := reads.Wait(); err != nil {
 		return err
 	}
-	c.feed(func(f Feed) { f.SetRouters(trees, read) })
+	c.feed(func(b *cloud.Builder) { b.SetRouters(trees, read) })
 	c.setLink(func(link *cloud.APILink) { link.Routers = read })
 	return nil
 }
 
 // each runs one read for each item, a few at a time.
 func each[Item any](ctx context.Context, c *Cloud, items []Item, read func(context.Context, *openstack.Client, Item) error) error {
+	if !c.Stopped().IsZero() {
+		return nil // the past has what was read then
+	}
 	client := c.api()
 	if client == nil && len(items) > 0 {
 		return errNoAPI
@@ -171,13 +174,13 @@ func (c *Cloud) Read(ctx context.Context, objects ...cloud.Ref) error {
 		case cloud.KindRouter:
 			tree, err := client.Router(ctx, object.ID)
 			if err == nil {
-				c.feed(func(f Feed) { f.SetRouter(object.ID, tree, read) })
+				c.feed(func(b *cloud.Builder) { b.SetRouter(object.ID, tree, read) })
 			}
 			return err
 		case cloud.KindBalancer:
 			tree, err := client.Balancer(ctx, object.ID)
 			if err == nil {
-				c.feed(func(f Feed) { f.SetBalancer(object.ID, tree, read) })
+				c.feed(func(b *cloud.Builder) { b.SetBalancer(object.ID, tree, read) })
 			}
 			return err
 		default:
@@ -201,7 +204,7 @@ func (c *Cloud) ReadMembers(ctx context.Context) error {
 	return each(ctx, c, trees, func(ctx context.Context, client *openstack.Client, tree *api.BalancerTree) error {
 		detailed, err := client.WithMembers(ctx, tree)
 		if err == nil {
-			c.feed(func(f Feed) { f.SetBalancer(tree.ID, detailed, detailed.Read) })
+			c.feed(func(b *cloud.Builder) { b.SetBalancer(tree.ID, detailed, detailed.Read) })
 		}
 		return err
 	})
@@ -218,7 +221,7 @@ func (c *Cloud) ReadPorts(ctx context.Context, networks []api.ID) error {
 	}
 	ports, err := client.Ports(ctx, networks...)
 	if err == nil {
-		c.feed(func(f Feed) { f.SetPorts(networks, ports, read) })
+		c.feed(func(b *cloud.Builder) { b.SetPorts(networks, ports, read) })
 	}
 	return err
 }

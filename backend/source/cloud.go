@@ -5,11 +5,11 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
 
-	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/config"
 	"ovnsight/backend/openstack"
@@ -26,8 +26,10 @@ type Config struct {
 	Patience time.Duration
 	// User is named in the database's log beside each write.
 	User string
-	// Tap, if set, is told all that the builder is told, in the same order. It must not block, or call the Cloud.
-	Tap Feed
+	Tap  Tap
+	// Replay, if set, brings the rows. Names then brings row.PartNames on demand, if the databases' files cannot.
+	Replay Replay
+	Names  func(context.Context) row.Update
 }
 
 // Scope is what to load.
@@ -44,19 +46,6 @@ type Scope struct {
 // UsesAPI reports whether it logs in to OpenStack.
 func (s Scope) UsesAPI() bool { return s.Balancers || s.Routers || s.Login }
 
-// Feed takes what the sources say. A *cloud.Builder is one.
-type Feed interface {
-	North(row.Update, time.Time)
-	South(row.Update, time.Time)
-	SetAPI(cloud.APILink)
-	SetDirectory(api.Directory)
-	SetPorts(networks []api.ID, ports []api.Port, read time.Time)
-	SetBalancer(id api.ID, tree *api.BalancerTree, read time.Time)
-	SetBalancers(trees []*api.BalancerTree, read time.Time)
-	SetRouter(id api.ID, tree *api.RouterTree, read time.Time)
-	SetRouters(trees []*api.RouterTree, read time.Time)
-}
-
 // Cloud is the connections to one cloud, and what they have told. It is safe for concurrent use.
 type Cloud struct {
 	config Config
@@ -72,12 +61,13 @@ type Cloud struct {
 	agentsPending context.Context
 	agentsListed  context.CancelFunc
 
-	mu      sync.Mutex
-	builder *cloud.Builder
-	changed chan struct{}
-	client  *openstack.Client
-	focus   cloud.Ref
-	alarm   *time.Timer
+	mu       sync.Mutex
+	builder  *cloud.Builder
+	replayed Replayed
+	changed  chan struct{}
+	client   *openstack.Client
+	focus    cloud.Ref
+	alarm    *time.Timer
 }
 
 // Open checks the settings. It does not touch the network.
@@ -99,9 +89,13 @@ func Open(cfg Config) (c *Cloud, err error) {
 
 // Start starts connecting, and waits for nothing.
 func (c *Cloud) Start() {
-	c.watch(c.north, Feed.North)
-	c.watch(c.south, Feed.South)
-	if c.config.Settings.Cloud != nil && c.config.Scope.UsesAPI() {
+	if c.config.Replay != nil {
+		c.replay()
+		return
+	}
+	c.watch(c.north, Tap.North)
+	c.watch(c.south, Tap.South)
+	if c.usesAPI() {
 		c.setLink(func(link *cloud.APILink) { link.State = row.Connecting })
 		c.tasks.Go(c.readAPI)
 	} else if c.wantsAgents() {
@@ -132,7 +126,7 @@ func (c *Cloud) Wake() { c.update(func() {}) }
 func (c *Cloud) Snapshot() *cloud.Snapshot {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	snapshot := c.builder.Snapshot(time.Now())
+	snapshot := c.builder.Snapshot(cmp.Or(c.replayed.Stopped, time.Now()))
 	c.wakeAt(snapshot.Due)
 	return snapshot
 }
@@ -151,14 +145,14 @@ func (c *Cloud) Identity() string {
 	return c.builder.Identity()
 }
 
-// feed passes news to the builder and the tap.
-func (c *Cloud) feed(tell func(Feed)) { c.update(func() { c.tell(tell) }) }
+// feed passes news to the builder.
+func (c *Cloud) feed(tell func(*cloud.Builder)) { c.update(func() { tell(c.builder) }) }
 
-// tell is feed for a caller that holds c.mu.
-func (c *Cloud) tell(tell func(Feed)) {
-	tell(c.builder)
+// tell passes an update of the rows to the builder and the tap. The caller holds c.mu.
+func (c *Cloud) tell(apply func(Tap, row.Update, time.Time), update row.Update, now time.Time) {
+	apply(c.builder, update, now)
 	if c.config.Tap != nil {
-		tell(c.config.Tap)
+		apply(c.config.Tap, update, now)
 	}
 }
 

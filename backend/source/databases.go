@@ -25,13 +25,13 @@ func (c *Cloud) database(database ovn.Database, settings config.Database, parts 
 	})
 }
 
-func (c *Cloud) watch(source *ovn.Source, apply func(Feed, row.Update, time.Time)) {
+func (c *Cloud) watch(source *ovn.Source, apply func(Tap, row.Update, time.Time)) {
 	if source == nil {
 		return
 	}
 	deliver := func(update row.Update) {
 		now := time.Now()
-		c.feed(func(f Feed) { apply(f, update, now) })
+		c.update(func() { c.tell(apply, update, now) })
 	}
 	deliver(row.Update{Link: row.Link{State: row.Connecting, Since: time.Now()}})
 	c.tasks.Go(func() { source.Run(c.ctx, deliver) })
@@ -83,7 +83,7 @@ func (c *Cloud) CompiledVIPs(ctx context.Context, balancer api.ID) ([]map[string
 
 // Sync waits until the northbound changes made so far have arrived. A failure shows in the link's state.
 func (c *Cloud) Sync(ctx context.Context) {
-	if c.north != nil && c.Sources().NB.Current(c.config.Scope.Parts&row.PartsNorth) {
+	if c.north != nil && c.config.Replay == nil && c.Sources().NB.Current(c.config.Scope.Parts&row.PartsNorth) {
 		ctx, cancel := context.WithTimeout(ctx, c.config.Patience)
 		defer cancel()
 		_ = c.north.Sync(ctx)

@@ -90,9 +90,9 @@ func (c *Cloud) findBalancers(ctx context.Context, word string) error {
 	if len(trees) == 0 {
 		return c.listBalancers(ctx, client)
 	}
-	c.feed(func(f Feed) {
+	c.feed(func(b *cloud.Builder) {
 		for _, tree := range trees {
-			f.SetBalancer(tree.ID, tree, tree.Read)
+			b.SetBalancer(tree.ID, tree, tree.Read)
 		}
 	})
 	return nil

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -22,7 +23,7 @@ type names struct {
 // They cost as much as the rest of the northbound database, so a command that is sure to need them puts row.PartNames
 // in its scope, and reads that database once.
 func (c *Cloud) LoadNames(ctx context.Context) error {
-	if c.north == nil {
+	if c.north == nil && c.config.Names == nil {
 		return errors.New("ports are read from the northbound database, and none was given (--nb)")
 	}
 	if !c.config.Scope.Parts.Has(row.PartNames) {
@@ -35,6 +36,9 @@ func (c *Cloud) LoadNames(ctx context.Context) error {
 		if problem = c.names.problem; s.NB.State == row.Failed {
 			problem = s.NB.Problem
 		}
+		if problem == "" && s.NB.State == row.File && c.config.Scope.Parts.Has(row.PartNames) {
+			problem = "they were not recorded"
+		}
 		return s.NB.Loaded.Has(row.PartNames) || problem != ""
 	})
 	if err == nil && !c.Sources().NB.Loaded.Has(row.PartNames) {
@@ -45,22 +49,32 @@ func (c *Cloud) LoadNames(ctx context.Context) error {
 
 func (c *Cloud) watchNames() {
 	settings := c.config.Settings.NB
-	source, err := ovn.Open(ovn.Config{Database: ovn.North, Source: settings.Source, TLS: settings.TLS, Dial: c.config.Dial, Parts: row.PartNames})
-	if err != nil {
-		c.update(func() { c.names.problem = err.Error() })
-		return
-	}
-	deliver := func(update row.Update) {
-		now := time.Now()
-		c.update(func() {
-			if c.names.problem = ""; update.Link.State == row.Failed {
-				c.names.problem = update.Link.Problem
-			}
-			// The first connection speaks for the database.
-			link := c.builder.Sources().NB
-			link.Loaded |= update.Link.Loaded
-			c.tell(func(f Feed) { f.North(row.Update{Link: link, Changes: update.Changes}, now) })
-		})
-	}
-	c.tasks.Go(func() { source.Run(c.ctx, deliver) })
+	c.tasks.Go(func() {
+		// A replay ends by replacing the builder.
+		if _, err := c.await(c.ctx, func(s cloud.Sources) bool { return c.config.Replay == nil || s.NB.State != row.Connecting }); err != nil {
+			return
+		}
+		if c.config.Names != nil {
+			c.deliverNames(c.config.Names(c.ctx))
+			return
+		}
+		source, err := ovn.Open(ovn.Config{Database: ovn.North, Source: settings.Source, TLS: settings.TLS, Dial: c.config.Dial, Parts: row.PartNames})
+		if err != nil {
+			c.update(func() { c.names.problem = err.Error() })
+			return
+		}
+		source.Run(c.ctx, c.deliverNames)
+	})
+}
+
+func (c *Cloud) deliverNames(update row.Update) {
+	c.update(func() {
+		if c.names.problem = ""; update.Link.State == row.Failed {
+			c.names.problem = update.Link.Problem
+		}
+		// The first connection speaks for the database.
+		link := c.builder.Sources().NB
+		link.Loaded |= update.Link.Loaded
+		c.tell(Tap.North, row.Update{Link: link, Changes: update.Changes}, cmp.Or(c.replayed.Stopped, time.Now()))
+	})
 }

@@ -24,6 +24,9 @@ const (
 // The report is returned even so.
 func (c *Cloud) Settle(ctx context.Context, wanted func(check.Finding) bool) (*check.Report, error) {
 	c.awaitChassis(ctx)
+	if at := c.Stopped(); !at.IsZero() {
+		return c.replayed.Engine.Conclude(c.Snapshot(), at), c.awaitSources(ctx)
+	}
 	engine, deadline := check.NewEngine(), time.Now().Add(settleLimit)
 	var awaited map[api.ID]bool
 	var nextRead time.Time

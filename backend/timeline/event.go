@@ -122,7 +122,11 @@ type Moment struct {
 
 // Past is all that a history tells, up to its end.
 type Past struct {
-	From   time.Time
-	Events []Event
-	End    Moment
+	From, Until time.Time
+	Events      []Event
+	// Dropped counts the earliest events, of which there were too many to keep.
+	Dropped int
+	End     *Moment
+	// Identity tells the cloud's northbound database from another's.
+	Identity string
 }

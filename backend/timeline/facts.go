@@ -47,7 +47,8 @@ func subjects(before, after *cloud.Snapshot) iter.Seq2[subject, subject] {
 	return func(yield func(was, is subject) bool) {
 		_ = describe(cloud.Changed(before.Balancers, after.Balancers), balancerSubject, yield) &&
 			describe(cloud.Changed(before.Routers, after.Routers), routerSubject, yield) &&
-			describe(changedChassis(before, after), chassisSubject, yield)
+			describe(changedChassis(before, after), chassisSubject, yield) &&
+			describe(cloud.ChangedGroups(before, after), groupSubject(after.Directory), yield)
 	}
 }
 
@@ -218,7 +219,23 @@ func routerSubject(r *cloud.Router) subject {
 }
 
 func chassisSubject(c *cloud.Chassis) subject {
-	return subject{ref: c.Ref(), facts: map[string]fact{
-		health: {kind: KindChassis, noun: "chassis", value: string(c.State), bad: c.State == cloud.ChassisSilent || c.State == cloud.ChassisGone},
-	}}
+	f := fact{kind: KindChassis, noun: "chassis", value: string(c.State), bad: c.State != cloud.ChassisUnknown}
+	// A proof of life that has only grown old is no news.
+	if c.State == cloud.ChassisAlive || c.State == cloud.ChassisUnproven {
+		f.value, f.bad = "registered", false
+	}
+	return subject{ref: c.Ref(), facts: map[string]fact{health: f}}
+}
+
+// groupSubject leaves out the ports that join and leave, which every new machine does.
+func groupSubject(directory *cloud.Directory) func(*cloud.SecurityGroup) subject {
+	return func(group *cloud.SecurityGroup) subject {
+		s := subject{ref: group.Ref, facts: map[string]fact{itself: {kind: KindGroup, noun: "security group"}}}
+		for _, rule := range group.Rules {
+			s.facts[rule.Describe(func(name string) string { return name })] = fact{
+				kind: KindGroup, noun: text.Clean("rule (" + rule.Describe(func(name string) string { return directory.GroupRef(name).Name.String() }) + ")"),
+			}
+		}
+		return s
+	}
 }

@@ -3,6 +3,7 @@ package timeline
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"ovnsight/backend/api"
@@ -44,7 +45,7 @@ func (f *findings) observe(snapshot *cloud.Snapshot, report *check.Report, seen 
 			witnessed := watched && f.report != nil && ran(f.report, finding.Code)
 			s = &spell{start: Start{seen.at, witnessed && seen.after.IsZero()}, began: seen, told: !witnessed}
 		}
-		s.Finding, s.owner, s.ended, s.held = finding, ownerOf(snapshot, finding.Object), sighting{}, i >= len(report.Findings)
+		s.Finding, s.owner, s.ended, s.held = finding, snapshot.Owner(finding.Object), sighting{}, i >= len(report.Findings)
 		if delete(f.pending, key); !s.told {
 			f.pending[key] = s
 		}
@@ -66,17 +67,6 @@ func (f *findings) observe(snapshot *cloud.Snapshot, report *check.Report, seen 
 
 func ran(report *check.Report, code check.Code) bool {
 	return !slices.ContainsFunc(report.NotRun, func(rule check.NotRun) bool { return rule.Code == code })
-}
-
-// ownerOf names the load balancer or router that an object belongs to, or else the object.
-func ownerOf(snapshot *cloud.Snapshot, object cloud.Ref) cloud.Ref {
-	if balancer := snapshot.Balancer(object.Owner); balancer != nil {
-		return balancer.Ref()
-	}
-	if router := snapshot.Router(object.Owner); router != nil {
-		return router.Ref()
-	}
-	return object
 }
 
 func (f *findings) settle(events []Event, now time.Time, wait func(api.ID, time.Time) time.Duration) []Event {
@@ -104,7 +94,7 @@ func (f *findings) settle(events []Event, now time.Time, wait func(api.ID, time.
 func (s *spell) beginning() Event {
 	return Event{Code: s.Code, Event: cloud.Event{
 		Kind: KindFinding, Object: s.owner, Bad: s.Severity.AtLeast(check.Warning),
-		Text: s.Severity.String() + " " + string(s.Code) + ": " + s.Summary,
+		Text: s.Severity.String() + " " + string(s.Code) + ": " + strings.TrimPrefix(s.Summary, s.owner.Name.String()+": "),
 	}}
 }
 

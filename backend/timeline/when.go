@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"ovnsight/backend/check"
 )
 
 // When is a time as an operator wrote it.
@@ -81,3 +83,32 @@ func ParseLength(word string) (time.Duration, error) {
 
 // Stamp writes a time for an operator, in the local zone, which it names.
 func Stamp(at time.Time) string { return at.Local().Format("2006-01-02 15:04:05 MST") }
+
+// ParseEnd reads when something is to end: after a length of time, at a time to come, or with no word, never.
+func ParseEnd(word string, now time.Time) (time.Time, error) {
+	if strings.TrimSpace(word) == "" {
+		return time.Time{}, nil
+	}
+	if length, err := ParseLength(word); err == nil && length > 0 {
+		return now.Add(length).Round(0), nil
+	}
+	end, err := ParseWhen(word, now)
+	if err == nil && !strings.ContainsAny(word, "-aAnN") { // a time of day means the next one
+		end.Time = end.AddDate(0, 0, 1)
+	}
+	if err != nil || !end.After(now) {
+		return time.Time{}, fmt.Errorf("%.60q is not a time to come; write 4h, 7d or '2026-12-31 18:00'", word)
+	}
+	return end.Time, nil
+}
+
+// Ending says when a silence ends.
+func Ending(s check.Silence, now time.Time) string {
+	switch {
+	case s.Until.IsZero():
+		return "with no end"
+	case s.Over(now):
+		return "ended " + Stamp(s.Until)
+	}
+	return "until " + Stamp(s.Until)
+}

@@ -1,0 +1,159 @@
+package backend
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/history"
+	"ovnsight/ovn"
+	"ovnsight/ovn/row"
+)
+
+// inventPast makes up an hour that leads to the demo as it is. It changes only rows, so all that is told of that hour
+// is derived as it would be from a real recording.
+func (d *Demo) inventPast() (*history.Archive, error) {
+	scope := Everything
+	scope.Parts |= row.PartNames
+	ctx, tape := context.Background(), history.NewTape(scope.Parts)
+	b, err := Open(ctx, Options{Demo: true, Shared: d, Scope: scope, Tape: tape})
+	if err != nil {
+		return nil, err
+	}
+	defer b.Close()
+	_, err = b.Load(ctx)
+	if err := errors.Join(err, b.Confirm(ctx), b.ReadMembers(ctx)); err != nil {
+		return nil, fmt.Errorf("cannot make the demo's past: %w", err)
+	}
+	s := &story{cloud: b.Snapshot(), bindings: tape.Rows().Bindings, now: time.Now()}
+	s.uplink("edge", 52*time.Minute, 49*time.Minute+20*time.Second)
+	s.failover("payments", 41*time.Minute, 37*time.Minute)
+	s.mapping("k8s-prod-api", 33*time.Minute, 29*time.Minute+40*time.Second)
+	s.deadMember("search", 24*time.Minute)
+	s.lostMapping("shop", 12*time.Minute)
+	for _, ago := range []time.Duration{4*time.Minute + 10*time.Second, 2*time.Minute + 30*time.Second, 50 * time.Second} {
+		s.uplink("cdn-origin", ago, ago-8*time.Second)
+	}
+	slices.SortStableFunc(s.steps, func(a, b history.Step) int { return a.At.Compare(b.At) })
+	return tape.Script(b.Name(), b.Records(), s.now.Add(-storyLength), s.now, s.steps)
+}
+
+const (
+	storyLength = 65 * time.Minute
+	// beforehand is before the story starts.
+	beforehand = 2 * storyLength
+)
+
+// story gathers the steps of the demo's past. An object that has been edited away is left out of it.
+type story struct {
+	cloud    *cloud.Snapshot
+	bindings row.Table[row.Binding]
+	now      time.Time
+	steps    []history.Step
+}
+
+func (s *story) add(ago time.Duration, database ovn.Database, comment string, changes row.Changes) {
+	s.steps = append(s.steps, history.Step{At: s.now.Add(-ago), Database: database, Comment: comment, Changes: changes})
+}
+
+func (s *story) uplink(router string, down, up time.Duration) {
+	r, err := s.cloud.FindRouter(router)
+	if err != nil {
+		return
+	}
+	for _, session := range r.Sessions {
+		if session.Gateway == nil || session.Gateway.Name != "ext-b" || session.South == nil || session.North == nil {
+			continue
+		}
+		for ago, status := range map[time.Duration]string{beforehand: "up", down: "down", up: "up"} {
+			north, south := *session.North, *session.South
+			north.Status, south.Status = status, status
+			s.add(ago, ovn.South, "", row.Changes{Sessions: row.Table[row.Session]{south.UUID: &south}})
+			s.add(ago, ovn.North, "", row.Changes{BFDs: row.Table[row.BFD]{north.UUID: &north}})
+		}
+	}
+}
+
+func (s *story) failover(router string, away, back time.Duration) {
+	r, err := s.cloud.FindRouter(router)
+	if err != nil || len(r.Gateways) == 0 || len(r.Gateways[0].Ranks) < 2 {
+		return
+	}
+	gateway := r.Gateways[0]
+	standby := s.cloud.ChassisNamed(gateway.Ranks[1].Chassis)
+	for id, binding := range s.bindings {
+		if binding.Port == "cr-"+gateway.Raw.Name && standby != nil && standby.Raw != nil {
+			moved := *binding
+			moved.Chassis = standby.Raw.UUID
+			s.add(away, ovn.South, "", row.Changes{Bindings: row.Table[row.Binding]{id: &moved}})
+			s.add(back, ovn.South, "", row.Changes{Bindings: row.Table[row.Binding]{id: binding}})
+		}
+	}
+}
+
+// mappings lists those of a load balancer's first row.
+func (s *story) mappings(balancer string) (*cloud.Row, []*cloud.Mapping) {
+	if lb, err := s.cloud.FindBalancer(balancer); err == nil && len(lb.Rows) > 0 {
+		return lb.Rows[0], lb.Rows[0].Mappings
+	}
+	return nil, nil
+}
+
+// remap sets a mapping and the probe that northd would make of it, or with no value, takes both away.
+func (s *story) remap(ago time.Duration, comment string, r *cloud.Row, mapping *cloud.Mapping, value string, probe row.Probe) {
+	changed, key := *r.Raw, cloud.MappingKey(mapping.Address)
+	changed.Mappings = map[string]string{key: value}
+	maps.Copy(changed.Mappings, r.Raw.Mappings)
+	probes := row.Table[row.Probe]{probe.UUID: &probe}
+	if value == "" {
+		delete(changed.Mappings, key)
+		probes[probe.UUID] = nil
+	}
+	s.add(ago, ovn.North, comment, row.Changes{LoadBalancers: row.Table[row.LoadBalancer]{changed.UUID: &changed}})
+	s.add(ago, ovn.South, "", row.Changes{Probes: probes})
+}
+
+func probeOf(mapping *cloud.Mapping) *row.Probe {
+	if len(mapping.Refs) == 0 || mapping.Refs[0].Backend == nil {
+		return nil
+	}
+	return mapping.Refs[0].Backend.ProbeRow
+}
+
+func (s *story) mapping(balancer string, lost, repaired time.Duration) {
+	if r, mappings := s.mappings(balancer); len(mappings) > 0 && probeOf(mappings[0]) != nil {
+		s.remap(lost, "", r, mappings[0], "", *probeOf(mappings[0]))
+		s.remap(repaired, ovn.Comment("operator@demo", "repair the mappings of "+balancer), r, mappings[0], mappings[0].Value, *probeOf(mappings[0]))
+	}
+}
+
+func (s *story) lostMapping(balancer string, ago time.Duration) {
+	r, mappings := s.mappings(balancer)
+	for _, mapping := range mappings {
+		if mapping.Lost() && mapping.Restorable() {
+			member := mapping.Refs[0]
+			probe := row.Probe{
+				Meta: row.Meta{UUID: r.Raw.UUID}, IP: mapping.Address.String(), Port: int(member.Address.Port()), Protocol: r.Raw.Protocol,
+				SwitchPort: string(mapping.Want.Port), Status: string(cloud.ProbeOnline),
+			}
+			s.remap(beforehand, "", r, mapping, mapping.Want.Value(), probe)
+			s.remap(ago, "", r, mapping, "", probe)
+		}
+	}
+}
+
+func (s *story) deadMember(balancer string, ago time.Duration) {
+	_, mappings := s.mappings(balancer)
+	for _, mapping := range mappings {
+		if dead := probeOf(mapping); dead != nil && dead.Status == string(cloud.ProbeOffline) {
+			alive := *dead
+			alive.Status = string(cloud.ProbeOnline)
+			s.add(beforehand, ovn.South, "", row.Changes{Probes: row.Table[row.Probe]{dead.UUID: &alive}})
+			s.add(ago, ovn.South, "", row.Changes{Probes: row.Table[row.Probe]{dead.UUID: dead}})
+		}
+	}
+}

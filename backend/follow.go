@@ -1,0 +1,106 @@
+package backend
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"ovnsight/backend/check"
+	"ovnsight/backend/history"
+	"ovnsight/backend/timeline"
+)
+
+// Follow tells the events since a time, as far as there is a past, and then each new one until ctx ends.
+func (b *Backend) Follow(ctx context.Context, since time.Time, tell func(timeline.Event) error) error {
+	if b.Origin() != "" {
+		return b.followArchive(ctx, since, tell)
+	}
+	// The tracker starts first, so that nothing falls between the past and the present.
+	engine, tracker, began := check.NewEngine(), timeline.NewTracker(), time.Now()
+	observe := func() {
+		snapshot, now := b.Snapshot(), time.Now()
+		tracker.Observe(snapshot, engine.Check(snapshot, now), now, "")
+	}
+	observe()
+	events, err := b.eventsBetween(ctx, since, began)
+	const pace = 200 * time.Millisecond
+	for ; err == nil; events = b.credited(tracker.Take(time.Now())) {
+		if err = tellEach(events, tell); err == nil {
+			err = rest(ctx, pace)
+		}
+		observe()
+	}
+	return err
+}
+
+// followArchive reads a growing archive again and again, and takes only a small share of a core for it.
+func (b *Backend) followArchive(ctx context.Context, since time.Time, tell func(timeline.Event) error) error {
+	const restPerWork, overlap = 5, 2 * time.Minute
+	type identity struct {
+		at           int64
+		object, text string
+	}
+	var told map[identity]bool
+	for {
+		began := time.Now()
+		events, err := b.eventsBetween(ctx, since, time.Time{})
+		seen := map[identity]bool{}
+		for _, e := range events {
+			// A change that has only just begun may yet turn out to mean nothing.
+			if id := (identity{e.At.UnixMilli(), string(e.Object.ID), e.Text}); err == nil && began.Sub(e.At) > timeline.Settle+time.Second {
+				if seen[id] = true; !told[id] {
+					err = tell(e)
+				}
+			}
+		}
+		if err == nil {
+			err = rest(ctx, max(time.Second, restPerWork*time.Since(began)))
+		}
+		if err != nil {
+			return err
+		}
+		if told = seen; began.Add(-overlap).After(since) {
+			since = began.Add(-overlap)
+		}
+	}
+}
+
+// eventsBetween is Past for a caller to whom no past means no events.
+func (b *Backend) eventsBetween(ctx context.Context, since, until time.Time) ([]timeline.Event, error) {
+	past, err := b.Past(ctx, since, until)
+	if _, outside := errors.AsType[*history.OutsideError](err); outside || errors.Is(err, ErrNoPast) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return past.Events, nil
+}
+
+func tellEach(events []timeline.Event, tell func(timeline.Event) error) error {
+	for _, event := range events {
+		if err := tell(event); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func rest(ctx context.Context, length time.Duration) error {
+	select {
+	case <-time.After(length):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// credited names the authors of events from the journal. A journal that cannot be read names none.
+func (b *Backend) credited(events []timeline.Event) []timeline.Event {
+	if len(events) > 0 {
+		journal, _ := b.Journal()
+		for i, event := range events {
+			events[i] = timeline.Credit(event, journal)
+		}
+	}
+	return events
+}

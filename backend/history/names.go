@@ -1,0 +1,36 @@
+package history
+
+import (
+	"context"
+	"time"
+
+	"ovnsight/ovn"
+	"ovnsight/ovn/row"
+)
+
+// gathered adds up the northbound updates.
+type gathered struct{ row.Update }
+
+func (g *gathered) South(row.Update, time.Time) {}
+
+func (g *gathered) North(update row.Update, _ time.Time) {
+	g.Link = update.Link
+	ovn.Merge(&g.Changes, &update.Changes)
+}
+
+// Names returns the rows of row.PartNames at a time, as one update. Its link tells of a failure.
+func (a *Archive) Names(ctx context.Context, at time.Time) row.Update {
+	var names gathered
+	player, err := a.Play(ctx, Options{Parts: row.PartNames, From: at, Tap: &names})
+	if err == nil {
+		defer player.Close()
+		player.advance(at)
+	}
+	switch {
+	case err != nil:
+		names.Link = row.Link{State: row.Failed, Problem: err.Error()}
+	case !names.Link.Loaded.Has(row.PartNames):
+		names.Link = row.Link{State: row.Failed, Problem: "they were not recorded"}
+	}
+	return names.Update
+}

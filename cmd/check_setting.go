@@ -1,0 +1,68 @@
+package cmd
+
+import (
+	"context"
+	"time"
+
+	"ovnsight/backend"
+	"ovnsight/backend/check"
+	"ovnsight/backend/timeline"
+)
+
+// setting is what a verdict is handed over with: when and where it holds, since when, and what has been accepted.
+type setting struct {
+	at           time.Time
+	cloud        string
+	starts       timeline.Starts
+	silenced     []check.Silenced
+	listSilenced bool
+}
+
+// situate fills in a verdict's setting, and takes the silenced findings out of its list.
+func (a *app) situate(ctx context.Context, b *backend.Backend, report *check.Report, v *verdict) error {
+	snapshot := b.Snapshot()
+	starts, err := b.Starts(ctx, snapshot, report)
+	if err != nil { // the findings stand without their past
+		a.remark("warning: cannot tell since when: %v", err)
+	}
+	v.at, v.cloud, v.starts = shownTime(b), b.CloudName(), starts
+	silences, err := b.Silences()
+	v.findings, v.silenced = check.Sift(v.findings, snapshot, silences, time.Now())
+	return err
+}
+
+func (s setting) dated(f check.Finding) findingJSON {
+	shape := findingOf(f)
+	if shape.Since = timeJSON(s.at); s.starts[f.Key()].At.Before(s.at) && !s.starts[f.Key()].At.IsZero() {
+		shape.Since = timeJSON(s.starts[f.Key()].At)
+	}
+	shape.SinceExact = s.starts[f.Key()].Exact
+	return shape
+}
+
+func (s setting) silencedOf(f check.Silenced) findingJSON {
+	shape := s.dated(f.Finding)
+	shape.Silence = new(silenceOf(f.Silence))
+	return shape
+}
+
+// sinceLine says nothing of a finding that is only known to be there now.
+func (s setting) sinceLine(f check.Finding) []string {
+	switch start, known := s.starts[f.Key()]; {
+	case start.Exact:
+		return []string{"Since: " + timeline.Stamp(start.At)}
+	case known && s.at.Sub(start.At) > time.Minute:
+		return []string{"Since: " + timeline.Stamp(start.At) + " or earlier"}
+	}
+	return nil
+}
+
+func (s setting) silencedSections() []string {
+	if !s.listSilenced {
+		return nil
+	}
+	return mapped(s.silenced, func(f check.Silenced) string {
+		why := "Silenced " + silenceEnd(f.Silence) + ", by " + f.Silence.By.String() + ": " + f.Silence.Reason.String()
+		return findingSection(f.Finding, false, append(s.sinceLine(f.Finding), why)...)
+	})
+}

@@ -40,10 +40,16 @@ type Error struct {
 	Status    int
 	Reason    string // the service's own words
 	RequestID string
+	// NoSuchObject is whether the service itself says that the object does not exist. A proxy answers 404 too.
+	NoSuchObject bool
 }
 
 func (e *Error) Error() string {
-	return fmt.Sprintf("%s answered %d %s: %s", e.Service, e.Status, http.StatusText(e.Status), e.Reason)
+	message := fmt.Sprintf("%s answered %d %s: %s", e.Service, e.Status, http.StatusText(e.Status), e.Reason)
+	if e.Status == http.StatusNotFound && !e.NoSuchObject && e.Service != Keystone {
+		message += " (that is no answer about an object: check the endpoint, and any proxy in between)"
+	}
+	return message
 }
 
 // newCall wraps fields in the one-key object that the APIs expect.

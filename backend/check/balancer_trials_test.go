@@ -186,6 +186,12 @@ func memberTrials() []trial {
 		says:     []string{"TCP 80", "10.0.0.12:8080"},
 		nearMiss: probe("offline", "web1"), spared: []string{"warning backend-offline"},
 	}, {
+		rule: listenerEmpty, name: "no member left", says: []string{"TCP 80 has no member left"}, nearMiss: all(),
+		fault: func(c *cloudtest.Cloud) {
+			c.Shop().ExternalIDs["pool_http"] = ""
+			delete(c.Shop().VIPs, "10.0.0.100:80")
+		},
+	}, {
 		rule: probeStale, given: noGateways, fault: func(c *cloudtest.Cloud) { c.South.Chassis = nil }, nearMiss: all(),
 		want: []string{"warning probe-stale", "warning probe-stale", "warning probe-stale", "warning probe-stale"},
 	}}

@@ -61,7 +61,7 @@ func (c *census) countBalancer(b *cloud.Balancer, delta int) {
 		return
 	}
 	for member := range b.AllMembers() {
-		if member.Probe == cloud.ProbePending && member.Backend.ProbeRow == nil {
+		if member.ProbeUnbuilt() {
 			c.unbuilt.probes += delta
 		}
 		if member.Wanted && member.Probe == cloud.ProbeUnknown && member.Backend != nil && member.Backend.ProbeRow != nil {

@@ -23,8 +23,15 @@ var (
 			"and no probe or BFD result changes where traffic goes, whatever the lists show.",
 		Cure: "Check that ovn-northd is running, and that `ovn-appctl -t ovn-northd status` says active on one host.",
 	}
+	probeUnbuilt = &Rule{
+		Code: "probe-not-compiled", Severity: Critical, needs: north | south, wait: restartWait,
+		Title: "ovn-northd has not compiled a backend",
+		Explanation: "The backend is monitored and has its mapping, but there is no Service_Monitor for it. So the flows are those from " +
+			"before it was added or repaired, and it gets no traffic.",
+		Cure: northdBehind.Cure,
+	}
 
-	northdRules = []*Rule{northdBehind}
+	northdRules = []*Rule{northdBehind, probeUnbuilt}
 )
 
 // NorthdWarning goes with any view of the objects while northd is stalled, since they go on looking healthy.
@@ -40,13 +47,13 @@ func NorthdFarBehind(s *cloud.Snapshot) bool {
 	return s.Sources.SB.State != row.Absent && s.NorthdLag > fileLag
 }
 
-// northd takes missing probes only as further evidence: a backend that is not probed yet is no fault.
+// northd does not rely on nb_cfg, which moves only when something asks for that.
 func (j *judge) northd(counts *census) {
 	sources, lag, unbuilt := j.cloud.Sources, j.cloud.NorthdLag, counts.unbuilt
 	if lag <= fileLag && (sources.NB.State == row.File || sources.SB.State == row.File) {
 		lag = 0
 	}
-	if lag+unbuilt.gateways+unbuilt.sessions == 0 {
+	if lag+unbuilt.gateways+unbuilt.sessions+unbuilt.probes == 0 {
 		return
 	}
 	s := j.suspect(northdBehind, wholeCloud, "ovn-northd is not running, or is far behind").causing(northdStalled)
@@ -61,5 +68,12 @@ func (j *judge) northd(counts *census) {
 	}
 	if unbuilt.probes > 0 {
 		s.because("there is no Service_Monitor for %s with a mapping", text.Count(unbuilt.probes, "monitored backend"))
+	}
+}
+
+func (j *judge) unbuiltProbe(b *cloud.Balancer, member *cloud.Member) {
+	if member.ProbeUnbuilt() {
+		j.suspect(probeUnbuilt, member.Ref, "%s: ovn-northd has not compiled %s", b.Name, member.Label()).
+			because("there is no Service_Monitor for %s on port %s", member.Address, member.Mapping.Have.Port).following(northdStalled)
 	}
 }

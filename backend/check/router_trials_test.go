@@ -224,8 +224,10 @@ func cloudTrials() []trial {
 	noProbes := func(c *cloudtest.Cloud) { c.South.Probes = nil }
 	fromFiles := func(c *cloudtest.Cloud) { c.NB.State, c.SB.State = row.File, row.File }
 	return []trial{{
-		rule: northdBehind, name: "nb_cfg", given: noProbes, fault: sequence(11), nearMiss: sequence(10),
-		says: []string{"1 step", "4 monitored backends"},
+		rule: northdBehind, name: "nb_cfg", fault: sequence(11), nearMiss: sequence(10), says: []string{"1 step"},
+	}, {
+		rule: probeUnbuilt, name: "nb_cfg never moves", fault: noProbes, nearMiss: all(noProbes, func(c *cloudtest.Cloud) { c.SB = row.Link{} }),
+		want: []string{"critical northd-behind"}, says: []string{"4 monitored backends"},
 	}, {
 		rule: northdBehind, name: "files saved apart", given: fromFiles, fault: sequence(13), nearMiss: sequence(11),
 	}, {

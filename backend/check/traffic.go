@@ -11,7 +11,7 @@ var (
 	listenerEmpty = &Rule{
 		Code: "listener-no-backend", Severity: Critical, needs: north, wait: editWait,
 		Title:       "A listener has no backend left",
-		Explanation: "The listener has enabled members, but none of them gets traffic, so OVN drops every connection to it.",
+		Explanation: "The pool of the listener has no member left, or none that gets traffic, so OVN drops every connection to it.",
 		Cure:        "Bring a member back: check the service on each, and that its security group lets the probes in.",
 	}
 	backendOffline = &Rule{
@@ -40,6 +40,7 @@ func (j *judge) traffic(b *cloud.Balancer) {
 		}
 	}
 	for member := range b.AllMembers() {
+		j.unbuiltProbe(b, member)
 		if !member.Wanted || member.Backend == nil || member.Backend.ProbeRow == nil {
 			continue
 		}
@@ -62,6 +63,13 @@ func (j *judge) traffic(b *cloud.Balancer) {
 
 func (j *judge) emptyListener(b *cloud.Balancer, listener *cloud.Listener) {
 	pool := listener.Pool
+	if listener.Deserted() {
+		j.suspect(listenerEmpty, listener.Ref, "%s: %s %d has no member left", b.Name, listener.Protocol, listener.Port).
+			because("pool %s is empty", pool.Name).
+			advise("Add a member to pool %s. If the port is meant to be closed, disable the listener.", pool.Name).
+			following(poolStarved(pool.ID), poolStarved(b.ID))
+		return
+	}
 	s := j.suspect(listenerEmpty, listener.Ref, "%s: %s %d has no backend left", b.Name, listener.Protocol, listener.Port).
 		because("none of the %s of pool %s gets traffic", text.Count(listener.Members, "enabled member"), pool.Name).
 		following(poolStarved(pool.ID), poolStarved(b.ID)).causing(topicOf("empty", pool.ID))

@@ -30,6 +30,9 @@ type Builder struct {
 
 	last    *Snapshot
 	changed bool
+	// hurried counts the calls of Hurry by object, and postponed the objects that the last snapshot left for the next.
+	hurried   map[api.ID]int
+	postponed int
 }
 
 // NewBuilder returns a builder of an empty cloud.
@@ -37,7 +40,7 @@ func NewBuilder() *Builder {
 	return &Builder{
 		graph: newGraph(), north: newNorthTables(), south: newSouthTables(), asked: newAskedTables(),
 		tracks: newSessionTracks(), chassis: newChassisTable(), peers: peerTable{fallen: map[*track]bool{}},
-		last: &Snapshot{}, changed: true,
+		last: &Snapshot{}, changed: true, hurried: map[api.ID]int{},
 	}
 }
 
@@ -107,10 +110,12 @@ func (b *Builder) noteLoaded() {
 
 // Snapshot derives what has changed. It returns the same pointer while nothing has.
 func (b *Builder) Snapshot(now time.Time) *Snapshot {
-	if !b.changed && !b.chassisDue(now) {
+	if !b.changed && !b.Behind() && !b.chassisDue(now) {
 		return b.last
 	}
-	b.now, b.changed = now, false
+	b.now, b.changed, b.postponed = now, false, 0
+	defer func(told Sources) { b.sources = told }(b.sources)
+	b.sources = b.believed()
 	b.noteLoaded()
 	next := &Snapshot{
 		Sources: b.sources, Northd: b.northd, Directory: b.asked.directory, Access: b.south.access(),
@@ -132,7 +137,7 @@ func (b *Builder) Snapshot(now time.Time) *Snapshot {
 // mismatch compares networks, because every cloud has some and every one of them has a switch.
 func (b *Builder) mismatch() string {
 	networks := b.asked.directory.Networks
-	if len(networks) == 0 || !b.sources.NB.Loaded.Has(row.PartSwitches) {
+	if len(networks) == 0 || !b.sources.NB.Loaded.Has(row.PartSwitches) || b.sources.NB.State == row.Failed {
 		return ""
 	}
 	for _, network := range networks {

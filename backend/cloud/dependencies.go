@@ -53,12 +53,14 @@ func aboutRow(id row.UUID) topic { return topic(maphash.Bytes(topicSeed, id[:]))
 
 // node is the bookkeeping of one derived object.
 type node struct {
-	kind    Kind
-	id      api.ID
-	reads   []topic // sorted
-	dirty   bool
-	changed time.Time
-	edited  bool
+	kind  Kind
+	id    api.ID
+	reads []topic // sorted
+	dirty bool
+	// sweptOnly is whether it is dirty only because all of its kind are.
+	sweptOnly bool
+	changed   time.Time
+	edited    bool
 	// read is when the API was last asked for this object alone.
 	read time.Time
 }
@@ -91,6 +93,7 @@ func (g *graph) stir(kind Kind, id api.ID) *node {
 }
 
 func (g *graph) mark(n *node) {
+	n.sweptOnly = false
 	if !n.dirty {
 		n.dirty = true
 		g.dirty[n.kind] = append(g.dirty[n.kind], n)
@@ -99,7 +102,10 @@ func (g *graph) mark(n *node) {
 
 func (g *graph) markAll(kind Kind) {
 	for _, n := range g.nodes[kind] {
-		g.mark(n)
+		if !n.dirty {
+			g.mark(n)
+			n.sweptOnly = true
+		}
 	}
 }
 

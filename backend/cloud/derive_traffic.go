@@ -179,6 +179,8 @@ func (j *joining) judgeListener(listener *Listener) {
 		}
 	}
 	switch {
+	case j.loaded.balancers.current && j.lb.Enabled() && listener.Deserted():
+		listener.Health = Down
 	case listener.Members == 0:
 	case listener.Serving+unsure == 0:
 		listener.Health = Down

@@ -57,9 +57,14 @@ func (k listed[T]) name() Kind { return k.kind }
 
 func (k listed[T]) refresh(b *Builder, next *Snapshot) {
 	var gone T
+	var later []*node
 	changes, unfinished := map[api.ID]T{}, map[*node][]topic{}
 	for i := 0; i < len(b.dirty[k.kind]); i++ { // announcing may add to them
 		n := b.dirty[k.kind][i]
+		if b.postpones(n, len(changes)) {
+			later = append(later, n)
+			continue
+		}
 		b.reading = b.reading[:0]
 		object := k.derive(b, n)
 		if changes[n.id] = object; k.announce != nil {
@@ -74,7 +79,7 @@ func (k listed[T]) refresh(b *Builder, next *Snapshot) {
 			unfinished[n] = slices.Clone(b.reading)
 		}
 	}
-	delete(b.dirty, k.kind)
+	b.dirty[k.kind] = later
 	*k.list(next) = patch(*k.list(b.last), changes)
 	for n, reads := range unfinished {
 		b.reading = append(b.reading[:0], reads...)

@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/gophercloud/gophercloud/v2"
@@ -42,7 +43,10 @@ func explain(err error, service api.Service, endpoint string) error {
 	case errors.As(err, &renewed):
 		return explain(renewed.ErrOriginal, service, endpoint)
 	case errors.As(err, &answer):
-		return &api.Error{Service: service, Status: answer.Actual, Reason: reason(answer), RequestID: requestID(answer.ResponseHeader)}
+		return &api.Error{
+			Service: service, Status: answer.Actual, Reason: reason(answer), RequestID: requestID(answer.ResponseHeader),
+			NoSuchObject: noSuchObject(answer),
+		}
 	case errors.Is(err, ErrReadOnly):
 		return ErrReadOnly
 	case errors.As(err, &failure):
@@ -122,5 +126,19 @@ func (u *unreachable) cure() string {
 // gone reports whether the service says that the object does not exist.
 func gone(err error) bool {
 	var refusal *api.Error
-	return errors.As(err, &refusal) && refusal.Status == http.StatusNotFound
+	return errors.As(err, &refusal) && refusal.NoSuchObject
+}
+
+// noSuchObject tells a service's word on an object from a proxy's 404, and from the service's own for a path that it lacks.
+func noSuchObject(answer gophercloud.ErrUnexpectedResponseCode) bool {
+	var body struct {
+		Faultstring  string
+		NeutronError struct{ Type string }
+	}
+	if answer.Actual != http.StatusNotFound || json.Unmarshal(answer.Body, &body) != nil {
+		return false
+	}
+	const noSuchPath = "The resource could not be found."
+	return !slices.Contains([]string{"", "Not Found", noSuchPath}, body.Faultstring) ||
+		!slices.Contains([]string{"", "HTTPNotFound"}, body.NeutronError.Type)
 }

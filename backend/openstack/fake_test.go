@@ -44,6 +44,8 @@ func endpoint(kind, region, face, url string) string {
 func unstartedFake(t *testing.T) *fake {
 	f := &fake{ServeMux: http.NewServeMux()}
 	f.catalog = endpoint("load-balancer", "one", "public", "@/octavia") + "," + endpoint("network", "one", "public", "@/neutron/v2.0/")
+	f.answer(octavia, http.StatusNotFound, `{"faultstring": "Object not found."}`)
+	f.answer(neutron, http.StatusNotFound, `{"NeutronError": {"type": "RouterNotFound", "message": "Router could not be found"}}`)
 	f.Server = httptest.NewUnstartedServer(http.HandlerFunc(f.serve))
 	t.Cleanup(f.Close)
 	return f

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net/http"
 	"net/url"
 	"path"
 	"reflect"
@@ -89,7 +90,7 @@ func list[Record any](
 	var items []item[Record]
 	for markers := map[string]bool{}; ; {
 		records, next, err := c.page(ctx, service, collection, query)
-		if err != nil && len(markers) > 0 && gone(err) {
+		if refusal, ok := errors.AsType[*api.Error](err); ok && len(markers) > 0 && refusal.Status == http.StatusNotFound {
 			// The object that marked the page was deleted. That must not pass for the collection being gone.
 			return nil, fmt.Errorf("%s's list of %ss changed while it was read: try again", service, kind)
 		} else if err != nil {

@@ -56,12 +56,12 @@ func shownTime(b *backend.Backend) time.Time {
 	return cmp.Or(b.Stopped(), b.Sources().Latest(), time.Now())
 }
 
-// timeJSON is a time in UTC, to the millisecond as in the logs, or null.
+// timeJSON is a time in UTC, to the millisecond as in the logs, or an empty string.
 type timeJSON time.Time
 
 func (t timeJSON) MarshalJSON() ([]byte, error) {
 	if time.Time(t).IsZero() {
-		return []byte("null"), nil
+		return []byte(`""`), nil
 	}
 	return []byte(time.Time(t).UTC().Format(`"2006-01-02T15:04:05.000Z"`)), nil
 }

@@ -19,9 +19,10 @@ var (
 	routerHeadless = &Rule{
 		Code: "router-no-first-gateway", Severity: Warning, needs: neutron, wait: editWait,
 		Title: "A router has gateways, but no first gateway",
-		Explanation: "Neutron does not promote another when the first is removed. From then on it refuses to add gateways, " +
-			"and no edit of the router reaches OVN.",
-		Cure: "Run `ovnsight router recover`.",
+		Explanation: "Neutron does not promote another when the first is removed. From then on it refuses to add gateways. " +
+			"Where the removed gateway is left over in OVN, as on 2025.1, no edit of the router reaches OVN any more. " +
+			"Where it is gone, as on 2026.2, edits do, and the removal has switched SNAT on.",
+		Cure: "Run `ovnsight router recover`, with `--snat off` if SNAT was off before.",
 	}
 	routerPinConflict = &Rule{
 		Code: "router-pin-conflict", Severity: Critical, needs: north, wait: editWait,
@@ -51,9 +52,12 @@ func (j *judge) gateways(r *cloud.Router) {
 		}
 	}
 	if r.Headless {
-		j.suspect(routerHeadless, r.Ref(), "%s has no first gateway", r.Name).
+		s := j.suspect(routerHeadless, r.Ref(), "%s has no first gateway", r.Name).
 			because("external_gateway_info is null, and external_gateways lists %d", len(r.Asked.Gateways)).
 			fixedBy(onRouter(plan.RouterRecover, r.ID)).following(topicOf("leftover", r.ID))
+		if r.SNATMayBeReset() {
+			s.because("OVN translates its addresses, which the removal switches on: if SNAT was off before, recover with --snat off")
+		}
 	}
 	if r.Pinned != "" {
 		j.pinConflict(r)

@@ -2,6 +2,7 @@ package cloud
 
 import (
 	"net/netip"
+	"slices"
 
 	"ovnsight/backend/api"
 	"ovnsight/backend/text"
@@ -181,3 +182,9 @@ type ProbePort struct {
 
 // Running reports whether northd builds the router. A disabled one has no bindings, and that is no fault.
 func (r *Router) Running() bool { return r.Raw != nil && (r.Raw.Enabled == nil || *r.Raw.Enabled) }
+
+// SNATMayBeReset reports whether the router translates only because its first gateway was removed, for all that can be
+// told. Neutron then switches SNAT on, and OVN hears of it unless the removed gateway is left over there.
+func (r *Router) SNATMayBeReset() bool {
+	return r.Headless && r.SNAT == Yes && !slices.ContainsFunc(r.Gateways, func(g *Gateway) bool { return g.Peered == No })
+}

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 
+	"ovnsight/backend/demo"
 	"ovnsight/test/scenario"
 )
 
@@ -106,8 +108,8 @@ func (r seenRouter) behead() {
 	r.t.Helper()
 	r.c.Call(scenario.Neutron, http.MethodPut, "routers/"+r.id+"/remove_external_gateways",
 		fmt.Sprintf(`{"router": {"external_gateways": [{"network_id": %q}]}}`, r.c.Named(scenario.Neutron, "networks", "ext-a").ID))
-	if !slices.Contains(r.asked().gateways, "no first") || len(r.ports()) != 2 {
-		r.t.Fatalf("Neutron did not break the router: %s, with %d ports in OVN", r.asked(), len(r.ports()))
+	if !slices.Contains(r.asked().gateways, "no first") {
+		r.t.Fatalf("Neutron did not break the router: %s", r.asked())
 	}
 }
 
@@ -116,6 +118,10 @@ func TestARouterWithoutAFirstGatewayIsCleanedAndRecovered(t *testing.T) {
 	c.Need(scenario.Multihoming)
 	edge, found := borrowRouter(t, c, "edge")
 	edge.behead()
+	if len(edge.ports()) == 1 {
+		edge.recoverFromACleanRemoval(found)
+		return
+	}
 	c.Want(1, words("gateway remove edge ext-a --yes"), "already gone from Neutron", "router clean edge")
 
 	c.Want(0, words("router clean edge --yes"), "the port of the deleted gateway ext-a", "router recover edge")
@@ -125,6 +131,25 @@ func TestARouterWithoutAFirstGatewayIsCleanedAndRecovered(t *testing.T) {
 	}
 	c.Apply(words("router recover edge")...)
 	edge.want(found.on(found.gateways[1]))
+}
+
+// recoverFromACleanRemoval is for a Neutron that leaves nothing over in OVN, and tells it that SNAT is now on.
+func (r seenRouter) recoverFromACleanRemoval(found uplinks) {
+	r.t.Helper()
+	report := r.c.Want(2, words("check edge -o json"), "router-no-first-gateway", "if SNAT was off before")
+	if strings.Contains(report.Out, "gateway-leftover") {
+		r.t.Errorf("nothing is left over, yet:\n%s", report.Out)
+	}
+	r.c.Want(0, words("router recover edge --dry-run"), "snat-unknown")
+	r.c.Apply(words("router recover edge --snat off")...)
+	r.want(found.on(found.gateways[1]))
+}
+
+func TestOn2026TheFirstGatewaysRemovalIsSaidToSwitchSNATOn(t *testing.T) {
+	c := scenario.Demo(t, demo.Options{ChassisGroups: true})
+	edge, found := borrowRouter(t, c, "edge")
+	edge.behead()
+	edge.recoverFromACleanRemoval(found)
 }
 
 func TestResyncMendsOVN(t *testing.T) {

@@ -246,6 +246,7 @@ func (r seenRouter) wantRows(want uplinks) {
 	}
 	r.same("in OVN the ports", ovnPorts, neutronPorts)
 
+	translatesAll := slices.ContainsFunc(r.children("NAT", "nat"), func(nat scenario.Row) bool { return nat.Text("logical_ip") == "0.0.0.0/0" })
 	var routes, wantRoutes, wantSessions, translated, wantTranslated []string
 	for i, address := range want.gateways {
 		if i == 0 || want.ecmp {
@@ -254,7 +255,7 @@ func (r seenRouter) wantRows(want uplinks) {
 				wantSessions = append(wantSessions, address)
 			}
 		}
-		if want.snat && r.name == "edge" { // plain has no subnet to translate
+		if want.snat && (r.name == "edge" || translatesAll) { // plain has no subnet to translate
 			wantTranslated = append(wantTranslated, address)
 		}
 	}

@@ -1,6 +1,7 @@
 package neutron
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,8 +22,8 @@ func (s *Service) updateRouterRow(r *router, change func(db.Tx, *db.Row)) {
 
 // syncRouter is the OVN driver's one transaction after a router update.
 func (s *Service) syncRouter(r *router) {
-	if r.first == nil && len(r.gateways) > 0 {
-		return // the driver fails on such a router, and the API answers 200 all the same
+	if r.first == nil && len(r.gateways) > 0 && !s.options.ChassisGroups {
+		return // before 2026.2 the driver fails on such a router, and the API answers 200 all the same
 	}
 	candidates := s.gatewayChassis()
 	s.updateRouterRow(r, func(tx db.Tx, row *db.Row) {
@@ -30,7 +31,7 @@ func (s *Service) syncRouter(r *router) {
 			tearDownGateways(tx, row)
 			for _, p := range r.gateways {
 				s.schedule(tx, row, addRouterPort(tx, row, r, p), p.network.physnet, candidates)
-				if p == r.first || r.ecmp {
+				if p == cmp.Or(r.first, r.gateways[0]) || r.ecmp {
 					addDefaultRoutes(tx, row, p, r.bfd)
 				}
 			}

@@ -113,6 +113,10 @@ func (m *maker) recoverRouter(request plan.Request) error {
 		return plan.AlreadyDone("router %s has not lost its first gateway, so there is nothing to recover", draft.router.Name)
 	}
 	m.Title("give router %s a first gateway again", draft.router.Name)
+	if draft.router.SNATMayBeReset() && request.Value(plan.FieldSNAT) == "" {
+		m.routerRisk(plan.RiskSNATUnknown, "SNAT stays on for %s, as OVN has it now. Removing the first gateway can have switched it on: "+
+			"if it was off before, give --snat off.", draft.router.Name)
+	}
 	return draft.readSwitches(request)
 }
 

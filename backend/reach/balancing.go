@@ -2,6 +2,7 @@ package reach
 
 import (
 	"net/netip"
+	"slices"
 
 	"ovnsight/backend/api"
 )
@@ -152,4 +153,16 @@ func (w *walk) detached(f *flight, network *Switch, balancer *Balancer) Cause {
 		return Cause{Reason: NoRouter, Object: network.ref(), Other: network.ref(), Address: address}
 	}
 	return cause
+}
+
+// passesRouterRows stops a request from inside that its switch did not balance, if it starts on the gateway's chassis.
+// The router's row takes it there at once, and only a reply that leaves by the gateway is translated back.
+func (w *walk) passesRouterRows(f *flight, v visit) bool {
+	if f.leg != Request || f.balanced != nil || f.chassis == "" || v.earlier != nil {
+		return true
+	}
+	balancer, _ := w.frontendAt(f, v.router.ID)
+	return balancer == nil || !slices.ContainsFunc(v.router.Ports, func(port *RouterPort) bool {
+		return port.Gateway && w.cloud.GatewayHost(v.router.ID, port.Name).Chassis == f.chassis
+	}) || w.stop(f, w.detached(f, v.from, balancer))
 }

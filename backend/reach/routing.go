@@ -45,7 +45,9 @@ func (w *walk) route(f *flight, router *Router, in *RouterPort, from *Switch) {
 		return
 	}
 	if !in.Gateway && !router.Pinned {
-		w.forward(f, v, nil)
+		if w.passesRouterRows(f, v) {
+			w.forward(f, v, nil)
+		}
 		return
 	}
 	if f.leg == Reply {

@@ -141,8 +141,11 @@ func (w *walk) filter(f *flight, network *Switch, from, to station, at stage) bo
 	if end.router != nil {
 		object = end.router.ref()
 	}
-	// Routers' ports and the outside are never tracked, so their rules see replies too.
+	// Routers' ports and the outside are never tracked, so their rules see replies too, unless one comes straight from a guest.
 	guest := end.router == nil && !end.outside
+	if !guest && f.leg == Reply && from.port != nil && f.server == tracked {
+		return true
+	}
 	state := &f.server
 	if (at == onDelivery) == (f.leg == Reply) {
 		state = &f.client

@@ -11,6 +11,7 @@ import (
 func (w *walk) send(f *flight, network *Switch, port *Port) {
 	holder, host, ok := w.holder(f, port)
 	if f.leg == Request {
+		f.chassis = host.Chassis
 		w.note(f, Hop{Step: StepSend, Object: port.refOn(network), On: network.ref(), Host: host})
 	}
 	if !ok || !w.secured(f, holder, source) {

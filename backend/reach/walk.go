@@ -6,6 +6,7 @@ import (
 	"go4.org/netipx"
 
 	"ovnsight/backend/api"
+	"ovnsight/backend/text"
 )
 
 const (
@@ -111,6 +112,8 @@ type flight struct {
 	asked header
 	// doubt is the first thing on the way that could not be seen.
 	doubt *Cause
+	// chassis is the client's, if it is known.
+	chassis text.Name
 	// balanced is set once a load balancer has chosen the backend.
 	balanced *balancing
 	// client and server say how each end's switch has tracked the connection.

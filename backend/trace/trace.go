@@ -49,7 +49,7 @@ type resolver struct {
 func Ask(snapshot *cloud.Snapshot, words Words) (*Trace, error) {
 	r := resolver{snapshot, snapshot.Reach()}
 	target, err := ParseTarget(words.To)
-	if named := len(r.PortsNamed(text.Name(words.To))) > 0; named {
+	if target.Host != words.To && r.NamesLoaded() && len(r.PortsNamed(text.Name(words.To))) > 0 {
 		target, err = Target{Host: words.To, Protocol: reach.ICMP}, nil // a name may hold a colon or a slash
 	}
 	if err != nil {

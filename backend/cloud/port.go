@@ -132,6 +132,10 @@ func (s *Snapshot) portsWhere(wanted func(portRows) bool) []*Port {
 			ports = append(ports, s.Port(api.ID(rows.raw.Name)))
 		}
 	}
+	return inOrder(ports)
+}
+
+func inOrder(ports []*Port) []*Port {
 	ports = slices.DeleteFunc(ports, func(port *Port) bool { return port == nil })
 	slices.SortFunc(ports, func(a, b *Port) int {
 		return cmp.Or(cmp.Compare(a.Network.Name, b.Network.Name), cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
@@ -199,7 +203,16 @@ func (s *Snapshot) PortsWithMAC(mac reach.MAC) []*Port {
 
 // PortsNamed lists the ports with exactly this name. It finds few until NamesLoaded.
 func (s *Snapshot) PortsNamed(name text.Name) []*Port {
-	return s.portsWhere(func(rows portRows) bool { return name != "" && rows.notes().Name == string(name) })
+	if !s.NamesLoaded() {
+		return s.portsWhere(func(rows portRows) bool { return name != "" && rows.notes().Name == string(name) })
+	}
+	var ports []*Port
+	for _, id := range s.topology.labelled.get(string(name)) {
+		if raw := s.topology.ports.get(id).raw; raw != nil {
+			ports = append(ports, s.Port(api.ID(raw.Name)))
+		}
+	}
+	return inOrder(ports)
 }
 
 // PortsWithPrefix lists the ports whose id starts with a word.
@@ -231,7 +244,7 @@ func (d *Directory) GroupRef(portGroup string) Ref {
 	if !ours {
 		return Ref{Kind: KindSecurityGroup, ID: api.ID(portGroup), Name: text.Name(portGroup)}
 	}
-	return Ref{Kind: KindSecurityGroup, ID: group, Name: text.Name(group.Short())}
+	return Ref{Kind: KindSecurityGroup, ID: group, Name: d.SecurityGroupName(group)}
 }
 
 // SecurityGroup returns the group with the id of a GroupRef, or nil.

@@ -30,13 +30,15 @@ type topology struct {
 	// routersAt lists the routers by the addresses that they answer on outside.
 	routersAt    sharedMap[netip.Addr, []api.ID]
 	routerOfPort sharedMap[string, api.ID]
+	// labelled lists the ports by Neutron's name. It is empty until row.PartNames has loaded.
+	labelled sharedMap[string, []row.UUID]
 }
 
 func (t *topology) share() topology {
 	return topology{
 		t.ports.share(), t.portByName.share(), t.bindings.share(), t.chassis.share(), t.neighbours.share(),
 		t.groups.share(), t.addressSets.share(), t.ruleIDs.share(), t.served.share(), t.byVIPPort.share(), t.routersAt.share(),
-		t.routerOfPort.share(),
+		t.routerOfPort.share(), t.labelled.share(),
 	}
 }
 
@@ -110,7 +112,12 @@ func (b *Builder) indexDetail(id row.UUID, old, now *row.PortDetail) {
 	b.portsChanged(b.changePort(id, func(port *portRows) { port.detail = now }).network, true)
 }
 
-func (b *Builder) indexLabel(id row.UUID, _, now *row.PortLabel) {
+func (b *Builder) indexLabel(id row.UUID, old, now *row.PortLabel) {
+	for _, label := range []*row.PortLabel{old, now} {
+		if name := (portRows{label: label}).notes().Name; name != "" {
+			relist(&b.topology.labelled, name, id, label == now)
+		}
+	}
 	b.changePort(id, func(port *portRows) { port.label = now })
 }
 

@@ -30,6 +30,7 @@ var subjects = []subject{
 	{"check", (*bench).check},
 	{"list-bfd", (*bench).listBFD},
 	{"show-lb", (*bench).showInLab},
+	{"trace", (*bench).traceWhenLoaded},
 	{"keys", (*bench).keyToFrame},
 	{"bfd-change", (*bench).bfdChange},
 	{"guard", (*bench).guardLatency},

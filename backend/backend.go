@@ -12,6 +12,7 @@ import (
 
 	"ovnsight/backend/apply"
 	"ovnsight/backend/config"
+	"ovnsight/backend/debuglog"
 	"ovnsight/backend/history"
 	"ovnsight/backend/plan"
 	"ovnsight/backend/silence"
@@ -111,12 +112,12 @@ func (b *Backend) open(ctx context.Context, options Options) (err error) {
 		}
 		sources.Dial, b.closers = jump.Dial, append(b.closers, func() { _ = jump.Close() })
 	}
-	if b.Cloud, err = source.Open(sources); err != nil {
+	if b.Cloud, err = source.Open(ctx, sources); err != nil {
 		return err
 	}
 	b.Editor = apply.NewEditor(b.Cloud, apply.Config{
 		User: b.user, CloudID: b.cloudID, ReadOnly: b.ReadOnly(), Patience: options.Patience,
-		StateDir: b.settings.StateDir, Disposable: options.Demo,
+		StateDir: b.settings.StateDir, Disposable: options.Demo, Log: debuglog.From(ctx),
 	})
 	b.closers = append(b.closers, b.Cloud.Close, b.Wait)
 	if jump != nil {

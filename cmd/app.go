@@ -25,6 +25,7 @@ type app struct {
 	flags    config.Flags
 	demo     bool
 	patience time.Duration
+	endLog   func(error)
 	at       timeFlag
 	// shared is the demo, for a command that opens it twice. tape takes down the cloud that is opened next.
 	shared *backend.Demo

@@ -31,9 +31,12 @@ var (
 
 // Run runs one command line, and returns its exit code.
 func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer, getenv func(string) string) int {
-	root := newRoot(&app{in: in, out: out, err: errOut, getenv: getenv})
+	a := &app{in: in, out: out, err: errOut, getenv: getenv}
+	root := newRoot(a)
 	root.SetArgs(append([]string{}, args...)) // nil would make cobra read os.Args
-	switch err := root.ExecuteContext(ctx); {
+	err := root.ExecuteContext(ctx)
+	a.endLog(err)
+	switch {
 	case err == nil:
 		return exitOK
 	case errors.Is(err, errFindings):
@@ -77,6 +80,7 @@ func newRoot(a *app) *cobra.Command {
 	root.SetErr(a.err)
 	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error { return fmt.Errorf("%w; see %s --help", err, c.CommandPath()) })
 	a.addFlags(root)
+	a.endLog = addDebugFlag(root)
 	add := func(id, title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: id, Title: title})
 		for _, command := range commands {

@@ -23,6 +23,8 @@ type Cloud interface {
 	// Changed returns a channel that is closed at the next change, or call of Wake.
 	Changed() <-chan struct{}
 	Wake()
+	// Hurry keeps the rest of the cloud from holding up the snapshots of these objects.
+	Hurry(objects ...api.ID) (end func())
 
 	// Sync waits until the northbound changes made so far are in the snapshot.
 	Sync(context.Context)

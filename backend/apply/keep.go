@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"ovnsight/backend/api"
 	"ovnsight/backend/plan"
 	"ovnsight/backend/text"
 	"ovnsight/ovn"
@@ -16,8 +17,16 @@ import (
 // keep answers each northbound update by putting back the mappings that the plan's end state needs, until stop is called.
 func (j *Job) keep() (stop func()) {
 	stopping, stopped := make(chan struct{}), make(chan struct{})
+	var hurried []api.ID
+	if len(j.plan.Endangered) > 0 {
+		for _, subject := range j.plan.Subjects {
+			hurried = append(hurried, subject.ID)
+		}
+	}
+	unhurry := j.cloud.Hurry(hurried...)
 	go func() {
 		defer close(stopped)
+		defer unhurry()
 		for {
 			changed := j.cloud.Changed()
 			var retry <-chan time.Time

@@ -84,6 +84,11 @@ func (e *Editor) PlanResume(ctx context.Context, record plan.Record) (*plan.Plan
 		return nil, fmt.Errorf("cannot resume %q: %w", record.Title, err)
 	}
 	made.Title, made.Recovers = "finish: "+strings.TrimPrefix(record.Title, "finish: "), record.ID
+	for _, subject := range record.Subjects { // what needs no further step is still to be verified
+		if !slices.ContainsFunc(made.Subjects, func(other cloud.Ref) bool { return other.ID == subject.ID }) {
+			made.Subjects = append(made.Subjects, subject)
+		}
+	}
 	return made, nil
 }
 

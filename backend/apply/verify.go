@@ -73,8 +73,10 @@ func (j *Job) since(faults []string) []string {
 
 // subjects lists all that the plan edits or creates.
 func (j *Job) subjects() []cloud.Ref {
-	created := slices.DeleteFunc(calledSubjects(j.plan), func(subject cloud.Ref) bool { return slices.Contains(j.plan.Subjects, subject) })
-	return slices.Concat(j.plan.Subjects, created)
+	// The record has those of the plan that this one finishes, too.
+	edited := j.record.Subjects
+	created := slices.DeleteFunc(calledSubjects(j.plan), func(subject cloud.Ref) bool { return slices.Contains(edited, subject) })
+	return slices.Concat(edited, created)
 }
 
 func (j *Job) leftPending(state plan.State) []string {

@@ -45,6 +45,7 @@ const (
 	HopOctavia     Hop = "octavia"
 	HopNeutron     Hop = "neutron"
 	HopPermissions Hop = "permissions"
+	HopAgreement   Hop = "agreement"
 	HopJournal     Hop = "journal"
 )
 
@@ -116,7 +117,10 @@ func Run(ctx context.Context, settings config.Settings, interactive bool) Report
 	group.Go(func() { sb = checkDatabase(ctx, HopSB, ovn.South, settings.SB, way, false) })
 	group.Go(func() { cloud = checkCloud(ctx, settings, way) })
 	group.Wait()
-	report.Checks = slices.Concat(report.Checks, nb, sb, cloud, []Check{checkJournal(settings)})
+	if report.Checks = slices.Concat(report.Checks, nb, sb, cloud); report.Failures() == 0 {
+		report.Checks = append(report.Checks, checkAgreement(ctx, settings, way)...)
+	}
+	report.Checks = append(report.Checks, checkJournal(settings))
 	return report
 }
 

@@ -53,7 +53,7 @@ func expect(t *testing.T, settings config.Settings, statuses string, phrases ...
 
 func TestAHealthyCloudThroughTwoHops(t *testing.T) {
 	cloud, settings := startCloud(t)
-	nb, _ := ovsdbtest.Case(t, "healthy")
+	nb := ovsdbtest.Serve(t, ovsdbtest.Dump(t, cloud.NB(), "OVN_Northbound"))
 	chain := sshtest.Hops(t, 2)
 	settings.Jump, settings.SSHConfig = chain.Jump, chain.Config
 	settings.NB.Source = "unix:" + strings.TrimPrefix(nb.Socket(), "unix:")

@@ -19,6 +19,7 @@ import (
 
 	"ovnsight/backend/api"
 	"ovnsight/backend/config"
+	"ovnsight/backend/debuglog"
 )
 
 const defaultTimeout = 60 * time.Second
@@ -52,7 +53,10 @@ func Connect(ctx context.Context, options Options) (*Client, error) {
 		return nil, err
 	}
 	client := &Client{transport: transport, provider: &gophercloud.ProviderClient{
-		HTTPClient: http.Client{Transport: transport, CheckRedirect: checkRedirect, Timeout: cmp.Or(options.Timeout, defaultTimeout)},
+		HTTPClient: http.Client{
+			Transport:     debuglog.Transport{Next: transport, Log: debuglog.From(ctx)},
+			CheckRedirect: checkRedirect, Timeout: cmp.Or(options.Timeout, defaultTimeout),
+		},
 	}}
 	client.provider.RetryBackoffFunc = client.waitOutRateLimit
 	client.provider.UseTokenLock()

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/config"
 	"ovnsight/backend/openstack"
@@ -70,8 +71,8 @@ type Cloud struct {
 	alarm    *time.Timer
 }
 
-// Open checks the settings. It does not touch the network.
-func Open(cfg Config) (c *Cloud, err error) {
+// Open checks the settings. It does not touch the network, and only Close ends what Start starts.
+func Open(ctx context.Context, cfg Config) (c *Cloud, err error) {
 	c = &Cloud{config: cfg, builder: cloud.NewBuilder(), changed: make(chan struct{}), nudge: make(chan struct{}, 1)}
 	if c.north, err = c.database(ovn.North, cfg.Settings.NB, row.PartsNorth|row.PartNames); err != nil {
 		return nil, err
@@ -82,7 +83,7 @@ func Open(cfg Config) (c *Cloud, err error) {
 	if c.north != nil && !cfg.Settings.ReadOnly {
 		c.writer = c.north.Writer(cfg.User)
 	}
-	c.ctx, c.stop = context.WithCancel(context.Background())
+	c.ctx, c.stop = context.WithCancel(context.WithoutCancel(ctx))
 	c.agentsPending, c.agentsListed = context.WithCancel(c.ctx)
 	return c, nil
 }
@@ -128,7 +129,17 @@ func (c *Cloud) Snapshot() *cloud.Snapshot {
 	defer c.mu.Unlock()
 	snapshot := c.builder.Snapshot(cmp.Or(c.replayed.Stopped, time.Now()))
 	c.wakeAt(snapshot.Due)
+	if c.builder.Behind() {
+		c.wake()
+	}
 	return snapshot
+}
+
+// Hurry keeps news of the whole cloud from holding up the snapshots of these objects, until end is called.
+func (c *Cloud) Hurry(objects ...api.ID) (end func()) {
+	var ended func()
+	c.update(func() { ended = c.builder.Hurry(objects...) })
+	return func() { c.update(ended) }
 }
 
 // Sources returns the condition of the sources, without deriving anything.
@@ -161,6 +172,10 @@ func (c *Cloud) update(change func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	change()
+	c.wake()
+}
+
+func (c *Cloud) wake() {
 	close(c.changed)
 	c.changed = make(chan struct{})
 }

@@ -29,7 +29,9 @@ func (c *Cloud) watch(source *ovn.Source, apply func(Tap, row.Update, time.Time)
 	if source == nil {
 		return
 	}
+	logLink := c.linkLogger()
 	deliver := func(update row.Update) {
+		defer logLink(update.Link)
 		now := time.Now()
 		c.update(func() { c.tell(apply, update, now) })
 	}
@@ -44,7 +46,10 @@ func (c *Cloud) Write(ctx context.Context, reason string, writes ...row.Write) e
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.config.Patience)
 	defer cancel()
-	return c.writer.Write(ctx, reason, writes...)
+	began := time.Now()
+	err := c.writer.Write(ctx, reason, writes...)
+	c.logTransaction(reason, writes, began, err)
+	return err
 }
 
 func (c *Cloud) unwritable() error {

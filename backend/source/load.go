@@ -21,12 +21,13 @@ func (c *Cloud) awaitSources(ctx context.Context) error {
 	loading := func(link row.Link, parts row.Part) bool {
 		return link.State == row.Connecting || (link.State == row.Live && !link.Loaded.Has(parts))
 	}
-	sources, err := c.await(ctx, func(s cloud.Sources) bool {
+	_, err := c.await(ctx, func(s cloud.Sources) bool {
 		return !loading(s.NB, parts&^row.PartsSouth) && !loading(s.SB, parts&row.PartsSouth) && s.API.State != row.Connecting
 	})
 	if err != nil {
 		return err
 	}
+	sources := c.Snapshot().Sources // only it tells of a source that answers and is blind
 	failure := func(link row.Link) string {
 		if link.State == row.Failed || link.State == row.Stale {
 			return link.Problem

@@ -68,13 +68,12 @@ func TestNoUndoIsOfferedForAnEditThatIsNotInTheJournal(t *testing.T) {
 // A placeholder is no name: it must be neither replaced in one, nor left in the journal to be taken for one.
 func TestAPlaceholderIsNeverTakenForAName(t *testing.T) {
 	c := scenario.Demo(t, demo.Options{})
-	const placeholder = "NEW-pool-1-ID"
-	c.Call(scenario.Neutron, "POST", "ports", fmt.Sprintf(`{"port": {"name": %q, "network_id": %q}}`, placeholder, c.Named(scenario.Neutron, "networks", "app").ID))
-	c.Want(0, words("pool create shop "+placeholder+" --member "+placeholder+":8080 --yes"), "lbaas/pools/"+placeholder+"/members")
-	c.WantMembers(placeholder, placeholder+":8080")
+	c.Want(0, words("member add shop-http web3:8080 web3:9090 --name NEW-member-1-ID --yes"))
+	c.WantMembers("shop-http", "NEW-member-1-ID:8080", "NEW-member-1-ID:9090", "web1:8080", "web2:8080")
 
+	c.Want(0, words("pool create shop NEW-pool-1-ID --member web3:8080 --yes"), "lbaas/pools/NEW-pool-1-ID/members")
 	c.Demo.Inject(demo.Fault{Method: "POST", PathContains: "pools", Status: 500})
 	c.Want(1, words("pool create shop other --yes"))
 	c.Run(words("journal undo --yes")...)
-	c.WantMembers(placeholder, placeholder+":8080")
+	c.WantMembers("NEW-pool-1-ID", "web3:8080")
 }

@@ -50,6 +50,8 @@ type planOutput struct {
 	Changes []plan.Change `json:"changes"`
 	Counts  []plan.Count  `json:"counts"`
 	Risks   []plan.Risk   `json:"risks"`
+	Traced  bool          `json:"traced"`
+	Paths   []plan.Path   `json:"paths"`
 	Notes   []string      `json:"notes"`
 	Steps   []string      `json:"steps"`
 }
@@ -57,6 +59,7 @@ type planOutput struct {
 func outputOf(p *plan.Plan) planOutput {
 	return planOutput{
 		Title: p.Title, Changes: neverNil(p.Changes), Counts: neverNil(p.Counts), Risks: neverNil(p.Risks), Notes: neverNil(p.Notes),
+		Traced: p.Traced, Paths: neverNil(p.Paths),
 		Steps: mapped(p.Steps, func(step plan.Step) string { return step.Text }),
 	}
 }
@@ -117,7 +120,11 @@ func (a *app) mentionUnfinished(b *backend.Backend, p *plan.Plan) {
 func refused(err error) error {
 	if unaccepted, ok := errors.AsType[*backend.UnacceptedError](err); ok {
 		names := mapped(unaccepted.Risks, func(risk plan.Risk) string { return string(risk.Name) })
-		return fmt.Errorf("%w. Nothing was changed; to go ahead anyway, add --accept %s", err, strings.Join(slices.Compact(names), ","))
+		err = fmt.Errorf("%w. Nothing was changed; to go ahead anyway, add --accept %s", err, strings.Join(slices.Compact(names), ","))
+		if cure := unaccepted.Cure(); cure != "" {
+			return fmt.Errorf("%w. To open the way: %s", err, cure)
+		}
+		return err
 	}
 	return fmt.Errorf("nothing was changed: %w", err)
 }

@@ -1,12 +1,14 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
+	"ovnsight/backend/cloud"
 	"ovnsight/backend/config"
 	"ovnsight/backend/plan"
 	"ovnsight/views"
@@ -85,7 +87,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	}
 	cmd := m.route(msg)
 	m.draw()
-	return m, tea.Batch(cmd, m.cloud.follow(m.browser.Focus()), m.surveyIfDue(), m.prepareIfDue(), m.setAlarm())
+	return m, tea.Batch(cmd, m.cloud.follow(m.focus()), m.surveyIfDue(), m.prepareIfDue(), m.setAlarm())
 }
 
 func (m *model) route(msg tea.Msg) tea.Cmd {
@@ -196,4 +198,12 @@ func (m *model) View() tea.View {
 		view.MouseMode = tea.MouseModeCellMotion
 	}
 	return view
+}
+
+// focus is what the API is to be read for first.
+func (m *model) focus() cloud.Ref {
+	if form, open := m.dialog().(*views.Form); open {
+		return cmp.Or(form.Focus(), m.browser.Focus())
+	}
+	return m.browser.Focus()
 }

@@ -102,7 +102,7 @@ func (f *Form) Draw(width, height int) (string, []widget.Line) {
 		if field == focused {
 			caption = widget.In(themes.Accent, widget.Crumb+" "+field.Label)
 		}
-		caption = widget.Concat(caption, widget.Muted(unless(!field.Required, " *")))
+		caption = widget.Concat(caption, widget.Muted(unless(!f.needs(field), " *")))
 		body = append(body, widget.Concat(caption.Fit(labelWidth), field.summary(field == focused, width-labelWidth)))
 		if field == focused && field.isList() {
 			const mostChoices = 10
@@ -131,10 +131,26 @@ func (f *Form) hints() []widget.Line {
 	return append(hints, keyCancel.Hint())
 }
 
+func (f *Form) needs(field *field) bool {
+	return field.Required || (field.NeededIf != nil && field.NeededIf(f.state.Cloud, f.filled(f.requests[0])))
+}
+
+// Focus is the network whose ports the form offers; it is the zero Ref if it offers none but an open load balancer's.
+func (f *Form) Focus() cloud.Ref {
+	for _, field := range f.fields {
+		if field.Network != nil {
+			if id := field.Network(f.state.Cloud, f.filled(f.requests[0])); id != "" {
+				return cloud.Ref{Kind: cloud.KindNetwork, ID: id}
+			}
+		}
+	}
+	return cloud.Ref{}
+}
+
 // unanswered returns the first required field without a value, looking from the one after the focus; else -1.
 func (f *Form) unanswered() int {
 	for step := range f.fields {
-		if at := (f.focus + 1 + step) % len(f.fields); f.fields[at].Required && len(f.fields[at].values()) == 0 {
+		if at := (f.focus + 1 + step) % len(f.fields); f.needs(f.fields[at]) && len(f.fields[at].values()) == 0 {
 			return at
 		}
 	}

@@ -128,6 +128,17 @@ func (e *UnacceptedError) Error() string {
 	return strings.TrimSuffix(strings.Join(texts, " "), ".")
 }
 
+// Cure returns the commands that would remove the risks, as one line for a shell; it is empty if none would.
+func (e *UnacceptedError) Cure() string {
+	var commands []string
+	for _, risk := range e.Risks {
+		if risk.Command != "" && !slices.Contains(commands, risk.Command) {
+			commands = append(commands, risk.Command)
+		}
+	}
+	return strings.Join(commands, " && ")
+}
+
 // Refusal says why a plan may not run with this consent. It reads nothing, so Apply can still refuse one that passes.
 func (e *Editor) Refusal(p *plan.Plan, consent Consent) error {
 	snapshot := e.cloud.Snapshot()

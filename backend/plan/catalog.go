@@ -51,6 +51,7 @@ func (c Catalog) Make(snapshot *cloud.Snapshot, fresh time.Time, requests ...Req
 	for i := range m.Plan.Resume {
 		m.Plan.Resume[i].Resumed = true
 	}
+	sortPaths(m.Plan.Paths)
 	m.Plan.Title = text.List(m.Titles)
 	m.Plan.Notes = slices.Concat(m.Plan.Unmendable, m.Plan.Notes)
 	if m.Plan.NoUndo != "" {

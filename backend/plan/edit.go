@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
 	"ovnsight/ovn/row"
 )
@@ -47,6 +48,10 @@ type FieldSpec struct {
 	// Choices, when set, offers values. With Open, other values may be typed too.
 	Choices func(*cloud.Snapshot, Request) []Choice
 	Open    bool
+	// Network, when set, names a network whose ports must be read for Choices.
+	Network func(*cloud.Snapshot, Request) api.ID
+	// NeededIf, when set, makes a form insist on a field that is not Required, given the other answers.
+	NeededIf func(*cloud.Snapshot, Request) bool
 	// Current, when set, gives the values that a form starts with.
 	Current func(*cloud.Snapshot, Request) []string
 }

@@ -89,15 +89,18 @@ const (
 
 // Fields of the load balancer edits.
 const (
-	FieldPort        Field = "port"
-	FieldProtocol    Field = "protocol"
-	FieldProject     Field = "project"
-	FieldDisabled    Field = "disabled"
-	FieldNoWait      Field = "no-wait"
-	FieldDelay       Field = "delay"
-	FieldTimeout     Field = "timeout"
-	FieldRetriesUp   Field = "retries-up"
-	FieldRetriesDown Field = "retries-down"
+	FieldPort         Field = "port"
+	FieldMemberPort   Field = "member-port"
+	FieldMemberSubnet Field = "member-subnet"
+	FieldNoMonitor    Field = "no-monitor"
+	FieldProtocol     Field = "protocol"
+	FieldProject      Field = "project"
+	FieldDisabled     Field = "disabled"
+	FieldNoWait       Field = "no-wait"
+	FieldDelay        Field = "delay"
+	FieldTimeout      Field = "timeout"
+	FieldRetriesUp    Field = "retries-up"
+	FieldRetriesDown  Field = "retries-down"
 )
 
 // Fields of the router and chassis edits.

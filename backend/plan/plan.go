@@ -23,6 +23,9 @@ type Plan struct {
 	Steps   []Step
 	// Counts lists the reference counts that change.
 	Counts []Count
+	// Paths lists who loses or gains a path, worst first. It means something only if the plan was Traced.
+	Paths  []Path
+	Traced bool
 	Risks  []Risk
 	// Notes are worth knowing, and threaten nothing.
 	Notes []string

@@ -13,11 +13,16 @@ type Risk struct {
 	Outage text.Name `json:"outage,omitempty"`
 	// MustAccept is whether the plan is refused unless the operator accepts the risk by name.
 	MustAccept bool `json:"must_accept,omitempty"`
+	// Advice and Command say what would remove the risk, where a trace shows that.
+	Advice  string `json:"advice,omitempty"`
+	Command string `json:"command,omitempty"`
 }
 
 // The risks of load balancer edits.
 const (
 	RiskLastMember     RiskName = "last-healthy-member"
+	RiskUnreachable    RiskName = "member-unreachable"
+	RiskNoClient       RiskName = "no-client-admitted"
 	RiskPortCloses     RiskName = "port-closes"
 	RiskDeletion       RiskName = "deletion"
 	RiskManaged        RiskName = "managed-elsewhere"

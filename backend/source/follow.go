@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/openstack"
 	"ovnsight/backend/plan/balancer"
@@ -21,7 +22,8 @@ const (
 	readsATick = 2 * parallelReads
 )
 
-// Focus names the load balancer or router on screen, which is read in detail and kept fresh. The zero Ref means none.
+// Focus names the load balancer or router on screen, which is read in detail and kept fresh, or the network
+// whose ports are. The zero Ref means none.
 func (c *Cloud) Focus(object cloud.Ref) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -135,6 +137,9 @@ func (f *follower) readFocus() error {
 	f.mu.Unlock()
 	if focus.ID == "" {
 		return nil
+	}
+	if focus.Kind == cloud.KindNetwork {
+		return f.ReadPorts(f.ctx, []api.ID{focus.ID})
 	}
 	if err := f.Read(f.ctx, focus); err != nil {
 		return err

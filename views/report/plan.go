@@ -13,6 +13,7 @@ func Plan(p *plan.Plan) []Line {
 		out.add(Plain, "Nothing to do: the cloud is already as asked.")
 	}
 	out.risks(p.Risks)
+	out.paths(p)
 	out.changes(p.Changes)
 	out.counts(p.Counts)
 	out.section("Notes", Plain, p.Notes)
@@ -48,6 +49,12 @@ func (p *page) risks(risks []plan.Risk) {
 			p.add(Bad, "  ! %s [%s, must be accepted]", risk.Text, risk.Name)
 		default:
 			p.add(Warning, "  ! %s [%s]", risk.Text, risk.Name)
+		}
+		if risk.Advice != "" {
+			p.add(Plain, "    %s.", risk.Advice)
+		}
+		if risk.Command != "" {
+			p.add(Plain, "    %s", risk.Command)
 		}
 	}
 }
@@ -93,5 +100,28 @@ func (p *page) steps(steps []plan.Step) {
 		case step.Writes != nil:
 			p.add(Muted, "     guarded write to OVN's northbound database")
 		}
+	}
+}
+
+func (p *page) paths(traced *plan.Plan) {
+	if !traced.Traced || traced.Empty() {
+		return
+	}
+	if len(traced.Paths) == 0 {
+		p.add(Plain, "")
+		p.add(Muted, "Paths: traced before and after; no one loses or gains one.")
+		return
+	}
+	const most = 20
+	p.heading("Paths", len(traced.Paths))
+	for _, path := range traced.Paths[:min(len(traced.Paths), most)] {
+		if path.Lost() {
+			p.add(Bad, "  - %s", path)
+		} else {
+			p.add(Good, "  + %s", path)
+		}
+	}
+	if more := len(traced.Paths) - most; more > 0 {
+		p.add(Plain, "  and %d more, which -o json lists", more)
 	}
 }

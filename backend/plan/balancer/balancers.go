@@ -3,6 +3,7 @@ package balancer
 import (
 	"cmp"
 	"fmt"
+	"net/netip"
 	"slices"
 
 	"ovnsight/backend/api"
@@ -21,12 +22,15 @@ func balancerEdits() []*plan.Edit {
 	}
 	return []*plan.Edit{{
 		Name: plan.BalancerCreate, Summary: "Create a load balancer", Needs: plan.NeedsOctavia | plan.NeedsNeutron, Build: build(createBalancer),
-		Fields: []plan.FieldSpec{
+		Details: "With --port it also gets a listener, a pool, a monitor and the members, in one plan. " +
+			"For example: blog app --port 80 --member web1 --member web2 --member-port 8080",
+		Fields: slices.Concat([]plan.FieldSpec{
 			argument(plan.FieldName, "Name", "NAME"),
 			{Name: plan.FieldSubnet, Label: "VIP subnet", Hint: "SUBNET", Positional: true, Required: true, Choices: tenantSubnetChoices},
+		}, serviceFields(), []plan.FieldSpec{
 			{Name: plan.FieldAddress, Label: "VIP", Hint: "ADDRESS", Help: "the VIP; any free address if left out"},
 			{Name: plan.FieldProject, Label: "Project", Hint: "PROJECT", Choices: projectChoices, Help: "its project; yours if left out, and another needs admin"},
-		},
+		}, tuningFields()),
 	}, {
 		Name: plan.BalancerRename, Summary: "Rename a load balancer", Needs: plan.NeedsOctavia, Build: build(renameBalancer),
 		Fields: []plan.FieldSpec{balancerArgument(), newNameArgument(currentName)},
@@ -51,9 +55,22 @@ func createBalancer(m *maker, request plan.Request) error {
 	if err != nil {
 		return err
 	}
+	services, err := parseServices(request)
+	if err != nil {
+		return err
+	}
+	m.Title("create load balancer %s", record.Name)
 	for _, other := range m.Cloud.Balancers {
-		if other.Asked != nil && other.Asked.Name == record.Name && other.Project == record.Project {
+		switch {
+		case other.Asked == nil || other.Asked.Name != record.Name || other.Project != record.Project:
+		case !request.Resumed || len(services) == 0:
 			return plan.AlreadyDone("project %s already has a load balancer named %s; choose another name", other.ProjectName, record.Name)
+		default:
+			d, err := m.editable(other)
+			if err != nil {
+				return err
+			}
+			return d.furnish(request, services)
 		}
 	}
 	subnet := m.Cloud.Directory.Subnet(record.VIPSubnet)
@@ -63,15 +80,20 @@ func createBalancer(m *maker, request plan.Request) error {
 	}
 	record.ID = m.Placeholder(cloud.KindBalancer)
 	d := m.newDraft(&cloud.Balancer{}, nil, &api.BalancerTree{LoadBalancer: record, Detailed: true})
-	d.touched[record.ID] = true
-	m.Title("create load balancer %s", record.Name)
+	d.touched[record.ID], d.tree.VIP = true, cmp.Or(record.VIP, unchosenVIP(*subnet))
 	m.Change(plan.Add, "load balancer %s in project %s, with %s on subnet %s", record.Name, m.Cloud.Directory.ProjectName(record.Project), vip, subnet.Name)
-	m.Undo(balancerRequest(plan.BalancerDelete, record.ID))
 	d.call(api.CreateLoadBalancer(record), plan.Step{Text: fmt.Sprintf("create load balancer %s", record.Name), Creates: plan.NewObject{Kind: cloud.KindBalancer, ID: record.ID}},
 		"the load balancer", agreed(record.ID))
 	d.silenceVIPPorts(func(api.ID) bool { return true })
-	return nil
+	earlier := m.Plan.Undo
+	err = d.furnish(request, services)
+	m.Plan.Undo = earlier // its parts go with it
+	m.Undo(balancerRequest(plan.BalancerDelete, record.ID))
+	return err
 }
+
+// unchosenVIP stands in for the address that Neutron will choose. No port has a subnet's first.
+func unchosenVIP(subnet api.Subnet) netip.Addr { return subnet.CIDR.Addr() }
 
 func (m *maker) newBalancer(request plan.Request) (api.LoadBalancer, error) {
 	identity := m.Cloud.Sources.API.Identity

@@ -51,7 +51,31 @@ func membersArgument() plan.FieldSpec {
 func newMembersField() plan.FieldSpec {
 	return plan.FieldSpec{
 		Name: plan.FieldMember, Label: "Members", Hint: "ADDRESS:PORT", Repeated: true, Choices: portChoices, Open: true,
-		Help: "an address or the name of a Neutron port; without :PORT, the port that the pool uses",
+		Help: "an address or the name of a Neutron port; without :PORT, on the members' port",
+	}
+}
+
+// memberPortField is asked for by a form unless the pool's members share a port, or each new one names its own.
+func memberPortField() plan.FieldSpec {
+	shared := ofPool(func(pool *cloud.Pool, _ plan.Request) []string {
+		var ports []string
+		for _, member := range pool.Members {
+			ports = append(ports, strconv.Itoa(int(member.Address.Port())))
+		}
+		if ports = slices.Compact(ports); len(ports) == 1 {
+			return ports
+		}
+		return nil
+	})
+	return plan.FieldSpec{
+		Name: plan.FieldMemberPort, Label: "Members' port", Hint: "PORT", Current: shared,
+		Help: "the port of the new members that name none",
+		NeededIf: func(_ *cloud.Snapshot, request plan.Request) bool {
+			return slices.ContainsFunc(request.Values[plan.FieldMember], func(word string) bool {
+				_, port, err := splitHost(word)
+				return err == nil && port == 0
+			})
+		},
 	}
 }
 
@@ -115,15 +139,31 @@ func ofPool(values func(*cloud.Pool, plan.Request) []string) func(*cloud.Snapsho
 	}
 }
 
+// formTree is the load balancer that a form is about, which may be one that it is to create. It may be nil.
+func formTree(snapshot *cloud.Snapshot, request plan.Request) *api.BalancerTree {
+	if request.Edit != plan.BalancerCreate {
+		if lb, _ := selection(snapshot, request); lb != nil {
+			return lb.Asked
+		}
+		return nil
+	}
+	subnet, err := snapshot.Directory.FindSubnet(cmp.Or(request.Value(plan.FieldMemberSubnet), request.Value(plan.FieldSubnet)), "")
+	if err != nil {
+		return nil
+	}
+	return &api.BalancerTree{LoadBalancer: api.LoadBalancer{VIP: unchosenVIP(subnet), VIPNetwork: subnet.Network}}
+}
+
 // portChoices offers the machines that a pool could use.
 func portChoices(snapshot *cloud.Snapshot, request plan.Request) []plan.Choice {
-	lb, pool := selection(snapshot, request)
-	if lb == nil || lb.Asked == nil {
+	_, pool := selection(snapshot, request)
+	tree := formTree(snapshot, request)
+	if tree == nil {
 		return nil
 	}
 	var choices []plan.Choice
-	used := usedNetworks(snapshot.Directory, lb.Asked)
-	for _, machine := range machines(snapshot.Directory, lb.Asked, MemberNetworks(snapshot.Directory, lb.Asked)) {
+	used := usedNetworks(snapshot.Directory, tree)
+	for _, machine := range machines(snapshot.Directory, tree, MemberNetworks(snapshot.Directory, tree)) {
 		label := fmt.Sprintf("%s  %s", machine.ip.Address, machine.port.Name)
 		if subnet := snapshot.Directory.Subnet(machine.ip.Subnet); subnet != nil {
 			label += fmt.Sprintf("  (%s)", subnet.Name)

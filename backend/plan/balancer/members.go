@@ -19,7 +19,7 @@ func memberEdits() []*plan.Edit {
 	})
 	return []*plan.Edit{{
 		Name: plan.MemberAdd, Summary: "Add members to a pool", Needs: plan.NeedsOctavia, Build: build(addMembers),
-		Fields: poolFields(positional(newMembersField()), memberSubnetField(),
+		Fields: poolFields(positional(newMembersField()), memberPortField(), memberSubnetField(),
 			plan.FieldSpec{Name: plan.FieldName, Label: "Name", Hint: "NAME", Help: "the member's name; its port's if left out"},
 			plan.FieldSpec{Name: plan.FieldDisabled, Label: "Disabled", Switch: true, Help: "add it disabled"},
 			plan.FieldSpec{Name: fieldWeight, Hidden: true}),

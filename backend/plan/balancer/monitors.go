@@ -31,7 +31,7 @@ var timingFields = []timingField{
 	{plan.FieldRetriesDown, "Down after", "failures in a row that take a member down, 1 to 10", 10, func(t *api.Timing) *int { return &t.RetriesDown }},
 }
 
-func monitorEdits() []*plan.Edit {
+func timingSpecs() []plan.FieldSpec {
 	var timing []plan.FieldSpec
 	for _, field := range timingFields {
 		timing = append(timing, plan.FieldSpec{
@@ -45,6 +45,11 @@ func monitorEdits() []*plan.Edit {
 			}),
 		})
 	}
+	return timing
+}
+
+func monitorEdits() []*plan.Edit {
+	timing := timingSpecs()
 	name := plan.FieldSpec{Name: plan.FieldName, Label: "Name", Hint: "NAME", Help: "the monitor's name"}
 	return []*plan.Edit{{
 		Name: plan.MonitorCreate, Summary: "Give a pool a health monitor", Needs: plan.NeedsOctavia, Build: build(createMonitor),
@@ -97,6 +102,14 @@ func createMonitor(m *maker, request plan.Request) error {
 	if err != nil {
 		return err
 	}
+	if pool.Monitor == nil {
+		m.Title("monitor pool %s", nameOf(pool.Common))
+	}
+	return d.monitor(request, pool)
+}
+
+// monitor gives a pool the monitor that a request describes.
+func (d *draft) monitor(request plan.Request, pool *api.PoolTree) (err error) {
 	monitor := api.Monitor{Type: api.MonitorTCP}
 	switch {
 	case pool.Monitor != nil:
@@ -114,9 +127,8 @@ func createMonitor(m *maker, request plan.Request) error {
 	if monitor.Name, err = parseName(request.Value(plan.FieldName)); err != nil {
 		return err
 	}
-	m.Title("monitor pool %s", nameOf(pool.Common))
-	m.Change(plan.Add, "monitor of %s: %s", nameOf(pool.Common), timingLabel(monitor.Timing))
-	m.Undo(poolRequest(plan.MonitorDelete, pool))
+	d.m.Change(plan.Add, "monitor of %s: %s", nameOf(pool.Common), timingLabel(monitor.Timing))
+	d.m.Undo(poolRequest(plan.MonitorDelete, pool))
 	return d.addMonitor(pool, monitor)
 }
 

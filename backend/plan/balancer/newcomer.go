@@ -94,8 +94,16 @@ func (d *draft) newcomer(request plan.Request, pool *api.PoolTree, word string) 
 	if err != nil {
 		return member, err
 	}
+	if word := request.Value(plan.FieldMemberPort); word != "" && port == 0 {
+		if port, err = parsePort(word); err != nil {
+			return member, err
+		}
+	}
+	if port == 0 && len(pool.Details) == 0 && d.usualPort(pool) != 0 {
+		d.m.Note("No port was given, so the members get the listener's, %d. --%s sets another.", d.usualPort(pool), plan.FieldMemberPort)
+	}
 	if member.Port = cmp.Or(port, d.usualPort(pool)); member.Port == 0 {
-		return member, fmt.Errorf("%q names no port, and pool %s has no one port to copy; write ADDRESS:PORT", word, nameOf(pool.Common))
+		return member, fmt.Errorf("%q names no port, and pool %s has no one port to copy; write ADDRESS:PORT, or give --%s", word, nameOf(pool.Common), plan.FieldMemberPort)
 	}
 	if looksLikeAddress(host) {
 		if member.Address, err = parseUnicast(host); err != nil {

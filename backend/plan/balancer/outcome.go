@@ -34,6 +34,7 @@ func (d *draft) finish() error {
 	if d.lb.Manager != "" {
 		d.m.Risk(plan.Risk{Name: plan.RiskManaged, Text: fmt.Sprintf("%s owns %s, and will undo this edit.", d.lb.Manager, d.ref.Name)})
 	}
+	d.trace()
 	if !d.deleted {
 		d.showBackends()
 	}

@@ -25,7 +25,7 @@ func poolEdits() []*plan.Edit {
 		Fields: []plan.FieldSpec{
 			balancerArgument(), {Name: plan.FieldName, Label: "Name", Hint: "NAME", Positional: true},
 			{Name: plan.FieldListener, Label: "Listener", Hint: "LISTENER", Choices: freeListenerChoices, Help: "a listener without a pool, to serve"},
-			protocolField(), newMembersField(), memberSubnetField(), replacesField(),
+			protocolField(), newMembersField(), memberPortField(), memberSubnetField(), replacesField(),
 		},
 	}, {
 		Name: plan.PoolSetPort, Summary: "Move every member of a pool to another port", Needs: plan.NeedsOctavia, Build: build(setPoolPort),
@@ -34,7 +34,7 @@ func poolEdits() []*plan.Edit {
 	}, {
 		Name: plan.PoolSetMembers, Summary: "Replace a pool's member list", Needs: plan.NeedsOctavia, Build: build(setPoolMembers),
 		Details: "New members are added first. Those left out go once a listed member answers its probe.",
-		Fields:  poolFields(wholeList, memberSubnetField(), noWaitField()),
+		Fields:  poolFields(wholeList, memberPortField(), memberSubnetField(), noWaitField()),
 	}, {
 		Name: plan.PoolRename, Summary: "Rename a pool", Needs: plan.NeedsOctavia, Build: build(renamePool), Fields: poolFields(newNameArgument(currentName)),
 	}, {
@@ -72,6 +72,11 @@ func createPool(m *maker, request plan.Request) error {
 	}
 	pool := &d.tree.Pools[i]
 	m.Title("create pool %s in %s", nameOf(pool.Common), d.ref.Name)
+	return d.addNewcomers(request, pool)
+}
+
+// addNewcomers adds those of a request's members that the pool lacks.
+func (d *draft) addNewcomers(request plan.Request, pool *api.PoolTree) error {
 	for _, word := range request.Values[plan.FieldMember] {
 		member, err := d.newcomer(request, pool, word)
 		if err != nil {

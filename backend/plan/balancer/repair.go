@@ -71,6 +71,9 @@ func (m *maker) repairBalancer(lb *cloud.Balancer) {
 	id := lb.ID
 	m.repaired = append(m.repaired, id)
 	m.Subject(lb.Ref())
+	if !slices.ContainsFunc(m.drafts, func(d *draft) bool { return d.ref.ID == id }) { // a draft's trace restores them too
+		m.traceRepair(lb)
+	}
 	m.Step(plan.Step{
 		Text:   fmt.Sprintf("write the mappings of %s (%s)", lb.Name, id.Short()),
 		Writes: func(state plan.State) ([]row.Write, error) { return state.Cloud.Mends(id), nil },

@@ -72,6 +72,7 @@ func (m *maker) finishPlacing(p *placing) error {
 	m.warnOfPlacing(p, changed, stuck)
 	m.warnOfDestinations(p, changed)
 	m.warnOfForeignLists(p, changed)
+	m.tracePlacing(changed)
 	m.Plan.Before = append(m.Plan.Before, listFacts(changed, func(l *chassisList) ranking { return l.have })...)
 	m.Plan.After = append(m.Plan.After, listFacts(changed, func(l *chassisList) ranking { return l.want })...)
 

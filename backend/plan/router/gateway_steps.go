@@ -49,6 +49,7 @@ func (m *maker) finishRouter(d *routerDraft) error {
 	if remakes {
 		m.awaitSessions(d)
 		m.describeGateways(d, rewrite)
+		m.traceGateways(d)
 		m.warnOfGateways(d, calls, rewrite)
 	}
 	m.Goal(d.differences)

@@ -159,6 +159,7 @@ func (m *maker) cleanRouter(request plan.Request) error {
 	if len(previewed.writes) == 0 {
 		return nil
 	}
+	m.traceSweep(router, previewed)
 	if router.Asked == nil {
 		m.Note("Neutron was not asked. A port counts as left over because its switch port is gone.")
 	}

@@ -36,6 +36,13 @@ func standingOf(s cloud.Standing) standingJSON {
 type troubleJSON struct {
 	Differences []differenceJSON `json:"differences"`
 	Unreadable  []string         `json:"unreadable"`
+	Faults      []faultJSON      `json:"faults"`
+}
+
+type faultJSON struct {
+	Kind   cloud.FaultKind `json:"kind"`
+	Object objectJSON      `json:"object"`
+	Text   string          `json:"text"`
 }
 
 type differenceJSON struct {
@@ -48,7 +55,8 @@ func troubleOf(s cloud.Standing) troubleJSON {
 	differences := mapped(s.Differences, func(d cloud.Difference) differenceJSON {
 		return differenceJSON{d.Kind, objectOf(d.Object), d.Text}
 	})
-	return troubleJSON{differences, neverNil(s.Unreadable)}
+	faults := mapped(s.Faults, func(f cloud.Fault) faultJSON { return faultJSON{f.Kind, objectOf(f.Object), f.String()} })
+	return troubleJSON{differences, neverNil(s.Unreadable), faults}
 }
 
 // statusJSON is Octavia's word on an object; both fields are empty without its record.
@@ -115,7 +123,26 @@ type balancerDetailJSON struct {
 	balancerJSON
 	Pools    []poolJSON    `json:"pools"`
 	Mappings []mappingJSON `json:"mappings"`
+	Clients  []clientsJSON `json:"clients"`
 	troubleJSON
+}
+
+type clientsJSON struct {
+	ListenerID api.ID         `json:"listener_id"`
+	Address    netip.Addr     `json:"address"`
+	Port       uint16         `json:"port"`
+	Protocol   api.Protocol   `json:"protocol"`
+	Reachable  string         `json:"reachable"`
+	Always     []netip.Prefix `json:"always"`
+	Sometimes  []netip.Prefix `json:"sometimes"`
+	Text       string         `json:"text"`
+}
+
+func clientsOf(c cloud.Clients) clientsJSON {
+	return clientsJSON{
+		c.Listener.ID, c.VIP.Address, c.Listener.Port, c.Listener.Protocol, c.Reachable().String(),
+		neverNil(c.Always.Prefixes()), neverNil(c.Sometimes.Prefixes()), c.String(),
+	}
 }
 
 type poolJSON struct {
@@ -146,6 +173,7 @@ type memberJSON struct {
 	Subnet  api.ID           `json:"subnet_id"`
 	Enabled string           `json:"enabled"`
 	Probe   cloud.ProbeState `json:"probe"`
+	Path    string           `json:"path"`
 	Traffic string           `json:"traffic"`
 	Reason  string           `json:"reason"`
 }
@@ -160,8 +188,8 @@ type mappingJSON struct {
 	Expected   string             `json:"expected"`
 }
 
-func balancerDetailOf(b *cloud.Balancer) balancerDetailJSON {
-	shape := balancerDetailJSON{balancerOf(b), mapped(b.Pools, poolOf), []mappingJSON{}, troubleOf(b.Standing)}
+func balancerDetailOf(b *cloud.Balancer, clients []cloud.Clients) balancerDetailJSON {
+	shape := balancerDetailJSON{balancerOf(b), mapped(b.Pools, poolOf), []mappingJSON{}, mapped(clients, clientsOf), troubleOf(b.Standing)}
 	for _, row := range b.Rows {
 		for _, m := range row.Mappings {
 			mapping := mappingJSON{row.Protocol, m.Address, m.Need, m.State, len(m.Refs), m.Value, ""}
@@ -191,7 +219,7 @@ func poolOf(p *cloud.Pool) poolJSON {
 func memberOf(m *cloud.Member) memberJSON {
 	shape := memberJSON{
 		ID: m.ID, Name: m.Name, Address: m.Address.Addr(), Port: m.Address.Port(), Subnet: m.Subnet,
-		Enabled: m.Enabled.String(), Probe: m.Probe, Traffic: m.Traffic.String(), Reason: m.Explain().Cause,
+		Enabled: m.Enabled.String(), Probe: m.Probe, Path: m.Path.String(), Traffic: m.Traffic.String(), Reason: m.Explain().Cause,
 	}
 	if m.Asked != nil {
 		shape.statusJSON = statusOf(m.Asked.Common)

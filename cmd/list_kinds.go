@@ -20,7 +20,7 @@ func byStanding(a, b *cloud.Standing) int {
 func balancerListing() listing[*cloud.Balancer, balancerJSON] {
 	return listing[*cloud.Balancer, balancerJSON]{
 		name: "lbs", aliases: []string{"lb", "loadbalancers"}, summary: "List load balancers", noun: "load balancer", key: "loadbalancers",
-		scope:    backend.Scope{Parts: row.PartBalancers | row.PartSwitches | row.PartsSouth, Balancers: true},
+		scope:    backend.Scope{Parts: row.PartsNorth | row.PartsSouth, Balancers: true},
 		items:    func(s *cloud.Snapshot) []*cloud.Balancer { return s.Balancers },
 		order:    func(a, b *cloud.Balancer) int { return byStanding(&a.Standing, &b.Standing) },
 		troubled: func(b *cloud.Balancer) bool { return b.Health.Faulty() },
@@ -43,7 +43,7 @@ func vipList(b *cloud.Balancer) string {
 func routerListing() listing[*cloud.Router, routerJSON] {
 	return listing[*cloud.Router, routerJSON]{
 		name: "routers", aliases: []string{"router"}, summary: "List routers", noun: "router", key: "routers",
-		scope:    backend.Scope{Parts: row.PartBFD | row.PartGateways | row.PartSwitches | row.PartHosting, Routers: true},
+		scope:    backend.Scope{Parts: row.PartsNorth | row.PartsSouth, Routers: true},
 		items:    func(s *cloud.Snapshot) []*cloud.Router { return s.Routers },
 		order:    func(a, b *cloud.Router) int { return byStanding(&a.Standing, &b.Standing) },
 		troubled: func(r *cloud.Router) bool { return r.Health.Faulty() },

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"ovnsight/backend"
 	"ovnsight/backend/check"
@@ -25,7 +26,7 @@ func (a *app) look(ctx context.Context, scope backend.Scope) (*cloud.Snapshot, e
 	if err := b.Confirm(ctx); err != nil {
 		return nil, err
 	}
-	snapshot := b.Snapshot()
+	snapshot := check.Weigh(b.Snapshot(), time.Now())
 	return snapshot, a.vouch(snapshot, scope)
 }
 

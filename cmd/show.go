@@ -3,10 +3,12 @@ package cmd
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"ovnsight/backend"
+	"ovnsight/backend/check"
 	"ovnsight/backend/cloud"
 	"ovnsight/ovn/row"
 )
@@ -53,14 +55,16 @@ func (a *app) showBalancer(ctx context.Context, word string, format outputFormat
 	if err := a.vouch(snapshot, scope); err != nil {
 		return err
 	}
+	lb = check.Weigh(snapshot, time.Now()).Balancer(lb.ID)
+	clients := snapshot.ClientsOf(lb)
 	if format == formatJSON {
-		return a.printJSON(balancerDetailOf(lb))
+		return a.printJSON(balancerDetailOf(lb, clients))
 	}
-	return printSections(a.out, append(balancerSections(lb), troubleSections(lb.Standing)...)...)
+	return printSections(a.out, append(balancerSections(lb, clients), troubleSections(lb.Standing)...)...)
 }
 
 func (a *app) showRouter(ctx context.Context, word string, format outputFormat) error {
-	snapshot, err := a.look(ctx, backend.Scope{Parts: row.PartsNorth | row.PartHosting, Routers: true})
+	snapshot, err := a.look(ctx, backend.Scope{Parts: row.PartsNorth | row.PartsSouth, Routers: true})
 	if err != nil {
 		return err
 	}
@@ -99,6 +103,7 @@ func troubleSections(s cloud.Standing) []string {
 		title += " (Octavia is still at work)"
 	}
 	return []string{
+		titledLines("Faults", mapped(s.Faults, cloud.Fault.String)),
 		titledLines(title, mapped(s.Differences, func(d cloud.Difference) string { return d.Text })),
 		titledLines("Unreadable", s.Unreadable),
 	}

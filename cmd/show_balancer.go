@@ -8,7 +8,7 @@ import (
 	"ovnsight/views/report"
 )
 
-func balancerSections(lb *cloud.Balancer) []string {
+func balancerSections(lb *cloud.Balancer, clients []cloud.Clients) []string {
 	facts := standingFacts("Load balancer", lb.Standing, report.BalancerSummary(lb))
 	facts.add("VIPs", strings.Join(mapped(lb.VIPs, func(vip cloud.VIP) string {
 		if vip.Role == cloud.MainVIP {
@@ -25,15 +25,20 @@ func balancerSections(lb *cloud.Balancer) []string {
 	if lb.Asked == nil && lb.Origin != cloud.OVNProvider {
 		return []string{facts.String(), forwardings(lb)}
 	}
-	return []string{facts.String(), memberTree(lb), titledLines("Why", memberReasons(lb))}
+	return []string{facts.String(), memberTree(lb), tableOf(clients, clientCells, "ADDRESS", "WHO CAN REACH IT"), titledLines("Why", memberReasons(lb))}
+}
+
+func clientCells(c cloud.Clients) []any {
+	return []any{fmt.Sprintf("%s/%s", c.Address(), strings.ToLower(string(c.Listener.Protocol))), c}
 }
 
 // forwardings lists the keys of rows that have no pools.
 func forwardings(lb *cloud.Balancer) string {
-	t := newTable("PROTOCOL", "FROM", "TO")
+	t := newTable("PROTOCOL", "FROM", "TO", "TRAFFIC")
 	for _, r := range lb.Rows {
 		for _, frontend := range r.Frontends {
-			t.add(r.Protocol, frontend.VIP, commaList(mapped(frontend.Backends, func(b *cloud.Backend) string { return b.Address.String() })))
+			t.add(r.Protocol, frontend.VIP, commaList(mapped(frontend.Backends, func(b *cloud.Backend) string { return b.Address.String() })),
+				commaList(mapped(frontend.Backends, func(b *cloud.Backend) cloud.Answer { return b.Traffic })))
 		}
 	}
 	return t.String()

@@ -52,6 +52,7 @@ type connection struct {
 
 	latest taken
 	report *check.Report
+	scale  check.Scale
 	jobs   []plan.Record
 	// recorded is the journal's file, as last read.
 	recorded *views.Journal

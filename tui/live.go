@@ -46,7 +46,7 @@ func (m *model) advance(snapshot taken) {
 // show hands the latest to the screens, unless they are frozen.
 func (m *model) show() {
 	if m.frozen.IsZero() {
-		m.state.Cloud, m.state.Report = m.cloud.latest.Snapshot, m.cloud.report
+		m.state.Cloud, m.state.Report = m.cloud.scale.Weigh(m.cloud.latest.Snapshot, m.cloud.report), m.cloud.report
 	}
 }
 

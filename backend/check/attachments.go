@@ -4,18 +4,9 @@ import (
 	"slices"
 
 	"ovnsight/backend/cloud"
-	"ovnsight/backend/text"
 )
 
 var (
-	floatingIPDistributed = &Rule{
-		Code: "floating-ip-distributed", Severity: Critical, needs: north, wait: editWait,
-		Title: "A load balancer's floating IP is distributed",
-		Explanation: "Its NAT row has an external_mac, so OVN expects the VIP's port on some chassis. That port is " +
-			"bound nowhere, " +
-			"and the address does not answer. Older Neutron put the MAC back at each restart.",
-		Cure: "Clear `external_mac` of the NAT row with `ovn-nbctl`, and upgrade Neutron.", Reference: "LP 2042938",
-	}
 	balancerMultihomed = &Rule{
 		Code: "lb-multiple-gateways", Severity: Warning, needs: north, wait: editWait,
 		Title: "A load balancer is on a router with several gateways",
@@ -27,25 +18,15 @@ var (
 		Reference: "Ubuntu LP 2054322",
 	}
 
-	attachmentRules = []*Rule{floatingIPDistributed, balancerMultihomed}
+	attachmentRules = []*Rule{balancerMultihomed}
 )
 
 // attachments judges a router's load balancers. The engine judges the router again when one of them changes.
 func (j *judge) attachments(r *cloud.Router) {
 	for _, id := range r.Balancers {
-		b := j.cloud.Balancer(id)
-		if b == nil {
-			continue
+		if b := j.cloud.Balancer(id); b != nil {
+			j.multihomed(r, b)
 		}
-		for _, nat := range r.NATs {
-			if nat.ExternalMAC == "" || !slices.ContainsFunc(b.VIPs, func(vip cloud.VIP) bool { return vip.Address.String() == nat.LogicalIP }) {
-				continue
-			}
-			j.suspect(floatingIPDistributed, b.Ref(), "%s: floating IP %s is distributed, and does not answer", b.Name, nat.ExternalIP).
-				about("%s", nat.UUID).because("NAT %s of router %s has external_mac %s", nat.UUID, r.Name, nat.ExternalMAC).
-				advise("%s", text.Command("ovn-nbctl", "clear", "NAT", nat.UUID.String(), "external_mac"))
-		}
-		j.multihomed(r, b)
 	}
 }
 

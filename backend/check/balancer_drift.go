@@ -65,7 +65,7 @@ var (
 		Cure: "Take the floating IP off the VIP's port, and put it back.", Reference: "LP 2068644",
 	}
 	balancerDetached = &Rule{
-		Code: "lb-detached", Severity: Warning, needs: north, wait: editWait,
+		Code: "lb-detached", Severity: Warning, Varies: "critical when no client is left", needs: north, wait: editWait,
 		Title: "A load balancer is missing from a network or a router",
 		Explanation: "OVN balances on the client's switch or router. The VIP does not answer clients behind one " +
 			"that the row is not attached to.",
@@ -113,7 +113,7 @@ func (j *judge) balancerDrift(b *cloud.Balancer) {
 		case cloud.FloatingIPMissing:
 			reassociate(record(floatingIPMissing), b, d)
 		case cloud.Detached:
-			reattach(record(balancerDetached), d, "add")
+			reattach(record(balancerDetached).causing(rowDetached(d.Row.String())), d, "add")
 		case cloud.OnProviderSwitch:
 			reattach(record(balancerOnProvider), d, "del")
 		default: // the other kinds are routers'

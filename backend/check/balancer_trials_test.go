@@ -70,10 +70,12 @@ func oldProvider(c *cloudtest.Cloud) {
 }
 
 func addPortForwarding(c *cloudtest.Cloud) {
-	cloudtest.Put(&c.North.LoadBalancers, "forwarding", row.LoadBalancer{
+	c.AddGateway("tenant", "tenant-a", "ext-a", 50, "gw1", "gw2")
+	c.Routers["tenant"].First.SNAT = nil
+	c.Router("tenant").LoadBalancers = append(c.Router("tenant").LoadBalancers, cloudtest.Put(&c.North.LoadBalancers, "forwarding", row.LoadBalancer{
 		Name: "pf-floatingip-f-tcp", VIPs: map[string]string{"192.0.2.9:22": "10.0.0.11:22"}, Mappings: map[string]string{"junk": "junk"},
 		ExternalIDs: map[string]string{"neutron:device_owner": "port_forwarding_plugin"},
-	})
+	}))
 }
 
 func mappingTrials() []trial {
@@ -164,7 +166,7 @@ func memberTrials() []trial {
 		rule: memberUnsecured, given: unsecure, fault: loseWeb1, nearMiss: unmonitor,
 		says: []string{"10.0.0.11", "openstack port set --enable-port-security web1", "ovnsight monitor delete http"},
 	}, {
-		rule: memberNoPort, name: "deleted", given: deleteWeb1, fault: all(), nearMiss: unmonitor,
+		rule: memberNoPort, name: "deleted", fault: deleteWeb1, nearMiss: func(c *cloudtest.Cloud) { c.DropPort("app", "web3") },
 		says: []string{"ovnsight member remove http http-1"},
 	}, {
 		rule: memberNoPort, name: "mistyped", given: deleteWeb1, fault: loseWeb1, nearMiss: disableWeb1,

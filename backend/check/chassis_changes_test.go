@@ -16,7 +16,9 @@ func addPlain(c *cloudtest.Cloud) { c.AddPlain("plain", 50, "gw2", "gw1") }
 
 func floatOnPlain(c *cloudtest.Cloud) {
 	c.Gateway("edge-a").ExternalIDs["neutron:router_name"] = "edge"
-	c.AddNAT("plain", row.NAT{Type: "dnat_and_snat", ExternalIP: "192.0.2.111", LogicalIP: "10.0.1.11"})
+	c.AddNetwork("pub", "10.0.4.0/24", "")
+	c.AddInterface("plain", "pub")
+	c.AddNAT("plain", row.NAT{Type: "dnat_and_snat", ExternalIP: "192.0.2.111", LogicalIP: "10.0.4.11"})
 }
 
 func groupEdge(c *cloudtest.Cloud) { c.Group("edge", "gw1", "gw2") }

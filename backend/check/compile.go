@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -10,7 +11,7 @@ import (
 const symptomsShown = 4
 
 // compile makes the report from the objects' suspects, which are ordered, and those of the cloud as a whole,
-// which may be the cause of any of them.
+// which may be the cause of any of them. So may a router's, of those of the load balancers behind it.
 func compile(ordered, wide []*suspect, now time.Time) *Report {
 	report := &Report{}
 	causes := map[topic]*suspect{}
@@ -19,12 +20,27 @@ func compile(ordered, wide []*suspect, now time.Time) *Report {
 			causes[t] = cause
 		}
 	}
-	symptoms := map[*suspect][]*suspect{}
-	for _, s := range ordered {
+	causeOf := func(s *suspect) *suspect {
 		if i := slices.IndexFunc(s.follows, func(t topic) bool { return causes[t] != nil }); i >= 0 {
-			cause := causes[s.follows[i]]
+			return causes[s.follows[i]]
+		}
+		return nil
+	}
+	for _, s := range ordered {
+		if s.explains != "" && causes[s.explains] == nil {
+			causes[s.explains] = cmp.Or(causeOf(s), s)
+		}
+	}
+	symptoms := map[*suspect][]*suspect{}
+	standing := slices.DeleteFunc(slices.Clone(ordered), func(s *suspect) bool {
+		cause := causeOf(s)
+		if cause != nil {
 			symptoms[cause] = append(append(symptoms[cause], s), s.hidden...)
-		} else if finding, ripe := report.weigh(s, s.hidden, now); ripe {
+		}
+		return cause != nil
+	})
+	for _, s := range standing {
+		if finding, ripe := report.weigh(s, append(slices.Clip(s.hidden), symptoms[s]...), now); ripe {
 			report.Findings = append(report.Findings, finding)
 		}
 	}
@@ -76,7 +92,7 @@ func (s *suspect) standingFor(symptoms []*suspect) Finding {
 	finding.symptoms = make([]symptom, len(symptoms))
 	for i, hidden := range symptoms {
 		finding.Severity = min(finding.Severity, hidden.Severity)
-		finding.symptoms[i] = symptom{hidden.Code, hidden.Object.Owner}
+		finding.symptoms[i] = symptom{hidden.Code, hidden.Object.Owner, hidden.Severity}
 		if i < symptomsShown {
 			finding.Evidence = append(finding.Evidence, "as a result, "+hidden.Summary)
 		}

@@ -96,6 +96,7 @@ func balancerDriftTrials() []trial {
 		says:     []string{"ovn-nbctl ls-lb-add neutron-dmz " + uuid},
 	}, {
 		rule: balancerDetached, name: "router", fault: func(c *cloudtest.Cloud) { c.Router("tenant").LoadBalancers = nil },
+		want: []string{"critical lb-detached"}, // only a router answers ARP for a VIP
 		says: []string{"ovn-nbctl lr-lb-add neutron-tenant " + uuid},
 	}, {
 		rule: balancerOnProvider, fault: func(c *cloudtest.Cloud) { c.Switch("ext-a").LoadBalancers = c.Switch("app").LoadBalancers },

@@ -71,8 +71,9 @@ type Finding struct {
 
 // symptom is what is kept of a hidden finding, so that a search for it finds its cause.
 type symptom struct {
-	code  Code
-	owner api.ID
+	code     Code
+	owner    api.ID
+	severity Severity
 }
 
 // Concerns reports whether the finding, or a symptom that it hides, belongs to this load balancer or router.

@@ -12,6 +12,9 @@ import (
 // The functions of this file give the order of the rules: causes come before their symptoms.
 
 func (j *judge) balancer(b *cloud.Balancer) {
+	if b.Origin == cloud.PortForwarding {
+		j.balancerPaths(b)
+	}
 	if b.Origin != cloud.OVNProvider {
 		return
 	}
@@ -26,6 +29,7 @@ func (j *judge) balancer(b *cloud.Balancer) {
 		j.mappings(b, r)
 	}
 	j.memberRecords(b)
+	j.balancerPaths(b)
 	j.traffic(b)
 }
 
@@ -42,6 +46,7 @@ func (j *judge) router(r *cloud.Router) {
 			j.session(r, session)
 		}
 		j.peersDown(r)
+		j.routerPaths(r)
 	}
 }
 

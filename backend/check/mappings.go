@@ -138,9 +138,6 @@ func (j *judge) soundMapping(e entry) {
 			s.because("member %s is port %s on subnet %s", member.Label(), member.Target.Port, member.Subnet)
 		}
 	}
-	if e.PortDisabled {
-		j.portDisabled(e)
-	}
 }
 
 func (j *judge) faultyMapping(e entry) {

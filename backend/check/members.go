@@ -21,16 +21,18 @@ var (
 	}
 	memberNoPort = &Rule{
 		Code: "member-no-port", Severity: Critical, Varies: unprobedVaries, needs: north, wait: editWait,
-		Title: "No port has a monitored member's address",
+		Title: "No port has a member's address",
 		Explanation: "The member's server was deleted, its address is mistyped, or the address is an allowed " +
 			"address pair or outside " +
-			"the cloud. OVN can probe only a port's own address, and drops the backend. Octavia may still show it ONLINE.",
+			"the cloud. OVN can probe only a port's own address, and drops a monitored backend; an unmonitored one " +
+			"goes on getting connections. Octavia may still show it ONLINE.",
 		Cure:      "Remove the member. If the address is right but belongs to no port, delete the pool's monitor.",
 		Reference: "LP 2034522, LP 1989460",
 	}
 	memberPortDisabled = &Rule{
-		Code: "member-port-disabled", Severity: Warning, needs: north, wait: editWait,
-		Title:       "A monitored member's port is administratively down",
+		Code: "member-port-disabled", Severity: Warning, Varies: "critical in an unmonitored pool, which goes on sending it connections",
+		needs: north, wait: editWait,
+		Title:       "A member's port is administratively down",
 		Explanation: "The member is enabled, but its Neutron port is not, so it gets no traffic.",
 		Cure:        "Enable the port, or remove the member.",
 	}
@@ -68,7 +70,7 @@ func (j *judge) unmappable(e entry) bool {
 		member := e.Refs[0]
 		s = j.onEntry(memberNoPort, e, "belongs to no port").because("no port on the network of subnet %s has the address", member.Subnet)
 		s.advise("If the server is gone or the address is wrong: %s. If it is right, do without a monitor: %s",
-			catalog.Command(onPool(plan.MemberRemove, member.Pool.ID).With(plan.FieldMember, string(member.ID))), e.onPools(plan.MonitorDelete))
+			catalog.Command(removal(member)), e.onPools(plan.MonitorDelete))
 	default:
 		return false
 	}
@@ -88,12 +90,6 @@ func (e entry) onPools(edit plan.Name) string {
 		}
 	}
 	return commands(requests)
-}
-
-func (j *judge) portDisabled(e entry) {
-	s := j.onEntry(memberPortDisabled, e, "is on a disabled port").because("port %s has enabled=false", e.Have.Port).
-		advise("%s", text.Command("openstack", "port", "set", "--enable", string(e.Have.Port)))
-	e.starves(s)
 }
 
 // memberRecords judges what the provider has noted about each member.

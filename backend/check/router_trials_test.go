@@ -53,11 +53,6 @@ func gatewayTrials() []trial {
 		c.AddGateway("tenant", "tenant-a", "ext-a", 50, "gw1", "gw2")
 		c.AddGateway("tenant", "tenant-b", "ext-b", 50, "gw2", "gw1")
 	}
-	floatingNAT := func(inside string) change {
-		return func(c *cloudtest.Cloud) {
-			c.AddNAT("tenant", row.NAT{Type: "dnat_and_snat", ExternalIP: "192.0.2.200", LogicalIP: inside, ExternalMAC: "fa:16:3e:00:00:02"})
-		}
-	}
 	addFloatingIP := (*cloudtest.Cloud).AddFloatingIP
 	return []trial{{
 		rule: gatewayLeftover, name: "OVN alone", fault: removeFirstGateway,
@@ -74,7 +69,7 @@ func gatewayTrials() []trial {
 	}, {
 		rule: routerPinConflict, name: "NAT", given: all(pin, place("edge-a"), place("edge-b")),
 		fault: func(c *cloudtest.Cloud) {
-			c.AddNAT("edge", row.NAT{Type: "dnat_and_snat", ExternalIP: "192.0.2.9", GatewayPort: c.Gateway("edge-a").UUID})
+			c.AddNAT("edge", row.NAT{Type: "dnat_and_snat", ExternalIP: "192.0.2.9", LogicalIP: "10.0.1.9", GatewayPort: c.Gateway("edge-a").UUID})
 		},
 	}, {
 		rule: gatewayUnplaced, name: "empty", fault: place("edge-b"),
@@ -114,9 +109,6 @@ func gatewayTrials() []trial {
 		says: []string{"gateway activate edge edge-b gw2"}, fix: plan.GatewayActivate,
 		nearMiss: all(place("edge-a", "gw1"), place("edge-b", "gw1"), configure("gw2", "ovn-cms-options", "")),
 	}, {
-		rule: floatingIPDistributed, fault: floatingNAT("10.0.0.100"), nearMiss: floatingNAT("10.0.0.11"),
-		says: []string{"ovn-nbctl clear NAT"},
-	}, {
 		rule: balancerMultihomed, name: "old OVN", given: all(release("24.09.0"), addFloatingIP), fault: twoUplinks,
 		nearMiss: func(c *cloudtest.Cloud) { c.AddGateway("tenant", "tenant-a", "ext-a", 50, "gw1", "gw2") },
 	}, {
@@ -139,7 +131,7 @@ func sessionTrials() []trial {
 		}
 	}
 	usedByPolicy := func(c *cloudtest.Cloud) {
-		policy := row.Policy{BFDs: []row.UUID{cloudtest.IDOf(c.North.BFDs, "spare")}}
+		policy := row.Policy{Match: "ip4.src == 10.0.1.77", Action: "allow", BFDs: []row.UUID{cloudtest.IDOf(c.North.BFDs, "spare")}}
 		c.Router("edge").Policies = []row.UUID{cloudtest.Put(&c.North.Policies, "policy", policy)}
 		cloudtest.Put(&c.South.Sessions, "spare", row.Session{Port: cloudtest.Get(c.North.BFDs, "spare").Port, Peer: "10.0.1.9", Status: "up"})
 	}

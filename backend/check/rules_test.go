@@ -32,7 +32,7 @@ type trial struct {
 
 func allTrials() []trial {
 	return slices.Concat(mappingTrials(), memberTrials(), healthCheckTrials(), balancerDriftTrials(), gatewayTrials(),
-		routerDriftTrials(), insideDriftTrials(), sessionTrials(), cloudTrials())
+		routerDriftTrials(), insideDriftTrials(), sessionTrials(), cloudTrials(), balancerPathTrials(), routerPathTrials())
 }
 
 // settled is the verdict once every wait is over.

@@ -24,6 +24,8 @@ type suspect struct {
 	hold  hold
 	// causes and follows link it with others: it is a symptom of the first suspect that causes a topic which it follows.
 	causes, follows []topic
+	// explains, if set, is a topic by which it stands for suspects of other objects.
+	explains topic
 	// hidden lists its symptoms on the same object.
 	hidden []*suspect
 	// expires, if set, is when it stops being a finding although nothing changes.

@@ -12,7 +12,7 @@ var (
 		Code: "listener-no-backend", Severity: Critical, needs: north, wait: editWait,
 		Title:       "A listener has no backend left",
 		Explanation: "The pool of the listener has no member left, or none that gets traffic, so OVN drops every connection to it.",
-		Cure:        "Bring a member back: check the service on each, and that its security group lets the probes in.",
+		Cure:        "Bring a member back: check that each server runs, and its service. Probes skip security groups.",
 	}
 	backendOffline = &Rule{
 		Code: "backend-offline", Severity: Warning, needs: north | south, wait: editWait,
@@ -20,7 +20,7 @@ var (
 		Explanation: "OVN sends it no traffic until it answers again. The pool's other members carry its share. " +
 			"When probing has only just begun, as after a repair, a healthy member can be offline for about a minute: " +
 			"it asked for the probe address's MAC before OVN was ready, and keeps the wrong one until its ARP entry expires.",
-		Cure: "Check the service on the member, and that its security group lets the probes in.",
+		Cure: "Check that the server runs, its service, and its own firewall. Probes skip security groups.",
 	}
 	probeStale = &Rule{
 		Code: "probe-stale", Severity: Warning, needs: north | south, wait: editWait,
@@ -35,7 +35,7 @@ var (
 
 func (j *judge) traffic(b *cloud.Balancer) {
 	for _, listener := range b.Listeners {
-		if listener.Health == cloud.Down {
+		if listener.Health == cloud.Down && listener.Backends == 0 {
 			j.emptyListener(b, listener)
 		}
 	}
@@ -47,17 +47,26 @@ func (j *judge) traffic(b *cloud.Balancer) {
 		probe := member.Backend.ProbeRow
 		switch member.Probe {
 		case cloud.ProbeOffline, cloud.ProbeError:
-			j.suspect(backendOffline, member.Ref, "%s: %s in pool %s does not answer its probe", b.Name, member.Label(), member.Pool.Name).
-				because("Service_Monitor %s is %s", probe.UUID, probe.Status).
-				advise("Check the service at %s, and that the security groups of port %s let in %s port %d from %s.",
-					member.Address, probe.SwitchPort, member.Pool.Protocol, member.Address.Port(), member.Mapping.Have.Source).
-				following(memberSilent(member.ID), topicOf("empty", member.Pool.ID))
+			j.offline(b, member)
 		case cloud.ProbeUnknown:
 			j.suspect(probeStale, member.Ref, "%s: nothing probes %s, whose status is stale", b.Name, member.Label()).
 				because("Service_Monitor %s still says %s", probe.UUID, probe.Status).
 				following(chassisDown(member.Backend.Prober))
 		default:
 		}
+	}
+}
+
+func (j *judge) offline(b *cloud.Balancer, member *cloud.Member) {
+	probe := member.Backend.ProbeRow
+	s := j.suspect(backendOffline, member.Ref, "%s: %s in pool %s does not answer its probe", b.Name, member.Label(), member.Pool.Name).
+		because("Service_Monitor %s is %s", probe.UUID, probe.Status).
+		advise("Check the service at %s, and that the server's own firewall lets in %s port %d from %s. Probes skip security groups.",
+			member.Address, member.Pool.Protocol, member.Address.Port(), member.Mapping.Have.Source).
+		following(memberSilent(member.ID), topicOf("empty", member.Pool.ID))
+	if cause := member.ProbeFault(); cause != nil {
+		s.Summary += ": " + cause.Text()
+		s.curedAs(cause)
 	}
 }
 

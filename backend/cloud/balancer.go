@@ -5,6 +5,7 @@ import (
 	"net/netip"
 
 	"ovnsight/backend/api"
+	"ovnsight/backend/reach"
 	"ovnsight/backend/text"
 	"ovnsight/ovn/row"
 )
@@ -67,7 +68,9 @@ type Listener struct {
 	Row      *Row // nil if OVN lacks it
 	// Serving of Members get traffic through this listener. Members counts those that should.
 	Serving, Members int
-	Health           Health
+	// Backends counts those of Members that OVN sends connections to, or may, whatever becomes of them.
+	Backends int
+	Health   Health
 }
 
 // Pool is a pool. Its settings are the API's where known, else OVN's.
@@ -125,8 +128,12 @@ type Member struct {
 	// Mapping is its address's entry in its row; nil if the address neither has nor needs one.
 	Mapping *Mapping
 	// Target is the mapping that would probe this member.
-	Target  Target
-	Probe   ProbeState
+	Target Target
+	Probe  ProbeState
+	// Path is whether any client would get through to it and back, and Blocked says why not, or why that is not known.
+	Path    Answer
+	Blocked *reach.Cause
+	// Traffic is whether OVN sends it connections, and their path is open.
 	Traffic Answer
 	// Switched names what is disabled or missing above it ("its pool is disabled"); it is empty otherwise.
 	Switched string

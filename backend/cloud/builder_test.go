@@ -86,6 +86,8 @@ func difference(path string, a, b reflect.Value, seen map[[2]uintptr]bool) strin
 		}
 		seen[pair] = true
 		return difference(path, a.Elem(), b.Elem(), seen)
+	case reflect.Interface:
+		return "" // a parsed match, whose text is compared
 	case reflect.Struct:
 		if strings.HasPrefix(a.Type().Name(), "sharedMap[") {
 			return "" // the paths that are followed through it are compared

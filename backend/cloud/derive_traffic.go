@@ -169,8 +169,8 @@ func (j *joining) judgeListener(listener *Listener) {
 			traffic = backend.Traffic
 			break
 		}
-		listener.Members++
-		switch traffic {
+		listener.Members, listener.Backends = listener.Members+1, listener.Backends+countIf(traffic != No)
+		switch both(traffic, member.Path) {
 		case Yes:
 			listener.Serving++
 		case Unsure:
@@ -196,18 +196,19 @@ func (j *joining) judgeListener(listener *Listener) {
 // judge sums the load balancer up.
 func (j *joining) judge() {
 	lb := j.lb
+	if lb.Origin == PortForwarding {
+		j.judgeForwardings()
+		return
+	}
 	lb.Health = Idle
 	switch lb.Origin {
 	case OtherProvider:
 		lb.Summary = fmt.Sprintf("provider %s: left alone", lb.Asked.Provider)
 		return
-	case PortForwarding:
-		lb.Summary = "port forwarding: left alone"
-		return
 	case NotOpenStack:
 		lb.Summary = "not OpenStack's: left alone"
 		return
-	case OVNProvider:
+	case OVNProvider, PortForwarding:
 	}
 	var worst *Listener
 	for _, listener := range lb.Listeners {
@@ -218,7 +219,7 @@ func (j *joining) judge() {
 	}
 	silent := 0
 	for member := range lb.AllMembers() {
-		if member.Wanted {
+		if member.Traffic = both(member.Traffic, member.Path); member.Wanted {
 			lb.Members++
 			lb.Serving += countIf(member.Traffic == Yes)
 			silent += countIf(member.Traffic == No)
@@ -235,6 +236,7 @@ func (j *joining) judge() {
 	if lb.Health > Degraded && j.errored() {
 		lb.Health, lb.Summary = Degraded, "a part of it is in ERROR"
 	}
+	lb.weighFaults()
 	lb.weigh()
 }
 
@@ -245,20 +247,33 @@ func (j *joining) summary(worst *Listener, silent int) string {
 		return "OVN's data is stale"
 	case !j.loaded.balancers.current:
 		return "OVN not read"
+	case lb.Health == Down && worst.Backends > 0 && len(lb.Faults) > 0:
+		return lb.worstFault().Text
 	case lb.Health == Down:
 		return fmt.Sprintf("%s %d has no backend", worst.Protocol, worst.Port)
 	case lb.Health == Degraded && j.faultyMappings() > 0:
 		return text.Count(j.faultyMappings(), "lost mapping")
+	case lb.Health == Degraded && len(lb.Faults) > 0:
+		return lb.worstFault().Text
 	case lb.Health == Degraded:
 		return text.Count(max(1, silent), "member") + " without traffic"
 	case lb.Health == Unknown:
-		return "probes unknown"
+		return j.whyUnknown()
 	case !lb.Enabled():
 		return "disabled"
 	case lb.Health == Idle:
 		return "no enabled member"
 	}
 	return ""
+}
+
+func (j *joining) whyUnknown() string {
+	for member := range j.lb.AllMembers() {
+		if member.Wanted && member.Backend != nil && member.Backend.Traffic == Unsure {
+			return "probes unknown"
+		}
+	}
+	return "path unknown"
 }
 
 func (j *joining) faultyMappings() int {

@@ -2,6 +2,7 @@ package cloud
 
 import (
 	"cmp"
+	"fmt"
 	"net/netip"
 	"slices"
 
@@ -64,14 +65,14 @@ func (f following) outsideNetwork(address netip.Addr, routers []api.ID) api.ID {
 	return guess
 }
 
-// following asks the evaluator about each path of one load balancer.
-type following struct {
-	*joining
-	paths *lookup
-}
-
-func (j *joining) followPaths() {
-	if j.paths != nil && j.loaded.balancers.paths {
-		following{j, j.paths.startOn(j.lb)}.placeVIPs()
+// checkVIPPorts notes a VIP whose port is gone. Traffic goes on until Neutron gives the address away.
+func (f following) checkVIPPorts() {
+	for _, vip := range f.lb.VIPs {
+		if vip.Port != "" && f.paths.Port(vip.Port) == nil {
+			f.lb.note(Fault{
+				Kind: VIPPortGone, Object: f.lb.Ref(), Health: Degraded, Address: vip.Address,
+				Text: fmt.Sprintf("the port of VIP %s is gone", vip.Address), Evidence: []string{fmt.Sprintf("OVN has no port %s", vip.Port)},
+			})
+		}
 	}
 }

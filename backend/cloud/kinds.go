@@ -48,7 +48,7 @@ var listedKinds = []interface {
 	listed[*Network]{kind: KindNetwork, list: func(s *Snapshot) *[]*Network { return &s.Networks },
 		derive: (*Builder).deriveNetwork, announce: (*Builder).rewired},
 	listed[*Router]{kind: KindRouter, list: func(s *Snapshot) *[]*Router { return &s.Routers },
-		derive: (*Builder).deriveRouter, announce: (*Builder).rerouted},
+		derive: (*Builder).deriveRouter, announce: (*Builder).rerouted, finish: (*Builder).followRouter},
 	listed[*Balancer]{kind: KindBalancer, list: func(s *Snapshot) *[]*Balancer { return &s.Balancers },
 		derive: (*Builder).deriveBalancer},
 }

@@ -153,7 +153,7 @@ func TestTrafficFollowsNorthd(t *testing.T) {
 			"21.12.3": test.older, "22.03.1": test.older, "22.06.0": test.older,
 			"22.03.2": test.newer, "22.06.1": test.newer, "25.03.0": test.newer, "junk": test.newer,
 		} {
-			if got := web1(snapshotOf(test.change, func(c *cloudtest.Cloud) { c.SetRelease(release) })).Traffic; got != want {
+			if got := web1(snapshotOf(test.change, func(c *cloudtest.Cloud) { c.SetRelease(release) })).Backend.Traffic; got != want {
 				t.Errorf("%s on %s: traffic is %s", name, release, got)
 			}
 		}

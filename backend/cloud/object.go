@@ -67,6 +67,8 @@ type Standing struct {
 	Summary string
 	// Differences lists where the API and OVN disagree, and where OVN disagrees with itself.
 	Differences []Difference
+	// Faults lists what stops traffic on its paths.
+	Faults []Fault
 	// Unreadable describes rows, strings and records that could not be parsed.
 	Unreadable []string
 	// Changed is when its northbound configuration last changed, or was loaded.

@@ -2,8 +2,10 @@ package cloud
 
 import (
 	"fmt"
+	"slices"
 
 	"ovnsight/backend/api"
+	"ovnsight/backend/reach"
 )
 
 // Reason is one link in the chain that decides whether a member gets traffic. Holds is Unsure where it does not apply.
@@ -22,7 +24,7 @@ type Explanation struct {
 
 // Explain gives the chain of reasons for the member's traffic.
 func (m *Member) Explain() Explanation {
-	return Explanation{Headline: m.headline(), Chain: m.chain(), Cause: m.cause()}
+	return Explanation{Headline: m.headline(), Chain: append(m.chain(), m.pathLink()...), Cause: m.cause()}
 }
 
 func (m *Member) headline() string {
@@ -33,6 +35,8 @@ func (m *Member) headline() string {
 		return fmt.Sprintf("%s gets traffic, although it should not.", m.Name)
 	case m.Traffic == Yes:
 		return fmt.Sprintf("%s gets traffic.", m.Name)
+	case m.Backend != nil && m.Backend.Traffic == Yes:
+		return fmt.Sprintf("%s is sent connections, and they fail.", m.Name)
 	case m.Asked != nil && m.Asked.Operating == api.Online:
 		return fmt.Sprintf("%s gets no traffic, although Octavia says ONLINE.", m.Name)
 	}
@@ -78,6 +82,29 @@ func (m *Member) chain() []Reason {
 	}
 }
 
+func (m *Member) pathLink() []Reason {
+	switch {
+	case m.Backend == nil || m.Backend.Traffic == No:
+		return nil
+	case m.Path == Yes:
+		return []Reason{{Yes, "path open"}}
+	case m.Path == No:
+		return []Reason{{No, "path closed"}}
+	}
+	return []Reason{{Unsure, "path unknown"}}
+}
+
+// ProbeFault returns what the rows of its port show to be the cause of a failed probe, or nil.
+// A probe is sent from the member's own subnet and skips security groups, so routes and rules are never the cause.
+func (m *Member) ProbeFault() *reach.Cause {
+	failed := m.Probe == ProbeOffline || m.Probe == ProbeError
+	ofPort := []reach.Reason{reach.PortUnbound, reach.VirtualUnclaimed, reach.PortDisabled, reach.ChassisDown}
+	if failed && m.Blocked != nil && slices.Contains(ofPort, m.Blocked.Reason) && blamesServer(m.Blocked, m.Address.Addr()) {
+		return m.Blocked
+	}
+	return nil
+}
+
 func (m *Member) cause() string {
 	switch {
 	case m.Backend == nil && m.Traffic == Unsure:
@@ -94,10 +121,18 @@ func (m *Member) cause() string {
 		return m.Mapping.Trouble()
 	case m.Backend.Frontend.Check != nil && m.Mapping.PortDisabled:
 		return "Its port is administratively down, so OVN drops it."
+	case m.ProbeFault() != nil:
+		return fmt.Sprintf("It does not answer OVN's probe, because %s.", m.Blocked.Text())
 	case m.Probe == ProbeOffline || m.Probe == ProbeError:
-		return fmt.Sprintf("It does not answer OVN's probe on port %d. Check the service and its security group.", m.Address.Port())
+		return fmt.Sprintf("It does not answer OVN's probe on port %d. Check the service, and the server's own firewall: probes skip security groups.", m.Address.Port())
+	case m.Path == No && m.Blocked != nil:
+		return "No client gets through: " + m.Blocked.Text() + "."
 	case m.Probe == ProbeUnknown:
 		return "Its probe's result is not known: that needs a live southbound database, and a running chassis."
+	case m.Blocked != nil:
+		return "Its path is not known: " + m.Blocked.Text() + "."
+	case m.Traffic == Unsure && m.Backend.Traffic == Yes:
+		return "Its path has not been followed: OVN's rows are not all read, or none shows which network the VIP is on."
 	case m.Traffic == Unsure:
 		return "The data from OVN is not current."
 	}

@@ -20,6 +20,10 @@ var (
 		"BFD sessions by state. A session that nothing vouches for is stale, not up.", []string{"state"}, nil)
 	findingsMetric = prometheus.NewDesc("ovnsight_findings",
 		"Findings by code and severity. A rule that did not run has no series.", []string{"code", "severity"}, nil)
+	balancersMetric = prometheus.NewDesc("ovnsight_load_balancers",
+		"Load balancers by health, as list shows it.", []string{"health"}, nil)
+	routersMetric = prometheus.NewDesc("ovnsight_routers",
+		"Routers by health, as list shows it.", []string{"health"}, nil)
 	notRunMetric = prometheus.NewDesc("ovnsight_rule_not_run",
 		"1 for each rule that lacks a source.", []string{"code"}, nil)
 )
@@ -32,11 +36,11 @@ type survey struct {
 
 // survey judges the cloud on a goroutine of its own, so that neither the rules nor a scrape delay a repair.
 func (m *metrics) survey(ctx context.Context, b *backend.Backend) {
-	engine := check.NewEngine()
+	engine, scale := check.NewEngine(), check.Scale{}
 	for {
 		changed, snapshot := b.Changed(), b.Snapshot()
 		report := engine.Check(snapshot, time.Now())
-		m.surveyed.Store(&survey{snapshot, report})
+		m.surveyed.Store(&survey{scale.Weigh(snapshot, report), report})
 		if !await(ctx, nil, time.Now().Add(surveyPause)) || !await(ctx, changed, report.RecheckAt) {
 			return
 		}
@@ -47,6 +51,8 @@ func (m *metrics) survey(ctx context.Context, b *backend.Backend) {
 func (m *metrics) Describe(descriptions chan<- *prometheus.Desc) {
 	descriptions <- sessionsMetric
 	descriptions <- findingsMetric
+	descriptions <- balancersMetric
+	descriptions <- routersMetric
 	descriptions <- notRunMetric
 }
 
@@ -66,6 +72,19 @@ func (m *metrics) Collect(series chan<- prometheus.Metric) {
 		}
 		for state, count := range states {
 			gauge(sessionsMetric, count, cloud.SessionState(state).String())
+		}
+	}
+	if s.snapshot.Sources.NB.Loaded.Has(row.PartsNorth) {
+		var balancers, routers [cloud.Idle + 1]int
+		for _, lb := range s.snapshot.Balancers {
+			balancers[lb.Health]++
+		}
+		for _, router := range s.snapshot.Routers {
+			routers[router.Health]++
+		}
+		for health := range cloud.Idle + 1 {
+			gauge(balancersMetric, balancers[health], health.String())
+			gauge(routersMetric, routers[health], health.String())
 		}
 	}
 	notRun := map[check.Code]bool{}

@@ -114,6 +114,9 @@ func (c *Cloud) AddFloatingIP() {
 // AddIPv6 gives shop, in OVN only, the VIP fd00::100 and the monitored pool six (8006), whose member is port web6, fd00::11.
 func (c *Cloud) AddIPv6() {
 	c.AddPort("app", "web6", "fd00::11")
+	if inside := c.Gateway("tenant-app"); inside != nil {
+		inside.Networks = append(inside.Networks, "fd00::1/64")
+	}
 	c.AddProbePort("app", "app-v6", "fd00::2/64")
 	shop := c.Shop()
 	shop.ExternalIDs["neutron:additional_vips"] = "fd00::100"

@@ -8,6 +8,7 @@ package cloudtest
 
 import (
 	"crypto/sha256"
+	"fmt"
 	"net/netip"
 	"reflect"
 	"slices"
@@ -143,9 +144,18 @@ func (c *Cloud) AddNetwork(name, cidr, physnet string) {
 // Switch returns a network's row.
 func (c *Cloud) Switch(network string) *row.Switch { return Get(c.North.Switches, network) }
 
-// AddPort adds a switch port with these addresses, separated by spaces.
+// MAC is that of the switch port or gateway with this name.
+func MAC(port string) string {
+	id := ID("MAC", port)
+	return fmt.Sprintf("fa:16:3e:%02x:%02x:%02x", id[0], id[1], id[2])
+}
+
+// Port returns a switch port's row.
+func (c *Cloud) Port(name string) *row.SwitchPort { return Get(c.North.SwitchPorts, name) }
+
+// AddPort adds a switch port with these addresses, separated by spaces. It is up, and has no security group.
 func (c *Cloud) AddPort(network, name, addresses string) {
-	id := Put(&c.North.SwitchPorts, name, row.SwitchPort{Name: name, Addresses: []string{"fa:16:3e:00:00:01 " + addresses}})
+	id := Put(&c.North.SwitchPorts, name, row.SwitchPort{Name: name, Addresses: []string{MAC(name) + " " + addresses}, Up: new(true)})
 	if !slices.Contains(c.Switch(network).Ports, id) {
 		c.Switch(network).Ports = append(c.Switch(network).Ports, id)
 	}
@@ -159,7 +169,7 @@ func (c *Cloud) DropPort(network, name string) {
 
 // Detail gives a switch port its costly columns.
 func (c *Cloud) Detail(port string, detail row.PortDetail) {
-	detail.UUID = IDOf(c.North.SwitchPorts, port)
+	detail.UUID, c.Port(port).Type = IDOf(c.North.SwitchPorts, port), detail.Type
 	if c.North.PortDetails == nil {
 		c.North.PortDetails = row.Table[row.PortDetail]{}
 	}

@@ -34,6 +34,12 @@ func Load(t testing.TB, nb, sb string) *cloud.Builder {
 	return builder
 }
 
+// Rows returns the rows of a northbound database file.
+func Rows(t testing.TB, nb string) row.Changes {
+	t.Helper()
+	return read(t, ovn.North, nb, row.PartsNorth).Changes
+}
+
 // Case returns the snapshot of a saved cloud of test/cases, with its ports' names.
 func Case(t testing.TB, name string) *cloud.Snapshot {
 	t.Helper()

@@ -33,12 +33,14 @@ func (c *Cloud) subnet(network string) api.Subnet {
 func (c *Cloud) addRouterPort(router, name, network string, address netip.Addr, external string) {
 	subnet := c.subnet(network)
 	c.Router(router).Ports = append(c.Router(router).Ports, Put(&c.North.RouterPorts, name, row.RouterPort{
-		Name: "lrp-" + name, Networks: []string{netip.PrefixFrom(address, subnet.CIDR.Bits()).String()},
+		Name: "lrp-" + name, MAC: MAC(name), Networks: []string{netip.PrefixFrom(address, subnet.CIDR.Bits()).String()},
 		ExternalIDs: map[string]string{
 			"neutron:is_ext_gw": external, "neutron:network_name": "neutron-" + network, "neutron:subnet_ids": string(subnet.ID),
 		},
 	}))
 	c.AddPort(network, name, "")
+	peer := c.Port(name)
+	peer.Type, peer.Addresses, peer.Options.RouterPort = "router", []string{"router"}, "lrp-"+name
 }
 
 // AddInterface adds the port ROUTER-NETWORK.

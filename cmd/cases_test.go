@@ -1,0 +1,127 @@
+package cmd_test
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"ovnsight/backend/check"
+	"ovnsight/backend/cloud"
+	"ovnsight/test/cloudtest"
+)
+
+// Several of these clouds hold more than the fault that they were saved for, and each is listed.
+func TestEveryBrokenPathGetsItsVerdict(t *testing.T) {
+	t.Parallel()
+	const (
+		closed80  = "critical listener-unreachable: no client can reach TCP 80"
+		closedDNS = "critical listener-unreachable: no client can reach UDP 53"
+		offline   = "warning backend-offline: does not answer its probe: port web1 is virtual"
+	)
+	for name, want := range map[string]struct {
+		findings []string
+		remedy   string
+	}{
+		"security-groups": {[]string{
+			closedDNS, "warning floating-ip-closed: 192.0.2.100 admits no outside client on TCP 80",
+			"warning member-admits-fewer: on TCP 80, 10.0.0.11:8080 admits fewer clients than 10.0.0.12:8080",
+		}, "openstack security group rule create"},
+		"member-port-blocked": {[]string{closed80, closedDNS}, "9090"},
+		"member-unrouted": {[]string{
+			closed80, closedDNS, "critical member-cannot-answer: 10.0.0.101: 10.0.3.11:8080 gets connections, and cannot answer",
+		}, ""},
+		"member-off": {[]string{
+			"critical member-cannot-answer: 10.0.0.101: 10.0.0.13:8080 gets connections, and cannot answer", "warning chassis-down: gw2",
+		}, "openstack port show"},
+		"member-port-virtual":       {[]string{"critical member-cannot-answer: 10.0.0.11:5353", offline, offline}, "allowed address pairs"},
+		"vip-port-deleted":          {[]string{"critical vip-port-replaced: 10.0.0.100"}, "another address"},
+		"next-vip-port-answers-arp": {[]string{"critical vip-port-answers-arp: 10.0.0.100"}, "ovnsight lb resync"},
+		"provider-vip-off-router":   {[]string{"critical lb-detached: 192.0.2.101"}, "ovn-nbctl lr-lb-add"},
+		"balancer-unattached": {[]string{
+			"critical lb-detached: TCP row", "warning lb-detached: TCP row", "warning lb-detached: UDP row", "warning lb-detached: UDP row",
+		}, "-lb-add"},
+		"mac-binding-stale":       {[]string{"critical mac-binding-stale: plain: it has an old MAC for 192.0.2.100"}, "ovn-sbctl destroy MAC_Binding"},
+		"redirect-bridged-geneve": {[]string{"critical gateway-redirect-bridged: tenant"}, "options redirect-type"},
+		"route-to-nowhere":        {[]string{"critical route-next-hop-missing: plain"}, "destination=128.0.0.0/1"},
+		"router-port-missing": {[]string{
+			"critical member-no-port: 10.0.0.101", "critical router-port-missing: plain", "critical vip-unreachable: 10.0.4.100",
+		}, ""},
+		"healthy": {}, "next-healthy": {}, "zed-healthy": {}, "floating-ip-ecmp": {}, "interconnect": {}, "chassis-drained": {}, "night": {},
+	} {
+		t.Run(name, func(t *testing.T) {
+			found := savedFiles(name).run(t, "check -o json").exits(2 * min(1, len(want.findings))).finds(want.findings...).Findings
+			if len(found) > 0 && !strings.Contains(found[0].Remedy, want.remedy) {
+				t.Errorf("the remedy is %q, want %q in it", found[0].Remedy, want.remedy)
+			}
+		})
+	}
+}
+
+type standing struct{ ID, Name, Health, Summary string }
+
+func TestListsShowAndCheckAgreeOnEverySavedCloud(t *testing.T) {
+	t.Parallel()
+	files, _ := filepath.Glob("../test/cases/*/nb.db.gz")
+	if len(files) == 0 {
+		t.Fatal("found no saved cloud")
+	}
+	for _, file := range files {
+		name := filepath.Base(filepath.Dir(file))
+		t.Run(name, func(t *testing.T) {
+			var lists struct{ LoadBalancers, Routers []standing }
+			saved := savedFiles(name)
+			saved.run(t, "list lbs -o json").exits(0).into(&lists)
+			saved.run(t, "list routers -o json").exits(0).into(&lists)
+			for kind, objects := range map[string][]standing{"lb": lists.LoadBalancers, "router": lists.Routers} {
+				for _, listed := range objects {
+					var shown standing
+					if saved.run(t, "show -o json", kind, listed.ID).exits(0).into(&shown); shown != listed {
+						t.Errorf("list says %v, and show %v", listed, shown)
+					}
+					checked := saved.run(t, "check", listed.ID)
+					if troubled := listed.Health == "down" || listed.Health == "degraded"; troubled != (checked.exit == 2) {
+						t.Errorf("list says %v, and check exits %d:\n%s", listed, checked.exit, checked.out)
+					}
+				}
+			}
+			// The console and the metrics weigh their snapshots by the running report.
+			snapshot := cloudtest.Case(t, name)
+			weighed := new(check.Scale).Weigh(snapshot, check.NewEngine().Check(snapshot, cloudtest.Start))
+			for _, lb := range weighed.Balancers {
+				wantListed(t, lists.LoadBalancers, lb.Standing)
+			}
+			for _, router := range weighed.Routers {
+				wantListed(t, lists.Routers, router.Standing)
+			}
+		})
+	}
+}
+
+func wantListed(t *testing.T, list []standing, s cloud.Standing) {
+	t.Helper()
+	if !slices.ContainsFunc(list, func(listed standing) bool { return listed.ID == string(s.ID) && listed.Health == s.Health.String() }) {
+		t.Errorf("%s is %s when watched, but the list is %v", s.Name, s.Health, list)
+	}
+}
+
+func TestShowSaysWhoCanReachALoadBalancer(t *testing.T) {
+	t.Parallel()
+	saved := savedFiles("security-groups")
+	saved.run(t, "show lb 10.0.0.100").exits(0).has("WHO CAN REACH IT", "10.0.0.0/24; 10.0.2.0/24 on some members only", "everyone", "no one")
+	var shown struct {
+		Clients []struct {
+			Address, Reachable string
+			Port               int
+			Always, Sometimes  []string
+		}
+	}
+	saved.run(t, "show lb 10.0.0.100 -o json").into(&shown)
+	if inside := shown.Clients[0]; inside.Port != 80 || !slices.Equal(inside.Always, []string{"10.0.0.0/24"}) || !slices.Equal(inside.Sometimes, []string{"10.0.2.0/24"}) {
+		t.Errorf("from inside: %+v", inside)
+	}
+	if outside := shown.Clients[1]; outside.Address != "192.0.2.100" || outside.Reachable != "no" {
+		t.Errorf("from outside: %+v", outside)
+	}
+	savedFiles("balancer-unattached").run(t, "list lbs").has("down")
+}

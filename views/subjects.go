@@ -76,7 +76,7 @@ func listenerSubject(b *cloud.Balancer, listeners []*cloud.Listener) subject {
 		func(l *cloud.Listener) plan.Values {
 			return plan.Values{plan.FieldBalancer: one(b.ID), plan.FieldListener: one(l.ID)}
 		},
-		plan.ListenerSetPool, plan.ListenerEnable, plan.ListenerDisable, plan.ListenerDelete,
+		plan.ListenerSetPool, plan.ListenerRename, plan.ListenerEnable, plan.ListenerDisable, plan.ListenerDelete,
 	).within(b)
 }
 

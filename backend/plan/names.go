@@ -25,6 +25,7 @@ const (
 
 	ListenerCreate  Name = "listener create"
 	ListenerSetPool Name = "listener set-pool"
+	ListenerRename  Name = "listener rename"
 	ListenerEnable  Name = "listener enable"
 	ListenerDisable Name = "listener disable"
 	ListenerDelete  Name = "listener delete"

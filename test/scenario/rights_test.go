@@ -18,7 +18,7 @@ var sampleArguments = map[plan.Name]string{
 	"pool create":     "shop spare", "pool set-port": "shop-http 8443", "pool set-members": "shop-http web3", "pool rename": "shop-http web",
 	"pool enable": "shop-http", "pool disable": "shop-http", "pool delete": "shop-http",
 	"monitor create": "shop-dns", "monitor set": "shop-http --delay 9", "monitor delete": "shop-http", "monitor recreate": "shop-http",
-	"listener create": "shop 81", "listener set-pool": "53 shop-dns", "listener enable": "80", "listener disable": "80", "listener delete": "80",
+	"listener create": "shop 81", "listener set-pool": "53 shop-dns", "listener rename": "80 web", "listener enable": "80", "listener disable": "80", "listener delete": "80",
 	"lb create": "other app", "lb rename": "shop store", "lb enable": "shop", "lb disable": "shop", "lb resync": "shop", "lb delete": "shop",
 	"repair":      "",
 	"gateway add": "plain ext-b", "gateway remove": "edge ext-b", "gateway set-address": "edge ext-b 198.51.100.200",

@@ -61,3 +61,13 @@ func TestAWholeLoadBalancerIsRefusedBeforeItIsBegun(t *testing.T) {
 	confine(t, c, []string{"web3"})
 	c.Want(0, words("lb create whole app --port 80 --member web3:8080 --dry-run"), "[no-client-admitted]", "--dst-port 8080")
 }
+
+func TestAListenerIsRenamedAndNamedBack(t *testing.T) {
+	s := newSite(t, "renamed", "web1:8080")
+	s.Apply(words("listener rename 80 front --lb renamed")...)
+	id := s.Named(scenario.Octavia, "lbaas/listeners", "front").ID
+	s.serves("web1:8080")
+	if s.Apply("journal", "undo"); s.Named(scenario.Octavia, "lbaas/listeners", "renamed-80").ID != id {
+		t.Error("another listener has its old name")
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
@@ -55,10 +56,11 @@ func (c configured) String() string {
 	case cloud.KindBalancer:
 		return fmt.Sprintf("load balancer %s, %s", name, state)
 	case cloud.KindListener:
+		label := strings.TrimSpace(fmt.Sprint(c.front, " ", c.name))
 		if c.pool == "" {
-			return fmt.Sprintf("listener %s, %s, to no pool", c.front, state)
+			return fmt.Sprintf("listener %s, %s, to no pool", label, state)
 		}
-		return fmt.Sprintf("listener %s, %s, to pool %s", c.front, state, c.poolName)
+		return fmt.Sprintf("listener %s, %s, to pool %s", label, state, c.poolName)
 	case cloud.KindPool:
 		return fmt.Sprintf("pool %s: %s, %s", name, c.front.protocol, state)
 	case cloud.KindMonitor:
@@ -91,7 +93,7 @@ func configurationOf(tree *api.BalancerTree, created plan.Created) configuration
 	var none netip.AddrPort
 	add(cloud.KindBalancer, tree.ID, none, tree.ID, settings{name: tree.Name, enabled: tree.Enabled})
 	for _, listener := range tree.Listeners {
-		add(cloud.KindListener, listener.ID, none, listener.ID, settings{enabled: listener.Enabled, front: frontOf(listener), pool: listener.DefaultPool})
+		add(cloud.KindListener, listener.ID, none, listener.ID, settings{name: listener.Name, enabled: listener.Enabled, front: frontOf(listener), pool: listener.DefaultPool})
 	}
 	for _, pool := range tree.Pools {
 		add(cloud.KindPool, pool.ID, none, pool.ID, settings{name: pool.Name, enabled: pool.Enabled, front: front{protocol: pool.Protocol}})

@@ -24,6 +24,9 @@ func listenerEdits() []*plan.Edit {
 		Details: "The provider leaves health checks where they were, so both pools' monitors are made again.",
 		Fields:  listenerFields(positional(pool)),
 	}, {
+		Name: plan.ListenerRename, Summary: "Rename a listener", Needs: plan.NeedsOctavia, Build: build(renameListener),
+		Fields: listenerFields(newNameArgument(currentListenerName)),
+	}, {
 		Name: plan.ListenerEnable, Summary: "Enable a listener", Needs: plan.NeedsOctavia, Build: build(switchListener(true)), Fields: listenerFields(),
 	}, {
 		Name: plan.ListenerDisable, Summary: "Disable a listener", Needs: plan.NeedsOctavia, Build: build(switchListener(false)), Fields: listenerFields(),
@@ -180,6 +183,24 @@ func (d *draft) attach(listener *api.Listener, pool *api.PoolTree) {
 	d.m.Change(plan.Update, "listener %s: pool %s", listenerLabel(*listener), nameOf(pool.Common))
 	d.call(api.Listeners.Update(listener.ID, api.Settings{DefaultPool: new(pool.ID)}),
 		plan.Step{Text: fmt.Sprintf("send %s to %s", listenerLabel(*listener), nameOf(pool.Common))}, "the new pool", agreed(listener.ID))
+}
+
+func currentListenerName(snapshot *cloud.Snapshot, request plan.Request) []string {
+	if lb, _ := selection(snapshot, request); lb != nil {
+		if listener := lb.Listener(api.ID(request.Value(plan.FieldListener))); listener != nil && listener.Asked != nil {
+			return []string{string(listener.Asked.Name)}
+		}
+	}
+	return nil
+}
+
+func renameListener(m *maker, request plan.Request) error {
+	d, listener, err := m.findListener(request)
+	if err != nil {
+		return err
+	}
+	m.resumeBy(request, plan.FieldListener, listener.ID)
+	return d.rename(request, "listener", &listener.Common, api.Listeners, api.Settings{}, listenerRequest(plan.ListenerRename, *listener))
 }
 
 // gated lists a listener's pool, if it has one.

@@ -3,6 +3,7 @@ package check
 import (
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/plan"
+	"ovnsight/backend/plan/paths"
 	"ovnsight/backend/text"
 )
 
@@ -76,7 +77,7 @@ var (
 		Title: "A load balancer is attached to a provider network",
 		Explanation: "All traffic on that network then goes through connection tracking, which drops some connections " +
 			"from outside and delays others. The row belongs on routers and tenant networks only.",
-		Cure: "Detach the row with `ovn-nbctl ls-lb-del`.", Reference: "LP 2003997, LP 2130211",
+		Cure: "Detach the row with `ovn-nbctl ls-lb-del`, unless it has clients on that network: they would be cut off, and the remedy names them.", Reference: "LP 2003997, LP 2130211",
 	}
 
 	balancerDriftRules = []*Rule{
@@ -92,7 +93,7 @@ func (j *judge) balancerDrift(b *cloud.Balancer) {
 		case cloud.OnlyInAPI:
 			notInOVN(record(balancerNotInOVN), b)
 		case cloud.OnlyInOVN:
-			notInOctavia(record(balancerNotInAPI), b)
+			j.notInOctavia(record(balancerNotInAPI), b)
 		case cloud.SettingDiffers:
 			settingDiffers(record(balancerSettingDiffers), b)
 		case cloud.AddressDiffers:
@@ -115,7 +116,7 @@ func (j *judge) balancerDrift(b *cloud.Balancer) {
 		case cloud.Detached:
 			reattach(record(balancerDetached).causing(rowDetached(d.Row.String())), d, "add")
 		case cloud.OnProviderSwitch:
-			reattach(record(balancerOnProvider), d, "del")
+			j.detach(record(balancerOnProvider), b, d)
 		default: // the other kinds are routers'
 		}
 	}
@@ -152,7 +153,7 @@ func notInOVN(s *suspect, b *cloud.Balancer) {
 	recreateIfMonitor(s, b)
 }
 
-func notInOctavia(s *suspect, b *cloud.Balancer) {
+func (j *judge) notInOctavia(s *suspect, b *cloud.Balancer) {
 	if s.Object.Kind != cloud.KindBalancer {
 		s.advise("Octavia cannot edit what it does not know: delete the load balancer and create it again.")
 		return
@@ -161,7 +162,7 @@ func notInOctavia(s *suspect, b *cloud.Balancer) {
 	for _, r := range b.Rows {
 		words = append(words, "--", "lb-del", r.Raw.UUID.String())
 	}
-	s.advise("Once sure that it was deleted in Octavia: %s", text.Command(words...))
+	s.advise("Once sure that it was deleted in Octavia: %s", text.Command(words...)).cutting(paths.LostByDeleting(j.cloud, b))
 }
 
 func settingDiffers(s *suspect, b *cloud.Balancer) {

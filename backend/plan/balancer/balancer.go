@@ -9,7 +9,7 @@ import (
 )
 
 // Edits lists them.
-func Edits() []*plan.Edit {
+func Edits() plan.Catalog {
 	return slices.Concat(memberEdits(), poolEdits(), monitorEdits(), listenerEdits(), balancerEdits(), repairEdits())
 }
 

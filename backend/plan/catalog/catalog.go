@@ -11,7 +11,7 @@ import (
 	"ovnsight/backend/plan/router"
 )
 
-var all plan.Catalog = slices.Concat(balancer.Edits(), router.Edits())
+var all = slices.Concat(balancer.Edits(), router.Edits())
 
 // All lists every edit. The result is shared, and must not be changed.
 func All() plan.Catalog { return all }

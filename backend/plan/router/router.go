@@ -8,7 +8,7 @@ import (
 )
 
 // Edits lists them.
-func Edits() []*plan.Edit {
+func Edits() plan.Catalog {
 	return slices.Concat(gatewayEdits(), wholeRouterEdits(), []*plan.Edit{timersEdit(), straySessionsEdit()}, placementEdits())
 }
 

@@ -1,0 +1,21 @@
+package console_test
+
+import "testing"
+
+func TestAWholeLoadBalancerInOneForm(t *testing.T) {
+	site := lab(t)
+	console := site.openAt(80, 24)
+	console.Keys("a")
+	console.Await("lb create ·")
+	console.Type("blog\tapp\t80\t")
+	console.Await("10.0.0.12  web2") // the subnet's servers are read for the form
+	console.Type("web1 web2 ")
+	console.Await("Members' port *")
+	console.Keys("enter")
+	console.AwaitLine("›", "Members' port")
+	console.Type("8080\r")
+	console.apply("will reach TCP 80 of blog")
+	if answers := site.Answers("blog", 80); len(answers) != 2 || answers[0] != "web1:8080" {
+		t.Errorf("%q answer", answers)
+	}
+}

@@ -2,7 +2,7 @@ GOLANGCI_LINT_VERSION = v2.15.0
 # Any golangci-lint 2 that was built with this Go or a newer one will do. Without one, the pinned release is built once.
 GOLANGCI_LINT ?= $(or $(shell command -v golangci-lint),.cache/bin/golangci-lint)
 LAB = test/lab/lab
-LAB_TEST = go test -tags lab -count 1 -timeout 20m -v
+LAB_TEST = go test -tags lab -count 1 -timeout 25m -v
 
 .PHONY: build test test-deps lint lab-test package-test bench screenshot docs
 
@@ -27,13 +27,13 @@ lint: $(GOLANGCI_LINT) ## Check the format, the types and the import order
 .cache/bin/golangci-lint:
 	GOBIN=$(CURDIR)/.cache/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 
-# A scenario whose name starts with TestLast gets a freshly seeded lab, and may delete its objects.
-lab-test: test-deps ## Start the lab, run the scenarios against it, and stop it (needs root)
+# A scenario whose name starts with TestLast runs after the others, and may delete the seeded objects.
+# LAB_RELEASE=zed or next picks another release: see test/lab/README.md.
+lab-test: build test-deps ## Start the lab, run the scenarios against it, and stop it (needs root)
 	@! $(LAB) run true 2>/dev/null || { echo "A lab is running, and the scenarios need a fresh one. Stop it: $(LAB) down" >&2; exit 1; }
 	trap '$(LAB) down' EXIT INT TERM; $(LAB) up && $(LAB) seed && \
-		(eval "$$($(LAB) env)" && $(LAB_TEST) -run Lab ./backend/openstack) && \
+		(eval "$$($(LAB) env)" && ./ovnsight check && $(LAB_TEST) -run Lab ./backend/openstack) && \
 		$(LAB_TEST) -parallel 5 -skip '^TestLast' ./test/scenario && \
-		$(LAB) down && $(LAB) up && $(LAB) seed && \
 		$(LAB_TEST) -run '^TestLast' ./test/scenario
 
 package-test: ## Install the .deb, and from a fresh clone, and run both

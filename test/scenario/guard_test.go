@@ -9,7 +9,7 @@ import (
 	"ovnsight/test/terminal"
 )
 
-// This one deletes shop, so it gets a freshly seeded lab of its own: see the Makefile.
+// This one deletes shop, so it runs after the others: see the Makefile.
 func TestLastTheGuardCarriesShopThroughBatchesAndLetsItGo(t *testing.T) {
 	c := openPaced(t)
 	c.Want(0, words("check"))

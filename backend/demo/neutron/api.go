@@ -1,7 +1,6 @@
 package neutron
 
 import (
-	"cmp"
 	"errors"
 	"maps"
 	"net/http"
@@ -25,16 +24,8 @@ func (s *Service) API() rest.API {
 			{Pattern: "GET /{$}", Public: true, Handle: versions},
 			{Pattern: "GET /v2.0/agents", Handle: s.listAgents},
 			{Pattern: "GET /v2.0/extensions", Handle: s.listExtensions},
-			{Pattern: "GET /v2.0/extensions/{alias}", Handle: s.getExtension},
-			{Pattern: "DELETE /v2.0/ports/{id}", Status: http.StatusNoContent, Handle: func(c *rest.Call) (rest.Object, error) {
-				return nil, s.DeletePort(c.PathValue("id"))
-			}},
 			{Pattern: "PUT /v2.0/ports/{id}", Handle: s.putPort},
-			{Pattern: "POST /v2.0/routers", Status: http.StatusCreated, Handle: s.postRouter},
 			{Pattern: "PUT /v2.0/routers/{id}", Handle: routerEdit(s, s.applySettings)},
-			{Pattern: "DELETE /v2.0/routers/{id}", Status: http.StatusNoContent, Handle: func(c *rest.Call) (rest.Object, error) {
-				return nil, s.deleteRouter(c.PathValue("id"))
-			}},
 		})
 	if !s.options.NoMultihoming {
 		routes = append(routes,
@@ -82,14 +73,6 @@ func (s *Service) listExtensions(*rest.Call) (rest.Object, error) {
 	return rest.Object{"extensions": rest.Map(s.extensions(), extensionView)}, nil
 }
 
-func (s *Service) getExtension(c *rest.Call) (rest.Object, error) {
-	alias := c.PathValue("alias")
-	if !slices.Contains(s.extensions(), alias) {
-		return nil, rest.Errorf(http.StatusNotFound, "HTTPNotFound", "Extension with alias %s does not exist", alias)
-	}
-	return rest.Object{"extension": extensionView(alias)}, nil
-}
-
 // readRoutes returns the endpoints that list and show one kind of object.
 func readRoutes[T any](
 	s *Service, kind string, table *rest.Table[T], view func(*T, rest.Identity) rest.Object, filters rest.Filters,
@@ -135,21 +118,6 @@ func decodeRouter[T any](c *rest.Call) (T, error) {
 		return body, rest.Errorf(http.StatusBadRequest, "HTTPBadRequest", "Unrecognized attribute(s) '%s'", string(unknown))
 	}
 	return body, err
-}
-
-func (s *Service) postRouter(c *rest.Call) (rest.Object, error) {
-	body, err := decodeRouter[struct {
-		RouterSettings
-		ProjectID string `json:"project_id"`
-	}](c)
-	if err != nil {
-		return nil, err
-	}
-	id, err := s.CreateRouter(cmp.Or(body.ProjectID, c.Who.ProjectID), body.RouterSettings)
-	if err != nil {
-		return nil, err
-	}
-	return s.routerReply(c, id)
 }
 
 type gatewayList struct {

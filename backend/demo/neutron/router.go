@@ -60,11 +60,7 @@ func (s *Service) CreateRouter(projectID string, settings RouterSettings) (strin
 		}})
 	})
 	s.mu.Unlock()
-	if err := s.UpdateRouter(r.id, settings); err != nil {
-		_ = s.deleteRouter(r.id) // it is new, so nothing can stand in the way
-		return "", err
-	}
-	return r.id, nil
+	return r.id, s.UpdateRouter(r.id, settings)
 }
 
 // UpdateRouter is a plain PUT.
@@ -143,21 +139,4 @@ func (s *Service) AddInterface(routerID, subnetID string) error {
 		writeSNAT(tx, row, r)
 	})
 	return nil
-}
-
-func (s *Service) deleteRouter(id string) error {
-	err := s.editRouter(id, func(r *router) error {
-		if len(r.interfaces) > 0 {
-			return rest.Errorf(http.StatusConflict, "RouterInUse", "Router %s still has ports", id)
-		}
-		if err := s.updateGateways(r, nil); err != nil {
-			return err
-		}
-		s.routers.Remove(id)
-		return nil
-	})
-	if err == nil {
-		s.updateRouterRow(&router{resource: resource{id: id}}, func(_ db.Tx, row *db.Row) { row.Delete() })
-	}
-	return err
 }

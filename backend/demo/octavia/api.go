@@ -60,9 +60,6 @@ func (s *Service) routes() []rest.Route {
 	monitors := kind[monitor, *monitor]{s, "Health Monitor", "healthmonitor", &s.monitors}
 	const created, noContent = http.StatusCreated, http.StatusNoContent
 	return []rest.Route{
-		{Pattern: "GET providers", Handle: func(*rest.Call) (rest.Object, error) {
-			return rest.Object{"providers": []rest.Object{{"name": ovnProvider, "description": "OVN"}}}, nil
-		}},
 		{Pattern: "GET loadbalancers", Handle: balancers.list(nil)},
 		{Pattern: "GET loadbalancers/{loadbalancer}", Handle: balancers.show},
 		{Pattern: "GET loadbalancers/{loadbalancer}/status", Handle: balancers.with(showStatus)},
@@ -95,7 +92,7 @@ func (s *Service) routes() []rest.Route {
 		{Pattern: "POST pools/{pool}/members", Status: created, Handle: writeTo(pools, "member", s.createMember)},
 		{Pattern: "PUT pools/{pool}/members", Status: http.StatusAccepted, Handle: func(c *rest.Call) (rest.Object, error) {
 			_, err := writeTo(pools, "members", func(p *pool, list []newMember) (change, error) {
-				return s.replaceMembers(p, list, flag(c, "additive_only"))
+				return s.replaceMembers(p, list)
 			})(c)
 			return nil, err
 		}},

@@ -132,7 +132,7 @@ func (s *Service) deleteMember(m *member) (change, error) {
 
 // replaceMembers is the batch update. The provider gets one job a member: additions, updates, then
 // removals. Each job reports the load balancer ACTIVE.
-func (s *Service) replaceMembers(p *pool, list []newMember, onlyAdd bool) (change, error) {
+func (s *Service) replaceMembers(p *pool, list []newMember) (change, error) {
 	if err := p.mutable(); err != nil {
 		return change{}, err
 	}
@@ -162,11 +162,7 @@ func (s *Service) replaceMembers(p *pool, list []newMember, onlyAdd bool) (chang
 		}
 	}
 	for _, m := range old {
-		switch {
-		case memberAt(drafts, m.backend) != nil:
-		case onlyAdd:
-			updates = append(updates, s.driver.UpdateMember(p.forProvider(), m.forProvider(), new(m.enabled)))
-		default:
+		if memberAt(drafts, m.backend) == nil {
 			m.provisioning = provider.PendingDelete
 			removals = append(removals, s.driver.DeleteMember(p.forProvider(), m.forProvider()))
 		}

@@ -249,7 +249,7 @@ func TestGatewaysFollowPrioritiesAndLiveChassis(t *testing.T) {
 
 func TestNoMultihoming(t *testing.T) {
 	u := start(t, Options{Seed: Lab, NoMultihoming: true})
-	u.expect("extension", strings.Contains(u.names("extensions", "extensions"), "multihoming"), false)
+	u.expect("extension", strings.Contains(fmt.Sprint(u.get("extensions").at("extensions").value), "multihoming"), false)
 	u.expect("list of gateways", u.named("routers", "edge").at("external_gateways"), nil)
 	u.act("add", "404 HTTPNotFound", u.gateway("ext-b"))
 	u.setEdge(fields{"external_gateway_info": u.gateway("ext-b", spareB)})

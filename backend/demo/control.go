@@ -73,6 +73,9 @@ func (c *Cloud) SetMachine(name string, up bool) {
 	}
 }
 
+// SetProbePace makes probes and BFD sessions slower or quicker than the rest of the cloud.
+func (c *Cloud) SetProbePace(pace time.Duration) { c.northd.SetPace(pace) }
+
 // DeletePort deletes the ports of that name, as deleting a machine would.
 func (c *Cloud) DeletePort(name string) {
 	for _, port := range c.portsNamed(name) {

@@ -81,9 +81,12 @@ func TestMemberEdits(t *testing.T) {
 		t.Errorf("the renamed member is %s", status)
 	}
 
+	s.Apply("pool", "set-port", s.main, "8443") // no other pool shares these mappings, so newer providers delete them too
+	s.serves("web1:8443", "web2:8443")
+
 	s.Want(0, words("member remove "+s.main+" first --yes"), "10.0.0.11  1 -> 0  mapping removed")
-	s.WantMembers(s.main, "web2:8080")
-	s.serves("web2:8080")
+	s.WantMembers(s.main, "web2:8443")
+	s.serves("web2:8443")
 }
 
 func TestDisablingAndEnablingEachLevel(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"ovnsight/backend/demo"
 	"ovnsight/test/scenario"
@@ -190,4 +191,16 @@ func TestOn2026AVIPsPortIsKeptFromAnsweringARP(t *testing.T) {
 	if answersARP(c, port) {
 		t.Error("the port still answers ARP")
 	}
+}
+
+// With one address, the port drops until its mapping is back, and so the demo's provider waits for that.
+func TestOn2026ALonePoolsMoveDropsNoMemberOnTheWay(t *testing.T) {
+	t.Parallel()
+	c := scenario.Demo(t, demo.Options{Provider: demo.ProviderMaster})
+	c.Apply(words("pool set-members shop-http web3:8080 web3:8443")...)
+	c.Demo.SetProbePace(500 * time.Millisecond)
+	stop := c.Traffic(80)
+	c.Want(0, words("pool set-port shop-http 9090 --yes"), "Done and verified")
+	wantNoLoss(t, stop)
+	c.WantAnswers("shop", 80, "web3:9090")
 }

@@ -113,12 +113,15 @@ func (p *Provider) ProbeChanged(nb db.Tx, event northd.ProbeEvent) {
 	}
 	key, value := bracketed(event.Backend.Addr().String()), event.SwitchPort+":"+bracketed(event.Source)
 	for row := range nb.All(db.Balancer) {
-		if row.Get(mappingsColumn)[key] != value || row.Text("protocol") != event.Protocol {
+		// In the lab, a mapping that is put back at once is there again when the news of its probe's end arrives.
+		leadsThere := func(row *db.Row) bool { return row.Get(mappingsColumn)[key] == value }
+		mayReturn := status == Offline && !row.Get(mappingsColumn).Has(key) && len(row.Get(checksColumn)) > 0
+		if (!leadsThere(row) && !mayReturn) || row.Text("protocol") != event.Protocol {
 			continue
 		}
 		rowID, balancerID := row.ID, row.Name()
 		p.Submit(func() []Status {
-			for _, s := range p.rows(balancerID, func(row *db.Row) bool { return row.ID == rowID }) {
+			for _, s := range p.rows(balancerID, func(row *db.Row) bool { return row.ID == rowID && (!mayReturn || leadsThere(row)) }) {
 				members := allMembers(s.ids)
 				if at := slices.IndexFunc(members, func(m Member) bool { return m.Backend == event.Backend }); at >= 0 {
 					p.cacheStatus(&s, members[at].ID, status)

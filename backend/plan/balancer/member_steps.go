@@ -48,9 +48,10 @@ func (d *draft) removeMember(pool *api.PoolTree, member api.Member) {
 	d.enableBriefly(pool.Protocol)
 	d.rebuilds(pool.Protocol)
 	d.m.Change(plan.Remove, "member %s from pool %s", memberLabel(member), nameOf(pool.Common))
+	grace, shown := d.awaitSharers(pool, member)
 	d.call(api.MembersOf(pool.ID).Delete(member.ID),
-		plan.Step{Text: fmt.Sprintf("remove %s from %s", memberLabel(member), nameOf(pool.Common))},
-		"the removal of "+memberLabel(member), inOVN(member.ID, false))
+		plan.Step{Text: fmt.Sprintf("remove %s from %s", memberLabel(member), nameOf(pool.Common)), Grace: grace},
+		"the removal of "+memberLabel(member), shown)
 }
 
 func (d *draft) forgetMember(pool *api.PoolTree, member api.Member) {
@@ -98,11 +99,10 @@ func (d *draft) awaitProbes(pool *api.PoolTree, members []api.Member, anyOne boo
 			"Nothing shows that the new members of %s answer: that takes a monitor, and both OVN databases.", nameOf(pool.Common))})
 		return
 	}
-	timing := pool.Monitor.Timing
 	d.m.Step(plan.Step{
 		Text:         fmt.Sprintf("wait until the new members of %s answer OVN's probes", nameOf(pool.Common)),
 		Subject:      d.ref,
-		ExpectedWait: time.Duration(timing.Delay*(timing.RetriesUp+1)+timing.Timeout) * time.Second,
+		ExpectedWait: probeTime(pool.Monitor.Timing),
 		Until: func(state plan.State) []string {
 			var silent []string
 			for _, member := range members {

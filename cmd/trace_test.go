@@ -80,6 +80,11 @@ func TestATraceNamesTheFaultOfEachSavedCloud(t *testing.T) {
 		{"shared-peer-down", "vm1 203.0.113.1:80", "dropped peer-down"},
 		{"shared-peer-down", "dmz1 203.0.113.1:80", "delivered"},
 		{"floating-ip-ecmp", "192.0.2.1 192.0.2.111:8080", "delivered"},
+		{"security-groups", "client 192.0.2.113:8080", "delivered"},
+		{"security-groups", "web3 192.0.2.113:8080", "delivered"},
+		{"security-groups", "203.0.113.5 192.0.2.51", "delivered"},
+		{"security-groups", "203.0.113.5 192.0.2.51:22", "dropped not-forwarded"},
+		{"chassis-gone", "client 10.0.0.100:80", "dropped port-unbound"},
 		{"port-security-off", "client web1:8080", "delivered"},
 	} {
 		t.Run(test[0], func(t *testing.T) { savedFiles(test[0]).traces(t, test[1], test[2]) })
@@ -195,6 +200,7 @@ func TestATraceShowsEachHopAndTheCure(t *testing.T) {
 		"TCP 8080 from 10.0.2.0/24", "reply by tenant, as 10.0.0.100, reaches desk", "PARTIAL: dropped on 1 of 2 ways")
 	savedFiles("shared-peer-down").run(t, "trace dmz1 203.0.113.1").exits(0).has(
 		"BFD with 192.0.2.1 is down", "leaves by ext-b for 198.51.100.1", "the outside needs a route back to 10.0.1.11")
+	savedFiles("member-port-virtual").run(t, "trace client 10.0.0.100:80").exits(0).has("so it gets no connections: port web1 is virtual")
 	_, lab := demoSight(t, demo.Lab)
 	lab.run(t, "trace client shop:80").exits(0).has("to shop (10.0.0.100), TCP 80", "group open")
 	lab.run(t, "trace client 10.0.0.100:53/udp").exits(0).has("load balancer shop")

@@ -98,6 +98,11 @@ func (w *walk) choose(f *flight, balancer *Balancer, frontend *Frontend, backend
 	switch hop.Probe {
 	case ProbeOffline:
 		cause.Reason = BackendOffline
+		if aside := (flight{header: f.header, path: &Path{}, leg: Request}); w.recording {
+			if _, _, up := w.holder(&aside, w.cloud.Port(backend.Port)); !up {
+				cause.Detail = aside.path.Cause.Text()
+			}
+		}
 		return w.stop(f, cause)
 	case ProbeUnmapped:
 		cause.Reason = BackendUnmapped

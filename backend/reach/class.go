@@ -76,6 +76,9 @@ func (w *walk) survey(audience Audience, addresses *netipx.IPSet, subject side) 
 		var path Path
 		w.run(&path, subject)
 		share := Share{From: w.question.From, Addresses: addresses, Verdict: path.Verdict, Cause: path.cause(), Rule: w.admitting}
+		if share.Verdict == Partial && !w.arrived {
+			share.Verdict = Unknown // a partial share counts as admitted, and this one may not be
+		}
 		if w.class.narrowed != nil {
 			share.Addresses = built(w.class.narrowed)
 		}

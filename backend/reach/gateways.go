@@ -130,7 +130,7 @@ func (w *walk) exitByGateway(f *flight, v visit, network *Switch) bool {
 	switch {
 	case undo != nil:
 		w.restore(f, router, out, source)
-	case nat == nil:
+	case nat == nil || nat.External == f.Source.Addr():
 	case f.leg == Request:
 		w.translate(f, router, out, nat, source, nat.External)
 	default:
@@ -168,7 +168,7 @@ func (w *walk) remembered(f *flight, router *Router, gateway *RouterPort, of sid
 		return nil
 	}
 	for r := f.rewrites; r != nil; r = r.earlier {
-		if r.router == router && (r.gateway == gateway || router.Pinned) && r.of == otherSide[of] && r.after.reversed() == f.header {
+		if r.router.ID == router.ID && (r.gateway.is(gateway) || router.Pinned) && r.of == otherSide[of] && r.after.reversed() == f.header {
 			return r
 		}
 	}

@@ -47,13 +47,13 @@ func (w *walk) resolve(f *flight, network *Switch, address netip.Addr, asker *Ro
 // routerAt finds the router that answers for an address: its own, a NAT's or a VIP.
 func (w *walk) routerAt(network *Switch, address netip.Addr, asker *RouterPort) (station, bool) {
 	for _, face := range network.Interfaces {
-		if at := w.interfaceAt(face); at.plug != nil && at.plug != asker && w.answers(at.router, at.plug, address) {
+		if at := w.interfaceAt(face); at.plug != nil && !at.plug.is(asker) && w.answers(at.router, at.plug, address) {
 			return at, true
 		}
 	}
 	for _, router := range w.cloud.GatewaysAt(network.ID, address) {
 		for _, plug := range router.Ports {
-			if plug.Network == network.ID && plug != asker && w.answers(router, plug, address) {
+			if plug.Network == network.ID && !plug.is(asker) && w.answers(router, plug, address) {
 				return station{router: router, plug: plug}, true
 			}
 		}
@@ -132,6 +132,9 @@ func subnetAround(subnets []netip.Prefix, address netip.Addr) netip.Prefix {
 	}
 	return netip.Prefix{}
 }
+
+// is goes by name, which OVN keeps unique, since a Cloud may parse a router anew for each call.
+func (p *RouterPort) is(other *RouterPort) bool { return other != nil && p.Name == other.Name }
 
 func (p *RouterPort) has(address netip.Addr) bool { return ownSubnet(p.Networks, address) }
 

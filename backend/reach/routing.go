@@ -35,7 +35,7 @@ type way struct {
 // route takes a packet that has come in by one of a router's ports.
 func (w *walk) route(f *flight, router *Router, in *RouterPort, from *Switch) {
 	for v := f.visits; v != nil; v = v.earlier {
-		if v.router == router && v.in == in && v.arrived == f.Packet {
+		if v.in.is(in) && v.arrived == f.Packet {
 			w.stop(f, Cause{Reason: RoutingLoop, Object: router.ref(), Other: f.visits.router.ref(), Route: f.visits.way.route, Address: f.Destination.Addr()})
 			return
 		}
@@ -82,7 +82,9 @@ func (w *walk) usable(f *flight, router *Router, port *RouterPort) bool {
 // forward chooses the ways out. nat is the row that has just translated the destination, if one has.
 func (w *walk) forward(f *flight, v visit, nat *NAT) {
 	router, target := v.router, f.Destination.Addr()
-	if f.subject != destination && slices.ContainsFunc(router.Ports, func(p *RouterPort) bool { return p.has(target) }) {
+	// A reply from inside to the SNAT address goes on to the gateway, which remembers whose it is.
+	own := func(p *RouterPort) bool { return p.has(target) && (f.leg != Reply || !p.Gateway || p.is(v.in)) }
+	if f.subject != destination && slices.ContainsFunc(router.Ports, own) {
 		w.reachRouter(f, v)
 		return
 	}

@@ -33,6 +33,8 @@ type walk struct {
 	// recording says whether hops are kept.
 	recording bool
 	forks     int
+	// arrived says that some branch has been delivered.
+	arrived bool
 	// class is the set that one address of the question stands for, if it does.
 	class class
 	// admitting is the last ingress rule that let a request in.
@@ -130,7 +132,7 @@ func (w *walk) run(path *Path, subject side) {
 	}
 	asked := header{Packet: Packet{netip.AddrPortFrom(q.Source, port), q.To, q.Protocol}, subject: subject}
 	f := &flight{header: asked, asked: asked, path: path, leg: Request}
-	w.forks, w.admitting = 0, nil
+	w.forks, w.arrived, w.admitting = 0, false, nil
 	network := w.cloud.Switch(q.From.Network)
 	switch {
 	case network == nil:
@@ -181,6 +183,8 @@ func (w *walk) succeed(f *flight) {
 	f.path.Verdict, f.path.Cause = Delivered, f.doubt
 	if f.doubt != nil {
 		f.path.Verdict = Unknown
+	} else {
+		w.arrived = true
 	}
 }
 

@@ -150,7 +150,7 @@ func (c *Cause) clause() string {
 	case ReplyAstray:
 		return say("the reply from %s reaches %s without passing where the request was translated", address, object)
 	case BackendOffline:
-		return "its probe fails, so it gets no connections"
+		return strings.TrimSuffix("its probe fails, so it gets no connections: "+c.Detail, ": ")
 	case BackendUnmapped:
 		return "it has no usable port mapping, so it gets no connections"
 	case SessionDown:

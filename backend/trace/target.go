@@ -58,5 +58,5 @@ func parseAddress(word string) (netip.Addr, bool) {
 }
 
 func usable(address netip.Addr) bool {
-	return address.Zone() == "" && (address.IsGlobalUnicast() || (address.Is4() && address.IsLinkLocalUnicast()))
+	return address.Zone() == "" && address.IsGlobalUnicast()
 }

@@ -63,9 +63,13 @@ func Ask(snapshot *cloud.Snapshot, words Words) (*Trace, error) {
 	if err != nil {
 		return nil, err
 	}
-	source, address, err := pair(from, to, r.floating(from, to))
+	floating := r.floating(from, to)
+	source, address, err := pair(from, to, floating)
 	if err != nil {
 		return nil, err
+	}
+	if home := r.Network(to.network); slices.Contains(floating, address) || (home != nil && r.leadsOut(home) && len(r.RoutersOn(home.ID)) == 0) {
+		to.goal = reach.Ref{} // the address is no other tenant's, and the way to it may lead outside
 	}
 	question := reach.Question{
 		From: reach.Origin{Network: from.network, Outside: from.outside}, Source: source,

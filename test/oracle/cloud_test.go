@@ -201,7 +201,7 @@ func (p *plan) addGuests(n *network) {
 			continue // port security is off
 		}
 		if p.oneIn(4) {
-			listed += " 172.16.0.0/16"
+			listed += " 172.16.5.5" // ovn-trace ignores the length of a pair's prefix
 		}
 		p.run("lsp-set-port-security", g.id, listed)
 		for _, group := range p.groups {

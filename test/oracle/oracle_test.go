@@ -155,6 +155,10 @@ func (tr trial) compare(q reach.Question, first frame) {
 			tr.tally[string(branch.Cause.Reason)]++
 		}
 		if branch.Verdict == reach.Unknown {
+			// Only an ACL that is not Neutron's can refuse a reply where no rule shows whether connections are tracked.
+			if branch.Cause.Reason == reach.Unseen && branch.Cause.Rule != nil && branch.Cause.Rule.Priority > 1002 {
+				continue
+			}
 			tr.t.Errorf("%s is unknown: %s", first.microflow(), branch.Cause.Text())
 		}
 		tr.compareReply(q, branch, arrival)

@@ -72,7 +72,6 @@ func drawTrace(t *trace.Trace, path *reach.Path) (drawn Path) {
 		drawn = append(drawn, drawReply(t, hops))
 	}
 	if path.Verdict == reach.Unused && len(drawn) > 0 {
-		drawn[0].Health, drawn[0].Note = cloud.Idle, ""
 		drawn[0].Under = explain(path.Cause, Muted)
 	} else if path.Cause != nil {
 		drawn = append(drawn, drawCause(t, path.Cause))

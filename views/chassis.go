@@ -17,9 +17,8 @@ type chassisScreen struct {
 	table[*cloud.Gateway]
 	name text.Name
 	// chassis is nil once it is gone.
-	chassis    *cloud.Chassis
-	successors map[*cloud.Gateway]text.Name
-	outlook    []widget.Line
+	chassis  *cloud.Chassis
+	external []cloud.ExternalPort
 }
 
 func newChassisScreen(state *State, name text.Name) *chassisScreen {
@@ -70,13 +69,13 @@ func (s *chassisScreen) roleCell(g *cloud.Gateway) widget.Line {
 }
 
 func (s *chassisScreen) failoverCell(g *cloud.Gateway) widget.Line {
-	switch to, moves := s.successors[g]; {
-	case !moves:
+	switch to := s.state.Cloud.Successor(g.Ranks, s.name); {
+	case g.Active != s.name:
 		return nil
-	case to == "":
+	case to == nil || to.State == cloud.ChassisSilent:
 		return lookBad.say("no standby")
 	default:
-		return widget.Plain(widget.Arrow + " " + string(to))
+		return widget.Plain(widget.Arrow + " " + string(to.Name))
 	}
 }
 
@@ -92,20 +91,16 @@ func (s *chassisScreen) refresh() {
 			}
 		}
 	})
-	if s.chassis = snapshot.ChassisNamed(s.name); s.chassis == nil {
-		return
-	}
-	moves, cutOff := snapshot.IfFails(s.name)
-	s.outlook, s.successors = outlook(s.chassis, moves, cutOff), make(map[*cloud.Gateway]text.Name, len(moves))
-	for _, move := range moves {
-		s.successors[move.Gateway] = move.To
-	}
+	s.chassis, s.external = snapshot.ChassisNamed(s.name), snapshot.Holdings()[s.name].External
 }
 
 func (s *chassisScreen) page() page {
 	p := page{tab: ChassisTab, title: crumbs(ChassisTab, string(s.name)), detailShare: 4, empty: gone("chassis")}
 	if s.chassis != nil {
-		p.summary, p.intro, p.detail = chassisCell(s.chassis), lines(chassisFacts(s.chassis)), s.outlook
+		p.summary, p.intro, p.detail = chassisCell(s.chassis), lines(s.state.chassisFacts(s.chassis)), s.state.outlook(s.chassis)
+		if len(s.external) > 0 {
+			p.intro = append(p.intro, widget.Plain(text.Count(len(s.external), "external port")+": "+text.List(s.external)))
+		}
 		p.empty = s.state.nothing("gateways on it", "To give it some, go back and press b to rebalance.")
 	}
 	return p

@@ -3,7 +3,6 @@ package views
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -19,9 +18,6 @@ import (
 // chassisList is the list of gateway chassis.
 type chassisList struct {
 	table[load]
-	// outlook is what follows if the chassis named outlookOf fails. It walks the whole cloud, so it is kept.
-	outlook   []widget.Line
-	outlookOf text.Name
 }
 
 // load is a chassis, and how many gateways it holds.
@@ -95,7 +91,6 @@ func (s *chassisList) refresh() {
 		return
 	}
 	holdings := s.state.Cloud.Holdings()
-	s.outlookOf = ""
 	s.Set(slices.Values(each(s.state.Cloud.Chassis, func(chassis *cloud.Chassis) load {
 		holding := holdings[chassis.Name]
 		l := load{Chassis: chassis, active: len(holding.Active), external: len(holding.External)}
@@ -116,62 +111,40 @@ func (s *chassisList) page() page {
 		p.intro = lines(lookUnknown.say("Only the southbound database knows which chassis run. Give --sb."))
 	}
 	if selected, ok := s.Selected(); ok {
-		if s.outlookOf != selected.Name {
-			moves, cutOff := s.state.Cloud.IfFails(selected.Name)
-			s.outlook, s.outlookOf = outlook(selected.Chassis, moves, cutOff), selected.Name
-		}
-		p.detail = slices.Concat(s.outlook, lines(chassisFacts(selected.Chassis)))
+		p.detail = append(s.state.outlook(selected.Chassis), s.state.chassisFacts(selected.Chassis))
 	}
 	return p
 }
 
-func chassisFacts(c *cloud.Chassis) widget.Line {
+func (s *State) chassisFacts(c *cloud.Chassis) widget.Line {
 	withdrawn := c.Raw != nil && !c.Offered
 	return facts(
-		fact("host", string(c.Hostname)), fact("physical networks", joined(c.Physnets, " ")), fact("zones", joined(c.Zones, " ")),
+		fact("host", string(c.Hostname)), fact("last proof of life", s.lastSeen(c)),
+		fact("physical networks", joined(c.Physnets, " ")), fact("zones", joined(c.Zones, " ")),
 		widget.In(themes.Warning, unless(!withdrawn, "lacks enable-chassis-as-gw")),
 	)
 }
 
-// outlook words what moves where if a chassis fails.
-func outlook(c *cloud.Chassis, moves []cloud.Failover, cutOff []*cloud.Router) []widget.Line {
-	if c.State == cloud.ChassisGone || c.State == cloud.ChassisSilent {
-		return lines(
-			lookBad.say(fmt.Sprintf("%s is %s: it carries no traffic, and what it last reported is stale.", c.Name, c.State)),
-			widget.Plain("Start its ovn-controller, or press o to evacuate it."),
-		)
+// outlook words what follows if a chassis fails, or what has followed.
+func (s *State) outlook(c *cloud.Chassis) []widget.Line {
+	if c.Doubt != "" {
+		return lines(lookBad.say(fmt.Sprintf("%s is %s: %s.", c.Name, c.State, c.Doubt)), widget.Plain(chassisAdvice[c.State]))
 	}
 	out := lines(widget.Inf(themes.Heading, "If %s fails", c.Name))
-	if c.State == cloud.ChassisUnknown {
-		out = append(out, lookUnknown.say("The southbound database is not live, so this is only the last that was known."))
+	switch {
+	case c.State == cloud.ChassisUnknown:
+		return append(out, lookUnknown.say("That is not known: it needs the southbound database, live."))
+	case s.Weaknesses == nil || s.Weaknesses.ofChassis[c.Name] == nil:
+		return append(out, widget.Muted("working it out"+widget.Ellipsis))
 	}
-	if len(moves) == 0 {
-		return append(out, widget.Plain("Nothing moves: no gateway is known to be active on it."))
-	}
-	if len(cutOff) > 0 {
-		names := each(cutOff, func(r *cloud.Router) text.Name { return r.Name })
-		out = append(out, lookBad.say(fmt.Sprintf("%s would lose every gateway: %s", text.Count(len(cutOff), "router"), text.List(names))))
-	} else {
-		out = append(out, lookGood.say("Every router keeps a gateway."))
-	}
-	destinations := map[text.Name][]movingGateway{}
-	for _, move := range moves {
-		destinations[move.To] = append(destinations[move.To], movingGateway{move.Gateway})
-	}
-	for _, to := range slices.Sorted(maps.Keys(destinations)) {
-		count, names := text.Count(len(destinations[to]), "gateway"), text.List(destinations[to])
-		if to == "" {
-			out = append(out, lookBad.say(count+" with no live standby: "+names))
-		} else {
-			out = append(out, widget.Concat(widget.Inf(themes.Text, "%s %s to %s: ", widget.Arrow, count, to), widget.Muted(names)))
-		}
-	}
-	return out
+	return append(out, each(s.Weaknesses.ofChassis[c.Name], Toned)...)
 }
 
-type movingGateway struct{ *cloud.Gateway }
-
-func (g movingGateway) String() string { return g.RouterName.String() + "/" + g.Name.String() }
+var chassisAdvice = map[cloud.ChassisState]string{
+	cloud.ChassisGone:    "Start its ovn-controller, or press o to evacuate it.",
+	cloud.ChassisSilent:  "What is still on it runs on old flows, and without BFD. Start its ovn-controller, or press o to evacuate it.",
+	cloud.ChassisSuspect: "Check the host and its tunnels. No plan chooses it meanwhile.",
+}
 
 func (s *chassisList) actions() []Action {
 	subject := chassisSubject(each(s.Chosen(), func(l load) *cloud.Chassis { return l.Chassis })...)

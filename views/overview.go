@@ -149,7 +149,7 @@ func (s *State) weakGlances(most int) []*glance {
 	var out []*glance
 	for _, weakness := range all[:min(len(all), most)] {
 		out = append(out, &glance{
-			id: "weak " + string(weakness.Object.ID), text: widget.Concat(lookWarning.say(""), widget.Plain(weakness.Text)), leads: Visit{weakness.Object},
+			id: "weak " + string(weakness.ID), text: widget.Concat(lookWarning.say(""), widget.Plain(weakness.Text)), leads: Visit{weakness.Object},
 			detail: each(weakness.Detail, Toned),
 		})
 	}

@@ -1,43 +1,76 @@
 package views
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
+	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
+	"ovnsight/backend/drill"
 	"ovnsight/backend/text"
 	"ovnsight/views/report"
 )
 
-// Weaknesses is the single points of failure. Finding them walks the whole cloud many times, so do that off the update loop.
+// Weaknesses is what a drill of every single failure found. That follows every path in the cloud, so do it off the update loop.
 type Weaknesses struct {
-	// Worst lists the costliest first.
+	// Worst lists the failures that make something go dark, the costliest first.
 	Worst []Weakness
 	// Otherwise stands in for an empty list.
 	Otherwise report.Line
+	// ofChassis holds each gateway chassis's forecast, in words.
+	ofChassis map[text.Name][]report.Line
 }
 
 // Weakness is one thing whose failure cuts something off.
 type Weakness struct {
+	// Object is the gateway chassis, or else the first thing that would go dark.
 	Object cloud.Ref
+	ID     api.ID
 	Text   string
 	Detail []report.Line
-	cost   int
 }
 
-// FindWeaknesses fails each chassis in turn.
+// FindWeaknesses drills the cloud.
 func FindWeaknesses(snapshot *cloud.Snapshot) *Weaknesses {
-	found := &Weaknesses{Otherwise: report.Line{Text: "no router depends on one chassis", Tone: report.Muted}}
-	if len(snapshot.Chassis) == 0 || slices.ContainsFunc(snapshot.Chassis, func(c *cloud.Chassis) bool { return c.State == cloud.ChassisUnknown }) {
-		found.Otherwise = report.Line{Text: "not known: that needs both of OVN's databases", Tone: report.Warning}
+	d, err := drill.New(snapshot)
+	if err != nil {
+		return &Weaknesses{Otherwise: report.Line{Text: "not known: that needs both of OVN's databases", Tone: report.Warning}}
 	}
-	for _, chassis := range snapshot.Chassis {
-		if _, cutOff := snapshot.IfFails(chassis.Name); len(cutOff) > 0 {
-			words := fmt.Sprintf("if %s fails, %s would lose every gateway", chassis.Name, text.Count(len(cutOff), "router"))
-			found.Worst = append(found.Worst, Weakness{Object: chassis.Ref(), Text: words, cost: len(cutOff)})
+	found := &Weaknesses{
+		Otherwise: report.Line{Text: "no single failure would make anything go dark", Tone: report.Muted}, ofChassis: map[text.Name][]report.Line{},
+	}
+	for _, forecast := range d.Rank() {
+		failure, dark := forecast.Failure, forecast.With(drill.Dark)
+		chassis := snapshot.ChassisNamed(failure.Name)
+		if failure.Kind != drill.OfChassis {
+			chassis = nil
 		}
+		if chassis != nil {
+			found.ofChassis[chassis.Name] = report.Forecast(forecast)
+		}
+		if forecast.Unsure() {
+			found.Otherwise = report.Line{Text: "none is known, but some paths cannot be followed", Tone: report.Warning}
+		}
+		if len(dark) == 0 {
+			continue
+		}
+		weakness := Weakness{
+			ID: api.ID(failure.String()), Text: fmt.Sprintf("if %s fails, %s", failure, forecast.Summary()),
+			Object: ownerOf(snapshot, dark[0].Service), Detail: report.Forecast(forecast),
+		}
+		if chassis != nil {
+			weakness.Object = chassis.Ref()
+		}
+		found.Worst = append(found.Worst, weakness)
 	}
-	slices.SortStableFunc(found.Worst, func(a, b Weakness) int { return cmp.Compare(b.cost, a.cost) })
 	return found
+}
+
+func ownerOf(snapshot *cloud.Snapshot, service *drill.Service) cloud.Ref {
+	if lb := snapshot.Balancer(service.Owner); lb != nil {
+		return lb.Ref()
+	}
+	if router := snapshot.Router(service.Owner); router != nil {
+		return router.Ref()
+	}
+	return cloud.Ref{Kind: cloud.KindPort, ID: service.ID, Name: service.Name}
 }

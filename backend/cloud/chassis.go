@@ -176,43 +176,6 @@ func (s *Snapshot) Holdings() map[text.Name]Holding {
 	return holdings
 }
 
-// Failover is where a gateway goes when its chassis fails. To is empty if it has no live standby.
-type Failover struct {
-	Gateway *Gateway
-	To      text.Name
-}
-
-// IfFails tells what moves where if a chassis fails, and which routers would lose every gateway.
-func (s *Snapshot) IfFails(name text.Name) (moves []Failover, cutOff []*Router) {
-	for _, router := range s.Routers {
-		affected, left := false, 0
-		for _, gateway := range router.Gateways {
-			hosted := gateway.Hosted != No
-			if gateway.Active == name {
-				move := Failover{Gateway: gateway, To: s.standby(gateway, name)}
-				moves, affected, hosted = append(moves, move), true, move.To != ""
-			}
-			if hosted && gateway.Peered != No && gateway.Foreign == router.Foreign {
-				left++
-			}
-		}
-		if affected && left == 0 {
-			cutOff = append(cutOff, router)
-		}
-	}
-	return moves, cutOff
-}
-
-func (s *Snapshot) standby(gateway *Gateway, failed text.Name) text.Name {
-	for _, rank := range gateway.Ranks {
-		chassis := s.ChassisNamed(rank.Chassis)
-		if rank.Chassis != failed && chassis != nil && (chassis.Running() || chassis.State == ChassisUnknown) {
-			return rank.Chassis
-		}
-	}
-	return ""
-}
-
 // Successor returns the chassis that a list falls to when some are lost, or nil. It may be silent: its switch still
 // answers on its tunnels, so the rest of the list gives way to it.
 func (s *Snapshot) Successor(ranks []Rank, lost ...text.Name) *Chassis {

@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"fmt"
 	"net/netip"
 	"time"
 
@@ -22,6 +23,10 @@ func (c *Cloud) flap(link northd.Link) {
 // the wrong security group, the machine search3 is down, and the router cdn-origin's link to ext-b flaps.
 func (s *seeder) showcase() []northd.Link {
 	s.chassis("demo", "az1", "az2", "az1", "az2")
+	for i := range 3 {
+		name := fmt.Sprint("node", i+1)
+		s.northd.AddChassis(northd.Chassis{Name: name, Hostname: name + ".demo", TunnelIP: fmt.Sprint("172.31.1.", i+1), Compute: true})
+	}
 	base := s.labCloud()
 	base.shop[0].Members[0].Removed = true
 	s.balancer("shop", host(base.app, 100), base.shop...)

@@ -40,6 +40,15 @@ func (b *bench) check() []result {
 	}
 }
 
+// drill is held to a check that does not wait out a possible edit, which would flatter it.
+func (b *bench) drill() []result {
+	s := b.cloud(b.tenants)
+	every := s.job("\nchassis  gw", 20, b.binary, "drill")
+	every.exit = 2
+	ours, peer := b.alternate(b.runner(every), b.runner(s.job("", 0, b.binary, "check", "--code", "bfd-down")))
+	return []result{timed("`drill` of every chassis and peer", "`check`", ours, peer, 3)}
+}
+
 func (b *bench) listBFD() []result {
 	s := b.cloud(b.tenants)
 	ours, peer := b.alternate(

@@ -28,6 +28,7 @@ var subjects = []subject{
 	{"first-frame", (*bench).firstFrame},
 	{"lb-list", (*bench).usableList},
 	{"check", (*bench).check},
+	{"drill", (*bench).drill},
 	{"list-bfd", (*bench).listBFD},
 	{"show-lb", (*bench).showInLab},
 	{"trace", (*bench).traceWhenLoaded},

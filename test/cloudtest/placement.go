@@ -56,3 +56,48 @@ func (c *Cloud) AddExternalPort(network, name, router string, chassis ...string)
 	})
 	Put(&c.South.PortBindings, name, row.PortBinding{Port: name, Chassis: IDOf(c.South.Chassis, chassis[0]), Up: new(true)})
 }
+
+// SetPriorities does what the write would.
+func (c *Cloud) SetPriorities(write row.SetPriorities) {
+	var table *row.Table[row.RankedChassis]
+	var members *[]row.UUID
+	var name string
+	if write.Group != nil {
+		table, members, name = &c.North.GroupChassis, &c.North.ChassisGroups[write.Group.UUID].Members, write.Group.Name
+	} else {
+		table, members, name = &c.North.GatewayChassis, &c.North.RouterPorts[write.Port.UUID].GatewayChassis, write.Port.Name
+	}
+	for _, id := range *members {
+		delete(*table, id)
+	}
+	*members = nil
+	for chassis, priority := range write.Want {
+		*members = append(*members, Put(table, name+" "+chassis, row.RankedChassis{Chassis: chassis, Priority: priority}))
+	}
+}
+
+// Elect gives each gateway and external port to the highest of its chassis that is registered, as OVN does.
+func (c *Cloud) Elect() {
+	highest := func(table row.Table[row.RankedChassis], members []row.UUID) (winner row.UUID) {
+		priority := -1
+		for _, id := range members {
+			if chassis := Get(c.South.Chassis, table[id].Chassis); chassis != nil && table[id].Priority > priority {
+				winner, priority = chassis.UUID, table[id].Priority
+			}
+		}
+		return winner
+	}
+	for _, port := range c.North.RouterPorts {
+		binding := Get(c.South.Bindings, strings.TrimPrefix(port.Name, "lrp-"))
+		if group := c.North.ChassisGroups[port.ChassisGroup]; group != nil {
+			binding.Chassis = highest(c.North.GroupChassis, group.Members)
+		} else if binding != nil {
+			binding.Chassis = highest(c.North.GatewayChassis, port.GatewayChassis)
+		}
+	}
+	for id, detail := range c.North.PortDetails {
+		if group := c.North.ChassisGroups[detail.ChassisGroup]; group != nil {
+			Get(c.South.PortBindings, c.North.SwitchPorts[id].Name).Chassis = highest(c.North.GroupChassis, group.Members)
+		}
+	}
+}

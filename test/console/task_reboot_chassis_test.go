@@ -8,10 +8,10 @@ func TestTaskEmptyAChassisBeforeItsReboot(t *testing.T) {
 	console := site.open()
 
 	console.goTo("gw1", "Chassis › gw1")
-	console.Await("If gw1 fails", "Every router keeps a gateway", "to gw2")
+	console.Await("If gw1 fails", "Goes dark: 3 listeners", "Moves: ", "→ gw2")
 	console.Keys("o")
 	console.apply("evacuate")
-	console.Await("Nothing moves: no gateway is known to be active on it.")
+	console.Await("Nothing moves.")
 
 	console.Keys("7", "u")
 	console.apply("undo:")

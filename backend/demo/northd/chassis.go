@@ -9,10 +9,11 @@ import (
 	"ovnsight/backend/demo/db"
 )
 
-// Chassis is a gateway chassis.
+// Chassis is a gateway chassis, or a compute host.
 type Chassis struct {
 	Name, Hostname, TunnelIP string
 	Zone                     string // may be empty
+	Compute                  bool
 	Physnets                 []string
 
 	// A killed controller leaves its rows as they are, and its switch forwarding.
@@ -84,6 +85,9 @@ func (c *Chassis) register(sb db.Tx) *db.Row {
 	if c.Zone != "" {
 		options += ",availability-zones=" + c.Zone
 	}
+	if c.Compute {
+		options = ""
+	}
 	var bridges []string
 	for _, physnet := range c.Physnets {
 		bridges = append(bridges, physnet+":br-"+strings.TrimPrefix(physnet, "physnet-"))
@@ -115,10 +119,39 @@ func (n *Northd) bindGateways(nb, sb db.Tx) {
 			wanted[bind(sb, port, host)] = true
 		}
 	}
+	n.bindMachines(nb, sb, wanted)
 	for binding := range sb.All(db.PortBinding) {
 		if !wanted[binding] {
 			binding.Delete()
 		}
+	}
+}
+
+// hostOf spreads the machines over the compute hosts by address. With none, they are on the first chassis, as in the lab.
+func (n *Northd) hostOf(switchPort string) string {
+	computes := slices.DeleteFunc(slices.Clone(n.chassis), func(c *Chassis) bool { return !c.Compute })
+	if m := n.machines[switchPort]; m != nil && len(computes) > 0 {
+		return computes[int(m.Address.As16()[15])%len(computes)].Name
+	}
+	return n.chassis[0].Name
+}
+
+func (n *Northd) bindMachines(nb, sb db.Tx, wanted map[*db.Row]bool) {
+	for name, m := range n.machines {
+		host := sb.Find(db.Chassis, n.hostOf(name))
+		if host == nil || nb.Find(db.SwitchPort, name) == nil {
+			continue
+		}
+		binding, chassis := sb.Find(db.PortBinding, name), db.Of(host.ID)
+		if binding == nil {
+			binding = sb.Insert(db.PortBinding, db.Columns{"logical_port": db.Of(name)})
+		}
+		if m.down {
+			chassis = nil
+		}
+		binding.Set("chassis", chassis)
+		binding.Set("up", db.Bool(!m.down))
+		wanted[binding] = true
 	}
 }
 

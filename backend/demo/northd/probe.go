@@ -136,7 +136,7 @@ func (n *Northd) runProbe(nb, sb db.Tx, probe Probe, options db.Datum) *db.Row {
 		monitor = sb.Insert(db.ServiceMonitor, db.Columns{
 			"logical_port": db.Of(probe.SwitchPort), "ip": db.Of(probe.Backend.Addr().String()),
 			"port": db.Int(int(probe.Backend.Port())), "protocol": db.Of(probe.Protocol),
-			"src_mac": db.Of(monitorMAC), "chassis_name": db.Of(n.chassis[0].Name), "options": options,
+			"src_mac": db.Of(monitorMAC), "chassis_name": db.Of(n.hostOf(probe.SwitchPort)), "options": options,
 		})
 	}
 	retuned := !maps.Equal(monitor.Get("options"), options)

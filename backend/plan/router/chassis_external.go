@@ -49,8 +49,11 @@ func (r ranking) groupDifferences(snapshot *cloud.Snapshot, group *cloud.Externa
 		return []string{fmt.Sprintf("the list for %s is %s, and should be %s", groupLabel(group), now, r)}
 	}
 	for _, port := range group.Ports {
-		// A port that no chassis had claimed, such as a disabled one, need not be claimed now.
-		if winner := r.expected(snapshot); winner != "" && port.Active != "" && port.Active != winner && !r.tied() {
+		switch winner := r.expected(snapshot); {
+		case winner == "" || port.Active == winner || !snapshot.Sources.SB.Current(row.PartPorts):
+		case port.Active == "":
+			return []string{fmt.Sprintf("external port %s has not been taken up by %s", port, winner)}
+		case !r.tied():
 			return []string{fmt.Sprintf("external port %s is still on %s, and not on %s", port, port.Active, winner)}
 		}
 	}

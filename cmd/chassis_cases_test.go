@@ -1,0 +1,70 @@
+package cmd_test
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestEverySavedCloudOfChassisAndRoutesGetsItsVerdict(t *testing.T) {
+	t.Parallel()
+	for name, want := range map[string]struct {
+		findings []string
+		// chassis holds phrases of the list of chassis, and shunned is a chassis that no fix may name.
+		chassis []string
+		shunned string
+	}{
+		"v6-gateway-changed": {findings: []string{"warning route-wrong: six: the default route 0.0.0.0/0 goes via 2001:db8:b::3"}},
+		"shared-peer-down": {findings: []string{
+			"critical route-peer-down: plain sends traffic to 192.0.2.1 on ext-a, which is down; this hits 2 floating IPs: 192.0.2.100 and 192.0.2.112",
+			"warning bfd-down: edge",
+		}},
+		"floating-ip-ecmp": {},
+		"interconnect":     {},
+		"controller-killed": {
+			[]string{"warning chassis-down: gw2 is not running; nothing has failed over, so it runs 2 gateways on old flows"},
+			[]string{"gw2.lab silent", "gw1.lab alive", "0 5s"}, "gw2",
+		},
+		"chassis-crashed": {[]string{"warning chassis-passed-over: gw2"}, []string{"gw2.lab suspect"}, "gw2"},
+		"chassis-drained": {nil, []string{"gw1.lab unproven,drained", "never"}, "gw1"},
+		"claim-storm":     {findings: []string{"warning gateway-flapping: flap between gw1 and gw2"}},
+		"next-external-port-left": {
+			[]string{"warning external-ports-apart: stayed on gw2"}, []string{"gw2.lab unproven physnet-a,physnet-b - 0 0,3 1"}, "gw2",
+		},
+		"next-shared-group-physnet": {findings: []string{"info gateway-no-standby: plain"}, shunned: "gw1"},
+		"next-healthy":              {},
+		"zed-healthy":               {chassis: []string{"gw1.lab alive", "40s"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			saved, exit := savedFiles(name), 0
+			if len(want.findings) > 0 && !strings.HasPrefix(want.findings[0], "info") {
+				exit = 2
+			}
+			for _, finding := range saved.run(t, "check -o json --severity info").exits(exit).finds(want.findings...).Findings {
+				if want.shunned != "" && strings.Contains(strings.Join(finding.Fix, " "), want.shunned) {
+					t.Errorf("the fix names %s: %q", want.shunned, finding.Fix)
+				}
+			}
+			saved.run(t, "list chassis").exits(0).has(want.chassis...)
+		})
+	}
+}
+
+func TestPlansRespectWhatBecameOfAChassis(t *testing.T) {
+	t.Parallel()
+	killed := savedFiles("controller-killed")
+	killed.run(t, "show router plain").exits(0).has("on gw2, on old flows")
+	if plan := killed.run(t, "chassis evacuate gw2 --dry-run").exits(0).has("gateway-moves", "leaves their lists"); strings.Contains(plan.out, "last resort") {
+		t.Errorf("the dead chassis is called a last resort:\n%s", plan.out)
+	}
+	savedFiles("chassis-crashed").run(t, "gateway activate plain ext-a gw2 --dry-run").exits(1).remarks("gw2 is suspect")
+
+	drained := savedFiles("chassis-drained")
+	drained.run(t, "chassis rebalance --dry-run").exits(0).has("Nothing to do", "--include gw1")
+	drained.run(t, "chassis rebalance --include gw1 --dry-run").exits(0).has("moves to gw1")
+	drained.run(t, "chassis evacuate gw2 --dry-run").exits(0).has("moves to gw1", "[chassis-drained]")
+	drained.run(t, "gateway activate plain ext-a gw1 --dry-run").exits(0).has("moves to gw1", "[chassis-drained]")
+
+	savedFiles("next-external-port-left").run(t, "chassis evacuate gw2 --dry-run").exits(0).has("1 external port of network dmz, moved to gw1")
+	savedFiles("next-shared-group-physnet").run(t, "gateway activate plain ext-a gw1 --dry-run").exits(1).remarks("no bridge mapping for physnet-b")
+	savedFiles("healthy").run(t, "chassis evacuate gw1 --dry-run").exits(0).has("stopping gw1 takes down 3 listeners")
+}

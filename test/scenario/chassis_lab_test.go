@@ -1,0 +1,177 @@
+package scenario_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"ovnsight/test/scenario"
+)
+
+func labOnly(t *testing.T, use scenario.Use) *scenario.Cloud {
+	t.Helper()
+	if !scenario.InLab {
+		t.Skip("lab only: make lab-test runs it")
+	}
+	return scenario.Open(t, use)
+}
+
+// stopController ends a chassis's ovn-controller, and returns what starts it again. That also runs when the test ends.
+func stopController(t *testing.T, c *scenario.Cloud, chassis string, kill bool) (start func()) {
+	t.Helper()
+	on := func(script string) {
+		c.Lab("run", "ip", "netns", "exec", chassis, "env", "OVS_RUNDIR=/run/"+chassis, "OVN_RUNDIR=/run/"+chassis, "sh", "-c", script)
+	}
+	switch {
+	case c.Demo != nil && kill:
+		c.Demo.KillController(chassis)
+	case c.Demo != nil:
+		c.Demo.StopChassis(chassis)
+	case kill:
+		on(`kill -KILL "$(cat $OVN_RUNDIR/ovn-controller.pid)"`)
+	default:
+		on("ovn-appctl -t ovn-controller exit")
+	}
+	started := false
+	start = func() {
+		if started {
+			return
+		}
+		if started = true; c.Demo != nil {
+			c.Demo.StartChassis(chassis)
+			return
+		}
+		on("ovn-controller --pidfile --overwrite-pidfile --log-file=/srv/lab/log/" + chassis + "-controller --detach >/dev/null 2>&1")
+	}
+	t.Cleanup(start)
+	return start
+}
+
+func TestExternalPortsLeaveAnEvacuatedChassis(t *testing.T) {
+	c := labOnly(t, scenario.Routers)
+	edge, found := borrowRouter(t, c, "edge")
+	borrowRouter(t, c, "plain")
+	var made struct{ Port scenario.Object }
+	body := fmt.Sprintf(`{"port": {"name": "metal", "network_id": %q, "binding:vnic_type": "baremetal"}}`, c.Named(scenario.Neutron, "networks", "dmz").ID)
+	if err := json.Unmarshal(c.Call(scenario.Neutron, http.MethodPost, "ports", body), &made); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { c.Call(scenario.Neutron, http.MethodDelete, "ports/"+made.Port.ID, "") })
+	host := func() string {
+		for _, binding := range c.South("Port_Binding") {
+			if chassis := rowsAmong(c.South("Chassis"), binding.Set("chassis")); binding.Text("logical_port") == made.Port.ID && len(chassis) > 0 {
+				return chassis[0].Text("name")
+			}
+		}
+		return ""
+	}
+	c.Await("a chassis to claim the port", func() bool { return host() != "" })
+	from := host()
+	wantOn := func(chassis string, there bool) {
+		t.Helper()
+		if now := host(); (now == chassis) != there || now == "" {
+			t.Fatalf("the port is on %q", now)
+		}
+	}
+
+	c.Want(0, words("chassis evacuate --yes "+from), "1 external port of network dmz", "external-ports-move")
+	wantOn(from, false)
+	c.Apply("journal", "undo")
+	wantOn(from, true)
+	if c.Has(scenario.ChassisGroups) {
+		other := map[string]string{"gw1": "gw2", "gw2": "gw1"}[from]
+		c.Apply("gateway", "activate", "edge", "ext-a", other)
+		wantOn(other, true)
+		c.Want(0, words("check --code external-ports-apart --severity info"))
+	}
+	edge.want(found)
+}
+
+func TestAKilledControllerIsFlaggedNoLaterThanNeutronFlagsIt(t *testing.T) {
+	c := labOnly(t, scenario.Everything)
+	edge, found := borrowRouter(t, c, "edge")
+	plain, single := borrowRouter(t, c, "plain")
+	c.Apply(words("gateway activate plain ext-a gw2")...)
+	c.Want(0, words("check gw2"))
+
+	start := stopController(t, c, "gw2", true)
+	c.Await("Neutron to call gw2 dead", func() bool {
+		var listed struct{ Agents []struct{ Alive bool } }
+		c.Get(scenario.Neutron, "agents?host=gw2.lab&binary=ovn-controller", &listed)
+		return !listed.Agents[0].Alive
+	})
+	c.Want(2, words("check gw2"), "chassis-down", "on old flows")
+	c.Want(0, words("list chassis --faults"), "silent")
+	if host := plain.hosts()[single.gateways[0]]; host != "gw2" {
+		t.Errorf("plain has failed over to %s", host)
+	}
+
+	start()
+	c.Await("gw2 to be cleared", func() bool { return !strings.Contains(c.Run(words("list chassis --faults")...).Out, "gw2") })
+	edge.want(found)
+}
+
+// forecast returns the outcome of each service that a drill names, and holds the exit code to them.
+func forecast(t *testing.T, c *scenario.Cloud, failure string) map[string]string {
+	t.Helper()
+	type effects []struct{ Name string }
+	var told struct{ Dark, Unknown, Degraded, Moves effects }
+	result := c.Run(words("drill -o json " + failure)...)
+	if err := json.Unmarshal([]byte(result.Out), &told); err != nil || result.Code != 2*min(1, len(told.Dark)) {
+		t.Fatalf("drill %s: %v, exit %d\n%s", failure, err, result.Code, result.All())
+	}
+	outcomes := map[string]string{}
+	for outcome, list := range map[string]effects{"dark": told.Dark, "unknown": told.Unknown, "degraded": told.Degraded, "moves": told.Moves} {
+		for _, effect := range list {
+			outcomes[effect.Name] = outcome
+		}
+	}
+	t.Logf("drill %s: %v", failure, outcomes)
+	return outcomes
+}
+
+func TestADrillForecastsWhatTrafficDoes(t *testing.T) {
+	c := labOnly(t, scenario.Everything)
+	c.Need(scenario.Multihoming)
+	edge, found := borrowRouter(t, c, "edge")
+	borrowRouter(t, c, "plain")
+	c.Apply(words("gateway activate edge ext-b gw2")...)
+	edge.want(found)
+	ways := []string{"isp-a/" + scenario.Office, "isp-b/" + scenario.Office}
+	// holds takes something away, and compares the ways out that the office is left with to the forecast for edge.
+	holds := func(failure, want string, takeAway func(), left ...string) {
+		t.Helper()
+		outcomes := forecast(t, c, failure)
+		if outcomes["edge"] != want || slices.ContainsFunc([]string{"80", "443"}, func(port string) bool { return outcomes["shop TCP 10.0.0.100:"+port] != "" }) {
+			t.Errorf("drill %s forecasts %v, want edge %s and nothing of shop", failure, outcomes, want)
+		}
+		stop := c.Traffic(80)
+		takeAway()
+		c.WantWaysOut(left...)
+		if failed, sent := stop(); failed > 0 {
+			t.Errorf("without %s, shop lost %d of %d requests", failure, failed, sent)
+		}
+	}
+	t.Cleanup(func() { c.Uplink("a", true); c.Uplink("b", true) })
+
+	holds("peer 198.51.100.1", "degraded", func() { c.Uplink("b", false) }, ways[0])
+	holds("peer 192.0.2.1", "dark", func() { c.Uplink("a", false) })
+	c.Uplink("a", true)
+	c.Uplink("b", true)
+	edge.want(found)
+	holds("peer 192.0.2.1", "degraded", func() { c.Uplink("a", false) }, ways[1])
+	c.Uplink("a", true)
+	edge.want(found)
+
+	var start func()
+	holds("chassis gw2", "moves", func() {
+		start = stopController(t, c, "gw2", false)
+		c.Await("the failover", func() bool { return edge.hosts()[found.gateways[1]] == "gw1" })
+	}, ways...)
+	start()
+	c.Await("gw2 to take its gateway back", func() bool { return edge.hosts()[found.gateways[1]] == "gw2" })
+	edge.want(found)
+}

@@ -49,11 +49,14 @@ func gatewayOf(g *cloud.Gateway) gatewayJSON {
 
 type routerDetailJSON struct {
 	routerJSON
-	Pinned     text.Name       `json:"pinned_chassis"`
-	Interfaces []interfaceJSON `json:"interfaces"`
-	Routes     []routeJSON     `json:"routes"`
-	Sessions   []sessionJSON   `json:"sessions"`
-	Balancers  []api.ID        `json:"loadbalancer_ids"`
+	Pinned      text.Name        `json:"pinned_chassis"`
+	Interfaces  []interfaceJSON  `json:"interfaces"`
+	FloatingIPs []floatingIPJSON `json:"floating_ips"`
+	Forwardings []forwardingJSON `json:"port_forwardings"`
+	SNATs       []snatJSON       `json:"snat_rules"`
+	Routes      []routeJSON      `json:"routes"`
+	Sessions    []sessionJSON    `json:"sessions"`
+	Balancers   []api.ID         `json:"loadbalancer_ids"`
 	troubleJSON
 }
 
@@ -72,13 +75,16 @@ type routeJSON struct {
 	BFD         string       `json:"bfd"`
 }
 
-func routerDetailOf(r *cloud.Router) routerDetailJSON {
+func routerDetailOf(snapshot *cloud.Snapshot, r *cloud.Router) routerDetailJSON {
 	return routerDetailJSON{
 		routerJSON: routerOf(r), Pinned: r.Pinned,
 		Interfaces: mapped(r.Interfaces, func(i cloud.Interface) interfaceJSON {
 			return interfaceJSON{i.Network, i.NetworkName, neverNil(i.Addresses)}
 		}),
-		Routes: mapped(r.Routes, routeOf), Sessions: mapped(r.Sessions, sessionOf),
+		FloatingIPs: mapped(r.FloatingIPs, func(ip *cloud.FloatingIP) floatingIPJSON { return floatingIPOf(snapshot, ip) }),
+		Forwardings: forwardingsOf(snapshot, r),
+		SNATs:       mapped(r.SNATs(), func(snat cloud.SNAT) snatJSON { return snatJSON{snat.Subnet, snat.Address} }),
+		Routes:      mapped(r.Routes, routeOf), Sessions: mapped(r.Sessions, sessionOf),
 		Balancers: neverNil(r.Balancers), troubleJSON: troubleOf(r.Standing),
 	}
 }

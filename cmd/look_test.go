@@ -118,7 +118,7 @@ func TestStaleSessionsAreNeverListedAsUp(t *testing.T) {
 	t.Parallel()
 	for _, cloud := range []sight{savedFiles("chassis-gone"), served(ovsdbtest.Case(t, "chassis-gone"))} {
 		for _, cloud := range []sight{cloud, cloud.with("OVN_SB_DB", "")} {
-			for _, line := range []string{"list bfd", "list bfd -o json", "show router edge", "show router edge -o json"} {
+			for _, line := range []string{"list bfd", "list bfd -o json", "find vpn", "find 192.0.2.1", "find shop", "show router infra", "show router edge", "show router edge -o json"} {
 				got := cloud.run(t, line).exits(0)
 				if strings.Count(got.out, "stale") < 2 || strings.Contains(got.out, " up ") || strings.Contains(got.out, `"up"`) {
 					t.Errorf("%s:\n%s", line, got.out)

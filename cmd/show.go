@@ -28,7 +28,7 @@ func newShowCommand(a *app) *cobra.Command {
 		show.AddCommand(c)
 	}
 	add("lb", "loadbalancer", "Show a load balancer, and why each member does or does not get traffic", a.showBalancer)
-	add("router", "routers", "Show a router's gateways, routes and BFD sessions", a.showRouter)
+	add("router", "routers", "Show a router's gateways, routes, BFD sessions, interfaces and NAT", a.showRouter)
 	return show
 }
 
@@ -73,9 +73,9 @@ func (a *app) showRouter(ctx context.Context, word string, format outputFormat) 
 		return err
 	}
 	if format == formatJSON {
-		return a.printJSON(routerDetailOf(router))
+		return a.printJSON(routerDetailOf(snapshot, router))
 	}
-	return printSections(a.out, append(routerSections(router), troubleSections(router.Standing)...)...)
+	return printSections(a.out, append(routerSections(snapshot, router), troubleSections(router.Standing)...)...)
 }
 
 // standingFacts starts the list of facts at the top of a page.

@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"strings"
 
+	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
+	"ovnsight/backend/text"
 	"ovnsight/views/report"
 )
 
-func routerSections(r *cloud.Router) []string {
+func routerSections(snapshot *cloud.Snapshot, r *cloud.Router) []string {
 	facts := standingFacts("Router", r.Standing, report.RouterSummary(r))
 	if len(r.Gateways) > 0 {
 		facts.add("Flags", strings.Join(mapped(report.Flags(r), report.Flag.String), ", "))
@@ -20,7 +22,12 @@ func routerSections(r *cloud.Router) []string {
 		facts.add("Zones", commaList(r.Zones))
 	}
 	if len(r.Balancers) > 0 {
-		facts.add("Load balancers", commaList(r.Balancers))
+		facts.add("Load balancers", commaList(mapped(r.Balancers, func(id api.ID) text.Name {
+			if lb := snapshot.Balancer(id); lb != nil {
+				return report.BalancerName(lb)
+			}
+			return text.Name(id)
+		})))
 	}
 	return []string{
 		facts.String(),
@@ -28,7 +35,16 @@ func routerSections(r *cloud.Router) []string {
 		tableOf(r.Routes, func(route *cloud.Route) []any { return routeCells(r, route) }, "ROUTE", "VIA", "GATEWAY", "BFD", "NOTE"),
 		tableOf(r.Sessions, sessionCells, sessionHeadings...),
 		tableOf(r.Interfaces, func(i cloud.Interface) []any { return []any{i.NetworkName, commaList(i.Addresses)} }, "INTERFACE", "ADDRESSES"),
+		tableOf(report.Translations(snapshot, r), translationCells, "NAT", "OUTSIDE", "INSIDE", "HEALTH"),
 	}
+}
+
+func translationCells(t report.Translation) []any {
+	health := ""
+	if t.Object.ID != "" {
+		health = healthWords(t.Health, t.Note)
+	}
+	return []any{t.What, t.Outside, t.Inside, health}
 }
 
 func gatewayCells(g *cloud.Gateway) []any {

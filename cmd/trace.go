@@ -103,7 +103,7 @@ func (a *app) printTrace(t *trace.Trace, format outputFormat) error {
 		}
 	} else {
 		gap := []report.Line{{}}
-		printLines(a.out, slices.Concat([]report.Line{report.TraceTitle(t)}, gap, report.Unicode.Lines(report.Trace(t)), gap, []report.Line{report.TraceVerdict(t)})...)
+		printLines(a.out, slices.Concat([]report.Line{report.TraceTitle(t)}, gap, a.pen().Lines(report.Trace(t)), gap, []report.Line{report.TraceVerdict(t)})...)
 	}
 	switch t.Verdict {
 	case reach.Delivered:

@@ -38,7 +38,7 @@ func newAppearance(settings config.Settings, getenv func(string) string) (*appea
 	if getenv("NO_COLOR") != "" || strings.HasPrefix(term, "vt") || strings.HasSuffix(term, "-mono") {
 		profile = colorprofile.ASCII
 	}
-	a := &appearance{profile: profile, themes: all, ascii: settings.ASCII || !speaksUTF8(getenv)}
+	a := &appearance{profile: profile, themes: all, ascii: OnlyASCII(settings, getenv)}
 	if a.theme, err = themes.Find(all, cmp.Or(settings.Theme, themes.Terminal)); err != nil {
 		return nil, err
 	}
@@ -49,9 +49,10 @@ func newAppearance(settings config.Settings, getenv func(string) string) (*appea
 	return a, a.use(a.theme, settings.Badge)
 }
 
-func speaksUTF8(getenv func(string) string) bool {
+// OnlyASCII reports whether the operator has asked for ASCII, or the locale is not UTF-8.
+func OnlyASCII(settings config.Settings, getenv func(string) string) bool {
 	locale := strings.ToLower(cmp.Or(getenv("LC_ALL"), getenv("LC_CTYPE"), getenv("LANG")))
-	return strings.Contains(locale, "utf-8") || strings.Contains(locale, "utf8")
+	return settings.ASCII || !strings.Contains(strings.ReplaceAll(locale, "-", ""), "utf8")
 }
 
 func (a *appearance) hasColor() bool { return a.profile > colorprofile.ASCII }

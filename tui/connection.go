@@ -29,6 +29,7 @@ type Backend interface {
 	Snapshot() *cloud.Snapshot
 	Focus(cloud.Ref)
 	ReadMembers(context.Context) error
+	LoadNames(context.Context) error
 
 	Unavailable(*cloud.Snapshot, plan.Name) string
 	Plan(context.Context, ...plan.Request) (*plan.Plan, error)

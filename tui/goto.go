@@ -18,7 +18,7 @@ type indexed struct {
 }
 
 func (m *model) goTo() tea.Cmd {
-	dialog := views.NewGoTo()
+	dialog := views.NewGoTo(m.state)
 	m.dialogs = append(m.dialogs, dialog)
 	return m.cloud.index(dialog, turn{}, true)
 }

@@ -111,6 +111,9 @@ func (m *model) announce() tea.Cmd {
 			continue
 		}
 		m.cloud.announced[job.ID], cmd = true, m.cloud.readJournal()
+		if m.dialog() == nil && !m.browser.Typing() {
+			m.browser.Point(job.Made)
+		}
 		verdict := views.Toned(report.Verdict(job))
 		for _, warning := range job.Warnings {
 			verdict = widget.Join("  ", verdict, widget.In(themes.Warning, widget.Caution+" "+warning))

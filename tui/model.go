@@ -28,7 +28,6 @@ type model struct {
 	browser *views.Browser
 	dialogs []views.Dialog
 	notice  widget.Line
-	survey  survey
 	// frozen is when the display was frozen; it is zero while it runs.
 	frozen time.Time
 	mouse  bool
@@ -37,6 +36,8 @@ type model struct {
 
 	// preparing is whether an idle message is on its way.
 	preparing bool
+	// naming is whether the ports' names have been asked for.
+	naming bool
 
 	width, height int
 	frame         frame
@@ -71,7 +72,7 @@ func (m *model) adopt(opened Backend, settings config.Settings) {
 	m.inUse.Store(c)
 	m.state = &views.State{Cloud: c.latest.Snapshot}
 	m.state.Unavailable = func(edit plan.Name) string { return c.Unavailable(c.latest.Snapshot, edit) }
-	m.survey = survey{}
+	m.naming = false
 	m.browser, m.dialogs, m.frozen, m.touched = views.NewBrowser(m.state), nil, time.Time{}, false
 }
 
@@ -87,7 +88,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	}
 	cmd := m.route(msg)
 	m.draw()
-	return m, tea.Batch(cmd, m.cloud.follow(m.focus()), m.surveyIfDue(), m.prepareIfDue(), m.setAlarm())
+	return m, tea.Batch(cmd, m.cloud.follow(m.focus()), m.startChore(), m.fetchNames(), m.prepareIfDue(), m.setAlarm())
 }
 
 func (m *model) route(msg tea.Msg) tea.Cmd {
@@ -128,8 +129,11 @@ func (m *model) hear(msg tea.Msg) tea.Cmd {
 		return m.planned(msg)
 	case readable:
 		return m.readable(msg)
-	case surveyed:
-		m.surveyed(msg)
+	case finished:
+		msg.finish()
+		return msg.next
+	case named:
+		return m.named(msg)
 	case indexed:
 		return m.indexed(msg)
 	}
@@ -148,6 +152,10 @@ func (m *model) carryOut(intent views.Intent) tea.Cmd {
 		return m.carryOut(m.browser.Visit(intent.Object))
 	case views.Open:
 		m.browser.Open(intent.Tab)
+	case views.Descend:
+		m.browser.Descend(intent)
+	case views.Replace:
+		m.browser.Replace(intent)
 	case views.Notify:
 		m.notice = intent.Line
 	case views.Copy:

@@ -50,6 +50,10 @@ func (p part) refs() []cloud.Ref {
 	return refs
 }
 
+func (p part) holds(object cloud.Ref) bool {
+	return slices.ContainsFunc(p.refs(), func(ref cloud.Ref) bool { return ref.ID == object.ID })
+}
+
 func (p part) id() string {
 	if p.frontend != nil {
 		return fmt.Sprint(p.protocol, p.frontend.VIP, partName(p))
@@ -96,14 +100,11 @@ func newBalancerScreen(state *State, object cloud.Ref) *balancerScreen {
 	if s.balancer.Origin != cloud.OVNProvider {
 		s.Columns, s.Faulty = s.Columns[:2], nil // the others are OVN's verdict
 	}
-	under := func(p part) bool {
-		return slices.ContainsFunc(p.refs(), func(ref cloud.Ref) bool { return ref.ID == object.ID })
-	}
 	// A visit to a whole load balancer or a listener lands on what is wrong there.
 	whole, listener := object.Kind == cloud.KindBalancer, object.Kind == cloud.KindListener
-	troubled := func(p part) bool { return p.member != nil && p.faulty() && (whole || (listener && under(p))) }
+	troubled := func(p part) bool { return p.member != nil && p.faulty() && (whole || (listener && p.holds(object))) }
 	if !s.CanShowFaults() || !s.Select(troubled) {
-		s.Select(under)
+		s.point(object)
 	}
 	return s
 }
@@ -210,10 +211,31 @@ func (s *balancerScreen) actions() []Action {
 	if selected.pool != nil && selected.pool.Monitor != nil {
 		monitor = state.edit(keyMonitor, plan.MonitorSet, pool)
 	}
+	traced := b.Ref()
+	if refs := selected.refs(); selected.member != nil || selected.listener == nil && len(refs) > 0 {
+		traced = refs[0]
+	} else if selected.listener != nil {
+		traced = selected.listener.Ref
+	}
 	return append([]Action{
-		state.editMenu(member, pool, listener, balancer), state.repairBalancers([]*cloud.Balancer{b}),
+		state.trace(traced), state.editMenu(member, pool, listener, balancer), state.repairBalancers([]*cloud.Balancer{b}),
 		state.edit(keyTakeOut, plan.MemberTakeOut, member), add, remove, port, flip, monitor,
+		state.visit(s.portOf(selected.member)).named("its port"),
 	}, s.inspectActions(s.records, s.values)...)
+}
+
+// portOf names the port that has a member's address. It is the zero Ref if there is none.
+func (s *balancerScreen) portOf(member *cloud.Member) cloud.Ref {
+	if member != nil {
+		if ports := s.state.Cloud.Reach().PortsAt(member.Network, member.Address.Addr()); len(ports) > 0 {
+			return cloud.Ref{Kind: cloud.KindPort, ID: ports[0].ID, Name: member.Name}
+		}
+	}
+	return cloud.Ref{}
+}
+
+func (s *balancerScreen) point(object cloud.Ref) bool {
+	return s.Select(func(p part) bool { return p.holds(object) })
 }
 
 func (s *State) flip(enabled bool, enable, disable plan.Name, of subject) Action {

@@ -132,11 +132,27 @@ func (s *balancers) actions() []Action {
 	subject := balancerSubject(chosen...)
 	return append([]Action{
 		s.onSelected(keyOpen, func(b *cloud.Balancer) Intent { return Visit{b.Ref()} }),
+		s.state.trace(selectedRef(&s.table)),
 		s.state.editMenu(subject, cloudSubject()),
 		s.state.repairBalancers(chosen),
 		s.state.edit(keyCreateBalancer, plan.BalancerCreate, cloudSubject()),
 		s.state.edit(keyDeleteBalancer, plan.BalancerDelete, subject),
 	}, s.inspectActions(balancerRecords, balancerValues)...)
+}
+
+func (s *balancers) point(object cloud.Ref) bool {
+	return s.Select(func(b *cloud.Balancer) bool { return b.ID == object.ID })
+}
+
+// selectedRef names a list's selected object. It is the zero Ref if there is none.
+func selectedRef[Row interface {
+	comparable
+	Ref() cloud.Ref
+}](list *table[Row]) cloud.Ref {
+	if row, ok := list.Selected(); ok {
+		return row.Ref()
+	}
+	return cloud.Ref{}
 }
 
 func balancerValues(b *cloud.Balancer) []value {

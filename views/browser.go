@@ -15,6 +15,8 @@ type Browser struct {
 	state *State
 	tabs  [Tabs]screen
 	trail []screen
+	// survey is the search for weaknesses, which several screens show.
+	survey chores
 	// filter is set while one is being typed.
 	filter *widget.Input
 	// tab and firstRow are the tab, and the line of the first row, in the last frame.
@@ -84,21 +86,29 @@ func (b *Browser) Focus() cloud.Ref {
 
 // hasScreen reports whether Visit leads anywhere.
 func (s *State) hasScreen(object cloud.Ref) bool {
-	return object.Kind == cloud.KindChassis || s.Cloud.Balancer(object.Owner) != nil || s.Cloud.Router(object.Owner) != nil
+	return object.Kind == cloud.KindChassis || object.Kind == cloud.KindPort || object.Kind == cloud.KindNetwork ||
+		object.Kind == cloud.KindFloatingIP || s.Cloud.Balancer(object.Owner) != nil || s.Cloud.Router(object.Owner) != nil
 }
 
 // Visit opens the screen that shows an object, with the object selected.
 func (b *Browser) Visit(object cloud.Ref) Intent {
 	snapshot := b.state.Cloud
+	if object.Kind == cloud.KindFloatingIP && object.Owner == "" {
+		if at := slices.IndexFunc(snapshot.Routers, func(r *cloud.Router) bool { return r.FloatingIP(object.ID) != nil }); at >= 0 {
+			object.Owner = snapshot.Routers[at].ID
+		}
+	}
 	var next screen
 	switch {
+	case object.Kind == cloud.KindPort && snapshot.Port(object.ID) != nil, object.Kind == cloud.KindNetwork && snapshot.Network(object.ID) != nil:
+		next = newSheetScreen(b.state, b.tab, object)
 	case object.Kind == cloud.KindChassis && snapshot.ChassisNamed(object.Name) != nil:
 		next = newChassisScreen(b.state, object.Name)
 	case snapshot.Balancer(object.Owner) != nil:
 		next = newBalancerScreen(b.state, object)
 	case snapshot.Router(object.Owner) != nil:
 		next = newRouterScreen(b.state, object)
-	case object.Kind == cloud.KindNetwork || object.Owner == "":
+	case !b.state.hasScreen(object) && object.Owner == "":
 		return Notify{widget.Inf(themes.Warning, "%s has no screen of its own; v shows all that is known.", object.Name)}
 	default:
 		return Notify{widget.Inf(themes.Warning, "%s no longer exists.", object.Name)}
@@ -110,6 +120,19 @@ func (b *Browser) Visit(object cloud.Ref) Intent {
 		}
 	}
 	return nil
+}
+
+// Descend goes on to a screen.
+func (b *Browser) Descend(intent Descend) { b.trail, b.filter = append(b.trail, intent.to), nil }
+
+// Replace swaps the screen that shows.
+func (b *Browser) Replace(intent Replace) { b.trail[len(b.trail)-1] = intent.with }
+
+// Point moves the cursor to the first of some objects that the screen lists.
+func (b *Browser) Point(objects []cloud.Ref) {
+	if list, ok := b.current().(interface{ point(cloud.Ref) bool }); ok {
+		_ = slices.ContainsFunc(objects, list.point)
+	}
 }
 
 // Actions lists what the keys do on this screen, the most useful first.

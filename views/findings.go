@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -121,11 +122,11 @@ func (s *State) explainFinding(f *check.Finding) []widget.Line {
 		out = append(out, widget.Muted("  "+widget.Dot+" "+evidence))
 	}
 	hides := unless(f.Hides == 0, text.Count(f.Hides, "symptom"))
-	return append(out, facts(fact("code", string(f.Code)), fact(string(f.Object.Kind), string(f.Object.Name)), fact("stands for", hides)))
+	return append(out, facts(fact("code", string(f.Code)), fact(report.Noun(f.Object.Kind), string(f.Object.Name)), fact("stands for", hides)))
 }
 
 func (s *findings) actions() []Action {
-	_, selected := s.Selected()
+	finding, selected := s.Selected()
 	someNotRun := s.report != nil && len(s.report.NotRun) > 0
 	fix := s.state.fix(keyFix, s.Chosen(), "no plan is safe here; follow the remedy")
 	if !selected {
@@ -133,7 +134,7 @@ func (s *findings) actions() []Action {
 	}
 	return append([]Action{
 		s.onSelected(keyOpen, func(f *check.Finding) Intent { return Visit{f.Object} }).named("go to object"),
-		fix,
+		fix, s.state.trace(cmp.Or(finding, &check.Finding{}).Object),
 		{Key: keyNotRun, Unavailable: unless(someNotRun, "no rule is known to lack its source"), Run: s.showNotRun},
 	}, s.inspectActions(
 		func(f *check.Finding) []record { return s.state.recordsOf(f.Object) },

@@ -25,10 +25,14 @@ type Form struct {
 	problem  error
 	// offeredFor is the snapshot that the choices were taken from.
 	offeredFor *cloud.Snapshot
+	// then is what the answers lead to, and verb its name in the hints.
+	then func([]plan.Request) Intent
+	verb string
 }
 
 func newForm(state *State, edit *plan.Edit, subject string, requests []plan.Request) *Form {
 	f := &Form{state: state, edit: edit, title: fmt.Sprintf("%s %s %s", edit.Name, widget.Dot, subject), requests: requests}
+	f.verb, f.then = "preview", func(filled []plan.Request) Intent { return Prepare{filled} }
 	for _, spec := range edit.Fields {
 		if _, settled := requests[0].Values[spec.Name]; settled || spec.Hidden {
 			continue
@@ -118,7 +122,7 @@ func (f *Form) Draw(width, height int) (string, []widget.Line) {
 }
 
 func (f *Form) hints() []widget.Line {
-	hints := []widget.Line{hint("enter", "preview")}
+	hints := []widget.Line{hint("enter", f.verb)}
 	if f.unanswered() >= 0 && f.unanswered() != f.focus {
 		hints[0] = hint("enter", "next")
 	}
@@ -223,7 +227,7 @@ func (f *Form) submit() Intent {
 	}
 	switch next := f.unanswered(); {
 	case next < 0:
-		return Prepare{each(f.requests, f.filled)}
+		return f.then(each(f.requests, f.filled))
 	case next == f.focus:
 		f.problem = fmt.Errorf("give a value for %s", strings.ToLower(f.fields[next].Label))
 	default:

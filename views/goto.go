@@ -8,11 +8,13 @@ import (
 
 	"ovnsight/backend/cloud"
 	"ovnsight/themes"
+	"ovnsight/views/report"
 	"ovnsight/views/widget"
 )
 
 // GoTo finds any object by name, address or id.
 type GoTo struct {
+	state *State
 	query *widget.Input
 	index *Index
 	// final is whether no better index is on its way.
@@ -28,10 +30,13 @@ type GoTo struct {
 }
 
 // NewGoTo returns the dialog. It finds nothing until it is given an index.
-func NewGoTo() *GoTo { return &GoTo{query: widget.NewInput("")} }
+func NewGoTo(state *State) *GoTo { return &GoTo{state: state, query: widget.NewInput("")} }
 
 // Use takes an index, and carries out an Enter that was waiting for it.
 func (g *GoTo) Use(index *Index, final bool) Intent {
+	if g.index != nil && g.index.portsNamed && !index.portsNamed {
+		index = g.index // the one with the names has overtaken it
+	}
 	var selected cloud.Ref
 	if g.cursor.Index > 0 && g.cursor.Index < len(g.found) {
 		selected = g.found[g.cursor.Index].ref
@@ -39,10 +44,28 @@ func (g *GoTo) Use(index *Index, final bool) Intent {
 	g.index, g.final, g.searched = index, final, false
 	g.search()
 	g.cursor.Index = max(0, slices.IndexFunc(g.found, func(p *place) bool { return p.ref.ID == selected.ID }))
-	if g.entered && final {
+	if g.entered && g.settled() {
 		return g.enter()
 	}
 	return nil
+}
+
+// WantsNames reports whether the query may be a port's name: it is a name, and not part of a greater object's.
+func (g *GoTo) WantsNames() bool {
+	query := strings.ToLower(strings.TrimSpace(g.query.Value()))
+	if g.search(); g.index == nil || !g.final || len(query) < 2 || !widget.LooksLikeName(query) {
+		return false
+	}
+	if len(g.found) == 0 {
+		return true
+	}
+	best := g.found[0].ref
+	return best.Kind == cloud.KindMember || !strings.Contains(strings.ToLower(string(best.Name)+" "+string(best.ID)), query)
+}
+
+// settled reports whether no better answer is on its way.
+func (g *GoTo) settled() bool {
+	return g.final && (g.index.portsNamed || g.state.NamesProblem != "" || !g.WantsNames())
 }
 
 func (g *GoTo) search() {
@@ -57,7 +80,7 @@ var placeColumns = []widget.Column[*place]{
 		return widget.Concat(healthLooks[p.health].say(""), nameCell(p.ref.Name))
 	}},
 	{Cell: func(p *place) widget.Line {
-		return widget.Muted(strings.Replace(string(p.ref.Kind), string(cloud.KindBalancer), "load balancer", 1))
+		return widget.Muted(report.Noun(p.ref.Kind))
 	}},
 	{Shrink: 21, Cell: func(p *place) widget.Line {
 		return widget.Plain(unless(p.address == string(p.ref.Name), p.address))
@@ -76,14 +99,16 @@ func (g *GoTo) Draw(width, height int) (string, []widget.Line) {
 	rows = choices(rows, g.cursor.Index-from, width)
 	switch {
 	case len(rows) > 0:
-	case !g.final:
+	case !g.settled():
 		rows = lines(widget.Muted("Looking" + widget.Ellipsis))
+	case g.state.NamesProblem != "":
+		rows = widget.Wrap(lines(widget.Plain("Nothing matches."), lookWarning.say(g.state.NamesProblem)), width)
 	case g.index.Unread > 0:
 		rows = lines(widget.Plain("Nothing matches."), widget.Muted("A member is known by its address until its load balancer is opened."))
 	default:
 		rows = lines(widget.Plain("Nothing matches."))
 	}
-	query := prompt(g.query, "a name, an address, address:port, or part of an id", width)
+	query := prompt(g.query, "a name, an address, address:port, a MAC, or part of an id", width)
 	body := append([]widget.Line{query, nil}, widget.Fill(rows, room)...)
 	waiting := widget.In(themes.Warning, unless(!g.entered, "still looking"+widget.Ellipsis))
 	return "Go to", withHints(body, hint("enter", "go"), keyCancel.Hint(), more(len(g.found)-to), waiting)
@@ -109,11 +134,11 @@ func (g *GoTo) Press(press tea.KeyPressMsg) Intent {
 func (g *GoTo) enter() Intent {
 	g.search()
 	if len(g.found) == 0 {
-		g.entered = !g.final
+		g.entered = !g.settled()
 		return nil
 	}
 	// A loose match may only be the best so far, unless the operator picks it or insists.
-	if !g.final && !g.entered && g.cursor.Index == 0 && !g.exact {
+	if !g.settled() && !g.entered && g.cursor.Index == 0 && !g.exact {
 		g.entered = true
 		return nil
 	}

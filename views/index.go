@@ -9,6 +9,8 @@ import (
 	"github.com/sahilm/fuzzy"
 
 	"ovnsight/backend/cloud"
+	"ovnsight/backend/find"
+	"ovnsight/backend/reach"
 	"ovnsight/backend/text"
 	"ovnsight/views/report"
 	"ovnsight/views/widget"
@@ -17,8 +19,10 @@ import (
 // Index is everything that can be gone to. Making one walks the whole cloud, so do that off the update loop.
 type Index struct {
 	places []place
-	// words holds names and addresses, in lower case.
-	words, ids haystack
+	// words holds names and addresses in lower case, and ports those of the ports, which are the last places.
+	words, ports, ids haystack
+	// portsNamed is whether the ports have their names.
+	portsNamed bool
 	// names lists the distinct names that may match loosely, and named the places that have each.
 	names []string
 	named map[string][]int
@@ -62,6 +66,25 @@ func NewIndex(snapshot *cloud.Snapshot) *Index {
 			addresses := each(g.Addresses, func(prefix netip.Prefix) string { return prefix.Addr().String() })
 			x.add(g.Ref, r.Name, g.Health, append(addresses, each(g.Sessions, func(s *cloud.Session) string { return s.Name.String() })...)...)
 		}
+		for _, ip := range r.FloatingIPs {
+			x.add(ip.Ref, r.Name, snapshot.FloatingIPHealth(ip), ip.Address.String())
+		}
+		for _, route := range r.Routes {
+			if route.NextHop.IsValid() && route.Session == nil {
+				hop := r.Ref()
+				hop.Name = text.Name("next hop of " + route.Prefix.String())
+				x.addAs(&x.words, hop, r.Name, r.Health, "", route.NextHop.String())
+			}
+		}
+	}
+	for _, network := range snapshot.Networks {
+		x.add(network.Ref, "", cloud.Idle, each(network.Subnets(), netip.Prefix.String)...)
+	}
+	x.ports.first, x.portsNamed = len(x.places), snapshot.NamesLoaded()
+	for _, network := range snapshot.Networks {
+		for _, port := range snapshot.PortsOn(network) {
+			x.addPort(port)
+		}
 	}
 	return x
 }
@@ -78,17 +101,32 @@ func (x *Index) addParts(b *cloud.Balancer) {
 		}
 		within := name + " " + widget.Crumb + " " + pool.Name
 		for _, m := range pool.Members {
-			health := [...]cloud.Health{cloud.Unsure: cloud.Unknown, cloud.Yes: cloud.Good, cloud.No: cloud.Down}[m.Traffic]
-			if !m.Wanted {
-				health = cloud.Idle
-			}
-			x.add(m.Ref, within, health, m.Address.String(), m.Address.Addr().String())
+			x.add(m.Ref, within, m.Health(), m.Address.String(), m.Address.Addr().String())
 		}
 	}
 }
 
+func (x *Index) addPort(port *cloud.Port) {
+	words := each(port.Addresses, netip.Addr.String)
+	for _, pair := range port.Pairs {
+		words = append(words, pair.Addr().String())
+	}
+	if port.MAC != (reach.MAC{}) {
+		words = append(words, port.MAC.String())
+	}
+	if port.Device != "" {
+		words = append(words, strings.ToLower(port.Device.String()))
+	}
+	health, _ := report.PortHost(port)
+	x.addAs(&x.ports, port.Ref, port.Network.Name, health, port.Name, words...)
+}
+
 func (x *Index) add(ref cloud.Ref, within text.Name, health cloud.Health, addresses ...string) {
-	name, first := strings.ToLower(ref.Name.String()), ""
+	x.addAs(&x.words, ref, within, health, ref.Name, addresses...)
+}
+
+func (x *Index) addAs(words *haystack, ref cloud.Ref, within text.Name, health cloud.Health, called text.Name, addresses ...string) {
+	name, first := strings.ToLower(called.String()), ""
 	if len(addresses) > 0 {
 		first = addresses[0]
 	}
@@ -98,63 +136,9 @@ func (x *Index) add(ref cloud.Ref, within text.Name, health cloud.Health, addres
 		}
 		x.named[name] = append(x.named[name], len(x.places))
 	}
-	x.words.add(append(addresses, name)...)
+	words.add(append(addresses, name)...)
 	x.ids.add(strings.ToLower(ref.ID.String()))
 	x.places = append(x.places, place{ref, within, health, first})
-}
-
-// haystack holds the words of every place in one string, which is many times faster to search than each by itself.
-type haystack struct {
-	text strings.Builder
-	ends []int
-}
-
-// fence stands before and after each word. Cleaned text never holds it.
-const fence = "\n"
-
-func (h *haystack) add(words ...string) {
-	h.text.WriteString(fence + strings.Join(words, fence) + fence)
-	h.ends = append(h.ends, h.text.Len())
-}
-
-// holding yields the places whose words hold the needle.
-func (h *haystack) holding(needle string) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		all := h.text.String()
-		for from := 0; from < len(all); {
-			at := strings.Index(all[from:], needle)
-			if at < 0 {
-				return
-			}
-			place, _ := slices.BinarySearch(h.ends, from+at+1)
-			if !yield(place) {
-				return
-			}
-			from = h.ends[place]
-		}
-	}
-}
-
-// narrowedTo is holding, for needles that contain the query. A rare query costs one pass, however many needles follow.
-func (h *haystack) narrowedTo(query string) func(needle string) iter.Seq[int] {
-	const few = 1000
-	var places []int
-	for place := range h.holding(query) {
-		if places = append(places, place); len(places) > few {
-			return h.holding
-		}
-	}
-	return func(needle string) iter.Seq[int] {
-		return slices.Values(slices.DeleteFunc(slices.Clone(places), func(place int) bool { return !strings.Contains(h.words(place), needle) }))
-	}
-}
-
-func (h *haystack) words(place int) string {
-	from := 0
-	if place > 0 {
-		from = h.ends[place-1]
-	}
-	return h.text.String()[from:h.ends[place]]
 }
 
 // similar yields the places whose names hold the query's letters in order, the likest first.
@@ -173,6 +157,17 @@ func (x *Index) similar(query string) iter.Seq[int] {
 				if !yield(place) {
 					return
 				}
+			}
+		}
+	}
+}
+
+// owners leaves out the members and next hops, which use an address but do not own it.
+func (x *Index) owners(places iter.Seq[int]) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for at := range places {
+			if found := x.places[at].ref.Kind; found != cloud.KindMember && found != cloud.KindRouter && !yield(at) {
+				return
 			}
 		}
 	}
@@ -199,13 +194,24 @@ func (x *Index) search(query string) (found []*place, exact bool) {
 	if address, err := netip.ParseAddr(query); err == nil && !strings.HasSuffix(query, ":") {
 		query = address.String()
 	}
-	holding := x.words.narrowedTo(query)
-	if query != "" {
-		take(holding(fence + query + fence))
+	if mac, is := find.MAC(query); is {
+		query = mac.String()
+	}
+	holding, ports := x.words.narrowedTo(query), x.ports.narrowedTo(query)
+	if whole := fence + query + fence; query != "" {
+		// A server's address leads to its port, which lists the members that use it. Its name leads to the member.
+		if _, err := netip.ParseAddr(query); err == nil {
+			take(x.owners(holding(whole)))
+			take(ports(whole))
+		}
+		take(holding(whole))
+		take(ports(whole))
 	}
 	exact = len(found) > 0
-	take(holding(fence + query))
-	take(holding(query))
+	for _, needle := range []string{fence + query, query} {
+		take(holding(needle))
+		take(ports(needle))
+	}
 	if len(query) >= shortestID && !strings.ContainsAny(query, ".:") {
 		take(x.ids.holding(query))
 	}

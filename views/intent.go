@@ -19,6 +19,10 @@ type (
 	Visit struct{ Object cloud.Ref }
 	// Open goes to a tab's list, with a way back.
 	Open struct{ Tab Tab }
+	// Descend goes on to a screen, with a way back.
+	Descend struct{ to screen }
+	// Replace puts a screen in place of the one that shows.
+	Replace struct{ with screen }
 	// Notify shows a line until the next key.
 	Notify struct{ Line widget.Line }
 	// Copy puts a value on the clipboard.
@@ -44,6 +48,8 @@ func (Show) intent()          {}
 func (Close) intent()         {}
 func (Visit) intent()         {}
 func (Open) intent()          {}
+func (Descend) intent()       {}
+func (Replace) intent()       {}
 func (Notify) intent()        {}
 func (Copy) intent()          {}
 func (Prepare) intent()       {}

@@ -35,7 +35,7 @@ var (
 	KeyTab      = bind("0 1 2 3 4 5 6 7", "screens", "go to a screen")
 	KeyNextTab  = bind("tab", "next screen", "go to the next screen")
 	KeyLastTab  = bind("shift+tab", "previous screen", "go to the previous screen")
-	KeyGoTo     = bind(":", "go to", "go to any name, address, address:port or id")
+	KeyGoTo     = bind(":", "go to", "go to any name, address, address:port, MAC or id")
 	KeyUndoLast = bind("u", "undo", "undo this console's latest edit, after a preview")
 	KeySources  = bind("!", "sources", "show each connection, and its problem in full")
 	KeyFreeze   = bind("z", "freeze", "freeze the display, or let it run again")
@@ -69,6 +69,11 @@ var (
 	keyCopy    = bind("y", "copy", "copy the selection's id (OSC 52), and show it")
 	keyCopyAny = bind("Y", "copy other", "choose a name, address or command to copy")
 	keyEdit    = bind("e", "edit", "choose among all edits of the selection")
+
+	keyTrace   = bind("w", "trace", "trace a connection of the selection, live")
+	keyEnds    = bind("e", "ends", "change the trace's ends or port")
+	keySwap    = bind("x", "swap", "trace the other way round")
+	keyPicture = bind("P", "picture", "draw the router, with its networks, gateways and peers")
 
 	keyCreateBalancer = bind("a", "create", "create a load balancer")
 	keyDeleteBalancer = bind("d", "delete", "delete the load balancer")
@@ -125,12 +130,13 @@ func KeyMap() []KeyGroup {
 	return []KeyGroup{
 		globalKeys,
 		movingKeys,
-		{"Lists", []Key{keyFilter, keyFaults, keySort, keyReverse, keyMark, keyMarkAll, keyView, keyRaw, keyCopy, keyCopyAny, keyEdit}},
+		{"Lists", []Key{keyFilter, keyFaults, keySort, keyReverse, keyMark, keyMarkAll, keyView, keyRaw, keyCopy, keyCopyAny, keyEdit, keyTrace}},
 		{"Overview", []Key{keyFix}},
 		{"Load balancers", []Key{keyCreateBalancer, keyDeleteBalancer, keyRepairBalancer}},
 		{"Inside a load balancer", []Key{keyAddPart, keyRemovePart, keyRepairBalancer, keyTakeOut, keySetPort, keySwitch, keyMonitor}},
-		{"Routers", []Key{keyAddGateway, keyFlags, keyRepairRouter}},
-		{"Inside a router", []Key{keyAddGateway, keyRemoveGateway, keyFlags, keyRepairRouter, keyActivate, keyTimers}},
+		{"Routers", []Key{keyPicture, keyAddGateway, keyFlags, keyRepairRouter}},
+		{"Inside a router", []Key{keyPicture, keyAddGateway, keyRemoveGateway, keyFlags, keyRepairRouter, keyActivate, keyTimers}},
+		{"Trace", []Key{keyEnds, keySwap}},
 		{"BFD", []Key{keyTimers}},
 		{"Chassis", []Key{keyEvacuate, keyRebalance}},
 		{"Inside a chassis", []Key{keyEvacuate, keyActivate}},

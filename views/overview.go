@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -19,35 +20,10 @@ type overview struct {
 	health []*glance
 }
 
-// glance is a line of the overview.
-type glance struct {
-	// topic stands before the first line of each section.
-	id, topic string
-	text      widget.Line
-	leads     Intent
-	finding   *check.Finding
-	detail    []widget.Line
-	// spaced is whether a blank line follows.
-	spaced bool
-}
-
 func newOverview(state *State) *overview {
 	s := &overview{}
-	s.state = state
-	s.ID = func(g *glance) string { return g.id }
-	s.Describe = func(g *glance) widget.Words { return widget.Words{Rest: g.topic + " " + g.text.String()} }
-	s.Lines = (*glance).lines
+	listGlances(&s.table, state)
 	return s
-}
-
-func (g *glance) lines(width int) []widget.Line {
-	const topicWidth, glyphWidth = 16, 2
-	out := widget.Wrap([]widget.Line{g.text}, width-topicWidth-glyphWidth)
-	out = append([]widget.Line{widget.Concat(widget.In(themes.Heading, g.topic).Fit(topicWidth), out[0])}, widget.Indent(out[1:], topicWidth+glyphWidth)...)
-	if g.spaced {
-		out = append(out, nil)
-	}
-	return out
 }
 
 func (s *overview) refresh() {
@@ -116,11 +92,9 @@ func (s *State) findingGlances(most int) []*glance {
 	findings := s.Report.Findings
 	var out []*glance
 	for f := range pointers(findings[:min(len(findings), most)]) {
-		g := &glance{id: f.Key(), text: widget.Concat(severityLooks[f.Severity].say(""), widget.Plain(f.Summary)), finding: f, leads: toList}
-		if s.hasScreen(f.Object) {
-			g.leads = Visit{f.Object}
-		}
-		out = append(out, g)
+		out = append(out, &glance{
+			id: f.Key(), text: widget.Concat(severityLooks[f.Severity].say(""), widget.Plain(f.Summary)), finding: f, object: f.Object, leads: toList,
+		})
 	}
 	if rest := len(findings) - len(out); rest > 0 {
 		out = append(out, &glance{id: "more findings", text: widget.Inf(themes.Muted, "and %d more", rest), leads: toList})
@@ -132,9 +106,9 @@ func (s *State) eventGlances(most int) []*glance {
 	var out []*glance
 	for _, e := range slices.Backward(s.Cloud.Events[max(0, len(s.Cloud.Events)-most):]) {
 		out = append(out, &glance{
-			id:    eventID(e),
-			text:  widget.Join("  ", widget.Muted(e.At.Format(time.TimeOnly)), nameCell(s.ownerName(e.Object)), eventCell(e)),
-			leads: Visit{e.Object},
+			id:     eventID(e),
+			text:   widget.Join("  ", widget.Muted(e.At.Format(time.TimeOnly)), nameCell(s.ownerName(e.Object)), eventCell(e)),
+			object: e.Object, leads: Open{EventsTab},
 		})
 	}
 	return section("Lately", out, widget.Muted("no change has been seen"), Open{EventsTab})
@@ -149,8 +123,8 @@ func (s *State) weakGlances(most int) []*glance {
 	var out []*glance
 	for _, weakness := range all[:min(len(all), most)] {
 		out = append(out, &glance{
-			id: "weak " + string(weakness.ID), text: widget.Concat(lookWarning.say(""), widget.Plain(weakness.Text)), leads: Visit{weakness.Object},
-			detail: each(weakness.Detail, Toned),
+			id: "weak " + string(weakness.ID), text: widget.Concat(lookWarning.say(""), widget.Plain(weakness.Text)),
+			object: weakness.Object, leads: Open{ChassisTab}, detail: each(weakness.Detail, Toned),
 		})
 	}
 	if rest := len(all) - len(out); rest > 0 {
@@ -182,9 +156,7 @@ func (s *overview) page() page {
 		p.detail = s.state.leadsTo(g.leads)
 	}
 	if g != nil {
-		if visit, ok := g.leads.(Visit); ok {
-			p.picture = s.state.pictureOf(visit.Object)
-		}
+		p.picture = s.state.pictureOf(g.object)
 	}
 	return p
 }
@@ -215,17 +187,22 @@ func (s *State) leadsTo(intent Intent) []widget.Line {
 }
 
 func (s *overview) actions() []Action {
+	selected, _ := s.Selected()
 	var findings []*check.Finding
 	for _, g := range s.Chosen() {
 		findings = including(findings, g.finding)
 	}
 	return []Action{
 		s.onSelected(keyOpen, func(g *glance) Intent {
-			if g.leads == nil {
+			switch {
+			case s.state.hasScreen(g.object):
+				return Visit{g.object}
+			case g.leads == nil:
 				return Show{NewSources(s.state.Cloud, s.state.Clock.Now)}
 			}
 			return g.leads
 		}),
+		s.state.trace(cmp.Or(selected, &glance{}).object),
 		s.state.fix(keyFix, findings, "no finding with a safe plan is selected"),
 	}
 }

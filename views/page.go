@@ -25,12 +25,12 @@ type Pane struct {
 // Draw draws the screen that shows.
 func (b *Browser) Draw(width, height int) Body {
 	const wide, widestSide = 160, 84
-	b.state.height = height
+	b.state.height, b.state.wide = height, width >= wide
 	current := b.current()
 	page, list := current.page(), current.rows()
-	b.tab = page.tab
+	b.tab, b.state.tab = page.tab, page.tab
 	var side *Pane
-	if width >= wide {
+	if b.state.wide {
 		side = &Pane{Title: "Details", Width: min(width*2/5, widestSide) - widget.BoxMargin}
 		side.Lines = clipped(page.details(side.Width), height-widget.BoxBorders)
 		width, page.detail, page.picture = width-side.Width-widget.BoxMargin, nil, nil
@@ -161,8 +161,12 @@ func (b *Browser) hinted() []Action {
 
 // crumbs is a screen's title: its tab, then the object that is open.
 func crumbs(tab Tab, name string) widget.Line {
+	return trailOf(tab.String(), name)
+}
+
+func trailOf(heading, name string) widget.Line {
 	if name == "" {
-		return widget.In(themes.Heading, tab.String())
+		return widget.In(themes.Heading, heading)
 	}
-	return widget.Concat(widget.Muted(tab.String()+" "+widget.Crumb+" "), widget.In(themes.Heading, name))
+	return widget.Concat(widget.Muted(heading+" "+widget.Crumb+" "), widget.In(themes.Heading, name))
 }

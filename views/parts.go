@@ -62,7 +62,7 @@ func partProbe(p part) widget.Line {
 func partTraffic(p part) widget.Line {
 	switch {
 	case p.member != nil:
-		return healthLooks[report.MemberHealth(p.member)].say(p.member.Traffic.String())
+		return healthLooks[p.member.Health()].say(p.member.Traffic.String())
 	case p.listener != nil:
 		return cell(report.Serving(p.listener.Serving, p.listener.Members, p.listener.Health))
 	}

@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -85,6 +86,9 @@ func (s *State) recordsOf(object cloud.Ref) []record {
 	if router := s.Cloud.Router(object.Owner); router != nil {
 		return routerRecords(router)
 	}
+	if port := s.Cloud.Port(object.ID); port != nil {
+		return []record{northRow("Logical_Switch_Port", port.Raw)}
+	}
 	if network := s.Cloud.Network(object.ID); network != nil {
 		return []record{northRow("Logical_Switch", network.Raw)}
 	}
@@ -160,6 +164,15 @@ func sessionRecords(s *cloud.Session) []record {
 func (s *routerScreen) records(p path) []record {
 	if p.isGateway() {
 		return gatewayRecords(p.gateway)
+	}
+	if p.inside != nil {
+		return []record{northRow("Logical_Router_Port", p.inside.Raw)}
+	}
+	if p.nat != nil {
+		if ip := s.router.FloatingIP(p.nat.Object.ID); ip != nil {
+			return []record{northRow("NAT", ip.Raw)}
+		}
+		return s.state.recordsOf(cmp.Or(p.nat.Object, s.router.Ref()))
 	}
 	var out []record
 	if p.route != nil {

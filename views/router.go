@@ -1,19 +1,19 @@
 package views
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/plan"
-	"ovnsight/backend/text"
 	"ovnsight/themes"
 	"ovnsight/views/report"
 	"ovnsight/views/widget"
 )
 
-// routerScreen is one router: its gateways, and the routes through each.
+// routerScreen is one router: its gateways, the routes through each, its interfaces and its NAT.
 type routerScreen struct {
 	table[path]
 	id api.ID
@@ -22,14 +22,16 @@ type routerScreen struct {
 	deleted bool
 }
 
-// path is a row: a gateway, a route with its session, or a session that no route uses. Any but one may be nil.
+// path is a row: a gateway, a route with its session, a session that no route uses, an interface, or a translation.
 type path struct {
 	gateway *cloud.Gateway
 	route   *cloud.Route
 	session *cloud.Session
+	inside  *cloud.Interface
+	nat     *report.Translation
 }
 
-func (p path) isGateway() bool { return p.route == nil && p.session == nil }
+func (p path) isGateway() bool { return p.gateway != nil && p.route == nil && p.session == nil }
 
 // id goes by network and address, because a gateway edit remakes ports.
 func (p path) id() string {
@@ -47,7 +49,7 @@ func (p path) faulty() bool {
 	if p.isGateway() {
 		return p.gateway.Health.Faulty()
 	}
-	return (p.session != nil && p.session.State.Faulty()) || (p.route != nil && p.route.Raw == nil)
+	return (p.nat != nil && p.nat.Health.Faulty()) || (p.session != nil && p.session.State.Faulty()) || (p.route != nil && p.route.Raw == nil)
 }
 
 func newRouterScreen(state *State, object cloud.Ref) *routerScreen {
@@ -57,23 +59,36 @@ func newRouterScreen(state *State, object cloud.Ref) *routerScreen {
 		return widget.Words{Name: p.id(), Rest: fmt.Sprint(s.pathState(p), pathRanks(p))}
 	}
 	s.Columns = []widget.Column[path]{
-		{Title: "GATEWAY / ROUTE", Shrink: 18, Cell: pathName},
+		{Title: "GATEWAY / ROUTE / NAT", Shrink: 28, Cell: pathName},
 		{Title: "ADDRESS", Shrink: 19, Cell: pathAddress},
 		{Title: "STATE", Cell: s.pathState},
 		{Title: "ACTIVE", Shrink: 8, Cell: pathActive},
 		{Title: "PRIORITIES", Shrink: 12, Spare: 1, Cell: pathRanks},
 	}
 	s.refresh()
-	found := s.Select(func(p path) bool {
-		if object.Kind == cloud.KindSession {
-			return p.session != nil && p.session.ID == object.ID
-		}
-		return p.isGateway() && p.gateway.ID == object.ID
-	})
-	if !found {
+	if !s.point(object) {
 		s.Select(path.faulty)
 	}
 	return s
+}
+
+func (s *routerScreen) point(object cloud.Ref) bool {
+	return s.Select(func(p path) bool { return p.ref().ID == object.ID })
+}
+
+// ref names the object of a row. It is the zero Ref for a route without BFD, and for SNAT.
+func (p path) ref() cloud.Ref {
+	switch {
+	case p.isGateway():
+		return p.gateway.Ref
+	case p.session != nil:
+		return p.session.Ref
+	case p.inside != nil:
+		return report.NetworkOf(*p.inside)
+	case p.nat != nil:
+		return p.nat.Object
+	}
+	return cloud.Ref{}
 }
 
 func (s *routerScreen) refresh() {
@@ -82,13 +97,13 @@ func (s *routerScreen) refresh() {
 	case router == nil:
 		s.deleted = true
 		s.Set(slices.Values([]path{}))
-	case router != s.router || s.deleted:
+	case s.outdated():
 		s.router, s.deleted = router, false
-		s.Set(slices.Values(pathsOf(router)))
+		s.Set(slices.Values(pathsOf(s.state.Cloud, router)))
 	}
 }
 
-func pathsOf(r *cloud.Router) []path {
+func pathsOf(snapshot *cloud.Snapshot, r *cloud.Router) []path {
 	var paths []path
 	// The last turn gathers what leaves through no gateway.
 	for _, gateway := range append(slices.Clone(r.Gateways), nil) {
@@ -97,7 +112,7 @@ func pathsOf(r *cloud.Router) []path {
 		}
 		for _, route := range r.Routes {
 			if route.Gateway == gateway {
-				paths = append(paths, path{gateway, route, route.Session})
+				paths = append(paths, path{gateway: gateway, route: route, session: route.Session})
 			}
 		}
 		for _, session := range r.Sessions {
@@ -105,6 +120,12 @@ func pathsOf(r *cloud.Router) []path {
 				paths = append(paths, path{gateway: gateway, session: session})
 			}
 		}
+	}
+	for inside := range pointers(r.Interfaces) {
+		paths = append(paths, path{inside: inside})
+	}
+	for nat := range pointers(report.Translations(snapshot, r)) {
+		paths = append(paths, path{nat: nat})
 	}
 	return paths
 }
@@ -114,6 +135,10 @@ func pathName(p path) widget.Line {
 	switch {
 	case p.isGateway():
 		return widget.Concat(widget.In(themes.Heading, string(p.gateway.Name)), widget.Muted(unless(!p.gateway.First, " first")))
+	case p.inside != nil:
+		return widget.Concat(widget.Muted("interface "), nameCell(p.inside.NetworkName))
+	case p.nat != nil:
+		return fact(p.nat.What, p.nat.Outside)
 	case p.route == nil:
 		return widget.Muted(indent + "no route")
 	case p.route.Default():
@@ -126,6 +151,10 @@ func pathAddress(p path) widget.Line {
 	switch {
 	case p.isGateway():
 		return widget.Plain(joined(p.gateway.Addresses, " "))
+	case p.inside != nil:
+		return widget.Plain(report.Words(p.inside.Addresses))
+	case p.nat != nil:
+		return fact("for", p.nat.Inside)
 	case p.route == nil:
 		return fact("peer", p.session.Peer.String())
 	case !p.route.NextHop.IsValid():
@@ -138,6 +167,10 @@ func (s *routerScreen) pathState(p path) widget.Line {
 	switch {
 	case p.isGateway():
 		return healthCell(p.gateway.Health)
+	case p.nat != nil && p.nat.Object.ID != "":
+		return healthCell(p.nat.Health)
+	case p.nat != nil || p.inside != nil:
+		return nil
 	case p.session != nil:
 		return widget.Concat(sessionLooks[p.session.State].say("BFD "+p.session.State.String()+" "), s.state.timeInState(p.session))
 	case p.route.Raw == nil && s.router.Raw != nil:
@@ -192,12 +225,13 @@ func (s *routerScreen) page() page {
 	switch selected, ok := s.Selected(); {
 	case selected.session != nil:
 		p.detail = s.state.explainSession(selected.session)
+	case selected.nat != nil:
+		nat := selected.nat
+		p.detail = lines(facts(widget.Inf(themes.Heading, "%s %s for %s", nat.What, nat.Outside, nat.Inside), s.pathState(selected), widget.Plain(nat.Note)))
 	case ok && selected.gateway != nil:
 		p.detail = explainGateway(selected.gateway)
 	}
-	p.vital, p.picture = min(len(p.detail), 2), func() report.Path { return report.RouterPicture(s.state.Cloud, r) }
-	networks := each(r.Interfaces, func(i cloud.Interface) string { return i.NetworkName.String() + " " + joined(i.Addresses, " ") })
-	p.detail = append(p.detail, lines(fact("tenant networks", text.List(networks)))...)
+	p.vital, p.picture = min(len(p.detail), 2), s.state.pictureOf(r.Ref())
 	if troubles := s.state.troubles(&r.Standing); len(troubles) > 0 {
 		p.detail = slices.Concat(p.detail, []widget.Line{nil, widget.In(themes.Heading, "Findings on this router")}, troubles)
 	}
@@ -234,7 +268,16 @@ func (s *routerScreen) actions() []Action {
 		}
 	}
 	state, router, gateway, session := s.state, routerSubject(s.router), gatewaySubject(gateways...), sessionSubject(sessions...)
+	selected, _ := s.Selected()
+	traced, leads := s.router.Ref(), cloud.Ref{}
+	switch {
+	case selected.nat != nil:
+		traced, leads = cmp.Or(selected.nat.Object, traced), selected.nat.Behind
+	case selected.inside != nil:
+		leads = selected.ref()
+	}
 	return append([]Action{
+		state.trace(traced), state.visit(leads), state.showPicture(s.router.Ref()),
 		state.editMenu(gateway, session, router),
 		state.edit(keyAddGateway, plan.GatewayAdd, router),
 		state.repairRouters([]*cloud.Router{s.router}),
@@ -246,6 +289,9 @@ func (s *routerScreen) actions() []Action {
 }
 
 func (s *routerScreen) values(p path) []value {
+	if p.nat != nil {
+		return append([]value{{"id", cmp.Or(p.nat.Object.ID, s.id).String()}, {"outside", p.nat.Outside}, {"inside", p.nat.Inside}}, routerValues(s.router)...)
+	}
 	if p.gateway == nil {
 		return routerValues(s.router)
 	}

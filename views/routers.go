@@ -37,6 +37,9 @@ func newRouters(state *State) *routers {
 				rest = append(rest, address.String(), address.Masked().String())
 			}
 		}
+		for _, ip := range r.FloatingIPs {
+			rest = append(rest, ip.Address.String())
+		}
 		return widget.Words{Name: string(r.Name), Project: projectWords(&r.Standing), Rest: strings.Join(rest, " ")}
 	}
 	s.Columns = []widget.Column[router]{
@@ -139,6 +142,7 @@ func (s *routers) actions() []Action {
 	subject := routerSubject(chosen...)
 	return append([]Action{
 		s.onSelected(keyOpen, func(r *cloud.Router) Intent { return Visit{r.Ref()} }),
+		s.state.trace(selectedRef(&s.table)), s.state.showPicture(selectedRef(&s.table)),
 		s.state.editMenu(subject),
 		s.state.edit(keyAddGateway, plan.GatewayAdd, subject),
 		s.state.repairRouters(chosen),

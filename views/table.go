@@ -50,10 +50,14 @@ func (t *table[Row]) arrangeActions() []Action {
 		}}
 	}
 	const fixedOrder = "this list has one order"
-	_, selected := t.Selected()
+	_, markable := t.Selected()
+	unmarkable := nothingSelected
+	if t.Lines != nil {
+		markable, unmarkable = false, "these lines are not edited together"
+	}
 	return []Action{
-		do(keyMark, selected, nothingSelected, t.ToggleMark),
-		do(keyMarkAll, selected, nothingSelected, t.MarkAll),
+		do(keyMark, markable, unmarkable, t.ToggleMark),
+		do(keyMarkAll, markable, unmarkable, t.MarkAll),
 		do(keyFaults, t.CanShowFaults(), "this list has no faults to pick out", t.ToggleFaults),
 		do(keySort, t.CanSort(), fixedOrder, t.SortNext),
 		do(keyReverse, t.CanSort(), fixedOrder, t.Reverse),

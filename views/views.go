@@ -25,8 +25,13 @@ type State struct {
 	Clock       Clock
 	// Weaknesses is nil until they have been looked for.
 	Weaknesses *Weaknesses
-	// height is that of the screen in the last frame.
+	// NamesProblem says why the ports' names could not be read.
+	NamesProblem string
+
+	// tab, height and wide describe the last frame. A wide one has a side pane.
+	tab    Tab
 	height int
+	wide   bool
 }
 
 // Journal is this cloud's records, newest first, with the running ones.

@@ -44,6 +44,7 @@ func (e *Engine) Check(snapshot *cloud.Snapshot, now time.Time) *Report {
 	if changed || (!e.report.RecheckAt.IsZero() && !now.Before(e.report.RecheckAt)) {
 		e.report = compile(e.ordered, e.verdicts[subject{}], now)
 		e.report.NotRun = e.notRun
+		nameFindings(snapshot, e.report.Findings)
 	}
 	return e.report
 }

@@ -84,7 +84,7 @@ func (j *judge) difference(rule *Rule, owner cloud.Ref, d cloud.Difference, serv
 		// The token sees the owner, and so all that is under it.
 		s.needs &^= everyProject
 	}
-	return s.because("%s %s of %s %s", d.Object.Kind, d.Object.ID, owner.Kind, owner.ID)
+	return s.because("%s has the id %s", d.Object.Name, d.Object.ID)
 }
 
 func onBalancer(edit plan.Name, b *cloud.Balancer) plan.Request {

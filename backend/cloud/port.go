@@ -220,6 +220,30 @@ func (s *Snapshot) PortsWithPrefix(word string) []*Port {
 	return s.portsWhere(func(rows portRows) bool { return word != "" && strings.HasPrefix(rows.raw.Name, word) })
 }
 
+// PortsCalled lists the ports whose id and name, or whose server's id, pass a test.
+func (s *Snapshot) PortsCalled(matches func(api.ID, text.Name) bool) []*Port {
+	return s.portsWhere(func(rows portRows) bool {
+		notes := rows.notes()
+		return matches(api.ID(rows.raw.Name), text.Name(notes.Name)) || (notes.Device != "" && matches(api.ID(notes.Device), ""))
+	})
+}
+
+// PortsOn lists a network's ports by address.
+func (s *Snapshot) PortsOn(network *Network) []*Port {
+	var ports []*Port
+	for _, id := range network.Raw.Ports {
+		if raw := s.topology.ports.get(id).raw; raw != nil {
+			if port := s.Port(api.ID(raw.Name)); port != nil {
+				ports = append(ports, port)
+			}
+		}
+	}
+	slices.SortFunc(ports, func(a, b *Port) int {
+		return cmp.Or(slices.CompareFunc(a.Addresses, b.Addresses, netip.Addr.Compare), cmp.Compare(a.ID, b.ID))
+	})
+	return ports
+}
+
 // RoutersOn lists the routers that have an interface on a network. Those with a gateway on it are left out.
 func (s *Snapshot) RoutersOn(id api.ID) []*Router {
 	var routers []*Router

@@ -59,7 +59,7 @@ func TestAnAddressLeadsToAllThatUsesIt(t *testing.T) {
 		"10.0.3.5":   nil,
 	} {
 		port := onlyPort(t, s.PortsAt(netip.MustParseAddr(address)))
-		if got := roles(s.UsesOf(port)); !slices.Equal(got, want) {
+		if got := roles(s.UsesOf(port)[port.ID]); !slices.Equal(got, want) {
 			t.Errorf("the port at %s is used as %v, want %v", address, got, want)
 		}
 	}

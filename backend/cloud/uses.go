@@ -35,33 +35,64 @@ type Use struct {
 	Port api.ID
 }
 
-// UsesOf lists all that relies on a port. It walks every load balancer and router.
-func (s *Snapshot) UsesOf(port *Port) []Use {
-	held := func(network api.ID, address netip.Addr) bool {
-		return network == port.Network.ID && (slices.Contains(port.Addresses, address) ||
-			slices.Contains(port.Pairs, netip.PrefixFrom(address, address.BitLen())))
+// spot is an address on a network.
+type spot struct {
+	network api.ID
+	address netip.Addr
+}
+
+// UsesOf lists all that relies on each of the ports. It walks every load balancer and router, once.
+func (s *Snapshot) UsesOf(ports ...*Port) map[api.ID][]Use {
+	holders := map[spot][]api.ID{}
+	for _, port := range ports {
+		addresses := slices.Clone(port.Addresses)
+		for _, pair := range port.Pairs {
+			if pair.IsSingleIP() {
+				addresses = append(addresses, pair.Addr())
+			}
+		}
+		for _, address := range addresses {
+			if at := (spot{port.Network.ID, address}); !slices.Contains(holders[at], port.ID) {
+				holders[at] = append(holders[at], port.ID)
+			}
+		}
 	}
-	return s.uses(held)
+	u, uses := s.uses(func(at spot) bool { return holders[at] != nil }), map[api.ID][]Use{}
+	for i, use := range u.found {
+		for _, id := range holders[u.spots[i]] {
+			uses[id] = append(uses[id], use)
+		}
+	}
+	return uses
 }
 
 // UsesAt lists all that relies on an address, on any network, whether or not a port has it.
 func (s *Snapshot) UsesAt(address netip.Addr) []Use {
-	return s.uses(func(_ api.ID, other netip.Addr) bool { return other == address })
+	return s.uses(func(at spot) bool { return at.address == address }).found
 }
 
 // usage collects the uses of the addresses that it wants.
 type usage struct {
-	wants func(network api.ID, address netip.Addr) bool
-	found []Use
+	wanted func(spot) bool
+	found  []Use
+	// spots holds the address of each use, and last the one that was last asked about.
+	spots []spot
+	last  spot
+}
+
+func (u *usage) wants(network api.ID, address netip.Addr) bool {
+	u.last = spot{network, address}
+	return u.wanted(u.last)
 }
 
 func (u *usage) add(role Role, object, owner Ref, health Health, format string, arguments ...any) *Use {
 	u.found = append(u.found, Use{Role: role, Object: object, Owner: owner, Health: health, Text: text.Clean(fmt.Sprintf(format, arguments...))})
+	u.spots = append(u.spots, u.last)
 	return &u.found[len(u.found)-1]
 }
 
-func (s *Snapshot) uses(wants func(api.ID, netip.Addr) bool) []Use {
-	u := usage{wants: wants}
+func (s *Snapshot) uses(wanted func(spot) bool) *usage {
+	u := &usage{wanted: wanted}
 	for _, lb := range s.Balancers {
 		u.balancer(lb)
 	}
@@ -71,7 +102,7 @@ func (s *Snapshot) uses(wants func(api.ID, netip.Addr) bool) []Use {
 			u.translations(s, router)
 		}
 	}
-	return u.found
+	return u
 }
 
 func (u *usage) balancer(lb *Balancer) {
@@ -115,16 +146,9 @@ func (u *usage) translations(s *Snapshot, router *Router) {
 			u.add(AsFloatingIP, ip.Ref, self, s.FloatingIPHealth(ip), "floating IP %s to %s on router %s", ip.Address, ip.Fixed, router.Name).Port = ip.Port
 		}
 	}
-	for _, id := range router.Forwardings {
-		lb := s.Balancer(id)
-		if lb == nil {
-			continue
-		}
-		for backend := range lb.backends() {
-			from, to := backend.Frontend.VIP, backend.Address
-			if u.wants(router.networkOf(from.Addr()), from.Addr()) || u.wants(router.networkOf(to.Addr()), to.Addr()) {
-				u.add(AsForwarding, lb.Ref(), lb.Ref(), lb.Health, "port forwarding %s to %s on router %s", from, to, router.Name)
-			}
+	for f := range s.Forwardings(router) {
+		if from, to := f.Outside.Addr(), f.Inside.Addr(); u.wants(router.networkOf(from), from) || u.wants(router.networkOf(to), to) {
+			u.add(AsForwarding, f.Balancer.Ref(), f.Balancer.Ref(), f.Balancer.Health, "port forwarding %s to %s on router %s", f.Outside, f.Inside, router.Name)
 		}
 	}
 }

@@ -8,14 +8,13 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"time"
 
 	"github.com/charmbracelet/x/vt"
 
 	"ovnsight/test/terminal"
 )
 
-const columns, rows = 100, 22
+const columns, rows = 110, 28
 
 // script stands in for a test, so that the tests' terminal can be used.
 type script struct{ cleanups []func() }
@@ -44,16 +43,14 @@ func main() {
 	var image picture
 	capture := func() { term.Inspect(func(screen *vt.Emulator) { image.add(screen) }) }
 
-	term.Await("has no port mapping")
-	term.Type(":10.0.0.100:443\r")
-	term.Await("although Octavia says ONLINE", "Press r to restore it.", "a add member")
+	term.Await("has no port mapping", "checkout", "went from up to down")
+	term.AwaitGone("working them out")
 	capture()
 
-	term.Keys("3")
-	term.Patience = 2 * time.Minute // the demo's uplink needs a while to make some history
-	term.Await("✖ 1 down")
-	term.Keys("g")
-	term.Await("so OVN has withdrawn", "5 flaps since")
+	term.Type(":checkout3\r")
+	term.Await("› checkout")
+	term.Keys("w")
+	term.Await("dropped at checkout3")
 	capture()
 
 	run.end()

@@ -52,11 +52,7 @@ func (p *picture) run(x, y int, cells []string, style uv.Style) {
 			x, y, len(cells)*cellWidth, cellHeight, hex(style.Bg))
 	}
 	fill := cmp.Or(hex(style.Fg), ink)
-	if cells[0] == "─" {
-		length := strings.Count(strings.Join(cells, ""), "─") * cellWidth
-		fmt.Fprintf(&p.body, `<rect x="%d" y="%d" width="%d" height="1" fill="%s"/>`+"\n", x, y+cellHeight/2, length, fill)
-		return
-	}
+	cells = p.rails(x, y, cells, fill)
 	weight := ""
 	if style.Attrs&uv.AttrBold != 0 {
 		weight = ` font-weight="bold"`
@@ -71,6 +67,26 @@ func (p *picture) run(x, y int, cells []string, style uv.Style) {
 	}
 }
 
+// rails draws the box-drawing characters as lines, which a font would leave gaps in, and returns the other cells.
+func (p *picture) rails(x, y int, cells []string, stroke string) []string {
+	const w, h = cellWidth, cellHeight
+	shapes := map[string]string{
+		"─": fmt.Sprintf("m0 %dh%d", h/2, w), "│": fmt.Sprintf("m%d 0v%d", w/2, h), "├": fmt.Sprintf("m%d 0v%dm0 %dh%d", w/2, h, h/2-h, w-w/2),
+		"╰": fmt.Sprintf("m%d 0v%dh%d", w/2, h/2, w-w/2), "╭": fmt.Sprintf("m%d %dv%dh%d", w/2, h, h/2-h, w-w/2),
+	}
+	var path strings.Builder
+	for i, cell := range cells {
+		if shape, ok := shapes[cell]; ok {
+			fmt.Fprintf(&path, "M%d %d%s", x+i*w, y, shape)
+			cells[i] = " "
+		}
+	}
+	if path.Len() > 0 {
+		fmt.Fprintf(&p.body, `<path d="%s" fill="none" stroke="%s" shape-rendering="crispEdges"/>`+"\n", &path, stroke)
+	}
+	return cells
+}
+
 func hex(c color.Color) string {
 	if c == nil {
 		return ""
@@ -82,7 +98,7 @@ func hex(c color.Color) string {
 func (p *picture) svg() []byte {
 	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" height="%[2]d" viewBox="0 0 %[1]d %[2]d"
  font-family="'DejaVu Sans Mono', Menlo, Consolas, monospace" font-size="15">
-<title>ovnsight: a member that has lost its mapping, and a BFD session that is down</title>
+<title>ovnsight: the overview, and a trace that one member's security group drops</title>
 %[3]s</svg>
 `, width, p.height, &p.body)
 }

@@ -95,21 +95,6 @@ func Probe(m *cloud.Member) Line {
 	return Line{string(m.Probe), tone}
 }
 
-// MemberHealth weighs a member's traffic against what is asked of it.
-func MemberHealth(m *cloud.Member) cloud.Health {
-	switch {
-	case m.Traffic == cloud.Unsure:
-		return cloud.Unknown
-	case m.Traffic == cloud.Yes && m.Wanted:
-		return cloud.Good
-	case m.Traffic == cloud.Yes:
-		return cloud.Degraded
-	case m.Wanted:
-		return cloud.Down
-	}
-	return cloud.Idle
-}
-
 // Mapping is the state of a member's mapping, with its reference count. It is empty where the member has no use for one.
 func Mapping(m *cloud.Member) Line {
 	mapping := m.Mapping
@@ -176,7 +161,7 @@ func BalancerPicture(b *cloud.Balancer) Path {
 		if l.Pool != nil {
 			hop.Note = "pool " + l.Pool.Name.String()
 			for _, m := range l.Pool.Members {
-				member := Hop{Health: MemberHealth(m), Text: m.Label(), Object: m.Ref}
+				member := Hop{Health: m.Health(), Text: m.Label(), Object: m.Ref}
 				if m.Traffic != cloud.Unsure {
 					member.Note = m.Explain().Cause
 				} else if OnlyOctavia(b) && m.Asked != nil {

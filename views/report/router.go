@@ -68,11 +68,16 @@ func RouterPicture(s *cloud.Snapshot, r *cloud.Router) Path {
 	}
 	router := Hop{Health: r.Health, Text: "router " + r.Name.String(), Note: strings.Join(flags, " "), Object: r.Ref()}
 	for _, i := range r.Interfaces {
-		network := Hop{Health: cloud.Idle, Text: "network " + i.NetworkName.String(), Note: prefixes(i.Addresses)}
+		network := Hop{Health: cloud.Idle, Text: "network " + i.NetworkName.String(), Note: Words(i.Addresses), Object: NetworkOf(i)}
 		for _, id := range r.Balancers {
 			b := s.Balancer(id)
 			if b != nil && slices.ContainsFunc(i.Addresses, func(subnet netip.Prefix) bool { return subnet.Contains(b.VIP()) }) {
 				network.Feeders = append(network.Feeders, Path{balancerHop(b)})
+			}
+		}
+		for _, ip := range r.FloatingIPs {
+			if ip.Balancer == "" && slices.ContainsFunc(i.Addresses, func(subnet netip.Prefix) bool { return subnet.Contains(ip.Fixed) }) {
+				network.Feeders = append(network.Feeders, Path{{Health: ip.Health, Text: ip.Fixed.String(), Note: "floating IP " + ip.Address.String(), Object: ip.Ref}})
 			}
 		}
 		router.Feeders = append(router.Feeders, Path{network})
@@ -81,6 +86,11 @@ func RouterPicture(s *cloud.Snapshot, r *cloud.Router) Path {
 		router.Branches = append(router.Branches, Path{gatewayHop(r, g)})
 	}
 	return Path{router}
+}
+
+// NetworkOf names the network of a router's interface.
+func NetworkOf(i cloud.Interface) cloud.Ref {
+	return cloud.Ref{Kind: cloud.KindNetwork, ID: i.Network, Name: i.NetworkName}
 }
 
 func gatewayHop(r *cloud.Router, g *cloud.Gateway) Hop {
@@ -124,12 +134,4 @@ func hosting(g *cloud.Gateway) string {
 		return "on " + g.Active.String() + " alone"
 	}
 	return fmt.Sprintf("on %s, then %s", g.Active, text.List(standbys))
-}
-
-func prefixes(list []netip.Prefix) string {
-	words := make([]string, len(list))
-	for i, prefix := range list {
-		words[i] = prefix.String()
-	}
-	return strings.Join(words, " ")
 }

@@ -1,0 +1,50 @@
+package views
+
+import "ovnsight/backend/cloud"
+
+// Chore is work that a screen needs, and that is too slow for a frame.
+type Chore struct {
+	// Run is called off the update loop, and what it returns on it.
+	Run func() (finish func())
+	// Rest is how many times as long as Run took must pass before Rested is called, and another chore may come.
+	Rest   int
+	Rested func()
+}
+
+// chores hands out a screen's chores: one for each snapshot, and one at a time.
+type chores struct {
+	of   *cloud.Snapshot
+	busy bool
+}
+
+func (c *chores) next(snapshot *cloud.Snapshot, rest int, run func() func()) *Chore {
+	if c.busy || c.of == snapshot {
+		return nil
+	}
+	c.of, c.busy = snapshot, true
+	return &Chore{Run: run, Rest: rest, Rested: func() { c.busy = false }}
+}
+
+// Chore returns the work that the screen needs done now, or nil.
+func (b *Browser) Chore() *Chore {
+	if busy, ok := b.trail[len(b.trail)-1].(interface{ chore() *Chore }); ok {
+		return busy.chore()
+	}
+	snapshot := b.state.Cloud
+	if (b.tab != OverviewTab && b.tab != ChassisTab) || Loading(snapshot.Sources) {
+		return nil
+	}
+	return b.survey.next(snapshot, 30, func() func() {
+		found := FindWeaknesses(snapshot)
+		return func() { b.state.Weaknesses = found }
+	})
+}
+
+// WantsNames reports whether the screen shows ports, whose names are not loaded until something asks for them.
+func (b *Browser) WantsNames() bool {
+	switch b.trail[len(b.trail)-1].(type) {
+	case *sheetScreen, *traceScreen:
+		return true
+	}
+	return false
+}

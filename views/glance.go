@@ -1,0 +1,43 @@
+package views
+
+import (
+	"ovnsight/backend/check"
+	"ovnsight/backend/cloud"
+	"ovnsight/themes"
+	"ovnsight/views/widget"
+)
+
+// glance is a line of the overview, or of a port's or a network's facts.
+type glance struct {
+	// topic stands before the first line of each section.
+	id, topic string
+	text      widget.Line
+	// It leads to its object if that has a screen, and else where leads says.
+	object  cloud.Ref
+	leads   Intent
+	finding *check.Finding
+	detail  []widget.Line
+	// spaced is whether a blank line follows.
+	spaced bool
+}
+
+func listGlances(list *table[*glance], state *State) {
+	list.state = state
+	list.ID = func(g *glance) string { return g.id }
+	list.Describe = func(g *glance) widget.Words { return widget.Words{Rest: g.topic + " " + g.text.String()} }
+	list.Lines = (*glance).lines
+}
+
+func (g *glance) lines(width int) []widget.Line {
+	const topicWidth, glyphWidth = 16, 2
+	topic, text := widget.In(themes.Heading, g.topic), widget.Wrap([]widget.Line{g.text}, width-topicWidth-glyphWidth)
+	out := []widget.Line{widget.Concat(topic.Fit(topicWidth), text[0])}
+	if topic.Width() >= topicWidth {
+		out = []widget.Line{topic, widget.Concat(widget.Spaces(topicWidth), text[0])}
+	}
+	out = append(out, widget.Indent(text[1:], topicWidth+glyphWidth)...)
+	if g.spaced {
+		out = append(out, nil)
+	}
+	return out
+}

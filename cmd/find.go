@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"ovnsight/backend"
+	"ovnsight/backend/check"
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/find"
 	"ovnsight/backend/text"
@@ -75,6 +77,7 @@ func (a *app) find(ctx context.Context, word string) (*cloud.Snapshot, *find.Fou
 	if err != nil {
 		return nil, nil, err
 	}
+	snapshot = check.Weigh(snapshot, time.Now())
 	found, err := find.Word(snapshot, word)
 	if snapshot.Sources.API.State != row.Live || blind {
 		return snapshot, found, withoutPorts(err, blind)
@@ -87,7 +90,7 @@ func (a *app) find(ctx context.Context, word string) (*cloud.Snapshot, *find.Fou
 			a.remark("the load balancers' names are missing: %v", err)
 		}
 	}
-	snapshot = b.Snapshot()
+	snapshot = check.Weigh(b.Snapshot(), time.Now())
 	found, err = find.Word(snapshot, word)
 	return snapshot, found, err
 }

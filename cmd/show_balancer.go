@@ -29,7 +29,7 @@ func balancerSections(lb *cloud.Balancer, clients []cloud.Clients) []string {
 }
 
 func clientCells(c cloud.Clients) []any {
-	return []any{fmt.Sprintf("%s/%s", c.Address(), strings.ToLower(string(c.Listener.Protocol))), c}
+	return []any{report.Service(c), c}
 }
 
 // forwardings lists the keys of rows that have no pools.

@@ -19,6 +19,9 @@ type balancerScreen struct {
 	// balancer is the last that was seen of it.
 	balancer *cloud.Balancer
 	deleted  bool
+	// clients is who can reach it, as of its last chore.
+	clients []cloud.Clients
+	chores
 }
 
 // part is a row: a member, or else a listener with its pool, of which either may be missing.
@@ -121,6 +124,31 @@ func (s *balancerScreen) refresh() {
 	}
 }
 
+func (s *balancerScreen) chore() *Chore {
+	snapshot, balancer := s.state.Cloud, s.state.Cloud.Balancer(s.id)
+	if balancer == nil {
+		return nil
+	}
+	return s.next(snapshot, 10, func() func() {
+		clients := snapshot.ClientsOf(balancer)
+		return func() { s.clients = clients }
+	})
+}
+
+// audience says who can reach a listener, at each of its addresses. The listener may be nil.
+func (s *balancerScreen) audience(listener *cloud.Listener) (out []widget.Line) {
+	for _, c := range s.clients {
+		if listener != nil && c.Listener.ID == listener.ID {
+			look := [...]look{cloud.Unsure: lookUnknown, cloud.Yes: lookGood, cloud.No: lookBad}[c.Reachable()]
+			if len(c.Sometimes.Ranges()) > 0 {
+				look = lookWarning
+			}
+			out = append(out, widget.Concat(look.say(""), widget.Muted(report.Service(c)+" can be reached by "), widget.Plain(c.String())))
+		}
+	}
+	return out
+}
+
 func partsOf(b *cloud.Balancer) []part {
 	var parts []part
 	add := func(listener *cloud.Listener, pool *cloud.Pool) {
@@ -166,6 +194,7 @@ func (s *balancerScreen) page() page {
 	if selected, ok := s.Selected(); ok && b.Origin == cloud.OVNProvider {
 		p.detail = s.explain(selected)
 		p.vital = min(len(p.detail), 3)
+		p.detail = append(p.detail, s.audience(selected.listener)...)
 	}
 	if troubles := s.state.troubles(&b.Standing); len(troubles) > 0 {
 		p.detail = slices.Concat(p.detail, []widget.Line{nil, widget.In(themes.Heading, "Findings on this load balancer")}, troubles)

@@ -38,6 +38,11 @@ func ListenerPort(l *cloud.Listener) string {
 	return fmt.Sprintf("%d/%s", l.Port, strings.ToLower(string(l.Protocol)))
 }
 
+// Service is the address, port and protocol that some clients connect to.
+func Service(c cloud.Clients) string {
+	return fmt.Sprintf("%s/%s", c.Address(), strings.ToLower(string(c.Listener.Protocol)))
+}
+
 // ListenerName heads a listener's members. It takes nil, for a pool that has none.
 func ListenerName(l *cloud.Listener) string {
 	if l == nil {

@@ -18,7 +18,7 @@ import (
 // is derived as it would be from a real recording.
 func (d *Demo) inventPast() (*history.Archive, error) {
 	scope := Everything
-	scope.Parts |= row.PartNames
+	scope.Parts = history.Parts
 	ctx, tape := context.Background(), history.NewTape(scope.Parts)
 	b, err := Open(ctx, Options{Demo: true, Shared: d, Scope: scope, Tape: tape})
 	if err != nil {

@@ -77,7 +77,7 @@ func (a *app) runGuard(ctx context.Context, flags guardFlags) (err error) {
 			return err
 		}
 		defer options.Recorder.Close()
-		a.tape = history.NewTape(options.Scope().Parts)
+		a.tape = history.NewTape(history.Parts)
 		options.Tape = a.tape
 	}
 

@@ -30,7 +30,7 @@ func (a *app) snapshot(ctx context.Context, file string) error {
 		return err
 	}
 	scope := backend.Everything
-	scope.Parts |= row.PartNames
+	scope.Parts = history.Parts
 	a.tape = history.NewTape(scope.Parts)
 	b, _, err := a.loadWhole(ctx, scope)
 	if err != nil {

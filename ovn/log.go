@@ -44,3 +44,14 @@ func Merge(into, from *row.Changes) {
 		t.merge(into, from)
 	}
 }
+
+// Only returns the changes of some parts, and whether there are any.
+func Only(changes *row.Changes, parts row.Part) (chosen row.Changes, some bool) {
+	for _, t := range everyTable() {
+		if parts.Has(t.spec().part) {
+			t.merge(&chosen, changes)
+			some = some || t.overlaps(changes, changes)
+		}
+	}
+	return chosen, some
+}

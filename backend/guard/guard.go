@@ -43,15 +43,17 @@ type Options struct {
 
 // Scope is what a Backend has to load for a guard with these options.
 func (o Options) Scope() backend.Scope {
-	if o.Recorder != nil {
-		scope := backend.Everything
-		scope.Parts, scope.Follow = scope.Parts|row.PartNames, true
-		return scope
-	}
+	scope := backend.Scope{Parts: Parts}
 	if o.Metrics != nil {
-		return backend.Scope{Parts: row.PartsNorth | row.PartsSouth}
+		scope.Parts = row.PartsNorth | row.PartsSouth
 	}
-	return backend.Scope{Parts: Parts}
+	if o.Recorder != nil {
+		if o.Settings.Cloud != nil { // the model tells whose records to read again
+			scope = backend.Everything
+		}
+		scope.Tapped, scope.Follow = history.Parts&^scope.Parts, true
+	}
+	return scope
 }
 
 // Check refuses settings under which a guard would run and protect nothing.

@@ -15,7 +15,8 @@ func (g *guard) record(ctx context.Context) {
 	g.metrics.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "ovnsight_recording", Help: "1 while the history is being written. There is no series without --record.",
 	}, func() float64 { return float64(recording.Load()) }))
-	if _, _ = g.cloud.Load(ctx); ctx.Err() != nil { // a source's failure is recorded as such
+	_, _ = g.cloud.Load(ctx) // a source's failure is recorded as such
+	if g.Tape.Await(ctx); ctx.Err() != nil {
 		return
 	}
 	g.Recorder.Run(ctx, g.Tape, g.cloud, func(err error) {

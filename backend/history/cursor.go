@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"ovnsight/backend/timeline"
-	"ovnsight/ovn/row"
 )
 
 // Cursor opens one moment after another. A step forwards costs only the changes between, and one backwards nothing
@@ -31,7 +30,7 @@ func (c *Cursor) Moment(ctx context.Context, archive *Archive, times []time.Time
 	}
 	if c.player == nil || !c.player.reaches(goal) {
 		c.drop()
-		player, err := archive.Play(ctx, Options{Parts: row.PartsNorth | row.PartsSouth | row.PartNames, From: goal})
+		player, err := archive.Play(ctx, Options{Parts: Parts, From: goal})
 		if err != nil {
 			return nil, err
 		}

@@ -25,6 +25,9 @@ import (
 // Version is the format of recordings and snapshots that this release writes, and the newest that it reads.
 const Version = 1
 
+// Parts is all that is recorded.
+const Parts = row.PartsNorth | row.PartsSouth | row.PartNames
+
 const (
 	manifestFile = "ovnsight.json"
 	markFile     = "until.json"

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"context"
 	"net/url"
 	"slices"
 	"sync"
@@ -20,6 +21,7 @@ type Tape struct {
 	mu      sync.Mutex
 	queue   []queued
 	written []ownWrite
+	loading [sources]bool
 	// overflowed is whether the queue has been squeezed.
 	overflowed bool
 
@@ -65,10 +67,30 @@ func (t *Tape) add(q queued) {
 	if len(t.queue) >= longestQueue {
 		t.squeeze()
 	}
-	if t.queue = append(t.queue, q); len(t.queue) == 1 {
+	was := t.loading
+	t.loading[q.database] = q.Link.State == row.Connecting || q.Link.State == row.Live && !t.whole(&q)
+	if t.queue = append(t.queue, q); len(t.queue) == 1 || was != t.loading {
 		select {
 		case t.filled <- struct{}{}:
 		default:
+		}
+	}
+}
+
+func (t *Tape) whole(q *queued) bool { return q.Link.Loaded.Has(t.parts & databaseParts[q.database]) }
+
+// Await returns once each database has loaded or failed, or ctx ends.
+func (t *Tape) Await(ctx context.Context) {
+	for ctx.Err() == nil {
+		t.mu.Lock()
+		loading := t.loading[north] || t.loading[south]
+		t.mu.Unlock()
+		if !loading {
+			return
+		}
+		select {
+		case <-t.filled:
+		case <-ctx.Done():
 		}
 	}
 }
@@ -124,7 +146,7 @@ func (t *Tape) drain(to *chunk) (complete bool) {
 			comment, written = written[at].comment, slices.Delete(written, at, at+1)
 		}
 		to[q.database] = t.writers[q.database].Append(to[q.database], &q.Changes, q.at, comment)
-		next := link{Link: q.Link, Whole: q.Link.Loaded.Has(t.parts & databaseParts[q.database])}
+		next := link{Link: q.Link, Whole: t.whole(q)}
 		if next.Loaded, next.RTT, next.AsOf = 0, 0, (time.Time{}); next != t.links[q.database] {
 			t.links[q.database] = next
 			to[sources] = appendLine(to[sources], note{At: q.at.Truncate(time.Millisecond), NB: &t.links[north], SB: &t.links[south]})

@@ -36,6 +36,8 @@ type Config struct {
 // Scope is what to load.
 type Scope struct {
 	Parts row.Part
+	// Tapped is the parts to load for the Tap alone, at no cost to the model.
+	Tapped row.Part
 	// Balancers and Routers are whether to list them from the API. Login is whether to log in without listing either.
 	Balancers, Routers, Login bool
 	// Agents is whether to ask Neutron about the chassis if there are credentials, although nothing else needs them.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"ovnsight/backend/api"
+	"ovnsight/backend/cloud"
 	"ovnsight/backend/config"
 	"ovnsight/ovn"
 	"ovnsight/ovn/row"
@@ -17,6 +18,7 @@ var ErrReadOnly = errors.New("ovnsight is read-only")
 // database returns nil for a database that is not configured, or of which the scope needs nothing.
 func (c *Cloud) database(database ovn.Database, settings config.Database, parts row.Part) (*ovn.Source, error) {
 	scope := c.config.Scope
+	scope.Parts |= scope.Tapped
 	if settings.Source == "" || scope.Parts&parts == 0 {
 		return nil, nil
 	}
@@ -30,9 +32,20 @@ func (c *Cloud) watch(source *ovn.Source, apply func(Tap, row.Update, time.Time)
 		return
 	}
 	logLink := c.linkLogger()
+	var last row.Link
 	deliver := func(update row.Update) {
 		defer logLink(update.Link)
 		now := time.Now()
+		if scope := c.config.Scope; scope.Tapped != 0 {
+			apply(c.config.Tap, update, now)
+			update.Link.Loaded &= scope.Parts
+			var news bool
+			if update.Changes, news = ovn.Only(&update.Changes, scope.Parts); news || update.Link != last {
+				c.feed(func(b *cloud.Builder) { apply(b, update, now) })
+			}
+			last = update.Link
+			return
+		}
 		c.update(func() { c.tell(apply, update, now) })
 	}
 	deliver(row.Update{Link: row.Link{State: row.Connecting, Since: time.Now()}})

@@ -130,3 +130,18 @@ type Past struct {
 	// Identity tells the cloud's northbound database from another's.
 	Identity string
 }
+
+// Stops lists the times of the changes. A cause and what follows from it at once are one, at its end.
+func Stops(events []Event) []time.Time {
+	const together = 400 * time.Millisecond
+	var times []time.Time
+	var first time.Time
+	for _, event := range events {
+		if len(times) > 0 && event.At.Sub(first) < together {
+			times[len(times)-1] = event.At
+		} else {
+			times, first = append(times, event.At), event.At
+		}
+	}
+	return times
+}

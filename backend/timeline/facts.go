@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -20,6 +21,8 @@ type fact struct {
 	// why explains the value, or for a mapping, is how the model notes its removal. bad is whether it is a fault.
 	why string
 	bad bool
+	// address is that of a mapping.
+	address netip.Addr
 }
 
 // subject is an object that has events.
@@ -34,6 +37,8 @@ type subject struct {
 type share struct {
 	key, name    string
 	serving, all int
+	// addresses are those of a listener's members.
+	addresses []netip.Addr
 }
 
 // The keys of the facts that every subject may have, and the values of a mapping.
@@ -115,7 +120,7 @@ func balancerSubject(b *cloud.Balancer) subject {
 		if listener.Row != nil {
 			name := fmt.Sprintf("%s %d", listener.Protocol, listener.Port)
 			s.facts[string(listener.ID)] = fact{kind: KindObject, noun: "listener " + name, value: switched(listener.Enabled)}
-			s.shares = append(s.shares, share{string(listener.ID), servedBy(listener, name), listener.Serving, listener.Members})
+			s.shares = append(s.shares, share{string(listener.ID), servedBy(listener, name), listener.Serving, listener.Members, addressesOf(listener.Pool)})
 		}
 	}
 	for _, pool := range b.Pools {
@@ -124,7 +129,7 @@ func balancerSubject(b *cloud.Balancer) subject {
 	for _, r := range b.Rows {
 		for _, mapping := range r.Mappings {
 			key := cloud.MappingKey(mapping.Address)
-			f := fact{kind: cloud.EventMapping, noun: mapping.Address.String(), value: held, why: cloud.MappingRemoved(key)}
+			f := fact{kind: cloud.EventMapping, noun: mapping.Address.String(), address: mapping.Address, value: held, why: cloud.MappingRemoved(key)}
 			if len(mapping.Refs) > 0 {
 				f.noun = memberName(mapping.Refs[0], f.noun)
 			}
@@ -137,6 +142,15 @@ func balancerSubject(b *cloud.Balancer) subject {
 		}
 	}
 	return s
+}
+
+func addressesOf(pool *cloud.Pool) (addresses []netip.Addr) {
+	if pool != nil {
+		for _, member := range pool.Members {
+			addresses = append(addresses, member.Address.Addr())
+		}
+	}
+	return addresses
 }
 
 func memberName(member *cloud.Member, address string) string {

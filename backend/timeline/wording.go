@@ -36,6 +36,9 @@ func tell(key string, was, is fact, before, after subject) (Event, bool) {
 	default:
 		e.Text = is.noun + " went from " + was.value + " to " + is.value
 	}
+	if address := cmp.Or(is.address, was.address); address.IsValid() {
+		after.shares = slices.DeleteFunc(slices.Clone(after.shares), func(s share) bool { return !slices.Contains(s.addresses, address) })
+	}
 	if key != itself {
 		e.Effect = effect(before, after)
 	}

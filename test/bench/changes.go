@@ -92,6 +92,11 @@ func (b *bench) bfdChange() []result {
 
 // startGuard returns once the guard has repaired what the cloud had lost.
 func (b *bench) startGuard(s *served, flags ...string) (pid int) {
+	return b.startGuardUntil(s, "action=restored", s.lost(), flags...)
+}
+
+// startGuardUntil returns once the guard has logged some words so many times.
+func (b *bench) startGuardUntil(s *served, words string, times int, flags ...string) (pid int) {
 	ctx, cancel := context.WithCancel(b.ctx)
 	command := b.command(ctx, s.env(), append([]string{b.binary, "guard"}, flags...)...)
 	log := must(command.StdoutPipe())
@@ -100,12 +105,12 @@ func (b *bench) startGuard(s *served, flags ...string) (pid int) {
 	b.Cleanup(func() { cancel(); _ = command.Wait() })
 	defer time.AfterFunc(patience, cancel).Stop()
 	lines := bufio.NewScanner(log)
-	for restored := 0; restored < s.lost(); {
+	for seen := 0; seen < times; {
 		last := lines.Text()
 		if !lines.Scan() {
-			b.Fatalf("the guard ended after %d repairs: %s", restored, last)
+			b.Fatalf("the guard ended after %d lines with %s: %s", seen, words, last)
 		}
-		restored += strings.Count(lines.Text(), "action=restored")
+		seen += strings.Count(lines.Text(), words)
 	}
 	go func() { _, _ = io.Copy(io.Discard, log) }()
 	return command.Process.Pid
@@ -151,6 +156,22 @@ func replaceTenant(round int) string {
 	return strings.NewReplacer("OLD", fmt.Sprint(round-1), "NEW", fmt.Sprint(round)).Replace(operations)
 }
 
+// startChurn flaps sessions, loses mappings and replaces tenants.
+func (b *bench) startChurn(s *served) (stop func()) {
+	provider, neutron := b.connect(s.nb, northbound), b.connect(s.nb, northbound)
+	balancers := provider.records("Load_Balancer", "[]", "name")
+	stops := []func() float64{
+		b.flap(s, 200, ""),
+		b.repeat(20, func(i int) { provider.transact(loseMapping(balancers[i%len(balancers)])) }),
+		b.repeat(5, func(i int) { neutron.transact(replaceTenant(i)) }),
+	}
+	return func() {
+		for _, stop := range stops {
+			stop()
+		}
+	}
+}
+
 func (b *bench) memoryInChurn() []result {
 	const readings, most = 200, 1.1
 	s := b.cloud(b.tenants)
@@ -162,22 +183,14 @@ func (b *bench) memoryInChurn() []result {
 		resident []int64
 	}{{name: "the console", pid: c.pid}, {name: "`guard --metrics`", pid: b.startGuard(s, "--metrics", "127.0.0.1:0")}}
 
-	provider, neutron := b.connect(s.nb, northbound), b.connect(s.nb, northbound)
-	balancers := provider.records("Load_Balancer", "[]", "name")
-	stops := []func() float64{
-		b.flap(s, 200, ""),
-		b.repeat(20, func(i int) { provider.transact(loseMapping(balancers[i%len(balancers)])) }),
-		b.repeat(5, func(i int) { neutron.transact(replaceTenant(i)) }),
-	}
+	stop := b.startChurn(s)
 	for range readings {
 		b.rest(b.churn / readings)
 		for i := range programs {
 			programs[i].resident = append(programs[i].resident, resident(programs[i].pid))
 		}
 	}
-	for _, stop := range stops {
-		stop()
-	}
+	stop()
 	var results []result
 	for _, program := range programs {
 		// The first quarter is left out: the heap is still finding its size after the load.

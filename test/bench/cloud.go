@@ -21,6 +21,8 @@ const (
 type served struct {
 	tenants int
 	nb, sb  *ovsdbtest.Server
+	// generated holds the files as they were before any change.
+	generated string
 }
 
 func (s *served) env() []string {
@@ -44,7 +46,7 @@ func (b *bench) cloud(tenants int) *served {
 		ensure(os.Rename(directory+".partial", directory))
 	}
 	serve := func(file string) *ovsdbtest.Server { return ovsdbtest.Serve(b.harness, filepath.Join(directory, file)) }
-	return &served{tenants, serve("nb.db"), serve("sb.db")}
+	return &served{tenants, serve("nb.db"), serve("sb.db"), directory}
 }
 
 // writer is a connection to one database, for one goroutine.

@@ -127,11 +127,13 @@ func (b *Backend) pastNames(ctx context.Context) row.Update {
 	return archive.Names(ctx, b.Stopped())
 }
 
-// HasPast reports whether there is an archive.
-func (b *Backend) HasPast() bool { return b.past.archive != nil }
+// HasPast reports whether a loaded cloud has an archive with more than one moment in it.
+func (b *Backend) HasPast() bool {
+	return b.past.archive != nil && (b.past.kind == "" || b.past.player != nil && b.past.player.HasPast())
+}
 
 func (b *Backend) openArchive() (*history.Archive, error) {
-	if !b.HasPast() {
+	if b.past.archive == nil {
 		return nil, ErrNoPast
 	}
 	return b.past.archive()
@@ -172,7 +174,7 @@ func (b *Backend) Moment(ctx context.Context, times ...time.Time) (*timeline.Mom
 // Starts tells when the findings of a loaded cloud began, as far as its past shows.
 func (b *Backend) Starts(ctx context.Context, snapshot *cloud.Snapshot, report *check.Report) (timeline.Starts, error) {
 	switch {
-	case len(report.Findings) == 0 || !b.HasPast() || b.past.kind != "" && b.past.player == nil:
+	case len(report.Findings) == 0 || b.past.archive == nil || b.past.kind != "" && b.past.player == nil:
 		return nil, nil
 	case b.past.player != nil:
 		return b.past.player.Starts(snapshot, report), nil

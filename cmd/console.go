@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"time"
 
 	"golang.org/x/term"
 
@@ -21,12 +22,21 @@ func (a *app) runConsole(ctx context.Context) error {
 	if a.demo {
 		settings.Contexts, settings.Badge = nil, "" // the demo never leads to a real cloud
 	}
+	// The console opens the present too, so that a key can lead there.
+	at := a.at
+	a.at = timeFlag{}
+	a.noteZones(at.When)
+	first := at.Time
+	open := func(ctx context.Context, settings config.Settings) (tui.Backend, error) {
+		defer func() { first = time.Time{} }()
+		return a.openForConsole(ctx, settings, first)
+	}
 	return tui.Run(ctx, tui.Options{
-		In: a.in, Out: a.out, Getenv: a.getenv, Settings: settings, Open: a.openForConsole, Resolve: a.resolveContext,
+		In: a.in, Out: a.out, Getenv: a.getenv, Settings: settings, At: at.Time, Open: open, Resolve: a.resolveContext,
 	})
 }
 
-func (a *app) openForConsole(ctx context.Context, settings config.Settings) (tui.Backend, error) {
+func (a *app) openForConsole(ctx context.Context, settings config.Settings, at time.Time) (tui.Backend, error) {
 	scope := backend.Everything
 	scope.Follow = true
 	opened, err := a.openWith(ctx, settings, scope)
@@ -38,6 +48,12 @@ func (a *app) openForConsole(ctx context.Context, settings config.Settings) (tui
 	if _, keyboard := a.terminal(); !keyboard || !isFile || !term.IsTerminal(int(screen.Fd())) {
 		opened.Close()
 		return nil, errors.New("the console needs a terminal (over SSH, give ssh -t); for scripts there are list, show and check")
+	}
+	if !at.IsZero() {
+		if _, err := opened.Moment(ctx, at); err != nil {
+			opened.Close()
+			return nil, err
+		}
 	}
 	return opened, nil
 }

@@ -51,9 +51,10 @@ func (m *model) tabLabel(tab views.Tab, style tabStyle) widget.Line {
 	if tab == m.browser.Tab() {
 		label = label.As(themes.Heading).Selected()
 	}
-	if count := faults(m.cloud.report); tab == views.FindingsTab && count > 0 {
+	_, report := m.vouched()
+	if count := faults(report); tab == views.FindingsTab && count > 0 {
 		role := themes.Warning
-		if m.cloud.report.Findings[0].Severity == check.Critical {
+		if report.Findings[0].Severity == check.Critical {
 			role = themes.Bad
 		}
 		label = widget.Concat(label, widget.Inf(role, " (%d)", count))
@@ -63,7 +64,7 @@ func (m *model) tabLabel(tab views.Tab, style tabStyle) widget.Line {
 
 // banners says what makes the screen beneath untrustworthy.
 func (m *model) banners(clock *views.Clock) []widget.Line {
-	snapshot := m.cloud.latest
+	snapshot, report := m.vouched()
 	var banners []widget.Line
 	alarm := func(format string, arguments ...any) {
 		text := widget.Inf(themes.Text, " "+format, arguments...)
@@ -72,14 +73,20 @@ func (m *model) banners(clock *views.Clock) []widget.Line {
 		}
 		banners = append(banners, text.Fit(m.width).As(themes.Alarm))
 	}
-	if !m.frozen.IsZero() {
+	if banner := m.pastBanner(); banner != "" {
+		alarm("%s", banner)
+	} else if !m.frozen.IsZero() {
 		alarm("FROZEN %s ago. Press %s to go live.", clock.Age(m.frozen), views.KeyFreeze.Presses[0])
 	}
 	if snapshot.Mismatch != "" {
 		alarm("Edits are refused: %s", snapshot.Mismatch)
 	}
+	told := map[string]bool{} // a gap in a recording is one problem of every source
 	for _, source := range views.Sources(snapshot.Sources) {
-		switch {
+		if told[source.Problem] {
+			continue
+		}
+		switch told[source.Problem] = source.Problem != ""; {
 		case source.State == row.Stale:
 			alarm("%s is stale, and its data is %s old: %s", source.Name, clock.Age(source.Since), source.Problem)
 		case source.State == row.Failed:
@@ -88,7 +95,7 @@ func (m *model) banners(clock *views.Clock) []widget.Line {
 			alarm("%s: %s", source.Name, source.Problem)
 		}
 	}
-	if report := m.cloud.report; report != nil && report.NorthdStalled() {
+	if report != nil && report.NorthdStalled() {
 		banners = append(banners, widget.Plain(" "+check.NorthdWarning).Fit(m.width).As(themes.Alarm))
 	}
 	return banners[:min(len(banners), m.height-minHeight+2)]
@@ -97,7 +104,8 @@ func (m *model) banners(clock *views.Clock) []widget.Line {
 func (m *model) statusBar(clock *views.Clock) widget.Line {
 	c := m.cloud
 	left := []widget.Line{widget.Plain(" " + c.name() + " ").ClipLeft(m.width / 3).As(themes.Badge)}
-	if c.ReadOnly() {
+	snapshot, _ := m.vouched()
+	if c.ReadOnly() || m.story.shown != nil {
 		left = append(left, widget.In(themes.Warning, "read-only"))
 	}
 	if running := len(c.running()); running > 0 {
@@ -106,7 +114,7 @@ func (m *model) statusBar(clock *views.Clock) widget.Line {
 		left = append(left, widget.Inf(themes.Bad, "%s last edit %s: see 7", widget.Cross, c.jobs[last].Outcome))
 	}
 	var right []widget.Line
-	for _, source := range views.Sources(c.latest.Sources) {
+	for _, source := range views.Sources(snapshot.Sources) {
 		right = append(right, source.Status(clock))
 	}
 	return widget.Concat(widget.Spaces(1), widget.Between(widget.Join("  ", left...), widget.Join("  ", right...), m.width-2))

@@ -14,13 +14,17 @@ import (
 	"ovnsight/backend/check"
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/config"
+	"ovnsight/backend/history"
 	"ovnsight/backend/plan"
+	"ovnsight/backend/timeline"
 	"ovnsight/ovn/row"
 	"ovnsight/views"
 )
 
 // Backend is what the console needs of a cloud. *backend.Backend is one.
 type Backend interface {
+	Past
+
 	Name() string
 	ReadOnly() bool
 	Close()
@@ -47,6 +51,9 @@ type connection struct {
 	ctx      context.Context
 	stop     context.CancelFunc
 	engine   *check.Engine
+	witness  witness
+	// viewed is the past moment on the screens, for the commands that work on what is shown.
+	viewed atomic.Pointer[timeline.Moment]
 
 	// taking orders the snapshots that different commands take.
 	taking sync.Mutex
@@ -72,6 +79,7 @@ func newConnection(ctx context.Context, opened Backend, settings config.Settings
 	connecting := row.Link{State: row.Connecting}
 	return &connection{
 		Backend: opened, settings: settings, ctx: ctx, stop: stop, engine: check.NewEngine(), announced: map[string]bool{},
+		witness: witness{tracker: timeline.NewTracker()},
 		latest: taken{Snapshot: &cloud.Snapshot{
 			Sources:   cloud.Sources{NB: connecting, SB: connecting, API: cloud.APILink{State: row.Connecting}},
 			Directory: &cloud.Directory{},
@@ -108,12 +116,23 @@ func (c *connection) follow(focus cloud.Ref) tea.Cmd {
 type taken struct {
 	*cloud.Snapshot
 	at time.Time
+	// origin is empty for a cloud that is connected to, and stopped zero unless it is of the past.
+	origin  history.Kind
+	stopped time.Time
 }
 
 func (c *connection) take() taken {
 	c.taking.Lock()
 	defer c.taking.Unlock()
-	return taken{c.Snapshot(), time.Now()}
+	return taken{c.Snapshot(), time.Now(), c.Origin(), c.Stopped()}
+}
+
+// takeShown is take, unless the screens show a past moment. Its time is then zero, so that it overtakes nothing.
+func (c *connection) takeShown() taken {
+	if moment := c.viewed.Load(); moment != nil {
+		return taken{Snapshot: moment.Snapshot}
+	}
+	return c.take()
 }
 
 // news is what a command heard from a connection. It is dropped if the context has been switched since.
@@ -164,8 +183,8 @@ type (
 	}
 	checked struct {
 		snapshot taken
-		report   *check.Report
-		next     turn
+		verdict
+		next turn
 	}
 	journalRead struct{ journal *views.Journal }
 )
@@ -192,9 +211,9 @@ func (c *connection) check(t turn) tea.Cmd {
 			return nil
 		}
 		changed, snapshot := c.Changed(), c.take()
-		report := c.engine.Check(snapshot.Snapshot, snapshot.at)
+		judged := c.judge(snapshot)
 		rest := min(max(pace, restPerWork*time.Since(snapshot.at)), longestRest)
-		return checked{snapshot, report, turn{changed: changed, rest: time.Now().Add(rest), deadline: report.RecheckAt}}
+		return checked{snapshot, judged, turn{changed: changed, rest: time.Now().Add(rest), deadline: judged.due}}
 	})
 }
 

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -48,10 +49,9 @@ func (m *model) paint(lines ...widget.Line) string {
 func (m *model) compose() string {
 	// The bars keep their own clock, because they go on telling the truth while the screen is frozen.
 	clock := views.Clock{Now: time.Now()}
-	m.state.Clock = clock
-	if !m.frozen.IsZero() {
-		m.state.Clock.Now = m.frozen
-	}
+	still := m.still()
+	m.state.Today, m.state.Clock = clock.Now, views.Clock{Now: cmp.Or(still, clock.Now)}
+	clock.Now = cmp.Or(m.state.Past, m.cloud.latest.stopped, clock.Now)
 	banners, status := m.banners(&clock), m.statusBar(&clock)
 	m.frame.bodyTop = 1 + len(banners)
 	body := m.browser.Draw(m.width, m.height-m.frame.bodyTop-2)
@@ -68,10 +68,12 @@ func (m *model) compose() string {
 		middle = m.panes(body, len(body.Main)-len(foot))
 		foot = append(foot, widget.Concat(widget.Spaces(1), m.browser.Hints(m.width-2)))
 	}
-	if expires := m.state.Clock.Expires; m.frozen.IsZero() && !expires.IsZero() {
+	if expires := m.state.Clock.Expires; still.IsZero() && !expires.IsZero() {
 		clock.Until(expires)
 	}
-	m.frame.expires = clock.Expires
+	if m.frame.expires = clock.Expires; !clock.Now.Equal(m.state.Today) {
+		m.frame.expires = time.Time{} // the past does not age
+	}
 	return m.paint(slices.Insert(banners, 0, m.tabBar())...) + "\n" + middle + "\n" + m.paint(append(foot, status)...)
 }
 

@@ -31,7 +31,7 @@ func (c *connection) index(dialog *views.GoTo, t turn, mayRead bool) tea.Cmd {
 		if !c.await(t) {
 			return nil
 		}
-		changed, snapshot := c.Changed(), c.take()
+		changed, snapshot := c.Changed(), c.takeShown()
 		answer := indexed{dialog: dialog, snapshot: snapshot, index: views.NewIndex(snapshot.Snapshot)}
 		switch unread := answer.index.Unread; {
 		case views.Loading(snapshot.Sources):

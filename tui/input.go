@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -64,11 +65,16 @@ func (m *model) actions() []views.Action {
 	if !m.look.hasColor() {
 		theme.Unavailable = "NO_COLOR is set, or this terminal has no colours"
 	}
+	past := m.pastActions()
 	return []views.Action{
 		{Key: views.KeyTab}, {Key: views.KeyNextTab}, {Key: views.KeyLastTab}, {Key: views.KeyGoTo},
 		m.undoLast(),
-		show(views.KeySources, func() views.Dialog { return views.NewSources(m.cloud.latest.Snapshot, time.Now()) }),
-		{Key: views.KeyFreeze, Run: m.toggleFreeze},
+		show(views.KeySources, func() views.Dialog {
+			snapshot, _ := m.vouched()
+			return views.NewSources(snapshot, cmp.Or(m.state.Past, time.Now()))
+		}),
+		{Key: views.KeyFreeze, Run: m.toggleFreeze, Unavailable: m.inThePast()},
+		past[0], past[1], past[2],
 		m.contextAction(), theme,
 		{Key: views.KeyMouse, Run: m.toggleMouse},
 		{Key: views.KeyRedraw},

@@ -24,7 +24,7 @@ func (m *model) snapped(msg snapped) tea.Cmd {
 		// Only now can the backend tell this cloud's records from another's.
 		if !views.Loading(c.latest.Sources) {
 			c.loaded = time.Now()
-			cmds = append(cmds, c.readJournal())
+			cmds = append(cmds, m.openPast(), c.readJournal())
 		}
 	}
 	if !slices.EqualFunc(c.jobs, msg.jobs, func(a, b plan.Record) bool { return reflect.DeepEqual(a, b) }) {
@@ -43,16 +43,19 @@ func (m *model) advance(snapshot taken) {
 	m.show()
 }
 
-// show hands the latest to the screens, unless they are frozen.
+// show hands the latest to the screens, unless they are frozen or in the past.
 func (m *model) show() {
-	if m.frozen.IsZero() {
-		m.state.Cloud, m.state.Report = m.cloud.scale.Weigh(m.cloud.latest.Snapshot, m.cloud.report), m.cloud.report
+	if past := m.story.shown; past != nil {
+		m.state.Cloud, m.state.Report, m.state.Starts, m.state.Past = m.cloud.scale.Weigh(past.Snapshot, past.Report), past.Report, past.Starts, past.At
+	} else if m.frozen.IsZero() {
+		m.state.Cloud, m.state.Report, m.state.Starts, m.state.Past = m.cloud.scale.Weigh(m.cloud.latest.Snapshot, m.cloud.report), m.cloud.report, m.story.merged, time.Time{}
 	}
 }
 
 func (m *model) checked(msg checked) tea.Cmd {
 	c := m.cloud
 	c.report = msg.report
+	m.judged(msg.verdict)
 	m.advance(msg.snapshot)
 	return c.check(msg.next)
 }

@@ -28,6 +28,7 @@ type model struct {
 	browser *views.Browser
 	dialogs []views.Dialog
 	notice  widget.Line
+	story   story
 	// frozen is when the display was frozen; it is zero while it runs.
 	frozen time.Time
 	mouse  bool
@@ -70,14 +71,20 @@ func (m *model) adopt(opened Backend, settings config.Settings) {
 	c := newConnection(m.ctx, opened, settings)
 	m.cloud = c
 	m.inUse.Store(c)
-	m.state = &views.State{Cloud: c.latest.Snapshot}
-	m.state.Unavailable = func(edit plan.Name) string { return c.Unavailable(c.latest.Snapshot, edit) }
-	m.naming = false
+	m.state = &views.State{Cloud: c.latest.Snapshot, Timeline: &views.Timeline{}}
+	m.state.Unavailable = func(edit plan.Name) string { return cmp.Or(m.inThePast(), c.Unavailable(c.latest.Snapshot, edit)) }
+	m.naming, m.story = false, story{}
 	m.browser, m.dialogs, m.frozen, m.touched = views.NewBrowser(m.state), nil, time.Time{}, false
 }
 
 // Init implements tea.Model.
-func (m *model) Init() tea.Cmd { return tea.Batch(m.cloud.watch(turn{}), m.cloud.check(turn{})) }
+func (m *model) Init() tea.Cmd {
+	cmds := []tea.Cmd{m.cloud.watch(turn{}), m.cloud.check(turn{})}
+	if at := m.options.At; !at.IsZero() {
+		m.options.At, cmds = time.Time{}, append(cmds, m.open([]time.Time{at}, nil))
+	}
+	return tea.Batch(cmds...)
+}
 
 // Update implements tea.Model. It also draws, because only the drawing knows when the next tick is needed.
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
@@ -134,6 +141,12 @@ func (m *model) hear(msg tea.Msg) tea.Cmd {
 		return msg.next
 	case named:
 		return m.named(msg)
+	case recalled:
+		return m.recalled(msg)
+	case arrived:
+		return m.arrived(msg)
+	case silenced:
+		m.notice = warning("%v", msg.err)
 	case indexed:
 		return m.indexed(msg)
 	}
@@ -162,7 +175,15 @@ func (m *model) carryOut(intent views.Intent) tea.Cmd {
 		m.notice = widget.Concat(widget.Muted("Copied: "), widget.Plain(intent.Value))
 		return tea.SetClipboard(intent.Value)
 	case views.Prepare, views.Undo, views.Resume:
+		if reason := m.inThePast(); reason != "" {
+			m.notice = warning("No edit is possible: %s.", reason)
+			return nil
+		}
 		return m.prepare(intent)
+	case views.Travel:
+		return m.travel(intent)
+	case views.Silence:
+		return m.silence(intent)
 	case views.Reread:
 		return m.awaitReading(intent.Preview, stillTime)
 	case views.Apply:

@@ -27,6 +27,8 @@ type Options struct {
 	Out      io.Writer
 	Getenv   func(string) string
 	Settings config.Settings
+	// At, if set, is the past moment to start at.
+	At time.Time
 	// Open connects to a cloud. It is called while the terminal is in its normal mode, so it may prompt.
 	Open func(context.Context, config.Settings) (Backend, error)
 	// Resolve gives the settings of a named context.

@@ -16,7 +16,8 @@ import (
 // findings is the list of what is wrong.
 type findings struct {
 	table[*check.Finding]
-	report *check.Report
+	report   *check.Report
+	silenced map[*check.Finding]bool
 }
 
 func newFindings(state *State) *findings {
@@ -24,7 +25,8 @@ func newFindings(state *State) *findings {
 	s := &findings{}
 	s.state = state
 	s.ID = func(f finding) string { return f.Key() }
-	s.Faulty = func(f finding) bool { return f.Severity.AtLeast(check.Warning) }
+	silenced := func(f finding) bool { return s.silenced[f] }
+	s.Faulty = func(f finding) bool { return f.Severity.AtLeast(check.Warning) && !silenced(f) }
 	s.Describe = func(f finding) widget.Words {
 		return widget.Words{
 			Name: string(state.ownerName(f.Object) + " " + f.Object.Name), Project: state.projectOf(f.Object),
@@ -32,8 +34,14 @@ func newFindings(state *State) *findings {
 		}
 	}
 	s.Columns = []widget.Column[finding]{
-		{Title: "SEVERITY", Cell: func(f finding) widget.Line { return severityLooks[f.Severity].say(f.Severity.String()) }},
+		{Title: "SEVERITY", Cell: func(f finding) widget.Line {
+			if silenced(f) {
+				return widget.Muted(widget.Dash + " silenced")
+			}
+			return severityLooks[f.Severity].say(f.Severity.String())
+		}},
 		{Title: "OBJECT", Shrink: 12, Cell: func(f finding) widget.Line { return nameCell(state.ownerName(f.Object)) }},
+		{Title: "FOR", Right: true, Cell: state.sinceCell},
 		{Title: "CODE", Spare: 1, Cell: func(f finding) widget.Line { return widget.Muted(string(f.Code)) }},
 		{Title: "FIX", Cell: func(f finding) widget.Line {
 			return widget.In(themes.Accent, unless(len(f.Fix) == 0, keyFix.Presses[0]))
@@ -69,7 +77,14 @@ func (s *findings) refresh() {
 		return
 	}
 	s.report = s.state.Report
-	s.Set(pointers(s.report.Findings))
+	var listed []*check.Finding
+	if s.silenced = map[*check.Finding]bool{}; s.report != nil {
+		listed = slices.Collect(pointers(s.report.Findings))
+		for silenced := range pointers(s.report.Silenced) {
+			listed, s.silenced[&silenced.Finding] = append(listed, &silenced.Finding), true
+		}
+	}
+	s.Set(slices.Values(listed))
 }
 
 func (s *findings) page() page {
@@ -88,6 +103,9 @@ func (s *State) findingTally() widget.Line {
 		return nil
 	}
 	counts := tally(pointers(s.Report.Findings), severityLooks[:], func(f *check.Finding) check.Severity { return f.Severity })
+	if n := len(s.Report.Silenced); n > 0 {
+		counts = widget.Join("  ", counts, widget.Inf(themes.Muted, "%d silenced", n))
+	}
 	if n := s.Report.Unsettled; n > 0 {
 		return widget.Join("  ", counts, widget.Inf(themes.Muted, "%d unsettled", n))
 	}
@@ -101,6 +119,8 @@ func (s *State) noFindings() widget.Line {
 		return widget.Muted("Checking, as the sources load" + widget.Ellipsis)
 	case s.Report.Unsettled > 0:
 		return widget.Plain("Something looks wrong, but may be an edit in progress. It is listed here if it lasts.")
+	case len(s.Report.Silenced) > 0:
+		return widget.Plain("None but " + text.Count(len(s.Report.Silenced), "silenced finding") + ".")
 	case len(s.Report.NotRun) > 0 || anyBroken(s.Cloud.Sources):
 		return widget.Plain("Nothing is wrong as far as can be seen, but not everything can be.")
 	}
@@ -117,7 +137,7 @@ func (s *State) explainFinding(f *check.Finding) []widget.Line {
 	if len(f.Fix) > 0 && s.Unavailable(f.Fix[0].Edit) == "" {
 		remedy = widget.Concat(widget.In(themes.Accent, "Press r to preview the repair.  "), remedy)
 	}
-	out := lines(widget.In(themes.Heading, f.Summary), widget.Plain(f.Explanation), remedy)
+	out := slices.Concat(lines(widget.In(themes.Heading, f.Summary)), s.findingPast(f), lines(widget.Plain(f.Explanation), remedy))
 	for _, evidence := range f.Evidence {
 		out = append(out, widget.Muted("  "+widget.Dot+" "+evidence))
 	}
@@ -135,6 +155,7 @@ func (s *findings) actions() []Action {
 	return append([]Action{
 		s.onSelected(keyOpen, func(f *check.Finding) Intent { return Visit{f.Object} }).named("go to object"),
 		fix, s.state.trace(cmp.Or(finding, &check.Finding{}).Object),
+		s.state.silenceAction(s.Chosen()),
 		{Key: keyNotRun, Unavailable: unless(someNotRun, "no rule is known to lack its source"), Run: s.showNotRun},
 	}, s.inspectActions(
 		func(f *check.Finding) []record { return s.state.recordsOf(f.Object) },

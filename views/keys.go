@@ -120,7 +120,7 @@ var (
 		keyUp, keyDown, keyPageUp, keyPageDown, keyTop, keyBottom, keyOpen, keyBack, keyLeave,
 	}}
 	globalKeys = KeyGroup{"Everywhere", []Key{
-		KeyTab, KeyNextTab, KeyLastTab, KeyGoTo, KeyUndoLast, KeySources, KeyFreeze,
+		KeyTab, KeyNextTab, KeyLastTab, KeyGoTo, KeyUndoLast, KeySources, KeyFreeze, KeyEarlier, KeyLater, KeyLive,
 		KeyContext, KeyTheme, KeyMouse, KeyRedraw, KeyHelp, KeyQuit,
 	}}
 )
@@ -140,7 +140,8 @@ func KeyMap() []KeyGroup {
 		{"BFD", []Key{keyTimers}},
 		{"Chassis", []Key{keyEvacuate, keyRebalance}},
 		{"Inside a chassis", []Key{keyEvacuate, keyActivate}},
-		{"Findings", []Key{keyFix, keyNotRun}},
+		{"Findings", []Key{keyFix, keySilence, keyNotRun}},
+		{"Events", []Key{keyMoment, keyNow}},
 		{"Journal", []Key{keyUndo, keyResume}},
 		{"Dialogs", []Key{keyAccept, keyCancel, keyNextField, keyLastField, keyPick, keyApply}},
 	}

@@ -9,6 +9,7 @@ import (
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/plan"
 	"ovnsight/backend/text"
+	"ovnsight/backend/timeline"
 	"ovnsight/views/report"
 	"ovnsight/views/widget"
 )
@@ -23,6 +24,10 @@ type State struct {
 	// Unavailable says why an edit cannot be applied, or returns "".
 	Unavailable func(plan.Name) string
 	Clock       Clock
+	// Today is the present, whatever time the screens show, and Past that time if they show a past moment.
+	Today, Past time.Time
+	Timeline    *Timeline
+	Starts      timeline.Starts
 	// Weaknesses is nil until they have been looked for.
 	Weaknesses *Weaknesses
 	// NamesProblem says why the ports' names could not be read.

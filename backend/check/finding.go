@@ -120,6 +120,8 @@ type NotRun struct {
 type Report struct {
 	// Findings lists the worst first.
 	Findings []Finding
+	// Silenced is empty but in a report that has been sifted.
+	Silenced []Silenced
 	NotRun   []NotRun
 	// Held lists the findings that are held back because they may be an edit in progress, and Unsettled counts them.
 	Held      []Finding

@@ -58,3 +58,12 @@ func Sift(findings []Finding, snapshot *cloud.Snapshot, silences []Silence, now 
 	}
 	return heard, silenced
 }
+
+// Sifted returns the report with its silenced findings set apart.
+func (r *Report) Sifted(snapshot *cloud.Snapshot, silences []Silence, now time.Time) *Report {
+	sifted := *r
+	if sifted.Findings, sifted.Silenced = Sift(r.Findings, snapshot, silences, now); len(sifted.Silenced) == 0 {
+		return r
+	}
+	return &sifted
+}

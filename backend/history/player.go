@@ -101,6 +101,9 @@ func (p *Player) Starts(snapshot *cloud.Snapshot, report *check.Report) timeline
 // Now is the time that the player has come to. It is zero for files without dates.
 func (p *Player) Now() time.Time { return p.now }
 
+// HasPast reports whether the archive starts before the time that the player has come to.
+func (p *Player) HasPast() bool { return p.span.From.Before(p.now) }
+
 func (p *Player) step(e *entry) {
 	p.reader.take(e)
 	if !p.unseen {

@@ -1,0 +1,221 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ovnsight/backend/check"
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/history"
+	"ovnsight/backend/timeline"
+	"ovnsight/views"
+)
+
+// Past is what the console needs of a cloud's past, and of its silences.
+type Past interface {
+	Origin() history.Kind
+	Stopped() time.Time
+	HasPast() bool
+	Past(ctx context.Context, since, until time.Time) (*timeline.Past, error)
+	Moment(context.Context, ...time.Time) (*timeline.Moment, error)
+	Recall(*cloud.Snapshot, time.Time)
+
+	Silences() ([]check.Silence, error)
+	Silence(check.Silence) error
+	Unsilence(check.Silence) error
+	Wake()
+}
+
+const (
+	// liveEventsKept bounds the events that the console has seen itself, and liveMomentsKept those that it can open
+	// without a history. Each moment holds its own lists of the cloud's objects.
+	liveEventsKept, liveMomentsKept = 2000, 32
+)
+
+// witness follows the cloud while the console is open. Only the loop of checks uses it.
+type witness struct {
+	tracker *timeline.Tracker
+	// lately holds the moments that may yet turn out to have an event.
+	lately []*timeline.Moment
+}
+
+// verdict is what one check adds to the story.
+type verdict struct {
+	report *check.Report
+	starts timeline.Starts
+	events []timeline.Event
+	// moments holds the cloud just after each of the events.
+	moments []*timeline.Moment
+	// due is when to check again although nothing has changed.
+	due     time.Time
+	problem error
+}
+
+func (c *connection) judge(snapshot taken) verdict {
+	w, v := &c.witness, verdict{}
+	if at := snapshot.stopped; at.IsZero() {
+		v.report = c.engine.Check(snapshot.Snapshot, snapshot.at)
+	} else {
+		v.report = c.engine.Conclude(snapshot.Snapshot, at)
+	}
+	dues := []time.Time{v.report.RecheckAt}
+	if snapshot.origin == "" {
+		w.tracker.Observe(snapshot.Snapshot, v.report, snapshot.at, "")
+		v.starts, v.events = w.tracker.Starts(), w.tracker.Take(snapshot.at)
+		w.lately = append(w.lately, &timeline.Moment{At: snapshot.at, Snapshot: snapshot.Snapshot, Report: v.report, Starts: v.starts})
+		for _, event := range v.events {
+			if moment := firstFrom(w.lately, event.At); moment != nil && !slices.Contains(v.moments, moment) {
+				v.moments = append(v.moments, moment)
+			}
+		}
+		if w.lately = slices.Delete(w.lately, 0, max(0, len(w.lately)-liveMomentsKept)); w.tracker.Waiting() {
+			dues = append(dues, snapshot.at.Add(time.Second))
+		} else {
+			w.lately = nil
+		}
+	}
+	silences, err := c.Silences()
+	for _, silence := range silences {
+		if !silence.Over(snapshot.at) {
+			dues = append(dues, silence.Until)
+		}
+	}
+	v.report, v.problem = v.report.Sifted(snapshot.Snapshot, silences, snapshot.at), err
+	if dues = slices.DeleteFunc(dues, time.Time.IsZero); len(dues) > 0 {
+		v.due = slices.MinFunc(dues, time.Time.Compare)
+	}
+	return v
+}
+
+// firstFrom returns the moment that first showed what happened at a time, or nil if that is no longer kept.
+func firstFrom(moments []*timeline.Moment, at time.Time) *timeline.Moment {
+	const longestCheck = 2 * time.Second
+	for _, moment := range moments {
+		if !moment.At.Before(at) && moment.At.Sub(at) < longestCheck {
+			return moment
+		}
+	}
+	return nil
+}
+
+// story is the cloud's past, and what the console has seen since.
+type story struct {
+	past    *timeline.Past
+	loading bool
+	problem error
+
+	events  []timeline.Event
+	moments []*timeline.Moment
+	starts  timeline.Starts
+	// inherited holds the starts of the findings at the past's end, and merged the best of both.
+	inherited, merged timeline.Starts
+
+	// shown is the past moment on the screens, and wanted the one that is being opened. Both are zero for the present.
+	shown  *timeline.Moment
+	wanted time.Time
+	// silencesFailed is whether the operator has been told that they cannot be read.
+	silencesFailed bool
+}
+
+// recalled is the past, or for a start, its last hour.
+type recalled struct {
+	past *timeline.Past
+	err  error
+	// more, if set, reads the rest.
+	more tea.Cmd
+}
+
+// recall reads the history up to when the console loaded. A long recording takes a while, so its last hour comes first.
+func (c *connection) recall(since, until time.Time) tea.Cmd {
+	return c.ask(func() tea.Msg {
+		if !c.HasPast() {
+			return recalled{}
+		}
+		past, err := c.Past(c.ctx, since, until)
+		_, outside := errors.AsType[*history.OutsideError](err)
+		answer := recalled{past: past, err: err}
+		if !since.IsZero() && (outside || err == nil && past.From.Equal(since)) {
+			answer.err, answer.more = nil, c.recall(time.Time{}, until)
+		}
+		if err == nil && c.Origin() == "" {
+			const recordingLag = 2 * time.Second
+			c.Recall(past.End.Snapshot, past.Until.Add(recordingLag))
+		}
+		return answer
+	})
+}
+
+// openPast is for when the cloud has loaded.
+func (m *model) openPast() tea.Cmd {
+	c := m.cloud
+	var since time.Time
+	if c.latest.origin != history.Files {
+		since = c.loaded.Add(-time.Hour - time.Hour/2)
+	}
+	m.story.loading = true
+	m.tell()
+	return c.recall(since, c.loaded)
+}
+
+func (m *model) recalled(msg recalled) tea.Cmd {
+	s := &m.story
+	if s.loading, s.problem = msg.more != nil, msg.err; msg.err == nil && msg.past != nil {
+		s.past, s.inherited = msg.past, msg.past.End.Starts
+		s.merged = s.presentStarts()
+	}
+	m.tell()
+	m.show()
+	return msg.more
+}
+
+func (m *model) judged(v verdict) {
+	s := &m.story
+	if s.starts = v.starts; v.problem != nil && !s.silencesFailed {
+		m.notice = warning("No stored silence applies: %v", v.problem)
+	}
+	s.silencesFailed = v.problem != nil
+	s.merged = s.presentStarts()
+	if len(v.events) == 0 {
+		return
+	}
+	for _, event := range v.events {
+		s.events = append(s.events, timeline.Credit(event, m.cloud.jobs))
+	}
+	timeline.Sort(s.events)
+	s.events = slices.Delete(s.events, 0, max(0, len(s.events)-liveEventsKept))
+	s.moments = append(s.moments, v.moments...)
+	s.moments = slices.Delete(s.moments, 0, max(0, len(s.moments)-liveMomentsKept))
+	m.tell()
+}
+
+// tell hands the screens the timeline.
+func (m *model) tell() {
+	s := &m.story
+	told := &views.Timeline{Events: slices.Clone(s.events), Loading: s.loading}
+	if s.past != nil {
+		told.From, told.Events = s.past.From, slices.Concat(s.past.Events, s.events)
+	}
+	if s.problem != nil {
+		told.Problem = s.problem.Error()
+	}
+	m.state.Timeline = told
+}
+
+// presentStarts prefers what the past knows of a finding that was already there when the console opened.
+func (s *story) presentStarts() timeline.Starts {
+	if len(s.inherited) == 0 {
+		return s.starts
+	}
+	starts := maps.Clone(s.inherited)
+	for key, start := range s.starts {
+		if _, older := starts[key]; start.Exact || !older {
+			starts[key] = start
+		}
+	}
+	return starts
+}

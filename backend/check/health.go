@@ -56,7 +56,11 @@ func (r *Report) worstByOwner() map[api.ID]string {
 			reasons[owner] = summary
 		}
 	}
-	for _, f := range r.Findings {
+	findings := slices.Clone(r.Findings)
+	for _, silenced := range r.Silenced { // to accept a fault does not mend it
+		findings = append(findings, silenced.Finding)
+	}
+	for _, f := range findings {
 		note(f.Object.Owner, f.Severity, f.Summary)
 		for _, s := range f.symptoms {
 			note(s.owner, s.severity, f.Summary)

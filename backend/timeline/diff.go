@@ -21,7 +21,7 @@ type Difference struct {
 // Compare tells how two moments differ. They need not come from one builder.
 func Compare(before, after *Moment) Difference {
 	var d Difference
-	for was, is := range subjects(before.Snapshot, after.Snapshot) {
+	for was, is := range subjects(new(check.Scale).Weigh(before.Snapshot, before.Report), new(check.Scale).Weigh(after.Snapshot, after.Report)) {
 		for _, key := range keysOf(was, is) {
 			old, next := was.facts[key], is.facts[key]
 			whole := len(was.facts) == 0 && is.facts[itself] != fact{}
@@ -63,12 +63,4 @@ func (d Difference) Worse() bool {
 	return slices.ContainsFunc(d.Began, func(f check.Finding) bool { return f.Severity.AtLeast(check.Warning) }) ||
 		slices.ContainsFunc(d.Objects, func(e Event) bool { return e.Bad }) ||
 		slices.ContainsFunc(d.Paths, func(p PathChange) bool { return p.Worse })
-}
-
-// PathChange is a way for traffic that fares differently.
-type PathChange struct {
-	Object        cloud.Ref
-	Path          string
-	Before, After string
-	Worse         bool
 }

@@ -30,6 +30,7 @@ type Tracker struct {
 	// built is when each new object last had something added.
 	built    map[api.ID]time.Time
 	findings findings
+	scale    check.Scale
 	ready    []Event
 }
 
@@ -54,6 +55,7 @@ func (s sighting) date(e Event) Event {
 // Observe takes the cloud as it has been since a time, and who changed it, if that is known.
 func (t *Tracker) Observe(snapshot *cloud.Snapshot, report *check.Report, at time.Time, who string) {
 	t.settle(at)
+	snapshot = t.scale.Weigh(snapshot, report)
 	seen, notes := sighting{at: at, after: t.blind, who: who}, newNotes(t.seen, snapshot)
 	t.seen = snapshot
 	if reason := blindness(snapshot.Sources); reason != "" {

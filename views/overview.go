@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
+	"sort"
 
 	"ovnsight/backend/check"
 	"ovnsight/backend/cloud"
@@ -104,10 +104,14 @@ func (s *State) findingGlances(most int) []*glance {
 
 func (s *State) eventGlances(most int) []*glance {
 	var out []*glance
-	for _, e := range slices.Backward(s.Cloud.Events[max(0, len(s.Cloud.Events)-most):]) {
+	events := s.Timeline.Events
+	if !s.Past.IsZero() {
+		events = events[:sort.Search(len(events), func(i int) bool { return events[i].At.After(s.Past) })]
+	}
+	for _, e := range slices.Backward(events[max(0, len(events)-most):]) {
 		out = append(out, &glance{
 			id:     eventID(e),
-			text:   widget.Join("  ", widget.Muted(e.At.Format(time.TimeOnly)), nameCell(s.ownerName(e.Object)), eventCell(e)),
+			text:   widget.Join("  ", widget.Muted(timeOfDay(e.At, s.Today)), nameCell(s.ownerName(e.Object)), eventCell(e)),
 			object: e.Object, leads: Open{EventsTab},
 		})
 	}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"ovnsight/backend/check"
-	"ovnsight/backend/cloud"
 )
 
 // Difference is how one moment of a cloud differs from another.

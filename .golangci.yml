@@ -18,8 +18,8 @@ linters:
           deny: [{pkg: github.com/gophercloud, desc: only backend/openstack calls OpenStack}]
         pure:
           list-mode: lax
-          files: ["**/backend/api/**", "**/backend/check/**", "**/backend/cloud/**", "**/backend/plan/**", "**/backend/text/**", "**/ovn/row/**", "!$test"]
-          allow: [ovnsight/backend/api, ovnsight/backend/check, ovnsight/backend/cloud, ovnsight/backend/plan, ovnsight/backend/text, ovnsight/ovn/row]
+          files: ["**/backend/api/**", "**/backend/check/**", "**/backend/cloud/**", "**/backend/plan/**", "**/backend/text/**", "**/backend/timeline/**", "**/ovn/row/**", "!$test"]
+          allow: [ovnsight/backend/api, ovnsight/backend/check, ovnsight/backend/cloud, ovnsight/backend/plan, ovnsight/backend/text, ovnsight/backend/timeline, ovnsight/ovn/row]
           deny:
             - {pkg: ovnsight, desc: a pure package imports only pure packages}
             - {pkg: os, desc: a pure package does no I/O}
@@ -27,7 +27,7 @@ linters:
         views:
           list-mode: lax
           files: ["**/views/**", "**/themes/**", "!$test"]
-          allow: [ovnsight/views, ovnsight/themes, ovnsight/backend/api, ovnsight/backend/check, ovnsight/backend/cloud, ovnsight/backend/plan, ovnsight/backend/text, ovnsight/ovn/row]
+          allow: [ovnsight/views, ovnsight/themes, ovnsight/backend/api, ovnsight/backend/check, ovnsight/backend/cloud, ovnsight/backend/plan, ovnsight/backend/text, ovnsight/backend/timeline, ovnsight/ovn/row]
           deny:
             - {pkg: ovnsight, desc: a view imports only themes and the pure packages}
             - {pkg: os, desc: a view does no I/O}

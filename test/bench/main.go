@@ -39,6 +39,7 @@ var subjects = []subject{
 	{"cursor", (*bench).cursorBytes},
 	{"growth", (*bench).growth},
 	{"churn", (*bench).memoryInChurn},
+	{"recording", (*bench).recording},
 	{"api-calls", (*bench).apiCalls},
 }
 

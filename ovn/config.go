@@ -62,7 +62,9 @@ type Config struct {
 	// Together asks for all parts in one request, for a consumer that can do nothing until it has them all.
 	// The first part comes later and the last one sooner, because the server has less work.
 	Together bool
-	Timing   Timing
+	// Narrow starts the tables of row.Slots with no rows: see Source.Widen.
+	Narrow bool
+	Timing Timing
 }
 
 func (c Config) parts() row.Part {

@@ -109,7 +109,7 @@ func (f *fileTables) exportPort(all *row.Changes, port *wholePort) {
 	cheap := port.SwitchPort
 	cheap.Options = chooseKeys[row.SwitchPortOptions](port.Options)
 	put(&all.SwitchPorts, port.UUID, &cheap)
-	if slices.Contains(detailedTypes, port.Type) || slices.Contains(port.Addresses, addressUnknown) {
+	if slices.Contains(row.DetailedTypes, port.Type) || slices.Contains(port.Addresses, addressUnknown) {
 		put(&all.PortDetails, port.UUID, &row.PortDetail{
 			Meta: port.Meta, Type: port.Type, ChassisGroup: port.ChassisGroup, Options: port.Options, ExternalIDs: port.ExternalIDs,
 		})
@@ -129,7 +129,7 @@ func (f *fileTables) exportBinding(all *row.Changes, binding *typedBinding) {
 	if binding.Type == typeRedirect && f.parts.Has(row.PartHosting) {
 		put(&all.Bindings, binding.UUID, &row.Binding{Meta: binding.Meta, Port: binding.Port, Chassis: binding.Chassis})
 	}
-	if slices.Contains(claimedTypes, binding.Type) && f.parts.Has(row.PartPorts) {
+	if slices.Contains(row.ClaimedTypes, binding.Type) && f.parts.Has(row.PartPorts) {
 		put(&all.PortBindings, binding.UUID, new(binding.PortBinding))
 	}
 }

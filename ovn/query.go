@@ -27,6 +27,20 @@ func (n *session) ask(ctx context.Context, method string, answer any, params ...
 	return json.Unmarshal(reply, answer)
 }
 
+// query runs one select.
+func (n *session) query(ctx context.Context, operation ovsdb.Operation) ([]ovsdb.Row, error) {
+	database := n.source.config.Database
+	var results []ovsdb.OperationResult
+	err := n.ask(ctx, "transact", &results, database.facts().schema, operation)
+	if err == nil {
+		_, err = ovsdb.CheckOperationResults(results, []ovsdb.Operation{operation})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s's %s table: %w", database, operation.Table, err)
+	}
+	return results[0].Rows, nil
+}
+
 // rehearse offers the server a write and aborts it, to learn whether this connection may write.
 func (n *session) rehearse(ctx context.Context) error {
 	// It matches a row and leaves it as it is, since access control is by the row.
@@ -63,19 +77,15 @@ func (s *Source) CompiledVIPs(ctx context.Context, name string) ([]map[string]st
 	if !n.schema.has("Load_Balancer", "vips") {
 		return nil, ErrNoTable
 	}
-	var results []ovsdb.OperationResult
-	query := ovsdb.Operation{
+	rows, err := n.query(ctx, ovsdb.Operation{
 		Op: ovsdb.OperationSelect, Table: "Load_Balancer", Columns: []string{"_uuid", "vips"},
 		Where: []ovsdb.Condition{ovsdb.NewCondition("name", ovsdb.ConditionEqual, name)},
-	}
-	if err = n.ask(ctx, "transact", &results, South.facts().schema, query); err == nil {
-		_, err = ovsdb.CheckOperationResults(results, []ovsdb.Operation{query})
-	}
+	})
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s's Load_Balancer table: %w", South, err)
+		return nil, err
 	}
 	var compiled []map[string]string
-	for _, found := range results[0].Rows {
+	for _, found := range rows {
 		column, _ := found["vips"].(ovsdb.OvsMap)
 		vips := map[string]string{}
 		for vip, backends := range column.GoMap {

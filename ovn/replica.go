@@ -8,12 +8,6 @@ import (
 	"ovnsight/ovn/row"
 )
 
-// The values that select the rows of PortDetails, PortBindings and Bindings.
-var (
-	detailedTypes = []string{"localport", "localnet", "virtual", "external"}
-	claimedTypes  = []string{"", "virtual", "external", "remote"}
-)
-
 const (
 	typeRedirect   = "chassisredirect"
 	addressUnknown = "unknown"
@@ -61,7 +55,7 @@ func newReplica(parts row.Part) replica {
 		newTable("Logical_Switch", row.PartSwitches, func(c *changes) *row.Table[row.Switch] { return &c.Switches }),
 		newTable("Logical_Switch_Port", row.PartSwitches, func(c *changes) *row.Table[row.SwitchPort] { return &c.SwitchPorts }),
 		newTable("Logical_Switch_Port", row.PartSwitches, func(c *changes) *row.Table[row.PortDetail] { return &c.PortDetails },
-			append(ofTypes(detailedTypes...), ovsdb.NewCondition("addresses", ovsdb.ConditionIncludes, addressUnknown))...),
+			append(ofTypes(row.DetailedTypes...), ovsdb.NewCondition("addresses", ovsdb.ConditionIncludes, addressUnknown))...),
 		newTable("Port_Group", row.PartSecurity, func(c *changes) *row.Table[row.PortGroup] { return &c.PortGroups }),
 		newTable("ACL", row.PartSecurity, func(c *changes) *row.Table[row.ACL] { return &c.ACLs }),
 		newTable("Address_Set", row.PartSecurity, func(c *changes) *row.Table[row.AddressSet] { return &c.AddressSets }),
@@ -77,7 +71,7 @@ func newReplica(parts row.Part) replica {
 		newTable("RBAC_Permission", row.PartHosting, func(c *changes) *row.Table[row.Permission] { return &c.Permissions }),
 		newTable("Service_Monitor", row.PartProbes, func(c *changes) *row.Table[row.Probe] { return &c.Probes }),
 		newTable("Port_Binding", row.PartPorts, func(c *changes) *row.Table[row.PortBinding] { return &c.PortBindings },
-			ofTypes(claimedTypes...)...),
+			ofTypes(row.ClaimedTypes...)...),
 		newTable("MAC_Binding", row.PartPorts, func(c *changes) *row.Table[row.MACBinding] { return &c.MACBindings }),
 	}
 	for _, t := range all {

@@ -58,8 +58,7 @@ func (n *session) load(ctx context.Context) error {
 	})
 	var calls []*call
 	for _, m := range monitors {
-		request, err := n.conn.send(ctx, "monitor_cond", func(d *decoder) error { return n.readDump(d, m) },
-			n.source.config.Database.facts().schema, m.id, m.requests(&n.schema))
+		request, err := n.open(ctx, m)
 		if err != nil {
 			return err
 		}
@@ -73,10 +72,24 @@ func (n *session) load(ctx context.Context) error {
 	return nil
 }
 
+func (n *session) open(ctx context.Context, m *monitor) (*call, error) {
+	if n.source.config.Narrow {
+		return n.openNarrow(ctx, m)
+	}
+	return n.conn.send(ctx, "monitor_cond", func(d *decoder) error { return n.readDump(d, m) },
+		n.source.config.Database.facts().schema, m.id, m.requests(&n.schema))
+}
+
 func (n *session) readDump(d *decoder, m *monitor) error {
 	if err := m.stageDump(d); err != nil {
 		return err
 	}
+	n.dumped(m)
+	return nil
+}
+
+// dumped commits the parts that are whole, now that a monitor's first rows are in.
+func (n *session) dumped(m *monitor) {
 	n.source.mu.Lock()
 	n.awaited = slices.DeleteFunc(n.awaited, func(other *monitor) bool { return other == m })
 	whole := m.parts
@@ -89,7 +102,6 @@ func (n *session) readDump(d *decoder, m *monitor) error {
 		n.source.replica.commit(whole, &changes)
 		n.report(&changes, func() { n.fresh, n.silent = n.fresh|whole, false })
 	}
-	return nil
 }
 
 var errCanceled = errors.New("the server replaced the database, as it does for a new schema")

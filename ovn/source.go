@@ -22,6 +22,7 @@ type Source struct {
 	mu      sync.Mutex
 	link    row.Link
 	session *session
+	wanted  row.Wanted       // replaced, never changed in place
 	newest  map[row.UUID]int // the highest log index seen, by cluster
 }
 
@@ -129,6 +130,11 @@ func (s *Source) Sync(ctx context.Context) error {
 	if err := n.conn.roundTrip(echoCtx, "echo", nil); err != nil {
 		return fmt.Errorf("%s is %w: %w", s.config.Database, ErrNotConnected, err)
 	}
+	return s.flush(ctx)
+}
+
+// flush returns once all that has been received is delivered.
+func (s *Source) flush(ctx context.Context) error {
 	select {
 	case <-s.outbox.flushed():
 		return nil

@@ -33,6 +33,8 @@ type Builder struct {
 	// hurried counts the calls of Hurry by object, and postponed the objects that the last snapshot left for the next.
 	hurried   map[api.ID]int
 	postponed int
+	// confined holds the only load balancers and routers to derive; it is nil for all.
+	confined map[api.ID]bool
 }
 
 // NewBuilder returns a builder of an empty cloud.

@@ -66,6 +66,11 @@ func (k listed[T]) refresh(b *Builder, next *Snapshot) {
 			continue
 		}
 		b.reading = b.reading[:0]
+		if b.leavesOut(n) {
+			changes[n.id] = gone
+			b.settle(n)
+			continue
+		}
 		object := k.derive(b, n)
 		if changes[n.id] = object; k.announce != nil {
 			k.announce(b, n.id, byID(*k.list(b.last), n.id), object)

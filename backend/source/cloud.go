@@ -13,6 +13,7 @@ import (
 	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/config"
+	"ovnsight/backend/near"
 	"ovnsight/backend/openstack"
 	"ovnsight/ovn"
 	"ovnsight/ovn/row"
@@ -42,6 +43,8 @@ type Scope struct {
 	Balancers, Routers, Login bool
 	// Agents is whether to ask Neutron about the chassis if there are credentials, although nothing else needs them.
 	Agents bool
+	// Near, if set, asks for no more rows than the objects that it names need. It may still bring all.
+	Near *near.Words
 	// Follow is whether to keep reading the API, and to show each part as soon as it has loaded.
 	Follow bool
 }
@@ -71,19 +74,16 @@ type Cloud struct {
 	client   *openstack.Client
 	focus    cloud.Ref
 	alarm    *time.Timer
+	// near is nil unless only a neighbourhood is fetched. stopNear ends the connections of one that was given up.
+	near     *neighbourhood
+	stopNear func()
 }
 
 // Open checks the settings. It does not touch the network, and only Close ends what Start starts.
 func Open(ctx context.Context, cfg Config) (c *Cloud, err error) {
 	c = &Cloud{config: cfg, builder: cloud.NewBuilder(), changed: make(chan struct{}), nudge: make(chan struct{}, 1)}
-	if c.north, err = c.database(ovn.North, cfg.Settings.NB, row.PartsNorth|row.PartNames); err != nil {
+	if err := c.openDatabases(cfg.narrows()); err != nil {
 		return nil, err
-	}
-	if c.south, err = c.database(ovn.South, cfg.Settings.SB, row.PartsSouth); err != nil {
-		return nil, err
-	}
-	if c.north != nil && !cfg.Settings.ReadOnly {
-		c.writer = c.north.Writer(cfg.User)
 	}
 	c.ctx, c.stop = context.WithCancel(context.WithoutCancel(ctx))
 	c.agentsPending, c.agentsListed = context.WithCancel(c.ctx)
@@ -96,14 +96,18 @@ func (c *Cloud) Start() {
 		c.replay()
 		return
 	}
-	c.watch(c.north, Tap.North)
-	c.watch(c.south, Tap.South)
 	if c.usesAPI() {
 		c.setLink(func(link *cloud.APILink) { link.State = row.Connecting })
 		c.tasks.Go(c.readAPI)
 	} else if c.wantsAgents() {
 		c.tasks.Go(c.readAgentsAlone)
 	}
+	if c.config.narrows() {
+		c.watchNear()
+		return
+	}
+	c.watch(c.north, Tap.North)
+	c.watch(c.south, Tap.South)
 }
 
 // Close ends every connection.

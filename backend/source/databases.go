@@ -15,15 +15,33 @@ import (
 // ErrReadOnly is why a read-only Cloud refuses a write.
 var ErrReadOnly = errors.New("ovnsight is read-only")
 
+func (c *Cloud) openDatabases(narrow bool) (err error) {
+	cfg := c.config
+	if c.north, err = c.database(ovn.North, cfg.Settings.NB, row.PartsNorth|row.PartNames, narrow); err != nil {
+		return err
+	}
+	if c.south, err = c.database(ovn.South, cfg.Settings.SB, row.PartsSouth, narrow); err != nil {
+		return err
+	}
+	if c.north != nil && !cfg.Settings.ReadOnly {
+		c.writer = c.north.Writer(cfg.User)
+	}
+	return nil
+}
+
 // database returns nil for a database that is not configured, or of which the scope needs nothing.
-func (c *Cloud) database(database ovn.Database, settings config.Database, parts row.Part) (*ovn.Source, error) {
+func (c *Cloud) database(database ovn.Database, settings config.Database, parts row.Part, narrow bool) (*ovn.Source, error) {
 	scope := c.config.Scope
+	if narrow {
+		scope.Parts |= narrowParts
+	}
 	scope.Parts |= scope.Tapped
 	if settings.Source == "" || scope.Parts&parts == 0 {
 		return nil, nil
 	}
 	return ovn.Open(ovn.Config{
 		Database: database, Source: settings.Source, TLS: settings.TLS, Dial: c.config.Dial, Parts: scope.Parts & parts, Together: !scope.Follow,
+		Narrow: narrow,
 	})
 }
 
@@ -105,5 +123,6 @@ func (c *Cloud) Sync(ctx context.Context) {
 		ctx, cancel := context.WithTimeout(ctx, c.config.Patience)
 		defer cancel()
 		_ = c.north.Sync(ctx)
+		c.awaitRelease(ctx)
 	}
 }

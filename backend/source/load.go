@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"ovnsight/backend/cloud"
+	"ovnsight/backend/openstack"
 	"ovnsight/ovn/row"
 )
 
@@ -18,9 +19,6 @@ func (c *Cloud) Load(ctx context.Context) (*cloud.Snapshot, error) {
 
 func (c *Cloud) awaitSources(ctx context.Context) error {
 	parts := c.config.Scope.Parts
-	loading := func(link row.Link, parts row.Part) bool {
-		return link.State == row.Connecting || (link.State == row.Live && !link.Loaded.Has(parts))
-	}
 	_, err := c.await(ctx, func(s cloud.Sources) bool {
 		return !loading(s.NB, parts&^row.PartsSouth) && !loading(s.SB, parts&row.PartsSouth) && s.API.State != row.Connecting
 	})
@@ -65,6 +63,12 @@ func (c *Cloud) LoadBalancer(ctx context.Context, word string) (*cloud.Snapshot,
 		return snapshot, nil, err
 	}
 	lb, err := snapshot.FindBalancer(word)
+	if err != nil && c.Near() {
+		if snapshot, err = c.LoadAll(ctx, err.Error()); err != nil {
+			return snapshot, nil, err
+		}
+		lb, err = snapshot.FindBalancer(word)
+	}
 	if err != nil || lb.Asked == nil || lb.Asked.Detailed {
 		return snapshot, lb, err
 	}
@@ -84,17 +88,23 @@ func (c *Cloud) findBalancers(ctx context.Context, word string) error {
 	if client == nil {
 		return nil // Load tells why
 	}
-	trees, err := client.FindBalancers(ctx, word)
-	if err != nil {
-		return err
-	}
-	if len(trees) == 0 {
+	found, err := c.readBalancersNamed(ctx, client, word)
+	if err == nil && !found {
 		return c.listBalancers(ctx, client)
 	}
+	return err
+}
+
+func (c *Cloud) readBalancersNamed(ctx context.Context, client *openstack.Client, word string) (found bool, err error) {
+	trees, err := client.FindBalancers(ctx, word)
 	c.feed(func(b *cloud.Builder) {
 		for _, tree := range trees {
 			b.SetBalancer(tree.ID, tree, tree.Read)
 		}
 	})
-	return nil
+	return len(trees) > 0, err
+}
+
+func loading(link row.Link, parts row.Part) bool {
+	return link.State == row.Connecting || (link.State == row.Live && !link.Loaded.Has(parts))
 }

@@ -117,6 +117,8 @@ func (c *connection) answer(r request) error {
 		return c.lock(r)
 	case "monitor_cond":
 		return c.monitor(r)
+	case "monitor_cond_change":
+		return c.changeMonitor(r)
 	case "monitor_cancel":
 		return c.cancelMonitor(r)
 	default:

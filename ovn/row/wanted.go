@@ -1,0 +1,92 @@
+package row
+
+import "strings"
+
+// Slot names a table of Changes that can be fetched in part: the OVSDB table, and the type of its rows.
+type Slot string
+
+// Table is the name of the OVSDB table.
+func (s Slot) Table() string {
+	name, _, _ := strings.Cut(string(s), "/")
+	return name
+}
+
+// The slots. A table that is not among Slots is always fetched whole.
+const (
+	InLoadBalancers  Slot = "Load_Balancer/LoadBalancer"
+	InHealthChecks   Slot = "Load_Balancer_Health_Check/HealthCheck"
+	InRouters        Slot = "Logical_Router/Router"
+	InRouterPorts    Slot = "Logical_Router_Port/RouterPort"
+	InBFDs           Slot = "BFD/BFD"
+	InRoutes         Slot = "Logical_Router_Static_Route/Route"
+	InPolicies       Slot = "Logical_Router_Policy/Policy"
+	InNATs           Slot = "NAT/NAT"
+	InGatewayChassis Slot = "Gateway_Chassis/RankedChassis"
+	InChassisGroups  Slot = "HA_Chassis_Group/ChassisGroup"
+	InGroupChassis   Slot = "HA_Chassis/RankedChassis"
+	InQoS            Slot = "QoS/QoS"
+	InSwitches       Slot = "Logical_Switch/Switch"
+	InSwitchPorts    Slot = "Logical_Switch_Port/SwitchPort"
+	InPortDetails    Slot = "Logical_Switch_Port/PortDetail"
+	InPortLabels     Slot = "Logical_Switch_Port/PortLabel"
+	InPortGroups     Slot = "Port_Group/PortGroup"
+	InACLs           Slot = "ACL/ACL"
+	InACLLabels      Slot = "ACL/ACLLabel"
+	InAddressSets    Slot = "Address_Set/AddressSet"
+
+	InBindings     Slot = "Port_Binding/Binding"
+	InPortBindings Slot = "Port_Binding/PortBinding"
+	InSessions     Slot = "BFD/Session"
+	InProbes       Slot = "Service_Monitor/Probe"
+	InMACBindings  Slot = "MAC_Binding/MACBinding"
+)
+
+// Slots tells of each slot whether it is of the southbound database.
+var Slots = map[Slot]bool{
+	InLoadBalancers: false, InHealthChecks: false, InRouters: false, InRouterPorts: false, InBFDs: false, InRoutes: false,
+	InPolicies: false, InNATs: false, InGatewayChassis: false, InChassisGroups: false, InGroupChassis: false, InQoS: false,
+	InSwitches: false, InSwitchPorts: false, InPortDetails: false, InPortLabels: false, InPortGroups: false, InACLs: false,
+	InACLLabels: false, InAddressSets: false,
+	InBindings: true, InPortBindings: true, InSessions: true, InProbes: true, InMACBindings: true,
+}
+
+// Test is how a Match compares.
+type Test uint8
+
+// The tests.
+const (
+	Is Test = iota
+	IsNot
+	// Has holds for a set with that element, or a map with that key and value.
+	Has
+	IsEmpty
+)
+
+// Match is a test of one column, against UUID if that is set, and otherwise against Text.
+type Match struct {
+	Column string
+	Test   Test
+	// Key is set for a map.
+	Key, Text string
+	UUID      UUID
+}
+
+// Wanted holds the rows to fetch of each slot: those that meet any of the matches.
+type Wanted map[Slot]map[Match]bool
+
+// Query asks once for some text columns of the rows that meet all of Where. Rows that agree in them count once.
+type Query struct {
+	Slot Slot
+	// The zero elements of both are left out. They are arrays so that queries can be compared.
+	Columns [2]string
+	Where   [3]Match
+}
+
+// Answer holds the columns of each row that a Query found. A UUID is in its text form.
+type Answer [][2]string
+
+// The types of the ports that have a PortDetail, and of those that have a PortBinding.
+var (
+	DetailedTypes = []string{"localport", "localnet", "virtual", "external"}
+	ClaimedTypes  = []string{"", "virtual", "external", "remote"}
+)

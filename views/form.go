@@ -109,8 +109,8 @@ func (f *Form) Draw(width, height int) (string, []widget.Line) {
 		caption = widget.Concat(caption, widget.Muted(unless(!f.needs(field), " *")))
 		body = append(body, widget.Concat(caption.Fit(labelWidth), field.summary(field == focused, width-labelWidth)))
 		if field == focused && field.isList() {
-			const mostChoices = 10
-			listHeight := min(mostChoices, max(room-len(f.fields), 2))
+			const fewestChoices, mostChoices = 6, 10
+			listHeight := min(mostChoices, max(room-len(f.fields), min(room-2, fewestChoices), 2))
 			body = append(body, widget.Indent(field.list(width-labelWidth+2, listHeight), labelWidth-2)...)
 		}
 		if field == focused {

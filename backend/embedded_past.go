@@ -29,7 +29,7 @@ func (d *Demo) inventPast() (*history.Archive, error) {
 	if err := errors.Join(err, b.Confirm(ctx), b.ReadMembers(ctx)); err != nil {
 		return nil, fmt.Errorf("cannot make the demo's past: %w", err)
 	}
-	s := &story{cloud: b.Snapshot(), bindings: tape.Rows().Bindings, now: time.Now()}
+	s := &story{cloud: b.Snapshot(), rows: tape.Rows(), now: time.Now()}
 	s.uplink("edge", 52*time.Minute, 49*time.Minute+20*time.Second)
 	s.failover("payments", 41*time.Minute, 37*time.Minute)
 	s.mapping("k8s-prod-api", 33*time.Minute, 29*time.Minute+40*time.Second)
@@ -50,10 +50,10 @@ const (
 
 // story gathers the steps of the demo's past. An object that has been edited away is left out of it.
 type story struct {
-	cloud    *cloud.Snapshot
-	bindings row.Table[row.Binding]
-	now      time.Time
-	steps    []history.Step
+	cloud *cloud.Snapshot
+	rows  row.Changes
+	now   time.Time
+	steps []history.Step
 }
 
 func (s *story) add(ago time.Duration, database ovn.Database, comment string, changes row.Changes) {
@@ -85,8 +85,8 @@ func (s *story) failover(router string, away, back time.Duration) {
 	}
 	gateway := r.Gateways[0]
 	standby := s.cloud.ChassisNamed(gateway.Ranks[1].Chassis)
-	for id, binding := range s.bindings {
-		if binding.Port == "cr-"+gateway.Raw.Name && standby != nil && standby.Raw != nil {
+	for id, binding := range s.rows.Bindings {
+		if binding != nil && binding.Port == "cr-"+gateway.Raw.Name && standby != nil && standby.Raw != nil {
 			moved := *binding
 			moved.Chassis = standby.Raw.UUID
 			s.add(away, ovn.South, "", row.Changes{Bindings: row.Table[row.Binding]{id: &moved}})
@@ -154,6 +154,19 @@ func (s *story) deadMember(balancer string, ago time.Duration) {
 			alive.Status = string(cloud.ProbeOnline)
 			s.add(beforehand, ovn.South, "", row.Changes{Probes: row.Table[row.Probe]{dead.UUID: &alive}})
 			s.add(ago, ovn.South, "", row.Changes{Probes: row.Table[row.Probe]{dead.UUID: dead}})
+			s.unplug(dead.SwitchPort, ago)
+		}
+	}
+}
+
+// unplug has a port that is bound nowhere run on a chassis until then.
+func (s *story) unplug(port string, ago time.Duration) {
+	for id, unbound := range s.rows.PortBindings {
+		if unbound != nil && unbound.Port == port && len(s.cloud.Chassis) > 0 && s.cloud.Chassis[0].Raw != nil {
+			bound := *unbound
+			bound.Chassis, bound.Up = s.cloud.Chassis[0].Raw.UUID, new(true)
+			s.add(beforehand, ovn.South, "", row.Changes{PortBindings: row.Table[row.PortBinding]{id: &bound}})
+			s.add(ago, ovn.South, "", row.Changes{PortBindings: row.Table[row.PortBinding]{id: unbound}})
 		}
 	}
 }

@@ -131,6 +131,8 @@ func TestSilences(t *testing.T) {
 	if report := down.run(t, "check -o json").dated(); len(report.Findings) != 0 || len(report.Silenced) != 1 {
 		t.Errorf("got %+v", report)
 	}
+	down.run(t, "silence add bfd-down --reason all").exits(0).remarks("does not cover a finding that turns critical")
+	down.run(t, "silence remove bfd-down").exits(0)
 	savedFiles("night").with("XDG_STATE_HOME", state).run(t, "silence list").exits(0).remarks("there are no silences")
 	down.run(t, "silence remove bfd-down edge").exits(0)
 	down.run(t, "check").exits(2)

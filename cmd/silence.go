@@ -68,11 +68,15 @@ func (a *app) addSilence(ctx context.Context, silence check.Silence, word string
 		}
 		silence.Object, silence.Name = string(object.ID), cmp.Or(object.Name, text.Name(object.ID))
 	}
+	_, silenced := check.Sift(report.Findings, b.Snapshot(), []check.Silence{silence}, time.Now())
+	silence.Mild = len(silenced) > 0 && silenced[0].Severity != check.Critical
 	if err := b.Silence(silence); err != nil {
 		return err
 	}
-	_, silenced := check.Sift(report.Findings, b.Snapshot(), []check.Silence{silence}, time.Now())
 	a.remark("silenced %s on %s %s; that covers %s now", silence.Code, silenceObject(silence), silenceEnd(silence), text.Count(len(silenced), "finding"))
+	if silence.Mild {
+		a.remark("it does not cover a finding that turns critical")
+	}
 	if a.demo {
 		a.remark("the demo ends with this command, and so does its silence")
 	}

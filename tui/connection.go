@@ -210,7 +210,7 @@ func (c *connection) check(t turn) tea.Cmd {
 		if !c.await(t) {
 			return nil
 		}
-		changed, snapshot := c.Changed(), c.take()
+		changed, snapshot := c.Changed(), c.inherit(c.take())
 		judged := c.judge(snapshot)
 		rest := min(max(pace, restPerWork*time.Since(snapshot.at)), longestRest)
 		return checked{snapshot, judged, turn{changed: changed, rest: time.Now().Add(rest), deadline: judged.due}}

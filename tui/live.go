@@ -48,7 +48,7 @@ func (m *model) show() {
 	if past := m.story.shown; past != nil {
 		m.state.Cloud, m.state.Report, m.state.Starts, m.state.Past = m.cloud.scale.Weigh(past.Snapshot, past.Report), past.Report, past.Starts, past.At
 	} else if m.frozen.IsZero() {
-		m.state.Cloud, m.state.Report, m.state.Starts, m.state.Past = m.cloud.scale.Weigh(m.cloud.latest.Snapshot, m.cloud.report), m.cloud.report, m.story.merged, time.Time{}
+		m.state.Cloud, m.state.Report, m.state.Starts, m.state.Past = m.cloud.scale.Weigh(m.cloud.latest.Snapshot, m.cloud.report), m.cloud.report, m.story.starts, time.Time{}
 	}
 }
 

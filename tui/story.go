@@ -3,8 +3,8 @@ package tui
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -37,11 +37,14 @@ const (
 	liveEventsKept, liveMomentsKept = 2000, 32
 )
 
-// witness follows the cloud while the console is open. Only the loop of checks uses it.
+// witness follows the cloud while the console is open, for the loop of checks.
 type witness struct {
 	tracker *timeline.Tracker
 	// lately holds the moments that may yet turn out to have an event.
 	lately []*timeline.Moment
+	// history, set by whoever has read it, waits for the next check.
+	history atomic.Pointer[timeline.Past]
+	starts  timeline.Starts
 }
 
 // verdict is what one check adds to the story.
@@ -56,8 +59,23 @@ type verdict struct {
 	problem error
 }
 
+// inherit joins a history that has been read to the present, and returns the snapshot that shows it.
+func (c *connection) inherit(snapshot taken) taken {
+	past := c.witness.history.Swap(nil)
+	if past == nil {
+		return snapshot
+	}
+	if c.witness.starts = past.End.Starts; snapshot.origin == "" {
+		const recordingLag = 2 * time.Second
+		c.Recall(past.End.Snapshot, past.Until.Add(recordingLag))
+		c.witness.tracker.Inherit(past.End.Starts)
+	}
+	return c.take()
+}
+
 func (c *connection) judge(snapshot taken) verdict {
-	w, v := &c.witness, verdict{}
+	w := &c.witness
+	v := verdict{starts: w.starts}
 	if at := snapshot.stopped; at.IsZero() {
 		v.report = c.engine.Check(snapshot.Snapshot, snapshot.at)
 	} else {
@@ -112,8 +130,6 @@ type story struct {
 	events  []timeline.Event
 	moments []*timeline.Moment
 	starts  timeline.Starts
-	// inherited holds the starts of the findings at the past's end, and merged the best of both.
-	inherited, merged timeline.Starts
 
 	// shown is the past moment on the screens, and wanted the one that is being opened. Both are zero for the present.
 	shown  *timeline.Moment
@@ -142,9 +158,9 @@ func (c *connection) recall(since, until time.Time) tea.Cmd {
 		if !since.IsZero() && (outside || err == nil && past.From.Equal(since)) {
 			answer.err, answer.more = nil, c.recall(time.Time{}, until)
 		}
-		if err == nil && c.Origin() == "" {
-			const recordingLag = 2 * time.Second
-			c.Recall(past.End.Snapshot, past.Until.Add(recordingLag))
+		if err == nil {
+			c.witness.history.Store(past)
+			c.Wake()
 		}
 		return answer
 	})
@@ -165,8 +181,7 @@ func (m *model) openPast() tea.Cmd {
 func (m *model) recalled(msg recalled) tea.Cmd {
 	s := &m.story
 	if s.loading, s.problem = msg.more != nil, msg.err; msg.err == nil && msg.past != nil {
-		s.past, s.inherited = msg.past, msg.past.End.Starts
-		s.merged = s.presentStarts()
+		s.past = msg.past
 	}
 	m.tell()
 	m.show()
@@ -179,7 +194,6 @@ func (m *model) judged(v verdict) {
 		m.notice = warning("No stored silence applies: %v", v.problem)
 	}
 	s.silencesFailed = v.problem != nil
-	s.merged = s.presentStarts()
 	if len(v.events) == 0 {
 		return
 	}
@@ -204,18 +218,4 @@ func (m *model) tell() {
 		told.Problem = s.problem.Error()
 	}
 	m.state.Timeline = told
-}
-
-// presentStarts prefers what the past knows of a finding that was already there when the console opened.
-func (s *story) presentStarts() timeline.Starts {
-	if len(s.inherited) == 0 {
-		return s.starts
-	}
-	starts := maps.Clone(s.inherited)
-	for key, start := range s.starts {
-		if _, older := starts[key]; start.Exact || !older {
-			starts[key] = start
-		}
-	}
-	return starts
 }

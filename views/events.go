@@ -82,7 +82,7 @@ func (s *events) page() page {
 	p := page{
 		tab: EventsTab, title: crumbs(EventsTab, ""), summary: widget.Muted("since the console opened, newest first"),
 		detailShare: 6, growing: true, vital: 2,
-		empty: s.state.nothingInOVN("events yet", "To see what happened before, give --history DIR, or the servers' own files."),
+		empty: s.state.nothingInOVN("events", "To see what happened before, give --history DIR, or the servers' own files."),
 	}
 	switch past := s.state.Timeline; {
 	case past.Problem != "":

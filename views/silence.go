@@ -55,7 +55,9 @@ func newSilenceForm(state *State, findings []*check.Finding) *silenceForm {
 		if owner := state.Cloud.Owner(f.Object); owner != f.Object {
 			name += " of " + owner.Name
 		}
-		form.silences = append(form.silences, check.Silence{Code: f.Code, Object: string(f.Object.ID), Name: cmp.Or(name, text.Name(f.Object.ID))})
+		form.silences = append(form.silences, check.Silence{
+			Code: f.Code, Object: string(f.Object.ID), Name: cmp.Or(name, text.Name(f.Object.ID)), Mild: f.Severity != check.Critical,
+		})
 	}
 	return form
 }

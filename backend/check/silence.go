@@ -18,6 +18,8 @@ type Silence struct {
 	// Name is what the object was called when it was silenced.
 	Name   text.Name `json:"name,omitempty"`
 	Reason text.Name `json:"reason"`
+	// Mild is whether it ends where a finding turns critical.
+	Mild bool `json:"mild,omitempty"`
 	// Until is zero for a silence without an end.
 	Until time.Time `json:"until,omitzero"`
 	// By is who made it, or the line of the configuration file.
@@ -28,7 +30,7 @@ type Silence struct {
 func (s Silence) Over(now time.Time) bool { return !s.Until.IsZero() && !now.Before(s.Until) }
 
 func (s Silence) covers(f Finding, snapshot *cloud.Snapshot) bool {
-	if s.Code != f.Code {
+	if s.Code != f.Code || s.Mild && f.Severity == Critical {
 		return false
 	}
 	id, name := api.ID(s.Object), text.Name(s.Object)

@@ -52,9 +52,11 @@ type Player struct {
 	tracker *timeline.Tracker
 	// now is the time of the last entry, and burst that of the first that has not been looked at.
 	now, burst time.Time
-	unseen     bool
-	author     string
-	looked     int
+	// due is when time alone will change the last snapshot.
+	due    time.Time
+	unseen bool
+	author string
+	looked int
 }
 
 // Play returns a player at the start of the segment that holds options.From. It must be closed.
@@ -150,10 +152,19 @@ func (p *Player) advance(until time.Time) (more bool) {
 			if p.unseen && p.worthALook(e, until) {
 				p.look()
 			}
+			p.idle(e.at)
 			p.step(e)
 		}
 	}
 	return true
+}
+
+// idle looks at the changes that time alone makes before the next entry, such as the end of a flapping.
+func (p *Player) idle(until time.Time) {
+	for !p.unseen && p.due.After(p.now) && p.due.Before(until) {
+		p.now, p.unseen = p.due, true
+		p.look()
+	}
 }
 
 // finish settles the end of an archive that does not state it.
@@ -231,7 +242,7 @@ func (p *Player) look() {
 	}
 	p.tracker.Observe(snapshot, report, p.clock(), p.author)
 	p.looked += 1 + len(snapshot.Balancers) + len(snapshot.Routers) + len(snapshot.Networks)
-	p.unseen, p.author = false, ""
+	p.unseen, p.author, p.due = false, "", snapshot.Due
 	if events := p.tracker.Take(p.clock()); p.options.Told != nil {
 		p.options.Told(events)
 	}
@@ -257,6 +268,7 @@ func (p *Player) Seek(at time.Time) error {
 	}
 	if p.looked > 0 || at.After(p.now) {
 		p.look()
+		p.idle(at)
 	}
 	p.now, p.unseen = later(p.now, at), true
 	p.date(p.now)

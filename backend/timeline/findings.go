@@ -18,6 +18,8 @@ type findings struct {
 	// pending holds those whose coming or going has yet to last.
 	pending map[string]*spell
 	starts  Starts
+	// inherited holds a history's starts, until the next report.
+	inherited Starts
 }
 
 // spell is one finding, from its start to its end.
@@ -31,7 +33,8 @@ type spell struct {
 }
 
 func (f *findings) observe(snapshot *cloud.Snapshot, report *check.Report, seen sighting, watched bool) {
-	if report == nil || report == f.report {
+	inherited := f.inherited
+	if f.inherited = nil; report == nil || report == f.report && inherited == nil {
 		return
 	}
 	if f.pending == nil {
@@ -44,6 +47,9 @@ func (f *findings) observe(snapshot *cloud.Snapshot, report *check.Report, seen 
 		if s == nil {
 			witnessed := watched && f.report != nil && ran(f.report, finding.Code)
 			s = &spell{start: Start{seen.at, witnessed && seen.after.IsZero()}, began: seen, told: !witnessed}
+		}
+		if start, older := inherited[key]; older && !s.start.Exact {
+			s.start = start
 		}
 		s.Finding, s.owner, s.ended, s.held = finding, snapshot.Owner(finding.Object), sighting{}, i >= len(report.Findings)
 		if delete(f.pending, key); !s.told {

@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -71,7 +72,7 @@ func (t *Tracker) Observe(snapshot *cloud.Snapshot, report *check.Report, at tim
 		t.ready = append(t.ready, gapEvent(at, false, "known again, after "+lasted(at.Sub(seen.after))))
 	}
 	// What the API's first answer changes was so before.
-	watched := t.last != nil && t.last.Sources.API.State != row.Connecting
+	watched := t.last != nil && t.last.Sources.API.State != row.Connecting && t.findings.inherited == nil
 	if t.last != nil && t.last != snapshot {
 		t.compare(snapshot, notes, seen, watched)
 	}
@@ -177,6 +178,13 @@ func (t *Tracker) Take(now time.Time) []Event {
 	t.ready = nil
 	Sort(events)
 	return events
+}
+
+// Inherit passes on when the findings began that a history ends with. What the history adds to the next snapshot,
+// such as earlier flaps, is no news.
+func (t *Tracker) Inherit(starts Starts) {
+	t.findings.inherited = Starts{}
+	maps.Copy(t.findings.inherited, starts)
 }
 
 // Waiting reports whether a change has yet to last.

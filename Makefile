@@ -4,7 +4,7 @@ GOLANGCI_LINT ?= $(or $(shell command -v golangci-lint),.cache/bin/golangci-lint
 LAB = test/lab/lab
 LAB_TEST = go test -tags lab -count 1 -timeout 25m -v
 
-.PHONY: build test test-deps lint lab-test package-test bench screenshot docs
+.PHONY: build test race-test test-deps lint lab-test package-test bench screenshot docs
 
 build: ## Build ./ovnsight
 	$(STATIC_BUILD) -o ovnsight .
@@ -16,6 +16,11 @@ test-deps: ## Install the servers that the tests run against
 
 test: test-deps ## Run the tests: against the demo, and real OVSDB and SSH servers
 	go test ./...
+
+CONCURRENT = ./ovn ./backend/apply ./backend/guard ./backend/history ./backend/journal ./backend/openstack ./backend/source ./backend/tunnel
+
+race-test: test-deps ## Run the packages that have goroutines under the race detector (needs a C compiler)
+	go test -race $(CONCURRENT)
 
 lint: $(GOLANGCI_LINT) ## Check the format, the types and the import order
 	@unformatted=$$(gofmt -l $$(go list -f '{{.Dir}}' -tags lab,packages ./... | sed 's,$$,/*.go,')); \

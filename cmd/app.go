@@ -89,10 +89,6 @@ func (a *app) open(ctx context.Context, scope backend.Scope) (*backend.Backend, 
 	if err != nil {
 		return nil, err
 	}
-	// A command keeps nearly all that it allocates, and then exits, so collecting often would only slow its load.
-	if a.getenv("GOGC") == "" {
-		debug.SetGCPercent(300)
-	}
 	a.noteZones(a.at.When)
 	b, err := a.openWith(ctx, settings, scope)
 	if err == nil && b.Stops() && scope.Parts != 0 {
@@ -103,6 +99,10 @@ func (a *app) open(ctx context.Context, scope backend.Scope) (*backend.Backend, 
 }
 
 func (a *app) openWith(ctx context.Context, settings config.Settings, scope backend.Scope) (*backend.Backend, error) {
+	// Nearly all of the heap is the model, which stays. Go's default would let garbage double it.
+	if a.getenv("GOGC") == "" {
+		debug.SetGCPercent(40)
+	}
 	if !a.demo && settings.NoSource() {
 		return nil, cmp.Or(settings.ChooseContext(), errors.New(howToConnect))
 	}

@@ -18,8 +18,6 @@ type Builder struct {
 	chassis  chassisTable
 	peers    peerTable
 	topology topology
-	// paths is the snapshot that is being made, as the evaluator sees it.
-	paths *lookup
 
 	sources Sources
 	northd  Version
@@ -124,11 +122,11 @@ func (b *Builder) Snapshot(now time.Time) *Snapshot {
 		NorthdLag: b.northdLag(),
 	}
 	b.deriveChassis(next)
-	next.peersDown, b.paths = b.peers.witnesses, newLookup(next, &b.topology, &b.graph)
+	next.peersDown = b.peers.witnesses
 	for _, kind := range listedKinds {
 		kind.refresh(b, next)
 	}
-	next.topology, b.paths = b.topology.share(), nil
+	next.topology = b.topology.share()
 	next.Unattached = b.deriveUnattached()
 	next.Mismatch, next.Events = b.mismatch(), slices.Clip(b.events)
 	b.reading = b.reading[:0]

@@ -1,7 +1,9 @@
 package cloud
 
 import (
+	"cmp"
 	"hash/maphash"
+	"iter"
 	"net/netip"
 	"slices"
 	"time"
@@ -68,13 +70,13 @@ type node struct {
 // graph knows which objects read which topics.
 type graph struct {
 	nodes   map[Kind]map[api.ID]*node
-	readers map[topic][]*node
+	readers readers
 	dirty   map[Kind][]*node
 	reading []topic
 }
 
 func newGraph() graph {
-	g := graph{nodes: map[Kind]map[api.ID]*node{}, readers: map[topic][]*node{}, dirty: map[Kind][]*node{}}
+	g := graph{nodes: map[Kind]map[api.ID]*node{}, readers: readers{map[topic]*node{}, map[topic][]*node{}}, dirty: map[Kind][]*node{}}
 	for _, listed := range listedKinds {
 		g.nodes[listed.name()] = map[api.ID]*node{}
 	}
@@ -110,7 +112,7 @@ func (g *graph) markAll(kind Kind) {
 }
 
 func (g *graph) touch(t topic) {
-	for _, n := range g.readers[t] {
+	for n := range g.readers.of(t) {
 		g.mark(n)
 	}
 }
@@ -120,23 +122,51 @@ func (g *graph) read(t topic) { g.reading = append(g.reading, t) }
 
 // settle makes the topics read since the last call n's dependencies.
 func (g *graph) settle(n *node) {
-	slices.Sort(g.reading)
-	reads := slices.Compact(g.reading)
-	g.reading, n.dirty = g.reading[:0], false
-	if slices.Equal(reads, n.reads) {
-		return
-	}
-	for _, t := range n.reads {
-		if _, still := slices.BinarySearch(reads, t); !still {
-			unlist(g.readers, t, n)
+	g.depend(n, distinct(g.reading))
+	g.reading = g.reading[:0]
+}
+
+// distinct sorts topics, and returns a copy with each once.
+func distinct(topics []topic) []topic {
+	slices.Sort(topics)
+	return slices.Clone(slices.Compact(topics))
+}
+
+func (g *graph) depend(n *node, reads []topic) {
+	eachDifference(n.reads, reads, cmp.Compare, func(t topic, reads bool) { g.readers.set(t, n, reads) })
+	n.reads, n.dirty = reads, false
+}
+
+// readers lists the objects that read each topic. Nearly every topic has just one, which then needs no list.
+type readers struct {
+	first  map[topic]*node
+	others map[topic][]*node
+}
+
+func (r readers) of(t topic) iter.Seq[*node] {
+	return func(yield func(*node) bool) {
+		if n := r.first[t]; n != nil && !yield(n) {
+			return
+		}
+		for _, n := range r.others[t] {
+			if !yield(n) {
+				return
+			}
 		}
 	}
-	for _, t := range reads {
-		if _, already := slices.BinarySearch(n.reads, t); !already {
-			g.readers[t] = append(g.readers[t], n)
-		}
+}
+
+func (r readers) set(t topic, n *node, reads bool) {
+	switch first := r.first[t]; {
+	case reads && first == nil:
+		r.first[t] = n
+	case reads:
+		r.others[t] = append(r.others[t], n)
+	case first == n:
+		delete(r.first, t)
+	default:
+		unlist(r.others, t, n)
 	}
-	n.reads = slices.Clone(reads)
 }
 
 func (g *graph) forget(n *node) {

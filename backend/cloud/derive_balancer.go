@@ -17,6 +17,8 @@ type joining struct {
 	lb *Balancer
 	// parsed holds the source of each of lb.Rows.
 	parsed []*parsedRow
+	// paths is set while its paths are followed, when nothing else of the builder may be changed or noted as read.
+	paths *lookup
 }
 
 func (b *Builder) deriveBalancer(n *node) *Balancer {
@@ -46,9 +48,16 @@ func (b *Builder) deriveBalancer(n *node) *Balancer {
 		j.findAnsweringVIPPorts()
 		j.compare()
 	}
+	for i, r := range j.lb.Rows {
+		r.Networks, r.Routers = j.holdersOf(parsed[i], KindNetwork), j.holdersOf(parsed[i], KindRouter)
+	}
+	return j.lb
+}
+
+func (b *Builder) followBalancer(paths *lookup, lb *Balancer) {
+	j := joining{Builder: b, lb: lb, paths: paths}
 	j.followPaths()
 	j.judge()
-	return j.lb
 }
 
 func (j *joining) ref(kind Kind, id api.ID, name text.Name) Ref {

@@ -41,7 +41,7 @@ func MappingRemoved(key string) string { return "mapping of " + text.Clean(key) 
 
 func (b *Builder) noteProbe(probe *row.Probe) {
 	address, _ := parseAddress(probe.IP)
-	for _, n := range b.readers[about(aboutProbes, probe.SwitchPort)] {
+	for n := range b.readers.of(about(aboutProbes, probe.SwitchPort)) {
 		balancer := b.last.Balancer(n.id)
 		if balancer == nil {
 			continue
@@ -58,7 +58,7 @@ func (b *Builder) noteProbe(probe *row.Probe) {
 
 // lastGateway finds a router port in the last snapshot. The gateway is nil for an inside port, and both for an unknown one.
 func (b *Builder) lastGateway(port string) (*Router, *Gateway) {
-	for _, n := range b.readers[about(aboutHosting, port)] {
+	for n := range b.readers.of(about(aboutHosting, port)) {
 		if router := b.last.Router(n.id); router != nil {
 			for _, gateway := range router.Gateways {
 				if gateway.Raw != nil && gateway.Raw.Name == port {

@@ -30,9 +30,8 @@ type touring struct {
 	open bool
 }
 
-// followRouter runs once every changed router is in the snapshot, since a path may cross several.
-func (b *Builder) followRouter(router *Router) {
-	t := touring{paths: b.paths.startOn(nil), router: router}
+func (b *Builder) followRouter(paths *lookup, router *Router) {
+	t := touring{paths: paths.startOn(nil), router: router}
 	if !router.Running() || t.paths.Blind() != "" {
 		return
 	}

@@ -12,9 +12,8 @@ import (
 // placeVIPs finds the network that each address of the load balancer lives on.
 func (f following) placeVIPs() {
 	var networks, routers []api.ID
-	for i, source := range f.parsed {
-		r := f.lb.Rows[i]
-		r.Networks, r.Routers = f.holdersOf(source, KindNetwork), f.holdersOf(source, KindRouter)
+	for _, r := range f.lb.Rows {
+		source := f.north.parsed[r.Raw.UUID]
 		networks, routers = slices.Concat(networks, source.networks, r.Networks), slices.Concat(routers, r.Routers, source.routers)
 	}
 	for i := range f.lb.VIPs {

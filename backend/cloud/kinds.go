@@ -2,7 +2,10 @@ package cloud
 
 import (
 	"cmp"
+	"runtime"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"ovnsight/backend/api"
 )
@@ -36,8 +39,9 @@ type listed[T identified] struct {
 	derive func(*Builder, *node) T
 	// announce, if set, stirs the objects of this kind and of later ones that have read this one. Either may be nil.
 	announce func(b *Builder, id api.ID, old, now T)
-	// finish, if set, completes an object once all of its kind are in the snapshot.
-	finish func(*Builder, T)
+	// finish, if set, follows an object's paths once all of its kind are in the snapshot. Several objects are finished
+	// at once, so it changes only its own, and reads others only through the lookup.
+	finish func(*Builder, *lookup, T)
 }
 
 // listedKinds is all that the builder knows of kinds. They are derived in this order, so each may read those before it.
@@ -50,7 +54,7 @@ var listedKinds = []interface {
 	listed[*Router]{kind: KindRouter, list: func(s *Snapshot) *[]*Router { return &s.Routers },
 		derive: (*Builder).deriveRouter, announce: (*Builder).rerouted, finish: (*Builder).followRouter},
 	listed[*Balancer]{kind: KindBalancer, list: func(s *Snapshot) *[]*Balancer { return &s.Balancers },
-		derive: (*Builder).deriveBalancer},
+		derive: (*Builder).deriveBalancer, finish: (*Builder).followBalancer},
 }
 
 func (k listed[T]) name() Kind { return k.kind }
@@ -58,7 +62,8 @@ func (k listed[T]) name() Kind { return k.kind }
 func (k listed[T]) refresh(b *Builder, next *Snapshot) {
 	var gone T
 	var later []*node
-	changes, unfinished := map[api.ID]T{}, map[*node][]topic{}
+	var unfinished []unsettled
+	changes := map[api.ID]T{}
 	for i := 0; i < len(b.dirty[k.kind]); i++ { // announcing may add to them
 		n := b.dirty[k.kind][i]
 		if b.postpones(n, len(changes)) {
@@ -81,15 +86,42 @@ func (k listed[T]) refresh(b *Builder, next *Snapshot) {
 		case k.finish == nil:
 			b.settle(n)
 		default:
-			unfinished[n] = slices.Clone(b.reading)
+			unfinished = append(unfinished, unsettled{n, distinct(b.reading)})
 		}
 	}
 	b.dirty[k.kind] = later
 	*k.list(next) = patch(*k.list(b.last), changes)
-	for n, reads := range unfinished {
-		b.reading = append(b.reading[:0], reads...)
-		k.finish(b, changes[n.id])
-		b.settle(n)
+	b.finishAll(next, unfinished, func(paths *lookup, id api.ID) { k.finish(b, paths, changes[id]) })
+}
+
+// unsettled is an object whose paths have yet to be followed, with what it has read so far.
+type unsettled struct {
+	node  *node
+	reads []topic
+}
+
+// finishAll spreads the work over the processors where there is much: following paths costs more than all the rest.
+func (b *Builder) finishAll(next *Snapshot, objects []unsettled, finish func(*lookup, api.ID)) {
+	const worthAGoroutine = 64
+	var taken atomic.Int64
+	work := func() {
+		var reading []topic
+		paths := newLookup(next, &b.topology, &reading)
+		for i := taken.Add(1) - 1; i < int64(len(objects)); i = taken.Add(1) - 1 {
+			object := &objects[i]
+			reading = append(reading[:0], object.reads...)
+			finish(paths, object.node.id)
+			object.reads = distinct(reading)
+		}
+	}
+	var helpers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0)-1, len(objects)/worthAGoroutine) {
+		helpers.Go(work)
+	}
+	work()
+	helpers.Wait()
+	for _, object := range objects {
+		b.depend(object.node, object.reads)
 	}
 }
 

@@ -1,7 +1,6 @@
 package cloud
 
 import (
-	"cmp"
 	"net/netip"
 	"slices"
 	"strings"
@@ -21,8 +20,8 @@ func (s *Snapshot) Reach() reach.Cloud { return newLookup(s, &s.topology, nil) }
 type lookup struct {
 	cloud    *Snapshot
 	topology *topology
-	// graph is told what is read, while the builder derives an object. It is nil on a finished snapshot.
-	graph *graph
+	// reading is told what is read, while the builder derives an object. It is nil on a finished snapshot.
+	reading *[]topic
 	// judged is the load balancer that is being derived, and so is not in the snapshot yet.
 	judged *Balancer
 
@@ -31,19 +30,24 @@ type lookup struct {
 	switches  map[api.ID]*reach.Switch
 	routers   map[api.ID]*reach.Router
 	balancers map[*parsedRow]*reach.Balancer
+	served    map[place][]*reach.Balancer
+	owners    map[place][]*reach.Port
 	sets      map[string]*netipx.IPSet
+	// large holds the groups with many ports, which many objects' paths cross.
+	large map[string]*reach.Group
 }
 
-func newLookup(cloud *Snapshot, topology *topology, graph *graph) *lookup {
+func newLookup(cloud *Snapshot, topology *topology, reading *[]topic) *lookup {
 	return &lookup{
-		cloud: cloud, topology: topology, graph: graph,
+		cloud: cloud, topology: topology, reading: reading,
 		ports: map[api.ID]*reach.Port{}, groups: map[string]*reach.Group{}, switches: map[api.ID]*reach.Switch{},
 		routers: map[api.ID]*reach.Router{}, balancers: map[*parsedRow]*reach.Balancer{}, sets: map[string]*netipx.IPSet{},
+		served: map[place][]*reach.Balancer{}, owners: map[place][]*reach.Port{}, large: map[string]*reach.Group{},
 	}
 }
 
 // startOn forgets what was parsed for the last object, so that the next one's reads are all noted.
-// Address sets stay, because one may hold a whole cloud's ports, and are noted each time.
+// Address sets and large groups stay, and are noted each time.
 func (l *lookup) startOn(judged *Balancer) *lookup {
 	l.judged = judged
 	clear(l.ports)
@@ -51,12 +55,14 @@ func (l *lookup) startOn(judged *Balancer) *lookup {
 	clear(l.switches)
 	clear(l.routers)
 	clear(l.balancers)
+	clear(l.served)
+	clear(l.owners)
 	return l
 }
 
 func (l *lookup) read(t topic) {
-	if l.graph != nil {
-		l.graph.read(t)
+	if l.reading != nil {
+		*l.reading = append(*l.reading, t)
 	}
 }
 
@@ -123,6 +129,10 @@ func (l *lookup) Port(id api.ID) *reach.Port {
 func isOff(enabled *bool) bool { return enabled != nil && !*enabled }
 
 func (l *lookup) PortsAt(id api.ID, address netip.Addr) []*reach.Port {
+	return remembered(l.owners, place{id, address}, func() []*reach.Port { return l.portsAt(id, address) })
+}
+
+func (l *lookup) portsAt(id api.ID, address netip.Addr) []*reach.Port {
 	l.read(place{id, address}.topic(aboutOwners))
 	network := l.cloud.Network(id)
 	if network == nil {
@@ -137,16 +147,21 @@ func (l *lookup) PortsAt(id api.ID, address netip.Addr) []*reach.Port {
 	return ports
 }
 
+const manyPorts = 32
+
 func (l *lookup) Group(name string) *reach.Group {
 	return remembered(l.groups, name, func() *reach.Group {
 		l.read(about(aboutRules, name))
 		rows := l.topology.groups.get(name)
-		if rows == nil {
-			return nil
+		if rows == nil || l.large[name] != nil {
+			return l.large[name]
 		}
 		group := &reach.Group{Name: name, Rules: make([]*reach.Rule, len(rows.acls))}
 		for i, acl := range rows.acls {
 			group.Rules[i] = l.rule(acl, name)
+		}
+		if len(rows.raw.Ports) >= manyPorts {
+			l.large[name] = group
 		}
 		return group
 	})
@@ -242,109 +257,4 @@ func (l *lookup) Neighbour(routerPort string, address netip.Addr) *reach.Neighbo
 func (l *lookup) neighbours(routerPort string) []neighbour {
 	l.read(about(aboutNeighbours, routerPort))
 	return l.topology.neighbours.get(routerPort)
-}
-
-func (l *lookup) Balancers(holder api.ID, address netip.Addr) []*reach.Balancer {
-	holders := []api.ID{holder}
-	for _, group := range l.balancerGroups(holder) {
-		holders = append(holders, api.ID(group.String()))
-	}
-	var rows []*parsedRow
-	for _, id := range holders {
-		at := place{id, address}
-		l.read(at.topic(aboutServed))
-		rows = append(rows, l.topology.served.get(at)...)
-	}
-	return l.balancersFrom(rows)
-}
-
-func (l *lookup) balancerGroups(holder api.ID) []row.UUID {
-	if l.Switch(holder) != nil {
-		return l.cloud.Network(holder).Raw.BalancerGroups
-	}
-	if router := l.router(holder); router != nil {
-		return router.Raw.BalancerGroups
-	}
-	return nil
-}
-
-func (l *lookup) BalancersOf(vipPort api.ID) []*reach.Balancer {
-	l.read(about(aboutSwitchPort, vipPort))
-	return l.balancersFrom(slices.Clone(l.topology.byVIPPort.get(vipPort)))
-}
-
-func (l *lookup) balancersFrom(rows []*parsedRow) []*reach.Balancer {
-	slices.SortFunc(rows, func(a, b *parsedRow) int { return a.raw.UUID.Compare(b.raw.UUID) })
-	var balancers []*reach.Balancer
-	for _, parsed := range slices.Compact(rows) {
-		balancers = append(balancers, remembered(l.balancers, parsed, func() *reach.Balancer { return l.balancer(parsed) }))
-	}
-	return balancers
-}
-
-// derivedRow returns the load balancer that holds a row, and its verdicts on it. While the builder is at work, only
-// the load balancer at hand is up to date.
-func (l *lookup) derivedRow(id api.ID, raw row.UUID) (*Balancer, *Row) {
-	lb := l.judged
-	if l.graph == nil {
-		lb = l.cloud.Balancer(id)
-	}
-	if lb != nil && lb.ID == id {
-		if i := slices.IndexFunc(lb.Rows, func(r *Row) bool { return r.Raw.UUID == raw }); i >= 0 {
-			return lb, lb.Rows[i]
-		}
-	}
-	return nil, nil
-}
-
-func (l *lookup) balancer(parsed *parsedRow) *reach.Balancer {
-	balancer := &reach.Balancer{
-		Row: parsed.raw.UUID, ID: parsed.owner, Forwarding: parsed.origin == PortForwarding, Protocol: reach.ProtocolNamed(parsed.protocol),
-	}
-	lb, derived := l.derivedRow(parsed.owner, parsed.raw.UUID)
-	if lb != nil {
-		balancer.Name = lb.Name
-	}
-	for i, source := range parsed.frontends {
-		frontend := reach.Frontend{Address: source.vip, Monitored: len(parsed.raw.HealthChecks) > 0, Backends: make([]reach.Backend, len(source.backends))}
-		if derived != nil {
-			frontend.Monitored = derived.Frontends[i].Check != nil
-		}
-		for k, address := range source.backends {
-			frontend.Backends[k] = reach.Backend{Address: address}
-			if derived != nil {
-				frontend.Backends[k].Port = derived.Frontends[i].Backends[k].Port
-			}
-		}
-		balancer.Name = cmp.Or(balancer.Name, text.Name(source.vip.Addr().String()))
-		balancer.Frontends = append(balancer.Frontends, frontend)
-	}
-	return balancer
-}
-
-func (l *lookup) Probe(balancer *reach.Balancer, backend reach.Backend) reach.Probe {
-	lb, derived := l.derivedRow(balancer.ID, balancer.Row)
-	if lb == nil || lb.Origin != OVNProvider {
-		return reach.ProbeUnknown
-	}
-	for _, frontend := range derived.Frontends {
-		if judged := frontend.Backend(backend.Address); judged != nil && frontend.Check != nil {
-			return judged.probeVerdict()
-		}
-	}
-	return reach.ProbeAbsent
-}
-
-func (b *Backend) probeVerdict() reach.Probe {
-	switch {
-	case b.Traffic == Unsure:
-		return reach.ProbeUnknown
-	case b.Traffic == No && b.Probe == NoProbe:
-		return reach.ProbeUnmapped
-	case b.Traffic == No:
-		return reach.ProbeOffline
-	case b.Probe == ProbeOnline:
-		return reach.ProbeOnline
-	}
-	return reach.ProbeAbsent
 }

@@ -125,7 +125,7 @@ func (b *Builder) noteWatched(link row.Link) {
 
 // edit notes a change to the configuration of the objects of one kind that read a row.
 func (b *Builder) edit(id row.UUID, kind Kind) {
-	for _, n := range b.readers[aboutRow(id)] {
+	for n := range b.readers.of(aboutRow(id)) {
 		if n.kind == kind {
 			b.edited(n, row.PartsNorth)
 		}

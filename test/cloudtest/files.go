@@ -40,6 +40,12 @@ func Rows(t testing.TB, nb string) row.Changes {
 	return read(t, ovn.North, nb, row.PartsNorth).Changes
 }
 
+// SouthRows returns the rows of a southbound database file.
+func SouthRows(t testing.TB, sb string) row.Changes {
+	t.Helper()
+	return read(t, ovn.South, sb, row.PartsSouth).Changes
+}
+
 // Case returns the snapshot of a saved cloud of test/cases, with its ports' names.
 func Case(t testing.TB, name string) *cloud.Snapshot {
 	t.Helper()

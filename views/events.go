@@ -81,7 +81,7 @@ func (s *events) refresh() {
 func (s *events) page() page {
 	p := page{
 		tab: EventsTab, title: crumbs(EventsTab, ""), summary: widget.Muted("since the console opened, newest first"),
-		detailShare: 6, growing: true, vital: 2,
+		detailShare: 6, growing: true,
 		empty: s.state.nothingInOVN("events", "To see what happened before, give --history DIR, or the servers' own files."),
 	}
 	switch past := s.state.Timeline; {
@@ -99,6 +99,7 @@ func (s *events) page() page {
 		if !event.After.IsZero() {
 			at = "between " + timeline.Stamp(event.After) + " and " + timeline.Stamp(event.At)
 		}
+		p.vital = 2
 		p.detail = lines(
 			facts(widget.In(themes.Heading, string(s.state.ownerName(event.Object))), widget.Muted(at), fact("by", event.Who)),
 			eventCell(event),

@@ -54,9 +54,18 @@ func (v VIP) Service(listener *Listener) reach.Service {
 }
 
 func (f following) followListener(listener *Listener) {
+	approaches, restricted := make([]approach, len(listener.Pool.Members)), false
+	for i, member := range listener.Pool.Members {
+		approaches[i] = approach{member: member, byVIP: make([]reach.Audience, len(f.lb.VIPs))}
+		f.ask(&approaches[i], listener, reach.ExpectedClients)
+		restricted = restricted || !approaches[i].all.Unrestricted()
+	}
 	var serving []approach
-	for _, member := range listener.Pool.Members {
-		a := f.approach(listener, member)
+	for _, a := range approaches {
+		member := a.member
+		if restricted { // otherwise more clients would change no verdict
+			f.ask(&a, listener, reach.RoutedOutsiders)
+		}
 		if len(a.all) == 0 {
 			continue
 		}
@@ -74,8 +83,9 @@ func (f following) followListener(listener *Listener) {
 	}
 }
 
-func (f following) approach(listener *Listener, member *Member) approach {
-	a := approach{member: member, byVIP: make([]reach.Audience, len(f.lb.VIPs))}
+// ask adds what some of the clients meet.
+func (f following) ask(a *approach, listener *Listener, among reach.Among) {
+	member := a.member
 	for i, vip := range f.lb.VIPs {
 		service := vip.Service(listener)
 		frontend := member.Pool.Row.Frontend(service.Address)
@@ -83,15 +93,10 @@ func (f following) approach(listener *Listener, member *Member) approach {
 			continue
 		}
 		a.gets = a.gets || frontend.Backend(member.Address).Traffic != No
-		service.Backend = member.Address
-		a.byVIP[i] = reach.Clients(f.paths, service)
-		if a.all == nil {
-			a.all = slices.Clip(a.byVIP[i])
-		} else {
-			a.all = append(a.all, a.byVIP[i]...)
-		}
+		service.Backend, service.Among = member.Address, among
+		audience := reach.Clients(f.paths, service)
+		a.byVIP[i], a.all = append(a.byVIP[i], audience...), append(a.all, audience...)
 	}
-	return a
 }
 
 // judgePath says whether anyone gets through to a member, and if not, why.

@@ -1,6 +1,8 @@
 package reach
 
 import (
+	"slices"
+
 	"go4.org/netipx"
 )
 
@@ -14,6 +16,8 @@ type Share struct {
 	Cause *Cause
 	// Rule is the ingress rule that admits them, if one does.
 	Rule *Rule
+
+	selective bool
 }
 
 // Audience answers a question about sets of addresses.
@@ -47,6 +51,11 @@ func (a Audience) Open() Verdict {
 		}
 	}
 	return open
+}
+
+// Unrestricted reports whether all get through, by rules that would admit any other address too.
+func (a Audience) Unrestricted() bool {
+	return !slices.ContainsFunc(a, func(share Share) bool { return share.Verdict != Delivered || share.selective })
 }
 
 // Fault returns the first cause that stops all of a share's connections and is not a rule's doing, or nil.

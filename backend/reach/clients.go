@@ -28,7 +28,7 @@ func Clients(cloud Cloud, service Service) Audience {
 	if network == nil {
 		return nil
 	}
-	w := &walk{cloud: cloud, only: service.Backend}
+	w := &walk{cloud: cloud, only: service.Backend, asks: service.Among}
 	if service.Protocol != 0 {
 		return w.clients(network, service.Address, service.Protocol)
 	}
@@ -39,8 +39,10 @@ func (w *walk) clients(network *Switch, service netip.AddrPort, protocol Protoco
 	address := service.Addr()
 	w.question = Question{To: service, Protocol: protocol}
 	inside := func(network api.ID, subnet netip.Prefix) {
-		w.question.From = Origin{Network: network}
-		audience = w.survey(audience, setOf(subnet), source)
+		if w.asks != RoutedOutsiders {
+			w.question.From = Origin{Network: network}
+			audience = w.survey(audience, setOf(subnet), source)
+		}
 	}
 	subnet := subnetAround(network.Subnets, address)
 	var routers []station
@@ -50,6 +52,9 @@ func (w *walk) clients(network *Switch, service netip.AddrPort, protocol Protoco
 		}
 	}
 	if len(routers) == 0 && network.Physnet != "" {
+		if w.asks == RoutedOutsiders {
+			return nil
+		}
 		owner, _ := w.routerAt(network, address, nil)
 		return w.outsiders(nil, Origin{Network: network.ID, Outside: true}, subnet, owner.router)
 	}
@@ -64,7 +69,7 @@ func (w *walk) clients(network *Switch, service netip.AddrPort, protocol Protoco
 				case port.Network == "" || other.Addr().Is6() != address.Is6() || other.Contains(address):
 				case !port.Gateway:
 					inside(port.Network, other)
-				case !at.router.hides(address):
+				case w.asks != ExpectedClients && !at.router.hides(address):
 					audience = w.outsiders(audience, Origin{Network: port.Network, Outside: true, Router: at.router.ID}, other, at.router)
 				}
 			}
@@ -108,61 +113,4 @@ func beyond(router *Router, subnet netip.Prefix, six bool) *netipx.IPSet {
 		}
 	}
 	return built(&builder)
-}
-
-// clientsOnAnyPort tries what the server's rules mention, until something is open.
-func (w *walk) clientsOnAnyPort(network *Switch, address netip.Addr) Audience {
-	first := w.clients(network, netip.AddrPortFrom(address, 1), TCP)
-	i := slices.IndexFunc(first, func(share Share) bool { return share.Cause != nil && share.Cause.Reason.Filtered() })
-	if i < 0 || first.Open() == Delivered {
-		return first
-	}
-	var tried []opening
-	for _, name := range first[i].Cause.Groups {
-		group := w.cloud.Group(name)
-		if group == nil {
-			continue
-		}
-		for _, rule := range group.Rules {
-			next := openingOf(rule.Match.parsed(), opening{TCP, 1})
-			if rule.Direction != Ingress || rule.Action.refuses() || next == (opening{TCP, 1}) || slices.Contains(tried, next) {
-				continue
-			}
-			tried = append(tried, next)
-			// A fault behind the rules says more than the rules' refusal.
-			if audience := w.clients(network, netip.AddrPortFrom(address, next.port), next.protocol); audience.Open() == Delivered {
-				return audience
-			} else if audience.Open() == Unknown || (audience.Fault() != nil && first.Open() != Unknown) {
-				first = audience
-			}
-		}
-	}
-	return first
-}
-
-// opening is a protocol and port that a rule may let in.
-type opening struct {
-	protocol Protocol
-	port     uint16
-}
-
-func openingOf(t term, found opening) opening {
-	switch t := t.(type) {
-	case allOf:
-		for _, part := range t {
-			found = openingOf(part, found)
-		}
-	case anyOf:
-		return openingOf(t[0], found)
-	case numberTest:
-		switch {
-		case t.field.part == partProtocol && Protocol(t.low) == icmp6:
-			found.protocol = ICMP
-		case t.field.part == partProtocol:
-			found.protocol = Protocol(t.low)
-		case t.field.part == partDestinationPort && !t.negate:
-			found = opening{t.field.protocol, max(found.port, t.low)}
-		}
-	}
-	return found
 }

@@ -102,7 +102,7 @@ func BenchmarkEveryObject(b *testing.B) {
 			for _, listener := range lb.Listeners {
 				for _, member := range listener.Pool.Members {
 					vip := lb.VIPs[0]
-					open(reach.Clients(view, reach.Service{Network: vip.Network, Address: netip.AddrPortFrom(vip.Address, listener.Port), Protocol: reach.TCP, Backend: member.Address}))
+					open(reach.Clients(view, reach.Service{Network: vip.Network, Address: netip.AddrPortFrom(vip.Address, listener.Port), Protocol: reach.TCP, Backend: member.Address, Among: reach.ExpectedClients}))
 				}
 			}
 		}

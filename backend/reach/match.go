@@ -61,6 +61,8 @@ type scene struct {
 	walk *walk
 	header
 	in, out place
+	// anyone makes each test of the subject's address a maybe, to find out whether that address matters.
+	anyone bool
 	// unread says what made the last test a maybe.
 	unread string
 }
@@ -137,7 +139,15 @@ type prefixTest struct {
 }
 
 func (t prefixTest) test(s *scene) truth {
-	return truthOf(s.six() == t.six && s.walk.within(s.header, t.side, t.prefix) != t.negate)
+	switch {
+	case s.six() != t.six:
+		return no
+	case t.prefix.Bits() == 0:
+		return truthOf(!t.negate)
+	case s.anyone && s.subject == t.side:
+		return maybe
+	}
+	return truthOf(s.walk.within(s.header, t.side, t.prefix) != t.negate)
 }
 
 type setTest struct {
@@ -148,6 +158,9 @@ type setTest struct {
 func (t setTest) test(s *scene) truth {
 	if s.six() != t.six {
 		return no
+	}
+	if s.anyone && s.subject == t.side {
+		return maybe
 	}
 	set := s.walk.cloud.AddressSet(t.name)
 	if set == nil {

@@ -79,4 +79,16 @@ type Service struct {
 	Protocol Protocol
 	// Backend, if set, follows only this backend, whatever its probe says.
 	Backend netip.AddrPort
+	Among   Among
 }
+
+// Among narrows a question to some of the places that clients can be in.
+type Among uint8
+
+// The choices. Outside clients of a tenant's address that has no SNAT are the dearest to ask about, and nothing shows
+// that they have a route to it.
+const (
+	AllClients Among = iota
+	ExpectedClients
+	RoutedOutsiders
+)

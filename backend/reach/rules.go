@@ -39,7 +39,7 @@ type ruling struct {
 	doubtful *Rule
 	unread   string
 	// stateless says that some stateless rule matches. That alone, at any priority, keeps the packet from being tracked.
-	stateless bool
+	stateless truth
 	// stateful says that some rule makes the switch track connections.
 	stateful bool
 }
@@ -73,11 +73,22 @@ func (w *walk) judge(f *flight, network *Switch, from, to station, at stage) (ru
 	if at == onDelivery {
 		s.in, s.out = w.placeOf(from), own
 	}
+	// Most rules admit anyone, and then a class need not be split by the others, nor their address sets be read.
+	if s.anyone = f.subject != neither; s.anyone {
+		if r := s.rule(network, own.groups, at); r.doubtful == nil && r.stateless != maybe {
+			return r, own.groups
+		}
+		s.anyone, w.selective = false, true
+	}
+	return s.rule(network, own.groups, at), own.groups
+}
+
+func (s *scene) rule(network *Switch, groups []string, at stage) ruling {
 	for tier := 0; ; {
 		var r ruling
 		r.weigh(s, network.Rules, at, tier)
-		for _, name := range own.groups {
-			if group := w.cloud.Group(name); group != nil {
+		for _, name := range groups {
+			if group := s.walk.cloud.Group(name); group != nil {
 				r.weigh(s, group.Rules, at, tier)
 			}
 		}
@@ -86,7 +97,7 @@ func (w *walk) judge(f *flight, network *Switch, from, to station, at stage) (ru
 			r.doubtful = nil
 		}
 		if r.doubtful != nil || r.rule == nil || r.rule.Action != Pass {
-			return r, own.groups
+			return r
 		}
 		tier = r.rule.Tier + 1
 	}
@@ -103,7 +114,7 @@ func (r *ruling) weigh(s *scene, rules []*Rule, at stage, tier int) {
 		switch rule.Action {
 		case Allow, AllowRelated, Drop, Reject, Pass:
 		case AllowStateless:
-			r.stateless = r.stateless || matches == yes
+			r.stateless = max(r.stateless, matches)
 		default:
 			matches, s.unread = min(matches, maybe), "a trace does not follow the action "+string(rule.Action)
 		}
@@ -124,7 +135,7 @@ func (r *ruling) weigh(s *scene, rules []*Rule, at stage, tier int) {
 // skipsTracking reports whether a stateless rule keeps a packet for a port from connection tracking.
 func (w *walk) skipsTracking(f *flight, network *Switch, from, to station) bool {
 	r, _ := w.judge(f, network, from, to, onDelivery)
-	return r.stateless
+	return r.stateless == yes
 }
 
 // filter applies one stage's rules, and reports whether the packet passes.
@@ -150,7 +161,7 @@ func (w *walk) filter(f *flight, network *Switch, from, to station, at stage) bo
 	if (at == onDelivery) == (f.leg == Reply) {
 		state = &f.client
 	}
-	known := guest && f.leg == Reply && !r.stateless && *state != stateless
+	known := guest && f.leg == Reply && r.stateless != yes && *state != stateless
 	refused := r.rule != nil && r.rule.Action.refuses()
 	switch {
 	case known && *state == tracked:
@@ -161,13 +172,13 @@ func (w *walk) filter(f *flight, network *Switch, from, to station, at stage) bo
 		return w.stop(f, Cause{Reason: Unseen, Object: object, Rule: r.rule, Detail: "nothing shows that its switch tracks connections"})
 	case refused:
 		return w.stop(f, Cause{Reason: blocked, Object: object, Row: r.rule.Row, Rule: r.rule, Groups: groups})
-	case guest && f.leg == Reply && !known && !r.stateless && r.stateful && f.Protocol != UDP:
+	case guest && f.leg == Reply && !known && r.stateless != yes && r.stateful && f.Protocol != UDP:
 		// Tracking sees a reply whose request it never saw, and calls it invalid.
 		return w.stop(f, Cause{Reason: blocked, Object: object, Groups: groups})
 	}
 	if guest && f.leg == Request && at != afterBalancing {
 		switch {
-		case r.stateless:
+		case r.stateless == yes:
 			*state = stateless
 		case r.stateful || f.balanced != nil:
 			*state = tracked

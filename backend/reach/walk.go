@@ -30,11 +30,12 @@ type walk struct {
 	question Question
 	// only, if set, is the one backend to follow.
 	only netip.AddrPort
+	asks Among
 	// recording says whether hops are kept.
 	recording bool
 	forks     int
-	// arrived says that some branch has been delivered.
-	arrived bool
+	// arrived says that some branch has been delivered, and selective that the subject's address mattered to a rule.
+	arrived, selective bool
 	// class is the set that one address of the question stands for, if it does.
 	class class
 	// admitting is the last ingress rule that let a request in.
@@ -132,7 +133,7 @@ func (w *walk) run(path *Path, subject side) {
 	}
 	asked := header{Packet: Packet{netip.AddrPortFrom(q.Source, port), q.To, q.Protocol}, subject: subject}
 	f := &flight{header: asked, asked: asked, path: path, leg: Request}
-	w.forks, w.arrived, w.admitting = 0, false, nil
+	w.forks, w.arrived, w.selective, w.admitting = 0, false, false, nil
 	network := w.cloud.Switch(q.From.Network)
 	switch {
 	case network == nil:

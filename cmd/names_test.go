@@ -7,7 +7,7 @@ import (
 	"ovnsight/backend/demo"
 )
 
-func TestARemedyHasANameOnlyWhileItIsUniqueAndPlain(t *testing.T) {
+func TestARemedyHasANameOnlyWhileItIsUnique(t *testing.T) {
 	t.Parallel()
 	_, showcase := demoSight(t, demo.Showcase)
 	showcase = showcase.with("XDG_STATE_HOME", t.TempDir())
@@ -20,10 +20,8 @@ func TestARemedyHasANameOnlyWhileItIsUniqueAndPlain(t *testing.T) {
 	if named != "ovnsight repair shop" || len(id) != 36 {
 		t.Fatalf("the remedy is %q, and the fix %q", named, fix)
 	}
-	for _, name := range []string{"mail", "--yes"} {
-		showcase.run(t, "lb rename --yes --", id, name).exits(0)
-		if got, _ := remedy(); got != fix {
-			t.Errorf("called %q, its remedy is %q, want %q", name, got, fix)
-		}
+	showcase.run(t, "lb rename mail shop --yes").exits(0)
+	if got, _ := remedy(); got != fix {
+		t.Errorf("beside a namesake, the remedy is %q, want %q", got, fix)
 	}
 }

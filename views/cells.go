@@ -127,13 +127,17 @@ func projectWords(standing *cloud.Standing) string {
 	return string(standing.ProjectName) + " " + string(standing.Project)
 }
 
-// troubles lists an object's findings, and the rows of it that could not be read.
+// troubles lists an object's other findings, and the rows of it that could not be read.
 func (s *State) troubles(standing *cloud.Standing) []widget.Line {
 	var out []widget.Line
 	if s.Report != nil {
 		for finding := range pointers(s.Report.Findings) {
-			if finding.Concerns(standing.ID) {
-				out = append(out, widget.Concat(severityLooks[finding.Severity].say(""), widget.Plain(report.Beside(standing.Name, finding.Summary))))
+			if !finding.Concerns(standing.ID) {
+				continue
+			}
+			// The one that is the object's summary shows already.
+			if words := report.Beside(standing.Name, finding.Summary); words != standing.Summary {
+				out = append(out, widget.Concat(severityLooks[finding.Severity].say(""), widget.Plain(words)))
 			}
 		}
 	}

@@ -17,6 +17,8 @@ type glance struct {
 	leads   Intent
 	finding *check.Finding
 	detail  []widget.Line
+	// worst is the most troubled of the objects that it counts, if any is.
+	worst cloud.Ref
 	// spaced is whether a blank line follows.
 	spaced bool
 }

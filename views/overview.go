@@ -66,7 +66,12 @@ func (s *State) healthGlances() []*glance {
 		default:
 			counts = widget.Muted("none in sight")
 		}
-		return &glance{id: tab.String(), topic: tab.String(), text: counts, leads: Open{tab}}
+		g := &glance{id: tab.String(), topic: tab.String(), text: counts, leads: Open{tab}}
+		for _, t := range s.worstOn(tab) {
+			g.worst = cmp.Or(g.worst, t.ref)
+			g.detail = append(g.detail, widget.Concat(healthLooks[t.Health].say(""), facts(nameCell(t.Name), widget.Muted(t.Summary))))
+		}
+		return g
 	}
 	chassis := map[cloud.ChassisState]int{}
 	for _, each := range c.Chassis {
@@ -154,10 +159,8 @@ func (s *overview) page() page {
 		p.detail = s.state.explainFinding(g.finding)[1:]
 	case g.leads == nil:
 		p.detail = sourceLines(s.state.Cloud, s.state.Clock.Now)
-	case g.detail != nil:
-		p.detail = g.detail
 	default:
-		p.detail = s.state.leadsTo(g.leads)
+		p.detail = g.detail
 	}
 	if g != nil {
 		p.picture = s.state.pictureOf(g.object)
@@ -165,33 +168,40 @@ func (s *overview) page() page {
 	return p
 }
 
-// leadsTo names the worst of the objects that a line counts.
-func (s *State) leadsTo(intent Intent) []widget.Line {
+type troubled struct {
+	*cloud.Standing
+	ref cloud.Ref
+}
+
+// worstOn lists the worst of a tab's load balancers or routers.
+func (s *State) worstOn(tab Tab) (worst []troubled) {
 	const most = 30
-	var faulty []*cloud.Standing
-	note := func(standing *cloud.Standing) {
-		if standing.Health < cloud.Unknown && len(faulty) < most {
-			faulty = append(faulty, standing)
+	note := func(standing *cloud.Standing, ref cloud.Ref) {
+		if standing.Health < cloud.Unknown {
+			worst = append(worst, troubled{standing, ref})
 		}
 	}
-	switch intent {
-	case Open{BalancersTab}:
+	switch tab {
+	case BalancersTab:
 		for _, b := range s.Cloud.Balancers {
-			note(&b.Standing)
+			note(&b.Standing, b.Ref())
 		}
-	case Open{RoutersTab}:
+	case RoutersTab:
 		for _, r := range s.Cloud.Routers {
-			note(&r.Standing)
+			note(&r.Standing, r.Ref())
 		}
 	}
-	slices.SortFunc(faulty, worstFirst)
-	return each(faulty, func(standing *cloud.Standing) widget.Line {
-		return widget.Concat(healthLooks[standing.Health].say(""), facts(nameCell(standing.Name), widget.Muted(standing.Summary)))
-	})
+	slices.SortFunc(worst, func(a, b troubled) int { return worstFirst(a.Standing, b.Standing) })
+	return worst[:min(len(worst), most)]
 }
 
 func (s *overview) actions() []Action {
 	selected, _ := s.Selected()
+	selected = cmp.Or(selected, &glance{})
+	tracing := s.state.trace(cmp.Or(selected.object, selected.worst))
+	if selected.worst.ID != "" {
+		tracing.Label = "trace " + selected.worst.Name.String()
+	}
 	var findings []*check.Finding
 	for _, g := range s.Chosen() {
 		findings = including(findings, g.finding)
@@ -206,7 +216,7 @@ func (s *overview) actions() []Action {
 			}
 			return g.leads
 		}),
-		s.state.trace(cmp.Or(selected, &glance{}).object),
+		tracing,
 		s.state.fix(keyFix, findings, "no finding with a safe plan is selected"),
 	}
 }

@@ -43,7 +43,7 @@ func (b *Browser) Draw(width, height int) Body {
 		pane = page.pane(list, width, height, room)
 	}
 	lines = append(lines, widget.Fill(page.rows(list, width, room-len(pane)), room-len(pane))...)
-	if position := list.Position(); len(page.detail)+len(position) > 0 {
+	if position := list.Position(); min(len(page.detail), len(pane))+len(position) > 0 {
 		lines = append(lines, widget.Concat(widget.Rule(width-position.Width()-2), position, widget.Rule(2)))
 	}
 	return Body{widget.Fill(append(lines, widget.Indent(pane, 1)...), height), side}
@@ -88,7 +88,7 @@ func (p *page) pane(list rows, width, height, room int) []widget.Line {
 	if p.detailShare > 0 {
 		tall = min(max(height/p.detailShare, 4), tallestPane)
 	}
-	if vital := len(widget.Wrap(p.detail[:p.vital], prose)); vital > 0 {
+	if vital := len(widget.Wrap(p.detail[:min(p.vital, len(p.detail))], prose)); vital > 0 {
 		tall = max(tall, min(vital+1, len(detail))) // the line after them may have to say that there are more
 	}
 	tall = max(0, min(tall, room-fewestRows))

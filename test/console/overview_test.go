@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"ovnsight/backend/demo"
 )
 
 func TestEachLineOfTheOverviewLeadsToItsObjects(t *testing.T) {
@@ -44,11 +46,11 @@ func TestALongReasonIsReadWholeInASmallWindow(t *testing.T) {
 	site.run("lb", "rename", "shop", "the-shop-of-the-northern-region", "--yes")
 	site.SetMachine("web2", false)
 	console := site.open()
-	console.Await("▸ the-shop", "2 members without traffic")
+	console.Await("▸ the-shop", "web2 10.0.0.12:8080 cannot answer")
 	console.Keys("5")
 	console.AwaitThat("the rows to hold their summaries whole", func(screen string) bool {
 		rows, _, _ := strings.Cut(screen, "───")
-		return strings.Contains(strings.Join(strings.Fields(rows), " "), "does not answer its probe")
+		return strings.Contains(strings.Join(strings.Fields(rows), " "), "in pool shop-https does not answer its probe")
 	})
 }
 
@@ -67,4 +69,12 @@ func TestTheAPIAloneIsQuotedAsUnconfirmed(t *testing.T) {
 	if screen := console.Await("Overview  ", "did not run"); strings.Contains(screen, " ok") {
 		t.Errorf("something is called ok without OVN:\n%s", screen)
 	}
+}
+
+func TestANewcomerMeetsATraceWithOneKey(t *testing.T) {
+	t.Parallel()
+	console := newSite(t, demo.Options{}).overview(80, 24)
+	console.Await("w trace checkout")
+	console.Keys("w")
+	console.Await("PARTIAL", "dropped at checkout3", "openstack security group rule create")
 }

@@ -44,7 +44,8 @@ func breakAt(s string, width int) (bytes, cells int) {
 		if cluster == " " && inText {
 			spaceBytes, spaceCells = bytes, cells
 		}
-		inText = cluster != " "
+		// A glyph stays with the word that it marks.
+		inText = cluster != " " && (inText || standIns[cluster] == "")
 		if cells+clusterWidth > width {
 			if spaceBytes > 0 {
 				return spaceBytes, spaceCells

@@ -55,12 +55,12 @@ func TestAChangedGroupOrANewPortRedoesOnlyItsOwnTenant(t *testing.T) {
 	lb := before.Balancers[3]
 	member := before.Port(lb.Pools[0].Members[1].Target.Port)
 	own, drop := groupOf(rows, member, false), groupOf(rows, member, true)
-	apply := func(what string, changes row.Changes) *cloud.Balancer {
+	apply := func(what string, changes row.Changes, want ...string) *cloud.Balancer {
 		t.Helper()
 		builder.North(row.Update{Link: before.Sources.NB, Changes: changes}, cloudtest.Start)
 		after := builder.Snapshot(cloudtest.Start)
 		redone := slices.Concat(remade(before.Balancers, after.Balancers, (*cloud.Balancer).Ref), remade(before.Routers, after.Routers, (*cloud.Router).Ref))
-		if want := []string{string(lb.ID), string(lb.Rows[0].Routers[0])}; !slices.Equal(redone, want) {
+		if !slices.Equal(redone, want) {
 			t.Errorf("%s redid %v, want %v", what, redone, want)
 		}
 		before = after
@@ -75,10 +75,11 @@ func TestAChangedGroupOrANewPortRedoesOnlyItsOwnTenant(t *testing.T) {
 	apply("a new port", row.Changes{
 		SwitchPorts: row.Table[row.SwitchPort]{port.UUID: &port}, Switches: row.Table[row.Switch]{network.UUID: &network},
 		PortGroups: row.Table[row.PortGroup]{own.UUID: new(own), drop.UUID: new(drop)},
-	})
+	}, string(lb.ID))
 
 	own.ACLs = nil
-	if closed := apply("a changed group", row.Changes{PortGroups: row.Table[row.PortGroup]{own.UUID: new(own)}}); closed.Health != cloud.Down {
+	emptied := row.Changes{PortGroups: row.Table[row.PortGroup]{own.UUID: new(own)}}
+	if closed := apply("a changed group", emptied, string(lb.ID), string(lb.Rows[0].Routers[0])); closed.Health != cloud.Down {
 		t.Errorf("with no rule left, it is %s", closed.Health)
 	}
 }

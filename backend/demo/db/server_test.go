@@ -97,7 +97,6 @@ func TestOtherMethodsMatchOVSDBServer(t *testing.T) {
 	for _, call := range [][2]string{
 		{"echo", `"a",1`},
 		{"echo", ""},
-		{"list_dbs", ""},
 		{"set_db_change_aware", "true"},
 		{"get_schema", `"OVN_Northbound"`},
 		{"fly", ""},
@@ -109,6 +108,12 @@ func TestOtherMethodsMatchOVSDBServer(t *testing.T) {
 		{"transact", `"_Server",{"op":"select","table":"Database","where":[],"columns":["name","model","connected","leader"]}`},
 	} {
 		both.agree(t, call[0], call[1])
+	}
+	// ovsdb-server lists its databases in the order of a hash, which differs between builds.
+	for _, server := range []*peer{both.ours, both.real} {
+		if listed := server.exchange(t, "list_dbs", ""); listed != `[["OVN_Southbound","_Server"],null]` && listed != `[["_Server","OVN_Southbound"],null]` {
+			t.Errorf("list_dbs: %s", listed)
+		}
 	}
 }
 

@@ -12,12 +12,13 @@ type Effect string
 const (
 	Loses     Effect = "loses"
 	LosesSome Effect = "loses-some" // a share of its connections fails afterwards
+	MayLose   Effect = "may-lose"   // they get through now, and no source shows whether they will afterwards
 	GainsSome Effect = "gains-some" // all fail now, and only a share afterwards
 	MayGain   Effect = "may-gain"   // no source shows that they get through afterwards, or that they do not
 	Gains     Effect = "gains"
 )
 
-var worstFirst = []Effect{Loses, LosesSome, GainsSome, MayGain, Gains}
+var worstFirst = []Effect{Loses, LosesSome, MayLose, GainsSome, MayGain, Gains}
 
 // Path is a set of connections whose fate an edit changes.
 type Path struct {
@@ -29,7 +30,8 @@ type Path struct {
 }
 
 var effectWords = map[Effect]string{
-	Loses: "will no longer reach", LosesSome: "will fail at times to reach", GainsSome: "will at times reach", MayGain: "may come to reach", Gains: "will reach",
+	Loses: "will no longer reach", LosesSome: "will fail at times to reach", MayLose: "may no longer reach",
+	GainsSome: "will at times reach", MayGain: "may come to reach", Gains: "will reach",
 }
 
 func (p Path) String() string {
@@ -40,8 +42,8 @@ func (p Path) String() string {
 	return words
 }
 
-// Lost reports whether connections fail afterwards that work now.
-func (p Path) Lost() bool { return p.Effect == Loses || p.Effect == LosesSome }
+// Lost reports whether connections that work now will or may fail afterwards.
+func (p Path) Lost() bool { return p.Effect == Loses || p.Effect == LosesSome || p.Effect == MayLose }
 
 // Trace adds what a trace before and after has found, and notes that one was made.
 func (m *Maker) Trace(paths ...Path) {

@@ -58,10 +58,21 @@ func TestAPoolIsNotMovedToABlockedPort(t *testing.T) {
 	c.WantAnswers("shop", 80, "web1:8080", "web2:8080")
 
 	group.allow(9090, "10.0.0.0/24")
-	c.Apply(words("pool set-port shop-http 9090")...)
-	c.WantAnswers("shop", 80, "web1:9090", "web2:9090")
-	c.Apply("journal", "undo")
-	c.WantAnswers("shop", 80, "web1:8080", "web2:8080")
+	c.Want(0, words("pool set-port shop-http 9090 --dry-run"), "no one loses or gains")
+}
+
+func TestTheRuleThatOpensTheWayAdmitsOnlyTodaysClients(t *testing.T) {
+	c := scenario.Demo(t, demo.Options{})
+	group := confine(t, c, []string{"web1", "web2"})
+	group.allow(8080, "10.0.0.5/32")
+	group.allow(8080, "10.0.0.64/26")
+	for _, southbound := range []string{c.Env["OVN_SB_DB"], ""} {
+		c.Env["OVN_SB_DB"] = southbound
+		refusal := c.Want(1, words("pool set-port shop-http 9090 --yes"), "--remote-ip 10.0.0.5/32", "--remote-ip 10.0.0.64/26").Err
+		if strings.Count(refusal, "--remote-ip") != 2 {
+			t.Errorf("the refusal is: %s", refusal)
+		}
+	}
 }
 
 func TestEveryWayToABlockedMemberMustBeAccepted(t *testing.T) {
@@ -105,6 +116,7 @@ func TestAPreviewListsThePathsThatChange(t *testing.T) {
 		"member remove shop-http web1":                nil,
 		"router resync edge":                          nil,
 		"gateway remove edge ext-b":                   nil,
+		"gateway add edge ext-a":                      {"servers on dmz may-lose addresses outside, through edge"},
 		"chassis evacuate gw1":                        nil,
 		"listener disable 443":                        {"10.0.0.0/24 on app loses TCP 443 of shop"},
 		"listener create shop 54 --pool shop-dns":     {"10.0.0.0/24 on app gains UDP 54 of shop"},

@@ -63,11 +63,12 @@ func TestAWholeLoadBalancerIsRefusedBeforeItIsBegun(t *testing.T) {
 }
 
 func TestAListenerIsRenamedAndNamedBack(t *testing.T) {
-	s := newSite(t, "renamed", "web1:8080")
-	s.Apply(words("listener rename 80 front --lb renamed")...)
-	id := s.Named(scenario.Octavia, "lbaas/listeners", "front").ID
-	s.serves("web1:8080")
-	if s.Apply("journal", "undo"); s.Named(scenario.Octavia, "lbaas/listeners", "renamed-80").ID != id {
-		t.Error("another listener has its old name")
+	c := scenario.Demo(t, demo.Options{})
+	id := c.Named(scenario.Octavia, "lbaas/listeners", "shop-http").ID
+	c.Apply(words("listener rename 80 front")...)
+	renamed := c.Named(scenario.Octavia, "lbaas/listeners", "front").ID
+	c.Apply("journal", "undo")
+	if back := c.Named(scenario.Octavia, "lbaas/listeners", "shop-http").ID; renamed != id || back != id {
+		t.Errorf("%s was renamed, and %s named back; want %s", renamed, back, id)
 	}
 }

@@ -176,7 +176,7 @@ func strandedRisk(listener string, stranded []paths.Stranded, label func(netip.A
 	var clients, members []string
 	var causes []*reach.Cause
 	for _, s := range stranded {
-		clients, members, causes = addOnce(clients, s.Clients), addOnce(members, label(s.Member)), append(causes, s.Cause)
+		clients, members, causes = addOnce(clients, s.Clients), addOnce(members, label(s.Member)), append(causes, s.Causes...)
 	}
 	return withCures(plan.Risk{Name: plan.RiskUnreachable, MustAccept: true, Text: fmt.Sprintf(
 		"%s would send %s to %s, which they cannot reach: %s.", listener, text.List(clients), text.List(members), causes[0].Text())}, causes...)
@@ -189,8 +189,7 @@ func withCures(risk plan.Risk, causes ...*reach.Cause) plan.Risk {
 			commands = addOnce(commands, command)
 		}
 	}
-	const most = 6
-	risk.Advice, risk.Command = causes[0].Cure().Advice, strings.Join(commands[:min(len(commands), most)], " && ")
+	risk.Advice, risk.Command = causes[0].Cure().Advice, strings.Join(commands, " && ")
 	return risk
 }
 

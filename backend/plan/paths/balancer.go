@@ -7,6 +7,8 @@ import (
 	"net/netip"
 	"slices"
 
+	"go4.org/netipx"
+
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/plan"
 	"ovnsight/backend/reach"
@@ -82,7 +84,8 @@ func (l Listener) Paths() []plan.Path { return l.what.toService(l.Label, compare
 type Stranded struct {
 	Clients string
 	Member  netip.AddrPort
-	Cause   *reach.Cause
+	// Causes has one for each prefix of the clients, so that their cures let in no one else.
+	Causes []*reach.Cause
 }
 
 // Stranded lists the clients that are served today and would be sent to a member that they cannot reach. It passes over
@@ -107,11 +110,27 @@ func (l Listener) Stranded() []Stranded {
 				hurt = both(hurt, having(l.before, share.From, open...))
 			}
 			if !empty(hurt) {
-				stranded = append(stranded, Stranded{l.what.clients(share.From, hurt), member, share.Cause})
+				stranded = append(stranded, Stranded{l.what.clients(share.From, hurt), member, causesFor(share.Cause, hurt)})
 			}
 		}
 	}
 	return stranded
+}
+
+func causesFor(cause *reach.Cause, clients *netipx.IPSet) []*reach.Cause {
+	// More than these come from a wide rule with holes, such as one for everyone outside.
+	const mostPrefixes = 8
+	prefixes := clients.Prefixes()
+	if len(prefixes) > mostPrefixes {
+		return []*reach.Cause{cause.For(clients)}
+	}
+	var causes []*reach.Cause
+	for _, prefix := range prefixes {
+		var builder netipx.IPSetBuilder
+		builder.AddPrefix(prefix)
+		causes = append(causes, cause.For(built(&builder)))
+	}
+	return causes
 }
 
 // toServer traces the backends that a server has today.

@@ -38,6 +38,10 @@ func combine(a, b *netipx.IPSet, operation func(*netipx.IPSetBuilder, *netipx.IP
 	var builder netipx.IPSetBuilder
 	builder.AddSet(a)
 	operation(&builder, b)
+	return built(&builder)
+}
+
+func built(builder *netipx.IPSetBuilder) *netipx.IPSet {
 	set, _ := builder.IPSet() // it fails only for invalid input
 	return set
 }
@@ -65,7 +69,8 @@ func compare(before, after reach.Audience) []shift {
 			add(share, plan.LosesSome, both(share.Addresses, wasOpen), share.Cause)
 			add(share, plan.GainsSome, except(share.Addresses, wasServed), share.Cause)
 		case reach.Unknown:
-			add(share, plan.MayGain, except(share.Addresses, wasOpen), share.Cause)
+			add(share, plan.MayLose, both(share.Addresses, having(before, share.From, reach.Delivered)), share.Cause)
+			add(share, plan.MayGain, except(share.Addresses, wasServed), share.Cause)
 		case reach.Delivered:
 			add(share, plan.Gains, except(share.Addresses, wasOpen), nil)
 		}
@@ -83,7 +88,7 @@ func (s shift) why() string {
 	if s.cause == nil {
 		return ""
 	}
-	return s.cause.Text()
+	return s.cause.For(s.addresses).Text()
 }
 
 func (w *WhatIf) networkName(from reach.Origin) text.Name {

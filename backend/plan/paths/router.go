@@ -25,7 +25,7 @@ func (w *WhatIf) Through(router *cloud.Router) []plan.Path {
 			}
 		}
 	}
-	attached, _ := builder.IPSet() // it fails only for invalid input
+	attached := built(&builder)
 	beyond := func(audience reach.Audience, all bool) reach.Audience {
 		audience = slices.Clone(audience)
 		for i, share := range audience {

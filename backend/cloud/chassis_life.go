@@ -138,7 +138,7 @@ func (b *Builder) judgeLife(chassis *Chassis, lastAsked func() time.Time) {
 	switch {
 	case b.loaded.routers.hosts && chassis.Raw == nil:
 		chassis.State, chassis.Doubt = ChassisGone, "the southbound database has no such chassis"
-	case b.deadToNeutron(chassis):
+	case b.deadToNeutron(chassis, lag, lastAsked):
 		chassis.State, chassis.Doubt = ChassisSilent, "Neutron lists its agent as dead"
 	case !b.loaded.routers.hosts:
 		chassis.State = ChassisUnknown
@@ -155,20 +155,32 @@ func (b *Builder) judgeLife(chassis *Chassis, lastAsked func() time.Time) {
 	}
 }
 
-// deadToNeutron holds until the chassis next shows life. Neutron itself is misled for a moment by a burst of steps.
-func (b *Builder) deadToNeutron(chassis *Chassis) bool {
+// deadToNeutron holds until the chassis next shows life. Neutron counts steps from the northbound database, so it is
+// misled by a burst of them and by a slow northd, and its view of the answers can lag.
+func (b *Builder) deadToNeutron(chassis *Chassis, lag int, lastAsked func() time.Time) bool {
 	verdict := b.sources.API.Controllers
-	return verdict != nil && slices.Contains(verdict.Dead, chassis.Name) && !chassis.LastSeen.After(verdict.Read)
+	switch {
+	case verdict == nil || !slices.Contains(verdict.Dead, chassis.Name):
+		return false
+	case lag > 0 && b.loaded.routers.hosts:
+		return !chassis.LastSeen.After(verdict.Read) && b.over(b.owedSince(chassis, lastAsked).Add(burstWait))
+	}
+	return chassis.LastSeen.Before(verdict.Read.Add(-AnswerWait)) && (!b.loaded.routers.hosts || b.northdLag() == 0)
+}
+
+// owedSince is when a chassis that is behind was asked; it is zero if nothing tells.
+func (b *Builder) owedSince(chassis *Chassis, lastAsked func() time.Time) time.Time {
+	known := b.chassis.pulses[chassis.Name]
+	if known.asked.IsZero() {
+		known.asked = lastAsked()
+		b.chassis.pulses[chassis.Name] = known
+	}
+	return known.asked
 }
 
 // overdue reports whether a chassis that is behind has had its time to answer.
 func (b *Builder) overdue(chassis *Chassis, lag int, lastAsked func() time.Time) bool {
-	known := b.chassis.pulses[chassis.Name]
-	asked := known.asked
-	if asked.IsZero() {
-		asked = lastAsked()
-		b.chassis.pulses[chassis.Name] = pulse{seen: known.seen, asked: asked}
-	}
+	asked := b.owedSince(chassis, lastAsked)
 	switch undated := asked.IsZero(); {
 	case undated && chassis.LastSeen.IsZero() && (lag > undatedLag || b.sources.SB.State == row.File):
 		return lag > undatedLag

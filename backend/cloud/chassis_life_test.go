@@ -112,6 +112,16 @@ func TestNeutronsVerdictHoldsUntilTheChassisAnswers(t *testing.T) {
 	watch(t, func(c *cloudtest.Cloud) { c.SB, c.API.Controllers = row.Link{}, w.API.Controllers }).wantAfter(0, cloud.ChassisSilent)
 }
 
+func TestNeutronsVerdictIsNotBelievedWhileNorthdIsBehind(t *testing.T) {
+	w := watch(t, func(c *cloudtest.Cloud) { cloudtest.Get(c.North.Global, "global").Sequence = 12 })
+	w.API.Controllers = &api.Controllers{Read: w.now, Dead: []text.Name{"gw1", "gw2"}}
+	w.wantAfter(5*time.Second, cloud.ChassisUnproven)
+	w.ask(2)
+	w.wantAfter(time.Second, cloud.ChassisUnproven)
+	w.ask(0, "gw1", "gw2", "node1")
+	w.wantAfter(0, cloud.ChassisAlive)
+}
+
 func TestAGatewayIsGivenTimeToFollowItsPriorities(t *testing.T) {
 	w := watch(t)
 	w.Place("edge-a", "gw2", "gw1")

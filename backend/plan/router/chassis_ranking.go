@@ -164,7 +164,7 @@ func (r ranking) differences(snapshot *cloud.Snapshot, gateway *cloud.Gateway) [
 		return []string{fmt.Sprintf("%s has %s, and should have %s", label, now, r)}
 	}
 	for _, group := range followersOf(snapshot, gateway) {
-		if differences := r.groupDifferences(snapshot, group); differences != nil {
+		if differences := r.groupDifferences(snapshot, group); differences != nil && len(group.Ports) > 0 {
 			return differences
 		}
 	}

@@ -70,6 +70,9 @@ func (m *maker) carryTuning(d *routerDraft, remakes bool) {
 	if !remakes {
 		m.Change(plan.Update, "OVN: the %s of router %s are put back", strings.Join(kinds, " and "), d.router.Name)
 	}
+	if len(m.Cloud.ExternalGroupsOf(d.router.ID)) > 0 {
+		m.Keep(d.followerWrites)
+	}
 	m.Step(plan.Step{
 		Text: "put back the " + strings.Join(kinds, " and "), Subject: d.router.Ref(), OnlyIf: pending,
 		Writes: func(state plan.State) ([]row.Write, error) {
@@ -81,6 +84,17 @@ func (m *maker) carryTuning(d *routerDraft, remakes bool) {
 		_, differences := d.lostTuning(state)
 		return differences
 	})
+}
+
+// followerWrites keeps the external ports with priorities that have been put back. Neutron copies its own list to them
+// in the background, which can come later.
+func (d *routerDraft) followerWrites(state plan.State) []row.Write {
+	for u, gateway := range d.placed(state) {
+		if ranks := rankingOf(gateway); len(ranks) > 0 && slices.Equal(ranks, u.tuning.ranks) {
+			return ranks.writes(state.Cloud, gateway)
+		}
+	}
+	return nil
 }
 
 // lostTuning returns the writes that put it back, and how OVN differs until it has followed them.

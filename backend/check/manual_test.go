@@ -43,8 +43,8 @@ northbound and southbound databases. Rules that need only NB see more with OpenS
 tell whether a member is disabled, or which routes a router should have.
 
 **Not judged:** port forwardings, and load balancers of other providers. **Not detectable:** a BFD status that stays ~up~
-after ovn-controller restarts on a dead path (OVN issue 322). A killed ovn-controller is noticed only when it has fallen
-three steps behind ~nb_cfg~, which Neutron advances when it checks its agents.
+after ovn-controller restarts on a dead path (OVN issue 322). A killed ovn-controller is noticed only once something
+asks: see [Is it running?](gateways.md#is-it-running).
 `
 
 func manual() string {

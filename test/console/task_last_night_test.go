@@ -17,7 +17,7 @@ func TestTaskStepThroughTheNight(t *testing.T) {
 	console := site.open(files...)
 	console.Keys("6")
 	console.Await("since ")
-	console.Type("/lost\r")
+	console.Type("/lost its\r")
 	console.AwaitLine("▸", "14:05:19", "lost its mapping")
 	console.Keys("enter")
 	console.Await("PAST 2026-12-25 14:05:19 UTC", "MISSING")

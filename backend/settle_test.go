@@ -14,8 +14,9 @@ import (
 // settleWhile checks a cloud that has lost a mapping, and acts once the finding is being held back.
 func settleWhile(t *testing.T, act func(nb *ovsdbtest.Server)) (*check.Report, error) {
 	t.Helper()
-	nb, sb := ovsdbtest.Case(t, "shared-ip-delete")
-	settings := config.Settings{NB: config.Database{Source: nb.Remote()}, SB: config.Database{Source: sb.Remote()}}
+	// With a southbound database, the mended row would rightly wait for a northd, and a saved cloud has none.
+	nb := ovsdbtest.Serve(t, ovsdbtest.CaseFile("shared-ip-delete", "nb"))
+	settings := config.Settings{NB: config.Database{Source: nb.Remote()}}
 	b, err := backend.Open(t.Context(), backend.Options{Settings: settings, Scope: backend.Everything})
 	if err != nil {
 		t.Fatal(err)

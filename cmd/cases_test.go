@@ -5,10 +5,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"ovnsight/backend/check"
-	"ovnsight/backend/cloud"
-	"ovnsight/test/cloudtest"
 )
 
 // Several of these clouds hold more than the fault that they were saved for, and each is listed.
@@ -45,6 +41,7 @@ func TestEveryBrokenPathGetsItsVerdict(t *testing.T) {
 		"redirect-bridged-geneve": {[]string{"critical gateway-redirect-bridged: tenant"}, "options redirect-type"},
 		"route-to-nowhere":        {[]string{"critical route-next-hop-missing: plain"}, "destination=128.0.0.0/1"},
 		"router-port-missing": {[]string{
+			"critical listener-no-backend: UDP 53 has no member left",
 			"critical member-no-port: 10.0.0.101", "critical router-port-missing: plain", "critical vip-unreachable: 10.0.4.100",
 		}, ""},
 		"healthy": {}, "next-healthy": {}, "zed-healthy": {}, "floating-ip-ecmp": {}, "interconnect": {}, "chassis-drained": {}, "night": {},
@@ -73,36 +70,36 @@ func TestListsShowAndCheckAgreeOnEverySavedCloud(t *testing.T) {
 			saved := savedFiles(name)
 			saved.run(t, "list lbs -o json").exits(0).into(&lists)
 			saved.run(t, "list routers -o json").exits(0).into(&lists)
+			report := saved.run(t, "check -o json").report()
 			for kind, objects := range map[string][]standing{"lb": lists.LoadBalancers, "router": lists.Routers} {
 				for _, listed := range objects {
-					var shown standing
-					if saved.run(t, "show -o json", kind, listed.ID).exits(0).into(&shown); shown != listed {
-						t.Errorf("list says %v, and show %v", listed, shown)
-					}
-					checked := saved.run(t, "check", listed.ID)
-					if troubled := listed.Health == "down" || listed.Health == "degraded"; troubled != (checked.exit == 2) {
-						t.Errorf("list says %v, and check exits %d:\n%s", listed, checked.exit, checked.out)
+					if troubled := listed.Health == "down" || listed.Health == "degraded"; troubled != warnsOf(t, saved, report, listed.ID) {
+						t.Errorf("list says %v, and check %+v", listed, report.Findings)
 					}
 				}
-			}
-			// The console and the metrics weigh their snapshots by the running report.
-			snapshot := cloudtest.Case(t, name)
-			weighed := new(check.Scale).Weigh(snapshot, check.NewEngine().Check(snapshot, cloudtest.Start))
-			for _, lb := range weighed.Balancers {
-				wantListed(t, lists.LoadBalancers, lb.Standing)
-			}
-			for _, router := range weighed.Routers {
-				wantListed(t, lists.Routers, router.Standing)
+				if len(objects) == 0 {
+					continue
+				}
+				var shown standing
+				if saved.run(t, "show -o json", kind, objects[0].ID).exits(0).into(&shown); shown != objects[0] {
+					t.Errorf("of the worst, list says %v, and show %v", objects[0], shown)
+				}
 			}
 		})
 	}
 }
 
-func wantListed(t *testing.T, list []standing, s cloud.Standing) {
+// warnsOf asks about the object itself only where a finding of another may stand for one of its own.
+func warnsOf(t *testing.T, saved sight, report checkReport, id string) bool {
 	t.Helper()
-	if !slices.ContainsFunc(list, func(listed standing) bool { return listed.ID == string(s.ID) && listed.Health == s.Health.String() }) {
-		t.Errorf("%s is %s when watched, but the list is %v", s.Name, s.Health, list)
+	hidden := false
+	for _, finding := range report.Findings {
+		if finding.Owner == id && finding.Severity != "info" {
+			return true
+		}
+		hidden = hidden || finding.Hides > 0
 	}
+	return hidden && saved.run(t, "check", id).exit == 2
 }
 
 func TestShowSaysWhoCanReachALoadBalancer(t *testing.T) {

@@ -18,6 +18,8 @@ type checkReport struct {
 		Code, Severity, Summary, Remedy string
 		Object                          struct{ Kind, ID, Name string }
 		Evidence, Fix                   []string
+		Owner                           string `json:"owner_id"`
+		Hides                           int
 	}
 	NotRun []struct{ Code, Reason string } `json:"not_run"`
 	Error  string
@@ -156,7 +158,7 @@ func TestCheckWithOpenStack(t *testing.T) {
 	if notRun := lab.run(t, "check -o json --severity warning").exits(0).finds().NotRun; len(notRun) > 0 {
 		t.Errorf("with every source, these did not run: %+v", notRun)
 	}
-	if notRun := lab.with("OS_USERNAME", demo.Reader).run(t, "check -o json --severity warning").exits(0).report().NotRun; len(notRun) != 2 {
+	if notRun := lab.with("OS_USERNAME", demo.Reader).run(t, "check -o json --severity warning").exits(0).report().NotRun; len(notRun) != 4 {
 		t.Errorf("for a reader, these did not run: %+v", notRun)
 	}
 	lab.with("OVN_NB_DB", "", "OVN_SB_DB", "").run(t, "check --code octavia-error").exits(0)

@@ -166,7 +166,7 @@ func TestListsPutTroubleFirstAndFilter(t *testing.T) {
 		{savedFiles("healthy"), "list chassis", []string{"gw1", "gw2"}},
 		{savedFiles("healthy"), "list chassis --faults", nil},
 		{savedFiles("healthy"), "list lbs --faults", nil},
-		{showcase, "list lbs --faults", []string{"search", "shop"}},
+		{showcase, "list lbs --faults", []string{"checkout", "search", "shop"}},
 		{showcase, "list lbs --project analytics", []string{"search", "dashboards"}},
 		{showcase, "list bfd --project admin", []string{"edge", "edge"}},
 	} {

@@ -22,9 +22,7 @@ type Scale struct {
 
 // Weigh is Scale.Weigh for a single look, which waits for no edit to end.
 func Weigh(snapshot *cloud.Snapshot, now time.Time) *cloud.Snapshot {
-	engine := NewEngine()
-	engine.Check(snapshot, now)
-	return new(Scale).Weigh(snapshot, engine.Check(snapshot, now.Add(LongestWait)))
+	return new(Scale).Weigh(snapshot, NewEngine().Conclude(snapshot, snapshot.Sources.Clock(now)))
 }
 
 // Weigh returns the snapshot with each load balancer and router that a warning or worse concerns as degraded at best.

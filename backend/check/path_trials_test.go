@@ -81,6 +81,12 @@ func balancerPathTrials() []trial {
 		rule: vipUnreachable, name: "under its router's fault", given: publish, fault: func(c *cloudtest.Cloud) { c.Place("tenant-a") },
 		want: []string{"critical gateway-unplaced"}, fix: plan.GatewayHost, says: []string{"as a result", "outside clients get no answer from 192.0.2.200"},
 	}, {
+		rule: balancerDetached, name: "but not from a VLAN network", fault: func(c *cloudtest.Cloud) { c.AddInterface("tenant", "dmz") },
+		nearMiss: func(c *cloudtest.Cloud) {
+			c.AddNetwork("vlan", "10.0.9.0/24", "physnet-a")
+			c.AddInterface("tenant", "vlan")
+		},
+	}, {
 		rule: vipPortGone, given: addVIPPort, fault: dropVIPPort, nearMiss: all(),
 	}, {
 		rule: vipPortReplaced, given: addVIPPort, nearMiss: func(c *cloudtest.Cloud) { c.AddPort("dmz", "heir", "10.0.0.100") },

@@ -140,7 +140,7 @@ func (f following) judgeWay(a approach) {
 		for _, share := range a.byVIP[i] {
 			// Nothing says that the outside has a route to a tenant's address.
 			expected := !share.From.Outside || share.From.Network == vip.Network
-			if !expected || share.Verdict != reach.Dropped || share.Cause.Reason.Filtered() {
+			if !expected || share.Verdict != reach.Dropped || share.Cause.Reason.Filtered() || f.keptOff(vip, share) {
 				continue
 			}
 			if !blamesServer(share.Cause, member.Address.Addr()) || (own == nil && a.gets) {
@@ -148,6 +148,12 @@ func (f following) judgeWay(a approach) {
 			}
 		}
 	}
+}
+
+// keptOff reports whether the clients are on another provider network, which the provider keeps its rows off on purpose.
+func (f following) keptOff(vip VIP, share reach.Share) bool {
+	network := f.paths.Switch(share.From.Network)
+	return share.Cause.Reason == reach.BalancerDetached && network.ID != vip.Network && network.Physnet != ""
 }
 
 func (f following) cutOff(vip VIP, share reach.Share) {

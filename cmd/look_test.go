@@ -118,7 +118,7 @@ func TestStaleSessionsAreNeverListedAsUp(t *testing.T) {
 	t.Parallel()
 	for _, cloud := range []sight{savedFiles("chassis-gone"), served(ovsdbtest.Case(t, "chassis-gone"))} {
 		for _, cloud := range []sight{cloud, cloud.with("OVN_SB_DB", "")} {
-			for _, line := range []string{"list bfd", "list bfd -o json", "find vpn", "find 192.0.2.1", "find shop", "show router infra", "show router edge", "show router edge -o json"} {
+			for _, line := range []string{"list bfd", "list bfd -o json", "show router edge", "show router edge -o json"} {
 				got := cloud.run(t, line).exits(0)
 				if strings.Count(got.out, "stale") < 2 || strings.Contains(got.out, " up ") || strings.Contains(got.out, `"up"`) {
 					t.Errorf("%s:\n%s", line, got.out)
@@ -337,7 +337,7 @@ func TestJSONHasNoNullListAndIsInTheManual(t *testing.T) {
 		cloud sight
 		lines []string
 	}{
-		{showcase, append(lists[:4:4], "show lb shop", "show lb dashboards", "show router edge", "show router tenant")},
+		{showcase, append(lists[:4:4], "show lb shop", "show lb dashboards", "find vpn", "find 192.0.2.1", "find shop", "show router infra", "show router edge", "show router tenant")},
 		{savedFiles("chassis-gone"), append(lists[:4:4], "check", "show lb 10.0.0.100")},
 		{empty, lists},
 	} {

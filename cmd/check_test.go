@@ -3,6 +3,7 @@ package cmd_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -68,6 +69,7 @@ func TestEverySavedCloudGetsItsVerdict(t *testing.T) {
 		"chassis-gone":          {[]string{"critical chassis-down: gw1", "critical chassis-down: gw2"}, "", "is stale"},
 		"removed-first-gateway": {[]string{"critical gateway-leftover: 192.0.2.39"}, "ovnsight router clean", "says up"},
 	}
+	setting := regexp.MustCompile(`"(time|cloud|since)": .*`) // a file shows another moment, from another place
 	// Each live check waits out a possible edit, so they wait together.
 	var checks sync.WaitGroup
 	defer checks.Wait()
@@ -77,7 +79,7 @@ func TestEverySavedCloudGetsItsVerdict(t *testing.T) {
 			t.Run(name, func(t *testing.T) {
 				exit := 2 * min(1, len(want.findings))
 				fromFiles := savedFiles(name).run(t, "check -o json").exits(exit)
-				if fromServers := live.run(t, "check -o json").exits(exit); fromServers.out != fromFiles.out {
+				if fromServers := live.run(t, "check -o json").exits(exit); setting.ReplaceAllString(fromServers.out, "") != setting.ReplaceAllString(fromFiles.out, "") {
 					t.Errorf("from servers:\n%s\nfrom files:\n%s", fromServers.out, fromFiles.out)
 				}
 				for _, first := range fromFiles.finds(want.findings...).Findings[:exit/2] {

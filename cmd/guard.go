@@ -41,7 +41,7 @@ func newGuardCommand(a *app) *cobra.Command {
 }
 
 func (a *app) runGuard(ctx context.Context, flags guardFlags) (err error) {
-	options := guard.Options{DryRun: flags.dryRun}
+	options := guard.Options{DryRun: flags.dryRun, Demo: a.demo}
 	switch flags.logFormat {
 	case "text":
 		options.Log = slog.New(slog.NewTextHandler(a.out, nil))

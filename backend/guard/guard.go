@@ -33,7 +33,9 @@ type Options struct {
 	// Settings are those that the Backend is opened with.
 	Settings config.Settings
 	DryRun   bool
-	Log      *slog.Logger
+	// Demo is whether the built-in cloud, which has an API, takes the place of the settings' sources.
+	Demo bool
+	Log  *slog.Logger
 	// Metrics is where to serve Prometheus metrics; nil serves none.
 	Metrics net.Listener
 	// Recorder, if set, keeps the history from Tape, which the Backend is opened with.
@@ -48,7 +50,7 @@ func (o Options) Scope() backend.Scope {
 		scope.Parts = row.PartsNorth | row.PartsSouth
 	}
 	if o.Recorder != nil {
-		if o.Settings.Cloud != nil { // the model tells whose records to read again
+		if o.Settings.Cloud != nil || o.Demo { // the model tells whose records to read again
 			scope = backend.Everything
 		}
 		scope.Tapped, scope.Follow = history.Parts&^scope.Parts, true

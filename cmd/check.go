@@ -12,6 +12,7 @@ import (
 	"ovnsight/backend"
 	"ovnsight/backend/check"
 	"ovnsight/backend/cloud"
+	"ovnsight/backend/near"
 	"ovnsight/backend/text"
 	"ovnsight/ovn/row"
 )
@@ -86,12 +87,17 @@ type verdict struct {
 }
 
 func (a *app) check(ctx context.Context, filter findingFilter, names []string, format outputFormat) error {
-	b, err := a.open(ctx, backend.Everything)
+	b, err := a.open(ctx, a.near(backend.Everything, near.Words{Balancers: names, Routers: names}))
 	if err != nil {
 		return err
 	}
 	defer b.Close()
 	snapshot, loadErr := b.Load(ctx)
+	if b.Near() {
+		if reason := filter.needsWholeCloud(snapshot, names); reason != "" {
+			snapshot, loadErr = b.LoadAll(ctx, reason)
+		}
+	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}

@@ -65,8 +65,9 @@ func newEditCommand(a *app, edit *plan.Edit, verb string) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.edit(c.Context(), scopeOf(edit), edit.Needs, options, func(ctx context.Context, b *backend.Backend) (*plan.Plan, error) {
-			return b.Plan(ctx, request)
+		scope := a.near(scopeOf(edit), editWords(edit, request))
+		return a.edit(c.Context(), scope, edit.Needs, options, func(ctx context.Context, b *backend.Backend) (*plan.Plan, error) {
+			return planNear(ctx, b, request)
 		})
 	}
 	return c

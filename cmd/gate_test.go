@@ -81,10 +81,9 @@ func TestAnEmptyNorthboundDatabaseBesideAFullSouthboundOneIsNoHealthyCloud(t *te
 func TestDoctorFailsSourcesOfDifferentClouds(t *testing.T) {
 	t.Parallel()
 	c, other := scenario.Demo(t, demo.Options{}), served(ovsdbtest.Case(t, "healthy"))
-	c.Want(1, []string{"doctor", "--nb", other["OVN_NB_DB"], "--sb", other["OVN_SB_DB"]}, "not the same cloud")
-	for _, command := range []string{"doctor", "check"} {
-		c.Want(1, []string{command, "--sb", other["OVN_SB_DB"]}, "none of the northbound one's ports")
-	}
+	c.Want(1, []string{"doctor", "--nb", other["OVN_NB_DB"], "--sb", other["OVN_SB_DB"]}, "FAILED   agreement", "Neutron's")
+	c.Want(1, []string{"doctor", "--sb", other["OVN_SB_DB"]}, "FAILED   agreement")
+	c.Want(1, []string{"check", "--sb", other["OVN_SB_DB"]}, "none of the northbound one's ports")
 }
 
 // behindProxy puts a proxy before all of the demo's APIs. It answers a request itself where answer returns a status.

@@ -10,6 +10,7 @@ import (
 	"ovnsight/backend"
 	"ovnsight/backend/check"
 	"ovnsight/backend/cloud"
+	"ovnsight/backend/near"
 	"ovnsight/ovn/row"
 )
 
@@ -33,7 +34,7 @@ func newShowCommand(a *app) *cobra.Command {
 }
 
 func (a *app) showBalancer(ctx context.Context, word string, format outputFormat) error {
-	scope := backend.Scope{Parts: row.PartsNorth | row.PartsSouth, Login: true}
+	scope := a.near(backend.Scope{Parts: row.PartsNorth | row.PartsSouth, Login: true}, near.Words{Balancers: []string{word}})
 	b, err := a.open(ctx, scope)
 	if err != nil {
 		return err
@@ -64,7 +65,7 @@ func (a *app) showBalancer(ctx context.Context, word string, format outputFormat
 }
 
 func (a *app) showRouter(ctx context.Context, word string, format outputFormat) error {
-	snapshot, err := a.look(ctx, backend.Scope{Parts: row.PartsNorth | row.PartsSouth, Routers: true})
+	snapshot, err := a.look(ctx, a.near(backend.Scope{Parts: row.PartsNorth | row.PartsSouth, Routers: true}, near.Words{Routers: []string{word}}))
 	if err != nil {
 		return err
 	}

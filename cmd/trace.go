@@ -48,13 +48,18 @@ func newTraceCommand(a *app) *cobra.Command {
 }
 
 func (a *app) trace(ctx context.Context, words trace.Words) (*trace.Trace, error) {
-	scope := backend.Scope{Parts: row.PartsNorth | row.PartsSouth | row.PartNames, Login: true}
+	scope := a.near(backend.Scope{Parts: row.PartsNorth | row.PartsSouth | row.PartNames, Login: true}, traceWords(words))
 	b, err := a.open(ctx, scope)
 	if err != nil {
 		return nil, err
 	}
 	defer b.Close()
 	snapshot, err := b.Load(ctx)
+	if b.Near() && ctx.Err() == nil {
+		if _, unclear := trace.Ask(snapshot, words); unclear != nil {
+			snapshot, err = b.LoadAll(ctx, unclear.Error())
+		}
+	}
 	sources := snapshot.Sources
 	switch {
 	case sources.NB.State == row.Absent:

@@ -1,7 +1,6 @@
 package ovn
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -142,9 +141,12 @@ func (s *Source) Select(ctx context.Context, query row.Query) (row.Answer, error
 	answer := make(row.Answer, len(rows))
 	for i, found := range rows {
 		for k, column := range operation.Columns {
-			id, _ := found[column].(ovsdb.UUID)
-			text, _ := found[column].(string)
-			answer[i][k] = cmp.Or(id.GoUUID, text)
+			switch value := found[column].(type) {
+			case ovsdb.UUID:
+				answer[i][k] = value.GoUUID
+			case string, float64:
+				answer[i][k] = fmt.Sprint(value)
+			}
 		}
 	}
 	return answer, err

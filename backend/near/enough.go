@@ -2,12 +2,14 @@ package near
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
 	"ovnsight/backend/cloud"
 	"ovnsight/ovn/row"
 )
 
-// A few verdicts rest on the whole cloud. These two short answers tell whether one of them could be at stake.
+// A few verdicts rest on the whole cloud. Some short answers tell whether one of them could be at stake.
 var (
 	workingChassis = row.Query{Slot: row.InBindings, Columns: [2]string{"chassis"}, Where: [3]row.Match{is("type", "chassisredirect")}}
 	peerStates     = row.Query{Slot: row.InSessions, Columns: [2]string{"dst_ip", "status"}}
@@ -16,6 +18,68 @@ var (
 func (s *Survey) askOfTheCloud() {
 	s.ask(workingChassis)
 	s.ask(peerStates)
+	for _, chassis := range s.hosts() {
+		for _, query := range standingOf(chassis) {
+			s.ask(query)
+		}
+	}
+}
+
+// hosts lists the gateway chassis that run a gateway or a port at hand.
+func (s *Survey) hosts() (hosts []*row.Chassis) {
+	running := map[row.UUID]bool{}
+	for _, binding := range s.rows.Bindings {
+		running[binding.Chassis] = true
+	}
+	for _, binding := range s.rows.PortBindings {
+		running[binding.Chassis] = true
+	}
+	for id := range running {
+		chassis := s.rows.Chassis[id]
+		if chassis != nil && (slices.Contains(s.answers[workingChassis], [2]string{id.String()}) ||
+			strings.Contains(chassis.OtherConfig["ovn-cms-options"]+chassis.ExternalIDs["ovn-cms-options"], "enable-chassis-as-gw")) {
+			hosts = append(hosts, chassis)
+		}
+	}
+	return hosts
+}
+
+// standingOf asks where a chassis stands in the gateways' own lists and in groups, and what it runs.
+func standingOf(chassis *row.Chassis) [3]row.Query {
+	ranked := [3]row.Match{is("chassis_name", chassis.Name)}
+	return [3]row.Query{
+		{Slot: row.InGatewayChassis, Columns: [2]string{"name", "priority"}, Where: ranked},
+		{Slot: row.InGroupChassis, Columns: [2]string{"_uuid", "priority"}, Where: ranked},
+		{Slot: row.InBindings, Columns: [2]string{"logical_port", "ha_chassis_group"},
+			Where: [3]row.Match{{Column: "chassis", UUID: chassis.UUID}, is("type", "chassisredirect")}},
+	}
+}
+
+// mayBePassedOver reports whether a chassis does not run every gateway that gives it its best priority.
+// A group does not say whose it is, so those are only counted.
+func (s *Survey) mayBePassedOver(chassis *row.Chassis) bool {
+	queries := standingOf(chassis)
+	ports, groups := map[string]bool{}, map[string]bool{}
+	for _, binding := range s.answers[queries[2]] {
+		ports[strings.TrimPrefix(binding[0], "cr-")+"_"+chassis.Name], groups[binding[1]] = true, true
+	}
+	return slices.ContainsFunc(best(s.answers[queries[0]]), func(name string) bool { return !ports[name] }) ||
+		len(best(s.answers[queries[1]])) > len(groups)
+}
+
+// best lists the first column of the rows whose second is the highest number.
+func best(answer row.Answer) (names []string) {
+	highest := -1
+	for _, found := range answer {
+		priority, _ := strconv.Atoi(found[1])
+		if priority > highest {
+			highest, names = priority, nil
+		}
+		if priority == highest {
+			names = append(names, found[0])
+		}
+	}
+	return names
 }
 
 // Shortfall says why the snapshot of a complete neighbourhood may not tell what the whole cloud's would.
@@ -31,6 +95,8 @@ func (s *Survey) Shortfall(snapshot *cloud.Snapshot) string {
 		return "the southbound database has none of its ports"
 	case slices.ContainsFunc(snapshot.Hosts, func(c *cloud.Chassis) bool { return c.State == cloud.ChassisSuspect }):
 		return "a chassis is passed over"
+	case sources.SB.Current(row.PartHosting) && slices.ContainsFunc(s.hosts(), s.mayBePassedOver):
+		return "a chassis that it runs on may be passed over"
 	case len(s.words.Routers) > 0 && s.standbyIdle(snapshot):
 		return "one of its chassis runs no gateway, and may be drained or passed over"
 	case s.peerInDoubt(snapshot):

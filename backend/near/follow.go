@@ -186,9 +186,13 @@ func (s *Survey) followExternal(network *row.Switch) {
 		return
 	}
 	s.wantFound(row.InSwitchPorts, onIt, row.Match{Column: "type", Test: row.IsNot, Text: "router"})
-	for _, found := range s.ask(row.Query{Slot: row.InSwitchPorts, Columns: [2]string{"_uuid"}, Where: [3]row.Match{is("type", "localnet")}}) {
-		if id := parseUUID(found[0]); slices.Contains(network.Ports, id) {
-			s.wantPorts(id)
+	// Neutron does not note the network on the port that leads outside. Any port that takes unknown addresses shares its traffic.
+	flooded := row.Match{Column: "addresses", Test: row.Has, Text: "unknown"}
+	for _, match := range []row.Match{is("type", "localnet"), flooded} {
+		for _, found := range s.ask(row.Query{Slot: row.InSwitchPorts, Columns: [2]string{"_uuid"}, Where: [3]row.Match{match}}) {
+			if _, on := slices.BinarySearchFunc(network.Ports, parseUUID(found[0]), row.UUID.Compare); on {
+				s.wantPorts(parseUUID(found[0]))
+			}
 		}
 	}
 }
@@ -210,6 +214,10 @@ func (s *Survey) followPort(port *row.SwitchPort) {
 	if slices.Contains(row.ClaimedTypes, port.Type) {
 		s.want(row.InPortBindings, is("logical_port", port.Name))
 		s.want(row.InProbes, is("logical_port", port.Name))
+		// A VIP's port leads to its load balancer, even if that is attached to nothing. It is never bound.
+		if port.Up == nil || !*port.Up || len(port.Addresses) == 0 {
+			s.want(row.InLoadBalancers, noted("neutron:vip_port_id", port.Name))
+		}
 	}
 }
 

@@ -31,6 +31,7 @@ var subjects = []subject{
 	{"drill", (*bench).drill},
 	{"list-bfd", (*bench).listBFD},
 	{"show-lb", (*bench).showInLab},
+	{"one-object", (*bench).oneObject},
 	{"trace", (*bench).traceWhenLoaded},
 	{"keys", (*bench).keyToFrame},
 	{"bfd-change", (*bench).bfdChange},

@@ -90,7 +90,7 @@ func intercept(t *testing.T, server *ovsdbtest.Server, first func()) (remote str
 		tasks.Go(func() { _, _ = io.Copy(client, upstream) })
 		var message json.RawMessage
 		for requests := json.NewDecoder(client); requests.Decode(&message) == nil; {
-			if !seen && bytes.Contains(message, []byte(`"mutate"`)) {
+			if !seen && bytes.Contains(message, []byte(`"ip_port_mappings"`)) && bytes.Contains(message, []byte(`"mutate"`)) {
 				seen = true
 				first()
 			}

@@ -90,7 +90,7 @@ func TestListsShowAndCheckAgreeOnEverySavedCloud(t *testing.T) {
 }
 
 // warnsOf asks about the object itself only where a finding of another may stand for one of its own.
-func warnsOf(t *testing.T, saved sight, report checkReport, id string) bool {
+func warnsOf(t *testing.T, saved cloudEnv, report checkReport, id string) bool {
 	t.Helper()
 	hidden := false
 	for _, finding := range report.Findings {

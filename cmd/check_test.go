@@ -98,7 +98,7 @@ func TestTheGeneratedCloudGivesExactlyItsLostMappings(t *testing.T) {
 	t.Parallel()
 	nb, sb := cloudtest.Generate(t, 300)
 	const lost = "critical mapping-missing: 10.0.0.11"
-	found := sight{"OVN_NB_DB": nb, "OVN_SB_DB": sb}.run(t, "check -o json").exits(2).finds(lost, lost, lost).Findings
+	found := cloudEnv{"OVN_NB_DB": nb, "OVN_SB_DB": sb}.run(t, "check -o json").exits(2).finds(lost, lost, lost).Findings
 	if found[0].Object.ID == found[1].Object.ID || found[1].Object.ID == found[2].Object.ID {
 		t.Errorf("a load balancer is named twice: %+v", found)
 	}
@@ -156,7 +156,7 @@ func TestAFilesWarningGoesToStandardError(t *testing.T) {
 
 func TestCheckWithOpenStack(t *testing.T) {
 	t.Parallel()
-	cloud, lab := demoSight(t, demo.Lab)
+	cloud, lab := demoEnv(t, demo.Lab)
 	if notRun := lab.run(t, "check -o json --severity warning").exits(0).finds().NotRun; len(notRun) > 0 {
 		t.Errorf("with every source, these did not run: %+v", notRun)
 	}

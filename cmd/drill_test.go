@@ -48,8 +48,8 @@ func TestDrillRanksEverySingleFailure(t *testing.T) {
 		t.Errorf("got %q", names)
 	}
 	savedFiles("healthy").run(t, "drill").exits(2).has("chassis gw1 3 0 0 2 3 listeners")
-	sight{}.run(t, "drill --demo").exits(2).has("chassis node1", "zone az1")
-	sight{}.run(t, "drill --demo zone az1").has("gw1 and gw3", "fails over to")
+	cloudEnv{}.run(t, "drill --demo").exits(2).has("chassis node1", "zone az1")
+	cloudEnv{}.run(t, "drill --demo zone az1").has("gw1 and gw3", "fails over to")
 }
 
 func TestDrillSaysWhenItCannotTell(t *testing.T) {

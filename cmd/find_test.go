@@ -17,7 +17,7 @@ type foundPort struct {
 	} `json:"used_by"`
 }
 
-func (s sight) ports(t *testing.T, word string) []foundPort {
+func (s cloudEnv) ports(t *testing.T, word string) []foundPort {
 	t.Helper()
 	var found struct{ Ports []foundPort }
 	s.run(t, "find -o json", word).exits(0).into(&found)
@@ -26,7 +26,7 @@ func (s sight) ports(t *testing.T, word string) []foundPort {
 
 func TestEveryWordForAPortFindsIt(t *testing.T) {
 	t.Parallel()
-	_, showcase := demoSight(t, demo.Showcase)
+	_, showcase := demoEnv(t, demo.Showcase)
 	vpn := showcase.ports(t, "vpn")[0]
 	bare := strings.ReplaceAll(vpn.MAC, ":", "")
 	var router struct {
@@ -49,7 +49,7 @@ func TestEveryWordForAPortFindsIt(t *testing.T) {
 
 func TestFindKeepsTenantsWithOneAddressApart(t *testing.T) {
 	t.Parallel()
-	_, showcase := demoSight(t, demo.Showcase)
+	_, showcase := demoEnv(t, demo.Showcase)
 	users := map[string]string{}
 	for _, port := range showcase.ports(t, "10.20.0.100") {
 		for _, use := range port.Uses {
@@ -72,7 +72,7 @@ func TestFindSaysWhatItCouldNotSee(t *testing.T) {
 	files.run(t, "find", "").exits(1).remarks("nothing matches")
 	files.run(t, "find").exits(1).remarks("needs one address")
 
-	_, lab := demoSight(t, demo.Lab)
+	_, lab := demoEnv(t, demo.Lab)
 	member := lab.with("OVN_NB_DB", "", "OVN_SB_DB", "")
 	if found := member.run(t, "find 10.0.0.11").exits(0).has("member web1 10.0.0.11:8080 of load balancer shop"); strings.Contains(found.out, "no port") {
 		t.Errorf("without OVN, a port is called missing:\n%s", found.out)

@@ -18,8 +18,8 @@ import (
 	"ovnsight/test/ovsdbtest"
 )
 
-// sight is a cloud, as the environment of a command.
-type sight map[string]string
+// cloudEnv is a cloud, as the environment of a command.
+type cloudEnv map[string]string
 
 // answer is what a command did.
 type answer struct {
@@ -28,7 +28,7 @@ type answer struct {
 	out, err string
 }
 
-func (s sight) run(t *testing.T, line string, more ...string) answer {
+func (s cloudEnv) run(t *testing.T, line string, more ...string) answer {
 	t.Helper()
 	empty := t.TempDir()
 	getenv := func(name string) string {
@@ -85,28 +85,28 @@ func (a answer) column() []string {
 	return words[min(1, len(words)):]
 }
 
-func savedFiles(name string) sight {
-	return sight{"OVN_NB_DB": ovsdbtest.CaseFile(name, "nb"), "OVN_SB_DB": ovsdbtest.CaseFile(name, "sb")}
+func savedFiles(name string) cloudEnv {
+	return cloudEnv{"OVN_NB_DB": ovsdbtest.CaseFile(name, "nb"), "OVN_SB_DB": ovsdbtest.CaseFile(name, "sb")}
 }
 
-func served(nb, sb *ovsdbtest.Server) sight {
-	return sight{"OVN_NB_DB": nb.Remote(), "OVN_SB_DB": sb.Remote()}
+func served(nb, sb *ovsdbtest.Server) cloudEnv {
+	return cloudEnv{"OVN_NB_DB": nb.Remote(), "OVN_SB_DB": sb.Remote()}
 }
 
-func demoSight(t *testing.T, seed demo.Seed) (*demo.Cloud, sight) {
+func demoEnv(t *testing.T, seed demo.Seed) (*demo.Cloud, cloudEnv) {
 	t.Helper()
 	cloud, err := demo.Start(demo.Options{Seed: seed})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(cloud.Close)
-	return cloud, sight{
+	return cloud, cloudEnv{
 		"OVN_NB_DB": cloud.NB(), "OVN_SB_DB": cloud.SB(), "OS_AUTH_URL": cloud.AuthURL(), "OS_USERNAME": demo.Admin,
 		"OS_PASSWORD": demo.Password, "OS_PROJECT_NAME": demo.Project, "OS_USER_DOMAIN_ID": "default", "OS_PROJECT_DOMAIN_ID": "default",
 	}
 }
 
-func (s sight) with(pairs ...string) sight {
+func (s cloudEnv) with(pairs ...string) cloudEnv {
 	changed := maps.Clone(s)
 	for pair := range slices.Chunk(pairs, 2) {
 		changed[pair[0]] = pair[1]
@@ -116,8 +116,8 @@ func (s sight) with(pairs ...string) sight {
 
 func TestStaleSessionsAreNeverListedAsUp(t *testing.T) {
 	t.Parallel()
-	for _, cloud := range []sight{savedFiles("chassis-gone"), served(ovsdbtest.Case(t, "chassis-gone"))} {
-		for _, cloud := range []sight{cloud, cloud.with("OVN_SB_DB", "")} {
+	for _, cloud := range []cloudEnv{savedFiles("chassis-gone"), served(ovsdbtest.Case(t, "chassis-gone"))} {
+		for _, cloud := range []cloudEnv{cloud, cloud.with("OVN_SB_DB", "")} {
 			for _, line := range []string{"list bfd", "list bfd -o json", "show router edge", "show router edge -o json"} {
 				got := cloud.run(t, line).exits(0)
 				if strings.Count(got.out, "stale") < 2 || strings.Contains(got.out, " up ") || strings.Contains(got.out, `"up"`) {
@@ -154,9 +154,9 @@ func TestListAndShowWarnOfAStalledNorthd(t *testing.T) {
 func TestListsPutTroubleFirstAndFilter(t *testing.T) {
 	t.Parallel()
 	savedFiles("uplink-down").run(t, "list bfd").exits(0).has("NOTE edge 198.51.100.38 198.51.100.1 down gw2 1000/1000/5 - edge 192.0.2.39")
-	_, showcase := demoSight(t, demo.Showcase)
+	_, showcase := demoEnv(t, demo.Showcase)
 	for _, test := range []struct {
-		cloud sight
+		cloud cloudEnv
 		line  string
 		want  []string
 	}{
@@ -178,7 +178,7 @@ func TestListsPutTroubleFirstAndFilter(t *testing.T) {
 
 func TestListBFDLeavesTheAPIAlone(t *testing.T) {
 	t.Parallel()
-	cloud, lab := demoSight(t, demo.Lab)
+	cloud, lab := demoEnv(t, demo.Lab)
 	before := cloud.Requests()
 	lab.run(t, "list bfd").exits(0).has("edge")
 	if sent := cloud.Requests() - before; sent != 0 {
@@ -188,7 +188,7 @@ func TestListBFDLeavesTheAPIAlone(t *testing.T) {
 
 func TestShowSaysWhyAMemberGetsNoTraffic(t *testing.T) {
 	t.Parallel()
-	_, showcase := demoSight(t, demo.Showcase)
+	_, showcase := demoEnv(t, demo.Showcase)
 	showcase.run(t, "show lb shop").exits(0).has("TCP 443 -> shop-https", "web1 10.0.0.11:8443 ONLINE none no MISSING (1 ref)",
 		"web1 gets no traffic, although Octavia says ONLINE.", "no port mapping")
 	showcase.with("OVN_NB_DB", "", "OVN_SB_DB", "").run(t, "show lb shop").exits(0).has("Health unknown").remarks("--nb")
@@ -217,15 +217,15 @@ func TestBadInputGetsOneMessageAndExit1(t *testing.T) {
 		"external_ids": ["map", [["neutron:router_name", "edge"]]]}}`)
 	files, live := savedFiles("healthy"), served(nb, sb)
 	nowhere := "unix:" + filepath.Join(t.TempDir(), "absent.sock")
-	_, lab := demoSight(t, demo.Lab)
+	_, lab := demoEnv(t, demo.Lab)
 	onlyAPI := lab.with("OVN_NB_DB", "", "OVN_SB_DB", "")
 	for _, test := range []struct {
-		cloud      sight
+		cloud      cloudEnv
 		line, says string
 	}{
 		{served(sb, nb), "check", "southbound"},
 		{served(sb, nb), "check -o json", "southbound"},
-		{sight{"OVN_NB_DB": files["OVN_SB_DB"], "OVN_SB_DB": files["OVN_NB_DB"]}, "check", "southbound"},
+		{cloudEnv{"OVN_NB_DB": files["OVN_SB_DB"], "OVN_SB_DB": files["OVN_NB_DB"]}, "check", "southbound"},
 		{live.with("OVN_NB_DB", nowhere), "check", "absent.sock"},
 		{live.with("OVN_SB_DB", nowhere), "check", "absent.sock"},
 		{live.with("OVN_NB_DB", nowhere), "check shop", "absent.sock"},
@@ -264,7 +264,7 @@ func TestWithNoCloudItSaysHowToConnect(t *testing.T) {
 	}
 	for _, line := range []string{"list lbs", "doctor"} {
 		for config, phrases := range map[string][]string{"": {"--nb", "--os-cloud", "--demo"}, contexts: {"--context", "east and west"}} {
-			got := sight{"OVNSIGHT_CONFIG": config}.run(t, line).exits(1)
+			got := cloudEnv{"OVNSIGHT_CONFIG": config}.run(t, line).exits(1)
 			got.out += got.err
 			got.has(phrases...)
 		}
@@ -284,7 +284,7 @@ func TestHostileNamesStayTextAndAligned(t *testing.T) {
 	rename("Logical_Router", "neutron:router_name", "plain", "路由器")
 	rename("Logical_Switch", "neutron:network_name", "ext-a", hostile)
 	nb.Stop()
-	cloud := sight{"OVN_NB_DB": nb.File(), "OVN_SB_DB": sb.File()}
+	cloud := cloudEnv{"OVN_NB_DB": nb.File(), "OVN_SB_DB": sb.File()}
 	for _, line := range [][]string{{"list routers"}, {"list bfd"}, {"check"}, {"show router", hostile}, {"check", hostile}} {
 		for _, format := range []string{" -o table", " -o json"} {
 			got := cloud.run(t, line[0]+format, line[1:]...)
@@ -330,11 +330,11 @@ func TestJSONHasNoNullListAndIsInTheManual(t *testing.T) {
 			}
 		}
 	}
-	_, showcase := demoSight(t, demo.Showcase)
-	empty := sight{"OVN_NB_DB": ovsdbtest.EmptyFile(t, ovsdbtest.CaseSchema(t, "nb"))}
+	_, showcase := demoEnv(t, demo.Showcase)
+	empty := cloudEnv{"OVN_NB_DB": ovsdbtest.EmptyFile(t, ovsdbtest.CaseSchema(t, "nb"))}
 	lists := []string{"list lbs", "list routers", "list bfd", "list chassis", "check --code gateway-leftover", "check --list-rules"}
 	for _, test := range []struct {
-		cloud sight
+		cloud cloudEnv
 		lines []string
 	}{
 		{showcase, append(lists[:4:4], "show lb shop", "show lb dashboards", "find vpn", "find 192.0.2.1", "find shop", "show router infra", "show router edge", "show router tenant")},

@@ -9,7 +9,7 @@ import (
 
 func TestARemedyHasANameOnlyWhileItIsUnique(t *testing.T) {
 	t.Parallel()
-	_, showcase := demoSight(t, demo.Showcase)
+	_, showcase := demoEnv(t, demo.Showcase)
 	showcase = showcase.with("XDG_STATE_HOME", t.TempDir())
 	remedy := func() (remedy, fix string) {
 		found := showcase.run(t, "check --code mapping-missing -o json").exits(2).report().Findings[0]

@@ -28,7 +28,7 @@ type comparison struct{ near, all atomic.Int32 }
 
 var clocks = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+\S*|round trip to OVN[: is]+[\d.]+[mµ]?s|"\w+_seconds": [\d.]+`)
 
-func (c *comparison) run(t *testing.T, site sight, line string) {
+func (c *comparison) run(t *testing.T, site cloudEnv, line string) {
 	t.Helper()
 	log := filepath.Join(t.TempDir(), "log")
 	near := site.run(t, line, "--debug", log)
@@ -44,7 +44,7 @@ func (c *comparison) run(t *testing.T, site sight, line string) {
 }
 
 // runAll runs each check beside the other commands, since it waits.
-func (c *comparison) runAll(t *testing.T, site sight, lines []string) {
+func (c *comparison) runAll(t *testing.T, site cloudEnv, lines []string) {
 	var checks sync.WaitGroup
 	for _, line := range lines {
 		if strings.HasPrefix(line, "check") {
@@ -178,7 +178,7 @@ func TestANeighbourhoodAnswersAsTheWholeCloudDoesWithOpenStack(t *testing.T) {
 	t.Parallel()
 	var c comparison
 	c.wantMostlyNear(t)
-	embedded, site := demoSight(t, demo.Lab)
+	embedded, site := demoEnv(t, demo.Lab)
 	embedded.AddNetwork("isle", netip.MustParsePrefix("10.7.0.0/24"))
 	embedded.AddMachine("far", "isle", netip.MustParsePrefix("10.7.0.9/32").Addr(), 8080)
 	for _, line := range []string{

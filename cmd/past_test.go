@@ -79,8 +79,8 @@ func TestTheNightsStory(t *testing.T) {
 
 func TestASnapshotKeepsNamesAndDriftButNoSecret(t *testing.T) {
 	t.Parallel()
-	_, showcase := demoSight(t, demo.Showcase)
-	other, _ := demoSight(t, demo.Lab)
+	_, showcase := demoEnv(t, demo.Showcase)
+	other, _ := demoEnv(t, demo.Lab)
 	file := filepath.Join(t.TempDir(), "cloud.snap")
 	showcase.run(t, "snapshot", file).exits(0)
 	if info, err := os.Stat(file); err != nil || info.Mode().Perm() != 0o600 {
@@ -98,7 +98,7 @@ func TestASnapshotKeepsNamesAndDriftButNoSecret(t *testing.T) {
 		}
 	}
 	// The environment names another cloud, which must not be asked.
-	anywhere := sight{"OVN_NB_DB": other.NB()}
+	anywhere := cloudEnv{"OVN_NB_DB": other.NB()}
 	for _, line := range []string{"list lbs", "show lb shop", "show router edge"} {
 		if live, saved := showcase.run(t, line+" -o json").out, anywhere.run(t, line+" -o json --from", file).exits(0).out; line != "list lbs" && live != saved {
 			t.Errorf("%s: live\n%s\nsaved\n%s", line, live, saved)
@@ -114,8 +114,8 @@ func TestASnapshotKeepsNamesAndDriftButNoSecret(t *testing.T) {
 
 func TestTheDemoHasAnHourOfPast(t *testing.T) {
 	t.Parallel()
-	sight{}.run(t, "events --demo").exits(0).has("web1 10.0.0.11 lost its mapping; shop-https went from 2/2 to 1/2", "moved from", "[by ovnsight")
-	sight{}.run(t, "check shop --demo --at", "1h ago").exits(0)
+	cloudEnv{}.run(t, "events --demo").exits(0).has("web1 10.0.0.11 lost its mapping; shop-https went from 2/2 to 1/2", "moved from", "[by ovnsight")
+	cloudEnv{}.run(t, "check shop --demo --at", "1h ago").exits(0)
 }
 
 func TestSilences(t *testing.T) {

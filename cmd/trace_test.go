@@ -21,7 +21,7 @@ type traced struct {
 }
 
 // traces runs a trace, and wants "VERDICT", or "VERDICT REASON" for some branch's cause, with the exit code that goes with it.
-func (s sight) traces(t *testing.T, words, want string) (result traced) {
+func (s cloudEnv) traces(t *testing.T, words, want string) (result traced) {
 	t.Helper()
 	verdict, reason, _ := strings.Cut(want, " ")
 	answer := s.run(t, "trace -o json "+words)
@@ -92,7 +92,7 @@ func TestATraceNamesTheFaultOfEachSavedCloud(t *testing.T) {
 }
 
 // changed serves the cloud with strict groups after an ovn-nbctl command, in which {name} stands for an object's name in OVN.
-func changed(t *testing.T, command ...string) sight {
+func changed(t *testing.T, command ...string) cloudEnv {
 	t.Helper()
 	nb := ovsdbtest.Serve(t, ovsdbtest.CaseFile("security-groups", "nb"))
 	nbctl := func(args ...string) string {
@@ -109,7 +109,7 @@ func changed(t *testing.T, command ...string) sight {
 		}
 	}
 	nbctl(command...)
-	return sight{"OVN_NB_DB": nb.Remote(), "OVN_SB_DB": ovsdbtest.CaseFile("security-groups", "sb")}
+	return cloudEnv{"OVN_NB_DB": nb.Remote(), "OVN_SB_DB": ovsdbtest.CaseFile("security-groups", "sb")}
 }
 
 func TestATraceFollowsWhatOperatorsAdd(t *testing.T) {
@@ -201,7 +201,7 @@ func TestATraceShowsEachHopAndTheCure(t *testing.T) {
 	savedFiles("shared-peer-down").run(t, "trace dmz1 203.0.113.1").exits(0).has(
 		"BFD with 192.0.2.1 is down", "leaves by ext-b for 198.51.100.1", "the outside needs a route back to 10.0.1.11")
 	savedFiles("member-port-virtual").run(t, "trace client 10.0.0.100:80").exits(0).has("so it gets no connections: port web1 is virtual")
-	_, lab := demoSight(t, demo.Lab)
+	_, lab := demoEnv(t, demo.Lab)
 	lab.run(t, "trace client shop:80").exits(0).has("to shop (10.0.0.100), TCP 80", "group open")
 	lab.run(t, "trace client 10.0.0.100:53/udp").exits(0).has("load balancer shop")
 	lab.with("OS_PASSWORD", "wrong").run(t, "trace client 10.0.0.100:80").exits(0).remarks("OpenStack's names are missing")
@@ -209,7 +209,7 @@ func TestATraceShowsEachHopAndTheCure(t *testing.T) {
 
 func TestWithoutTheSouthboundDatabaseNoProbeIsTrusted(t *testing.T) {
 	t.Parallel()
-	north := sight{"OVN_NB_DB": ovsdbtest.CaseFile("security-groups", "nb")}
+	north := cloudEnv{"OVN_NB_DB": ovsdbtest.CaseFile("security-groups", "nb")}
 	north.traces(t, "client 10.0.0.100:80", "unknown unseen")
 	north.traces(t, "client web2:9090", "dropped ingress-blocked")
 }
@@ -240,5 +240,5 @@ func TestATracesBadInputGetsAClearError(t *testing.T) {
 			t.Errorf("trace %s printed %s", words, answer.out)
 		}
 	}
-	sight{"OVN_SB_DB": ovsdbtest.CaseFile("healthy", "sb")}.run(t, "trace client web1").exits(1).remarks("give --nb")
+	cloudEnv{"OVN_SB_DB": ovsdbtest.CaseFile("healthy", "sb")}.run(t, "trace client web1").exits(1).remarks("give --nb")
 }

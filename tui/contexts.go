@@ -55,7 +55,7 @@ func (m *model) switchContext(name string) tea.Cmd {
 		outcome.opened, err = options.Open(ctx, outcome.settings)
 		return err
 	}
-	return tea.Exec(interlude(connect), func(err error) tea.Msg {
+	return tea.Exec(offScreen(connect), func(err error) tea.Msg {
 		outcome.err = err
 		return outcome
 	})
@@ -76,10 +76,10 @@ func (m *model) switched(msg switched) tea.Cmd {
 	})
 }
 
-// interlude is work that runs with the terminal in its normal mode.
-type interlude func() error
+// offScreen is work that runs with the terminal in its normal mode.
+type offScreen func() error
 
-func (i interlude) Run() error        { return i() }
-func (interlude) SetStdin(io.Reader)  {}
-func (interlude) SetStdout(io.Writer) {}
-func (interlude) SetStderr(io.Writer) {}
+func (i offScreen) Run() error        { return i() }
+func (offScreen) SetStdin(io.Reader)  {}
+func (offScreen) SetStdout(io.Writer) {}
+func (offScreen) SetStderr(io.Writer) {}

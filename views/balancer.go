@@ -190,7 +190,7 @@ func (s *balancerScreen) page() page {
 	}
 	p.summary = facts(summaryCell(&b.Standing, report.BalancerSummary(b)), balancerState(b))
 	p.intro = lines(balancerFacts(b), ownership(b))
-	p.empty = s.state.nothing("listeners or pools", unless(b.Origin != cloud.OVNProvider, "Press a to create a listener."))
+	p.empty = s.state.nothing("listeners or pools", emptyIf(b.Origin != cloud.OVNProvider, "Press a to create a listener."))
 	if selected, ok := s.Selected(); ok && b.Origin == cloud.OVNProvider {
 		p.detail = s.explain(selected)
 		p.vital = min(len(p.detail), 3)

@@ -63,7 +63,7 @@ func newChassisList(state *State) *chassisList {
 		{Title: "CHASSIS", Shrink: 12, Cell: func(l load) widget.Line { return nameCell(l.Name) },
 			Compare: func(a, b load) int { return widget.Natural(a.Name, b.Name) }},
 		{Title: "HOST", Shrink: 10, Spare: 1, Cell: func(l load) widget.Line {
-			return widget.Plain(unless(l.Hostname == l.Name, string(l.Hostname)))
+			return widget.Plain(emptyIf(l.Hostname == l.Name, string(l.Hostname)))
 		}},
 		{Title: "STATE", Cell: func(l load) widget.Line { return chassisCell(l.Chassis) }},
 		{Title: "SEEN", Right: true, Cell: func(l load) widget.Line { return widget.Muted(state.lastSeen(l.Chassis)) }},
@@ -74,7 +74,7 @@ func newChassisList(state *State) *chassisList {
 	}
 	for place, title := range ordinals {
 		s.Columns = append(s.Columns, widget.Column[load]{Title: title, Right: true, Spare: 2 * place, Cell: func(l load) widget.Line {
-			return widget.Plain(unless(l.places[place] == 0, strconv.Itoa(l.places[place])))
+			return widget.Plain(emptyIf(l.places[place] == 0, strconv.Itoa(l.places[place])))
 		}})
 	}
 	s.Columns = append(s.Columns,
@@ -121,7 +121,7 @@ func (s *State) chassisFacts(c *cloud.Chassis) widget.Line {
 	return facts(
 		fact("host", string(c.Hostname)), fact("last proof of life", s.lastSeen(c)),
 		fact("physical networks", joined(c.Physnets, " ")), fact("zones", joined(c.Zones, " ")),
-		widget.In(themes.Warning, unless(!withdrawn, "lacks enable-chassis-as-gw")),
+		widget.In(themes.Warning, emptyIf(!withdrawn, "lacks enable-chassis-as-gw")),
 	)
 }
 

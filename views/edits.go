@@ -63,7 +63,7 @@ func requestsFor(edit *plan.Edit, of subject) []plan.Request {
 // editMenu offers every edit of the subjects that are there.
 func (s *State) editMenu(subjects ...subject) Action {
 	subjects = slices.DeleteFunc(slices.Clone(subjects), func(of subject) bool { return of.count == 0 })
-	return Action{Key: keyEdit, Unavailable: unless(len(subjects) > 0, nothingSelected), Run: func() Intent {
+	return Action{Key: keyEdit, Unavailable: emptyIf(len(subjects) > 0, nothingSelected), Run: func() Intent {
 		var items []Item
 		for _, of := range subjects {
 			for _, name := range of.edits {
@@ -98,7 +98,7 @@ func (s *State) fix(key Key, findings []*check.Finding, otherwise string) Action
 	for _, finding := range findings {
 		requests = append(requests, finding.Fix...)
 	}
-	return Action{Key: key, Unavailable: cmp.Or(unless(len(requests) > 0, otherwise), s.anyUnavailable(requests)), Run: func() Intent {
+	return Action{Key: key, Unavailable: cmp.Or(emptyIf(len(requests) > 0, otherwise), s.anyUnavailable(requests)), Run: func() Intent {
 		// Several findings often share one cure.
 		seen := map[string]bool{}
 		return Prepare{slices.DeleteFunc(slices.Clone(requests), func(request plan.Request) bool {

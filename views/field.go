@@ -198,9 +198,9 @@ func (f *field) summary(focused bool, width int) widget.Line {
 	case f.isText() && focused && f.fresh && f.input.Value() != "":
 		return widget.In(themes.Selection, f.input.Value())
 	case f.isText() && focused:
-		return widget.Concat(f.input.Draw(width), widget.Muted(unless(f.input.Value() != "", f.Hint)))
+		return widget.Concat(f.input.Draw(width), widget.Muted(emptyIf(f.input.Value() != "", f.Hint)))
 	case f.isText():
-		return widget.Concat(widget.Plain(f.input.Value()), widget.Muted(unless(f.input.Value() != "", widget.Dash)))
+		return widget.Concat(widget.Plain(f.input.Value()), widget.Muted(emptyIf(f.input.Value() != "", widget.Dash)))
 	}
 	picked := widget.Plain(strings.Join(each(f.chosen, f.labelOf), ", "))
 	switch {
@@ -215,7 +215,7 @@ func (f *field) summary(focused bool, width int) widget.Line {
 	if f.Open {
 		advice = "choose, or type " + f.Hint
 	}
-	return widget.Join(", ", picked.Clip(width/2), widget.Concat(f.input.Draw(width/2), widget.Muted(unless(f.input.Value() != "", advice))))
+	return widget.Join(", ", picked.Clip(width/2), widget.Concat(f.input.Draw(width/2), widget.Muted(emptyIf(f.input.Value() != "", advice))))
 }
 
 func (f *field) labelOf(value string) string {

@@ -44,7 +44,7 @@ func newFindings(state *State) *findings {
 		{Title: "FOR", Right: true, Cell: state.sinceCell},
 		{Title: "CODE", Spare: 1, Cell: func(f finding) widget.Line { return widget.Muted(string(f.Code)) }},
 		{Title: "FIX", Cell: func(f finding) widget.Line {
-			return widget.In(themes.Accent, unless(len(f.Fix) == 0, keyFix.Presses[0]))
+			return widget.In(themes.Accent, emptyIf(len(f.Fix) == 0, keyFix.Presses[0]))
 		}},
 		{Title: "SUMMARY", Shrink: 44, Whole: s.Faulty, Cell: func(f finding) widget.Line { return widget.Plain(state.besideName(f)) }},
 	}
@@ -141,7 +141,7 @@ func (s *State) explainFinding(f *check.Finding) []widget.Line {
 	for _, evidence := range f.Evidence {
 		out = append(out, widget.Muted("  "+widget.Dot+" "+evidence))
 	}
-	hides := unless(f.Hides == 0, text.Count(f.Hides, "symptom"))
+	hides := emptyIf(f.Hides == 0, text.Count(f.Hides, "symptom"))
 	return append(out, facts(fact("code", string(f.Code)), fact(report.Noun(f.Object.Kind), string(f.Object.Name)), fact("stands for", hides)))
 }
 
@@ -156,7 +156,7 @@ func (s *findings) actions() []Action {
 		s.onSelected(keyOpen, func(f *check.Finding) Intent { return Visit{f.Object} }).named("go to object"),
 		fix, s.state.trace(cmp.Or(finding, &check.Finding{}).Object),
 		s.state.silenceAction(s.Chosen()),
-		{Key: keyNotRun, Unavailable: unless(someNotRun, "no rule is known to lack its source"), Run: s.showNotRun},
+		{Key: keyNotRun, Unavailable: emptyIf(someNotRun, "no rule is known to lack its source"), Run: s.showNotRun},
 	}, s.inspectActions(
 		func(f *check.Finding) []record { return s.state.recordsOf(f.Object) },
 		func(f *check.Finding) []value {

@@ -106,7 +106,7 @@ func (f *Form) Draw(width, height int) (string, []widget.Line) {
 		if field == focused {
 			caption = widget.In(themes.Accent, widget.Crumb+" "+field.Label)
 		}
-		caption = widget.Concat(caption, widget.Muted(unless(!f.needs(field), " *")))
+		caption = widget.Concat(caption, widget.Muted(emptyIf(!f.needs(field), " *")))
 		body = append(body, widget.Concat(caption.Fit(labelWidth), field.summary(field == focused, width-labelWidth)))
 		if field == focused && field.isList() {
 			const fewestChoices, mostChoices = 6, 10

@@ -83,7 +83,7 @@ var placeColumns = []widget.Column[*place]{
 		return widget.Muted(report.Noun(p.ref.Kind))
 	}},
 	{Shrink: 21, Cell: func(p *place) widget.Line {
-		return widget.Plain(unless(p.address == string(p.ref.Name), p.address))
+		return widget.Plain(emptyIf(p.address == string(p.ref.Name), p.address))
 	}},
 	{Shrink: 12, Cell: func(p *place) widget.Line { return widget.Muted(string(p.within)) }},
 }
@@ -110,7 +110,7 @@ func (g *GoTo) Draw(width, height int) (string, []widget.Line) {
 	}
 	query := prompt(g.query, "a name, an address, address:port, a MAC, or part of an id", width)
 	body := append([]widget.Line{query, nil}, widget.Fill(rows, room)...)
-	waiting := widget.In(themes.Warning, unless(!g.entered, "still looking"+widget.Ellipsis))
+	waiting := widget.In(themes.Warning, emptyIf(!g.entered, "still looking"+widget.Ellipsis))
 	return "Go to", withHints(body, hint("enter", "go"), keyCancel.Hint(), more(len(g.found)-to), waiting)
 }
 

@@ -118,7 +118,7 @@ func (s *State) UndoAction(key Key, r plan.Record) Action {
 func (s *State) resumeAction(r plan.Record) Action {
 	return Action{
 		Key: keyResume, Run: func() Intent { return Resume{r} },
-		Unavailable: cmp.Or(unless(r.Resumable(), "the edit was not interrupted"), s.anyUnavailable(r.Resume)),
+		Unavailable: cmp.Or(emptyIf(r.Resumable(), "the edit was not interrupted"), s.anyUnavailable(r.Resume)),
 	}
 }
 

@@ -65,7 +65,7 @@ func (m *Menu) Draw(width, height int) (string, []widget.Line) {
 }
 
 func prompt(input *widget.Input, placeholder string, width int) widget.Line {
-	advice := widget.Muted(unless(input.Value() != "", placeholder))
+	advice := widget.Muted(emptyIf(input.Value() != "", placeholder))
 	return widget.Concat(widget.In(themes.Accent, widget.Crumb+" "), input.Draw(width-2), advice)
 }
 

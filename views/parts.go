@@ -91,7 +91,7 @@ func (s *balancerScreen) explain(p part) []widget.Line {
 	var out []widget.Line
 	if l := p.listener; l != nil {
 		out = append(out, facts(fact("listener", string(l.Name)), healthCell(l.Health),
-			widget.Plain(unless(l.Health == cloud.Unknown, fmt.Sprintf("%d of %s get traffic", l.Serving, text.Count(l.Members, "member"))))))
+			widget.Plain(emptyIf(l.Health == cloud.Unknown, fmt.Sprintf("%d of %s get traffic", l.Serving, text.Count(l.Members, "member"))))))
 	}
 	if pool := p.pool; pool != nil {
 		out = append(out, facts(fact("pool", string(pool.Name)), widget.Plain(text.Count(len(pool.Members), "member")), partNotes(p)))

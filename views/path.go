@@ -49,7 +49,7 @@ type pictureScreen struct {
 }
 
 func (s *State) showPicture(of cloud.Ref) Action {
-	return Action{Key: keyPicture, Unavailable: unless(of.ID != "", nothingSelected), Run: func() Intent {
+	return Action{Key: keyPicture, Unavailable: emptyIf(of.ID != "", nothingSelected), Run: func() Intent {
 		next := &pictureScreen{of: of}
 		next.start(s)
 		return Descend{next}

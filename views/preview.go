@@ -83,7 +83,7 @@ func (v *Preview) Draw(width, height int) (string, []widget.Line) {
 		if len(v.challenges) > 1 {
 			enter = hint("enter", "next")
 		}
-		verdict := widget.In(themes.Bad, unless(!v.wrong, "That is not it."))
+		verdict := widget.In(themes.Bad, emptyIf(!v.wrong, "That is not it."))
 		footer = slices.Concat(footer,
 			widget.Wrap(lines(widget.Concat(widget.In(themes.Bad, next.reason+" "), widget.In(themes.Heading, next.word))), width),
 			lines(widget.Between(prompt(v.answer, "", width/2), facts(verdict, enter, keyCancel.Hint()), width)),

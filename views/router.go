@@ -131,10 +131,10 @@ func pathsOf(snapshot *cloud.Snapshot, r *cloud.Router) []path {
 }
 
 func pathName(p path) widget.Line {
-	indent := unless(p.gateway == nil, "  ")
+	indent := emptyIf(p.gateway == nil, "  ")
 	switch {
 	case p.isGateway():
-		return widget.Concat(widget.In(themes.Heading, string(p.gateway.Name)), widget.Muted(unless(!p.gateway.First, " first")))
+		return widget.Concat(widget.In(themes.Heading, string(p.gateway.Name)), widget.Muted(emptyIf(!p.gateway.First, " first")))
 	case p.inside != nil:
 		return widget.Concat(widget.Muted("interface "), nameCell(p.inside.NetworkName))
 	case p.nat != nil:

@@ -71,7 +71,7 @@ func NewSources(snapshot *cloud.Snapshot, now time.Time) Dialog {
 
 func sourceLines(snapshot *cloud.Snapshot, now time.Time) []widget.Line {
 	database := func(link row.Link) widget.Line {
-		rtt := unless(link.RTT == 0, link.RTT.Round(10*time.Microsecond).String())
+		rtt := emptyIf(link.RTT == 0, link.RTT.Round(10*time.Microsecond).String())
 		return facts(widget.Plain(link.Remote), widget.Plain(link.Role), fact("schema", link.Schema), fact("round trip", rtt))
 	}
 	who := snapshot.Sources.API.Identity
@@ -86,7 +86,7 @@ func sourceLines(snapshot *cloud.Snapshot, now time.Time) []widget.Line {
 	}
 	var out []widget.Line
 	for i, source := range Sources(snapshot.Sources) {
-		advice := widget.Plain(unless(source.State != row.Absent, without[i]))
+		advice := widget.Plain(emptyIf(source.State != row.Absent, without[i]))
 		out = append(out, source.Status(&Clock{Now: now}))
 		out = append(out, widget.Indent(lines(details[i], widget.In(themes.Warning, source.Problem), advice), 2)...)
 	}

@@ -44,7 +44,7 @@ func (t *table[Row]) outdated() bool {
 
 func (t *table[Row]) arrangeActions() []Action {
 	do := func(key Key, possible bool, otherwise string, change func()) Action {
-		return Action{Key: key, Unavailable: unless(possible, otherwise), Run: func() Intent {
+		return Action{Key: key, Unavailable: emptyIf(possible, otherwise), Run: func() Intent {
 			change()
 			return nil
 		}}
@@ -67,7 +67,7 @@ func (t *table[Row]) arrangeActions() []Action {
 // onSelected makes an action that needs a selected row.
 func (t *table[Row]) onSelected(key Key, run func(Row) Intent) Action {
 	row, ok := t.Selected()
-	return Action{Key: key, Unavailable: unless(ok, nothingSelected), Run: func() Intent { return run(row) }}
+	return Action{Key: key, Unavailable: emptyIf(ok, nothingSelected), Run: func() Intent { return run(row) }}
 }
 
 // inspectActions are the keys that show and copy what is behind a row. The first value is the one that y copies.
@@ -92,12 +92,12 @@ func copyMenu(values []value) Dialog {
 	return NewMenu("Copy", items)
 }
 
-// unless returns the reason if the condition does not hold.
-func unless(condition bool, reason string) string {
+// emptyIf returns the words only if the condition does not hold.
+func emptyIf(condition bool, words string) string {
 	if condition {
 		return ""
 	}
-	return reason
+	return words
 }
 
 func each[From, To any](items []From, convert func(From) To) []To {

@@ -112,7 +112,7 @@ func (s *traceScreen) actions() []Action {
 			values = append(values, value{"line", strings.TrimSpace(line.Text)})
 		}
 	}
-	traced := unless(s.answer != nil, "nothing has been traced")
+	traced := emptyIf(s.answer != nil, "nothing has been traced")
 	return []Action{
 		s.state.visit(s.object()),
 		{Key: keyEnds, Run: func() Intent { return Show{s.endsForm()} }},

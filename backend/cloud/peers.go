@@ -56,15 +56,15 @@ func (b *Builder) surveyPeers(hostingChanged bool) {
 }
 
 func (b *Builder) peersDown() map[Peer]text.Name {
-	witnesses, doubted := map[Peer]text.Name{}, map[string]bool{}
+	witnesses, inQuestion := map[Peer]text.Name{}, map[string]bool{}
 	for t := range b.peers.fallen {
 		if peer, router, ok := b.witness(t); ok && b.reported(t) == SessionDown {
-			witnesses[peer], doubted[t.peer] = min(cmp.Or(witnesses[peer], router), router), true
+			witnesses[peer], inQuestion[t.peer] = min(cmp.Or(witnesses[peer], router), router), true
 		}
 	}
 	for _, tracks := range b.tracks.byPort {
 		for _, t := range tracks {
-			if !doubted[t.peer] || b.peers.fallen[t] {
+			if !inQuestion[t.peer] || b.peers.fallen[t] {
 				continue
 			}
 			if state := b.reported(t); state == SessionUp || state == SessionInit {

@@ -186,7 +186,7 @@ func (p *Player) crossTo(until time.Time) bool {
 	if next.start.After(end) && until.After(end) && !p.now.After(end) {
 		p.look()
 		p.now, p.unseen = end.Add(time.Microsecond), true
-		p.loseSight(fmt.Sprintf("nothing was recorded between %s and %s", timeline.Stamp(end), timeline.Stamp(next.start)), p.now)
+		p.loseSources(fmt.Sprintf("nothing was recorded between %s and %s", timeline.Stamp(end), timeline.Stamp(next.start)), p.now)
 	}
 	if next.start.After(until) {
 		return false

@@ -69,7 +69,7 @@ func (s *stage) suffer(e *entry, at time.Time) {
 		s.links[e.side].Problem = problem
 		s.tell(e.side, row.Changes{}, at)
 	case e.side == sources:
-		s.loseSight(problem, at)
+		s.loseSources(problem, at)
 	case s.archive.Kind == Files:
 		s.links[e.side] = row.Link{State: row.Failed, Since: at, Remote: s.archive.databases[e.side], Problem: problem}
 		s.tell(e.side, row.Changes{}, at)
@@ -86,8 +86,8 @@ func (s *stage) doubt(database side, problem string, at time.Time) {
 	s.tell(database, row.Changes{}, at)
 }
 
-// loseSight makes every source stale.
-func (s *stage) loseSight(problem string, at time.Time) {
+// loseSources makes every source stale.
+func (s *stage) loseSources(problem string, at time.Time) {
 	for database := range sources {
 		if s.links[database].State != row.Absent || database == north && s.links[south].State == row.Absent {
 			s.doubt(database, problem, at)

@@ -28,6 +28,7 @@ var subjects = []subject{
 	{"first-frame", (*bench).firstFrame},
 	{"lb-list", (*bench).usableList},
 	{"check", (*bench).check},
+	{"libovsdb", (*bench).libovsdb},
 	{"drill", (*bench).drill},
 	{"list-bfd", (*bench).listBFD},
 	{"show-lb", (*bench).showInLab},
@@ -87,14 +88,21 @@ func parseOptions() (o options, err error) {
 }
 
 func main() {
-	o, err := parseOptions()
-	if err == nil {
-		err = run(o)
-	}
-	if err != nil {
+	if err := start(); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
+}
+
+func start() error {
+	if remote := os.Getenv(asLibovsdb); remote != "" {
+		return loadWithLibovsdb(remote)
+	}
+	o, err := parseOptions()
+	if err != nil {
+		return err
+	}
+	return run(o)
 }
 
 func run(o options) error {

@@ -95,8 +95,13 @@ var gatewayCases = map[string]func(u *user){
 	"removing the first gateway breaks the router until the rest are removed": func(u *user) {
 		u.act("remove", "200", u.gateway("ext-a"))
 		u.expectAPI("<nil>", addressB)
-		u.expectOVN(2, addressA, addressB)
-		u.expectSessions("[up up]")
+		if u.options.ChassisGroups { // 2026.2 tells OVN
+			u.expectOVN(1, addressB)
+			u.expectSessions("[up]")
+		} else {
+			u.expectOVN(2, addressA, addressB)
+			u.expectSessions("[up up]")
+		}
 		u.act("add", "500 UnableToAddExtraGateways", u.gateway("ext-a"))
 		u.act("remove", "200", u.gateway("ext-b"))
 		u.expectOVN(0)

@@ -1,6 +1,7 @@
 package scenario_test
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -59,13 +60,15 @@ func TestReadOnlySendsNoWriteForAnyEdit(t *testing.T) {
 func TestAReaderSeesEverythingAndIsToldWhyEachEditIsRefused(t *testing.T) {
 	c := scenario.Open(t, scenario.Everything)
 	looks := []string{"list lbs", "list routers", "list chassis", "show lb shop", "show router edge"}
+	ages := regexp.MustCompile(`\b(\d+[hms])+ +`) // time passes between the two looks
+	see := func(look string) string { return ages.ReplaceAllString(c.Want(0, words(look)).Out, "") }
 	var asAdmin []string
 	for _, look := range looks {
-		asAdmin = append(asAdmin, c.Want(0, words(look)).Out)
+		asAdmin = append(asAdmin, see(look))
 	}
 	c.Env["OS_USERNAME"] = "reader"
 	for i, look := range looks {
-		if out := c.Want(0, words(look)).Out; out != asAdmin[i] {
+		if out := see(look); out != asAdmin[i] {
 			t.Errorf("%s shows the reader\n%s\nand the admin\n%s", look, out, asAdmin[i])
 		}
 	}

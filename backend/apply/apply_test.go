@@ -113,10 +113,15 @@ func (o operator) plan(requests ...plan.Request) *plan.Plan {
 }
 
 // run applies a plan as --yes would.
-func (o operator) run(p *plan.Plan, accepted ...plan.RiskName) plan.Record {
-	job := o.Apply(p, apply.Consent{Unattended: true, Accepted: accepted})
+func (o operator) run(p *plan.Plan) plan.Record {
+	job := o.Apply(p, apply.Consent{Unattended: true})
 	<-job.Done()
 	return job.Record()
+}
+
+// meanwhile does something before a call, and lets the call through.
+func meanwhile(do func()) func() error {
+	return func() error { do(); return nil }
 }
 
 func (o operator) wants(record plan.Record, outcome plan.Outcome, calls int32, says string) {
@@ -210,7 +215,7 @@ func TestOldMembersStayWhenAnotherRemovesTheNewOnes(t *testing.T) {
 
 func TestAPoolEmptiedInTheLastInstantIsNotVerified(t *testing.T) {
 	c, o := start(t)
-	o.cloud.before[1] = func() error { terraform(t, c, named("web2")); return nil }
+	o.cloud.before[1] = meanwhile(func() { terraform(t, c, named("web2")) })
 	o.wants(o.run(o.plan(removal("web1"))), plan.Differs, 1, "no member left")
 	c.Want(2, []string{"check", "shop"}, "TCP 80 has no member left")
 }
@@ -244,7 +249,7 @@ func TestNothingIsSentOnceMappingsCannotBePutBack(t *testing.T) {
 
 func TestARestoreThatFailsStopsThePlanAndSaysWhy(t *testing.T) {
 	_, o := start(t)
-	o.cloud.before[3] = func() error { o.cloud.readOnly.Store(true); return nil }
+	o.cloud.before[3] = meanwhile(func() { o.cloud.readOnly.Store(true) })
 	o.wants(o.run(o.plan(move)), plan.Failed, 3, "takes no writes")
 }
 

@@ -21,8 +21,8 @@ func admit(match string, ports ...string) change {
 
 func switchOff(port string) change { return func(c *cloudtest.Cloud) { c.Port(port).Up = new(false) } }
 
-func route(router, prefix, nextHop string) change {
-	return func(c *cloudtest.Cloud) { c.AddRoute(router, prefix, nextHop) }
+func route(router, nextHop string) change {
+	return func(c *cloudtest.Cloud) { c.AddRoute(router, "172.16.0.0/16", nextHop) }
 }
 
 func floatOn(router, address, fixed string) change {
@@ -109,12 +109,12 @@ func routerPathTrials() []trial {
 		return func(c *cloudtest.Cloud) { c.Learn(port, address, mac) }
 	}
 	return []trial{{
-		rule: nextHopMissing, given: addOffice, fault: route("edge", "172.16.0.0/16", "10.0.1.201"), nearMiss: route("edge", "172.16.0.0/16", "10.0.1.200"),
+		rule: nextHopMissing, given: addOffice, fault: route("edge", "10.0.1.201"), nearMiss: route("edge", "10.0.1.200"),
 		says: []string{"10.0.1.201", "openstack router remove route"},
 	}, {
-		rule: nextHopMissing, name: "without a gateway", fault: route("tenant", "172.16.0.0/16", "10.0.0.77"), nearMiss: route("tenant", "172.16.0.0/16", "10.0.0.13"),
+		rule: nextHopMissing, name: "without a gateway", fault: route("tenant", "10.0.0.77"), nearMiss: route("tenant", "10.0.0.13"),
 	}, {
-		rule: routingLoop, nearMiss: all(), fault: route("second", "172.16.0.0/16", "10.0.1.1"), want: []string{"critical routing-loop", "critical routing-loop"},
+		rule: routingLoop, nearMiss: all(), fault: route("second", "10.0.1.1"), want: []string{"critical routing-loop", "critical routing-loop"},
 		given: func(c *cloudtest.Cloud) {
 			c.AddRouter("second")
 			c.AddInterface("second", "dmz")

@@ -218,20 +218,6 @@ func (b *Balancer) AllMembers() iter.Seq[*Member] {
 	}
 }
 
-func (b *Balancer) backends() iter.Seq[*Backend] {
-	return func(yield func(*Backend) bool) {
-		for _, r := range b.Rows {
-			for _, frontend := range r.Frontends {
-				for _, backend := range frontend.Backends {
-					if !yield(backend) {
-						return
-					}
-				}
-			}
-		}
-	}
-}
-
 // Health weighs the member's traffic against what is asked of it.
 func (m *Member) Health() Health {
 	switch {

@@ -90,7 +90,7 @@ func compareAddress(field addressField, relation, value string) (term, error) {
 	prefix := netip.PrefixFrom(address, address.BitLen())
 	if masked {
 		length, ok := maskLength(maskText)
-		if prefix, err = address.Prefix(length); !ok || err != nil {
+		if prefix = netip.PrefixFrom(address, length).Masked(); !ok || !prefix.IsValid() {
 			return unreadable("a trace does not follow the mask " + maskText), nil
 		}
 	}

@@ -148,7 +148,7 @@ func (p *parser) constants() []string {
 
 func (p *parser) constant() string {
 	token := p.take()
-	if token == "" || isSymbol(token) || !(inWord(token[0]) || token[0] == '"') {
+	if token == "" || isSymbol(token) || !inWord(token[0]) && token[0] != '"' {
 		p.fail("a value is missing")
 	}
 	return token

@@ -19,7 +19,7 @@ func (c *Cloud) Load(ctx context.Context) (*cloud.Snapshot, error) {
 
 func (c *Cloud) awaitSources(ctx context.Context) error {
 	parts := c.config.Scope.Parts
-	_, err := c.await(ctx, func(s cloud.Sources) bool {
+	err := c.await(ctx, func(s cloud.Sources) bool {
 		return !loading(s.NB, parts&^row.PartsSouth) && !loading(s.SB, parts&row.PartsSouth) && s.API.State != row.Connecting
 	})
 	if err != nil {
@@ -38,16 +38,16 @@ func (c *Cloud) awaitSources(ctx context.Context) error {
 	return nil
 }
 
-func (c *Cloud) await(ctx context.Context, ready func(cloud.Sources) bool) (cloud.Sources, error) {
+func (c *Cloud) await(ctx context.Context, ready func(cloud.Sources) bool) error {
 	for {
-		changed, sources := c.Changed(), c.Sources()
-		if ready(sources) {
-			return sources, nil
+		changed := c.Changed()
+		if ready(c.Sources()) {
+			return nil
 		}
 		select {
 		case <-changed:
 		case <-ctx.Done():
-			return sources, ctx.Err()
+			return ctx.Err()
 		}
 	}
 }
@@ -81,7 +81,7 @@ func (c *Cloud) LoadBalancer(ctx context.Context, word string) (*cloud.Snapshot,
 }
 
 func (c *Cloud) findBalancers(ctx context.Context, word string) error {
-	if _, err := c.await(ctx, func(s cloud.Sources) bool { return s.API.State != row.Connecting || s.API.Identity.AuthURL != "" }); err != nil {
+	if err := c.await(ctx, func(s cloud.Sources) bool { return s.API.State != row.Connecting || s.API.Identity.AuthURL != "" }); err != nil {
 		return err
 	}
 	client := c.api()

@@ -30,7 +30,7 @@ func (c *Cloud) LoadNames(ctx context.Context) error {
 		c.names.start.Do(c.watchNames)
 	}
 	var problem string
-	_, err := c.await(ctx, func(s cloud.Sources) bool {
+	err := c.await(ctx, func(s cloud.Sources) bool {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if problem = c.names.problem; s.NB.State == row.Failed {
@@ -51,7 +51,7 @@ func (c *Cloud) watchNames() {
 	settings := c.config.Settings.NB
 	c.tasks.Go(func() {
 		// A replay ends by replacing the builder.
-		if _, err := c.await(c.ctx, func(s cloud.Sources) bool { return c.config.Replay == nil || s.NB.State != row.Connecting }); err != nil {
+		if err := c.await(c.ctx, func(s cloud.Sources) bool { return c.config.Replay == nil || s.NB.State != row.Connecting }); err != nil {
 			return
 		}
 		if c.config.Names != nil {

@@ -180,7 +180,7 @@ func (c *Cloud) complete(ctx context.Context, n *neighbourhood, databases [2]*ov
 
 // recall tells the survey of OpenStack's names. Where load balancers are not listed, Octavia is asked for those named.
 func (c *Cloud) recall(ctx context.Context, n *neighbourhood) error {
-	if _, err := c.await(ctx, func(s cloud.Sources) bool { return s.API.State != row.Connecting }); err != nil {
+	if err := c.await(ctx, func(s cloud.Sources) bool { return s.API.State != row.Connecting }); err != nil {
 		return err
 	}
 	var words []string
@@ -199,7 +199,7 @@ func (c *Cloud) recall(ctx context.Context, n *neighbourhood) error {
 
 // awaitLocked waits for a condition that is tested under the lock, and reports false if ctx ends first.
 func (c *Cloud) awaitLocked(ctx context.Context, ready func() bool) bool {
-	_, err := c.await(ctx, func(cloud.Sources) bool {
+	err := c.await(ctx, func(cloud.Sources) bool {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		return ready()

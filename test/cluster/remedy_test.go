@@ -45,7 +45,7 @@ func TestDetachingFromAProviderNetworkSaysWhomItCutsOff(t *testing.T) {
 		var report struct {
 			Findings []struct{ Code, Remedy string }
 		}
-		if err := json.NewDecoder(strings.NewReader(output[strings.Index(output, "{"):])).Decode(&report); err != nil {
+		if err := json.NewDecoder(strings.NewReader(output[max(0, strings.Index(output, "{")):])).Decode(&report); err != nil {
 			t.Fatal(err)
 		}
 		var remedies string

@@ -221,11 +221,12 @@ func (m *maker) setPriorities(request plan.Request) error {
 	if len(missing) > 0 {
 		m.Note("Passed over, since their ports no longer exist: %s (%s).", text.Count(len(missing), "gateway"), text.List(missing))
 	}
-	if len(lists) == 1 {
+	switch {
+	case len(lists) == 1:
 		m.Title("set the chassis priorities of %s", lists[0])
-	} else if len(lists) == 0 && len(p.groups) > 0 {
+	case len(lists) == 0 && len(p.groups) > 0:
 		m.Title("set the chassis priorities of external ports")
-	} else {
+	default:
 		m.Title("set the chassis priorities of %s", text.Count(countGateways(lists), "gateway"))
 	}
 	return nil

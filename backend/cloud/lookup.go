@@ -118,7 +118,7 @@ func (l *lookup) Port(id api.ID) *reach.Port {
 			ID: id, Name: text.Name(rows.notes().Name), Network: rows.network, Type: reach.PortType(rows.raw.Type),
 			Disabled: isOff(rows.raw.Enabled), Groups: slices.Sorted(slices.Values(rows.groups)),
 		}
-		if rows.detail != nil {
+		if rows.detail != nil || rows.label != nil {
 			port.Subnets = rows.cidrs()
 		}
 		port.MAC, port.Addresses, port.Allowed = parseAddresses(rows.raw)

@@ -168,12 +168,23 @@ func (w *walk) firstHop(f *flight, network *Switch, port *Port) (station, bool) 
 	}
 	to, found := w.resolve(f, network, target, nil)
 	switch {
+	case found && !subnet.IsValid() && to.port != nil && !slices.Contains(to.port.Addresses, target) && !adjacent(own, target):
+		// No row tells the subnet. A neighbour's own address is taken to be in it, and one far off that it may use is not.
 	case found:
 		return to, true
 	case subnet.IsValid() || len(w.cloud.PortsAt(network.ID, target)) > 0:
 		return to, w.stop(f, w.unanswered(f, network))
 	}
 	return w.defaultGateway(f, network, port, own)
+}
+
+// adjacent reports whether two addresses share a subnet of the usual size.
+func adjacent(one, other netip.Addr) bool {
+	usual := 24
+	if one.Is6() {
+		usual = 64
+	}
+	return netip.PrefixFrom(one, usual).Contains(other)
 }
 
 func sameFamily(addresses []netip.Addr, like netip.Addr) netip.Addr {

@@ -112,6 +112,7 @@ func use(t *testing.T, root, prefix, version, cases string) {
 	}
 	check(0, "healthy")
 	contains(t, check(2, "shared-ip-delete"), "10.0.0.11")
+	recordAndTrace(t, binary)
 
 	program, err := elf.Open(binary)
 	if err != nil {
@@ -128,7 +129,7 @@ func use(t *testing.T, root, prefix, version, cases string) {
 	contains(t, read(t, root, "share/fish/vendor_completions.d/ovnsight.fish"), "complete -c ovnsight")
 	contains(t, read(t, root, "share/doc/ovnsight/LICENSE"), "Apache License")
 	contains(t, read(t, root, "share/ovnsight/alerts.yml"), "ovnsight_")
-	contains(t, read(t, root, "lib/systemd/system/ovnsight-guard.service"), "ExecStart="+prefix+"/bin/ovnsight guard")
+	contains(t, read(t, root, "lib/systemd/system/ovnsight-guard.service"), "ExecStart="+prefix+"/bin/ovnsight guard --record ")
 }
 
 func TestTheVersionTellsTheTruth(t *testing.T) {

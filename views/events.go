@@ -32,7 +32,7 @@ func newEvents(state *State) *events {
 		{Title: "TIME", Cell: state.eventTime},
 		{Title: "KIND", Spare: 2, Cell: func(e event) widget.Line { return widget.Plain(string(e.Kind)) }},
 		{Title: "OBJECT", Shrink: 12, Cell: func(e event) widget.Line { return nameCell(state.ownerName(e.Object)) }},
-		{Title: "CHANGE", Shrink: 44, Cell: eventCell},
+		{Title: "CHANGE", Shrink: 44, Whole: s.Faulty, Cell: eventCell},
 	}
 	return s
 }

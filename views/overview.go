@@ -39,7 +39,7 @@ func (s *overview) refresh() {
 	}
 	var all []*glance
 	for _, section := range [][]*glance{
-		s.health, s.state.findingGlances(most(3, 8)), s.state.eventGlances(most(2, 6)), s.state.weakGlances(most(2, 5)), s.state.sourceGlances(),
+		s.health, s.state.findingGlances(most(3, 8)), s.state.eventGlances(most(2, 6)), s.state.weakGlances(most(1, 5)), s.state.sourceGlances(),
 	} {
 		section[len(section)-1].spaced = tall
 		all = append(all, section...)

@@ -163,7 +163,7 @@ func (b *Builder) deadToNeutron(chassis *Chassis, lag int, lastAsked func() time
 	case verdict == nil || !slices.Contains(verdict.Dead, chassis.Name):
 		return false
 	case lag > 0 && b.loaded.routers.hosts:
-		return !chassis.LastSeen.After(verdict.Read) && b.over(b.owedSince(chassis, lastAsked).Add(burstWait))
+		return chassis.LastSeen.Before(verdict.Read.Add(-AnswerWait/2)) && b.over(b.owedSince(chassis, lastAsked).Add(burstWait))
 	}
 	return chassis.LastSeen.Before(verdict.Read.Add(-AnswerWait)) && (!b.loaded.routers.hosts || b.northdLag() == 0)
 }

@@ -100,7 +100,7 @@ func (d *Drill) add(service *Service) {
 	asked := len(service.strands)
 	exitsDown := false
 	service.strands = slices.DeleteFunc(service.strands, func(s *strand) bool {
-		s.before, s.supports = d.view.record(s.ask)
+		s.before, s.leaning = d.view.record(s.ask)
 		exitsDown = exitsDown || (s.whole && len(s.before) > 0 && !s.before.mayBeOpen())
 		return !s.before.mayBeOpen() // what is down already cannot be lost
 	})
@@ -109,7 +109,7 @@ func (d *Drill) add(service *Service) {
 		return
 	}
 	for _, s := range service.strands {
-		for _, on := range s.supports {
+		for _, on := range s.supports() {
 			if !slices.Contains(supports, on) {
 				supports, d.leaning[on] = append(supports, on), append(d.leaning[on], service)
 			}

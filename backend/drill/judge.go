@@ -11,10 +11,10 @@ import (
 
 // strand is one of the parts that carry a service between them: a member, an uplink, or all of it.
 type strand struct {
-	label    string
-	ask      func(*view) answer
-	before   answer
-	supports []support
+	label  string
+	ask    func(*view) answer
+	before answer
+	leaning
 	// whole marks the strand that is the service itself, beside its uplinks.
 	whole bool
 }
@@ -108,18 +108,56 @@ func (a answer) among(before answer) answer {
 	})
 }
 
+// sharesPathWith reports whether two members are reached alike from outside, so that a peer's loss does the same to both.
+func (s *strand) sharesPathWith(other *strand) bool {
+	return other != nil && slices.Equal(s.peers, other.peers) && slices.Equal(s.gateways, other.gateways) && slices.Equal(s.before, other.before)
+}
+
+// after returns a strand's answer under the failure, and whether it leaned on what is lost. It spares the walk where
+// everything on the path fails over, and where the one server that the path ends at is lost.
+func (v *view) after(s *strand, endsAtServer bool) (answer, bool) {
+	touched := v.failure.Peer.IsValid() && slices.Contains(s.peers, v.failure.Peer)
+	changed := touched
+	for _, on := range s.gateways {
+		if v.failure.takes(on.chassis) {
+			touched = true
+			changed = v.GatewayHost(on.id, on.port).State != reach.HostUp || changed
+		}
+	}
+	for _, on := range s.ports {
+		if !v.failure.takes(on.chassis) {
+			continue
+		}
+		state := v.Host(on.id).State
+		if state == reach.HostDown && endsAtServer && len(s.ports) == 1 {
+			return only(reach.Dropped, fmt.Sprintf("port %s is on chassis %s", cmp.Or(v.Port(on.id).Name, text.Name(on.id.Short())), on.chassis)), true
+		}
+		touched, changed = true, changed || state != reach.HostUp
+	}
+	// A path that could not be read may have been in doubt over the very chassis that it now leaves.
+	if !changed && (!touched || s.before.best() != reach.Unknown) {
+		return s.before, touched
+	}
+	told, _ := v.record(s.ask)
+	return told.among(s.before), true
+}
+
 // try asks again about those of a service's strands that leaned on what is lost.
 func (d *Drill) try(service *Service) Effect {
-	v, lost := d.view, d.view.failure.supports()
+	v := d.view
 	v.movedTo = nil
+	var twin *strand
+	var twinAfter answer
 	var cut []string
 	var why, doubt, weakened string
 	parts, open, wholeCut := 0, 0, false
 	for _, s := range service.strands {
-		after := s.before
-		if slices.ContainsFunc(s.supports, func(on support) bool { return slices.Contains(lost, on) }) {
-			after, _ = v.record(s.ask)
-			after = after.among(s.before)
+		after, touched := twinAfter, true
+		if service.Kind != Listener || !v.failure.Peer.IsValid() || !s.sharesPathWith(twin) {
+			after, touched = v.after(s, service.Kind == Listener || service.Kind == FloatingIP)
+		}
+		if touched {
+			twin, twinAfter = s, after
 			if after.best() == reach.Unknown {
 				doubt = cmp.Or(doubt, after.why(), "its path cannot be read")
 			}

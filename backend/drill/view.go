@@ -20,7 +20,7 @@ type view struct {
 	// upstreams lists the next hops of the default routes on each external network.
 	upstreams map[api.ID][]netip.Addr
 
-	supports []support
+	leaning
 	// movedTo lists the chassis that took over something on the paths just walked.
 	movedTo []text.Name
 }
@@ -47,22 +47,47 @@ func including[T comparable](list []T, item T) []T {
 	return append(list, item)
 }
 
+// leaning is what an answer leaned on.
+type leaning struct {
+	peers []netip.Addr
+	// gateways and ports are those that a chassis was asked for.
+	gateways, ports []hosted
+}
+
+type hosted struct {
+	chassis text.Name
+	// id is the switch port's, or that of the router whose port is named.
+	id   api.ID
+	port string
+}
+
+func (l leaning) supports() (all []support) {
+	for _, peer := range l.peers {
+		all = append(all, support{peer: peer})
+	}
+	for _, on := range slices.Concat(l.gateways, l.ports) {
+		all = append(all, support{chassis: on.chassis})
+	}
+	return all
+}
+
 // record asks a question, and returns what the answer leaned on.
-func (v *view) record(ask func(*view) answer) (answer, []support) {
-	v.supports = v.supports[:0]
-	return ask(v), slices.Clone(v.supports)
+func (v *view) record(ask func(*view) answer) (answer, leaning) {
+	v.leaning = leaning{}
+	told := ask(v)
+	return told, v.leaning
 }
 
 func (v *view) leanOnPeer(peer netip.Addr) (lost bool) {
 	if peer.IsValid() {
-		v.supports = including(v.supports, support{peer: peer})
+		v.peers = including(v.peers, peer)
 	}
 	return peer.IsValid() && peer == v.failure.Peer
 }
 
-func (v *view) leanOnHost(host reach.Host) (lost bool) {
+func (v *view) leanOnHost(list *[]hosted, host reach.Host, id api.ID, port string) (lost bool) {
 	if host.State == reach.HostUp || host.State == reach.HostUnknown {
-		v.supports = including(v.supports, support{chassis: host.Chassis})
+		*list = including(*list, hosted{host.Chassis, id, port})
 	}
 	return v.failure.takes(host.Chassis)
 }
@@ -71,7 +96,7 @@ func (v *view) Host(port api.ID) reach.Host {
 	host := v.Cloud.Host(port)
 	switch {
 	case host.Parent != "": // the walk asks next about the port that holds the address
-	case !v.leanOnHost(host):
+	case !v.leanOnHost(&v.ports, host, port, ""):
 	case v.groups[port] != nil:
 		return v.failOver(host, v.groups[port].Ranks)
 	default:
@@ -82,7 +107,7 @@ func (v *view) Host(port api.ID) reach.Host {
 
 func (v *view) GatewayHost(id api.ID, port string) reach.Host {
 	host := v.Cloud.GatewayHost(id, port)
-	if !v.leanOnHost(host) {
+	if !v.leanOnHost(&v.gateways, host, id, port) {
 		return host
 	}
 	router := v.cloud.Router(id)

@@ -50,6 +50,8 @@ type Survey struct {
 
 	wanted  row.Wanted
 	answers map[row.Query]row.Answer
+	// putOff holds the slots of which more is wanted than has been asked for.
+	putOff []row.Slot
 	// next is what the pass at hand has found to be lacking.
 	next Needs
 }
@@ -101,6 +103,7 @@ func (s *Survey) Next() Needs {
 	s.followRules()
 	s.followAddresses()
 	s.askOfTheCloud()
+	s.putOffCostly()
 	for _, side := range []row.Wanted{s.next.North, s.next.South} {
 		for slot := range side {
 			side[slot] = maps.Clone(s.wanted[slot])
@@ -109,8 +112,28 @@ func (s *Survey) Next() Needs {
 	return s.next
 }
 
+// putOffCostly asks for ports last, and so seldom: each change of a table's conditions makes the server walk all of it.
+func (s *Survey) putOffCostly() {
+	side := map[bool]row.Wanted{false: s.next.North, true: s.next.South}
+	for _, slot := range s.putOff {
+		side[row.Slots[slot]][slot] = nil
+	}
+	s.putOff = nil
+	costly := func(slot row.Slot) bool { return row.Slots[slot] || slot.Table() == row.InSwitchPorts.Table() }
+	slots := slices.Concat(slices.Collect(maps.Keys(s.next.North)), slices.Collect(maps.Keys(s.next.South)))
+	if !slices.ContainsFunc(slots, func(slot row.Slot) bool { return !costly(slot) }) {
+		return
+	}
+	for _, slot := range slots {
+		if costly(slot) {
+			s.putOff = append(s.putOff, slot)
+			delete(side[row.Slots[slot]], slot)
+		}
+	}
+}
+
 // Again makes Next ask for everything once more, after a request that may have been lost.
-func (s *Survey) Again() { clear(s.wanted) }
+func (s *Survey) Again() { s.putOff = slices.Collect(maps.Keys(s.wanted)) }
 
 // Objects lists the load balancers and routers whose rows have all been asked for.
 func (s *Survey) Objects() map[api.ID]bool {

@@ -61,10 +61,11 @@ func eventCell(e timeline.Event) widget.Line {
 }
 
 func (s *events) refresh() {
-	if s.outdated() {
+	renamed := s.outdated()
+	if renamed {
 		s.ForgetWords() // an event outlives its object's name, and may precede the API's first answer
 	}
-	if s.listed == s.state.Timeline {
+	if s.listed == s.state.Timeline && (!renamed || s.Filter() == "") {
 		return
 	}
 	s.listed = s.state.Timeline

@@ -143,7 +143,8 @@ func (t *Tape) drain(to *chunk) (complete bool) {
 		q := &queue[i]
 		var comment string
 		if at := slices.IndexFunc(written, func(w ownWrite) bool { return w.shownBy(&q.Changes) }); at >= 0 {
-			comment, written = written[at].comment, slices.Delete(written, at, at+1)
+			comment = written[at].comment
+			written = slices.Delete(written, at, at+1)
 		}
 		to[q.database] = t.writers[q.database].Append(to[q.database], &q.Changes, q.at, comment)
 		next := link{Link: q.Link, Whole: t.whole(q)}

@@ -11,15 +11,15 @@ linters:
     depguard:
       rules:
         libovsdb:
-          files: ["!**/ovn/*.go", "!**/backend/demo/**"]
+          files: ["!**/ovn/*.go", "!**/backend/demo/**", "!**/test/libovsdbtest/**"]
           deny: [{pkg: github.com/ovn-org/libovsdb, desc: only ovn and the demo speak OVSDB}]
         gophercloud:
           files: ["!**/backend/openstack/**"]
           deny: [{pkg: github.com/gophercloud, desc: only backend/openstack calls OpenStack}]
         pure:
           list-mode: lax
-          files: ["**/backend/api/**", "**/backend/check/**", "**/backend/cloud/**", "**/backend/plan/**", "**/backend/text/**", "**/backend/timeline/**", "**/ovn/row/**", "!$test"]
-          allow: [ovnsight/backend/api, ovnsight/backend/check, ovnsight/backend/cloud, ovnsight/backend/plan, ovnsight/backend/text, ovnsight/backend/timeline, ovnsight/ovn/row]
+          files: ["**/backend/api/**", "**/backend/check/**", "**/backend/cloud/**", "**/backend/plan/**", "**/backend/near/**", "**/backend/reach/**", "**/backend/trace/**", "**/backend/find/**", "**/backend/text/**", "**/backend/timeline/**", "**/ovn/row/**", "!$test"]
+          allow: [ovnsight/backend/api, ovnsight/backend/check, ovnsight/backend/cloud, ovnsight/backend/plan, ovnsight/backend/near, ovnsight/backend/reach, ovnsight/backend/trace, ovnsight/backend/find, ovnsight/backend/text, ovnsight/backend/timeline, ovnsight/ovn/row]
           deny:
             - {pkg: ovnsight, desc: a pure package imports only pure packages}
             - {pkg: os, desc: a pure package does no I/O}
@@ -27,7 +27,7 @@ linters:
         views:
           list-mode: lax
           files: ["**/views/**", "**/themes/**", "!$test"]
-          allow: [ovnsight/views, ovnsight/themes, ovnsight/backend/api, ovnsight/backend/check, ovnsight/backend/cloud, ovnsight/backend/plan, ovnsight/backend/text, ovnsight/backend/timeline, ovnsight/ovn/row]
+          allow: [ovnsight/views, ovnsight/themes, ovnsight/backend/api, ovnsight/backend/check, ovnsight/backend/cloud, ovnsight/backend/plan, ovnsight/backend/near, ovnsight/backend/reach, ovnsight/backend/trace, ovnsight/backend/find, ovnsight/backend/text, ovnsight/backend/timeline, ovnsight/ovn/row]
           deny:
             - {pkg: ovnsight, desc: a view imports only themes and the pure packages}
             - {pkg: os, desc: a view does no I/O}

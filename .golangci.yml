@@ -18,8 +18,8 @@ linters:
           deny: [{pkg: github.com/gophercloud, desc: only backend/openstack calls OpenStack}]
         pure:
           list-mode: lax
-          files: ["**/backend/api/**", "**/backend/check/**", "**/backend/cloud/**", "**/backend/plan/**", "**/backend/near/**", "**/backend/reach/**", "**/backend/trace/**", "**/backend/find/**", "**/backend/text/**", "**/backend/timeline/**", "**/ovn/row/**", "!$test"]
-          allow: [ovnsight/backend/api, ovnsight/backend/check, ovnsight/backend/cloud, ovnsight/backend/plan, ovnsight/backend/near, ovnsight/backend/reach, ovnsight/backend/trace, ovnsight/backend/find, ovnsight/backend/text, ovnsight/backend/timeline, ovnsight/ovn/row]
+          files: ["**/backend/{api,check,cloud,drill,find,near,plan,reach,text,timeline,trace}/**", "**/ovn/row/**", "!$test"]
+          allow: [ovnsight/backend/api, ovnsight/backend/check, ovnsight/backend/cloud, ovnsight/backend/drill, ovnsight/backend/find, ovnsight/backend/near, ovnsight/backend/plan, ovnsight/backend/reach, ovnsight/backend/text, ovnsight/backend/timeline, ovnsight/backend/trace, ovnsight/ovn/row]
           deny:
             - {pkg: ovnsight, desc: a pure package imports only pure packages}
             - {pkg: os, desc: a pure package does no I/O}
@@ -27,7 +27,7 @@ linters:
         views:
           list-mode: lax
           files: ["**/views/**", "**/themes/**", "!$test"]
-          allow: [ovnsight/views, ovnsight/themes, ovnsight/backend/api, ovnsight/backend/check, ovnsight/backend/cloud, ovnsight/backend/plan, ovnsight/backend/near, ovnsight/backend/reach, ovnsight/backend/trace, ovnsight/backend/find, ovnsight/backend/text, ovnsight/backend/timeline, ovnsight/ovn/row]
+          allow: [ovnsight/views, ovnsight/themes, ovnsight/backend/api, ovnsight/backend/check, ovnsight/backend/cloud, ovnsight/backend/drill, ovnsight/backend/find, ovnsight/backend/near, ovnsight/backend/plan, ovnsight/backend/reach, ovnsight/backend/text, ovnsight/backend/timeline, ovnsight/backend/trace, ovnsight/ovn/row]
           deny:
             - {pkg: ovnsight, desc: a view imports only themes and the pure packages}
             - {pkg: os, desc: a view does no I/O}

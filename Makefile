@@ -48,7 +48,7 @@ bench: build test-deps ## Measure ovnsight beside ovn-nbctl, ovn-sbctl and opens
 	go run ./test/bench -binary ./ovnsight $(BENCH)
 
 screenshot: build ## Picture the console on the demo, for the README
-	go run ./tools/screenshot ./ovnsight docs/console.svg
+	go run ./tools/screenshot ./ovnsight docs/console.svg docs/trace.svg
 
 docs: ## Write the generated pages again
 	go test ./views -run Manual -update

@@ -1,6 +1,6 @@
-// Command screenshot runs the real console on the demo in a terminal emulator, and saves its screens as one SVG image.
+// Command screenshot runs the real console on the demo in a terminal emulator, and saves its overview and a trace as SVG images.
 //
-//	go run ./tools/screenshot ./ovnsight docs/console.svg
+//	go run ./tools/screenshot ./ovnsight docs/console.svg docs/trace.svg
 package main
 
 import (
@@ -8,8 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-
-	"github.com/charmbracelet/x/vt"
 
 	"ovnsight/test/terminal"
 )
@@ -35,26 +33,28 @@ func (s *script) end() {
 
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) != 3 {
-		log.Fatal("usage: screenshot OVNSIGHT IMAGE.svg")
+	if len(os.Args) != 4 {
+		log.Fatal("usage: screenshot OVNSIGHT OVERVIEW.svg TRACE.svg")
 	}
 	run := &script{}
 	term := terminal.Start(run, exec.Command(os.Args[1], "--demo", "--theme", "dark"), columns, rows)
-	var image picture
-	capture := func() { term.Inspect(func(screen *vt.Emulator) { image.add(screen) }) }
+	capture := func(file, title string) {
+		var image picture
+		term.Inspect(image.draw)
+		if err := os.WriteFile(file, image.svg(title), 0o644); err != nil {
+			run.Fatalf("%v", err)
+		}
+	}
 
 	term.Await("has no port mapping", "checkout", "went from up to down")
 	term.AwaitGone("working them out")
-	capture()
+	capture(os.Args[2], "the overview")
 
 	term.Type(":checkout3\r")
 	term.Await("› checkout")
 	term.Keys("w")
 	term.Await("dropped at checkout3")
-	capture()
+	capture(os.Args[3], "a trace that one member's security group drops")
 
 	run.end()
-	if err := os.WriteFile(os.Args[2], image.svg(), 0o644); err != nil {
-		log.Fatal(err)
-	}
 }

@@ -15,34 +15,27 @@ import (
 
 const (
 	cellWidth, cellHeight, baseline = 9, 19, 14
-	margin, gap                     = 12, 14
+	margin                          = 12
 	width                           = columns*cellWidth + 2*margin
+	height                          = rows*cellHeight + 2*margin
 	paper, ink                      = "#16181d", "#d8dee9"
 )
 
-// picture is screens, one under the other.
-type picture struct {
-	body   bytes.Buffer
-	height int
-}
+// picture is one screen.
+type picture struct{ body bytes.Buffer }
 
-func (p *picture) add(screen *vt.Emulator) {
-	if p.height > 0 {
-		p.height += gap
-	}
-	panel := rows*cellHeight + 2*margin
-	fmt.Fprintf(&p.body, `<rect y="%d" width="%d" height="%d" rx="8" fill="%s"/>`+"\n", p.height, width, panel, paper)
+func (p *picture) draw(screen *vt.Emulator) {
+	fmt.Fprintf(&p.body, `<rect width="%d" height="%d" rx="8" fill="%s"/>`+"\n", width, height, paper)
 	for y := range rows {
 		for x := 0; x < columns; {
 			style, cells := screen.CellAt(x, y).Style, []string{}
 			for x+len(cells) < columns && screen.CellAt(x+len(cells), y).Style.Equal(&style) {
 				cells = append(cells, screen.CellAt(x+len(cells), y).Content)
 			}
-			p.run(margin+x*cellWidth, p.height+margin+y*cellHeight, cells, style)
+			p.run(margin+x*cellWidth, margin+y*cellHeight, cells, style)
 			x += len(cells)
 		}
 	}
-	p.height += panel
 }
 
 // run draws cells of one style. Each word is placed by itself, so that no font can shift the grid.
@@ -95,10 +88,10 @@ func hex(c color.Color) string {
 	return fmt.Sprintf("#%02x%02x%02x", r>>8, g>>8, b>>8)
 }
 
-func (p *picture) svg() []byte {
+func (p *picture) svg(title string) []byte {
 	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" height="%[2]d" viewBox="0 0 %[1]d %[2]d"
  font-family="'DejaVu Sans Mono', Menlo, Consolas, monospace" font-size="15">
-<title>ovnsight: the overview, and a trace that one member's security group drops</title>
+<title>ovnsight: %[4]s</title>
 %[3]s</svg>
-`, width, p.height, &p.body)
+`, width, height, &p.body, html.EscapeString(title))
 }

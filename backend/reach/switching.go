@@ -27,6 +27,7 @@ func (w *walk) send(f *flight, network *Switch, port *Port) {
 	}
 	if f.leg == Request && f.client != stateless {
 		if balancer, frontend := w.frontendAt(f, network.ID); frontend != nil {
+			f.client = tracked
 			w.balance(f, balancer, frontend, network.ref(), func(f *flight) { w.leaveBalancer(f, network, from, to) })
 			return
 		}

@@ -230,7 +230,8 @@ func (tr trial) compareSets() {
 					}
 					q := reach.Question{From: share.From, Source: client, To: service.Address, Protocol: service.Protocol}
 					tr.tally["set members"]++
-					if alone := reach.Trace(tr.view, q); alone.Verdict != share.Verdict {
+					// A share that is partly dropped and otherwise unknown is unknown, since partial ones count as admitted.
+					if alone := reach.Trace(tr.view, q); alone.Verdict != share.Verdict && (alone.Verdict != reach.Partial || share.Verdict != reach.Unknown) {
 						tr.t.Errorf("%+v is %s alone, and %s among %s", q, alone.Verdict, share.Verdict, reach.Describe(share.Addresses))
 					}
 				}

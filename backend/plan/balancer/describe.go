@@ -6,7 +6,6 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
-	"strings"
 
 	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
@@ -56,11 +55,14 @@ func (c configured) String() string {
 	case cloud.KindBalancer:
 		return fmt.Sprintf("load balancer %s, %s", name, state)
 	case cloud.KindListener:
-		label := strings.TrimSpace(fmt.Sprint(c.front, " ", c.name))
-		if c.pool == "" {
-			return fmt.Sprintf("listener %s, %s, to no pool", label, state)
+		target := "no pool"
+		if c.pool != "" {
+			target = "pool " + c.poolName.String()
 		}
-		return fmt.Sprintf("listener %s, %s, to pool %s", label, state, c.poolName)
+		if c.name != "" {
+			target += ", named " + c.name.String()
+		}
+		return fmt.Sprintf("listener %s, %s, to %s", c.front, state, target)
 	case cloud.KindPool:
 		return fmt.Sprintf("pool %s: %s, %s", name, c.front.protocol, state)
 	case cloud.KindMonitor:

@@ -56,12 +56,7 @@ func (c *Cloud) StopChassis(name string) {
 	mustExist(c.northd.SetChassis(name, false), "chassis", name)
 }
 
-// KillController kills a chassis's ovn-controller. Its rows stay, and nothing fails over.
-func (c *Cloud) KillController(name string) {
-	mustExist(c.northd.KillController(name), "chassis", name)
-}
-
-// StartChassis undoes StopChassis and KillController.
+// StartChassis undoes StopChassis.
 func (c *Cloud) StartChassis(name string) {
 	mustExist(c.northd.SetChassis(name, true), "chassis", name)
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"ovnsight/test/scenario"
@@ -25,27 +26,14 @@ func stopController(t *testing.T, c *scenario.Cloud, chassis string, kill bool) 
 	on := func(script string) {
 		c.Lab("run", "ip", "netns", "exec", chassis, "env", "OVS_RUNDIR=/run/"+chassis, "OVN_RUNDIR=/run/"+chassis, "sh", "-c", script)
 	}
-	switch {
-	case c.Demo != nil && kill:
-		c.Demo.KillController(chassis)
-	case c.Demo != nil:
-		c.Demo.StopChassis(chassis)
-	case kill:
+	if kill {
 		on(`kill -KILL "$(cat $OVN_RUNDIR/ovn-controller.pid)"`)
-	default:
+	} else {
 		on("ovn-appctl -t ovn-controller exit")
 	}
-	started := false
-	start = func() {
-		if started {
-			return
-		}
-		if started = true; c.Demo != nil {
-			c.Demo.StartChassis(chassis)
-			return
-		}
+	start = sync.OnceFunc(func() {
 		on("ovn-controller --pidfile --overwrite-pidfile --log-file=/srv/lab/log/" + chassis + "-controller --detach >/dev/null 2>&1")
-	}
+	})
 	t.Cleanup(start)
 	return start
 }

@@ -16,8 +16,7 @@ type Chassis struct {
 	Compute                  bool
 	Physnets                 []string
 
-	// A killed controller leaves its rows as they are, and its switch forwarding.
-	stopped, killed bool
+	stopped bool
 }
 
 // AddChassis starts a chassis.
@@ -28,18 +27,7 @@ func (n *Northd) SetChassis(name string, running bool) (found bool) {
 	n.alter(func() {
 		at := slices.IndexFunc(n.chassis, func(c *Chassis) bool { return c.Name == name })
 		if found = at >= 0; found {
-			n.chassis[at].stopped, n.chassis[at].killed = !running, false
-		}
-	})
-	return found
-}
-
-// KillController makes a chassis stop answering, and reports whether there is one of that name.
-func (n *Northd) KillController(name string) (found bool) {
-	n.alter(func() {
-		at := slices.IndexFunc(n.chassis, func(c *Chassis) bool { return c.Name == name })
-		if found = at >= 0; found {
-			n.chassis[at].killed = true
+			n.chassis[at].stopped = !running
 		}
 	})
 	return found
@@ -73,7 +61,7 @@ func (n *Northd) registerChassis(nb, sb db.Tx) {
 			})
 		}
 		private.Set("chassis", db.Of(row.ID))
-		if !c.killed && !maps.Equal(private.Get("nb_cfg"), sequence) {
+		if !maps.Equal(private.Get("nb_cfg"), sequence) {
 			private.Set("nb_cfg", sequence)
 			private.Set("nb_cfg_timestamp", db.Int(int(time.Now().UnixMilli())))
 		}

@@ -118,14 +118,16 @@ func (s *Source) Widen(ctx context.Context, wanted row.Wanted) error {
 	return s.flush(ctx)
 }
 
-// Select answers a query. A table or column that the server lacks has no rows.
+// Select answers a query. A table that the server lacks has no rows, and a column no value.
 func (s *Source) Select(ctx context.Context, query row.Query) (row.Answer, error) {
 	n, err := s.live()
 	if err != nil {
 		return nil, err
 	}
 	operation := ovsdb.Operation{Op: ovsdb.OperationSelect, Table: query.Slot.Table(), Where: []ovsdb.Condition{}}
-	operation.Columns = slices.DeleteFunc(slices.Clone(query.Columns[:]), func(column string) bool { return column == "" })
+	operation.Columns = slices.DeleteFunc(slices.Clone(query.Columns[:]), func(column string) bool {
+		return column != "_uuid" && !n.schema.has(operation.Table, column)
+	})
 	for _, match := range query.Where {
 		if match.Column == "" {
 			continue
@@ -140,7 +142,7 @@ func (s *Source) Select(ctx context.Context, query row.Query) (row.Answer, error
 	rows, err := n.query(ctx, operation)
 	answer := make(row.Answer, len(rows))
 	for i, found := range rows {
-		for k, column := range operation.Columns {
+		for k, column := range query.Columns {
 			switch value := found[column].(type) {
 			case ovsdb.UUID:
 				answer[i][k] = value.GoUUID

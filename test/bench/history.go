@@ -65,8 +65,9 @@ func (b *bench) openings(s *served, folder string, began, ended time.Time) []res
 	if segments := must(filepath.Glob(filepath.Join(folder, "2*"))); len(segments) > 1 {
 		worst = must(time.Parse("20060102T150405.000Z", filepath.Base(segments[1]))).Add(-time.Millisecond)
 	}
+	// Every rule runs, but only one that the churn never trips is printed, so that both commands print the same.
 	check := func(args ...string) func() cost {
-		return b.runner(job{args: append([]string{b.binary, "check", "--code", "northd-behind", "--severity", "critical"}, args...)})
+		return b.runner(job{args: append([]string{b.binary, "check", "--code", "gateway-leftover"}, args...), marker: "no findings", times: 1})
 	}
 	ours, peer := b.alternate(
 		check("--history", folder, "--at", worst.Format(time.RFC3339Nano)),

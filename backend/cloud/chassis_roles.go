@@ -42,21 +42,25 @@ func (b *Builder) ranksOf(members []row.UUID) []Rank {
 	return ranks
 }
 
-// placements yields the gateways that northd has made a binding for. It reads rows, since routers depend on its outcome.
+// placements yields the gateways that northd has made a binding for, and those that list no chassis. It
+// reads rows, since routers depend on its outcome.
 func (b *Builder) placements() iter.Seq[placement] {
 	return func(yield func(placement) bool) {
 		for _, router := range b.north.routers {
 			for _, id := range router.Ports {
 				port := b.north.routerPorts[id]
-				if port == nil || b.south.bindingByPort[port.Name] == nil {
+				if port == nil || !isGatewayPort(port) {
 					continue
 				}
 				members := port.GatewayChassis
 				if group := b.north.groups[port.ChassisGroup]; group != nil {
 					members = group.Members
 				}
-				found := placement{router, port.Name, b.ranksOf(members), b.chassisName(b.south.bindingByPort[port.Name].Chassis)}
-				if len(found.ranks) > 0 && !yield(found) {
+				found, binding := placement{router: router, port: port.Name, ranks: b.ranksOf(members)}, b.south.bindingByPort[port.Name]
+				if binding != nil {
+					found.active = b.chassisName(binding.Chassis)
+				}
+				if router.Options["chassis"] == "" && (binding != nil || len(found.ranks) == 0) && !yield(found) {
 					return
 				}
 			}
@@ -68,10 +72,12 @@ func (b *Builder) placements() iter.Seq[placement] {
 func (b *Builder) surveyRoles(external []*ExternalGroup) {
 	t, roles := &b.chassis, map[text.Name]role{}
 	t.moving = false
+	unplaced := false
 	strayed, spares := map[string]time.Time{}, spares{}
 	if b.loaded.routers.hosts && b.loaded.routers.north.Has(row.PartBFD|row.PartGateways) {
 		for p := range b.placements() {
 			spares.count(p, t.rows)
+			unplaced = unplaced || len(p.ranks) == 0
 			above := t.passedOverBy(p)
 			if b.flaps(p) || len(above) == 0 {
 				continue
@@ -93,7 +99,7 @@ func (b *Builder) surveyRoles(external []*ExternalGroup) {
 			delete(spares, port.Active)
 		}
 	}
-	for name := range spares.drained() {
+	for name := range spares.drained(unplaced) {
 		roles[name] = role{drained: true}
 	}
 	t.allChanged = t.allChanged || !maps.Equal(roles, t.roles)
@@ -146,9 +152,11 @@ func (s spares) count(p placement, registered map[text.Name]*row.Chassis) {
 }
 
 // drained keeps those that are followed only by their like. With too few gateways, Neutron's scheduler leaves a
-// chassis idle too; with enough, it has each head a list.
-func (s spares) drained() spares {
-	maps.DeleteFunc(s, func(_ text.Name, c *spare) bool { return c.working || !c.severalRouters || c.gateways < c.longest })
+// chassis idle too; with enough, it has each head a list. A list that has been lost may have been the one.
+func (s spares) drained(listLost bool) spares {
+	maps.DeleteFunc(s, func(_ text.Name, c *spare) bool {
+		return c.working || !c.severalRouters || c.gateways < c.longest+countIf(listLost)
+	})
 	for before := -1; before != len(s); {
 		before = len(s)
 		maps.DeleteFunc(s, func(_ text.Name, c *spare) bool {

@@ -35,6 +35,9 @@ func (m *maker) withLastResorts(p *placing, list *chassisList, order []text.Name
 		}
 	}
 	last := slices.Concat(drained, evacuated)
+	if len(last) == 0 && len(order) == 1 { // a drained standby is better than none
+		last = slices.DeleteFunc(slices.Clone(list.eligible), func(name text.Name) bool { return name == order[0] || !m.drained(name) })
+	}
 	order = slices.DeleteFunc(order, func(name text.Name) bool { return slices.Contains(last, name) })
 	order = order[:min(len(order), max(workingPlaces, placement.MaxChassis-len(last)))]
 	return append(order, last[max(0, len(order)+len(last)-placement.MaxChassis):]...)

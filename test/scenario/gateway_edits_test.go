@@ -86,7 +86,7 @@ func TestPlainGetsASecondUplinkWithBFDInOneEdit(t *testing.T) {
 }
 
 func TestBFDTimersAreSetAndUndone(t *testing.T) {
-	c := scenario.Open(t, scenario.Routers)
+	c := scenario.Open(t, scenario.Everything)
 	c.Need(scenario.Multihoming)
 	edge, found := borrowRouter(t, c, "edge")
 	edge.want(found)

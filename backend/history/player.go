@@ -175,8 +175,10 @@ func (p *Player) finish() {
 		p.span.Until = p.now
 	case p.archive.served():
 		p.span.Until = later(p.now, time.Now())
+	case p.now.After(time.Now()): // the server's clock is ahead of this one
+		p.span.Until = p.now.Add(copyGrace)
 	default:
-		p.span.Until = p.now.Add(min(copyGrace, max(0, time.Since(p.now))))
+		p.span.Until = p.now.Add(min(copyGrace, time.Since(p.now)))
 	}
 }
 

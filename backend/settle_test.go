@@ -12,11 +12,10 @@ import (
 )
 
 // settleWhile checks a cloud that has lost a mapping, and acts once the finding is being held back.
-func settleWhile(t *testing.T, act func(nb *ovsdbtest.Server)) (*check.Report, error) {
+func settleWhile(t *testing.T, southbound string, act func(nb *ovsdbtest.Server)) (*check.Report, error) {
 	t.Helper()
-	// With a southbound database, the mended row would rightly wait for a northd, and a saved cloud has none.
 	nb := ovsdbtest.Serve(t, ovsdbtest.CaseFile("shared-ip-delete", "nb"))
-	settings := config.Settings{NB: config.Database{Source: nb.Remote()}}
+	settings := config.Settings{NB: config.Database{Source: nb.Remote()}, SB: config.Database{Source: southbound}}
 	b, err := backend.Open(t.Context(), backend.Options{Settings: settings, Scope: backend.Everything})
 	if err != nil {
 		t.Fatal(err)
@@ -32,12 +31,25 @@ func settleWhile(t *testing.T, act func(nb *ovsdbtest.Server)) (*check.Report, e
 	})
 }
 
-func TestSettleWaitsOutAnEditInProgress(t *testing.T) {
-	t.Parallel()
-	report, err := settleWhile(t, func(nb *ovsdbtest.Server) {
+func mend(t *testing.T) func(*ovsdbtest.Server) {
+	return func(nb *ovsdbtest.Server) {
 		nb.Transact(t, `{"op": "mutate", "table": "Load_Balancer", "where": [["protocol", "==", "tcp"]], "mutations":
 			[["ip_port_mappings", "insert", ["map", [["10.0.0.11", "2f15be31-7998-46a5-9d35-535365052662:10.0.0.173"]]]]]}`)
-	})
+	}
+}
+
+// A saved cloud has no northd.
+func TestSettleWaitsForNorthdToCompileWhatIsMendedMeanwhile(t *testing.T) {
+	t.Parallel()
+	report, err := settleWhile(t, ovsdbtest.Serve(t, ovsdbtest.CaseFile("shared-ip-delete", "sb")).Remote(), mend(t))
+	if err != nil || !report.NorthdStalled() {
+		t.Errorf("got %+v, %v", report, err)
+	}
+}
+
+func TestSettleWaitsOutAnEditInProgress(t *testing.T) {
+	t.Parallel()
+	report, err := settleWhile(t, "", mend(t))
 	if err != nil || len(report.Findings)+report.Unsettled > 0 {
 		t.Errorf("got %+v, %v", report, err)
 	}
@@ -45,7 +57,7 @@ func TestSettleWaitsOutAnEditInProgress(t *testing.T) {
 
 func TestSettleFailsIfTheDatabaseGoesMeanwhile(t *testing.T) {
 	t.Parallel()
-	report, err := settleWhile(t, (*ovsdbtest.Server).Stop)
+	report, err := settleWhile(t, "", (*ovsdbtest.Server).Stop)
 	if err == nil || !strings.Contains(err.Error(), "unix:") {
 		t.Errorf("got %+v, %v", report.Findings, err)
 	}

@@ -28,7 +28,7 @@ func TestAShortIDNamesAnObjectOnlyWhereSomeoneLooks(t *testing.T) {
 		{"lb delete ID", lb}, {"repair ID", lb}, {"pool delete shop-http --lb ID", lb}, {"pool delete ID", pool},
 		{"listener delete ID", c.List(scenario.Octavia, "lbaas/listeners")[0].ID},
 		{"member remove shop-http ID", c.Members("shop-http")[0].ID},
-		{"member add shop-http ID", c.Named(scenario.Neutron, "ports", "web3").ID},
+		{"member add shop-http web3 --subnet ID", c.Named(scenario.Neutron, "subnets", "app").ID},
 		{"lb create blog ID", c.Named(scenario.Neutron, "subnets", "app").ID},
 		{"gateway remove ID ext-b", router}, {"router clean ID", router}, {"bfd set-timers ID --min-tx 300", router},
 		{"gateway add plain ID", network},

@@ -36,7 +36,9 @@ func (c *Cloud) Settle(ctx context.Context, wanted func(check.Finding) bool) (*c
 		c.Sync(ctx)
 		snapshot := c.Snapshot()
 		report := engine.Check(snapshot, now)
-		held := owners(report.Held, func(f check.Finding) bool { return wanted(f) && (awaited == nil || awaited[f.Object.Owner]) })
+		held := owners(report.Held, func(f check.Finding) bool {
+			return wanted(f) && (awaited == nil || awaited[f.Object.Owner] || concernsAny(f, awaited))
+		})
 		if awaited == nil {
 			awaited = held
 		}
@@ -55,6 +57,16 @@ func (c *Cloud) Settle(ctx context.Context, wanted func(check.Finding) bool) (*c
 			return report, ctx.Err()
 		}
 	}
+}
+
+// concernsAny holds for a cause that has come to hide an object's own finding, as a stalled northd does after a repair.
+func concernsAny(finding check.Finding, objects map[api.ID]bool) bool {
+	for id := range objects {
+		if finding.Concerns(id) {
+			return true
+		}
+	}
+	return false
 }
 
 func owners(findings []check.Finding, chosen func(check.Finding) bool) map[api.ID]bool {

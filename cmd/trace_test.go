@@ -81,7 +81,7 @@ func TestATraceNamesTheFaultOfEachSavedCloud(t *testing.T) {
 		{"shared-peer-down", "dmz1 203.0.113.1:80", "delivered"},
 		{"floating-ip-ecmp", "192.0.2.1 192.0.2.111:8080", "delivered"},
 		{"security-groups", "client 192.0.2.113:8080", "delivered"},
-		{"security-groups", "web3 192.0.2.113:8080", "delivered"},
+		{"security-groups", "web3 192.0.2.113:8080", "unknown unseen"},
 		{"security-groups", "203.0.113.5 192.0.2.51", "delivered"},
 		{"security-groups", "203.0.113.5 192.0.2.51:22", "dropped not-forwarded"},
 		{"chassis-gone", "client 10.0.0.100:80", "dropped port-unbound"},

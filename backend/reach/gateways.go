@@ -147,6 +147,9 @@ func (w *walk) translateDestination(f *flight, router *Router, in *RouterPort) *
 	}
 	nat := router.inbound(in, f.Destination.Addr())
 	if nat != nil {
+		if f.subject != source && nat.External == f.Source.Addr() { // in the lab it works on OVN 23.03, and fails on 25.03
+			f.suspect(Cause{Reason: Unseen, Object: router.ref(), NAT: nat, Row: nat.Row, Detail: "whether a server reaches its own floating IP depends on OVN's release"})
+		}
 		w.translate(f, router, in, nat, destination, nat.Logical.Addr())
 	}
 	return nat

@@ -155,6 +155,9 @@ func (tr trial) compare(q reach.Question, first frame) {
 			tr.tally[string(branch.Cause.Reason)]++
 		}
 		if branch.Verdict == reach.Unknown {
+			if branch.Cause.Reason == reach.Unseen && branch.Cause.NAT != nil {
+				continue // a server calls its own floating IP
+			}
 			// Only an ACL that is not Neutron's can refuse a reply where no rule shows whether connections are tracked.
 			if branch.Cause.Reason == reach.Unseen && branch.Cause.Rule != nil && branch.Cause.Rule.Priority > 1002 {
 				continue

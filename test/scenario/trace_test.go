@@ -92,7 +92,7 @@ func TestTracesAgreeWithRealConnections(t *testing.T) {
 			{"[fd77:1::11]:8080", delivered}, {"fd77:1::11", dropped}, {"[fd77:1::100]:80", delivered},
 		},
 		"db":    {{"10.77.1.100:81", delivered}, {"10.77.1.100:80", partial}, {"10.77.1.11", dropped}},
-		"web":   {{"[fd77:1::100]:80", delivered}, {"203.0.113.1:8080", delivered}, {webIP + ":8080", delivered}},
+		"web":   {{"[fd77:1::100]:80", delivered}, {"203.0.113.1:8080", delivered}},
 		"tied":  {{"10.77.1.100:80", dropped}, {"10.77.1.100:53/udp", delivered}, {"10.77.1.11:8080", dropped}},
 		"less":  {{"10.77.1.11:8080", delivered}, {"10.77.1.11:8080/udp", dropped}, {"10.77.1.100:82", dropped}, {lbIP + ":80", byGateway}},
 		"isp-a": {{webIP + ":8080", delivered}, {webIP + ":8081", dropped}, {webIP, dropped}, {lbIP + ":80", partial}, {lbIP + ":83", dropped}, {farIP + ":8080", partial}},

@@ -8,6 +8,7 @@ import (
 )
 
 func TestListingTheChassisHasNeutronAskThem(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	asked := func() string { return c.North("NB_Global")[0].Map("external_ids")["neutron:liveness_check_at"] }
 	password := c.Env["OS_PASSWORD"]

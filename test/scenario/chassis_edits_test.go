@@ -90,6 +90,7 @@ func TestAChassisGroupMovesAllItsGateways(t *testing.T) {
 }
 
 func TestPlacingNeedsNoOpenStackAndNoStoppedChassis(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	plain, found := borrowRouter(t, c, "plain")
 	for name := range c.Env {

@@ -65,11 +65,11 @@ func Open(t *testing.T, use Use) *Cloud {
 // OpenAs is Open for a scenario that needs another demo than the default one.
 func OpenAs(t *testing.T, use Use, options demo.Options) *Cloud {
 	t.Helper()
+	if !InLab || use != Everything {
+		t.Parallel()
+	}
 	if !InLab {
 		return Demo(t, options)
-	}
-	if use != Everything {
-		t.Parallel()
 	}
 	if use == Routers {
 		seededRouters.Lock()

@@ -21,6 +21,7 @@ func stepStates(record plan.Record) []plan.StepState {
 }
 
 func TestAFailedCallEndsWithATrueAccount(t *testing.T) {
+	t.Parallel()
 	const done, notRun = plan.StepDone, plan.StepWaiting
 	all := []string{"web1:8080", "web1:9090", "web2:8080", "web2:9090"}
 	for name, test := range map[string]struct {
@@ -60,6 +61,7 @@ func TestAFailedCallEndsWithATrueAccount(t *testing.T) {
 }
 
 func TestAFailedTakeOutKeepsTheMappingOfWhatIsLeft(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	last := c.List(scenario.Octavia, "lbaas/pools?loadbalancer_id="+c.Named(scenario.Octavia, "lbaas/loadbalancers", "shop").ID)
 	last = slices.DeleteFunc(last, func(pool scenario.Object) bool { return pool.Monitor == "" })
@@ -80,6 +82,7 @@ func TestOldMembersStayWhenTheNewOnesDoNotAnswer(t *testing.T) {
 }
 
 func TestAPlanIsRefusedAfterAnotherOperatorsEdit(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	term := terminal.Start(t, c.Command(words("member remove shop-http web1")...), 120, 50)
 	term.Await("Apply? [y/N]")
@@ -93,6 +96,7 @@ func TestAPlanIsRefusedAfterAnotherOperatorsEdit(t *testing.T) {
 }
 
 func TestAnOutageWantsTheNameTyped(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	for _, answer := range []string{"y", "shop"} {
 		c.WantMembers("shop-http", "web1:8080", "web2:8080")
@@ -106,6 +110,7 @@ func TestAnOutageWantsTheNameTyped(t *testing.T) {
 }
 
 func TestEnterDoesNotConfirmAnOutageOfABlankName(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	c.Call(scenario.Octavia, "PUT", "lbaas/loadbalancers/"+c.Named(scenario.Octavia, "lbaas/loadbalancers", "shop").ID, `{"loadbalancer": {"name": " "}}`)
 	term := terminal.Start(t, c.Command(words("member remove shop-http web1 web2")...), 120, 50)
@@ -118,6 +123,7 @@ func TestEnterDoesNotConfirmAnOutageOfABlankName(t *testing.T) {
 }
 
 func TestSwitchingOnWhatIsOnDoesNothing(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	for _, edit := range []string{"lb enable shop", "pool enable shop-http", "listener enable 80"} {
 		c.Want(0, words(edit+" --yes"), "Nothing to do")
@@ -125,6 +131,7 @@ func TestSwitchingOnWhatIsOnDoesNothing(t *testing.T) {
 }
 
 func TestWithoutOVNARouteIsNotCalledMissingThere(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	c.Call(scenario.Neutron, "PUT", "routers/"+c.Named(scenario.Neutron, "routers", "plain").ID,
 		`{"router": {"routes": [{"destination": "203.0.113.0/24", "nexthop": "192.0.2.9"}]}}`)
@@ -136,6 +143,7 @@ func TestWithoutOVNARouteIsNotCalledMissingThere(t *testing.T) {
 }
 
 func TestWithoutOVNASharedMappingIsRiskedOnlyByName(t *testing.T) {
+	t.Parallel()
 	for name, cutOff := range map[string]func(*scenario.Cloud){
 		"unreachable":    func(c *scenario.Cloud) { c.Demo.SetReachable(false) },
 		"not configured": func(c *scenario.Cloud) { delete(c.Env, "OVN_NB_DB"); delete(c.Env, "OVN_SB_DB") },
@@ -159,6 +167,7 @@ func TestWithoutOVNASharedMappingIsRiskedOnlyByName(t *testing.T) {
 }
 
 func TestBadInputIsRefusedBeforeAnythingIsWritten(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	for line, says := range map[string]string{
 		"member add shop-http 10.0.0.300:80":                 "not an IP address",
@@ -208,6 +217,7 @@ func TestBadInputIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 }
 
 func TestAnEditSurvivesAnExpiredTokenAndPaging(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{PageSize: 2, Tenants: 5})
 	term := terminal.Start(t, c.Command(words("member remove shop-https web1")...), 120, 50)
 	term.Await("Apply? [y/N]")
@@ -219,6 +229,7 @@ func TestAnEditSurvivesAnExpiredTokenAndPaging(t *testing.T) {
 }
 
 func TestEditsAreRefusedWhenTheSourcesAreDifferentClouds(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	c.Want(1, words("lb rename shop store --yes --nb "+otherCloud(t)), "not the same cloud")
 }
@@ -228,6 +239,7 @@ func otherCloud(t *testing.T) string {
 }
 
 func TestAFailureSaysThatAListenerIsLeftEnabled(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	c.Apply("listener", "disable", "80")
 	c.Demo.Inject(demo.Fault{Method: "POST", PathContains: "members", Status: 500})

@@ -146,6 +146,7 @@ func (r seenRouter) recoverFromACleanRemoval(found uplinks) {
 }
 
 func TestOn2026TheFirstGatewaysRemovalIsSaidToSwitchSNATOn(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{ChassisGroups: true})
 	edge, found := borrowRouter(t, c, "edge")
 	edge.behead()

@@ -44,6 +44,7 @@ func TestWithoutMultihomingTheSingleGatewayIsEdited(t *testing.T) {
 }
 
 func TestAFailedGatewayCallIsReportedThenFinishedOrUndone(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		fault demo.Fault
 		says  []string
@@ -78,6 +79,7 @@ func TestAFailedGatewayCallIsReportedThenFinishedOrUndone(t *testing.T) {
 }
 
 func TestUndoBringsARemovedGatewayBackWithItsTuning(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	edge, found := borrowRouter(t, c, "edge")
 	a, b := found.gateways[0], found.gateways[1]
@@ -94,6 +96,7 @@ func TestUndoBringsARemovedGatewayBackWithItsTuning(t *testing.T) {
 }
 
 func TestAnAddThatMayHaveWorkedIsNotMadeTwice(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	edge, found := borrowRouter(t, c, "edge")
 	c.Demo.Inject(demo.Fault{PathContains: "add_external", Status: 500, Applied: true})
@@ -105,6 +108,7 @@ func TestAnAddThatMayHaveWorkedIsNotMadeTwice(t *testing.T) {
 }
 
 func TestAGatewayPlanIsRefusedAfterAnotherOperatorsEdit(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	edge, found := borrowRouter(t, c, "edge")
 	term := terminal.Start(t, c.Command(words("gateway remove edge ext-b")...), 160, 60)
@@ -129,6 +133,7 @@ func TestASessionThatDoesNotComeUpIsSaidPlainly(t *testing.T) {
 }
 
 func TestWithoutOVNGatewaysStillEndAsAsked(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	edge, found := borrowRouter(t, c, "edge")
 	delete(c.Env, "OVN_NB_DB")
@@ -145,6 +150,7 @@ func TestWithoutOVNGatewaysStillEndAsAsked(t *testing.T) {
 }
 
 func TestFloatingIPsStopAnEditBeforeItStarts(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	c.Apply(words("gateway set tenant ext-a ext-b")...)
 	address, err := c.Demo.AddFloatingIP("shop", "ext-a")
@@ -194,6 +200,7 @@ func TestASessionWhosePortIsGoneIsCleaned(t *testing.T) {
 }
 
 func TestNoEditLeavesABFDRowWithoutItsPort(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	edge, found := borrowRouter(t, c, "edge")
 	c.WriteNorth(fmt.Sprintf(insertSession, edge.ports()[found.gateways[1]].Text("name")))
@@ -205,6 +212,7 @@ func TestNoEditLeavesABFDRowWithoutItsPort(t *testing.T) {
 
 // The setups share addresses and networks in every way, so the walk meets each of Neutron's pitfalls.
 func TestAnySetupIsReachedFromAnyOther(t *testing.T) {
+	t.Parallel()
 	for name, options := range map[string]demo.Options{"lists": {}, "groups": {ChassisGroups: true}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

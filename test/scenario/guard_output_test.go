@@ -11,6 +11,7 @@ import (
 )
 
 func TestTheGuardGoesOnWhateverBecomesOfItsOutput(t *testing.T) {
+	t.Parallel()
 	for name, spoil := range map[string]func(reader, writer *os.File) error{
 		"the reader has gone":    func(reader, _ *os.File) error { return reader.Close() },
 		"the reader has stopped": func(_, writer *os.File) error { return fillPipe(writer) },

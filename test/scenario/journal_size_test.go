@@ -40,6 +40,7 @@ func TestTheJournalGrowsWithTheEdit(t *testing.T) {
 }
 
 func TestATornOnlyLineIsPassedOver(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	if err := os.MkdirAll(filepath.Dir(journalPath(c)), 0o700); err != nil {
 		t.Fatal(err)
@@ -53,6 +54,7 @@ func TestATornOnlyLineIsPassedOver(t *testing.T) {
 }
 
 func TestNoUndoIsOfferedForAnEditThatIsNotInTheJournal(t *testing.T) {
+	t.Parallel()
 	for name, change := range map[string]func(env map[string]string){
 		"unwritable": func(env map[string]string) { env["XDG_STATE_HOME"] = filepath.Join(os.DevNull, "state") },
 		"no home":    func(env map[string]string) { delete(env, "HOME") },
@@ -67,6 +69,7 @@ func TestNoUndoIsOfferedForAnEditThatIsNotInTheJournal(t *testing.T) {
 
 // A placeholder is no name: it must be neither replaced in one, nor left in the journal to be taken for one.
 func TestAPlaceholderIsNeverTakenForAName(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	c.Want(0, words("member add shop-http web3:8080 web3:9090 --name NEW-member-1-ID --yes"))
 	c.WantMembers("shop-http", "NEW-member-1-ID:8080", "NEW-member-1-ID:9090", "web1:8080", "web2:8080")

@@ -35,6 +35,7 @@ func lastRecord(t *testing.T, c *scenario.Cloud) plan.Record {
 }
 
 func TestTheJournalTellsWhoDidWhatAndHoldsNoSecret(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	c.Apply(words("member remove shop-http web1")...)
 	record := lastRecord(t, c)
@@ -50,6 +51,7 @@ func TestTheJournalTellsWhoDidWhatAndHoldsNoSecret(t *testing.T) {
 }
 
 func TestAnotherCloudsRecordsAreOutOfReach(t *testing.T) {
+	t.Parallel()
 	first, second := scenario.Demo(t, demo.Options{}), scenario.Demo(t, demo.Options{})
 	second.Env["HOME"] = first.Env["HOME"]
 	first.Apply(words("member remove shop-http web1")...)
@@ -57,6 +59,7 @@ func TestAnotherCloudsRecordsAreOutOfReach(t *testing.T) {
 }
 
 func TestAKilledEditIsFoundAndFinished(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, paced)
 	c.Demo.Inject(demo.Fault{Method: "DELETE", PathContains: "members", Applied: true, Hang: true})
 	term := terminal.Start(t, c.Command(words("pool set-port shop-http 9090 --yes")...), 100, 50)
@@ -78,6 +81,7 @@ func TestAKilledEditIsFoundAndFinished(t *testing.T) {
 }
 
 func TestARepairSaysThatItHasNoInverse(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	c.Batch("shop", "shop-http", 9090)
 	c.Apply("repair", "shop")
@@ -85,6 +89,7 @@ func TestARepairSaysThatItHasNoInverse(t *testing.T) {
 }
 
 func TestAnEditWorksWithoutAWritableHome(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	c.Env["XDG_STATE_HOME"] = filepath.Join(os.DevNull, "state")
 	c.Want(0, words("member remove shop-http web1 --yes"), "not in the journal", "XDG_STATE_HOME")

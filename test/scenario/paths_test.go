@@ -62,6 +62,7 @@ func TestAPoolIsNotMovedToABlockedPort(t *testing.T) {
 }
 
 func TestTheRuleThatOpensTheWayAdmitsOnlyTodaysClients(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	group := confine(t, c, []string{"web1", "web2"})
 	group.allow(8080, "10.0.0.5/32")
@@ -76,6 +77,7 @@ func TestTheRuleThatOpensTheWayAdmitsOnlyTodaysClients(t *testing.T) {
 }
 
 func TestEveryWayToABlockedMemberMustBeAccepted(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	c.Apply(words("pool create shop spare --member web3:9090")...)
 	c.Apply(words("member add shop-https web3:9090 --disabled")...)
@@ -96,6 +98,7 @@ func TestEveryWayToABlockedMemberMustBeAccepted(t *testing.T) {
 }
 
 func TestAPreviewListsThePathsThatChange(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	effects := func(edit string) (found []string) {
 		var output struct {

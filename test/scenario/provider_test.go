@@ -19,6 +19,7 @@ var providers = map[string]demo.Provider{
 
 // Each case is one in which some release of the provider loses a mapping, or leaves one behind.
 func TestMappingsStayRightWithEveryProvider(t *testing.T) {
+	t.Parallel()
 	both := []string{"web1:8443", "web2:8443"}
 	unmonitor := "monitor delete shop-http"
 	cases := map[string]struct {
@@ -146,6 +147,7 @@ func randomEdit(t *rapid.T, c *scenario.Cloud, pool playPool) string {
 }
 
 func TestRandomEditsKeepEveryMappingRight(t *testing.T) {
+	t.Parallel()
 	const sequences, length = 2, 25
 	for release, provider := range providers {
 		for sequence := range sequences {

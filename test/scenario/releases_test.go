@@ -56,6 +56,7 @@ func TestOnZedAListenerIsMadeWithTheMonitorsOutOfTheWay(t *testing.T) {
 }
 
 func TestWithoutOVNTheProbePortTellsWhetherAListenerIsSafe(t *testing.T) {
+	t.Parallel()
 	for provider, crashes := range map[demo.Provider]bool{demo.ProviderZed: true, demo.ProviderLab: false} {
 		c := scenario.Demo(t, demo.Options{Provider: provider})
 		withoutOVN(c)
@@ -86,6 +87,7 @@ func TestOnZedDisablingAMemberIsRefusedWithTheWayThatWorks(t *testing.T) {
 }
 
 func TestOnZedAMemberThatIsServedDisabledIsRemovedAndNotResynced(t *testing.T) {
+	t.Parallel()
 	for name, disable := range map[string]func(*testing.T, *scenario.Cloud){
 		"by another tool": func(t *testing.T, c *scenario.Cloud) {
 			plainCall(t, c, "PUT", "lbaas/pools/"+c.Named(scenario.Octavia, "lbaas/pools", "shop-http").ID+"/members", "web1",
@@ -125,6 +127,7 @@ func applyFix(t *testing.T, c *scenario.Cloud, code string) {
 
 // The provider frees the pool whose id sorts first, so one of the two is left pending as well as its listener.
 func TestOnZedAMonitorsEndLeavesNothingPendingAndNoMappingLost(t *testing.T) {
+	t.Parallel()
 	for pool, other := range map[string]uint16{"shop-http": 443, "shop-https": 80} {
 		t.Run(pool, func(t *testing.T) {
 			c := onZed(t)
@@ -139,6 +142,7 @@ func TestOnZedAMonitorsEndLeavesNothingPendingAndNoMappingLost(t *testing.T) {
 }
 
 func TestOnZedWhatAnotherToolLeftPendingIsFreed(t *testing.T) {
+	t.Parallel()
 	for _, edit := range []string{"lb resync shop", "member add POOL web3"} {
 		t.Run(edit, func(t *testing.T) {
 			c := onZed(t)
@@ -156,7 +160,7 @@ func TestOnZedWhatAnotherToolLeftPendingIsFreed(t *testing.T) {
 func TestOnZedAMonitorOnASubnetWithoutDHCPIsAnOutage(t *testing.T) {
 	c := onZed(t)
 	c.Demo.AddMachine("till", "dmz", netip.MustParseAddr("10.0.1.9"), 8080)
-	c.Apply(words("pool set-members shop-dns till:8080")...)
+	c.Apply(words("pool set-members shop-dns till:8080 --accept member-unreachable")...)
 	c.Want(0, words("monitor create shop-dns --dry-run"), "OUTAGE", "member-cannot-be-probed", "DHCP")
 }
 
@@ -171,6 +175,7 @@ func answersARP(c *scenario.Cloud, port scenario.Object) bool {
 }
 
 func TestOn2026AVIPsPortIsKeptFromAnsweringARP(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{Provider: demo.ProviderMaster})
 	c.Want(0, words("lb create fresh app --yes"), "Done and verified")
 	port := vipPort(c, "fresh")

@@ -17,6 +17,7 @@ type finding struct {
 
 // Each case is a plain call that Octavia accepts and gets wrong.
 func TestAFindingsRemedyCuresIt(t *testing.T) {
+	t.Parallel()
 	put := func(c *scenario.Cloud, collection, name, body string) {
 		c.Call(scenario.Octavia, "PUT", collection+"/"+c.Named(scenario.Octavia, collection, name).ID, body)
 	}

@@ -42,6 +42,7 @@ func everyEdit(t *testing.T) []string {
 }
 
 func TestReadOnlySendsNoWriteForAnyEdit(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	c.Apply("member", "add", "shop-http", "web3") // something to undo
 	c.Batch("shop", "shop-http", 9090)            // something to repair

@@ -32,6 +32,7 @@ func TestAWholeLoadBalancerInOnePlan(t *testing.T) {
 }
 
 func TestAWholeLoadBalancerIsFinishedAfterAFailure(t *testing.T) {
+	t.Parallel()
 	for _, collection := range []string{"listeners", "healthmonitors", "members"} {
 		c := scenario.Demo(t, demo.Options{})
 		c.Demo.Inject(demo.Fault{Method: "POST", PathContains: collection, Status: 500, Applied: true})
@@ -42,6 +43,7 @@ func TestAWholeLoadBalancerIsFinishedAfterAFailure(t *testing.T) {
 }
 
 func TestAWholeLoadBalancerIsRefusedBeforeItIsBegun(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	for flags, reason := range map[string]string{
 		"--port 80 --member web1":                               "which port does web1 serve on? Give --member-port",
@@ -63,6 +65,7 @@ func TestAWholeLoadBalancerIsRefusedBeforeItIsBegun(t *testing.T) {
 }
 
 func TestAListenerIsRenamedAndNamedBack(t *testing.T) {
+	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	id := c.Named(scenario.Octavia, "lbaas/listeners", "shop-http").ID
 	c.Apply(words("listener rename 80 front")...)

@@ -68,6 +68,19 @@ func TestAnIntendedRemovalIsNoLoss(t *testing.T) {
 	}
 }
 
+func TestAChangeBeforeTheFirstLookIsTold(t *testing.T) {
+	c, tracker, now := cloudtest.Healthy(), timeline.NewTracker(), cloudtest.Start.Add(time.Second)
+	feed := cloudtest.NewFeed(c)
+	feed.Snapshot(cloudtest.Start)
+	for _, session := range c.South.Sessions {
+		session.Status = "down"
+	}
+	tracker.Observe(feed.Snapshot(now), nil, now, "")
+	if events := tracker.Take(now); len(events) == 0 || len(events) != len(c.South.Sessions) || events[0].Kind != cloud.EventBFD {
+		t.Errorf("got %+v", events)
+	}
+}
+
 func TestTheJournalNamesOnlyTheAuthorsOfItsOwnEdits(t *testing.T) {
 	shop := cloud.Ref{Kind: cloud.KindBalancer, ID: "shop", Owner: "shop"}
 	journal := []plan.Record{{User: "ann", Title: "remove web1", Subjects: []cloud.Ref{shop}, Started: cloudtest.Start, Ended: cloudtest.Start.Add(time.Minute)}}

@@ -23,8 +23,8 @@ const (
 
 // Tracker follows one cloud through its snapshots. It is for one goroutine.
 type Tracker struct {
-	// last is the latest snapshot that could be trusted, and seen the latest of all.
-	last, seen *cloud.Snapshot
+	// last is the latest snapshot that could be trusted.
+	last *cloud.Snapshot
 	// blind is since when the databases have been out of sight; it is zero while they are not.
 	blind    time.Time
 	episodes map[api.ID]*episode
@@ -57,8 +57,6 @@ func (s sighting) date(e Event) Event {
 func (t *Tracker) Observe(snapshot *cloud.Snapshot, report *check.Report, at time.Time, who string) {
 	t.settle(at)
 	snapshot = t.scale.Weigh(snapshot, report)
-	seen, notes := sighting{at: at, after: t.blind, who: who}, newNotes(t.seen, snapshot)
-	t.seen = snapshot
 	if reason := blindness(snapshot.Sources); reason != "" {
 		if t.last != nil && t.blind.IsZero() {
 			t.Flush()
@@ -67,13 +65,14 @@ func (t *Tracker) Observe(snapshot *cloud.Snapshot, report *check.Report, at tim
 		}
 		return
 	}
+	seen, notes := sighting{at: at, after: t.blind, who: who}, newNotes(t.last, snapshot)
 	if !t.blind.IsZero() {
 		t.blind, notes = time.Time{}, slices.DeleteFunc(notes, func(note cloud.Event) bool { return note.Kind == cloud.EventMapping })
 		t.ready = append(t.ready, gapEvent(at, false, "known again, after "+lasted(at.Sub(seen.after))))
 	}
 	// What the API's first answer changes was so before.
 	watched := t.last != nil && t.last.Sources.API.State != row.Connecting && t.findings.inherited == nil
-	if t.last != nil && t.last != snapshot {
+	if t.last != snapshot {
 		t.compare(snapshot, notes, seen, watched)
 	}
 	t.findings.observe(snapshot, report, seen, watched)
@@ -98,10 +97,10 @@ func blindness(sources cloud.Sources) string {
 }
 
 // newNotes returns what the model has noted since an earlier snapshot. It notes changes as they arrive,
-// so none is lost between two snapshots.
+// so none is lost between two snapshots, or before the first.
 func newNotes(earlier, snapshot *cloud.Snapshot) []cloud.Event {
 	if earlier == nil {
-		return nil
+		return slices.Clone(snapshot.Events)
 	}
 	first := len(snapshot.Events)
 	for first > 0 && (len(earlier.Events) == 0 || snapshot.Events[first-1] != earlier.Events[len(earlier.Events)-1]) {
@@ -117,7 +116,7 @@ func (t *Tracker) compare(snapshot *cloud.Snapshot, notes []cloud.Event, seen si
 			removed[removal{note.Object.ID, note.Text}] = note.At
 		}
 	}
-	for was, is := range subjects(t.last, snapshot) {
+	for was, is := range subjects(cmp.Or(t.last, snapshot), snapshot) {
 		effects[is.ref.ID] = effect(was, is)
 		if !watched {
 			was.facts = sameHealth(was, is)

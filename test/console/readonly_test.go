@@ -29,8 +29,9 @@ func TestReadOnlySendsNoWriteWhateverIsPressed(t *testing.T) {
 		{"1"}, {"1", "enter"}, {"1", "enter", "g"}, {"2"}, {"2", "enter"}, {"3"}, {"4"}, {"4", "enter"}, {"5"}, {"6"}, {"7"},
 	} {
 		for _, press := range presses {
-			// After each key come those that would accept a form and apply its plan.
-			console.Keys(slices.Concat(screen, []string{press, "enter", "y", "esc", "esc", "esc"})...)
+			// After each key come those that would accept a form and apply its plan. L leaves the past, which refuses
+			// edits for a reason of its own.
+			console.Keys(slices.Concat(screen, []string{press, "enter", "y", "esc", "esc", "esc", "L"})...)
 			if press == "z" {
 				console.Keys("z")
 			}

@@ -103,6 +103,8 @@ func TestEventsAreFoundByTheNameThatTheyShow(t *testing.T) {
 	console.Await("/store, ")
 	console.AwaitGone("BFD to")
 	console.Keys("enter")
+	console.Await("PAST", "Load balancers › shop")
+	console.Keys("esc", "o")
 	console.Await("Load balancers › store")
 }
 

@@ -1,6 +1,7 @@
 package cmd_test
 
 import (
+	"flag"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -26,7 +27,13 @@ import (
 // comparison runs commands on their objects' neighbourhoods and on the whole cloud.
 type comparison struct{ near, all atomic.Int32 }
 
-var clocks = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+\S*|round trip to OVN[: is]+[\d.]+[mµ]?s|"\w+_seconds": [\d.]+`)
+// clocks matches what depends on the time, or on the link's speed, which makes a note or a risk of the round trip.
+var clocks = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+\S*|"\w+_seconds": [\d.]+|(?m:^(.*round trip.*|Risks|Notes|)\n)`)
+
+var everyCloud = flag.Bool("every-cloud", false, "compare neighbourhoods on every saved cloud and three random ones, and not on a sample")
+
+// sampledClouds have each shown a row that a neighbourhood lacked, or are laid out unlike the others.
+var sampledClouds = []string{"balancer-unattached", "interconnect", "mac-binding-stale", "next-healthy", "router-port-missing"}
 
 func (c *comparison) run(t *testing.T, site cloudEnv, line string) {
 	t.Helper()
@@ -124,6 +131,9 @@ func TestANeighbourhoodAnswersAsEachSavedCloudDoes(t *testing.T) {
 	cases.SetLimit(8)
 	for _, file := range files {
 		name := filepath.Base(filepath.Dir(file))
+		if !*everyCloud && !slices.Contains(sampledClouds, name) {
+			continue
+		}
 		run := func(t *testing.T) {
 			snapshot := cloudtest.Load(t, file, ovsdbtest.CaseFile(name, "sb")).Snapshot(cloudtest.Start)
 			site, ports := served(ovsdbtest.Case(t, name)), machines(snapshot)
@@ -153,7 +163,7 @@ func TestANeighbourhoodAnswersAsARandomCloudDoes(t *testing.T) {
 	nbFile, sbFile := cloudtest.Generate(t, tenants)
 	var c comparison
 	c.wantMostlyNear(t)
-	for seed := range uint64(3) {
+	for seed := range map[bool]uint64{false: 1, true: 3}[*everyCloud] {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			random, nb, sb := rand.New(rand.NewPCG(seed, 0)), ovsdbtest.Serve(t, nbFile), ovsdbtest.Serve(t, sbFile)

@@ -4,7 +4,9 @@ package libovsdbtest
 
 import (
 	"context"
+	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/go-logr/logr"
@@ -81,6 +83,13 @@ func modelOf(table, field string, schema *ovsdb.TableSchema) model.Model {
 	for ours := range rows.Type.Elem().Elem().Fields() {
 		if column := schema.Column(ours.Tag.Get("ovsdb")); column != nil {
 			fields = append(fields, reflect.StructField{Name: ours.Name + "Column", Type: ovsdb.NativeType(column), Tag: ours.Tag})
+		}
+	}
+	// libovsdb insists on the columns of the table's indexes.
+	for i, name := range slices.Concat(schema.Indexes...) {
+		tag := reflect.StructTag(fmt.Sprintf("ovsdb:%q", name))
+		if !slices.ContainsFunc(fields, func(field reflect.StructField) bool { return field.Tag == tag }) {
+			fields = append(fields, reflect.StructField{Name: fmt.Sprint("Index", i), Type: ovsdb.NativeType(schema.Column(name)), Tag: tag})
 		}
 	}
 	return reflect.New(reflect.StructOf(fields)).Interface()

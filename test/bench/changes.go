@@ -175,13 +175,15 @@ func (b *bench) startChurn(s *served) (stop func()) {
 func (b *bench) memoryInChurn() []result {
 	const readings, most = 200, 1.1
 	s := b.cloud(b.tenants)
+	peer := b.runner(s.nbctlShow())()
 	c := b.openConsole(s)
 	c.show(sessionsTab, s)
 	programs := []struct {
 		name     string
 		pid      int
+		ofPeer   float64
 		resident []int64
-	}{{name: "the console", pid: c.pid}, {name: "`guard --metrics`", pid: b.startGuard(s, "--metrics", "127.0.0.1:0")}}
+	}{{name: "the console", pid: c.pid, ofPeer: 0.75}, {name: "`guard --metrics`", pid: b.startGuard(s, "--metrics", "127.0.0.1:0"), ofPeer: 0.6}}
 
 	stop := b.startChurn(s)
 	for range readings {
@@ -199,7 +201,9 @@ func (b *bench) memoryInChurn() []result {
 			b.Fatalf("%s ended during the churn", program.name)
 		}
 		what := fmt.Sprintf("Memory of %s after %s of churn", program.name, b.churn)
-		results = append(results, compared(what, "the second quarter", median(quarters[3]), median(quarters[1]), most, spellMemory))
+		results = append(results,
+			compared(what, "the second quarter", median(quarters[3]), median(quarters[1]), most, spellMemory),
+			compared(what, nbctlShow+"'s peak", median(quarters[3]), peer.peak, program.ofPeer, spellMemory))
 	}
 	return results
 }

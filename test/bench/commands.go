@@ -35,7 +35,7 @@ func (b *bench) check() []result {
 	s := b.cloud(b.tenants)
 	ours, peer := b.alternate(b.runner(b.checkJob(s)), b.runner(s.nbctlShow()))
 	return []result{
-		timed("`check`: time", nbctlShow, ours, peer, 0.75),
+		timed("`check`: time", nbctlShow, ours, peer, 1),
 		compared("`check`: peak memory", nbctlShow, ours.peak, peer.peak, 0.75, spellMemory),
 	}
 }

@@ -149,10 +149,16 @@ func (b *Builder) judgeLife(chassis *Chassis, lastAsked func() time.Time) {
 		chassis.Doubt = "it is passed over by " + text.Count(t.roles[chassis.Name].passedOver, "gateway") + ", against the priorities"
 	default:
 		chassis.State = ChassisUnproven
-		if chassis.Awaited = lag > 0 && b.over(chassis.LastSeen.Add(AnswerWait)); !chassis.Awaited && !b.over(chassis.LastSeen.Add(proofLasts)) {
+		chassis.Awaited = lag > 0 && (b.listedDead(chassis.Name) || b.over(chassis.LastSeen.Add(AnswerWait)))
+		if !chassis.Awaited && !b.over(chassis.LastSeen.Add(proofLasts)) {
 			chassis.State = ChassisAlive
 		}
 	}
+}
+
+func (b *Builder) listedDead(name text.Name) bool {
+	verdict := b.sources.API.Controllers
+	return verdict != nil && slices.Contains(verdict.Dead, name)
 }
 
 // deadToNeutron holds until the chassis next shows life. Neutron counts steps from the northbound database, so it is
@@ -160,7 +166,7 @@ func (b *Builder) judgeLife(chassis *Chassis, lastAsked func() time.Time) {
 func (b *Builder) deadToNeutron(chassis *Chassis, lag int, lastAsked func() time.Time) bool {
 	verdict := b.sources.API.Controllers
 	switch {
-	case verdict == nil || !slices.Contains(verdict.Dead, chassis.Name):
+	case !b.listedDead(chassis.Name):
 		return false
 	case lag > 0 && b.loaded.routers.hosts:
 		return chassis.LastSeen.Before(verdict.Read.Add(-AnswerWait/2)) && b.over(b.owedSince(chassis, lastAsked).Add(burstWait))

@@ -112,6 +112,18 @@ func TestNeutronsVerdictHoldsUntilTheChassisAnswers(t *testing.T) {
 	watch(t, func(c *cloudtest.Cloud) { c.SB, c.API.Controllers = row.Link{}, w.API.Controllers }).wantAfter(0, cloud.ChassisSilent)
 }
 
+func TestAChassisThatNeutronCallsDeadIsAwaitedHoweverLateItsProof(t *testing.T) {
+	w := watch(t)
+	w.ask(1, "gw1", "gw2", "node1")
+	w.wantAfter(16*time.Second, cloud.ChassisAlive)
+	w.ask(2, "gw1", "node1")
+	w.API.Controllers = &api.Controllers{Read: w.now, Dead: []text.Name{"gw2"}}
+	if !w.wantAfter(time.Second, cloud.ChassisUnproven).Undecided {
+		t.Error("a check would not wait for the verdict")
+	}
+	w.wantAfter(2*time.Second, cloud.ChassisSilent)
+}
+
 func TestNeutronsVerdictIsNotBelievedWhileNorthdIsBehind(t *testing.T) {
 	w := watch(t, func(c *cloudtest.Cloud) { cloudtest.Get(c.North.Global, "global").Sequence = 12 })
 	w.API.Controllers = &api.Controllers{Read: w.now, Dead: []text.Name{"gw1", "gw2"}}

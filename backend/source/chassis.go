@@ -20,7 +20,7 @@ const (
 // wantsAgents reports whether there are credentials, and the scope says anything of chassis.
 func (c *Cloud) wantsAgents() bool {
 	account := c.config.Settings.Cloud
-	return account != nil && !account.NeedsPassword() && c.config.Scope.Parts.Has(row.PartHosting) &&
+	return c.config.Replay == nil && account != nil && !account.NeedsPassword() && c.config.Scope.Parts.Has(row.PartHosting) &&
 		(c.config.Scope.UsesAPI() || c.config.Scope.Agents)
 }
 
@@ -58,13 +58,17 @@ func (c *Cloud) awaitRollCall(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, rollCallWait)
 	defer cancel()
-	select {
-	case <-c.agentsPending.Done():
-	case <-ctx.Done():
-	}
+	c.awaitAgents(ctx)
 	if c.Sources().API.Controllers != nil && sources.NB.State == row.Live && sources.SB.State == row.Live {
 		c.Sync(ctx)
 		c.awaitSnapshot(ctx, func(s *cloud.Snapshot) bool { return s.NorthdLag == 0 && !s.Undecided })
+	}
+}
+
+func (c *Cloud) awaitAgents(ctx context.Context) {
+	select {
+	case <-c.agentsPending.Done():
+	case <-ctx.Done():
 	}
 }
 
@@ -72,6 +76,9 @@ func (c *Cloud) awaitRollCall(ctx context.Context) {
 func (c *Cloud) awaitChassis(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, cloud.AnswerWait+time.Second)
 	defer cancel()
+	if c.wantsAgents() && c.Sources().API.State == row.Live {
+		c.awaitAgents(ctx) // a load does without a slow list, but a verdict must not
+	}
 	c.awaitSnapshot(ctx, func(s *cloud.Snapshot) bool { return !s.Undecided })
 }
 

@@ -3,6 +3,7 @@ package scenario_test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -143,14 +144,25 @@ func TestADrillForecastsWhatTrafficDoes(t *testing.T) {
 			t.Errorf("without %s, shop lost %d of %d requests", failure, failed, sent)
 		}
 	}
+	// A link that came back before BFD had noticed its loss would have its session fall later, under the next forecast.
+	cut := func(side string, sessionsLeft int) func() {
+		return func() {
+			c.Uplink(side, false)
+			c.Await("BFD to notice", func() bool {
+				sessions := edge.sessions(c.South("BFD"))
+				maps.DeleteFunc(sessions, func(_ string, session scenario.Row) bool { return session.Text("status") != "up" })
+				return len(sessions) == sessionsLeft
+			})
+		}
+	}
 	t.Cleanup(func() { c.Uplink("a", true); c.Uplink("b", true) })
 
-	holds("peer 198.51.100.1", "degraded", func() { c.Uplink("b", false) }, ways[0])
-	holds("peer 192.0.2.1", "dark", func() { c.Uplink("a", false) })
+	holds("peer 198.51.100.1", "degraded", cut("b", 1), ways[0])
+	holds("peer 192.0.2.1", "dark", cut("a", 0))
 	c.Uplink("a", true)
 	c.Uplink("b", true)
 	edge.want(found)
-	holds("peer 192.0.2.1", "degraded", func() { c.Uplink("a", false) }, ways[1])
+	holds("peer 192.0.2.1", "degraded", cut("a", 1), ways[1])
 	c.Uplink("a", true)
 	edge.want(found)
 

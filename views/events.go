@@ -61,7 +61,7 @@ func eventCell(e timeline.Event) widget.Line {
 }
 
 func (s *events) refresh() {
-	renamed := s.outdated()
+	renamed := s.outdated() && s.state.Past.IsZero() // a filter keeps its rows on a visit to the past
 	if renamed {
 		s.ForgetWords() // an event outlives its object's name, and may precede the API's first answer
 	}

@@ -61,7 +61,10 @@ func TestExternalPortsLeaveAnEvacuatedChassis(t *testing.T) {
 	from := host()
 	wantOn := func(chassis string, there bool) {
 		t.Helper()
-		if now := host(); (now == chassis) != there || now == "" {
+		// The old chassis's release can undo the new one's first claim, which leaves the port unbound for a moment.
+		var now string
+		c.Await("the port to be bound", func() bool { now = host(); return now != "" })
+		if (now == chassis) != there {
 			t.Fatalf("the port is on %q", now)
 		}
 	}

@@ -34,12 +34,11 @@ lint: $(GOLANGCI_LINT) ## Check the format, the types and the import order
 
 # A scenario whose name starts with TestLast runs after the others, and may delete the seeded objects.
 # LAB_RELEASE=zed or next picks another release: see test/lab/README.md.
-# The routers' scenarios wait for each other in their parallel slots, so there must be enough for the others to start.
 lab-test: build test-deps ## Start the lab, run the scenarios against it, and stop it (needs root)
 	@! $(LAB) run true 2>/dev/null || { echo "A lab is running, and the scenarios need a fresh one. Stop it: $(LAB) down" >&2; exit 1; }
 	trap '$(LAB) down' EXIT INT TERM; $(LAB) up && $(LAB) seed && \
 		(eval "$$($(LAB) env)" && ./ovnsight check && $(LAB_TEST) -run Lab ./backend/openstack) && \
-		$(LAB_TEST) -parallel 32 -skip '^TestLast' ./test/scenario && \
+		$(LAB_TEST) -parallel 5 -skip '^TestLast' ./test/scenario && \
 		$(LAB_TEST) -run '^TestLast' ./test/scenario
 
 package-test: ## Install the .deb, and from a fresh clone, and run both

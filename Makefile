@@ -15,7 +15,7 @@ test-deps: ## Install the servers that the tests run against
 	test/install-servers
 
 test: test-deps ## Run the tests: against the demo, and real OVSDB and SSH servers
-	go test ./...
+	go test -timeout 20m ./...
 
 CONCURRENT = ./ovn ./backend/apply ./backend/guard ./backend/history ./backend/journal ./backend/openstack ./backend/source ./backend/tunnel
 
@@ -42,7 +42,7 @@ lab-test: build test-deps ## Start the lab, run the scenarios against it, and st
 		$(LAB_TEST) -run '^TestLast' ./test/scenario
 
 package-test: ## Install the .deb, and from a fresh clone, and run both
-	go test -tags packages -count 1 ./test/packages
+	go test -tags packages -count 1 -timeout 20m ./test/packages
 
 bench: build test-deps ## Measure ovnsight beside ovn-nbctl, ovn-sbctl and openstack
 	go run ./test/bench -binary ./ovnsight $(BENCH)

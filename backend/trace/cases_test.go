@@ -26,8 +26,8 @@ func TestNoTraceIsUnknownOnACloudThatNeutronBuilt(t *testing.T) {
 		}
 		snapshot := cloudtest.Case(t, saved.Name())
 		view, told := snapshot.Reach(), map[string]bool{}
-		// A chassis whose controller is in doubt leaves the state of what it hosts in doubt, and nothing else may be.
-		doubted := slices.ContainsFunc(snapshot.Chassis, func(chassis *cloud.Chassis) bool { return !chassis.Running() })
+		// A chassis whose controller is in doubt leaves the state of what it hosts in doubt.
+		chassisInDoubt := slices.ContainsFunc(snapshot.Chassis, func(chassis *cloud.Chassis) bool { return !chassis.Running() })
 		targets := []netip.Addr{netip.MustParseAddr("203.0.113.1")}
 		origins := map[reach.Origin]netip.Addr{}
 		for port := range snapshot.Ports() {
@@ -38,9 +38,11 @@ func TestNoTraceIsUnknownOnACloudThatNeutronBuilt(t *testing.T) {
 				origins[reach.Origin{Network: port.Network.ID, Port: port.ID}] = port.Addresses[0]
 			}
 		}
+		// A server that calls its own floating IP gets an answer in one lab and none in another, so that must stay unknown.
+		serverOf := map[netip.Addr]netip.Addr{}
 		for _, router := range snapshot.Routers {
 			for _, ip := range router.FloatingIPs {
-				targets = append(targets, ip.Address)
+				targets, serverOf[ip.Address] = append(targets, ip.Address), ip.Fixed
 			}
 		}
 		for from, source := range origins {
@@ -50,8 +52,9 @@ func TestNoTraceIsUnknownOnACloudThatNeutronBuilt(t *testing.T) {
 						continue
 					}
 					traces++
+					mayBeUnseen := chassisInDoubt || serverOf[target] == source
 					for branch := range reach.Trace(view, reach.Question{From: from, Source: source, To: netip.AddrPortFrom(target, port), Protocol: reach.TCP}).Branches() {
-						if branch.Verdict == reach.Unknown && (!doubted || branch.Cause.Reason != reach.Unseen) && !told[branch.Cause.Text()] {
+						if branch.Verdict == reach.Unknown && (!mayBeUnseen || branch.Cause.Reason != reach.Unseen) && !told[branch.Cause.Text()] {
 							told[branch.Cause.Text()] = true
 							t.Errorf("%s: %s to %s:%d: %s", saved.Name(), source, target, port, branch.Cause.Text())
 						}

@@ -7,6 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"ovnsight/backend"
 	"ovnsight/backend/check"
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/timeline"
@@ -89,10 +90,11 @@ func (m *model) open(times []time.Time, then views.Intent) tea.Cmd {
 	}
 	return c.ask(func() tea.Msg {
 		answer := arrived{wanted: wanted, moment: kept, then: then}
-		if kept == nil && !c.HasPast() {
-			answer.err = errors.New("it is no longer kept; guard --record and --history keep them all")
-		} else if kept == nil {
+		if kept == nil {
 			answer.moment, answer.err = c.Moment(c.ctx, times...)
+		}
+		if errors.Is(answer.err, backend.ErrNoPast) {
+			answer.err = errors.New("it is no longer kept; guard --record and --history keep them all")
 		}
 		if answer.err == nil {
 			moment := *answer.moment

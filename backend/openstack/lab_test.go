@@ -53,6 +53,9 @@ func TestLabReaderSeesTheProjectAndMayNotWrite(t *testing.T) {
 
 func TestLabRefusesAStaleRevision(t *testing.T) {
 	client := connect(t, openstack.Options{Cloud: labCloud(t)})
+	if !must(client.Multihoming(t.Context())) {
+		t.Skip("not applicable: only the calls of multihoming carry a revision, and Zed's Neutron ignores one")
+	}
 	call := api.Call{Service: api.Neutron, Method: "POST", Path: "routers", Body: []byte(`{"router":{"name":"client-test"}}`)}
 	id := must(client.Send(t.Context(), call)).ID
 	call.Method, call.Path, call.Body = "PUT", "routers/"+string(id), []byte(`{"router":{"name":"client-test-renamed"}}`)

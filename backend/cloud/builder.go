@@ -39,7 +39,7 @@ type Builder struct {
 func NewBuilder() *Builder {
 	return &Builder{
 		graph: newGraph(), north: newNorthTables(), south: newSouthTables(), asked: newAskedTables(),
-		tracks: newSessionTracks(), chassis: newChassisTable(), peers: peerTable{fallen: map[*track]bool{}},
+		tracks: newSessionTracks(), chassis: newChassisTable(), peers: newPeerTable(),
 		last: &Snapshot{}, changed: true, hurried: map[api.ID]int{},
 	}
 }
@@ -119,7 +119,7 @@ func (b *Builder) Snapshot(now time.Time) *Snapshot {
 	b.noteLoaded()
 	next := &Snapshot{
 		Sources: b.sources, Northd: b.northd, Directory: b.asked.directory, Access: b.south.access(),
-		NorthdLag: b.northdLag(),
+		NorthdLag: b.northdLag(), Confined: b.confined != nil,
 	}
 	b.deriveChassis(next)
 	next.peersDown = b.peers.witnesses

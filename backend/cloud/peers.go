@@ -3,7 +3,6 @@ package cloud
 import (
 	"cmp"
 	"net/netip"
-	"strings"
 
 	"ovnsight/backend/api"
 	"ovnsight/backend/text"
@@ -17,33 +16,61 @@ type Peer struct {
 
 // peerTable knows the peers that BFD shows to be down: some session to them is down, and none hears them.
 type peerTable struct {
-	// fallen holds the sessions that are down, other than those which were made while watching and have never been up.
-	fallen map[*track]bool
-	// witnesses names, for each peer that is down, a router whose session says so.
+	// said holds what each session was last counted as saying, and opinions the sums.
+	said     map[*track]testimony
+	opinions map[Peer]*opinion
+	// changed holds the sessions to count again.
+	changed map[*track]bool
+	// witnesses names, for each peer that is down, a router whose session says so. Snapshots share it.
 	witnesses map[Peer]text.Name
-	changed   bool
+}
+
+// testimony is what one session says of its peer. The zero value says nothing.
+type testimony struct {
+	peer   Peer
+	router text.Name
+	heard  bool
+}
+
+// opinion counts the sessions that hear a peer, and by router, those that do not.
+type opinion struct {
+	hearing int
+	missing map[text.Name]int
+}
+
+func newPeerTable() peerTable {
+	return peerTable{said: map[*track]testimony{}, opinions: map[Peer]*opinion{}, changed: map[*track]bool{}}
 }
 
 func (b *Builder) notePeer(t *track) {
-	p, state := &b.peers, b.reported(t)
-	p.changed = p.changed || len(p.fallen) > 0
-	t.untried = t.untried && state != SessionUp
-	if state == SessionDown && !t.untried {
-		p.fallen[t], p.changed = true, true
-	} else {
-		delete(p.fallen, t)
-	}
+	t.untried = t.untried && b.reported(t) != SessionUp
+	b.peers.changed[t] = true
 }
 
-// surveyPeers costs nothing while every session is up.
+// surveyPeers costs only what has changed, so that the fall of a peer of thousands does not slow every snapshot.
 func (b *Builder) surveyPeers(hostingChanged bool) {
 	p := &b.peers
-	if len(p.fallen)+len(p.witnesses) == 0 || (!p.changed && !hostingChanged) {
-		return
+	if hostingChanged {
+		for _, tracks := range b.tracks.byPort {
+			for _, t := range tracks {
+				p.count(t, b.testimonyOf(t))
+			}
+		}
 	}
-	witnesses := map[Peer]text.Name{}
-	if access := b.south.access(); !access.Restricted || access.BFDWritable {
-		witnesses = b.peersDown()
+	for t := range p.changed {
+		p.count(t, b.testimonyOf(t))
+	}
+	if len(p.changed) > 0 {
+		p.changed = map[*track]bool{}
+	}
+	witnesses, access := map[Peer]text.Name{}, b.south.access()
+	for peer, o := range p.opinions {
+		if o.hearing > 0 || (access.Restricted && !access.BFDWritable) {
+			continue
+		}
+		for router := range o.missing {
+			witnesses[peer] = min(cmp.Or(witnesses[peer], router), router)
+		}
 	}
 	for _, peers := range []map[Peer]text.Name{witnesses, p.witnesses} {
 		for peer := range peers {
@@ -52,43 +79,55 @@ func (b *Builder) surveyPeers(hostingChanged bool) {
 			}
 		}
 	}
-	p.witnesses, p.changed = witnesses, false
+	p.witnesses = witnesses
 }
 
-func (b *Builder) peersDown() map[Peer]text.Name {
-	witnesses, inQuestion := map[Peer]text.Name{}, map[string]bool{}
-	for t := range b.peers.fallen {
-		if peer, router, ok := b.witness(t); ok && b.reported(t) == SessionDown {
-			witnesses[peer], inQuestion[t.peer] = min(cmp.Or(witnesses[peer], router), router), true
-		}
+func (p *peerTable) count(t *track, now testimony) {
+	old := p.said[t]
+	if old == now {
+		return
 	}
-	for _, tracks := range b.tracks.byPort {
-		for _, t := range tracks {
-			if !inQuestion[t.peer] || b.peers.fallen[t] {
-				continue
-			}
-			if state := b.reported(t); state == SessionUp || state == SessionInit {
-				if peer, _, ok := b.witness(t); ok {
-					delete(witnesses, peer)
-				}
-			}
-		}
+	p.add(old, -1)
+	p.add(now, +1)
+	if p.said[t] = now; now == (testimony{}) {
+		delete(p.said, t)
 	}
-	return witnesses
 }
 
-// witness returns a session's peer and its router's name, if a running controller vouches for its status.
-func (b *Builder) witness(t *track) (Peer, text.Name, bool) {
+func (p *peerTable) add(said testimony, delta int) {
+	if said == (testimony{}) {
+		return
+	}
+	o := remembered(p.opinions, said.peer, func() *opinion { return &opinion{missing: map[text.Name]int{}} })
+	if said.heard {
+		o.hearing += delta
+	} else {
+		tally(o.missing, said.router, delta)
+	}
+	if o.hearing+len(o.missing) == 0 {
+		delete(p.opinions, said.peer)
+	}
+}
+
+// testimonyOf counts a session only if a running controller vouches for its status. One that was made while watching,
+// and has never been up, says nothing.
+func (b *Builder) testimonyOf(t *track) testimony {
+	state := b.reported(t)
+	heard := state == SessionUp || state == SessionInit
 	port, binding := b.north.routerPortByName[t.port], b.south.bindingByPort[t.port]
 	address, _ := parseAddress(t.peer)
-	if port == nil || binding == nil || portNetwork(port) == "" || !b.chassis.derived[b.chassisName(binding.Chassis)].Running() {
-		return Peer{}, "", false
+	if (!heard && (state != SessionDown || t.untried)) || !address.IsValid() ||
+		port == nil || binding == nil || portNetwork(port) == "" || !b.chassis.derived[b.chassisName(binding.Chassis)].Running() {
+		return testimony{}
 	}
-	name := text.Name(t.port)
-	if router := b.north.routerByID[api.ID(strings.TrimPrefix(port.ExternalIDs["neutron:router_name"], neutronPrefix))]; router != nil {
-		name = routerName(router)
+	said := testimony{peer: Peer{portNetwork(port), address}, heard: heard}
+	if !heard {
+		said.router = text.Name(t.port)
+		if router := b.north.routerByID[neutronID(port.ExternalIDs["neutron:router_name"])]; router != nil {
+			said.router = routerName(router)
+		}
 	}
-	return Peer{portNetwork(port), address}, name, address.IsValid()
+	return said
 }
 
 // judgePeer lends a route without BFD the evidence of other routers' sessions.

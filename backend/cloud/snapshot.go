@@ -39,6 +39,8 @@ type Snapshot struct {
 	Events []Event
 	// Mismatch says why the API and the OVN databases are plainly different clouds; it is empty otherwise.
 	Mismatch string
+	// Confined is whether it holds only a neighbourhood, so that a name may have other bearers.
+	Confined bool
 
 	topology  topology
 	peersDown map[Peer]text.Name

@@ -139,7 +139,7 @@ func (l *lookup) portsAt(id api.ID, address netip.Addr) []*reach.Port {
 		return nil
 	}
 	var ports []*reach.Port
-	for _, o := range network.wiring.ownersOf(address) {
+	for _, o := range network.wiring.owners.of(address) {
 		if port := l.Port(api.ID(o.port.Name)); port != nil {
 			ports = append(ports, port)
 		}

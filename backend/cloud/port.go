@@ -145,46 +145,35 @@ func inOrder(ports []*Port) []*Port {
 
 // PortsAt lists the ports that have an address, or may use it as a pair, on any network: tenants' addresses overlap.
 func (s *Snapshot) PortsAt(address netip.Addr) []*Port {
-	found := map[api.ID]bool{}
+	var ids []api.ID
 	for _, network := range s.Networks {
-		for _, o := range network.wiring.ownersOf(address) {
-			found[api.ID(o.port.Name)] = true
-		}
-	}
-	for _, router := range s.Routers {
-		for _, id := range router.peersAt(address) {
-			found[id] = true
+		for _, o := range slices.Concat(network.wiring.owners.of(address), network.wiring.indirect.of(address)) {
+			ids = append(ids, api.ID(o.port.Name))
 		}
 	}
 	for _, lb := range s.Balancers {
 		for _, vip := range lb.VIPs {
 			if vip.Address == address && vip.Port != "" {
-				found[vip.Port] = true
+				ids = append(ids, vip.Port)
 			}
 		}
 	}
-	noted := address.String() + "/"
-	return s.portsWhere(func(rows portRows) bool {
-		cidrs := rows.notes().CIDRs
-		return found[api.ID(rows.raw.Name)] || (strings.Contains(cidrs, noted) && strings.Contains(" "+cidrs, " "+noted))
-	})
+	slices.Sort(ids)
+	var ports []*Port
+	for _, id := range slices.Compact(ids) {
+		ports = append(ports, s.Port(id))
+	}
+	return inOrder(ports)
 }
 
-// peersAt lists the switch ports of those of a router's ports that have an address.
-func (r *Router) peersAt(address netip.Addr) []api.ID {
-	var peers []api.ID
-	add := func(raw *row.RouterPort, prefixes []netip.Prefix) {
-		if raw != nil && slices.ContainsFunc(prefixes, func(prefix netip.Prefix) bool { return prefix.Addr() == address }) {
-			peers = append(peers, r.plugOf(raw).peer)
+// RoutersAt lists the routers that answer on an outside address.
+func (s *Snapshot) RoutersAt(address netip.Addr) (routers []*Router) {
+	for _, id := range slices.Sorted(slices.Values(s.topology.routersAt.get(address))) {
+		if router := s.Router(id); router != nil {
+			routers = append(routers, router)
 		}
 	}
-	for _, inside := range r.Interfaces {
-		add(inside.Raw, inside.Addresses)
-	}
-	for _, gateway := range r.Gateways {
-		add(gateway.Raw, gateway.Addresses)
-	}
-	return peers
+	return routers
 }
 
 // PortsWithMAC lists the ports that have a MAC, or may use it.
@@ -256,6 +245,9 @@ func (s *Snapshot) RoutersOn(id api.ID) []*Router {
 	}
 	return routers
 }
+
+// LeadsOut reports whether it is joined to a physical network, or to another cloud.
+func (n *Network) LeadsOut() bool { return n.Physnet != "" || n.wiring.outline.Transit }
 
 // Subnets lists those that OVN's rows show.
 func (n *Network) Subnets() []netip.Prefix { return n.wiring.outline.Subnets }

@@ -118,7 +118,10 @@ func (b *Builder) indexLabel(id row.UUID, old, now *row.PortLabel) {
 			relist(&b.topology.labelled, name, id, label == now)
 		}
 	}
-	b.changePort(id, func(port *portRows) { port.label = now })
+	port := b.changePort(id, func(port *portRows) { port.label = now })
+	if port.network != "" && (portRows{label: old}).notes().CIDRs != (portRows{label: now}).notes().CIDRs {
+		b.stir(KindNetwork, port.network)
+	}
 }
 
 // indexMembership notes the ports that have joined or left a switch.

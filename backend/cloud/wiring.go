@@ -16,8 +16,8 @@ import (
 type wiring struct {
 	outline reach.Switch // without its rules
 	rules   []switchRule
-	// owners lists its ports by address.
-	owners []owner
+	// owners lists its ports by address, and indirect those of their addresses that only a router's port or Neutron's note tells.
+	owners, indirect owners
 }
 
 // switchRule is an ACL that applies to a whole switch. The group is empty for the switch's own.
@@ -35,14 +35,16 @@ func (o owner) compare(other owner) int {
 	return cmp.Or(o.address.Compare(other.address), cmp.Compare(o.port.Name, other.port.Name))
 }
 
-// ownersOf returns the entries of one address.
-func (w *wiring) ownersOf(address netip.Addr) []owner {
-	first, _ := slices.BinarySearchFunc(w.owners, address, func(o owner, address netip.Addr) int { return o.address.Compare(address) })
+// owners is ordered by address.
+type owners []owner
+
+func (all owners) of(address netip.Addr) owners {
+	first, _ := slices.BinarySearchFunc(all, address, func(o owner, address netip.Addr) int { return o.address.Compare(address) })
 	end := first
-	for end < len(w.owners) && w.owners[end].address == address {
+	for end < len(all) && all[end].address == address {
 		end++
 	}
-	return w.owners[first:end]
+	return all[first:end]
 }
 
 // wire surveys a network's ports.
@@ -70,6 +72,7 @@ func (b *Builder) wire(network *Network) {
 		}
 	}
 	slices.SortFunc(w.owners, owner.compare)
+	slices.SortFunc(w.indirect, owner.compare)
 	w.owners = slices.Compact(w.owners)
 	if len(w.owners) < cap(w.owners)/2 {
 		w.owners = slices.Clone(w.owners)
@@ -88,6 +91,11 @@ func (w *wiring) addPort(port portRows) {
 	}
 	for _, address := range addresses {
 		w.owners = append(w.owners, owner{address, port.raw})
+	}
+	for _, noted := range port.cidrs() {
+		if !slices.Contains(addresses, noted.Addr()) {
+			w.indirect = append(w.indirect, owner{noted.Addr(), port.raw})
+		}
 	}
 	if port.raw.Type != string(reach.PortLocalnet) && slices.Contains(port.raw.Addresses, "unknown") {
 		w.outline.Flooded = append(w.outline.Flooded, api.ID(port.raw.Name))
@@ -111,7 +119,11 @@ func (b *Builder) addInterface(w *wiring, peer *row.SwitchPort) {
 	if port == nil || b.north.routerOfPort[port.UUID] == "" {
 		return
 	}
-	w.addSubnets(parsePrefixes(port.Networks))
+	networks := parsePrefixes(port.Networks)
+	w.addSubnets(networks)
+	for _, own := range networks {
+		w.indirect = append(w.indirect, owner{own.Addr(), peer})
+	}
 	if !isGatewayPort(port) {
 		w.outline.Interfaces = append(w.outline.Interfaces, reach.Interface{Router: b.north.routerOfPort[port.UUID], Port: port.Name})
 	}

@@ -66,7 +66,7 @@ func (r resolver) endsAt(address netip.Addr) (ends []end) {
 	if len(ends) > 0 {
 		return ends
 	}
-	for _, router := range r.Routers {
+	for _, router := range r.RoutersAt(address) {
 		for _, ip := range router.FloatingIPs {
 			if ip.Address == address {
 				if port := r.Port(ip.Port); port != nil {

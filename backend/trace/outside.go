@@ -29,10 +29,6 @@ func (r resolver) networksWhere(wanted func(*cloud.Network) bool) (networks []*c
 	return networks
 }
 
-func (r resolver) leadsOut(network *cloud.Network) bool {
-	return network.Physnet != "" || r.view.Switch(network.ID).Transit
-}
-
 func holds(network *cloud.Network, address netip.Addr) bool {
 	return covers(network.Subnets(), address)
 }
@@ -54,7 +50,7 @@ func names(networks []*cloud.Network) string {
 func (r resolver) entrance(from, to end, address netip.Addr) (reach.Origin, error) {
 	networks := []*cloud.Network{r.Network(from.network)}
 	if from.network == "" {
-		networks = r.networksWhere(r.leadsOut)
+		networks = r.networksWhere((*cloud.Network).LeadsOut)
 		// Each test narrows the choice, unless no network passes it.
 		for _, fits := range []func(*cloud.Network) bool{
 			func(n *cloud.Network) bool {

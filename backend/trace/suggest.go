@@ -194,7 +194,7 @@ func (r resolver) fromPort(port *cloud.Port) (candidates []Words) {
 		return nil
 	}
 	from, routers := string(port.ID), r.RoutersOn(port.Network.ID)
-	if network := r.Network(port.Network.ID); (network != nil && r.leadsOut(network)) ||
+	if network := r.Network(port.Network.ID); (network != nil && network.LeadsOut()) ||
 		slices.ContainsFunc(routers, func(router *cloud.Router) bool { return len(router.Gateways) > 0 }) {
 		return []Words{{From: from, To: r.outsider(port.Addresses[0]).String()}}
 	}

@@ -68,7 +68,7 @@ func Ask(snapshot *cloud.Snapshot, words Words) (*Trace, error) {
 	if err != nil {
 		return nil, err
 	}
-	if home := r.Network(to.network); slices.Contains(floating, address) || (home != nil && r.leadsOut(home) && len(r.RoutersOn(home.ID)) == 0) {
+	if home := r.Network(to.network); slices.Contains(floating, address) || (home != nil && home.LeadsOut() && len(r.RoutersOn(home.ID)) == 0) {
 		to.goal = reach.Ref{} // the address is no other tenant's, and the way to it may lead outside
 	}
 	question := reach.Question{
@@ -153,9 +153,9 @@ func (r resolver) origin(words Words) (end, error) {
 	case !isAddress:
 		return end{}, fmt.Errorf("%q is not on network %s; leave --via out", words.From, via.Name)
 	case via != nil:
-		return end{network: via.ID, addresses: []netip.Addr{address}, outside: r.leadsOut(via)}, nil
+		return end{network: via.ID, addresses: []netip.Addr{address}, outside: via.LeadsOut()}, nil
 	}
-	if inside := r.networksWhere(func(n *cloud.Network) bool { return !r.leadsOut(n) && holds(n, address) }); len(inside) > 0 {
+	if inside := r.networksWhere(func(n *cloud.Network) bool { return !n.LeadsOut() && holds(n, address) }); len(inside) > 0 {
 		return end{}, fmt.Errorf("no port has %s, which is in a subnet of %s; to trace from it anyway, name its network with --via", address, names(inside))
 	}
 	return end{addresses: []netip.Addr{address}, outside: true}, nil

@@ -53,7 +53,7 @@ func (a *app) drillCommand(kind drill.FailureKind, hint, summary string) *cobra.
 	format := addOutputFlag(c)
 	c.RunE = func(c *cobra.Command, args []string) error {
 		// Ports' names cost as much as the rest, and without the API only they tell of projects.
-		snapshot, d, err := a.openDrill(c.Context(), row.PartNames)
+		snapshot, err := a.openDrill(c.Context(), row.PartNames)
 		if err != nil {
 			return err
 		}
@@ -61,7 +61,11 @@ func (a *app) drillCommand(kind drill.FailureKind, hint, summary string) *cobra.
 		if err != nil {
 			return err
 		}
-		forecast := d.Forecast(failure)
+		outlook, err := a.drill(snapshot, failure)
+		if err != nil {
+			return err
+		}
+		forecast := outlook.Forecasts[0]
 		if *format == formatJSON {
 			err = a.printJSON(forecastOf(forecast))
 		} else {
@@ -72,18 +76,22 @@ func (a *app) drillCommand(kind drill.FailureKind, hint, summary string) *cobra.
 	return c
 }
 
-func (a *app) openDrill(ctx context.Context, more row.Part) (*cloud.Snapshot, *drill.Drill, error) {
+func (a *app) openDrill(ctx context.Context, more row.Part) (*cloud.Snapshot, error) {
 	scope := backend.Everything
 	scope.Parts |= more
 	snapshot, err := a.look(ctx, scope)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	d, err := drill.New(snapshot)
-	if err == nil && d.Down() > 0 {
-		a.remark("left out, since nothing gets through even now: %s; ovnsight check says why", text.Count(d.Down(), "service"))
+	return snapshot, drill.Ready(snapshot)
+}
+
+func (a *app) drill(snapshot *cloud.Snapshot, failures ...drill.Failure) (*drill.Outlook, error) {
+	outlook, err := drill.Run(snapshot, failures, nil)
+	if err == nil && len(outlook.Down) > 0 {
+		a.remark("already down, and so left out: %s; ovnsight check says why", text.List(outlook.Down))
 	}
-	return snapshot, d, err
+	return outlook, err
 }
 
 func (a *app) drillVerdict(err error, forecasts ...*drill.Forecast) error {
@@ -116,11 +124,15 @@ func (a *app) printForecast(forecast *drill.Forecast) error {
 }
 
 func (a *app) drillAll(ctx context.Context, format outputFormat) error {
-	_, d, err := a.openDrill(ctx, 0)
+	snapshot, err := a.openDrill(ctx, 0)
 	if err != nil {
 		return err
 	}
-	ranked := d.Rank()
+	outlook, err := a.drill(snapshot, drill.Failures(snapshot)...)
+	if err != nil {
+		return err
+	}
+	ranked := outlook.Forecasts
 	if len(ranked) == 0 {
 		return errors.New("there is nothing to take away: no chassis is registered, and no gateway has a next hop")
 	}
@@ -135,7 +147,7 @@ func (a *app) drillAll(ctx context.Context, format outputFormat) error {
 		}
 		return append(cells, drill.Tally(f.With(drill.Dark)))
 	}, slices.Concat([]any{"FAILURE", "NAME"}, mapped(drill.Outcomes, func(o drill.Outcome) any { return strings.ToUpper(string(o)) }), []any{"GOES DARK"})...))
-	a.remark("tried %s on %s; %d touch nothing", text.Count(len(ranked), "failure"), text.Count(d.Services(), "service"), len(ranked)-len(felt))
+	a.remark("tried %s on %s; %d touch nothing", text.Count(len(ranked), "failure"), text.Count(outlook.Services, "service"), len(ranked)-len(felt))
 	return a.drillVerdict(err, ranked...)
 }
 

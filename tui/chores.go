@@ -28,14 +28,27 @@ func (m *model) startChore() tea.Cmd {
 		return nil
 	}
 	return c.ask(func() tea.Msg {
-		began := time.Now()
-		finish := chore.Run()
-		rest := time.Now().Add(max(pace, time.Duration(chore.Rest)*time.Since(began)))
+		began, waited := time.Now(), time.Duration(0)
+		finish := chore.Run(func() { waited += c.giveWay(began) })
+		rest := time.Now().Add(max(pace, time.Duration(chore.Rest)*(time.Since(began)-waited)))
 		return finished{finish, c.ask(func() tea.Msg {
 			c.await(turn{rest: rest})
 			return finished{finish: chore.Rested}
 		})}
 	})
+}
+
+// giveWay holds up a long chore until the keys have rested, because its garbage makes frames late. It returns how long it waited.
+func (c *connection) giveWay(began time.Time) time.Duration {
+	const long, keysRest = 100 * time.Millisecond, 250 * time.Millisecond
+	now := time.Now()
+	for now.Sub(began) > long {
+		quiet := time.Unix(0, c.pressed.Load()).Add(keysRest)
+		if !quiet.After(time.Now()) || !c.await(turn{rest: quiet}) {
+			break
+		}
+	}
+	return time.Since(now)
 }
 
 // fetchNames starts reading the ports' names when something first wants them. They are kept current from then on.

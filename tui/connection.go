@@ -55,6 +55,9 @@ type connection struct {
 	// viewed is the past moment on the screens, for the commands that work on what is shown.
 	viewed atomic.Pointer[timeline.Moment]
 
+	// pressed is when the last key came, in Unix nanoseconds.
+	pressed atomic.Int64
+
 	// taking orders the snapshots that different commands take.
 	taking sync.Mutex
 

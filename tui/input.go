@@ -26,6 +26,7 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 		return tea.ClearScreen
 	}
 	m.touched, m.notice = true, nil
+	m.cloud.pressed.Store(time.Now().UnixNano())
 	if dialog := m.dialog(); dialog != nil {
 		return m.carryOut(dialog.Press(key))
 	}

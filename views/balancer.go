@@ -129,7 +129,7 @@ func (s *balancerScreen) chore() *Chore {
 	if balancer == nil {
 		return nil
 	}
-	return s.next(snapshot, 10, func() func() {
+	return s.next(snapshot, 10, func(func()) func() {
 		clients := snapshot.ClientsOf(balancer)
 		return func() { s.clients = clients }
 	})

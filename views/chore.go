@@ -4,8 +4,8 @@ import "ovnsight/backend/cloud"
 
 // Chore is work that a screen needs, and that is too slow for a frame.
 type Chore struct {
-	// Run is called off the update loop, and what it returns on it.
-	Run func() (finish func())
+	// Run is called off the update loop, and what it returns on it. Long work calls giveWay often: that waits while keys are being pressed.
+	Run func(giveWay func()) (finish func())
 	// Rest is how many times as long as Run took must pass before Rested is called, and another chore may come.
 	Rest   int
 	Rested func()
@@ -17,7 +17,7 @@ type chores struct {
 	busy bool
 }
 
-func (c *chores) next(snapshot *cloud.Snapshot, rest int, run func() func()) *Chore {
+func (c *chores) next(snapshot *cloud.Snapshot, rest int, run func(giveWay func()) func()) *Chore {
 	if c.busy || c.of == snapshot {
 		return nil
 	}
@@ -34,8 +34,8 @@ func (b *Browser) Chore() *Chore {
 	if (b.tab != OverviewTab && b.tab != ChassisTab) || Loading(snapshot.Sources) {
 		return nil
 	}
-	return b.survey.next(snapshot, 30, func() func() {
-		found := FindWeaknesses(snapshot)
+	return b.survey.next(snapshot, 30, func(giveWay func()) func() {
+		found := findWeaknesses(snapshot, giveWay)
 		return func() { b.state.Weaknesses = found }
 	})
 }

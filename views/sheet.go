@@ -31,7 +31,7 @@ func (s *sheetScreen) refresh() {}
 
 func (s *sheetScreen) chore() *Chore {
 	snapshot, object := s.state.Cloud, s.object
-	return s.next(snapshot, 5, func() func() {
+	return s.next(snapshot, 5, func(func()) func() {
 		var facts []report.Fact
 		if port := snapshot.Port(object.ID); port != nil {
 			object, facts = port.Ref, report.PortFacts(snapshot, find.Surround(snapshot, port)[0])

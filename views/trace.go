@@ -47,7 +47,7 @@ func (s *traceScreen) refresh() {}
 
 func (s *traceScreen) chore() *Chore {
 	snapshot, subject, words := s.state.Cloud, s.subject, s.words
-	return s.next(snapshot, 3, func() func() {
+	return s.next(snapshot, 3, func(func()) func() {
 		var answer *trace.Trace
 		var path report.Path
 		var err error

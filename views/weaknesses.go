@@ -16,31 +16,30 @@ type Weaknesses struct {
 	Worst []Weakness
 	// Otherwise stands in for an empty list.
 	Otherwise report.Line
-	// ofChassis holds each gateway chassis's forecast, in words.
+	// ofChassis holds each chassis's forecast, in words.
 	ofChassis map[text.Name][]report.Line
 }
 
 // Weakness is one thing whose failure cuts something off.
 type Weakness struct {
-	// Object is the gateway chassis, or else the first thing that would go dark.
+	// Object is the chassis, or else the first thing that would go dark.
 	Object cloud.Ref
 	ID     api.ID
 	Text   string
 	Detail []report.Line
 }
 
-// FindWeaknesses drills the cloud.
-func FindWeaknesses(snapshot *cloud.Snapshot) *Weaknesses {
-	d, err := drill.New(snapshot)
+func findWeaknesses(snapshot *cloud.Snapshot, pause func()) *Weaknesses {
+	outlook, err := drill.Run(snapshot, drill.Failures(snapshot), pause)
 	if err != nil {
 		return &Weaknesses{Otherwise: report.Line{Text: "not known: that needs both of OVN's databases", Tone: report.Warning}}
 	}
 	found := &Weaknesses{
 		Otherwise: report.Line{Text: "no single failure would make anything go dark", Tone: report.Muted}, ofChassis: map[text.Name][]report.Line{},
 	}
-	for _, forecast := range d.Rank() {
+	for _, forecast := range outlook.Forecasts {
 		failure, dark := forecast.Failure, forecast.With(drill.Dark)
-		chassis := snapshot.ChassisNamed(failure.Name)
+		chassis := snapshot.HostNamed(failure.Name)
 		if failure.Kind != drill.OfChassis {
 			chassis = nil
 		}

@@ -1,8 +1,8 @@
 // Package drill forecasts what a failure would take down. It takes the thing away in a view of the cloud, lets OVN's
 // failover play out there, and asks the evaluator again. It is pure.
 //
-// Every question is asked once of the cloud as it is, noting which chassis and peers the answer leaned on. A failure
-// then costs only the questions that leaned on it.
+// Every question is asked once of the cloud as it is, noting which chassis and peers the answer leaned on. It is asked
+// again only for the failures of those, and at once, so that nothing of one service's paths is kept for the next.
 package drill
 
 import (
@@ -63,14 +63,22 @@ func (f *Forecast) With(outcome Outcome) []Effect {
 // Unsure reports whether more may go dark than is listed as such.
 func (f *Forecast) Unsure() bool { return f.Unplaced > 0 || len(f.With(Unknown)) > 0 }
 
-// Drill tries failures on one snapshot. It is for one goroutine.
-type Drill struct {
-	cloud *cloud.Snapshot
-	view  *view
-	// services counts those that work now, and down those that do not.
-	services, down int
-	// leaning lists, for each chassis and peer, the services whose paths it is on.
-	leaning  map[support][]*Service
+// Outlook is what each of some failures would do.
+type Outlook struct {
+	// Forecasts lists the costliest first.
+	Forecasts []*Forecast
+	// Services counts those that work now, and so have something to lose.
+	Services int
+	// Down lists the services that nothing gets through to even now. No forecast has them.
+	Down []*Service
+}
+
+// drill is an outlook in the making.
+type drill struct {
+	Outlook
+	view *view
+	// taking lists, for each chassis and peer, the forecasts of the failures that take it.
+	taking   map[support][]*Forecast
 	unplaced int
 }
 
@@ -83,98 +91,103 @@ type support struct {
 // ErrBlind refuses a drill without the rows that say what runs where.
 var ErrBlind = errors.New("a drill needs both of OVN's databases, and needs them current: give --nb and --sb")
 
-// New follows every service's paths, which costs about what a check of the cloud does.
-func New(snapshot *cloud.Snapshot) (*Drill, error) {
+// Ready reports why a snapshot cannot be drilled, if it cannot.
+func Ready(snapshot *cloud.Snapshot) error {
 	if !snapshot.Sources.NB.Current(row.PartsNorth) || !snapshot.Sources.SB.Current(row.PartsSouth) {
-		return nil, ErrBlind
+		return ErrBlind
 	}
-	d := &Drill{cloud: snapshot, view: newView(snapshot), leaning: map[support][]*Service{}}
-	for service := range servicesOf(snapshot) {
-		d.add(service)
-	}
-	return d, nil
+	return nil
 }
 
-func (d *Drill) add(service *Service) {
-	var supports []support
-	asked := len(service.strands)
-	exitsDown := false
+// Run plays each failure out by itself. It follows every service's paths, which costs more than a check of the cloud.
+// pause, if set, is called between services.
+func Run(snapshot *cloud.Snapshot, failures []Failure, pause func()) (*Outlook, error) {
+	if err := Ready(snapshot); err != nil {
+		return nil, err
+	}
+	d := &drill{view: newView(snapshot), taking: map[support][]*Forecast{}}
+	for _, failure := range failures {
+		forecast := &Forecast{Failure: failure}
+		d.Forecasts = append(d.Forecasts, forecast)
+		for _, lost := range failure.supports() {
+			d.taking[lost] = append(d.taking[lost], forecast)
+		}
+	}
+	const servicesRemembered = 64
+	seen := 0
+	for service := range servicesOf(snapshot) {
+		if seen++; seen%servicesRemembered == 0 {
+			d.view.Cloud = snapshot.Reach() // which would otherwise come to hold the whole cloud, parsed
+		}
+		if pause != nil {
+			pause()
+		}
+		d.play(service)
+		service.strands = nil
+	}
+	for _, forecast := range d.Forecasts {
+		if slices.SortFunc(forecast.Effects, worstFirst); len(forecast.Failure.Chassis) > 0 {
+			forecast.Unplaced = d.unplaced
+		}
+	}
+	rank(d.Forecasts)
+	return new(d.Outlook), nil
+}
+
+// play tries on one service the failures that its paths lean on.
+func (d *drill) play(service *Service) {
+	asked, exitsDown := len(service.strands), false
 	service.strands = slices.DeleteFunc(service.strands, func(s *strand) bool {
 		s.before, s.leaning = d.view.record(s.ask)
 		exitsDown = exitsDown || (s.whole && len(s.before) > 0 && !s.before.mayBeOpen())
 		return !s.before.mayBeOpen() // what is down already cannot be lost
 	})
 	if len(service.strands) == 0 || exitsDown {
-		d.down += min(asked, 1)
+		if asked > 0 {
+			d.Down = append(d.Down, service)
+		}
 		return
 	}
+	var hitting []*Forecast
+	unplaced := 0
 	for _, s := range service.strands {
 		for _, on := range s.supports() {
-			if !slices.Contains(supports, on) {
-				supports, d.leaning[on] = append(supports, on), append(d.leaning[on], service)
+			if on == (support{}) {
+				unplaced = 1
+			}
+			for _, forecast := range d.taking[on] {
+				hitting = including(hitting, forecast)
 			}
 		}
 	}
-	if slices.Contains(supports, support{}) {
-		d.unplaced++
-	}
-	d.services++
-}
-
-// Services counts those that work now, and so have something to lose.
-func (d *Drill) Services() int { return d.services }
-
-// Down counts the services that nothing gets through to even now. No forecast lists them.
-func (d *Drill) Down() int { return d.down }
-
-// Forecast plays one failure out.
-func (d *Drill) Forecast(failure Failure) *Forecast {
-	forecast, tried := &Forecast{Failure: failure}, map[*Service]bool{}
-	if len(failure.Chassis) > 0 {
-		forecast.Unplaced = d.unplaced
-	}
-	d.view.failure = failure
-	for _, lost := range failure.supports() {
-		for _, service := range d.leaning[lost] {
-			if tried[service] {
-				continue
-			}
-			tried[service] = true
-			if effect := d.try(service); effect.Outcome != "" {
-				forecast.Effects = append(forecast.Effects, effect)
-			}
+	d.Services, d.unplaced = d.Services+1, d.unplaced+unplaced
+	for _, forecast := range hitting {
+		d.view.failure = forecast.Failure
+		if effect := d.view.try(service); effect.Outcome != "" {
+			forecast.Effects = append(forecast.Effects, effect)
 		}
 	}
 	d.view.failure = Failure{}
-	slices.SortFunc(forecast.Effects, func(a, b Effect) int {
-		return cmp.Or(
-			cmp.Compare(slices.Index(Outcomes, a.Outcome), slices.Index(Outcomes, b.Outcome)), cmp.Compare(a.ProjectName, b.ProjectName),
-			cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), a.Address.Compare(b.Address), cmp.Compare(a.ID, b.ID),
-		)
-	})
-	return forecast
 }
 
-// Rank tries every single failure, and lists the costliest first.
-func (d *Drill) Rank() []*Forecast {
-	type ranked struct {
-		*Forecast
-		cost []int
+func worstFirst(a, b Effect) int {
+	if a.Outcome != b.Outcome {
+		return cmp.Compare(slices.Index(Outcomes, a.Outcome), slices.Index(Outcomes, b.Outcome))
 	}
-	var all []ranked
-	for _, failure := range Failures(d.cloud) {
-		r := ranked{Forecast: d.Forecast(failure)}
+	return cmp.Or(
+		cmp.Compare(a.ProjectName, b.ProjectName), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name),
+		a.Address.Compare(b.Address), cmp.Compare(a.ID, b.ID),
+	)
+}
+
+func rank(forecasts []*Forecast) {
+	costs := map[*Forecast][]int{}
+	for _, forecast := range forecasts {
 		for _, outcome := range Outcomes {
-			r.cost = append(r.cost, len(r.With(outcome)))
+			costs[forecast] = append(costs[forecast], len(forecast.With(outcome)))
 		}
-		all = append(all, r)
 	}
-	slices.SortStableFunc(all, func(a, b ranked) int { return slices.Compare(b.cost, a.cost) })
-	forecasts := make([]*Forecast, len(all))
-	for i, r := range all {
-		forecasts[i] = r.Forecast
-	}
-	return forecasts
+	slices.SortStableFunc(forecasts, func(a, b *Forecast) int { return slices.Compare(costs[b], costs[a]) })
 }
 
 // Projects lists the projects that own some of the effects, as far as they are known.

@@ -82,8 +82,12 @@ func (v *view) answerOf(audience reach.Audience, six bool) answer {
 		} else if share.From.Outside && v.cutOff(share.From.Network, six) {
 			now.verdict, now.why = reach.Dropped, fmt.Sprintf("its traffic from outside comes by %s", v.failure.Peer)
 		}
-		if v.failure.Kind != "" && now.why == "" && share.Cause != nil && !share.Cause.Reason.Filtered() {
-			now.why = share.Cause.Text()
+		switch cause := share.Cause; {
+		case v.failure.Kind == "" || now.why != "" || cause == nil || cause.Reason.Filtered():
+		case cause.Reason == reach.PeerDown && cause.Address == v.failure.Peer: // which no BFD need tell
+			now.why = fmt.Sprintf("%s needs its next hop %s", cause.Object, cause.Address)
+		default:
+			now.why = cause.Text()
 		}
 		switch at := slices.IndexFunc(*into, func(f fate) bool { return f.from == now.from }); {
 		case at < 0:
@@ -143,8 +147,7 @@ func (v *view) after(s *strand, endsAtServer bool) (answer, bool) {
 }
 
 // try asks again about those of a service's strands that leaned on what is lost.
-func (d *Drill) try(service *Service) Effect {
-	v := d.view
+func (v *view) try(service *Service) Effect {
 	v.movedTo = nil
 	var twin *strand
 	var twinAfter answer
@@ -181,7 +184,7 @@ func (d *Drill) try(service *Service) Effect {
 	switch {
 	case wholeCut || (len(cut) == len(service.strands)):
 		if service.part == "member" && len(cut) > 1 {
-			why = fmt.Sprintf("all %d members are lost: %s", len(cut), why)
+			why = "every member is lost: " + why
 		}
 		return Effect{service, Dark, why}
 	case open == 0 && (doubt != "" || len(cut) > 0):

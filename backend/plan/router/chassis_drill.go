@@ -18,10 +18,6 @@ func (m *maker) forecastStop(p *placing, stuck bool) {
 	if !stuck && !slices.ContainsFunc(p.evacuated, holdsMore) {
 		return // and the drill, which follows every path of the cloud, is spared
 	}
-	d, err := drill.New(m.Cloud)
-	if err != nil {
-		return
-	}
 	failure := drill.ChassisFailure(p.evacuated...)
 	failure.Moved = func(gateway *cloud.Gateway) text.Name {
 		if list := p.byGateway[gateway.ID]; list != nil && !p.evacuates(m.destination(list)) {
@@ -29,7 +25,11 @@ func (m *maker) forecastStop(p *placing, stuck bool) {
 		}
 		return ""
 	}
-	forecast := d.Forecast(failure)
+	outlook, err := drill.Run(m.Cloud, []drill.Failure{failure}, nil)
+	if err != nil {
+		return
+	}
+	forecast := outlook.Forecasts[0]
 	for _, outcome := range []drill.Outcome{drill.Dark, drill.Unknown, drill.Degraded} {
 		if effects := forecast.With(outcome); len(effects) > 0 {
 			m.Note("Even so, stopping %s %s %s: %s.", failure.Name, harms[outcome], drill.Tally(effects), text.List(effects))

@@ -60,12 +60,17 @@ func (a *app) find(ctx context.Context, word string) (*cloud.Snapshot, *find.Fou
 	// OVN has all that is searched but load balancers' names, so OpenStack's lists are read only where it is not there.
 	lists := settings.NB.Source == "" && !a.demo
 	scope := backend.Scope{Parts: row.PartsNorth | row.PartsSouth | row.PartNames, Login: true, Balancers: lists, Routers: lists}
-	b, err := a.open(ctx, scope)
+	b, err := a.open(ctx, a.near(scope, findWords(word)))
 	if err != nil {
 		return nil, nil, err
 	}
 	defer b.Close()
 	snapshot, err := b.Load(ctx)
+	if b.Near() && ctx.Err() == nil {
+		if found, _ := find.Word(snapshot, word); !found.Settled() {
+			snapshot, err = b.LoadAll(ctx, "no port goes by that very word")
+		}
+	}
 	blind := snapshot.Sources.NB.State == row.Absent
 	if err == nil && blind && snapshot.Sources.API.State == row.Live {
 		err = b.ReadMembers(ctx)
@@ -82,7 +87,7 @@ func (a *app) find(ctx context.Context, word string) (*cloud.Snapshot, *find.Fou
 	if snapshot.Sources.API.State != row.Live || blind {
 		return snapshot, found, withoutPorts(err, blind)
 	}
-	if _, isAddress := find.Address(word); !isAddress {
+	if _, isAddress := find.Address(word); !isAddress && !found.Settled() {
 		_, _, _ = b.LoadBalancer(ctx, word) // it need not be one
 	}
 	if nameless := namelessUsers(snapshot, found); len(nameless) > 0 {

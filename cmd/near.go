@@ -7,12 +7,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
+
 	"ovnsight/backend"
 	"ovnsight/backend/check"
 	"ovnsight/backend/cloud"
+	"ovnsight/backend/find"
 	"ovnsight/backend/near"
 	"ovnsight/backend/plan"
 	"ovnsight/backend/trace"
+	"ovnsight/ovn/row"
 )
 
 // near narrows a scope to the neighbourhood of what the words name.
@@ -58,13 +62,20 @@ func planNear(ctx context.Context, b *backend.Backend, request plan.Request) (*p
 	return p, nil
 }
 
-// traceWords is empty for a trace that starts at an address or on a named network, which only a search can place.
 func traceWords(words trace.Words) near.Words {
 	target, err := trace.ParseTarget(words.To)
-	if err != nil || words.Via != "" {
+	if err != nil {
 		return near.Words{}
 	}
-	ends := near.Words{Ports: []string{words.From}, Whole: true}
+	ends := near.Words{Whole: true}
+	if words.Via != "" {
+		ends.Networks = []string{words.Via}
+	}
+	if source, is := find.Address(words.From); !is {
+		ends.Ports = []string{words.From}
+	} else if ends.Mentions = []row.Mention{{Address: source}}; !source.IsPrivate() {
+		ends.Mentions = append(ends.Mentions, row.Mention{Address: source, Around: true})
+	}
 	if address, err := netip.ParseAddr(strings.Trim(target.Host, "[]")); err == nil {
 		ends.Addresses = []netip.Addr{address.Unmap()}
 	} else {
@@ -72,6 +83,41 @@ func traceWords(words trace.Words) near.Words {
 	}
 	ends.Balancers = slices.DeleteFunc(slices.Clone(ends.Ports), func(word string) bool { return word == words.To && word != target.Host })
 	return ends
+}
+
+// traceNeedsWholeCloud says why a neighbourhood cannot place a trace's ends; it is empty if it can.
+func traceNeedsWholeCloud(snapshot *cloud.Snapshot, words trace.Words) string {
+	t, err := trace.Ask(snapshot, words)
+	switch {
+	case err != nil:
+		return err.Error()
+	case words.Via != "" && words.Via != string(t.Network.Name) && words.Via != string(t.Network.ID):
+		return "other networks' ids may start alike"
+	case words.Via != "" || !t.Question.From.Outside:
+		return ""
+	case t.Question.Source.IsPrivate():
+		return "the source may be in any tenant's subnet"
+	case !slices.ContainsFunc(snapshot.Network(t.Network.ID).Subnets(), func(subnet netip.Prefix) bool { return subnet.Contains(t.Question.To.Addr()) }):
+		return "any external network may lead to the destination"
+	}
+	return ""
+}
+
+// findWords is all that a word of find may be, as a whole.
+func findWords(word string) near.Words {
+	word = strings.TrimSpace(word)
+	if address, is := find.Address(word); is {
+		return near.Words{Mentions: []row.Mention{{Address: address}}, Addresses: []netip.Addr{address}}
+	}
+	if mac, is := find.MAC(word); is {
+		return near.Words{Mentions: []row.Mention{{MAC: mac.String()}}}
+	}
+	words := []string{word}
+	ports := near.Words{Ports: words, Routers: words, Networks: words, Whole: true}
+	if uuid.Validate(word) == nil {
+		ports.Servers = words
+	}
+	return ports
 }
 
 // needsWholeCloud says why check cannot judge the objects by their neighbourhood; it is empty if it can.

@@ -111,6 +111,15 @@ func linesAbout(balancers []*cloud.Balancer, routers []*cloud.Router, ports []*c
 			}
 		}
 		lines = append(lines, "trace -o json "+string(port.ID)+" "+targets[i%len(targets)])
+		address := port.Addresses[0].String()
+		lines = append(lines, []string{
+			"find -o json " + address, "find -o json " + string(port.ID), "trace -o json " + address + " " + targets[1], "find -o json " + port.MAC.String(),
+		}[i%2*2:][:2]...)
+	}
+	for _, router := range routers {
+		for _, ip := range router.FloatingIPs[:min(len(router.FloatingIPs), 1)] {
+			lines = append(lines, "find -o json "+ip.Address.String(), "trace -o json 203.0.113.9 "+ip.Address.String()+":80")
+		}
 	}
 	return lines
 }

@@ -56,8 +56,8 @@ func (a *app) trace(ctx context.Context, words trace.Words) (*trace.Trace, error
 	defer b.Close()
 	snapshot, err := b.Load(ctx)
 	if b.Near() && ctx.Err() == nil {
-		if _, unclear := trace.Ask(snapshot, words); unclear != nil {
-			snapshot, err = b.LoadAll(ctx, unclear.Error())
+		if reason := traceNeedsWholeCloud(snapshot, words); reason != "" {
+			snapshot, err = b.LoadAll(ctx, reason)
 		}
 	}
 	sources := snapshot.Sources

@@ -118,42 +118,6 @@ func (s *Source) Widen(ctx context.Context, wanted row.Wanted) error {
 	return s.flush(ctx)
 }
 
-// Select answers a query. A table that the server lacks has no rows, and a column no value.
-func (s *Source) Select(ctx context.Context, query row.Query) (row.Answer, error) {
-	n, err := s.live()
-	if err != nil {
-		return nil, err
-	}
-	operation := ovsdb.Operation{Op: ovsdb.OperationSelect, Table: query.Slot.Table(), Where: []ovsdb.Condition{}}
-	operation.Columns = slices.DeleteFunc(slices.Clone(query.Columns[:]), func(column string) bool {
-		return column != "_uuid" && !n.schema.has(operation.Table, column)
-	})
-	for _, match := range query.Where {
-		if match.Column == "" {
-			continue
-		} else if !n.schema.has(operation.Table, match.Column) {
-			return nil, nil
-		}
-		operation.Where = append(operation.Where, conditionOf(match))
-	}
-	if len(n.schema.Tables[operation.Table].Columns) == 0 {
-		return nil, nil
-	}
-	rows, err := n.query(ctx, operation)
-	answer := make(row.Answer, len(rows))
-	for i, found := range rows {
-		for k, column := range query.Columns {
-			switch value := found[column].(type) {
-			case ovsdb.UUID:
-				answer[i][k] = value.GoUUID
-			case string, float64:
-				answer[i][k] = fmt.Sprint(value)
-			}
-		}
-	}
-	return answer, err
-}
-
 func conditionOf(match row.Match) ovsdb.Condition {
 	var value any = match.Text
 	switch {

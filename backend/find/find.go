@@ -21,7 +21,12 @@ type Found struct {
 	Uses []cloud.Use
 	// Objects lists the other things that go by the word.
 	Objects []cloud.Ref
+	// loose is whether the word is only a part of what they go by.
+	loose bool
 }
+
+// Settled reports whether the whole word has led to a port, or to a use of an address. f may be nil.
+func (f *Found) Settled() bool { return f != nil && !f.loose && len(f.Ports)+len(f.Uses) > 0 }
 
 // Port is a port in its surroundings.
 type Port struct {
@@ -57,7 +62,7 @@ func Word(s *cloud.Snapshot, word string) (*Found, error) {
 	if mac, is := MAC(word); is {
 		found.Ports = Surround(s, s.PortsWithMAC(mac)...)
 	}
-	for _, matches := range []func(id api.ID, name text.Name) bool{
+	for try, matches := range []func(id api.ID, name text.Name) bool{
 		func(id api.ID, name text.Name) bool { return string(id) == lower || string(name) == word },
 		func(id api.ID, _ text.Name) bool {
 			return len(word) >= shortestPrefix && strings.HasPrefix(string(id), lower)
@@ -66,6 +71,7 @@ func Word(s *cloud.Snapshot, word string) (*Found, error) {
 	} {
 		if found.empty() && word != "" {
 			found = named(s, matches)
+			found.loose = try > 0
 		}
 	}
 	if found.empty() {
@@ -165,7 +171,7 @@ func named(s *cloud.Snapshot, matches func(api.ID, text.Name) bool) *Found {
 	for _, network := range s.Networks {
 		note(network.Ref)
 	}
-	for _, chassis := range s.Chassis {
+	for _, chassis := range s.Hosts {
 		note(chassis.Ref())
 	}
 	found.Ports = Surround(s, ports...)

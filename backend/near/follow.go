@@ -43,7 +43,7 @@ func (s *Survey) followBalancers() {
 	}
 	placed := s.placedPorts()
 	for _, port := range s.rows.SwitchPorts {
-		if !placed[port.UUID] && (mentioned[port.Name] || s.named(port) || port.Options.RouterPort != "") {
+		if !placed[port.UUID] && (mentioned[port.Name] || s.named(port) || s.found[port.UUID] || port.Options.RouterPort != "") {
 			s.wantHolders(row.InSwitches, "ports", port.UUID)
 		}
 	}
@@ -144,7 +144,7 @@ func (s *Survey) followSwitches() {
 			continue
 		}
 		// Whether it is external may be one round away, and asking for its thousands of ports would be final.
-		if len(network.Ports) > smallSwitch && s.pending(row.InRouterPorts, row.InRouters) > 0 {
+		if len(network.Ports) > smallSwitch && (s.pending(row.InRouterPorts, row.InRouters) > 0 || s.searching) {
 			continue
 		}
 		s.wantRows(row.InQoS, network.QoS...)
@@ -187,21 +187,28 @@ func (s *Survey) followExternal(network *row.Switch) {
 	}
 	s.wantFound(row.InSwitchPorts, onIt, row.Match{Column: "type", Test: row.IsNot, Text: "router"})
 	// Neutron does not note the network on the port that leads outside. Any port that takes unknown addresses shares its traffic.
-	flooded := row.Match{Column: "addresses", Test: row.Has, Text: "unknown"}
-	for _, match := range []row.Match{is("type", "localnet"), flooded} {
-		for _, found := range s.ask(row.Query{Slot: row.InSwitchPorts, Columns: [2]string{"_uuid"}, Where: [3]row.Match{match}}) {
+	for _, match := range []row.Match{flooded, is("type", "localnet")} {
+		query, leadsOut := row.Query{Slot: row.InSwitchPorts, Columns: [2]string{"_uuid", "type"}, Where: [3]row.Match{match}}, false
+		for _, found := range s.ask(query) {
 			if _, on := slices.BinarySearchFunc(network.Ports, parseUUID(found[0]), row.UUID.Compare); on {
 				s.wantPorts(parseUUID(found[0]))
+				leadsOut = leadsOut || found[1] == "localnet"
 			}
+		}
+		if _, answered := s.answers[query]; leadsOut || !answered {
+			return
 		}
 	}
 }
 
 // wantPorts asks for ports that traffic may start or end at, and so for their groups.
 func (s *Survey) wantPorts(ids ...row.UUID) {
-	s.wantRows(row.InSwitchPorts, ids...)
 	s.wantRows(row.InPortLabels, ids...)
 	for _, id := range ids {
+		// One that has come by its name stays by it, and another condition would cost a walk of the largest table.
+		if s.rows.SwitchPorts[id] == nil {
+			s.wantRows(row.InSwitchPorts, id)
+		}
 		s.wantHolders(row.InPortGroups, "ports", id)
 	}
 }

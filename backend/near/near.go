@@ -31,7 +31,11 @@ const (
 
 // Words are what the operator named. Each may be a name or an id.
 type Words struct {
-	Balancers, Routers, Ports []string
+	Balancers, Routers, Ports, Networks []string
+	// Servers holds the ids of servers, which lead to their ports.
+	Servers []string
+	// Mentions are addresses and MACs of which every holder and user is wanted.
+	Mentions []row.Mention
 	// Parts names pools and listeners, which only Octavia knows.
 	Parts []string
 	// Addresses are outside addresses that a path may lead to.
@@ -52,6 +56,9 @@ type Survey struct {
 	answers map[row.Query]row.Answer
 	// putOff holds the slots of which more is wanted than has been asked for.
 	putOff []row.Slot
+	// found holds the rows that a search has led to, and searching is whether one has yet to be answered.
+	found     map[row.UUID]bool
+	searching bool
 	// next is what the pass at hand has found to be lacking.
 	next Needs
 }
@@ -70,7 +77,7 @@ func (n Needs) None() bool { return len(n.North)+len(n.South)+len(n.Queries) == 
 func NewSurvey(words Words) *Survey {
 	return &Survey{
 		words: words, balancers: map[api.ID]bool{}, routers: map[api.ID]bool{}, networks: map[api.ID]bool{},
-		wanted: row.Wanted{}, answers: map[row.Query]row.Answer{},
+		wanted: row.Wanted{}, answers: map[row.Query]row.Answer{}, found: map[row.UUID]bool{},
 	}
 }
 
@@ -97,6 +104,7 @@ func (s *Survey) Answered(query row.Query, answer row.Answer) { s.answers[query]
 func (s *Survey) Next() Needs {
 	s.next = Needs{North: row.Wanted{}, South: row.Wanted{}}
 	s.seed()
+	s.search()
 	s.followBalancers()
 	s.followRouters()
 	s.followSwitches()

@@ -11,11 +11,10 @@ import (
 	"ovnsight/ovn/row"
 )
 
-// Fit reports whether the words can be looked up without reading everything. An address cannot: OVN keeps them inside
-// longer strings, and its server tests only whole ones.
+// Fit reports whether the words say where to start. An address in place of a name does not: it may be any tenant's VIP.
 func (w Words) Fit() bool {
 	all := slices.Concat(w.Balancers, w.Routers, w.Ports, w.Parts)
-	return len(all) > 0 && !slices.ContainsFunc(all, func(word string) bool {
+	return len(all)+len(w.Mentions) > 0 && !slices.ContainsFunc(all, func(word string) bool {
 		_, err := netip.ParseAddr(strings.Trim(word, "[]"))
 		return err == nil || word == ""
 	})
@@ -53,6 +52,10 @@ func (s *Survey) seed() {
 	for _, word := range s.words.Ports {
 		s.want(row.InSwitchPorts, is("name", word))
 		s.wantFound(row.InSwitchPorts, noted("neutron:port_name", word))
+	}
+	for _, word := range s.words.Networks {
+		s.wantNamed(row.InSwitches, api.ID(word))
+		s.want(row.InSwitches, noted("neutron:network_name", word))
 	}
 	for id := range s.balancers {
 		s.want(row.InLoadBalancers, is("name", string(id)))

@@ -1,6 +1,9 @@
 package row
 
-import "strings"
+import (
+	"net/netip"
+	"strings"
+)
 
 // Slot names a table of Changes that can be fetched in part: the OVSDB table, and the type of its rows.
 type Slot string
@@ -80,6 +83,42 @@ type Query struct {
 	// The zero elements of both are left out. They are arrays so that queries can be compared.
 	Columns [2]string
 	Where   [3]Match
+	// Within, if set, keeps only the rows that have Mention in one of these columns. The server compares only whole
+	// values, so it sends those columns of every row.
+	Within  [3]string
+	Mention Mention
+}
+
+// Mention is an address or a MAC, as part of a longer text.
+type Mention struct {
+	Address netip.Addr
+	// Around is whether a subnet that holds the address counts too.
+	Around bool
+	// MAC is in lower case.
+	MAC string
+}
+
+// In reports whether a text has the mention.
+func (m Mention) In(text string) bool {
+	switch {
+	case m.MAC != "":
+		return strings.Contains(strings.ToLower(text), m.MAC)
+	case m.Address.Is4() && !m.Around && !strings.Contains(text, m.Address.String()):
+		return false
+	}
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !strings.ContainsRune("0123456789abcdefABCDEF.:/", r) }) {
+		if subnet, err := netip.ParsePrefix(word); err == nil && m.Around && subnet.Contains(m.Address) {
+			return true
+		}
+		word, _, _ = strings.Cut(word, "/")
+		// A port may follow, and in a member's entry an IPv6 address has no brackets to set it apart.
+		for _, word := range []string{word, word[:max(0, strings.LastIndexByte(word, ':'))]} {
+			if address, err := netip.ParseAddr(word); err == nil && address == m.Address {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Answer holds the columns of each row that a Query found. A UUID is in its text form.

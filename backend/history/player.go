@@ -20,19 +20,11 @@ type Options struct {
 	// From is the first time that matters. The zero value means the archive's start.
 	From time.Time
 	// Told, if set, is given the events, for which the cloud is looked at after every change from then on. Otherwise
-	// a large cloud is looked at the more rarely, the further off the goal is, which blurs only when an old finding began.
+	// a busy cloud is looked at rarely, and of an old finding it is then known only by when it had begun.
 	Told func([]timeline.Event)
 	// Tap, if set, is told what the builder is told of the rows.
 	Tap Tap
 }
-
-const (
-	// Changes that follow each other as closely as northd follows its input are looked at together.
-	burstPause, longestBurst = 50 * time.Millisecond, 250 * time.Millisecond
-	// freeLooks is how many objects a player may look at in all, before it looks more rarely:
-	// then it lets a lookShare of the time to the goal pass between two looks.
-	freeLooks, lookShare = 500_000, 16
-)
 
 // The End of an archive is later than any time in it.
 var End = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -56,7 +48,7 @@ type Player struct {
 	due    time.Time
 	unseen bool
 	author string
-	looked int
+	effort effort
 }
 
 // Play returns a player at the start of the segment that holds options.From. It must be closed.
@@ -96,7 +88,7 @@ func (p *Player) Engine() *check.Engine { return p.engine }
 
 // Starts tells when the findings began of a report on the cloud that the player has come to.
 func (p *Player) Starts(snapshot *cloud.Snapshot, report *check.Report) timeline.Starts {
-	p.tracker.Observe(snapshot, report, p.clock(), "")
+	p.observe(snapshot, report, "")
 	return p.tracker.Starts()
 }
 
@@ -117,6 +109,7 @@ func (p *Player) step(e *entry) {
 	if e.transaction != nil && !e.first {
 		p.author = cmp.Or(timeline.Author(e.transaction.Comment), p.author)
 	}
+	p.effort.unseen++
 	p.play(e, p.clock())
 }
 
@@ -203,53 +196,6 @@ func (p *Player) crossTo(until time.Time) bool {
 	return true
 }
 
-// worthALook reports whether to look at the cloud before an entry changes it.
-func (p *Player) worthALook(next *entry, goal time.Time) bool {
-	age := next.at.Sub(p.burst)
-	switch {
-	case p.looked == 0 || next.note != nil && (next.note.NB != nil || next.note.SB != nil) || next.trouble != nil:
-		return true
-	case p.looked > freeLooks && (p.options.Told == nil || next.at.Before(p.options.From)):
-		if p.options.Told != nil {
-			goal = p.options.From
-		}
-		return age > max(longestBurst, p.distance(goal)/lookShare)
-	case next.transaction != nil && timeline.Author(next.transaction.Comment) != "", p.author != "" && next.side == north:
-		return true // so that no one is credited with another's change
-	}
-	return age > longestBurst || next.at.Sub(p.now) > burstPause
-}
-
-// distance is how far off a goal is. Where the end is not known, the way that has been come stands in for it.
-func (p *Player) distance(goal time.Time) time.Duration {
-	switch {
-	case !goal.Equal(End):
-		return goal.Sub(p.now)
-	case p.span.Until.IsZero():
-		return p.now.Sub(p.span.From)
-	}
-	return p.span.Until.Sub(p.now)
-}
-
-// look shows the tracker the cloud as of the last entry.
-func (p *Player) look() {
-	if !p.unseen {
-		return
-	}
-	p.date(p.now)
-	snapshot := p.builder.Snapshot(p.clock())
-	var report *check.Report
-	if p.options.Parts.Has(row.PartsNorth) {
-		report = p.engine.Conclude(snapshot, p.clock())
-	}
-	p.tracker.Observe(snapshot, report, p.clock(), p.author)
-	p.looked += 1 + len(snapshot.Balancers) + len(snapshot.Routers) + len(snapshot.Networks)
-	p.unseen, p.author, p.due = false, "", snapshot.Due
-	if events := p.tracker.Take(p.clock()); p.options.Told != nil {
-		p.options.Told(events)
-	}
-}
-
 // Seek plays on to a time, or with End, to the last change. It refuses a time that the archive does not cover.
 func (p *Player) Seek(at time.Time) error {
 	more := p.advance(at)
@@ -268,7 +214,7 @@ func (p *Player) Seek(at time.Time) error {
 		}
 		return &OutsideError{At: at, Kind: p.archive.Kind, Span: p.span}
 	}
-	if p.looked > 0 || at.After(p.now) {
+	if p.effort.last != nil || at.After(p.now) {
 		p.look()
 		p.idle(at)
 	}

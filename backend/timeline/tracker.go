@@ -26,7 +26,9 @@ type Tracker struct {
 	// last is the latest snapshot that could be trusted.
 	last *cloud.Snapshot
 	// blind is since when the databases have been out of sight; it is zero while they are not.
-	blind    time.Time
+	blind time.Time
+	// skipped is since when changes have gone by unobserved.
+	skipped  time.Time
 	episodes map[api.ID]*episode
 	// built is when each new object last had something added.
 	built    map[api.ID]time.Time
@@ -65,7 +67,8 @@ func (t *Tracker) Observe(snapshot *cloud.Snapshot, report *check.Report, at tim
 		}
 		return
 	}
-	seen, notes := sighting{at: at, after: t.blind, who: who}, newNotes(t.last, snapshot)
+	seen, notes := sighting{at: at, after: cmp.Or(t.blind, t.skipped), who: who}, newNotes(t.last, snapshot)
+	t.skipped = time.Time{}
 	if !t.blind.IsZero() {
 		t.blind, notes = time.Time{}, slices.DeleteFunc(notes, func(note cloud.Event) bool { return note.Kind == cloud.EventMapping })
 		t.ready = append(t.ready, gapEvent(at, false, "known again, after "+lasted(at.Sub(seen.after))))
@@ -78,6 +81,9 @@ func (t *Tracker) Observe(snapshot *cloud.Snapshot, report *check.Report, at tim
 	t.findings.observe(snapshot, report, seen, watched)
 	t.last = snapshot
 }
+
+// Skipped says that what the next observation finds happened at some time since then.
+func (t *Tracker) Skipped(since time.Time) { t.skipped = since }
 
 func gapEvent(at time.Time, bad bool, words string) Event {
 	return Event{Event: cloud.Event{At: at, Kind: KindCoverage, Object: cloud.Ref{Kind: cloud.KindCloud, Name: "cloud"}, Text: words, Bad: bad}}

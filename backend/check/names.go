@@ -1,17 +1,25 @@
 package check
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/google/uuid"
 
 	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/text"
 )
 
-// idWord matches an id that stands by itself, with what is around it. One inside a row's name, such as neutron-ID, does not.
-var idWord = regexp.MustCompile(`(^|\bid | )([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\b`)
+const idLength = 36
+
+// leadingID returns the id that a word starts with, if any. One inside a row's name, such as neutron-ID, does not count.
+func leadingID(word string) (api.ID, bool) {
+	if len(word) < idLength || uuid.Validate(word[:idLength]) != nil || strings.TrimLeft(word[idLength:], ".,:;)") != "" {
+		return "", false
+	}
+	return api.ID(word[:idLength]), true
+}
 
 // namer writes names for ids in remedies and evidence. A finding's Fix keeps its ids.
 type namer struct {
@@ -36,25 +44,31 @@ func nameFindings(snapshot *cloud.Snapshot, findings []Finding) {
 	}
 }
 
-func (n *namer) named(words string, about cloud.Ref) string {
-	if strings.Count(words, "-") < 4 {
-		return words
+// Named writes names for the ids in a command, as in a finding's remedy.
+func Named(snapshot *cloud.Snapshot, command string) string {
+	return (&namer{cloud: snapshot}).named(command, cloud.Ref{})
+}
+
+func (n *namer) named(sentence string, about cloud.Ref) string {
+	if strings.Count(sentence, "-") < 4 {
+		return sentence
 	}
-	return idWord.ReplaceAllStringFunc(words, func(match string) string {
-		parts := idWord.FindStringSubmatch(match)
-		before, id := parts[1], api.ID(parts[2])
-		if name := n.nameOf(id, about.Owner); before != "id " && typable(name, id) {
-			return before + string(name)
+	words := strings.Split(sentence, " ")
+	for i, word := range words {
+		if id, is := leadingID(word); is && (i == 0 || words[i-1] != "id") {
+			if name := n.nameOf(id, about.Owner); typable(name, id) {
+				words[i] = string(name) + word[idLength:]
+			}
 		}
-		return match
-	})
+	}
+	return strings.Join(words, " ")
 }
 
 // typable reports whether a name can stand in a command as it is, and be taken for nothing else.
 func typable(name text.Name, id api.ID) bool {
 	word := string(name)
 	return word != "" && text.Command(word) == word && word[0] != '-' && !strings.ContainsAny(word, "=,") &&
-		!strings.HasPrefix(string(id), word) && !idWord.MatchString(word)
+		!strings.HasPrefix(string(id), word) && uuid.Validate(word) != nil
 }
 
 // nameOf returns an object's name if no other of its kind answers to it. Parts are looked for in the finding's owner.
@@ -75,6 +89,12 @@ func (n *namer) nameOf(id, owner api.ID) text.Name {
 		if found, _ := router.FindGateway(string(name)); found == router.Gateway(id) {
 			return name
 		}
+	case lb != nil && memberName(lb, id) != "":
+		return memberName(lb, id)
+	case n.cloud.NamesLoaded() && n.cloud.Port(id) != nil:
+		if port := n.cloud.Port(id); port.Named && len(n.cloud.PortsNamed(port.Name)) == 1 && !n.cloud.Confined {
+			return port.Name
+		}
 	default:
 		ref = cloud.Ref{Kind: cloud.KindSecurityGroup, Name: n.cloud.Directory.SecurityGroupName(id)}
 	}
@@ -82,6 +102,19 @@ func (n *namer) nameOf(id, owner api.ID) text.Name {
 		return ""
 	}
 	return ref.Name
+}
+
+// memberName names a member within its pool. Only Octavia's record tells a name, and all of the pool's.
+func memberName(lb *cloud.Balancer, id api.ID) text.Name {
+	for _, pool := range lb.Pools {
+		member := pool.Member(id)
+		if member != nil && member.Asked != nil && !slices.ContainsFunc(pool.Members, func(other *cloud.Member) bool {
+			return other != member && other.Name == member.Name
+		}) {
+			return member.Asked.Name
+		}
+	}
+	return ""
 }
 
 func (n *namer) count() map[bearer]int {

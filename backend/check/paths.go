@@ -3,7 +3,6 @@ package check
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
@@ -68,19 +67,11 @@ func (j *judge) fault(owner cloud.Ref, f cloud.Fault) *suspect {
 
 // curedAs advises what the evaluator does, where it has advice.
 func (s *suspect) curedAs(causes ...*reach.Cause) {
-	var advice string
-	var commands []string
-	for _, cause := range causes {
-		cure := cause.Cure()
-		if advice = cmp.Or(advice, cure.Advice); cure.Command != "" && !slices.Contains(commands, cure.Command) {
-			commands = append(commands, cure.Command)
-		}
-	}
-	switch {
-	case len(commands) > 0:
-		s.advise("%s: %s", advice, strings.Join(commands, " && "))
-	case advice != "":
-		s.advise("%s.", advice)
+	switch cure := reach.CureAll(causes...); {
+	case cure.Command != "":
+		s.advise("%s: %s", cure.Advice, cure.Command)
+	case cure.Advice != "":
+		s.advise("%s.", cure.Advice)
 	}
 }
 

@@ -1,8 +1,10 @@
 package reach
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,10 +27,37 @@ type Cure struct {
 	Advice string
 	// Command is ready for a shell, except for words in capitals.
 	Command string
+	// opens is whom the command lets in or out, if it adds a security group rule.
+	opens netip.Prefix
+}
+
+// CureAll joins the cures of some causes into one line for a shell. It leaves out a rule that a wider one makes needless.
+func CureAll(causes ...*Cause) (all Cure) {
+	var cures []Cure
+	for _, cause := range causes {
+		cure := cause.Cure()
+		all.Advice = cmp.Or(all.Advice, cure.Advice)
+		if cure.Command != "" && !slices.ContainsFunc(cures, cure.within) {
+			cures = append(slices.DeleteFunc(cures, func(earlier Cure) bool { return earlier.within(cure) }), cure)
+		}
+	}
+	for i, cure := range cures {
+		if i > 0 {
+			all.Command += " && "
+		}
+		all.Command += cure.Command
+	}
+	return all
+}
+
+// within reports whether another cure does all that this one does.
+func (c Cure) within(other Cure) bool {
+	wider := other.opens.Contains(c.opens.Addr()) && other.opens.Bits() <= c.opens.Bits()
+	return c.Command == other.Command || (wider && strings.Replace(c.Command, c.opens.String(), other.opens.String(), 1) == other.Command)
 }
 
 func advise(advice string, command ...string) Cure {
-	return Cure{text.Clean(advice), text.Command(command...)}
+	return Cure{Advice: text.Clean(advice), Command: text.Command(command...)}
 }
 
 // Cure says what to do about the cause.
@@ -48,7 +77,7 @@ func (c *Cause) Cure() Cure {
 	case ChassisDown:
 		return advise("Bring the chassis back", "ovnsight", "list", "chassis")
 	case PortSecurity:
-		return advise("Allow the address on the port", "openstack", "port", "set", "--allowed-address", "ip-address="+c.prefix(c.Address), object)
+		return advise("Allow the address on the port", "openstack", "port", "set", "--allowed-address", "ip-address="+c.prefix(c.Address).String(), object)
 	case NoRouter:
 		return advise("Join the subnet to a router", "openstack", "router", "add", "subnet", "ROUTER", "SUBNET")
 	case NoRoute:
@@ -119,7 +148,7 @@ func (c *Cause) attaching() Cure {
 }
 
 // prefix returns the address, or the smallest prefix around the set that it stands for.
-func (c *Cause) prefix(address netip.Addr) string {
+func (c *Cause) prefix(address netip.Addr) netip.Prefix {
 	last := address
 	if c.words(address) != address.String() {
 		ranges := c.among.Ranges()
@@ -127,7 +156,7 @@ func (c *Cause) prefix(address netip.Addr) string {
 	}
 	for bits := address.BitLen(); ; bits-- {
 		if prefix, _ := address.Prefix(bits); bits == 0 || prefix.Contains(last) {
-			return prefix.String()
+			return prefix
 		}
 	}
 }
@@ -162,5 +191,7 @@ func (c *Cause) opening() Cure {
 		}
 		command = append(command, "--dst-port", ports)
 	}
-	return advise(advice, append(command, "--remote-ip", c.prefix(remote), group)...)
+	cure := advise(advice, append(command, "--remote-ip", c.prefix(remote).String(), group)...)
+	cure.opens = c.prefix(remote)
+	return cure
 }

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"strings"
 
+	"ovnsight/backend/check"
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/reach"
 	"ovnsight/backend/text"
@@ -57,6 +58,9 @@ func TraceVerdict(t *trace.Trace) Line {
 	default:
 		sentence = "the path is open both ways. Whether the server answers is out of sight."
 	}
+	if unused := count[reach.Unused]; unused > 0 && t.Verdict == reach.Delivered {
+		sentence += fmt.Sprintf(" Out of use: %d of %d ways.", unused, ways+unused)
+	}
 	return Line{Text: strings.ToUpper(string(t.Verdict)) + ": " + sentence, Tone: ToneOf(verdictHealth[t.Verdict])}
 }
 
@@ -72,7 +76,7 @@ func drawTrace(t *trace.Trace, path *reach.Path) (drawn Path) {
 		drawn = append(drawn, drawReply(t, hops))
 	}
 	if path.Verdict == reach.Unused && len(drawn) > 0 {
-		drawn[0].Under = explain(path.Cause, Muted)
+		drawn[0].Under = explain(t, path.Cause, Muted)
 	} else if path.Cause != nil {
 		drawn = append(drawn, drawCause(t, path.Cause))
 	}
@@ -143,18 +147,18 @@ func drawCause(t *trace.Trace, cause *reach.Cause) Hop {
 	if len(groups) > 0 {
 		hop.Note = "security groups: " + text.List(groups)
 	}
-	hop.Under = explain(cause, ToneOf(hop.Health))
+	hop.Under = explain(t, cause, ToneOf(hop.Health))
 	return hop
 }
 
-func explain(cause *reach.Cause, tone Tone) []Line {
+func explain(t *trace.Trace, cause *reach.Cause, tone Tone) []Line {
 	var lines page
 	clause, cure := cause.Text(), cause.Cure()
 	lines.add(tone, "%s%s.", strings.ToUpper(clause[:1]), clause[1:])
 	switch {
 	case cure.Command != "":
 		lines.add(Plain, "%s:", cure.Advice)
-		lines.add(Plain, "  %s", cure.Command)
+		lines.add(Plain, "  %s", check.Named(t.Cloud, cure.Command))
 	case cure.Advice != "":
 		lines.add(Plain, "%s.", cure.Advice)
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
-	"strings"
 
 	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
@@ -183,13 +182,8 @@ func strandedRisk(listener string, stranded []paths.Stranded, label func(netip.A
 }
 
 func withCures(risk plan.Risk, causes ...*reach.Cause) plan.Risk {
-	var commands []string
-	for _, cause := range causes {
-		if command := cause.Cure().Command; command != "" {
-			commands = addOnce(commands, command)
-		}
-	}
-	risk.Advice, risk.Command = causes[0].Cure().Advice, strings.Join(commands, " && ")
+	cure := reach.CureAll(causes...)
+	risk.Advice, risk.Command = cure.Advice, cure.Command
 	return risk
 }
 

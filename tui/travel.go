@@ -124,7 +124,7 @@ func (m *model) arrived(msg arrived) tea.Cmd {
 	if events := m.state.Timeline.Events; msg.moment != nil && msg.then == nil {
 		m.notice = happened(events, msg.wanted)
 	}
-	if visit, ok := msg.then.(views.Visit); ok && msg.moment != nil && visit.Object.Owner == "" && msg.moment.Snapshot.ChassisNamed(visit.Object.Name) == nil {
+	if visit, ok := msg.then.(views.Visit); ok && msg.moment != nil && visit.Object.Owner == "" && msg.moment.Snapshot.HostNamed(visit.Object.Name) == nil {
 		return nil // the cloud as a whole, or an object without a screen
 	}
 	return m.carryOut(msg.then)

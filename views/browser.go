@@ -102,7 +102,7 @@ func (b *Browser) Visit(object cloud.Ref) Intent {
 	switch {
 	case object.Kind == cloud.KindPort && snapshot.Port(object.ID) != nil, object.Kind == cloud.KindNetwork && snapshot.Network(object.ID) != nil:
 		next = newSheetScreen(b.state, b.tab, object)
-	case object.Kind == cloud.KindChassis && snapshot.ChassisNamed(object.Name) != nil:
+	case object.Kind == cloud.KindChassis && snapshot.HostNamed(object.Name) != nil:
 		next = newChassisScreen(b.state, object.Name)
 	case snapshot.Balancer(object.Owner) != nil:
 		next = newBalancerScreen(b.state, object)

@@ -91,7 +91,7 @@ func (s *chassisScreen) refresh() {
 			}
 		}
 	})
-	s.chassis, s.external = snapshot.ChassisNamed(s.name), snapshot.Holdings()[s.name].External
+	s.chassis, s.external = snapshot.HostNamed(s.name), snapshot.Holdings()[s.name].External
 }
 
 func (s *chassisScreen) page() page {
@@ -102,12 +102,15 @@ func (s *chassisScreen) page() page {
 			p.intro = append(p.intro, widget.Plain(text.Count(len(s.external), "external port")+": "+text.List(s.external)))
 		}
 		p.empty = s.state.nothing("gateways on it", "To give it some, go back and press b to rebalance.")
+		if s.state.Cloud.ChassisNamed(s.name) == nil {
+			p.empty = lines(widget.Muted("It is a compute host, and runs no gateways. ovnsight drill chassis lists all that rests on it."))
+		}
 	}
 	return p
 }
 
 func (s *chassisScreen) actions() []Action {
-	chassis, gateway := chassisSubject(including(nil, s.chassis)...), gatewaySubject(s.Chosen()...)
+	chassis, gateway := chassisSubject(including(nil, s.state.Cloud.ChassisNamed(s.name))...), gatewaySubject(s.Chosen()...)
 	return append([]Action{
 		s.state.edit(keyEvacuate, plan.ChassisEvacuate, chassis),
 		s.onSelected(keyOpen, func(g *cloud.Gateway) Intent { return Visit{g.Ref} }).named("open router"),

@@ -117,7 +117,7 @@ func (s *chassisList) page() page {
 }
 
 func (s *State) chassisFacts(c *cloud.Chassis) widget.Line {
-	withdrawn := c.Raw != nil && !c.Offered
+	withdrawn := c.Raw != nil && !c.Offered && s.Cloud.ChassisNamed(c.Name) != nil
 	return facts(
 		fact("host", string(c.Hostname)), fact("last proof of life", s.lastSeen(c)),
 		fact("physical networks", joined(c.Physnets, " ")), fact("zones", joined(c.Zones, " ")),

@@ -54,7 +54,7 @@ func NewIndex(snapshot *cloud.Snapshot) *Index {
 	for _, r := range routers {
 		x.add(r.Ref(), r.ProjectName, r.Health)
 	}
-	for _, c := range snapshot.Chassis {
+	for _, c := range snapshot.Hosts {
 		health := map[look]cloud.Health{lookGood: cloud.Good, lookBad: cloud.Down, lookUnknown: cloud.Unknown}[chassisLooks[c.State]]
 		x.add(c.Ref(), "", health, strings.ToLower(c.Hostname.String()))
 	}

@@ -92,7 +92,7 @@ func (s *State) recordsOf(object cloud.Ref) []record {
 	if network := s.Cloud.Network(object.ID); network != nil {
 		return []record{northRow("Logical_Switch", network.Raw)}
 	}
-	if chassis := s.Cloud.ChassisNamed(object.Name); chassis != nil {
+	if chassis := s.Cloud.HostNamed(object.Name); chassis != nil {
 		return []record{southRow("Chassis", chassis.Raw)}
 	}
 	return nil

@@ -119,7 +119,14 @@ func (c *Chassis) Names() []text.Name {
 }
 
 // FindChassis resolves a chassis's name or host name.
-func (s *Snapshot) FindChassis(word string) (*Chassis, error) { return findChassis(s.Chassis, word) }
+func (s *Snapshot) FindChassis(word string) (*Chassis, error) {
+	chassis, err := findChassis(s.Chassis, word)
+	if host, _ := s.FindHost(word); IsMissing(err) && host != nil {
+		return nil, fmt.Errorf("%s is a compute host, and has no gateways; to see what rests on it, run: %s", host.Name,
+			text.Command("ovnsight", "drill", "chassis", string(host.Name)))
+	}
+	return chassis, err
+}
 
 // FindHost is FindChassis for every chassis, compute nodes included.
 func (s *Snapshot) FindHost(word string) (*Chassis, error) { return findChassis(s.Hosts, word) }

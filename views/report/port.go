@@ -70,7 +70,7 @@ func PortFacts(s *cloud.Snapshot, port find.Port) []Fact {
 		facts.add("Project", cloud.Ref{}, s.Directory.ProjectName(port.Project).String())
 	}
 	var host cloud.Ref
-	if chassis := s.ChassisNamed(port.Host.Chassis); chassis != nil {
+	if chassis := s.HostNamed(port.Host.Chassis); chassis != nil {
 		host = chassis.Ref()
 	}
 	health, where := PortHost(port.Port)

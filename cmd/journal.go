@@ -82,7 +82,7 @@ func pickRecord(records []plan.Record, args []string, fits func(plan.Record) boo
 		if i := slices.IndexFunc(records, fits); i >= 0 {
 			return records[i], nil
 		}
-		return plan.Record{}, errors.New("the journal has no such edit of this cloud; see ovnsight journal")
+		return plan.Record{}, errors.New("the journal has no edit of this cloud that this applies to; see ovnsight journal")
 	}
 	candidates := make([]cloud.Candidate[plan.Record], len(records))
 	for i, record := range records {

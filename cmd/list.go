@@ -9,6 +9,7 @@ import (
 	"ovnsight/backend"
 	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
+	"ovnsight/backend/text"
 	"ovnsight/ovn/row"
 )
 
@@ -57,8 +58,11 @@ func (l listing[Item, Shape]) command(a *app) *cobra.Command {
 				return err
 			}
 		}
-		if *faults {
-			items = slices.DeleteFunc(items, func(item Item) bool { return !l.troubled(item) })
+		if all := len(items); *faults {
+			if items = slices.DeleteFunc(items, func(item Item) bool { return !l.troubled(item) }); len(items) == 0 && all > 0 && *format != formatJSON {
+				a.remark("no fault among %s", text.Count(all, l.noun))
+				return nil
+			}
 		}
 		slices.SortStableFunc(items, l.order)
 		return l.print(a, items, *format)

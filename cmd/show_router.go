@@ -6,7 +6,6 @@ import (
 
 	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
-	"ovnsight/backend/text"
 	"ovnsight/views/report"
 )
 
@@ -22,12 +21,12 @@ func routerSections(snapshot *cloud.Snapshot, r *cloud.Router) []string {
 		facts.add("Zones", commaList(r.Zones))
 	}
 	if len(r.Balancers) > 0 {
-		facts.add("Load balancers", commaList(mapped(r.Balancers, func(id api.ID) text.Name {
-			if lb := snapshot.Balancer(id); lb != nil {
-				return report.BalancerName(lb)
+		facts.add("Load balancers", strings.Join(mapped(r.Balancers, func(id api.ID) string {
+			if lb := snapshot.Balancer(id); lb != nil && lb.VIP().IsValid() {
+				return fmt.Sprintf("%s (%s)", report.BalancerName(lb), lb.VIP())
 			}
-			return text.Name(id)
-		})))
+			return id.String()
+		}), ", "))
 	}
 	return []string{
 		facts.String(),

@@ -55,7 +55,7 @@ func TestAnotherCloudsRecordsAreOutOfReach(t *testing.T) {
 	first, second := scenario.Demo(t, demo.Options{}), scenario.Demo(t, demo.Options{})
 	second.Env["HOME"] = first.Env["HOME"]
 	first.Apply(words("member remove shop-http web1")...)
-	second.Want(1, words("journal undo --yes"), "no such edit of this cloud")
+	second.Want(1, words("journal undo --yes"), "no edit of this cloud")
 }
 
 func TestAKilledEditIsFoundAndFinished(t *testing.T) {
@@ -77,7 +77,7 @@ func TestAKilledEditIsFoundAndFinished(t *testing.T) {
 	c.Apply("journal", "resume")
 	wantShopOn(c, "9090")
 	c.Want(0, words("journal"), "recovered")
-	c.Want(1, words("journal resume --yes"), "no such edit")
+	c.Want(1, words("journal resume --yes"), "no edit of this cloud")
 }
 
 func TestARepairSaysThatItHasNoInverse(t *testing.T) {

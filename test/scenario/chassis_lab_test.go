@@ -57,6 +57,10 @@ func TestExternalPortsLeaveAnEvacuatedChassis(t *testing.T) {
 		}
 		return ""
 	}
+	// Zed's Neutron looks for enable-chassis-as-gw in a column that OVN 23.03 no longer fills.
+	if len(c.North("HA_Chassis")) == 0 {
+		c.NotApplicable("this Neutron gives external ports no chassis")
+	}
 	c.Await("a chassis to claim the port", func() bool { return host() != "" })
 	from := host()
 	wantOn := func(chassis string, there bool) {

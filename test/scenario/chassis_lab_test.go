@@ -179,6 +179,10 @@ func TestADrillForecastsWhatTrafficDoes(t *testing.T) {
 		c.Await("the failover", func() bool { return edge.hosts()[found.gateways[1]] == "gw1" })
 	}, ways...)
 	start()
+	if c.Has(scenario.ChassisGroups) { // Neutron has taken gw2 out of the group, and puts it back last
+		c.Await("gw2 to be listed again", func() bool { return strings.Contains(edge.priorities()[found.gateways[1]], "gw2") })
+		c.Apply(words("gateway activate edge ext-b gw2")...)
+	}
 	c.Await("gw2 to take its gateway back", func() bool { return edge.hosts()[found.gateways[1]] == "gw2" })
 	edge.want(found)
 }

@@ -97,7 +97,8 @@ func (b *Builder) tracked(t *track) {
 }
 
 func (b *Builder) checkStray(port string) {
-	if len(b.tracks.byPort[port]) > 0 && b.north.routerPortNames[port] == 0 {
+	hasRows := func(t *track) bool { return t.north != nil || t.south != nil }
+	if b.north.routerPortNames[port] == 0 && slices.ContainsFunc(b.tracks.byPort[port], hasRows) {
 		b.tracks.strays[port] = true
 	} else {
 		delete(b.tracks.strays, port)
@@ -233,7 +234,6 @@ func (b *Builder) sweepTracks() {
 		if b.now.Sub(since) > trackKept {
 			delete(b.tracks.rowless, t)
 			unlist(b.tracks.byPort, t.port, t)
-			b.checkStray(t.port)
 		}
 	}
 }

@@ -161,7 +161,7 @@ func (g *guard) step(ctx context.Context, snapshot *cloud.Snapshot) time.Time {
 		e.log(ctx, g.Log, now)
 	}
 	if g.Metrics != nil {
-		g.metrics.setUnmended(g.keeper.unmended())
+		g.metrics.setUnmended(g.keeper.unmended)
 	}
 	return d.wakeAt
 }

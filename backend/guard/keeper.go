@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"net/netip"
@@ -30,6 +31,8 @@ type keeper struct {
 	last *cloud.Snapshot
 	// watches holds the rows that have, or lately had, something wrong.
 	watches map[row.UUID]*watch
+	// unmended counts, by what was said of them, the required mappings that the guard is leaving wrong.
+	unmended map[action]int
 }
 
 // watch is what is remembered of one row.
@@ -59,7 +62,7 @@ type decision struct {
 }
 
 func newKeeper(dryRun bool) *keeper {
-	return &keeper{dryRun: dryRun, last: &cloud.Snapshot{}, watches: map[row.UUID]*watch{}}
+	return &keeper{dryRun: dryRun, last: &cloud.Snapshot{}, watches: map[row.UUID]*watch{}, unmended: map[action]int{}}
 }
 
 // decide looks at the load balancers that have changed, and at the rows whose time has come.
@@ -78,22 +81,30 @@ func (k *keeper) decide(snapshot *cloud.Snapshot, now time.Time) decision {
 		}
 		looked[id] = true
 	}
+	// After a lost connection, last is empty whatever there was, so any watched row may be gone.
+	var doubtful []row.UUID
+	if len(k.last.Balancers) == 0 {
+		doubtful = slices.Collect(maps.Keys(k.watches))
+	}
 	// Comparing pointers also catches a load balancer whose own row is unchanged, but whose member's port has appeared.
-	for i, lb := range snapshot.Balancers {
-		if (i >= len(k.last.Balancers) || k.last.Balancers[i] != lb) && k.last.Balancer(lb.ID) != lb {
-			look(lb.ID)
+	for was, is := range cloud.Changed(k.last.Balancers, snapshot.Balancers) {
+		if is != nil {
+			look(is.ID)
+		}
+		for _, r := range cmp.Or(was, &cloud.Balancer{}).Rows {
+			doubtful = append(doubtful, r.Raw.UUID)
 		}
 	}
-	// After a lost connection, last is empty whatever there was.
-	changed := len(looked) > 0 || len(snapshot.Balancers) != len(k.last.Balancers) || len(k.last.Balancers) == 0
-	for id, w := range k.watches {
-		if changed && rowOf(snapshot.Balancer(w.balancer), id) == nil {
+	for _, id := range doubtful {
+		if w := k.watches[id]; w != nil && rowOf(snapshot.Balancer(w.balancer), id) == nil {
+			k.count(w, -1)
 			delete(k.watches, id)
-		} else if !w.due.IsZero() && !now.Before(w.due) {
-			look(w.balancer)
 		}
 	}
 	for _, w := range k.watches {
+		if !w.due.IsZero() && !now.Before(w.due) {
+			look(w.balancer)
+		}
 		d.wakeAt = sooner(d.wakeAt, w.due)
 	}
 	k.last = snapshot
@@ -119,10 +130,12 @@ func (k *keeper) restartWaits() {
 	}
 	k.last = &cloud.Snapshot{}
 	for _, w := range k.watches {
+		k.count(w, -1)
 		w.written = nil
 		for _, e := range w.entries {
 			e.wrongSince, e.urgent = time.Time{}, false
 		}
+		k.count(w, +1)
 	}
 }
 
@@ -136,6 +149,8 @@ func (k *keeper) judge(s scene, d *decision) {
 		w = &watch{entries: map[netip.Addr]*entry{}}
 		k.watches[id] = w
 	}
+	k.count(w, -1)
+	defer k.count(w, +1)
 	w.balancer, w.due = s.lb.ID, time.Time{}
 	if w.written == s.row.Raw && s.now.Before(w.retryAt) {
 		w.due = w.retryAt
@@ -199,6 +214,8 @@ func (k *keeper) settle(r repair, err error, now time.Time) []event {
 	if errors.Is(err, backend.ErrChanged) || errors.Is(err, ovn.ErrNotConnected) {
 		return nil // the update that explains it is on its way
 	}
+	k.count(w, -1)
+	defer k.count(w, +1)
 	for _, done := range r.events {
 		e := w.entries[done.mapping.Address]
 		switch {
@@ -221,20 +238,16 @@ func (k *keeper) settle(r repair, err error, now time.Time) []event {
 	return events
 }
 
-// unmended counts, by what was said of them, the required mappings that the guard is leaving wrong.
-func (k *keeper) unmended() map[action]int {
-	counts := map[action]int{}
-	for _, w := range k.watches {
-		for _, e := range w.entries {
-			switch {
-			case e.told != none:
-				counts[e.told]++
-			case w.failure != "" && !e.wrongSince.IsZero():
-				counts[failed]++
-			}
+// count adds a row's entries to unmended, or takes them off before they change.
+func (k *keeper) count(w *watch, delta int) {
+	for _, e := range w.entries {
+		switch {
+		case e.told != none:
+			k.unmended[e.told] += delta
+		case w.failure != "" && !e.wrongSince.IsZero():
+			k.unmended[failed] += delta
 		}
 	}
-	return counts
 }
 
 // sooner returns the earlier of two times, of which a zero one means never.

@@ -62,6 +62,7 @@ func (a *Archive) Play(ctx context.Context, options Options) (*Player, error) {
 		segments: from(segments, options.From), span: Span{segments[0].start, segments[len(segments)-1].Until},
 		engine: check.NewEngine(), tracker: timeline.NewTracker(),
 	}
+	p.tracker.OnlyStarts = options.Told == nil
 	for log, database := range [sources]ovn.Database{north: ovn.North, south: ovn.South} {
 		if options.Parts&databaseParts[log] != 0 && (a.Kind != Files || a.databases[log] != "") {
 			p.logs[log] = ovn.NewLog(database, options.Parts)

@@ -23,6 +23,9 @@ const (
 
 // Tracker follows one cloud through its snapshots. It is for one goroutine.
 type Tracker struct {
+	// OnlyStarts spares the comparison of objects, for a caller that wants no events.
+	OnlyStarts bool
+
 	// last is the latest snapshot that could be trusted.
 	last *cloud.Snapshot
 	// blind is since when the databases have been out of sight; it is zero while they are not.
@@ -75,7 +78,7 @@ func (t *Tracker) Observe(snapshot *cloud.Snapshot, report *check.Report, at tim
 	}
 	// What the API's first answer changes was so before.
 	watched := t.last != nil && t.last.Sources.API.State != row.Connecting && t.findings.inherited == nil
-	if t.last != snapshot {
+	if t.last != snapshot && !t.OnlyStarts {
 		t.compare(snapshot, notes, seen, watched)
 	}
 	t.findings.observe(snapshot, report, seen, watched)

@@ -71,12 +71,15 @@ func TestMappingsStayRightWithEveryProvider(t *testing.T) {
 }
 
 // forgetStatuses makes the provider's cache say that no member is monitored.
-func forgetStatuses(c *scenario.Cloud) {
+func forgetStatuses(c *scenario.Cloud) { rewriteStatuses(c, "ONLINE", "NO_MONITOR") }
+
+const statusCache = "neutron:member_status"
+
+func rewriteStatuses(c *scenario.Cloud, from, to string) {
 	for _, row := range c.Rows("shop") {
-		const key = "neutron:member_status"
 		c.WriteNorth(fmt.Sprintf(`{"op": "mutate", "table": "Load_Balancer", "where": [["_uuid", "==", ["uuid", %q]]], "mutations": [
 			["external_ids", "delete", ["set", [%q]]], ["external_ids", "insert", ["map", [[%q, %q]]]]]}`,
-			row.Text("_uuid"), key, key, strings.ReplaceAll(row.Map("external_ids")[key], "ONLINE", "NO_MONITOR")))
+			row.Text("_uuid"), statusCache, statusCache, strings.ReplaceAll(row.Map("external_ids")[statusCache], from, to)))
 	}
 }
 
@@ -86,12 +89,18 @@ func TestResyncCuresWhatPlainCallsGetWrong(t *testing.T) {
 	pool := c.Named(scenario.Octavia, "lbaas/pools", "shop-https").ID
 	member := "lbaas/pools/" + pool + "/members/" + c.Named(scenario.Octavia, "lbaas/pools/"+pool+"/members", "web1").ID
 	c.Call(scenario.Octavia, "PUT", member, `{"member": {"admin_state_up": false}}`)
-	c.Await("the provider to forget", func() bool {
-		return slices.ContainsFunc(c.Rows("shop"), func(row scenario.Row) bool {
-			return strings.Contains(row.Map("external_ids")["neutron:member_status"], "ERROR")
-		})
-	})
+	settled := func() bool { return c.Named(scenario.Octavia, "lbaas/loadbalancers", "shop").Provisioning == "ACTIVE" }
+	served := func() bool {
+		return slices.ContainsFunc(c.Rows("shop"), func(row scenario.Row) bool { return strings.Contains(row.Map("vips")["10.0.0.100:443"], "10.0.0.11:") })
+	}
+	c.Await("the member to be taken out", func() bool { return !served() && settled() })
+	// A provider with the fault writes this by itself, once the probe has gone. Nothing would tell that one without it never will.
+	rewriteStatuses(c, "OFFLINE", "ERROR")
 	c.Call(scenario.Octavia, "PUT", member, `{"member": {"admin_state_up": true}}`)
+	if c.Await("Octavia to finish", settled); served() {
+		c.WantAnswers("shop", 443, "web1:8443", "web2:8443")
+		c.NotApplicable("this provider serves a member that is enabled again")
+	}
 	c.Await("the finding", func() bool { return c.Run("check", "shop").Code == 2 })
 	c.WantAnswers("shop", 443, "web2:8443")
 

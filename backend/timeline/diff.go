@@ -33,6 +33,7 @@ func Compare(before, after *Moment) Difference {
 			}
 		}
 	}
+	d.Objects = append(d.Objects, regroupings(before.Snapshot, after.Snapshot)...)
 	Sort(d.Objects)
 	d.Began, d.Ended = d.only(after.Report, before.Report), d.only(before.Report, after.Report)
 	d.Paths = comparePaths(before.Snapshot, after.Snapshot)

@@ -241,7 +241,7 @@ func chassisSubject(c *cloud.Chassis) subject {
 	return subject{ref: c.Ref(), facts: map[string]fact{health: f}}
 }
 
-// groupSubject leaves out the ports that join and leave, which every new machine does.
+// groupSubject has the rules. The ports that join and leave are told apart.
 func groupSubject(directory *cloud.Directory) func(*cloud.SecurityGroup) subject {
 	return func(group *cloud.SecurityGroup) subject {
 		s := subject{ref: group.Ref, facts: map[string]fact{itself: {kind: KindGroup, noun: "security group"}}}

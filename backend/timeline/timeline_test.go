@@ -118,3 +118,14 @@ func TestTimesAsOperatorsWriteThem(t *testing.T) {
 		}
 	}
 }
+
+func TestAPortThatChangesItsGroupIsAnEventAndANewPortIsNot(t *testing.T) {
+	lines := story(timeline.KindGroup, map[int]func(*cloudtest.Cloud){
+		0:  func(c *cloudtest.Cloud) { c.Secure("web", "web1") },
+		10: func(c *cloudtest.Cloud) { c.Secure("web", "web2") },
+		20: func(c *cloudtest.Cloud) { c.DropPort("app", "web1") },
+	})
+	if want := []string{"10s port web2 (10.0.0.12) joined it"}; !slices.Equal(lines, want) {
+		t.Errorf("got %q, want %q", lines, want)
+	}
+}

@@ -132,6 +132,9 @@ func (t *Tracker) compare(snapshot *cloud.Snapshot, notes []cloud.Event, seen si
 		}
 		t.follow(was, is, seen, removed)
 	}
+	for _, event := range regroupings(cmp.Or(t.last, snapshot), snapshot) {
+		t.ready = append(t.ready, seen.date(event))
+	}
 	for _, note := range notes {
 		if note.Bad && note.Kind != cloud.EventMapping {
 			delete(t.built, note.Object.ID)

@@ -45,6 +45,18 @@ func tell(key string, was, is fact, before, after subject) (Event, bool) {
 	return e, true
 }
 
+func regroupings(before, after *cloud.Snapshot) (events []Event) {
+	for _, move := range cloud.Regrouped(before, after) {
+		words := fmt.Sprintf("port %s", move.Port.Name)
+		if len(move.Port.Addresses) > 0 {
+			words += fmt.Sprintf(" (%s)", move.Port.Addresses[0])
+		}
+		words += map[bool]string{true: " joined it", false: " left it"}[move.Joined]
+		events = append(events, Event{Event: cloud.Event{Kind: KindGroup, Object: move.Group, Text: words}})
+	}
+	return events
+}
+
 func mappingChange(was, is fact) string {
 	switch {
 	case is.value == lost && was.value == held:

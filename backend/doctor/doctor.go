@@ -46,6 +46,7 @@ const (
 	HopNeutron     Hop = "neutron"
 	HopPermissions Hop = "permissions"
 	HopAgreement   Hop = "agreement"
+	HopHistory     Hop = "history"
 	HopJournal     Hop = "journal"
 )
 
@@ -120,7 +121,7 @@ func Run(ctx context.Context, settings config.Settings, interactive bool) Report
 	if report.Checks = slices.Concat(report.Checks, nb, sb, cloud); report.Failures() == 0 {
 		report.Checks = append(report.Checks, checkAgreement(ctx, settings, way)...)
 	}
-	report.Checks = append(report.Checks, checkJournal(settings))
+	report.Checks = append(append(report.Checks, checkHistory(settings)...), checkJournal(settings))
 	return report
 }
 

@@ -134,6 +134,16 @@ func listSegments(files fs.FS) ([]segment, error) {
 	return segments, err
 }
 
+// Span returns the time that a recording or a snapshot covers, gaps included.
+func (a *Archive) Span() (Span, error) {
+	segments, err := a.segments()
+	if err != nil {
+		return Span{}, err
+	}
+	last := segments[len(segments)-1]
+	return Span{segments[0].start, later(last.start, last.Until)}, nil
+}
+
 // reachBack is how many bytes of earlier segments are read to tell since when things have been as they are.
 const reachBack = 4 << 20
 

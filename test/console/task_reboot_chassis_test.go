@@ -18,3 +18,10 @@ func TestTaskEmptyAChassisBeforeItsReboot(t *testing.T) {
 	console.goTo("gw1", "Chassis › gw1")
 	console.AwaitLine("active", "→ gw2")
 }
+
+// "node1 reboots, and it is no gateway."
+func TestTaskSeeWhatAComputeHostTakesDown(t *testing.T) {
+	console := lab(t).open("--demo")
+	console.goTo("node1", "Chassis › node1")
+	console.Await("It is a compute host", "If node1 fails", "Goes dark: ")
+}

@@ -103,7 +103,7 @@ func (s *chassisScreen) page() page {
 		}
 		p.empty = s.state.nothing("gateways on it", "To give it some, go back and press b to rebalance.")
 		if s.state.Cloud.ChassisNamed(s.name) == nil {
-			p.empty = lines(widget.Muted("It is a compute host, and runs no gateways. ovnsight drill chassis lists all that rests on it."))
+			p.empty = lines(widget.Muted("It is a compute host, so it has no gateways to evacuate."))
 		}
 	}
 	return p

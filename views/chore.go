@@ -42,9 +42,12 @@ func (b *Browser) Chore() *Chore {
 
 // WantsNames reports whether the screen shows ports, whose names are not loaded until something asks for them.
 func (b *Browser) WantsNames() bool {
-	switch b.trail[len(b.trail)-1].(type) {
+	switch open := b.trail[len(b.trail)-1].(type) {
 	case *sheetScreen, *traceScreen:
 		return true
+	case *balancerScreen:
+		lb := b.state.Cloud.Balancer(open.id)
+		return lb != nil && len(lb.Faults) > 0
 	}
 	return false
 }

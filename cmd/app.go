@@ -30,6 +30,8 @@ type app struct {
 	// shared is the demo, for a command that opens it twice. tape takes down the cloud that is opened next.
 	shared *backend.Demo
 	tape   *history.Tape
+	// comparing is whether the cloud is one of two moments, which the command names itself.
+	comparing bool
 }
 
 func (a *app) addFlags(root *cobra.Command) {

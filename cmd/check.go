@@ -87,7 +87,9 @@ type verdict struct {
 }
 
 func (a *app) check(ctx context.Context, filter findingFilter, names []string, format outputFormat) error {
-	b, err := a.open(ctx, a.near(backend.Everything, near.Words{Balancers: names, Routers: names}))
+	scope := a.near(backend.Everything, near.Words{Balancers: names, Routers: names})
+	scope.Blamed = true
+	b, err := a.open(ctx, scope)
 	if err != nil {
 		return err
 	}

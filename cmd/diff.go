@@ -57,6 +57,7 @@ func newDiffCommand(a *app) *cobra.Command {
 // momentOf loads the cloud from a snapshot, at a time, or with no word, as the flags say. It also returns its identity.
 func (a *app) momentOf(ctx context.Context, word string) (*timeline.Moment, string, error) {
 	side := *a
+	side.comparing = true
 	if _, err := os.Stat(word); err == nil {
 		side.flags, side.at, side.demo, side.shared = config.Flags{Config: a.flags.Config, From: word}, timeFlag{}, false, nil
 	} else if word != "" {

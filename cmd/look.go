@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ovnsight/backend"
+	"ovnsight/backend/api"
 	"ovnsight/backend/check"
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/text"
@@ -25,6 +26,9 @@ func (a *app) look(ctx context.Context, scope backend.Scope) (*cloud.Snapshot, e
 	}
 	if err := b.Confirm(ctx); err != nil {
 		return nil, err
+	}
+	if scope.Blamed {
+		b.NameBlamedPorts(ctx, mapped(b.Snapshot().Routers, func(router *cloud.Router) api.ID { return router.ID })...)
 	}
 	snapshot := check.Weigh(b.Snapshot(), time.Now())
 	return snapshot, a.vouch(snapshot, scope)

@@ -15,6 +15,7 @@ import (
 	"ovnsight/backend/demo"
 	"ovnsight/backend/text"
 	"ovnsight/cmd"
+	"ovnsight/test/cloudtest"
 	"ovnsight/test/ovsdbtest"
 )
 
@@ -346,5 +347,19 @@ func TestJSONHasNoNullListAndIsInTheManual(t *testing.T) {
 			test.cloud.run(t, line+" -o json").into(&value)
 			walk(line, "", value)
 		}
+	}
+}
+
+func TestAFaultNamesThePortThatItBlames(t *testing.T) {
+	t.Parallel()
+	saved := cloudtest.Load(t, ovsdbtest.CaseFile("member-port-blocked", "nb"), ovsdbtest.CaseFile("member-port-blocked", "sb"))
+	id := saved.Snapshot(cloudtest.Start).Balancers[0].ID
+	live := served(ovsdbtest.Case(t, "member-port-blocked"))
+	for name, site := range map[string]cloudEnv{"files": savedFiles("member-port-blocked"), "near": live, "whole": live.with("OVNSIGHT_LOAD_ALL", "1")} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			site.run(t, "show lb", string(id)).exits(0).has("rule of port web1 lets in TCP 9090")
+			site.run(t, "check", string(id)).exits(2).has("rule of port web2 lets in TCP 9090")
+		})
 	}
 }

@@ -43,7 +43,7 @@ func (a *app) noteZones(times ...timeline.When) {
 
 // markPast says that what a command shows is not the present.
 func (a *app) markPast(b *backend.Backend) {
-	if at := b.Stopped(); !at.IsZero() {
+	if at := b.Stopped(); !at.IsZero() && !a.comparing {
 		a.remark("PAST: this is the cloud at %s, from the %s", timeline.Stamp(at), b.Origin())
 	}
 }

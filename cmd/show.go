@@ -48,10 +48,11 @@ func (a *app) showBalancer(ctx context.Context, word string, format outputFormat
 		if err := b.Read(ctx, lb.Ref()); err != nil {
 			return err
 		}
-		snapshot = b.Snapshot()
-		if lb, err = snapshot.FindBalancer(string(lb.ID)); err != nil {
-			return err
-		}
+	}
+	b.NameBlamedPorts(ctx, lb.ID)
+	snapshot = b.Snapshot()
+	if lb, err = snapshot.FindBalancer(string(lb.ID)); err != nil {
+		return err
 	}
 	if err := a.vouch(snapshot, scope); err != nil {
 		return err
@@ -65,7 +66,8 @@ func (a *app) showBalancer(ctx context.Context, word string, format outputFormat
 }
 
 func (a *app) showRouter(ctx context.Context, word string, format outputFormat) error {
-	snapshot, err := a.look(ctx, a.near(backend.Scope{Parts: row.PartsNorth | row.PartsSouth, Routers: true}, near.Words{Routers: []string{word}}))
+	scope := backend.Scope{Parts: row.PartsNorth | row.PartsSouth, Routers: true, Blamed: true}
+	snapshot, err := a.look(ctx, a.near(scope, near.Words{Routers: []string{word}}))
 	if err != nil {
 		return err
 	}

@@ -48,6 +48,34 @@ type SecurityGroup struct {
 // NamesLoaded reports whether ports have their names, and rules their ids.
 func (s *Snapshot) NamesLoaded() bool { return s.Sources.NB.Loaded.Has(row.PartNames) }
 
+// BlamedPorts lists the rows of the ports that a load balancer's or a router's faults speak of, and whose names are not at hand.
+func (s *Snapshot) BlamedPorts(owner api.ID) (rows []row.UUID) {
+	var faults []Fault
+	var causes []*reach.Cause
+	if lb := s.Balancer(owner); lb != nil {
+		faults = lb.Faults
+		for member := range lb.AllMembers() {
+			causes = append(causes, member.Blocked)
+		}
+	} else if router := s.Router(owner); router != nil {
+		faults = router.Faults
+	}
+	for _, fault := range faults {
+		causes = append(append(causes, fault.Cause), fault.Others...)
+	}
+	for _, cause := range causes {
+		if cause == nil {
+			continue
+		}
+		for _, party := range []reach.Ref{cause.Object, cause.Other} {
+			if raw := s.topology.portByName.get(party.ID); raw != nil && s.topology.ports.get(raw.UUID).label == nil {
+				rows = append(rows, raw.UUID)
+			}
+		}
+	}
+	return rows
+}
+
 // Port returns the port with this id, or nil.
 func (s *Snapshot) Port(id api.ID) *Port {
 	l := lookup{cloud: s, topology: &s.topology}

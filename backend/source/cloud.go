@@ -43,6 +43,8 @@ type Scope struct {
 	Balancers, Routers, Login bool
 	// Agents is whether to ask Neutron about the chassis if there are credentials, although nothing else needs them.
 	Agents bool
+	// Blamed is whether faults are to speak of ports by name, although Parts lacks row.PartNames.
+	Blamed bool
 	// Near, if set, asks for no more rows than the objects that it names need. It may still bring all.
 	Near *near.Words
 	// Follow is whether to keep reading the API, and to show each part as soon as it has loaded.

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"ovnsight/backend/api"
 	"ovnsight/backend/cloud"
 	"ovnsight/ovn"
 	"ovnsight/ovn/row"
@@ -47,8 +48,43 @@ func (c *Cloud) LoadNames(ctx context.Context) error {
 	return err
 }
 
-func (c *Cloud) watchNames() {
+// NameBlamedPorts reads, once, the names of the few ports that some objects' faults speak of. If that fails, they keep their ids.
+func (c *Cloud) NameBlamedPorts(ctx context.Context, owners ...api.ID) (asked bool) {
+	snapshot, wanted := c.Snapshot(), map[row.Match]bool{}
+	for _, owner := range owners {
+		for _, id := range snapshot.BlamedPorts(owner) {
+			wanted[row.Match{Column: "_uuid", UUID: id}] = true
+		}
+	}
+	if len(wanted) == 0 {
+		return false
+	}
+	if snapshot.Sources.NB.State != row.Live || c.config.Replay != nil {
+		_ = c.LoadNames(ctx) // a file cannot be asked for some rows
+		return true
+	}
+	source, err := c.openNames(true)
+	if err != nil {
+		return false
+	}
+	ctx, stop := context.WithTimeout(ctx, c.config.Patience)
+	defer stop()
+	_ = source.Widen(ctx, row.Wanted{row.InPortLabels: wanted}) // it is not connected yet, and asks for them once it is
+	source.Run(ctx, func(update row.Update) {
+		if update.Link.Problem != "" || update.Link.Loaded.Has(row.PartNames) {
+			c.deliverNames(row.Update{Changes: update.Changes})
+			stop()
+		}
+	})
+	return true
+}
+
+func (c *Cloud) openNames(narrow bool) (*ovn.Source, error) {
 	settings := c.config.Settings.NB
+	return ovn.Open(ovn.Config{Database: ovn.North, Source: settings.Source, TLS: settings.TLS, Dial: c.config.Dial, Parts: row.PartNames, Narrow: narrow})
+}
+
+func (c *Cloud) watchNames() {
 	c.tasks.Go(func() {
 		// A replay ends by replacing the builder.
 		if err := c.await(c.ctx, func(s cloud.Sources) bool { return c.config.Replay == nil || s.NB.State != row.Connecting }); err != nil {
@@ -58,7 +94,7 @@ func (c *Cloud) watchNames() {
 			c.deliverNames(c.config.Names(c.ctx))
 			return
 		}
-		source, err := ovn.Open(ovn.Config{Database: ovn.North, Source: settings.Source, TLS: settings.TLS, Dial: c.config.Dial, Parts: row.PartNames})
+		source, err := c.openNames(false)
 		if err != nil {
 			c.update(func() { c.names.problem = err.Error() })
 			return

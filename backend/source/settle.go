@@ -3,6 +3,8 @@ package source
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"ovnsight/backend/api"
@@ -25,7 +27,11 @@ const (
 func (c *Cloud) Settle(ctx context.Context, wanted func(check.Finding) bool) (*check.Report, error) {
 	c.awaitChassis(ctx)
 	if at := c.Stopped(); !at.IsZero() {
-		return c.replayed.Engine.Conclude(c.Snapshot(), at), c.awaitSources(ctx)
+		report := c.replayed.Engine.Conclude(c.Snapshot(), at)
+		if c.nameBlamedIn(ctx, report, wanted) {
+			report = c.replayed.Engine.Conclude(c.Snapshot(), at)
+		}
+		return report, c.awaitSources(ctx)
 	}
 	engine, deadline := check.NewEngine(), time.Now().Add(settleLimit)
 	var awaited map[api.ID]bool
@@ -36,6 +42,10 @@ func (c *Cloud) Settle(ctx context.Context, wanted func(check.Finding) bool) (*c
 		c.Sync(ctx)
 		snapshot := c.Snapshot()
 		report := engine.Check(snapshot, now)
+		if awaited == nil && c.nameBlamedIn(ctx, report, wanted) {
+			snapshot = c.Snapshot()
+			report = engine.Check(snapshot, now)
+		}
 		held := owners(report.Held, func(f check.Finding) bool {
 			return wanted(f) && (awaited == nil || awaited[f.Object.Owner] || concernsAny(f, awaited))
 		})
@@ -57,6 +67,10 @@ func (c *Cloud) Settle(ctx context.Context, wanted func(check.Finding) bool) (*c
 			return report, ctx.Err()
 		}
 	}
+}
+
+func (c *Cloud) nameBlamedIn(ctx context.Context, report *check.Report, wanted func(check.Finding) bool) (asked bool) {
+	return c.config.Scope.Blamed && c.NameBlamedPorts(ctx, slices.Collect(maps.Keys(owners(slices.Concat(report.Findings, report.Held), wanted)))...)
 }
 
 // concernsAny holds for a cause that has come to hide an object's own finding, as a stalled northd does after a repair.

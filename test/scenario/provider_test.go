@@ -99,6 +99,11 @@ func TestResyncCuresWhatPlainCallsGetWrong(t *testing.T) {
 	c.Call(scenario.Octavia, "PUT", member, `{"member": {"admin_state_up": true}}`)
 	if c.Await("Octavia to finish", settled); served() {
 		c.WantAnswers("shop", 443, "web1:8443", "web2:8443")
+		// Octavia keeps the forged status until the new probe answers, and the next scenario needs the cloud at rest.
+		c.Await("the probe's report", func() bool {
+			lb := c.Named(scenario.Octavia, "lbaas/loadbalancers", "shop")
+			return lb.Provisioning == "ACTIVE" && lb.Operating == "ONLINE"
+		})
 		c.NotApplicable("this provider serves a member that is enabled again")
 	}
 	c.Await("the finding", func() bool { return c.Run("check", "shop").Code == 2 })

@@ -67,11 +67,11 @@ func (j *judge) provisioning(b *cloud.Balancer) {
 				because("%s %s has provisioning_status ERROR", object.Kind, object.ID).causing(inError(object.ID))
 		case record.Provisioning.Pending() && b.Pending && b.Asked.Busy():
 			if stuck == nil {
-				stuck = j.suspect(octaviaStuck, b.Ref(), "%s: %s %s is stuck in %s", b.Name, object.Kind, object.Name, record.Provisioning)
+				stuck = j.suspect(octaviaStuck, b.Ref(), "%s: %s %s is still in %s", b.Name, object.Kind, object.Name, record.Provisioning)
 			}
 			stuck.because("%s %s has provisioning_status %s", object.Kind, object.ID, record.Provisioning)
 		case object.Kind == cloud.KindPool && b.Asked.LeftPending(record): // a listener in that state blocks nothing
-			j.suspect(octaviaStuck, object, "%s: pool %s is stuck in %s", b.Name, object.Name, record.Provisioning).
+			j.suspect(octaviaStuck, object, "%s: pool %s is still in %s", b.Name, object.Name, record.Provisioning).
 				because("Octavia refuses edits of its members and monitor, although the load balancer is at rest").
 				fixedBy(onBalancer(plan.BalancerResync, b))
 		}

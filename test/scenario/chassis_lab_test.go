@@ -178,11 +178,14 @@ func TestADrillForecastsWhatTrafficDoes(t *testing.T) {
 		start = stopController(t, c, "gw2", false)
 		c.Await("the failover", func() bool { return edge.hosts()[found.gateways[1]] == "gw1" })
 	}, ways...)
-	start()
-	if c.Has(scenario.ChassisGroups) { // Neutron has taken gw2 out of the group, and puts it back last
-		c.Await("gw2 to be listed again", func() bool { return strings.Contains(edge.priorities()[found.gateways[1]], "gw2") })
+	if c.Has(scenario.ChassisGroups) { // Neutron takes gw2 out of the group a moment after the failover, and puts it back last
+		listed := func() bool { return strings.Contains(edge.priorities()[found.gateways[1]], "gw2") }
+		c.Await("Neutron to take gw2 out", func() bool { return !listed() })
+		start()
+		c.Await("gw2 to be listed again", listed)
 		c.Apply(words("gateway activate edge ext-b gw2")...)
 	}
+	start()
 	c.Await("gw2 to take its gateway back", func() bool { return edge.hosts()[found.gateways[1]] == "gw2" })
 	edge.want(found)
 }

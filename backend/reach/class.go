@@ -73,8 +73,7 @@ func (w *walk) survey(audience Audience, addresses *netipx.IPSet, subject side) 
 			w.question.To = netip.AddrPortFrom(first, w.question.To.Port())
 		}
 		w.class = class{addresses: addresses, last: ranges[len(ranges)-1].To()}
-		var path Path
-		w.run(&path, subject)
+		path := w.run(subject)
 		share := Share{From: w.question.From, Addresses: addresses, Verdict: path.Verdict, Cause: path.cause(), Rule: w.admitting, selective: w.selective}
 		if share.Verdict == Partial && !w.arrived {
 			share.Verdict = Unknown // a partial share counts as admitted, and this one may not be

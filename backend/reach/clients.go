@@ -28,7 +28,9 @@ func Clients(cloud Cloud, service Service) Audience {
 	if network == nil {
 		return nil
 	}
-	w := &walk{cloud: cloud, only: service.Backend, asks: service.Among}
+	w := surveyor(cloud)
+	defer w.rest()
+	w.only, w.asks = service.Backend, service.Among
 	if service.Protocol != 0 {
 		return w.clients(network, service.Address, service.Protocol)
 	}

@@ -16,7 +16,8 @@ func Exits(cloud Cloud, id api.ID) (audience Audience) {
 	if router == nil {
 		return nil
 	}
-	w := &walk{cloud: cloud}
+	w := surveyor(cloud)
+	defer w.rest()
 	var destinations [2]*netipx.IPSet
 	for _, port := range router.Ports {
 		if port.Gateway || port.Network == "" {

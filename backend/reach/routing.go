@@ -249,7 +249,8 @@ func (w *walk) applyPolicies(f *flight, v visit, ways []way) []way {
 
 // depart sends a packet out of a router by one way.
 func (w *walk) depart(f *flight, v visit, next way) {
-	v.way, f.visits = next, &v
+	v.way, f.visits = next, w.scratch.visits.take()
+	*f.visits = v
 	router := v.router
 	if next.out == nil {
 		w.stop(f, Cause{Reason: NoRoute, Object: router.ref(), Route: next.route, Row: next.route.Row, Address: f.Destination.Addr()})

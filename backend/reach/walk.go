@@ -18,10 +18,8 @@ const (
 
 // Trace follows a connection, and the reply on each branch.
 func Trace(cloud Cloud, question Question) *Result {
-	result := &Result{Question: question}
 	w := walk{cloud: cloud, question: question, recording: true}
-	w.run(&result.Path, neither)
-	return result
+	return &Result{question, *w.run(neither)}
 }
 
 // walk is one question being answered.
@@ -41,7 +39,8 @@ type walk struct {
 	// admitting is the last ingress rule that let a request in.
 	admitting *Rule
 	// scene is reused by every test of a match.
-	scene scene
+	scene   scene
+	scratch scratch
 }
 
 // side is one of a packet's two addresses.
@@ -125,14 +124,17 @@ type flight struct {
 	visits         *visit
 }
 
-func (w *walk) run(path *Path, subject side) {
+// run returns a path that lasts until the next run.
+func (w *walk) run(subject side) *Path {
 	q := w.question
 	var port uint16
 	if q.Protocol.HasPorts() {
 		port = clientPort
 	}
 	asked := header{Packet: Packet{netip.AddrPortFrom(q.Source, port), q.To, q.Protocol}, subject: subject}
-	f := &flight{header: asked, asked: asked, path: path, leg: Request}
+	w.scratch.rewind()
+	f := w.scratch.launch(&flight{header: asked, asked: asked, leg: Request})
+	path := f.path
 	w.forks, w.arrived, w.selective, w.admitting = 0, false, false, nil
 	network := w.cloud.Switch(q.From.Network)
 	switch {
@@ -149,6 +151,7 @@ func (w *walk) run(path *Path, subject side) {
 			w.stop(f, Cause{Reason: NoPort, Object: network.ref(), Address: q.Source})
 		}
 	}
+	return path
 }
 
 func (w *walk) note(f *flight, hop Hop) {
@@ -191,12 +194,11 @@ func (w *walk) succeed(f *flight) {
 
 // fork follows one of several ways on from f.
 func (w *walk) fork(f *flight, follow func(*flight)) {
-	branch := *f
-	branch.path = &Path{}
+	branch := w.scratch.launch(f)
 	if w.forks++; w.forks > mostForks {
-		w.stop(&branch, Cause{Reason: Unseen, Detail: "the path forks too often to follow"})
+		w.stop(branch, Cause{Reason: Unseen, Detail: "the path forks too often to follow"})
 	} else {
-		follow(&branch)
+		follow(branch)
 	}
 	f.path.Forks = append(f.path.Forks, branch.path)
 	f.path.Verdict = f.path.Verdict.And(branch.path.Verdict)

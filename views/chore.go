@@ -1,6 +1,20 @@
 package views
 
-import "ovnsight/backend/cloud"
+import (
+	"weak"
+
+	"ovnsight/backend/cloud"
+)
+
+// seen remembers a snapshot without keeping it: a hidden screen would hold on to a whole earlier cloud.
+type seen struct{ last weak.Pointer[cloud.Snapshot] }
+
+// isNews reports whether the snapshot is another than at the last call.
+func (s *seen) isNews(snapshot *cloud.Snapshot) bool {
+	earlier := s.last
+	s.last = weak.Make(snapshot)
+	return s.last != earlier
+}
 
 // Chore is work that a screen needs, and that is too slow for a frame.
 type Chore struct {
@@ -13,15 +27,15 @@ type Chore struct {
 
 // chores hands out a screen's chores: one for each snapshot, and one at a time.
 type chores struct {
-	of   *cloud.Snapshot
+	seen seen
 	busy bool
 }
 
 func (c *chores) next(snapshot *cloud.Snapshot, rest int, run func(giveWay func()) func()) *Chore {
-	if c.busy || c.of == snapshot {
+	if c.busy || !c.seen.isNews(snapshot) {
 		return nil
 	}
-	c.of, c.busy = snapshot, true
+	c.busy = true
 	return &Chore{Run: run, Rest: rest, Rested: func() { c.busy = false }}
 }
 

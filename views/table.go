@@ -1,7 +1,6 @@
 package views
 
 import (
-	"ovnsight/backend/cloud"
 	"ovnsight/views/widget"
 )
 
@@ -28,7 +27,7 @@ type rows interface {
 type table[Row comparable] struct {
 	widget.List[Row]
 	state *State
-	seen  *cloud.Snapshot
+	seen  seen
 }
 
 const nothingSelected = "no row is selected"
@@ -36,11 +35,7 @@ const nothingSelected = "no row is selected"
 func (t *table[Row]) rows() rows { return t }
 
 // outdated reports whether the snapshot has changed since the last call.
-func (t *table[Row]) outdated() bool {
-	changed := t.seen != t.state.Cloud
-	t.seen = t.state.Cloud
-	return changed
-}
+func (t *table[Row]) outdated() bool { return t.seen.isNews(t.state.Cloud) }
 
 func (t *table[Row]) arrangeActions() []Action {
 	do := func(key Key, possible bool, otherwise string, change func()) Action {

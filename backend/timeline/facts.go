@@ -91,11 +91,12 @@ func changedChassis(before, after *cloud.Snapshot) iter.Seq2[*cloud.Chassis, *cl
 	}
 }
 
-func standingFacts(s cloud.Standing, what string) map[string]fact {
-	return map[string]fact{
-		itself: {kind: KindObject, noun: what},
-		health: {kind: KindHealth, value: s.Health.String(), why: s.Summary, bad: s.Health <= cloud.Degraded},
-	}
+// standingFacts leaves room for about so many more: growing the map would cost more than all the rest.
+func standingFacts(s cloud.Standing, what string, more int) map[string]fact {
+	facts := make(map[string]fact, 2+more)
+	facts[itself] = fact{kind: KindObject, noun: what}
+	facts[health] = fact{kind: KindHealth, value: s.Health.String(), why: s.Summary, bad: s.Health <= cloud.Degraded}
+	return facts
 }
 
 func switched(on bool) string {
@@ -110,7 +111,14 @@ func balancerSubject(b *cloud.Balancer) subject {
 	if len(b.Rows) == 0 {
 		return s
 	}
-	s.facts = standingFacts(b.Standing, "load balancer")
+	parts := len(b.VIPs) + len(b.Listeners)
+	for _, pool := range b.Pools {
+		parts += 1 + len(pool.Members)
+	}
+	for _, r := range b.Rows {
+		parts += len(r.Mappings)
+	}
+	s.facts = standingFacts(b.Standing, "load balancer", parts)
 	for _, vip := range b.VIPs {
 		if vip.Role == cloud.FloatingVIP {
 			s.facts[vip.Address.String()] = fact{kind: KindObject, noun: "floating IP " + vip.Address.String()}
@@ -196,7 +204,7 @@ func routerSubject(r *cloud.Router) subject {
 	if r.Raw == nil {
 		return s
 	}
-	s.facts = standingFacts(r.Standing, "router")
+	s.facts = standingFacts(r.Standing, "router", 2*len(r.Gateways)+len(r.Interfaces)+len(r.Routes)+len(r.FloatingIPs))
 	uplinks := share{name: "uplinks"}
 	for _, gateway := range r.Gateways {
 		if gateway.Raw == nil {

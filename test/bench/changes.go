@@ -59,7 +59,7 @@ func (b *bench) flap(s *served, perSecond int, spared string) (stop func() float
 }
 
 func (b *bench) bfdChange() []result {
-	const target, changes, storm = 100 * time.Millisecond, 300, 1000
+	const target = 100 * time.Millisecond
 	s := b.cloud(b.tenants)
 	c := b.openConsole(s)
 	c.show(sessionsTab, s)
@@ -69,7 +69,7 @@ func (b *bench) bfdChange() []result {
 	port := b.connect(s.nb, northbound).records("Logical_Router_Port", fmt.Sprintf(`[["networks","==","%s/16"]]`, address), "name")[0].Name
 	sb := b.connect(s.sb, southbound)
 	session := sb.records("BFD", fmt.Sprintf(`[["logical_port","==",%q]]`, port), "logical_port")[0]
-	measure := func() (samples []time.Duration) {
+	measure := func(changes int) (samples []time.Duration) {
 		for i := range changes {
 			b.pause()
 			status, began := []string{"down", "up"}[i%2], time.Now()
@@ -79,15 +79,18 @@ func (b *bench) bfdChange() []result {
 		}
 		return samples
 	}
-	quiet := latency("A BFD change reaches the terminal", measure(), target)
-	stop := b.flap(s, storm, port)
-	samples := measure()
-	rate := stop()
-	busy := latency(fmt.Sprintf("The same, with %.0f changes a second", rate), samples, target)
-	if rate < 0.98*storm {
-		busy.verdict = notMeasured
+	results := []result{latency("A BFD change reaches the terminal", measure(300), target)}
+	for _, storm := range []int{200, 1000} {
+		stop := b.flap(s, storm, port)
+		samples := measure(200)
+		rate := stop()
+		busy := latency(fmt.Sprintf("The same, with %.0f changes a second", rate), samples, target)
+		if rate < 0.98*float64(storm) {
+			busy.verdict = notMeasured
+		}
+		results = append(results, busy)
 	}
-	return []result{quiet, busy}
+	return results
 }
 
 // startGuard returns once the guard has repaired what the cloud had lost.

@@ -187,6 +187,17 @@ func TestListBFDLeavesTheAPIAlone(t *testing.T) {
 	}
 }
 
+func TestShowAsksOctaviaForItsBalancerOnce(t *testing.T) {
+	t.Parallel()
+	_, lab := demoEnv(t, demo.Lab)
+	file := filepath.Join(t.TempDir(), "debug.log")
+	lab.run(t, "show lb shop --debug", file).exits(0).has("shop-https")
+	log, err := os.ReadFile(file)
+	if asked := strings.Count(string(log), "loadbalancers?name=shop"); err != nil || asked != 1 {
+		t.Errorf("Octavia was asked %d times (%v):\n%s", asked, err, log)
+	}
+}
+
 func TestShowSaysWhyAMemberGetsNoTraffic(t *testing.T) {
 	t.Parallel()
 	_, showcase := demoEnv(t, demo.Showcase)

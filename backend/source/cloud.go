@@ -76,6 +76,7 @@ type Cloud struct {
 	client   *openstack.Client
 	focus    cloud.Ref
 	alarm    *time.Timer
+	lookups  map[string]*nameLookup
 	// near is nil unless only a neighbourhood is fetched. stopNear ends the connections of one that was given up.
 	near     *neighbourhood
 	stopNear func()
@@ -84,6 +85,7 @@ type Cloud struct {
 // Open checks the settings. It does not touch the network, and only Close ends what Start starts.
 func Open(ctx context.Context, cfg Config) (c *Cloud, err error) {
 	c = &Cloud{config: cfg, builder: cloud.NewBuilder(), changed: make(chan struct{}), nudge: make(chan struct{}, 1)}
+	c.lookups = map[string]*nameLookup{}
 	if err := c.openDatabases(cfg.narrows()); err != nil {
 		return nil, err
 	}

@@ -95,14 +95,38 @@ func (c *Cloud) findBalancers(ctx context.Context, word string) error {
 	return err
 }
 
+// nameLookup is Octavia's answer about one name. It is set once done is closed.
+type nameLookup struct {
+	done  chan struct{}
+	found bool
+	err   error
+}
+
+// readBalancersNamed asks Octavia once for each word, although both the command and the survey need the answer.
 func (c *Cloud) readBalancersNamed(ctx context.Context, client *openstack.Client, word string) (found bool, err error) {
-	trees, err := client.FindBalancers(ctx, word)
-	c.feed(func(b *cloud.Builder) {
-		for _, tree := range trees {
-			b.SetBalancer(tree.ID, tree, tree.Read)
-		}
-	})
-	return len(trees) > 0, err
+	c.mu.Lock()
+	lookup := c.lookups[word]
+	if lookup == nil {
+		lookup = &nameLookup{done: make(chan struct{})}
+		c.lookups[word] = lookup
+		c.tasks.Go(func() {
+			defer close(lookup.done)
+			trees, err := client.FindBalancers(c.ctx, word)
+			lookup.found, lookup.err = len(trees) > 0, err
+			c.feed(func(b *cloud.Builder) {
+				for _, tree := range trees {
+					b.SetBalancer(tree.ID, tree, tree.Read)
+				}
+			})
+		})
+	}
+	c.mu.Unlock()
+	select {
+	case <-lookup.done:
+		return lookup.found, lookup.err
+	case <-ctx.Done():
+		return false, ctx.Err()
+	}
 }
 
 func loading(link row.Link, parts row.Part) bool {

@@ -100,7 +100,7 @@ func (a *app) sumUp(v verdict) {
 		a.remark("%s did not run, because %s: %s", text.Count(len(codes[reason]), "rule"), reason, text.List(codes[reason]))
 	}
 	if v.unsettled > 0 {
-		a.remark("%s began during the check, and may be an edit in progress; check again to see", text.Count(v.unsettled, "change"))
+		a.remark("%s had only just begun, and may be an edit in progress; check a little later to see", text.Count(v.unsettled, "change"))
 	}
 	if len(v.silenced) > 0 && !v.listSilenced {
 		a.remark("%s silenced; check --silenced lists them", text.Count(len(v.silenced), "finding"))

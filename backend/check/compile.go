@@ -12,7 +12,7 @@ const symptomsShown = 4
 
 // compile makes the report from the objects' suspects, which are ordered, and those of the cloud as a whole,
 // which may be the cause of any of them. So may a router's, of those of the load balancers behind it.
-func compile(ordered, wide []*suspect, now time.Time) *Report {
+func compile(ordered, wide []*suspect, at moment) *Report {
 	report := &Report{}
 	causes := map[topic]*suspect{}
 	for _, cause := range wide {
@@ -40,13 +40,13 @@ func compile(ordered, wide []*suspect, now time.Time) *Report {
 		return cause != nil
 	})
 	for _, s := range standing {
-		if finding, ripe := report.weigh(s, append(slices.Clip(s.hidden), symptoms[s]...), now); ripe {
+		if finding, ripe := report.weigh(s, append(slices.Clip(s.hidden), symptoms[s]...), at); ripe {
 			report.Findings = append(report.Findings, finding)
 		}
 	}
 	var added []Finding
 	for _, cause := range wide {
-		if finding, ripe := report.weigh(cause, slices.Concat(cause.hidden, symptoms[cause]), now); ripe {
+		if finding, ripe := report.weigh(cause, slices.Concat(cause.hidden, symptoms[cause]), at); ripe {
 			added = append(added, finding)
 		}
 	}
@@ -57,13 +57,13 @@ func compile(ordered, wide []*suspect, now time.Time) *Report {
 
 // weigh returns a cause's finding, and whether it is to be listed; if it is too early to tell, it is held.
 // A symptom that has lasted vouches for its cause, so that a cause which comes and goes cannot hide it.
-func (r *Report) weigh(cause *suspect, symptoms []*suspect, now time.Time) (Finding, bool) {
-	if !cause.expires.IsZero() && !cause.expires.After(now) {
+func (r *Report) weigh(cause *suspect, symptoms []*suspect, at moment) (Finding, bool) {
+	if !cause.expires.IsZero() && !cause.expires.After(at.now) {
 		return Finding{}, false
 	}
 	r.recheck(cause.expires)
 	finding := cause.standingFor(symptoms)
-	if cause.hold.over(now) || slices.ContainsFunc(symptoms, func(s *suspect) bool { return s.hold.over(now) }) {
+	if at.ends(cause.hold) || slices.ContainsFunc(symptoms, func(s *suspect) bool { return at.ends(s.hold) }) {
 		return finding, true
 	}
 	r.Held = append(r.Held, finding)

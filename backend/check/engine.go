@@ -22,6 +22,7 @@ type Engine struct {
 	// ordered holds the same suspects worst first, as of the last report.
 	ordered []*suspect
 	report  *Report
+	stopped bool
 }
 
 // subject is an object that is judged as a whole. The zero value is the cloud itself.
@@ -37,12 +38,23 @@ func NewEngine() *Engine {
 
 // Check judges a snapshot. It returns the same report while nothing has changed.
 func (e *Engine) Check(snapshot *cloud.Snapshot, now time.Time) *Report {
+	return e.judge(snapshot, moment{now: now})
+}
+
+// Conclude is Check for a cloud that has stopped at a moment. It holds back only what rests on a record that is older
+// than the rows, or that Octavia has just begun to edit.
+func (e *Engine) Conclude(snapshot *cloud.Snapshot, now time.Time) *Report {
+	return e.judge(snapshot, moment{now: now, stopped: true})
+}
+
+func (e *Engine) judge(snapshot *cloud.Snapshot, at moment) *Report {
+	now := at.now
 	changed := e.report == nil || snapshot != e.snapshot
 	if changed {
 		changed = e.update(snapshot, now)
 	}
-	if changed || (!e.report.RecheckAt.IsZero() && !now.Before(e.report.RecheckAt)) {
-		e.report = compile(e.ordered, e.verdicts[subject{}], now)
+	if changed || at.stopped != e.stopped || (!e.report.RecheckAt.IsZero() && !now.Before(e.report.RecheckAt)) {
+		e.report, e.stopped = compile(e.ordered, e.verdicts[subject{}], at), at.stopped
 		e.report.NotRun = e.notRun
 		nameFindings(snapshot, e.report.Findings)
 	}

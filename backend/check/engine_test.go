@@ -113,6 +113,18 @@ func TestPendingHoldsLongerButNotForEver(t *testing.T) {
 	expect(t, w.after(time.Second), "critical mapping-missing", "warning octavia-stuck")
 }
 
+func TestInThePastAnEditIsStuckOnlyOnceItHasLasted(t *testing.T) {
+	pending := func(c *cloudtest.Cloud) { c.Balancers["shop"].Provisioning = "PENDING_UPDATE" }
+	w := startWatching(useAPI)
+	w.now = w.now.Add(time.Minute)
+	all(pending, loseWeb1)(w.Cloud)
+	snapshot := w.feed.Reread(w.now)
+	expect(t, w.engine.Conclude(snapshot, w.now), "critical mapping-missing")
+	expect(t, w.engine.Conclude(snapshot, w.now.Add(LongestWait)), "critical mapping-missing", "warning octavia-stuck")
+	// Where the start was not seen, it may have lasted for hours.
+	expect(t, NewEngine().Conclude(snapshot, w.now), "critical mapping-missing", "warning octavia-stuck")
+}
+
 func TestADifferenceCountsOnlyOnceTheAPIWasReadAgain(t *testing.T) {
 	disableInOVN := all(disableShop, emptyVIPs)
 	w := startWatching(useAPI)

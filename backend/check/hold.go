@@ -23,9 +23,25 @@ type hold struct {
 	unconfirmed bool
 	// due is when it becomes a finding, unless it is unconfirmed.
 	due time.Time
+	// witnessed is whether it was seen to begin. midEdit is whether, besides, it rests on a record that Octavia is at work on.
+	witnessed, midEdit bool
 }
 
 func (h hold) over(now time.Time) bool { return !h.unconfirmed && !h.due.After(now) }
+
+// moment is the time of a report. In a cloud that has stopped there, nothing is gained by waiting.
+type moment struct {
+	now     time.Time
+	stopped bool
+}
+
+// ends reports whether a hold is over. An edit that is known to have only just begun is no fault in the past either.
+func (m moment) ends(h hold) bool {
+	if m.stopped && !h.midEdit {
+		return h.over(m.now.Add(LongestWait))
+	}
+	return h.over(m.now)
+}
 
 // circumstances is what the wait of one object's suspects depends on.
 type circumstances struct {
@@ -46,15 +62,16 @@ func (c circumstances) start(s *suspect, earlier *hold, watched bool) {
 		*h = *earlier
 		return
 	case earlier != nil:
-		h.since = earlier.since
+		h.since, h.witnessed = earlier.since, earlier.witnessed
 	case watched:
-		h.since = c.now
+		h.since, h.witnessed = c.now, true
 	default:
 		h.since = c.loaded(s.needs)
 	}
 	if !moving(c.sources, s.needs) {
 		return
 	}
+	h.midEdit = h.witnessed && c.owner.Pending && s.needs&octavia != 0
 	compared := s.needs.compares()
 	if compared && (earlier == nil || earlier.unconfirmed) {
 		h.unconfirmed = !c.owner.Confirmed && !c.read.After(h.since)

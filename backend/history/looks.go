@@ -92,6 +92,9 @@ func (p *Player) look() {
 	}
 	p.observe(snapshot, report, p.author)
 	p.unseen, p.author, p.due = false, "", snapshot.Due
+	if report != nil && report.Unsettled > 0 && !report.RecheckAt.IsZero() && (p.due.IsZero() || report.RecheckAt.Before(p.due)) {
+		p.due = report.RecheckAt
+	}
 	if events := p.tracker.Take(p.clock()); p.options.Told != nil {
 		p.options.Told(events)
 	}

@@ -83,7 +83,8 @@ func (b *Builder) noteMove(port string, from, to text.Name) {
 	switch router, gateway := b.lastGateway(port); {
 	case gateway == nil || from == to:
 	case to == "":
-		b.note(EventMove, router.Ref(), true, "gateway %s left %s, and no chassis hosts it", gateway.Label(), from)
+		// Most moves are a release and then a claim. If no claim follows, the router's health and a finding say so.
+		b.note(EventMove, router.Ref(), false, "gateway %s left %s", gateway.Label(), from)
 	case from == "":
 		b.note(EventMove, router.Ref(), false, "gateway %s is now on %s", gateway.Label(), to)
 	default:

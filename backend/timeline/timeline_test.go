@@ -10,6 +10,7 @@ import (
 	"ovnsight/backend/cloud"
 	"ovnsight/backend/plan"
 	"ovnsight/backend/timeline"
+	"ovnsight/ovn/row"
 	"ovnsight/test/cloudtest"
 )
 
@@ -65,6 +66,22 @@ func TestAnIntendedRemovalIsNoLoss(t *testing.T) {
 		if got := story(timeline.KindFinding, test.edits); !slices.EqualFunc(got, test.findings, strings.HasPrefix) {
 			t.Errorf("%s: got %q", name, got)
 		}
+	}
+}
+
+func TestAGatewayThatMovesIsNoLossUnlessNoChassisTakesIt(t *testing.T) {
+	host := cloudtest.Get(cloudtest.Healthy().South.Bindings, "edge-b").Chassis
+	bind := func(chassis row.UUID) func(*cloudtest.Cloud) {
+		return func(c *cloudtest.Cloud) { cloudtest.Get(c.South.Bindings, "edge-b").Chassis = chassis }
+	}
+	bad := func(line string) bool { return strings.Contains(line, " ! ") }
+	brief := map[int]func(*cloudtest.Cloud){5: bind(row.UUID{}), 6: bind(host)}
+	if moves := story(cloud.EventMove, brief); len(moves) != 2 || slices.ContainsFunc(moves, bad) || len(story(timeline.KindFinding, brief)) > 0 {
+		t.Errorf("a release and a claim are told as %q", moves)
+	}
+	findings := story(timeline.KindFinding, map[int]func(*cloudtest.Cloud){5: bind(row.UUID{})})
+	if len(findings) != 1 || !strings.HasPrefix(findings[0], "5s ! warning gateway-unhosted") {
+		t.Errorf("a release alone is told as %q", findings)
 	}
 }
 

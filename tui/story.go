@@ -31,17 +31,14 @@ type Past interface {
 	Wake()
 }
 
-const (
-	// liveEventsKept bounds the events that the console has seen itself, and liveMomentsKept those that it can open
-	// without a history. Each moment holds its own lists of the cloud's objects.
-	liveEventsKept, liveMomentsKept = 2000, 32
-)
+// liveEventsKept bounds the events that the console has seen itself.
+const liveEventsKept = 2000
 
 // witness follows the cloud while the console is open, for the loop of checks.
 type witness struct {
 	tracker *timeline.Tracker
-	// lately holds the moments that may yet turn out to have an event.
-	lately []*timeline.Moment
+	// lately holds the moments that may yet turn out to have an event, and eventful those that had one.
+	lately, eventful moments
 	// history, set by whoever has read it, waits for the next check.
 	history atomic.Pointer[timeline.Past]
 	starts  timeline.Starts
@@ -52,8 +49,8 @@ type verdict struct {
 	report *check.Report
 	starts timeline.Starts
 	events []timeline.Event
-	// moments holds the cloud just after each of the events.
-	moments []*timeline.Moment
+	// moments holds the cloud just after each of the latest events, these and earlier ones.
+	moments moments
 	// due is when to check again although nothing has changed.
 	due     time.Time
 	problem error
@@ -85,13 +82,16 @@ func (c *connection) judge(snapshot taken) verdict {
 	if snapshot.origin == "" {
 		w.tracker.Observe(snapshot.Snapshot, v.report, snapshot.at, "")
 		v.starts, v.events = w.tracker.Starts(), w.tracker.Take(snapshot.at)
-		w.lately = append(w.lately, &timeline.Moment{At: snapshot.at, Snapshot: snapshot.Snapshot, Report: v.report, Starts: v.starts})
+		present := &timeline.Moment{At: snapshot.at, Snapshot: snapshot.Snapshot, Report: v.report, Starts: v.starts}
+		w.lately = append(w.lately, present).affordable(present)
 		for _, event := range v.events {
-			if moment := firstFrom(w.lately, event.At); moment != nil && !slices.Contains(v.moments, moment) {
-				v.moments = append(v.moments, moment)
+			if moment := w.lately.firstFrom(event.At); moment != nil && !slices.Contains(w.eventful, moment) {
+				w.eventful = append(w.eventful, moment)
 			}
 		}
-		if w.lately = slices.Delete(w.lately, 0, max(0, len(w.lately)-liveMomentsKept)); w.tracker.Waiting() {
+		slices.SortFunc(w.eventful, func(a, b *timeline.Moment) int { return a.At.Compare(b.At) })
+		w.eventful = w.eventful.affordable(present)
+		if v.moments = slices.Clone(w.eventful); w.tracker.Waiting() {
 			dues = append(dues, snapshot.at.Add(time.Second))
 		} else {
 			w.lately = nil
@@ -110,17 +110,6 @@ func (c *connection) judge(snapshot taken) verdict {
 	return v
 }
 
-// firstFrom returns the moment that first showed what happened at a time, or nil if that is no longer kept.
-func firstFrom(moments []*timeline.Moment, at time.Time) *timeline.Moment {
-	const longestCheck = 2 * time.Second
-	for _, moment := range moments {
-		if !moment.At.Before(at) && moment.At.Sub(at) < longestCheck {
-			return moment
-		}
-	}
-	return nil
-}
-
 // story is the cloud's past, and what the console has seen since.
 type story struct {
 	past    *timeline.Past
@@ -128,7 +117,7 @@ type story struct {
 	problem error
 
 	events  []timeline.Event
-	moments []*timeline.Moment
+	moments moments
 	starts  timeline.Starts
 
 	// shown is the past moment on the screens, and wanted the one that is being opened. Both are zero for the present.
@@ -190,7 +179,7 @@ func (m *model) recalled(msg recalled) tea.Cmd {
 
 func (m *model) judged(v verdict) {
 	s := &m.story
-	if s.starts = v.starts; v.problem != nil && !s.silencesFailed {
+	if s.starts, s.moments = v.starts, v.moments; v.problem != nil && !s.silencesFailed {
 		m.notice = warning("No stored silence applies: %v", v.problem)
 	}
 	s.silencesFailed = v.problem != nil
@@ -202,8 +191,6 @@ func (m *model) judged(v verdict) {
 	}
 	timeline.Sort(s.events)
 	s.events = slices.Delete(s.events, 0, max(0, len(s.events)-liveEventsKept))
-	s.moments = append(s.moments, v.moments...)
-	s.moments = slices.Delete(s.moments, 0, max(0, len(s.moments)-liveMomentsKept))
 	m.tell()
 }
 

@@ -86,7 +86,7 @@ func (m *model) open(times []time.Time, then views.Intent) tea.Cmd {
 	m.story.wanted = wanted
 	var kept *timeline.Moment
 	if !c.loaded.IsZero() && wanted.After(c.loaded) {
-		kept = firstFrom(m.story.moments, wanted)
+		kept = m.story.moments.firstFrom(wanted)
 	}
 	return c.ask(func() tea.Msg {
 		answer := arrived{wanted: wanted, moment: kept, then: then}

@@ -1,0 +1,32 @@
+package tui
+
+import (
+	"slices"
+	"testing"
+
+	"ovnsight/backend/check"
+	"ovnsight/backend/cloud"
+	"ovnsight/backend/timeline"
+)
+
+func TestMomentsAreKeptOnlyWhileTheyCostLittle(t *testing.T) {
+	for name, test := range map[string]struct{ routers, findings, want int }{
+		"a quiet cloud":      {routers: 1, want: momentsKept},
+		"many changes":       {routers: 1000, want: 5},
+		"many findings":      {findings: 20000, want: 3},
+		"everything at once": {routers: 5000, want: 1},
+	} {
+		var seen moments
+		var present *timeline.Moment
+		for range 40 {
+			present = &timeline.Moment{Snapshot: &cloud.Snapshot{}, Report: &check.Report{Findings: make([]check.Finding, test.findings)}}
+			for range test.routers {
+				present.Snapshot.Routers = append(present.Snapshot.Routers, &cloud.Router{})
+			}
+			seen = append(seen, present).affordable(present)
+		}
+		if len(seen) != test.want || slices.Index(seen, present) != len(seen)-1 {
+			t.Errorf("%s: %d moments are kept, want the last %d", name, len(seen), test.want)
+		}
+	}
+}

@@ -12,7 +12,7 @@ const (
 	// momentsKept bounds the moments that the console can open without a history.
 	momentsKept = 32
 	// A moment keeps alive its findings, and the objects that have changed since. On a large and busy cloud, that bounds them first.
-	momentsBytes, objectBytes, findingBytes = 48 << 20, 10 << 10, 1 << 10
+	momentsBytes, objectBytes, findingBytes = 24 << 20, 10 << 10, 1 << 10
 )
 
 // moments is the cloud as the console has seen it, oldest first.

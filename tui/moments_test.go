@@ -12,8 +12,8 @@ import (
 func TestMomentsAreKeptOnlyWhileTheyCostLittle(t *testing.T) {
 	for name, test := range map[string]struct{ routers, findings, want int }{
 		"a quiet cloud":      {routers: 1, want: momentsKept},
-		"many changes":       {routers: 1000, want: 5},
-		"many findings":      {findings: 20000, want: 3},
+		"many changes":       {routers: 1000, want: 3},
+		"many findings":      {findings: 10000, want: 3},
 		"everything at once": {routers: 5000, want: 1},
 	} {
 		var seen moments

@@ -40,7 +40,7 @@ func (a *app) showBalancer(ctx context.Context, word string, format outputFormat
 		return err
 	}
 	defer b.Close()
-	snapshot, lb, err := b.LoadBalancer(ctx, word)
+	_, lb, err := b.LoadBalancer(ctx, word)
 	if err != nil {
 		return err
 	}
@@ -50,7 +50,7 @@ func (a *app) showBalancer(ctx context.Context, word string, format outputFormat
 		}
 	}
 	b.NameBlamedPorts(ctx, lb.ID)
-	snapshot = b.Snapshot()
+	snapshot := b.Snapshot()
 	if lb, err = snapshot.FindBalancer(string(lb.ID)); err != nil {
 		return err
 	}

@@ -183,6 +183,9 @@ func (j *Job) run() {
 			}
 		}
 		outcome, differences = j.verify()
+		for _, doubt := range p.Unprovable {
+			j.warn(doubt)
+		}
 		return nil
 	})
 	stopKeeping()

@@ -53,7 +53,7 @@ func (c Catalog) Make(snapshot *cloud.Snapshot, fresh time.Time, requests ...Req
 	}
 	sortPaths(m.Plan.Paths)
 	m.Plan.Title = text.List(m.Titles)
-	m.Plan.Notes = slices.Concat(m.Plan.Unmendable, m.Plan.Notes)
+	m.Plan.Notes = slices.Concat(m.Plan.Unmendable, m.Plan.Unprovable, m.Plan.Notes)
 	if m.Plan.NoUndo != "" {
 		m.Plan.Undo = nil
 	}

@@ -31,6 +31,8 @@ type Plan struct {
 	Notes []string
 	// Unmendable lists the faults that it was asked to repair and cannot. They are among the notes too.
 	Unmendable []string
+	// Unprovable lists what its verification cannot show. They are among the notes too, and are said again when it is done.
+	Unprovable []string
 	// Endangered lists the addresses whose mappings the provider may delete while other members need them.
 	Endangered []string
 	// ShortIDs lists the words that were taken for the start of an id. They are among the notes too.

@@ -2,6 +2,7 @@ package scenario_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"ovnsight/backend/demo"
@@ -22,7 +23,11 @@ func TestEvacuatingGW1MovesItsGatewaysAndUndoMovesThemBack(t *testing.T) {
 	c.Apply(words("gateway set-priorities --router edge ext-a=gw1:30,gw2:20 ext-b=" + onGW2)...)
 	c.Apply(words("gateway activate plain ext-a gw1")...)
 
-	c.Want(0, words("chassis evacuate gw1 --yes"), "gateway-moves", "gateway-no-standby", "gateways-share-chassis", "afresh")
+	evacuated := c.Want(0, words("chassis evacuate gw1 --yes"), "gateway-moves", "gateway-no-standby", "gateways-share-chassis", "afresh")
+	// Two gateways move, and only edge's has BFD.
+	if said := strings.Count(evacuated.All(), "BFD cannot be confirmed after the move of 1 gateway"); said != 2 {
+		t.Errorf("the doubt about BFD is said %d times, want it in the preview and in the result:\n%s", said, evacuated.All())
+	}
 	edge.wantPriorities(map[string]string{a: onGW2, b: onGW2})
 	plain.wantPriorities(map[string]string{only: onGW2})
 	edge.want(found)

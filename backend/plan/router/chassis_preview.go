@@ -31,6 +31,7 @@ func (m *maker) describePlacing(p *placing, changed []*chassisList) {
 			staying = append(staying, list)
 		}
 	}
+	m.doubtMovedSessions(moving)
 	ordered := slices.Concat(moving, staying)
 	for i, list := range ordered[:min(len(ordered), listsSpelledOut)] {
 		effect := "stays on " + list.active().String()
@@ -63,6 +64,26 @@ func (m *maker) describePlacing(p *placing, changed []*chassisList) {
 	}
 	m.Note("ovnsight carries priorities across its own gateway edits. At a gateway edit made elsewhere, " +
 		"Neutron places that router's gateways afresh.")
+}
+
+// doubtMovedSessions is needed because ovn-controller writes a session's status only when its own state changes. On a
+// new chassis that state starts as down, so a session that never hears its peer there keeps the old chassis's status.
+func (m *maker) doubtMovedSessions(moving []*chassisList) {
+	heard := func(session *cloud.Session) bool {
+		return session.Reported == cloud.SessionUp || session.Reported == cloud.SessionInit
+	}
+	count := 0
+	for _, list := range moving {
+		for _, gateway := range list.gateways {
+			if m.destination(list) != "" && slices.ContainsFunc(gateway.Sessions, heard) {
+				count++
+			}
+		}
+	}
+	if count > 0 {
+		m.Plan.Unprovable = append(m.Plan.Unprovable, "BFD cannot be confirmed after the move of "+text.Count(count, "gateway")+
+			": OVN still says up if the new chassis never hears the peer. Check the sessions on the upstream router.")
+	}
 }
 
 func (m *maker) warnOfPlacing(p *placing, changed, stuck []*chassisList) {

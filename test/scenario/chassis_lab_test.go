@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -129,12 +130,28 @@ func forecast(t *testing.T, c *scenario.Cloud, failure string) map[string]string
 	return outcomes
 }
 
+// renewSessions has the upstream routers shake hands with the chassis that now host these gateways. Until then, a session's
+// "up" may be left over from another chassis, and would stay if the link were cut.
+func renewSessions(c *scenario.Cloud, gateways []string) {
+	bird := func(gateway, command string) string {
+		return c.Lab("run", "birdc", "-s", "/run/"+upstreamOf(gateway)+".ctl", command)
+	}
+	for _, gateway := range gateways {
+		bird(gateway, "restart bfd1")
+	}
+	for _, gateway := range gateways {
+		up := regexp.MustCompile(regexp.QuoteMeta(gateway) + ` +uplink +Up`)
+		c.Await(upstreamOf(gateway)+" to hear "+gateway, func() bool { return up.MatchString(bird(gateway, "show bfd sessions")) })
+	}
+}
+
 func TestADrillForecastsWhatTrafficDoes(t *testing.T) {
 	c := labOnly(t, scenario.Everything)
 	c.Need(scenario.Multihoming)
 	edge, found := borrowRouter(t, c, "edge")
 	borrowRouter(t, c, "plain")
 	c.Apply(words("gateway activate edge ext-b gw2")...)
+	renewSessions(c, found.gateways)
 	edge.want(found)
 	ways := []string{"isp-a/" + scenario.Office, "isp-b/" + scenario.Office}
 	// holds takes something away, and compares the ways out that the office is left with to the forecast for edge.

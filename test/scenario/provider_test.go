@@ -96,14 +96,15 @@ func TestResyncCuresWhatPlainCallsGetWrong(t *testing.T) {
 	c.Await("the member to be taken out", func() bool { return !served() && settled() })
 	// A provider with the fault writes this by itself, once the probe has gone. Nothing would tell that one without it never will.
 	rewriteStatuses(c, "OFFLINE", "ERROR")
+	// Octavia keeps the forged status until the new probe answers, and the next scenario needs the cloud at rest.
+	reported := func() bool {
+		lb := c.Named(scenario.Octavia, "lbaas/loadbalancers", "shop")
+		return lb.Provisioning == "ACTIVE" && lb.Operating == "ONLINE"
+	}
 	c.Call(scenario.Octavia, "PUT", member, `{"member": {"admin_state_up": true}}`)
 	if c.Await("Octavia to finish", settled); served() {
 		c.WantAnswers("shop", 443, "web1:8443", "web2:8443")
-		// Octavia keeps the forged status until the new probe answers, and the next scenario needs the cloud at rest.
-		c.Await("the probe's report", func() bool {
-			lb := c.Named(scenario.Octavia, "lbaas/loadbalancers", "shop")
-			return lb.Provisioning == "ACTIVE" && lb.Operating == "ONLINE"
-		})
+		c.Await("the probe's report", reported)
 		c.NotApplicable("this provider serves a member that is enabled again")
 	}
 	c.Await("the finding", func() bool { return c.Run("check", "shop").Code == 2 })
@@ -112,6 +113,7 @@ func TestResyncCuresWhatPlainCallsGetWrong(t *testing.T) {
 	c.Apply("lb", "resync", "shop")
 	c.WantAnswers("shop", 443, "web1:8443", "web2:8443")
 	c.Want(0, words("check shop"))
+	c.Await("the probe's report", reported)
 }
 
 // playPool is a pool of the random edits, and the machines that it may use.

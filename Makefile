@@ -20,7 +20,7 @@ test: test-deps ## Run the tests: against the demo, and real OVSDB and SSH serve
 CONCURRENT = ./ovn ./backend/apply ./backend/guard ./backend/history ./backend/journal ./backend/openstack ./backend/source ./backend/tunnel
 
 race-test: test-deps ## Run the packages that have goroutines under the race detector (needs a C compiler)
-	go test -race $(CONCURRENT)
+	CGO_ENABLED=1 go test -race $(CONCURRENT)
 
 lint: $(GOLANGCI_LINT) ## Check the format, the types and the import order
 	@unformatted=$$(gofmt -l $$(go list -f '{{.Dir}}' -tags lab,packages ./... | sed 's,$$,/*.go,')); \

@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"path"
+	"strings"
 
 	"ovnsight/backend/text"
 )
@@ -44,6 +46,15 @@ func (c Collection) Delete(id ID) Call {
 		call.Path += "?cascade=true"
 	}
 	return call
+}
+
+// Deletes returns the Octavia object that the call removes, if any.
+func (c Call) Deletes() ID {
+	if c.Service != Octavia || c.Method != http.MethodDelete {
+		return ""
+	}
+	item, _, _ := strings.Cut(c.Path, "?")
+	return ID(path.Base(item))
 }
 
 func create[Fields any](c Collection, fields Fields) Call {

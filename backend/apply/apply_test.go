@@ -33,6 +33,16 @@ type meddled struct {
 	// readOnly makes the northbound database refuse writes.
 	readOnly atomic.Bool
 	compiled func() []map[string]string
+	// lag is how many reads after a deletion find Octavia as it was before, and lagging how many of those are left.
+	lag     int32
+	lagging atomic.Int32
+}
+
+func (m *meddled) Read(ctx context.Context, objects ...cloud.Ref) error {
+	if m.lagging.Add(-1) >= 0 {
+		return nil
+	}
+	return m.Cloud.Read(ctx, objects...)
 }
 
 func (m *meddled) Send(ctx context.Context, call api.Call) (api.Reply, error) {
@@ -43,6 +53,9 @@ func (m *meddled) Send(ctx context.Context, call api.Call) (api.Reply, error) {
 		}
 	}
 	reply, err := m.Cloud.Send(ctx, call)
+	if call.Deletes() != "" {
+		m.lagging.Store(m.lag)
+	}
 	if after := m.after[number]; after != nil {
 		after()
 	}
@@ -218,6 +231,19 @@ func TestAPoolEmptiedInTheLastInstantIsNotVerified(t *testing.T) {
 	o.cloud.before[1] = meanwhile(func() { terraform(t, c, named("web2")) })
 	o.wants(o.run(o.plan(removal("web1"))), plan.Differs, 1, "no member left")
 	c.Want(2, []string{"check", "shop"}, "TCP 80 has no member left")
+}
+
+// The provider can report a load balancer and its member ACTIVE while the member's deletion is still under way.
+func TestAMemberIsMadeAnewAlthoughOctaviaIsSlowToDropIt(t *testing.T) {
+	c, o := start(t)
+	c.Apply("member", "disable", "shop-http", "web2")
+	old := c.Named(scenario.Octavia, "lbaas/pools/"+c.Named(scenario.Octavia, "lbaas/pools", "shop-http").ID+"/members", "web2").ID
+	o.cloud.lag = 8
+	record := o.run(o.plan(plan.Ask(plan.MemberEnable).With(plan.FieldPool, "shop-http").With(plan.FieldMember, "web2")))
+	if record.Outcome != plan.Done || slices.ContainsFunc(c.Members("shop-http"), func(member scenario.Object) bool { return member.ID == old }) {
+		t.Errorf("web2 was not made anew: %+v", record)
+	}
+	c.WantMembers("shop-http", "web1:8080", "web2:8080")
 }
 
 func TestAnothersRouterEditIsNotAdopted(t *testing.T) {

@@ -36,6 +36,8 @@ type Job struct {
 	watched bool
 	// errored holds the objects that were in ERROR before it began.
 	errored map[api.ID]bool
+	// deleted holds the objects whose deletion Octavia has accepted.
+	deleted []api.ID
 	// unread is whether a call has been sent since its subject was last read.
 	unread bool
 	// salvaging is whether a step has failed, after which nothing ends a wait early.

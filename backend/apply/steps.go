@@ -221,6 +221,9 @@ func (j *Job) send(i int, step plan.Step) error {
 		record.Steps[i].RequestID = strings.TrimSpace(record.Steps[i].RequestID + " " + reply.RequestID)
 	})
 	if err == nil {
+		if id := call.Deletes(); id != "" {
+			j.deleted = append(j.deleted, id)
+		}
 		j.known.sent(call, reply)
 		j.save()
 	}

@@ -91,11 +91,26 @@ func askedTree(state plan.State, subject cloud.Ref) *api.BalancerTree {
 func (j *Job) busy(state plan.State, subjects []cloud.Ref) []string {
 	var busy []string
 	for _, subject := range subjects {
-		if tree := askedTree(state, subject); tree != nil && tree.Busy() {
+		switch tree := askedTree(state, subject); {
+		case tree == nil:
+		case tree.Busy():
 			busy = append(busy, fmt.Sprintf("%s is PENDING in Octavia", subject.Name))
+		case j.stillDeleting(tree):
+			busy = append(busy, fmt.Sprintf("Octavia still lists what was deleted from %s", subject.Name))
 		}
 	}
 	return busy
+}
+
+// stillDeleting is needed because the provider can report everything ACTIVE in the middle of a deletion.
+// A step that went by that would take the object for one that stays.
+func (j *Job) stillDeleting(tree *api.BalancerTree) bool {
+	for object := range tree.Objects() {
+		if object.Provisioning != api.Errored && slices.Contains(j.deleted, object.ID) {
+			return true
+		}
+	}
+	return false
 }
 
 func erroredIn(state plan.State, subjects []cloud.Ref) map[api.ID]bool {

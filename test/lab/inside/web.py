@@ -7,6 +7,7 @@ then drops or answers late cannot be told from what the cloud lost.
 import asyncio
 import contextlib
 import sys
+from pathlib import Path
 
 
 async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -23,4 +24,7 @@ async def serve(ports: list[int]) -> None:
     await asyncio.Event().wait()
 
 
+# Connections by two VIPs can arrive from one address and port, with unrelated timestamps. While the first is in
+# TIME_WAIT, Linux refuses the second's SYN as old.
+Path("/proc/sys/net/ipv4/tcp_max_tw_buckets").write_text("0")
 asyncio.run(serve([int(port) for port in sys.argv[2:]]))

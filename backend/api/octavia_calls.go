@@ -53,6 +53,11 @@ func (c Call) Deletes() ID {
 	if c.Service != Octavia || c.Method != http.MethodDelete {
 		return ""
 	}
+	return c.Item()
+}
+
+// Item returns the end of the call's path, which for a change or a deletion in Octavia is the object's id.
+func (c Call) Item() ID {
 	item, _, _ := strings.Cut(c.Path, "?")
 	return ID(path.Base(item))
 }

@@ -3,7 +3,6 @@ package apply
 import (
 	"cmp"
 	"errors"
-	"path"
 	"reflect"
 	"slices"
 	"time"
@@ -76,7 +75,7 @@ func (k *known) learn(state plan.State, subject cloud.Ref) {
 
 // sent notes a call that was accepted.
 func (k *known) sent(call api.Call, reply api.Reply) {
-	k.own[api.ID(path.Base(call.Path))] = true
+	k.own[call.Item()] = true
 	if reply.ID != "" {
 		k.own[reply.ID] = true
 	}

@@ -113,7 +113,7 @@ func (p *peerTable) add(said testimony, delta int) {
 // and has never been up, says nothing.
 func (b *Builder) testimonyOf(t *track) testimony {
 	state := b.reported(t)
-	heard := state == SessionUp || state == SessionInit
+	heard := state.Heard()
 	port, binding := b.north.routerPortByName[t.port], b.south.bindingByPort[t.port]
 	address, _ := parseAddress(t.peer)
 	if (!heard && (state != SessionDown || t.untried)) || !address.IsValid() ||

@@ -24,6 +24,9 @@ const (
 // Faulty reports whether the session is not up, although it should be.
 func (s SessionState) Faulty() bool { return s < SessionAdminDown }
 
+// Heard reports whether the peer's packets arrive.
+func (s SessionState) Heard() bool { return s == SessionUp || s == SessionInit }
+
 func (s SessionState) String() string {
 	return [...]string{"down", "stale", "init", "unknown", "admin_down", "up"}[s]
 }

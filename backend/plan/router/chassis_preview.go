@@ -69,13 +69,14 @@ func (m *maker) describePlacing(p *placing, changed []*chassisList) {
 // doubtMovedSessions is needed because ovn-controller writes a session's status only when its own state changes. On a
 // new chassis that state starts as down, so a session that never hears its peer there keeps the old chassis's status.
 func (m *maker) doubtMovedSessions(moving []*chassisList) {
-	heard := func(session *cloud.Session) bool {
-		return session.Reported == cloud.SessionUp || session.Reported == cloud.SessionInit
-	}
+	heard := func(session *cloud.Session) bool { return session.Reported.Heard() }
 	count := 0
 	for _, list := range moving {
+		if m.destination(list) == "" {
+			continue
+		}
 		for _, gateway := range list.gateways {
-			if m.destination(list) != "" && slices.ContainsFunc(gateway.Sessions, heard) {
+			if slices.ContainsFunc(gateway.Sessions, heard) {
 				count++
 			}
 		}

@@ -116,8 +116,7 @@ func (u *uplink) hadUp(snapshot *cloud.Snapshot, session *cloud.Session) bool {
 }
 
 func routeInstalled(route *cloud.Route) bool {
-	return route.Default() && route.Raw != nil &&
-		(route.Session == nil || route.Session.Reported == cloud.SessionUp || route.Session.Reported == cloud.SessionInit)
+	return route.Default() && route.Raw != nil && (route.Session == nil || route.Session.Reported.Heard())
 }
 
 func hasWayOut(router *cloud.Router) bool { return slices.ContainsFunc(router.Routes, routeInstalled) }

@@ -31,7 +31,7 @@ func (m *maker) describePlacing(p *placing, changed []*chassisList) {
 			staying = append(staying, list)
 		}
 	}
-	m.doubtMovedSessions(moving)
+	m.warnOfMovedSessions(moving)
 	ordered := slices.Concat(moving, staying)
 	for i, list := range ordered[:min(len(ordered), listsSpelledOut)] {
 		effect := "stays on " + list.active().String()
@@ -66,9 +66,9 @@ func (m *maker) describePlacing(p *placing, changed []*chassisList) {
 		"Neutron places that router's gateways afresh.")
 }
 
-// doubtMovedSessions is needed because ovn-controller writes a session's status only when its own state changes. On a
+// warnOfMovedSessions is needed because ovn-controller writes a session's status only when its own state changes. On a
 // new chassis that state starts as down, so a session that never hears its peer there keeps the old chassis's status.
-func (m *maker) doubtMovedSessions(moving []*chassisList) {
+func (m *maker) warnOfMovedSessions(moving []*chassisList) {
 	heard := func(session *cloud.Session) bool { return session.Reported.Heard() }
 	count := 0
 	for _, list := range moving {

@@ -96,8 +96,12 @@ func TestResyncCuresWhatPlainCallsGetWrong(t *testing.T) {
 	c.Await("the member to be taken out", func() bool { return !served() && settled() })
 	// A provider with the fault writes this by itself, once the probe has gone. Nothing would tell that one without it never will.
 	rewriteStatuses(c, "OFFLINE", "ERROR")
-	// Octavia keeps the forged status until the new probe answers, and the next scenario needs the cloud at rest.
+	// The next scenario needs the cloud at rest. Until the new probe answers, Octavia's status can still turn to ERROR,
+	// for the forged one or for the old probe's end.
 	reported := func() bool {
+		if slices.ContainsFunc(c.South("Service_Monitor"), func(probe scenario.Row) bool { return probe.Text("status") != "online" }) {
+			return false
+		}
 		lb := c.Named(scenario.Octavia, "lbaas/loadbalancers", "shop")
 		return lb.Provisioning == "ACTIVE" && lb.Operating == "ONLINE"
 	}

@@ -14,12 +14,12 @@ linters:
           files: ["!**/ovn/*.go", "!**/backend/demo/**", "!**/test/libovsdbtest/**"]
           deny: [{pkg: github.com/ovn-org/libovsdb, desc: only ovn and the demo speak OVSDB}]
         gophercloud:
-          files: ["!**/backend/openstack/**"]
-          deny: [{pkg: github.com/gophercloud, desc: only backend/openstack calls OpenStack}]
+          files: ["!**/backend/live/openstack/**"]
+          deny: [{pkg: github.com/gophercloud, desc: only backend/live/openstack calls OpenStack}]
         pure:
           list-mode: lax
-          files: ["**/backend/{api,check,cloud,drill,find,near,plan,reach,text,timeline,trace}/**", "**/ovn/row/**", "!$test"]
-          allow: [ovnsight/backend/api, ovnsight/backend/check, ovnsight/backend/cloud, ovnsight/backend/drill, ovnsight/backend/find, ovnsight/backend/near, ovnsight/backend/plan, ovnsight/backend/reach, ovnsight/backend/text, ovnsight/backend/timeline, ovnsight/backend/trace, ovnsight/ovn/row]
+          files: ["**/backend/model/**", "**/ovn/row/**", "!$test"]
+          allow: [ovnsight/backend/model, ovnsight/ovn/row]
           deny:
             - {pkg: ovnsight, desc: a pure package imports only pure packages}
             - {pkg: os, desc: a pure package does no I/O}
@@ -27,7 +27,7 @@ linters:
         views:
           list-mode: lax
           files: ["**/views/**", "**/themes/**", "!$test"]
-          allow: [ovnsight/views, ovnsight/themes, ovnsight/backend/api, ovnsight/backend/check, ovnsight/backend/cloud, ovnsight/backend/drill, ovnsight/backend/find, ovnsight/backend/near, ovnsight/backend/plan, ovnsight/backend/reach, ovnsight/backend/text, ovnsight/backend/timeline, ovnsight/backend/trace, ovnsight/ovn/row]
+          allow: [ovnsight/views, ovnsight/themes, ovnsight/backend/model, ovnsight/ovn/row]
           deny:
             - {pkg: ovnsight, desc: a view imports only themes and the pure packages}
             - {pkg: os, desc: a view does no I/O}
@@ -45,10 +45,10 @@ linters:
           files: ["**/cmd/**", "**/tui/**", "!$test"]
           deny:
             - {pkg: ovnsight/ovn$, desc: backend is the one door}
-            - {pkg: ovnsight/backend/source, desc: backend is the one door}
+            - {pkg: ovnsight/backend/live/source, desc: backend is the one door}
         apply:
-          files: ["**/backend/apply/**", "!$test"]
-          deny: [{pkg: ovnsight/backend/source, desc: an edit sees the cloud through apply.Cloud}]
+          files: ["**/backend/live/apply/**", "!$test"]
+          deny: [{pkg: ovnsight/backend/live/source, desc: an edit sees the cloud through apply.Cloud}]
         tui:
           files: ["**/tui/**", "!$test"]
           deny: [{pkg: ovnsight/cmd, desc: imports point one way}]

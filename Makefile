@@ -17,7 +17,7 @@ test-deps: ## Install the servers that the tests run against
 test: test-deps ## Run the tests: against the demo, and real OVSDB and SSH servers
 	go test -timeout 20m ./...
 
-CONCURRENT = ./ovn ./backend/apply ./backend/guard ./backend/history ./backend/journal ./backend/openstack ./backend/source ./backend/tunnel
+CONCURRENT = ./ovn ./backend/live/apply ./backend/live/guard ./backend/disk/history ./backend/disk/journal ./backend/live/openstack ./backend/live/source ./backend/live/tunnel
 
 race-test: test-deps ## Run the packages that have goroutines under the race detector (needs a C compiler)
 	CGO_ENABLED=1 go test -race $(CONCURRENT)
@@ -37,7 +37,7 @@ lint: $(GOLANGCI_LINT) ## Check the format, the types and the import order
 lab-test: build test-deps ## Start the lab, run the scenarios against it, and stop it (needs root)
 	@! $(LAB) run true 2>/dev/null || { echo "A lab is running, and the scenarios need a fresh one. Stop it: $(LAB) down" >&2; exit 1; }
 	trap '$(LAB) down' EXIT INT TERM; $(LAB) up && $(LAB) seed && \
-		(eval "$$($(LAB) env)" && ./ovnsight check && $(LAB_TEST) -run Lab ./backend/openstack) && \
+		(eval "$$($(LAB) env)" && ./ovnsight check && $(LAB_TEST) -run Lab ./backend/live/openstack) && \
 		$(LAB_TEST) -parallel 5 -skip '^TestLast' ./test/scenario && \
 		$(LAB_TEST) -run '^TestLast' ./test/scenario
 
@@ -52,4 +52,4 @@ screenshot: build ## Picture the console on the demo, for the README
 
 docs: ## Write the generated pages again
 	go test ./views -run Manual -update
-	go generate ./backend/check
+	go generate ./backend/model/check

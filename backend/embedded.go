@@ -5,9 +5,9 @@ import (
 	"sync"
 	"time"
 
-	"ovnsight/backend/config"
 	"ovnsight/backend/demo"
-	"ovnsight/backend/history"
+	"ovnsight/backend/disk/config"
+	"ovnsight/backend/disk/history"
 )
 
 // demoPace is slow enough to watch an edit's steps.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/history"
+	"ovnsight/backend/disk/history"
+	"ovnsight/backend/model/cloud"
 	"ovnsight/ovn"
 	"ovnsight/ovn/row"
 )

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"time"
 
-	"ovnsight/backend/check"
-	"ovnsight/backend/history"
-	"ovnsight/backend/timeline"
+	"ovnsight/backend/disk/history"
+	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/timeline"
 )
 
 // Follow tells the events since a time, as far as there is a past, and then each new one until ctx ends.

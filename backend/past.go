@@ -7,12 +7,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"ovnsight/backend/check"
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/config"
-	"ovnsight/backend/history"
-	"ovnsight/backend/source"
-	"ovnsight/backend/timeline"
+	"ovnsight/backend/disk/config"
+	"ovnsight/backend/disk/history"
+	"ovnsight/backend/live/source"
+	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/timeline"
 	"ovnsight/ovn"
 	"ovnsight/ovn/row"
 )

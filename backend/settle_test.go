@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"ovnsight/backend"
-	"ovnsight/backend/check"
-	"ovnsight/backend/config"
+	"ovnsight/backend/disk/config"
+	"ovnsight/backend/model/check"
 	"ovnsight/test/ovsdbtest"
 )
 

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"slices"
 
-	"ovnsight/backend/check"
-	"ovnsight/backend/silence"
-	"ovnsight/backend/text"
+	"ovnsight/backend/disk/silence"
+	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/text"
 )
 
 // Silences returns those that hold for this cloud, once it has loaded. With an error, it still returns the config file's.

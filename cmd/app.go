@@ -13,8 +13,8 @@ import (
 	"golang.org/x/term"
 
 	"ovnsight/backend"
-	"ovnsight/backend/config"
-	"ovnsight/backend/history"
+	"ovnsight/backend/disk/config"
+	"ovnsight/backend/disk/history"
 )
 
 // app is what every command shares: its streams, its environment and the global flags.

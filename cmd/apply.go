@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"ovnsight/backend"
-	"ovnsight/backend/plan"
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/text"
 	"ovnsight/views/report"
 )
 

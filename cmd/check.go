@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"ovnsight/backend"
-	"ovnsight/backend/check"
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/near"
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/near"
+	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 )
 

@@ -6,10 +6,10 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"ovnsight/backend/api"
-	"ovnsight/backend/check"
-	"ovnsight/backend/plan/catalog"
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/plan/catalog"
+	"ovnsight/backend/model/text"
 )
 
 type verdictJSON struct {

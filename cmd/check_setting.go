@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"ovnsight/backend"
-	"ovnsight/backend/check"
-	"ovnsight/backend/timeline"
+	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/timeline"
 )
 
 // setting is what a verdict is handed over with: when and where it holds, since when, and what has been accepted.

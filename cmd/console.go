@@ -9,7 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"ovnsight/backend"
-	"ovnsight/backend/config"
+	"ovnsight/backend/disk/config"
 	"ovnsight/tui"
 )
 

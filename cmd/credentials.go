@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/term"
 
-	"ovnsight/backend/config"
-	"ovnsight/backend/openstack"
-	"ovnsight/backend/text"
+	"ovnsight/backend/disk/config"
+	"ovnsight/backend/live/openstack"
+	"ovnsight/backend/model/text"
 )
 
 // askCredentials gets what only the user can give, while the terminal is still free.

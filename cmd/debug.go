@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ovnsight/backend/debuglog"
+	"ovnsight/backend/disk/debuglog"
 )
 
 // addDebugFlag gives every command --debug. The function that it returns ends the log.

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"ovnsight/backend"
-	"ovnsight/backend/check"
-	"ovnsight/backend/config"
-	"ovnsight/backend/text"
-	"ovnsight/backend/timeline"
+	"ovnsight/backend/disk/config"
+	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/text"
+	"ovnsight/backend/model/timeline"
 	"ovnsight/ovn/row"
 )
 

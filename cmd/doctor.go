@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ovnsight/backend/doctor"
-	"ovnsight/backend/text"
+	"ovnsight/backend/live/doctor"
+	"ovnsight/backend/model/text"
 )
 
 func newDoctorCommand(a *app) *cobra.Command {

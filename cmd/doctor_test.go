@@ -17,8 +17,8 @@ func TestDoctorsJSONAndExitCode(t *testing.T) {
 		{"--demo", "keystone:ok octavia:ok neutron:ok permissions:ok journal:skipped", 0},
 		{"--nb " + healthy + "nb.db.gz", "nb:ok sb:skipped", 0},
 		{"--nb " + healthy + "sb.db.gz", "nb:failed", 1},
-		{"--history ../backend/history/testdata/v1", "history:warning", 0},
-		{"--from ../backend/history/testdata/v1.snap", "history:ok", 0},
+		{"--history ../backend/disk/history/testdata/v1", "history:warning", 0},
+		{"--from ../backend/disk/history/testdata/v1.snap", "history:ok", 0},
 		{"--history " + healthy, "history:failed", 1},
 		{"--context absent", "settings:failed", 1},
 	} {

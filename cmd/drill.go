@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"ovnsight/backend"
-	"ovnsight/backend/api"
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/drill"
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/drill"
+	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 )
 

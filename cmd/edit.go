@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"ovnsight/backend"
-	"ovnsight/backend/plan"
-	"ovnsight/backend/plan/catalog"
+	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/plan/catalog"
 )
 
 var groupSummaries = map[string]string{

@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"ovnsight/backend/plan/balancer"
-	"ovnsight/backend/plan/catalog"
-	"ovnsight/backend/plan/router"
+	"ovnsight/backend/model/plan/balancer"
+	"ovnsight/backend/model/plan/catalog"
+	"ovnsight/backend/model/plan/router"
 )
 
 // A new subject of edits has to be given a scope and a summary, or its commands would load the wrong list.

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"ovnsight/backend"
-	"ovnsight/backend/check"
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/find"
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/find"
+	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 	"ovnsight/views/report"
 )

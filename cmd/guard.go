@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ovnsight/backend/guard"
-	"ovnsight/backend/history"
+	"ovnsight/backend/disk/history"
+	"ovnsight/backend/live/guard"
 )
 
 type guardFlags struct {

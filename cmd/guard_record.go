@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"ovnsight/backend"
-	"ovnsight/backend/config"
-	"ovnsight/backend/history"
-	"ovnsight/backend/timeline"
+	"ovnsight/backend/disk/config"
+	"ovnsight/backend/disk/history"
+	"ovnsight/backend/model/timeline"
 )
 
 type recordFlags struct{ folder, age, size string }

@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"ovnsight/backend"
-	"ovnsight/backend/api"
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/journal"
-	"ovnsight/backend/plan"
-	"ovnsight/backend/text"
+	"ovnsight/backend/disk/journal"
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 	"ovnsight/views/report"
 )

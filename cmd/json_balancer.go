@@ -3,9 +3,9 @@ package cmd
 import (
 	"net/netip"
 
-	"ovnsight/backend/api"
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/text"
 )
 
 // The types of this file and json_router.go are a promise to scripts: fields may be added, and never changed.

@@ -3,8 +3,8 @@ package cmd
 import (
 	"net/netip"
 
-	"ovnsight/backend/api"
-	"ovnsight/backend/cloud"
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
 )
 
 type floatingIPJSON struct {

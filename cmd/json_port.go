@@ -3,11 +3,11 @@ package cmd
 import (
 	"net/netip"
 
-	"ovnsight/backend/api"
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/find"
-	"ovnsight/backend/reach"
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/find"
+	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/text"
 	"ovnsight/views/report"
 )
 

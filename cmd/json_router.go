@@ -4,9 +4,9 @@ import (
 	"net/netip"
 	"time"
 
-	"ovnsight/backend/api"
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/text"
 )
 
 type routerJSON struct {

@@ -4,10 +4,10 @@ import (
 	"net/netip"
 	"strings"
 
-	"ovnsight/backend/api"
-	"ovnsight/backend/reach"
-	"ovnsight/backend/text"
-	"ovnsight/backend/trace"
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/text"
+	"ovnsight/backend/model/trace"
 	"ovnsight/views/report"
 )
 

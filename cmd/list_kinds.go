@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"ovnsight/backend"
-	"ovnsight/backend/api"
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 	"ovnsight/views/report"
 )

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"ovnsight/backend"
-	"ovnsight/backend/api"
-	"ovnsight/backend/check"
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 )
 

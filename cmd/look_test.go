@@ -13,7 +13,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"ovnsight/backend/demo"
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/text"
 	"ovnsight/cmd"
 	"ovnsight/test/cloudtest"
 	"ovnsight/test/ovsdbtest"

@@ -10,12 +10,12 @@ import (
 	"github.com/google/uuid"
 
 	"ovnsight/backend"
-	"ovnsight/backend/check"
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/find"
-	"ovnsight/backend/near"
-	"ovnsight/backend/plan"
-	"ovnsight/backend/trace"
+	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/find"
+	"ovnsight/backend/model/near"
+	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/trace"
 	"ovnsight/ovn/row"
 )
 

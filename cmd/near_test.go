@@ -17,8 +17,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"ovnsight/backend/cloud"
 	"ovnsight/backend/demo"
+	"ovnsight/backend/model/cloud"
 	"ovnsight/test/cloudtest"
 	"ovnsight/test/ovsdbtest"
 	"ovnsight/test/repo"

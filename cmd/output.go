@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/text"
 	"ovnsight/views/report"
 )
 

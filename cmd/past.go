@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ovnsight/backend"
-	"ovnsight/backend/timeline"
+	"ovnsight/backend/model/timeline"
 )
 
 // timeFlag is a flag that takes a time. It is zero if it was not given.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/text"
 )
 
 // The exit codes.

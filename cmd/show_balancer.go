@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"ovnsight/backend/cloud"
+	"ovnsight/backend/model/cloud"
 	"ovnsight/views/report"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"ovnsight/backend/api"
-	"ovnsight/backend/cloud"
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
 	"ovnsight/views/report"
 )
 

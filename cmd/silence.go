@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"ovnsight/backend"
-	"ovnsight/backend/check"
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/text"
-	"ovnsight/backend/timeline"
+	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/text"
+	"ovnsight/backend/model/timeline"
 	"ovnsight/ovn/row"
 )
 

@@ -6,10 +6,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"ovnsight/backend"
-	"ovnsight/backend/check"
-	"ovnsight/backend/history"
-	"ovnsight/backend/text"
-	"ovnsight/backend/timeline"
+	"ovnsight/backend/disk/history"
+	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/text"
+	"ovnsight/backend/model/timeline"
 	"ovnsight/ovn/row"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/text"
 )
 
 const (

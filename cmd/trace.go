@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"ovnsight/backend"
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/reach"
-	"ovnsight/backend/trace"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/trace"
 	"ovnsight/ovn/row"
 	"ovnsight/views/report"
 )

@@ -7,7 +7,7 @@ import (
 
 	"github.com/charmbracelet/colorprofile"
 
-	"ovnsight/backend/config"
+	"ovnsight/backend/disk/config"
 	"ovnsight/themes"
 	"ovnsight/views/widget"
 )

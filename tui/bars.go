@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strconv"
 
-	"ovnsight/backend/check"
-	"ovnsight/backend/plan"
+	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/plan"
 	"ovnsight/ovn/row"
 	"ovnsight/themes"
 	"ovnsight/views"

@@ -9,12 +9,12 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ovnsight/backend/api"
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/config"
-	"ovnsight/backend/plan"
-	"ovnsight/backend/plan/catalog"
-	"ovnsight/backend/text"
+	"ovnsight/backend/disk/config"
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/plan/catalog"
+	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 	"ovnsight/views"
 )

@@ -10,13 +10,13 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ovnsight/backend/apply"
-	"ovnsight/backend/check"
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/config"
-	"ovnsight/backend/history"
-	"ovnsight/backend/plan"
-	"ovnsight/backend/timeline"
+	"ovnsight/backend/disk/config"
+	"ovnsight/backend/disk/history"
+	"ovnsight/backend/live/apply"
+	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/timeline"
 	"ovnsight/ovn/row"
 	"ovnsight/views"
 )

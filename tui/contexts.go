@@ -6,8 +6,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ovnsight/backend/config"
-	"ovnsight/backend/text"
+	"ovnsight/backend/disk/config"
+	"ovnsight/backend/model/text"
 	"ovnsight/views"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ovnsight/backend/apply"
-	"ovnsight/backend/plan"
+	"ovnsight/backend/live/apply"
+	"ovnsight/backend/model/plan"
 	"ovnsight/views"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/text"
 	"ovnsight/views"
 	"ovnsight/views/widget"
 )

@@ -7,8 +7,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ovnsight/backend/check"
-	"ovnsight/backend/plan"
+	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/plan"
 	"ovnsight/themes"
 	"ovnsight/views"
 	"ovnsight/views/report"

@@ -8,9 +8,9 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/config"
-	"ovnsight/backend/plan"
+	"ovnsight/backend/disk/config"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/plan"
 	"ovnsight/views"
 	"ovnsight/views/widget"
 )

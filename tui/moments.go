@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/timeline"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/timeline"
 )
 
 const (

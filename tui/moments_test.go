@@ -4,9 +4,9 @@ import (
 	"slices"
 	"testing"
 
-	"ovnsight/backend/check"
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/timeline"
+	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/timeline"
 )
 
 func TestMomentsAreKeptOnlyWhileTheyCostLittle(t *testing.T) {

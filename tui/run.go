@@ -16,8 +16,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ovnsight/backend/config"
-	"ovnsight/backend/plan"
+	"ovnsight/backend/disk/config"
+	"ovnsight/backend/model/plan"
 	"ovnsight/views/report"
 )
 

@@ -8,9 +8,9 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"ovnsight/backend"
-	"ovnsight/backend/check"
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/timeline"
+	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/timeline"
 	"ovnsight/themes"
 	"ovnsight/views"
 	"ovnsight/views/widget"

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"ovnsight/backend/api"
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/plan"
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/plan"
 	"ovnsight/themes"
 	"ovnsight/views/report"
 	"ovnsight/views/widget"

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/plan"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/plan"
 	"ovnsight/themes"
 	"ovnsight/views/report"
 	"ovnsight/views/widget"

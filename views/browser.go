@@ -5,7 +5,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ovnsight/backend/cloud"
+	"ovnsight/backend/model/cloud"
 	"ovnsight/themes"
 	"ovnsight/views/widget"
 )

@@ -7,9 +7,9 @@ import (
 	"net/netip"
 	"strings"
 
-	"ovnsight/backend/check"
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/text"
 	"ovnsight/themes"
 	"ovnsight/views/report"
 	"ovnsight/views/widget"

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"time"
 
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/plan"
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 	"ovnsight/themes"
 	"ovnsight/views/widget"

@@ -3,7 +3,7 @@ package views
 import (
 	"weak"
 
-	"ovnsight/backend/cloud"
+	"ovnsight/backend/model/cloud"
 )
 
 // seen remembers a snapshot without keeping it: a hidden screen would hold on to a whole earlier cloud.

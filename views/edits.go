@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	"ovnsight/backend/api"
-	"ovnsight/backend/check"
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/plan"
-	"ovnsight/backend/plan/catalog"
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/plan/catalog"
 )
 
 func (a Action) named(label string) Action {

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"ovnsight/backend/timeline"
+	"ovnsight/backend/model/timeline"
 	"ovnsight/themes"
 	"ovnsight/views/widget"
 )

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"ovnsight/backend/plan"
+	"ovnsight/backend/model/plan"
 	"ovnsight/themes"
 	"ovnsight/views/widget"
 )

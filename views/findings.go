@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"ovnsight/backend/check"
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/text"
 	"ovnsight/themes"
 	"ovnsight/views/report"
 	"ovnsight/views/widget"

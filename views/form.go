@@ -7,8 +7,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/plan"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/plan"
 	"ovnsight/themes"
 	"ovnsight/views/widget"
 )

@@ -1,8 +1,8 @@
 package views
 
 import (
-	"ovnsight/backend/check"
-	"ovnsight/backend/cloud"
+	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/cloud"
 	"ovnsight/themes"
 	"ovnsight/views/widget"
 )

@@ -6,7 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ovnsight/backend/cloud"
+	"ovnsight/backend/model/cloud"
 	"ovnsight/themes"
 	"ovnsight/views/report"
 	"ovnsight/views/widget"

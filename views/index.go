@@ -8,10 +8,10 @@ import (
 
 	"github.com/sahilm/fuzzy"
 
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/find"
-	"ovnsight/backend/reach"
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/find"
+	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/text"
 	"ovnsight/views/report"
 	"ovnsight/views/widget"
 )

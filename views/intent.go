@@ -1,8 +1,8 @@
 package views
 
 import (
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/plan"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/plan"
 	"ovnsight/themes"
 	"ovnsight/views/widget"
 )

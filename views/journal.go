@@ -6,8 +6,8 @@ import (
 	"iter"
 	"strings"
 
-	"ovnsight/backend/plan"
-	"ovnsight/backend/plan/catalog"
+	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/plan/catalog"
 	"ovnsight/views/report"
 	"ovnsight/views/widget"
 )

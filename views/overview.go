@@ -6,9 +6,9 @@ import (
 	"slices"
 	"sort"
 
-	"ovnsight/backend/check"
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/text"
 	"ovnsight/themes"
 	"ovnsight/views/widget"
 )

@@ -3,8 +3,8 @@ package views
 import (
 	"time"
 
-	"ovnsight/backend/check"
-	"ovnsight/backend/timeline"
+	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/timeline"
 	"ovnsight/themes"
 	"ovnsight/views/widget"
 )

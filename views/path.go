@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"ovnsight/backend/cloud"
+	"ovnsight/backend/model/cloud"
 	"ovnsight/views/report"
 	"ovnsight/views/widget"
 )

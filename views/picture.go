@@ -1,7 +1,7 @@
 package views
 
 import (
-	"ovnsight/backend/cloud"
+	"ovnsight/backend/model/cloud"
 	"ovnsight/themes"
 	"ovnsight/views/report"
 	"ovnsight/views/widget"

@@ -7,7 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ovnsight/backend/plan"
+	"ovnsight/backend/model/plan"
 	"ovnsight/themes"
 	"ovnsight/views/report"
 	"ovnsight/views/widget"

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"ovnsight/backend/cloud"
+	"ovnsight/backend/model/cloud"
 	"ovnsight/ovn/row"
 	"ovnsight/themes"
 	"ovnsight/views/widget"

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/plan"
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/text"
 	"ovnsight/themes"
 	"ovnsight/views/report"
 	"ovnsight/views/widget"

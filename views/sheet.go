@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/find"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/find"
 	"ovnsight/themes"
 	"ovnsight/views/report"
 	"ovnsight/views/widget"

@@ -7,9 +7,9 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ovnsight/backend/check"
-	"ovnsight/backend/text"
-	"ovnsight/backend/timeline"
+	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/text"
+	"ovnsight/backend/model/timeline"
 	"ovnsight/themes"
 	"ovnsight/views/widget"
 )

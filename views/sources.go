@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"ovnsight/backend/cloud"
+	"ovnsight/backend/model/cloud"
 	"ovnsight/ovn/row"
 	"ovnsight/themes"
 	"ovnsight/views/widget"

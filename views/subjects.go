@@ -3,9 +3,9 @@ package views
 import (
 	"slices"
 
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/plan"
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/text"
 	"ovnsight/views/report"
 )
 

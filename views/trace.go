@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/text"
-	"ovnsight/backend/trace"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/text"
+	"ovnsight/backend/model/trace"
 	"ovnsight/ovn/row"
 	"ovnsight/views/report"
 	"ovnsight/views/widget"

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"strings"
 
-	"ovnsight/backend/api"
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/plan"
-	"ovnsight/backend/reach"
-	"ovnsight/backend/trace"
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/trace"
 	"ovnsight/views/report"
 )
 

@@ -5,11 +5,11 @@ package views
 import (
 	"time"
 
-	"ovnsight/backend/check"
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/plan"
-	"ovnsight/backend/text"
-	"ovnsight/backend/timeline"
+	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/text"
+	"ovnsight/backend/model/timeline"
 	"ovnsight/views/report"
 	"ovnsight/views/widget"
 )

@@ -3,10 +3,10 @@ package views
 import (
 	"fmt"
 
-	"ovnsight/backend/api"
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/drill"
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/drill"
+	"ovnsight/backend/model/text"
 	"ovnsight/views/report"
 )
 

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"ovnsight/backend/history"
-	"ovnsight/backend/timeline"
+	"ovnsight/backend/disk/history"
+	"ovnsight/backend/model/timeline"
 )
 
 // recording measures what it costs to keep the churn's history, and to open it. All guards watch the same churn.

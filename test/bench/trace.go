@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"ovnsight/backend"
-	"ovnsight/backend/config"
-	"ovnsight/backend/reach"
-	"ovnsight/backend/trace"
+	"ovnsight/backend/disk/config"
+	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/trace"
 	"ovnsight/ovn/row"
 	"ovnsight/views/report"
 )

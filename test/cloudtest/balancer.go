@@ -5,8 +5,8 @@ import (
 	"net/netip"
 	"strings"
 
-	"ovnsight/backend/api"
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 )
 

@@ -1,6 +1,6 @@
 package cloudtest
 
-import "ovnsight/backend/cloud"
+import "ovnsight/backend/model/cloud"
 
 // Builder returns the builder that is fed.
 func (f *Feed) Builder() *cloud.Builder { return f.builder }

@@ -14,9 +14,9 @@ import (
 	"slices"
 	"time"
 
-	"ovnsight/backend/api"
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 )
 

@@ -5,8 +5,8 @@ import (
 	"reflect"
 	"time"
 
-	"ovnsight/backend/api"
-	"ovnsight/backend/cloud"
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
 	"ovnsight/ovn/row"
 )
 

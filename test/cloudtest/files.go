@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"testing"
 
-	"ovnsight/backend/cloud"
+	"ovnsight/backend/model/cloud"
 	"ovnsight/ovn"
 	"ovnsight/ovn/row"
 	"ovnsight/test/repo"

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"ovnsight/backend/reach"
+	"ovnsight/backend/model/reach"
 	"ovnsight/ovn/row"
 )
 

@@ -4,8 +4,8 @@ import (
 	"net/netip"
 	"slices"
 
-	"ovnsight/backend/api"
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 )
 

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"ovnsight/backend"
-	"ovnsight/backend/config"
-	"ovnsight/backend/plan"
+	"ovnsight/backend/disk/config"
+	"ovnsight/backend/model/plan"
 	"ovnsight/test/ovsdbtest"
 	"ovnsight/test/terminal"
 )

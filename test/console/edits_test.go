@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"ovnsight/backend/demo"
-	"ovnsight/backend/plan"
-	"ovnsight/backend/plan/catalog"
+	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/plan/catalog"
 )
 
 func TestEveryEditIsReachedFromItsObject(t *testing.T) {

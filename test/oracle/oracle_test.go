@@ -12,8 +12,8 @@ import (
 	"slices"
 	"testing"
 
-	"ovnsight/backend/api"
-	"ovnsight/backend/reach"
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/reach"
 	"ovnsight/test/cloudtest"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"ovnsight/backend/reach"
+	"ovnsight/backend/model/reach"
 	"ovnsight/test/ovsdbtest"
 )
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"ovnsight/backend/demo"
-	"ovnsight/backend/plan"
+	"ovnsight/backend/model/plan"
 	"ovnsight/test/ovsdbtest"
 	"ovnsight/test/scenario"
 	"ovnsight/test/terminal"

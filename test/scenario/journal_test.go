@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"ovnsight/backend/demo"
-	"ovnsight/backend/plan"
+	"ovnsight/backend/model/plan"
 	"ovnsight/test/scenario"
 	"ovnsight/test/terminal"
 )

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"ovnsight/backend/demo"
-	"ovnsight/backend/plan"
-	"ovnsight/backend/plan/catalog"
+	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/plan/catalog"
 	"ovnsight/test/scenario"
 )
 

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"testing"
 
-	"ovnsight/backend/reach"
-	"ovnsight/backend/trace"
+	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/trace"
 	"ovnsight/test/scenario"
 )
 

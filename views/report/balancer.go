@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"ovnsight/backend/api"
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/text"
 )
 
 // Unconfirmed marks what an API says, where OVN is not there to bear it out.

@@ -1,8 +1,8 @@
 package report
 
 import (
-	"ovnsight/backend/drill"
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/drill"
+	"ovnsight/backend/model/text"
 )
 
 // Forecast words what a failure does in a line for each outcome, the worst first.

@@ -3,7 +3,7 @@ package report
 import (
 	"strings"
 
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/text"
 )
 
 // Beside is a finding's summary for a place that shows its object's name already.

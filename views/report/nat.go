@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"ovnsight/backend/cloud"
+	"ovnsight/backend/model/cloud"
 )
 
 // Translation is a floating IP, a port forwarding or an SNAT rule.

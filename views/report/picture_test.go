@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"ovnsight/backend/cloud"
+	"ovnsight/backend/model/cloud"
 )
 
 func TestPictureJoinsFeedersHopsAndBranches(t *testing.T) {

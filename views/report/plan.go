@@ -1,8 +1,8 @@
 package report
 
 import (
-	"ovnsight/backend/plan"
-	"ovnsight/backend/plan/catalog"
+	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/plan/catalog"
 )
 
 // Plan words a plan for its preview. Risks come first, so that they never scroll out of a small window.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/find"
-	"ovnsight/backend/reach"
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/find"
+	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/text"
 )
 
 // Fact is one line about an object. Several in a row may share a topic.

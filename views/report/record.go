@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"ovnsight/backend/plan"
+	"ovnsight/backend/model/plan"
 )
 
 // Record words the account of a plan: what was and was not done, and how to take it back.

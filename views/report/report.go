@@ -5,7 +5,7 @@ package report
 import (
 	"fmt"
 
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/text"
 )
 
 // Tone is what a line means, for whoever wants to colour it. The text says the same without.

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"ovnsight/backend/api"
-	"ovnsight/backend/plan"
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/plan"
 	"ovnsight/views/report"
 )
 

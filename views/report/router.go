@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/text"
 )
 
 // OnlyNeutron reports whether Neutron's word is all that there is to judge a router by.

@@ -1,8 +1,8 @@
 package report
 
 import (
-	"ovnsight/backend/plan"
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/text"
 )
 
 // Summary words the end of a command's edit, whose steps have been shown as they ran.

@@ -5,11 +5,11 @@ import (
 	"net/netip"
 	"strings"
 
-	"ovnsight/backend/check"
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/reach"
-	"ovnsight/backend/text"
-	"ovnsight/backend/trace"
+	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/text"
+	"ovnsight/backend/model/trace"
 )
 
 var verdictHealth = map[reach.Verdict]cloud.Health{

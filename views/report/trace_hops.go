@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"net/netip"
 
-	"ovnsight/backend/cloud"
-	"ovnsight/backend/reach"
-	"ovnsight/backend/trace"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/trace"
 )
 
 // TraceHop words one hop of a trace.

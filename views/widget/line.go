@@ -10,7 +10,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/text"
 	"ovnsight/themes"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
 
-	"ovnsight/backend/text"
+	"ovnsight/backend/model/text"
 	"ovnsight/themes"
 )
 

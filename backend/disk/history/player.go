@@ -1,0 +1,242 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/timeline"
+	"ovnsight/ovn"
+	"ovnsight/ovn/row"
+)
+
+// Options say what to play.
+type Options struct {
+	Parts row.Part
+	// From is the first time that matters. The zero value means the archive's start.
+	From time.Time
+	// Told, if set, is given the events, for which the cloud is looked at after every change from then on. Otherwise
+	// a busy cloud is looked at rarely, and of an old finding it is then known only by when it had begun.
+	Told func([]timeline.Event)
+	// Tap, if set, is told what the builder is told of the rows.
+	Tap Tap
+}
+
+// The End of an archive is later than any time in it.
+var End = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// Player plays an archive forwards. It is for one goroutine.
+type Player struct {
+	stage
+	options  Options
+	ctx      context.Context
+	logs     [sources]*ovn.Log
+	segments []segment // the one being read, and those to come
+	reader   *reader
+	// span of database files has no end until the player has come to it.
+	span Span
+
+	engine  *check.Engine
+	tracker *timeline.Tracker
+	// now is the time of the last entry, and burst that of the first that has not been looked at.
+	now, burst time.Time
+	// due is when time alone will change the last snapshot.
+	due    time.Time
+	unseen bool
+	author string
+	effort effort
+}
+
+// Play returns a player at the start of the segment that holds options.From. It must be closed.
+func (a *Archive) Play(ctx context.Context, options Options) (*Player, error) {
+	segments, err := a.segments()
+	if err != nil {
+		return nil, err
+	}
+	p := &Player{
+		stage: stage{archive: a, builder: cloud.NewBuilder(), tap: options.Tap}, options: options, ctx: ctx,
+		segments: from(segments, options.From), span: Span{segments[0].start, segments[len(segments)-1].Until},
+		engine: check.NewEngine(), tracker: timeline.NewTracker(),
+	}
+	p.tracker.OnlyStarts = options.Told == nil
+	for log, database := range [sources]ovn.Database{north: ovn.North, south: ovn.South} {
+		if options.Parts&databaseParts[log] != 0 && (a.Kind != Files || a.databases[log] != "") {
+			p.logs[log] = ovn.NewLog(database, options.Parts)
+		}
+	}
+	p.reader = a.read(ctx, p.segments[0], p.logs)
+	for p.reader.opening() {
+		p.step(p.reader.peek())
+	}
+	if a.Kind == Files {
+		p.span.From = p.now
+	}
+	return p, nil
+}
+
+// Close stops reading ahead.
+func (p *Player) Close() { p.reader.close() }
+
+// Builder returns the builder that the player feeds.
+func (p *Player) Builder() *cloud.Builder { return p.builder }
+
+// Engine returns what has judged the builder's snapshots so far.
+func (p *Player) Engine() *check.Engine { return p.engine }
+
+// Starts tells when the findings began of a report on the cloud that the player has come to.
+func (p *Player) Starts(snapshot *cloud.Snapshot, report *check.Report) timeline.Starts {
+	p.observe(snapshot, report, "")
+	return p.tracker.Starts()
+}
+
+// Now is the time that the player has come to. It is zero for files without dates.
+func (p *Player) Now() time.Time { return p.now }
+
+// HasPast reports whether the archive starts before the time that the player has come to.
+func (p *Player) HasPast() bool { return p.span.From.Before(p.now) }
+
+func (p *Player) step(e *entry) {
+	p.reader.take(e)
+	if !p.unseen {
+		p.burst, p.unseen = e.at, true
+	}
+	if p.now = later(p.now, e.at); p.span.From.IsZero() && !e.first {
+		p.span.From = p.now
+	}
+	if e.transaction != nil && !e.first {
+		p.author = cmp.Or(timeline.Author(e.transaction.Comment), p.author)
+	}
+	p.effort.unseen++
+	p.play(e, p.clock())
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+// clock is the time that the model is told. Rows without a date are taken to be of now.
+func (p *Player) clock() time.Time {
+	if p.now.IsZero() {
+		return time.Now()
+	}
+	return p.now
+}
+
+// advance plays all that happened until a time, and reports whether the archive has more.
+func (p *Player) advance(until time.Time) (more bool) {
+	for p.ctx.Err() == nil {
+		e := p.reader.peek()
+		switch {
+		case e == nil && len(p.segments) == 1:
+			p.finish()
+			return false
+		case e == nil && !p.crossTo(until):
+			return true
+		case e == nil:
+		case e.at.After(until):
+			return true
+		default:
+			if p.unseen && p.worthALook(e, until) {
+				p.look()
+			}
+			p.idle(e.at)
+			p.step(e)
+		}
+	}
+	return true
+}
+
+// idle looks at the changes that time alone makes before the next entry, such as the end of a flapping.
+func (p *Player) idle(until time.Time) {
+	for !p.unseen && p.due.After(p.now) && p.due.Before(until) {
+		p.now, p.unseen = p.due, true
+		p.look()
+	}
+}
+
+// finish settles the end of an archive that does not state it.
+func (p *Player) finish() {
+	switch {
+	case !p.span.Until.IsZero():
+	case p.archive.Kind != Files || p.now.IsZero():
+		p.span.Until = p.now
+	case p.archive.served():
+		p.span.Until = later(p.now, time.Now())
+	case p.now.After(time.Now()): // the server's clock is ahead of this one
+		p.span.Until = p.now.Add(copyGrace)
+	default:
+		p.span.Until = p.now.Add(min(copyGrace, time.Since(p.now)))
+	}
+}
+
+// crossTo goes on to the next segment, through any gap before it, and reports false if a time comes first.
+func (p *Player) crossTo(until time.Time) bool {
+	end, next := cmp.Or(p.segments[0].Until, p.now), p.segments[1]
+	if next.start.After(end) && until.After(end) && !p.now.After(end) {
+		p.look()
+		p.now, p.unseen = end.Add(time.Microsecond), true
+		p.loseSources(fmt.Sprintf("nothing was recorded between %s and %s", timeline.Stamp(end), timeline.Stamp(next.start)), p.now)
+	}
+	if next.start.After(until) {
+		return false
+	}
+	p.look()
+	p.reader.close()
+	p.segments = p.segments[1:]
+	p.reader = p.archive.read(p.ctx, next, p.logs)
+	for p.reader.opening() {
+		p.step(p.reader.peek())
+	}
+	return true
+}
+
+// Seek plays on to a time, or with End, to the last change. It refuses a time that the archive does not cover.
+func (p *Player) Seek(at time.Time) error {
+	more := p.advance(at)
+	switch {
+	case p.ctx.Err() != nil:
+		return p.ctx.Err()
+	case at.Equal(End) && p.archive.Kind == Files:
+		return nil
+	case at.Equal(End):
+		at = later(p.now, p.span.Until)
+	case p.failure() != nil:
+		return p.failure()
+	case !more && at.After(p.span.Until), at.Before(p.span.From), p.span.From.IsZero():
+		if p.span.Until.IsZero() {
+			p.advance(End)
+		}
+		return &OutsideError{At: at, Kind: p.archive.Kind, Span: p.span}
+	}
+	if p.effort.last != nil || at.After(p.now) {
+		p.look()
+		p.idle(at)
+	}
+	p.now, p.unseen = later(p.now, at), true
+	p.date(p.now)
+	return nil
+}
+
+// failure is why a database's own file cannot be read.
+func (p *Player) failure() error {
+	for _, link := range p.links {
+		if link.State == row.Failed && p.archive.Kind == Files {
+			return errors.New(link.Problem)
+		}
+	}
+	return nil
+}
+
+// Moment returns the cloud as it was at the time that the player has come to.
+func (p *Player) Moment() *timeline.Moment {
+	p.look()
+	snapshot := p.builder.Snapshot(p.clock())
+	return &timeline.Moment{At: p.clock(), Snapshot: snapshot, Report: p.engine.Conclude(snapshot, p.clock()), Starts: p.tracker.Starts()}
+}

@@ -1,0 +1,211 @@
+package history
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/timeline"
+	"ovnsight/ovn/row"
+	"ovnsight/test/cloudtest"
+)
+
+var roomy = Limits{Age: 1000 * time.Hour, Size: 1 << 30}
+
+type withoutAPI struct{}
+
+func (withoutAPI) Name() string           { return "test" }
+func (withoutAPI) Records() cloud.Records { return cloud.NewBuilder().Records() }
+
+// studio records a healthy cloud, whose times are minutes after cloudtest.Start.
+type studio struct {
+	*Recorder
+	tape  *Tape
+	cloud *cloudtest.Cloud
+}
+
+func minute(n int) time.Time { return cloudtest.Start.Add(time.Duration(n) * time.Minute) }
+
+var live = row.Link{State: row.Live, Loaded: Parts}
+
+func newStudio(t *testing.T, folder string, limits Limits, at int, edit func(*cloudtest.Cloud)) *studio {
+	s := &studio{succeed(NewRecorder(folder, limits)), NewTape(Parts), cloudtest.Healthy()}
+	t.Cleanup(s.Close)
+	edit(s.cloud)
+	s.tape.North(row.Update{Link: live, Changes: s.cloud.North}, minute(at))
+	s.tape.South(row.Update{Link: live, Changes: s.cloud.South}, minute(at))
+	ensure(s.flush(at))
+	return s
+}
+
+func asItIs(*cloudtest.Cloud) {}
+
+func (s *studio) flush(at int) error { return s.Flush(s.tape, withoutAPI{}, true, minute(at)) }
+
+func (s *studio) setMappings(at int, mappings map[string]string) {
+	shop := *s.cloud.Shop()
+	shop.Mappings = mappings
+	s.tape.North(row.Update{Link: live, Changes: row.Changes{LoadBalancers: row.Table[row.LoadBalancer]{shop.UUID: &shop}}}, minute(at))
+}
+
+// verdict is "ok", "lost" while shop has lost a mapping, "unknown", or "outside".
+func verdict(t *testing.T, folder string, at time.Time) string {
+	t.Helper()
+	player := succeed(succeed(OpenRecording(folder)).Play(t.Context(), Options{Parts: Parts, From: at}))
+	defer player.Close()
+	if _, outside := errors.AsType[*OutsideError](player.Seek(at)); outside {
+		return "outside"
+	}
+	switch moment := player.Moment(); {
+	case !moment.Snapshot.Sources.NB.Current(row.PartsNorth):
+		return "unknown"
+	case strings.Contains(describe(moment.Snapshot, moment.Report), "mapping-missing"):
+		return "lost"
+	}
+	return "ok"
+}
+
+func wantVerdicts(t *testing.T, folder string, want map[int]string) {
+	t.Helper()
+	for at, want := range want {
+		if got := verdict(t, folder, minute(at)); got != want {
+			t.Errorf("minute %d is %s, want %s", at, got, want)
+		}
+	}
+}
+
+func TestAGapIsUnknownAndAChangeInItIsDatedBetween(t *testing.T) {
+	folder := t.TempDir()
+	first := newStudio(t, folder, roomy, 0, asItIs)
+	ensure(first.flush(10))
+	first.Close()
+	ensure(newStudio(t, folder, roomy, 20, func(c *cloudtest.Cloud) { c.Shop().Mappings = nil }).flush(30))
+	wantVerdicts(t, folder, map[int]string{-1: "outside", 0: "ok", 10: "ok", 11: "unknown", 19: "unknown", 20: "lost", 30: "lost", 31: "outside"})
+
+	events := succeed(succeed(OpenRecording(folder)).Past(t.Context(), time.Time{}, End)).Events
+	lost := events[slices.IndexFunc(events, func(e timeline.Event) bool { return e.Kind == cloud.EventMapping })]
+	if events[0].Kind != timeline.KindCoverage || !lost.At.Equal(minute(20)) || lost.After.Sub(minute(10)).Abs() > time.Millisecond {
+		t.Errorf("got %+v", events)
+	}
+}
+
+func TestWhatPrecedesDamageStillOpens(t *testing.T) {
+	chop := func(name string, bytes int64) func(string) {
+		return func(segment string) {
+			file := filepath.Join(segment, name)
+			ensure(os.Truncate(file, succeed(os.Stat(file)).Size()-bytes))
+		}
+	}
+	for name, test := range map[string]struct {
+		damage func(segment string)
+		want   map[int]string
+	}{
+		"a torn last record": {chop("nb.db", 9), map[int]string{1: "ok", 2: "lost", 3: "unknown", 6: "unknown"}},
+		"a torn start":       {chop("sources.jsonl", 9), map[int]string{1: "unknown", 6: "unknown"}},
+		"a lost mark":        {chop(markFile, 100), map[int]string{1: "ok", 3: "lost", 4: "ok", 7: "outside"}},
+		"a kill in mid-write": {func(segment string) {
+			file := filepath.Join(segment, "nb.db")
+			ensure(os.WriteFile(file, append(succeed(os.ReadFile(file)), "OVSDB JSON 300 0\n{"...), 0o600))
+		}, map[int]string{3: "lost", 6: "ok", 7: "outside"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			folder := t.TempDir()
+			s := newStudio(t, folder, roomy, 0, asItIs)
+			s.setMappings(2, nil)
+			s.setMappings(4, s.cloud.Shop().Mappings)
+			ensure(s.flush(6))
+			test.damage(filepath.Join(folder, s.current.name))
+			wantVerdicts(t, folder, test.want)
+		})
+	}
+}
+
+func TestAFullDiskLeavesAGap(t *testing.T) {
+	folder := t.TempDir()
+	s := newStudio(t, folder, roomy, 0, asItIs)
+	ensure(s.flush(1))
+	ensure(s.current.logs[north].Close())
+	s.current.logs[north] = succeed(os.OpenFile("/dev/full", os.O_WRONLY, 0))
+	s.setMappings(2, nil)
+	if err := s.flush(3); err == nil || !strings.Contains(err.Error(), "no space left") {
+		t.Fatalf("got %v", err)
+	}
+	ensure(s.flush(5))
+	wantVerdicts(t, folder, map[int]string{1: "ok", 2: "unknown", 4: "unknown", 5: "lost"})
+}
+
+func TestOldSegmentsAreDropped(t *testing.T) {
+	byAge := t.TempDir()
+	s := newStudio(t, byAge, Limits{Age: 80 * time.Minute, Size: roomy.Size}, 0, asItIs)
+	for at := range 200 {
+		ensure(s.flush(at))
+	}
+	wantVerdicts(t, byAge, map[int]string{95: "outside", 119: "ok", 199: "ok"})
+
+	const limit = 128 << 10
+	bySize := t.TempDir()
+	s = newStudio(t, bySize, Limits{Age: roomy.Age, Size: limit}, 0, asItIs)
+	for at := range 300 {
+		s.setMappings(at, map[string]string{"10.9.9.9": strings.Repeat("x", 900+at)})
+		ensure(s.flush(at))
+	}
+	var size int64
+	for _, segment := range succeed(listSegments(os.DirFS(bySize))) {
+		size += segment.size()
+	}
+	if wantVerdicts(t, bySize, map[int]string{1: "outside", 290: "lost"}); size > limit || size < limit/3 {
+		t.Errorf("the recording takes %d bytes", size)
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	held, newer := t.TempDir(), t.TempDir()
+	newStudio(t, held, roomy, 0, asItIs)
+	ensure(os.WriteFile(filepath.Join(newer, manifestFile), []byte(`{"version":2}`), 0o600))
+	file := filepath.Join(newer, manifestFile)
+	failure := func(_ any, err error) error { return err }
+	for want, err := range map[string]error{
+		"already recording":                    failure(NewRecorder(held, roomy)),
+		"version 2 recording":                  failure(NewRecorder(newer, roomy)),
+		"upgrade ovnsight":                     failure(OpenRecording(newer)),
+		"is not a recording":                   failure(OpenRecording(t.TempDir())),
+		"open a snapshot with --from":          failure(OpenRecording(file)),
+		"open a recording with --history":      failure(OpenSnapshot(held)),
+		"is not an ovnsight snapshot":          failure(OpenSnapshot(file)),
+		"is there already, and is not a snaps": CheckSnapshotPath(file),
+	} {
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestAStuckDiskCostsOnlyTheTimes(t *testing.T) {
+	folder := t.TempDir()
+	s := newStudio(t, folder, roomy, 0, asItIs)
+	s.setMappings(1, nil)
+	for range longestQueue {
+		s.tape.South(row.Update{Link: live}, minute(2))
+	}
+	if len(s.tape.queue) > 3 {
+		t.Errorf("%d updates wait", len(s.tape.queue))
+	}
+	ensure(s.flush(3))
+	wantVerdicts(t, folder, map[int]string{0: "ok", 2: "unknown", 3: "lost"})
+}
+
+func TestADirectoryIsKeptAsItsChanges(t *testing.T) {
+	old := api.Directory{Networks: []api.Network{{ID: "a"}, {ID: "b"}, {ID: "c"}}, Projects: []api.Project{{ID: "p"}}}
+	next := api.Directory{Networks: []api.Network{{ID: "a"}, {ID: "c", Name: "renamed"}, {ID: "d"}}, Projects: old.Projects}
+	changed, dropped := directoryChanges(old, next)
+	if got := patchDirectory(old, changed, dropped); len(changed.Networks) != 2 || changed.Projects != nil || !reflect.DeepEqual(got, next) {
+		t.Errorf("%+v less %v gave %+v", changed, dropped, got)
+	}
+}

@@ -1,0 +1,148 @@
+package history
+
+import (
+	"time"
+
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/text"
+	"ovnsight/ovn/row"
+)
+
+// Tap is told of every update of the rows. A *cloud.Builder is one, and so is a *Tape.
+type Tap interface {
+	North(row.Update, time.Time)
+	South(row.Update, time.Time)
+}
+
+// stage acts out entries on a builder, as the sources once did.
+type stage struct {
+	archive *Archive
+	builder *cloud.Builder
+	tap     Tap
+	// links is what the builder was last told of each database, and read what its log has given.
+	links, read [sources]row.Link
+	directory   api.Directory
+	// broken marks the sides that are not to be trusted for the rest of the segment.
+	broken [sides]bool
+}
+
+func (s *stage) tell(database side, changes row.Changes, at time.Time) {
+	update := row.Update{Link: s.links[database], Changes: changes}
+	for _, tap := range []Tap{s.builder, s.tap} {
+		switch {
+		case tap == nil:
+		case database == north:
+			tap.North(update, at)
+		default:
+			tap.South(update, at)
+		}
+	}
+}
+
+func (s *stage) play(e *entry, at time.Time) {
+	if e.first {
+		s.broken[e.side] = false
+	}
+	switch {
+	case e.trouble != nil:
+		s.suffer(e, at)
+	case e.note != nil:
+		s.playNote(e.note, e.first, at)
+	default:
+		link := &s.links[e.side]
+		if s.read[e.side] = e.transaction.Link; s.archive.Kind == Files && e.first {
+			*link = e.transaction.Link
+			link.Since = at
+		}
+		link.AsOf = e.at
+		s.tell(e.side, e.transaction.Changes, at)
+	}
+}
+
+// suffer leaves unknown what a damaged log no longer tells.
+func (s *stage) suffer(e *entry, at time.Time) {
+	problem := text.Clean(e.trouble.Error())
+	s.broken[e.side] = true
+	switch {
+	case e.warning:
+		s.links[e.side].Problem = problem
+		s.tell(e.side, row.Changes{}, at)
+	case e.side == sources:
+		s.loseSources(problem, at)
+	case s.archive.Kind == Files:
+		s.links[e.side] = row.Link{State: row.Failed, Since: at, Remote: s.archive.databases[e.side], Problem: problem}
+		s.tell(e.side, row.Changes{}, at)
+	default:
+		s.doubt(e.side, problem, at)
+	}
+}
+
+func (s *stage) doubt(database side, problem string, at time.Time) {
+	link := &s.links[database]
+	if link.State, link.Since, link.Problem = row.Stale, at, problem; link.Loaded == 0 {
+		link.State = row.Failed
+	}
+	s.tell(database, row.Changes{}, at)
+}
+
+// loseSources makes every source stale.
+func (s *stage) loseSources(problem string, at time.Time) {
+	for database := range sources {
+		if s.links[database].State != row.Absent || database == north && s.links[south].State == row.Absent {
+			s.doubt(database, problem, at)
+		}
+	}
+	if link := s.builder.Sources().API; link.State != row.Absent {
+		link.State, link.Since, link.Problem = row.Stale, at, problem
+		s.builder.SetAPI(link)
+	}
+}
+
+func (s *stage) playNote(n *note, first bool, at time.Time) {
+	for database, recorded := range [sources]*link{north: n.NB, south: n.SB} {
+		if recorded == nil || s.broken[database] || s.read[database].State == row.Absent {
+			continue
+		}
+		next := recorded.Link
+		if next.AsOf = at; recorded.Whole {
+			next.Loaded = s.read[database].Loaded
+		}
+		switch {
+		case next.State == row.Live && recorded.Whole:
+			next.State = row.File
+		case next.State == row.Live || next.State == row.Connecting:
+			next.State, next.Problem = row.Failed, "the recorder was still loading the databases then"
+		}
+		if next.State == s.links[database].State {
+			next.Since = s.links[database].Since
+		}
+		s.links[database] = next
+		s.tell(side(database), row.Changes{}, at)
+	}
+	if n.Records == nil {
+		return
+	}
+	records := *n.Records
+	if first {
+		s.directory = api.Directory{}
+	}
+	if records.Directory != nil {
+		s.directory = patchDirectory(s.directory, *records.Directory, n.Dropped)
+		records.Directory = new(s.directory)
+	}
+	if link := records.Link; link != nil && link.State == row.Connecting {
+		link.State, link.Problem = row.Failed, "the recorder had not yet heard from OpenStack then"
+	}
+	s.builder.Restore(records, first)
+}
+
+// date tells the builder that the databases stand as they do at a time.
+func (s *stage) date(at time.Time) {
+	for database := range sources {
+		if link := &s.links[database]; link.State == row.File && !link.AsOf.Equal(at) {
+			link.AsOf = at
+			s.tell(database, row.Changes{}, at)
+		}
+	}
+}

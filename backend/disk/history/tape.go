@@ -1,0 +1,196 @@
+package history
+
+import (
+	"context"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+
+	"ovnsight/backend/model/cloud"
+	"ovnsight/ovn"
+	"ovnsight/ovn/row"
+)
+
+// Tape takes down a cloud's updates, for a recording or a snapshot. Telling it costs only a place in a queue.
+type Tape struct {
+	parts row.Part
+	// filled has a token while the queue is not empty.
+	filled chan struct{}
+
+	mu      sync.Mutex
+	queue   []queued
+	written []ownWrite
+	loading [sources]bool
+	// overflowed is whether the queue has been squeezed.
+	overflowed bool
+
+	// The rest belongs to whoever drains the queue.
+	spare   []queued
+	writers [sources]*ovn.LogWriter
+	links   [sources]link
+	records cloud.Records
+}
+
+type queued struct {
+	database side
+	at       time.Time
+	row.Update
+}
+
+// ownWrite is a repair that this process has made. A monitor does not pass on the comments of a server's log.
+type ownWrite struct {
+	row.SetMappings
+	comment string
+}
+
+// longestQueue bounds the memory that a disk which never answers can cost.
+const longestQueue = 100_000
+
+// NewTape returns a tape of the given parts.
+func NewTape(parts row.Part) *Tape {
+	return &Tape{
+		parts: parts, filled: make(chan struct{}, 1),
+		writers: [sources]*ovn.LogWriter{ovn.NewLogWriter(ovn.North, parts), ovn.NewLogWriter(ovn.South, parts)},
+	}
+}
+
+// North implements Tap.
+func (t *Tape) North(update row.Update, at time.Time) { t.add(queued{north, at, update}) }
+
+// South implements Tap.
+func (t *Tape) South(update row.Update, at time.Time) { t.add(queued{south, at, update}) }
+
+func (t *Tape) add(q queued) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.queue) >= longestQueue {
+		t.squeeze()
+	}
+	was := t.loading
+	t.loading[q.database] = q.Link.State == row.Connecting || q.Link.State == row.Live && !t.whole(&q)
+	if t.queue = append(t.queue, q); len(t.queue) == 1 || was != t.loading {
+		select {
+		case t.filled <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func (t *Tape) whole(q *queued) bool { return q.Link.Loaded.Has(t.parts & databaseParts[q.database]) }
+
+// Await returns once each database has loaded or failed, or ctx ends.
+func (t *Tape) Await(ctx context.Context) {
+	for ctx.Err() == nil {
+		t.mu.Lock()
+		loading := t.loading[north] || t.loading[south]
+		t.mu.Unlock()
+		if !loading {
+			return
+		}
+		select {
+		case <-t.filled:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// squeeze leaves one update of each database in the queue. The rows stay right, and the times between are lost.
+func (t *Tape) squeeze() {
+	var merged [sources]queued
+	for _, q := range t.queue {
+		into := &merged[q.database]
+		into.database, into.at, into.Link = q.database, q.at, q.Link
+		ovn.Merge(&into.Changes, &q.Changes)
+	}
+	t.queue, t.overflowed = slices.DeleteFunc(merged[:], func(q queued) bool { return q.at.IsZero() }), true
+}
+
+// Wrote credits the next update that shows these writes.
+func (t *Tape) Wrote(comment string, writes []row.Write) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, write := range writes {
+		if mappings, ok := write.(row.SetMappings); ok && len(t.written) < longestQueue {
+			t.written = append(t.written, ownWrite{mappings, comment})
+		}
+	}
+}
+
+func (w ownWrite) shownBy(changes *row.Changes) bool {
+	next := changes.LoadBalancers[w.Row.UUID]
+	if next == nil || len(changes.LoadBalancers) > 1 {
+		return false
+	}
+	for key, value := range w.Set {
+		if next.Mappings[key] != value {
+			return false
+		}
+	}
+	return next != w.Row && !slices.ContainsFunc(w.Delete, func(key string) bool { return next.Mappings[key] != "" })
+}
+
+// chunk is what is to be added to each of a segment's logs.
+type chunk [sides][]byte
+
+// drain encodes the queue. It reports false if the times of some updates were lost.
+func (t *Tape) drain(to *chunk) (complete bool) {
+	t.mu.Lock()
+	queue, written, complete := t.queue, t.written, !t.overflowed
+	t.queue, t.written, t.overflowed = t.spare[:0], nil, false
+	t.mu.Unlock()
+	for i := range queue {
+		q := &queue[i]
+		var comment string
+		if at := slices.IndexFunc(written, func(w ownWrite) bool { return w.shownBy(&q.Changes) }); at >= 0 {
+			comment = written[at].comment
+			written = slices.Delete(written, at, at+1)
+		}
+		to[q.database] = t.writers[q.database].Append(to[q.database], &q.Changes, q.at, comment)
+		next := link{Link: q.Link, Whole: t.whole(q)}
+		if next.Loaded, next.RTT, next.AsOf = 0, 0, (time.Time{}); next != t.links[q.database] {
+			t.links[q.database] = next
+			to[sources] = appendLine(to[sources], note{At: q.at.Truncate(time.Millisecond), NB: &t.links[north], SB: &t.links[south]})
+		}
+	}
+	clear(queue)
+	t.spare = queue
+	return complete
+}
+
+// noteRecords encodes what the APIs have said since the last call.
+func (t *Tape) noteRecords(to *chunk, records cloud.Records, at time.Time) {
+	news, changed := records.Since(t.records, at)
+	if !changed {
+		return
+	}
+	n := note{At: at, Records: withoutSecrets(news)}
+	if news.Directory != nil {
+		patch, dropped := directoryChanges(*t.records.Directory, *news.Directory)
+		n.Records.Directory, n.Dropped = &patch, dropped
+	}
+	t.records, to[sources] = records, appendLine(to[sources], n)
+}
+
+// begin encodes the start of a segment: the whole cloud.
+func (t *Tape) begin(records cloud.Records, at time.Time) (whole chunk) {
+	for database, writer := range t.writers {
+		whole[database] = writer.Begin(nil, t.links[database].Schema, at)
+	}
+	t.records = records
+	whole[sources] = appendLine(nil, note{At: at, NB: &t.links[north], SB: &t.links[south], Records: withoutSecrets(records)})
+	return whole
+}
+
+// withoutSecrets takes out the one place where a record could hold any: a password inside Keystone's address.
+func withoutSecrets(records cloud.Records) *cloud.Records {
+	if records.Link != nil {
+		link := *records.Link
+		if address, err := url.Parse(link.Identity.AuthURL); err == nil {
+			address.User = nil
+			link.Identity.AuthURL = address.String()
+		}
+		records.Link = &link
+	}
+	return &records
+}

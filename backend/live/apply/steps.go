@@ -1,0 +1,231 @@
+package apply
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"ovnsight/backend/live/openstack"
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/text"
+	"ovnsight/ovn"
+	"ovnsight/ovn/row"
+)
+
+const (
+	shortPatience = 15 * time.Second
+	retryInterval = 200 * time.Millisecond
+	// freshFor is how old the read may be that a call relies on.
+	freshFor = 100 * time.Millisecond
+)
+
+func (j *Job) mark(i int, state plan.StepState, detail string) {
+	j.note(func(record *plan.Record) { record.Steps[i].State, record.Steps[i].Detail = state, detail })
+}
+
+func (j *Job) runStep(i int) error {
+	step := j.plan.Steps[i]
+	j.mark(i, plan.StepRunning, "")
+	defer func(began time.Time) {
+		j.editor.config.Log.Info("step", "edit", j.record.ID, "text", step.Text, "took", time.Since(began))
+	}(time.Now())
+	perform := j.perform
+	if step.Cures != nil {
+		perform = j.cure
+	}
+	state, err := perform(i, step)
+	detail := ""
+	if err != nil {
+		detail = err.Error()
+	}
+	if state != plan.StepDone {
+		j.mark(i, state, detail)
+		return err
+	}
+	patience := j.editor.config.Patience
+	// However short the wait for a sign, the call itself must have been worked off first.
+	if step.Grace > 0 {
+		if waiting := j.await(subjectOf(step), patience, nil, j.progress(i)); len(waiting) > 0 {
+			return j.giveUp(i, waiting)
+		}
+		j.await(subjectOf(step), step.Grace, step.Until, nil)
+		j.mark(i, plan.StepDone, "")
+		return nil
+	}
+	if step.GoOnAfterTimeout || step.ExpectedWait > 0 {
+		patience = step.ExpectedWait + min(patience, shortPatience)
+	}
+	waiting := j.await(subjectOf(step), patience, step.Until, j.progress(i))
+	if len(waiting) > 0 && !step.GoOnAfterTimeout {
+		return j.giveUp(i, waiting)
+	}
+	if j.mark(i, plan.StepDone, text.List(waiting)); len(waiting) > 0 {
+		j.warn(text.List(waiting))
+	}
+	return nil
+}
+
+func (j *Job) giveUp(i int, waiting []string) error {
+	state := plan.StepFailed
+	if j.plan.Steps[i].Call != nil {
+		state = plan.StepUnknown
+	}
+	j.mark(i, state, text.List(waiting))
+	return fmt.Errorf("gave up waiting: %s", text.List(waiting))
+}
+
+func (j *Job) progress(i int) func([]string) {
+	shown := ""
+	return func(waiting []string) {
+		if detail := text.List(waiting); detail != shown {
+			shown = detail
+			j.mark(i, plan.StepRunning, detail)
+		}
+	}
+}
+
+func subjectOf(step plan.Step) []cloud.Ref {
+	if step.Subject.ID == "" {
+		return nil
+	}
+	return []cloud.Ref{step.Subject}
+}
+
+// perform sends a step. It is tried again only after an answer which shows that nothing was done, and a fresh read.
+func (j *Job) perform(i int, step plan.Step) (plan.StepState, error) {
+	deadline := time.Now().Add(j.editor.config.Patience)
+	for {
+		j.unread = j.unread || (step.Call != nil && time.Since(j.lastRead) > freshFor)
+		if waiting := j.await(subjectOf(step), time.Until(deadline), nil, j.progress(i)); len(waiting) > 0 {
+			return plan.StepWaiting, fmt.Errorf("gave up waiting: %s", text.List(waiting))
+		}
+		if step.OnlyIf != nil && !step.OnlyIf(j.state()) {
+			return plan.StepSkipped, nil
+		}
+		var err error
+		changed := j.cloud.Changed()
+		switch {
+		case step.Writes != nil:
+			err = j.write(step.Writes)
+		case step.Call != nil:
+			if err = j.stillSafe(i, step.Subject); err == nil {
+				err = j.send(i, step)
+			} else if !harmless(err) || time.Now().After(deadline) {
+				return plan.StepWaiting, err
+			}
+		}
+		switch {
+		case err == nil:
+			return plan.StepDone, nil
+		case !harmless(err) || time.Now().After(deadline):
+			return j.judge(step, err)
+		case errors.Is(err, errLookAgain):
+		case errors.Is(err, ovn.ErrChanged):
+			waitFor(changed, retryInterval)
+		default:
+			j.mark(i, plan.StepRunning, err.Error())
+			time.Sleep(retryInterval)
+		}
+	}
+}
+
+// cure sends a step's follow-up calls one at a time, for as long as there is a new one.
+func (j *Job) cure(i int, step plan.Step) (plan.StepState, error) {
+	outcome, sent := plan.StepSkipped, map[string]bool{}
+	for {
+		var call api.Call
+		next := plan.Step{Subject: step.Subject, Call: &call, OnlyIf: func(state plan.State) bool {
+			for _, call = range step.Cures(state) {
+				if !sent[call.Path] {
+					return true
+				}
+			}
+			return false
+		}}
+		switch state, err := j.perform(i, next); state {
+		case plan.StepDone:
+			outcome, sent[call.Path] = state, true
+		case plan.StepSkipped:
+			return outcome, nil
+		default:
+			return state, err
+		}
+	}
+}
+
+func waitFor(changed <-chan struct{}, atMost time.Duration) {
+	select {
+	case <-changed:
+	case <-time.After(atMost):
+	}
+}
+
+// harmless reports whether a step may be tried again. A northbound write always may: it is derived anew, and guarded.
+func harmless(err error) bool {
+	var refusal *api.Error
+	if errors.As(err, &refusal) {
+		busy := refusal.Service == api.Octavia && refusal.Status == http.StatusConflict && strings.Contains(refusal.Reason, "immutable")
+		return busy || refusal.Status == http.StatusTooManyRequests
+	}
+	return (errors.Is(err, openstack.ErrNotSent) && !errors.Is(err, openstack.ErrReadOnly)) ||
+		errors.Is(err, errLookAgain) || errors.Is(err, ovn.ErrChanged) || errors.Is(err, ovn.ErrNotConnected) || errors.Is(err, ovn.ErrUnknownOutcome)
+}
+
+// judge tells a step that surely did nothing from one that may have been carried out in part.
+func (j *Job) judge(step plan.Step, err error) (plan.StepState, error) {
+	var refusal *api.Error
+	switch {
+	case errors.Is(err, ovn.ErrUnknownOutcome):
+		return plan.StepUnknown, err
+	case step.Call == nil || errors.Is(err, openstack.ErrNotSent):
+		return plan.StepFailed, err
+	case !errors.As(err, &refusal) || refusal.Status >= http.StatusInternalServerError:
+		return plan.StepUnknown, fmt.Errorf("%w; the call may have been carried out, and was not sent again", err)
+	case refusal.Status == http.StatusForbidden:
+		return plan.StepFailed, fmt.Errorf("%w; user %s lacks the role for this", err, j.cloud.Snapshot().Sources.API.Identity.User)
+	case refusal.Status == http.StatusPreconditionFailed:
+		return plan.StepFailed, fmt.Errorf("%w; someone else changed %s meanwhile", err, step.Subject.Name)
+	}
+	return plan.StepFailed, err
+}
+
+func (j *Job) write(derive func(plan.State) ([]row.Write, error)) error {
+	writes, err := derive(j.state())
+	if err != nil || len(writes) == 0 {
+		return err
+	}
+	defer j.cloud.Sync(j.editor.ctx)
+	return j.cloud.Write(j.editor.ctx, j.plan.Title, writes...)
+}
+
+func (j *Job) send(i int, step plan.Step) error {
+	state := j.state()
+	call := step.Call.Referring(state.ID)
+	if router := state.Cloud.Router(step.Subject.ID); call.Conditional() && router != nil && router.Asked != nil {
+		call.IfRevision = &router.Asked.Revision
+	}
+	j.unread = true
+	reply, err := j.cloud.Send(j.editor.ctx, call)
+	var refusal *api.Error
+	if errors.As(err, &refusal) {
+		reply.RequestID = refusal.RequestID
+	}
+	if err == nil && step.Creates.ID != "" {
+		j.learn(step.Creates, reply.ID)
+	}
+	j.note(func(record *plan.Record) {
+		record.Steps[i].RequestID = strings.TrimSpace(record.Steps[i].RequestID + " " + reply.RequestID)
+	})
+	if err == nil {
+		if id := call.Deletes(); id != "" {
+			j.deleted = append(j.deleted, id)
+		}
+		j.known.sent(call, reply)
+		j.save()
+	}
+	return err
+}

@@ -1,0 +1,259 @@
+package guard
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"net/netip"
+	"slices"
+	"time"
+
+	"ovnsight/backend"
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/ovn"
+	"ovnsight/ovn/row"
+)
+
+// Parts is what the guard needs of the northbound database. Router ports tell which network a subnet is on.
+const Parts = row.PartBalancers | row.PartBFD | row.PartSwitches
+
+// After a write, or a failed one, a row is left alone for this long, unless its next version arrives first.
+const (
+	retryPause   = 100 * time.Millisecond
+	failurePause = time.Second
+)
+
+// keeper decides what to write. It does no I/O, and is told the time.
+type keeper struct {
+	dryRun bool
+	// last is the snapshot of the previous decision; it is empty after a break in the connection.
+	last *cloud.Snapshot
+	// watches holds the rows that have, or lately had, something wrong.
+	watches map[row.UUID]*watch
+	// unmended counts, by what was said of them, the required mappings that the guard is leaving wrong.
+	unmended map[action]int
+}
+
+// watch is what is remembered of one row.
+type watch struct {
+	balancer api.ID
+	entries  map[netip.Addr]*entry
+	// written is the version of the row that the last write was derived from. That version rests until retryAt.
+	written *row.LoadBalancer
+	retryAt time.Time
+	failure string
+	// due is when the row needs a look although it has not changed; it is zero if never.
+	due time.Time
+}
+
+// repair is one guarded write, with what it does to each mapping.
+type repair struct {
+	write  row.SetMappings
+	events []event
+}
+
+// decision is what to do about one snapshot.
+type decision struct {
+	repairs []repair
+	events  []event
+	// wakeAt is when to decide again although nothing has changed; it is zero if there is no need.
+	wakeAt time.Time
+}
+
+func newKeeper(dryRun bool) *keeper {
+	return &keeper{dryRun: dryRun, last: &cloud.Snapshot{}, watches: map[row.UUID]*watch{}, unmended: map[action]int{}}
+}
+
+// decide looks at the load balancers that have changed, and at the rows whose time has come.
+func (k *keeper) decide(snapshot *cloud.Snapshot, now time.Time) decision {
+	var d decision
+	if !snapshot.Sources.NB.Current(Parts) {
+		k.restartWaits()
+		return d
+	}
+	looked, still := map[api.ID]bool{}, snapshot.Sources.NB.State == row.File
+	look := func(id api.ID) {
+		if lb := snapshot.Balancer(id); !looked[id] && lb != nil && lb.Origin == cloud.OVNProvider {
+			for _, r := range lb.Rows {
+				k.judge(scene{lb: lb, row: r, before: rowOf(k.last.Balancer(id), r.Raw.UUID), now: now, still: still}, &d)
+			}
+		}
+		looked[id] = true
+	}
+	// After a lost connection, last is empty whatever there was, so any watched row may be gone.
+	var doubtful []row.UUID
+	if len(k.last.Balancers) == 0 {
+		doubtful = slices.Collect(maps.Keys(k.watches))
+	}
+	// Comparing pointers also catches a load balancer whose own row is unchanged, but whose member's port has appeared.
+	for was, is := range cloud.Changed(k.last.Balancers, snapshot.Balancers) {
+		if is != nil {
+			look(is.ID)
+		}
+		for _, r := range cmp.Or(was, &cloud.Balancer{}).Rows {
+			doubtful = append(doubtful, r.Raw.UUID)
+		}
+	}
+	for _, id := range doubtful {
+		if w := k.watches[id]; w != nil && rowOf(snapshot.Balancer(w.balancer), id) == nil {
+			k.count(w, -1)
+			delete(k.watches, id)
+		}
+	}
+	for _, w := range k.watches {
+		if !w.due.IsZero() && !now.Before(w.due) {
+			look(w.balancer)
+		}
+		d.wakeAt = sooner(d.wakeAt, w.due)
+	}
+	k.last = snapshot
+	return d
+}
+
+// rowOf returns nil unless the row exists and is Octavia's.
+func rowOf(lb *cloud.Balancer, id row.UUID) *cloud.Row {
+	if lb != nil && lb.Origin == cloud.OVNProvider {
+		for _, r := range lb.Rows {
+			if r.Raw.UUID == id {
+				return r
+			}
+		}
+	}
+	return nil
+}
+
+// restartWaits starts every wait afresh, because the provider may be at any step when the rows come back.
+func (k *keeper) restartWaits() {
+	if len(k.last.Balancers) == 0 {
+		return
+	}
+	k.last = &cloud.Snapshot{}
+	for _, w := range k.watches {
+		k.count(w, -1)
+		w.written = nil
+		for _, e := range w.entries {
+			e.wrongSince, e.urgent = time.Time{}, false
+		}
+		k.count(w, +1)
+	}
+}
+
+func (k *keeper) judge(s scene, d *decision) {
+	id := s.row.Raw.UUID
+	w := k.watches[id]
+	if w == nil {
+		if !slices.ContainsFunc(s.row.Mappings, (*cloud.Mapping).Lost) {
+			return
+		}
+		w = &watch{entries: map[netip.Addr]*entry{}}
+		k.watches[id] = w
+	}
+	k.count(w, -1)
+	defer k.count(w, +1)
+	w.balancer, w.due = s.lb.ID, time.Time{}
+	if w.written == s.row.Raw && s.now.Before(w.retryAt) {
+		w.due = w.retryAt
+		return
+	}
+	w.observe(s)
+	var mends []event
+	chosen := map[*cloud.Mapping]bool{}
+	for _, mapping := range s.row.Mappings {
+		e := w.entries[mapping.Address]
+		if e == nil {
+			continue
+		}
+		next, due := e.next(mapping, s, k.dryRun)
+		w.due = sooner(w.due, due)
+		switch next {
+		case restored, takenBack:
+			mends, chosen[mapping] = append(mends, s.event(next, mapping, e)), true
+		case e.told, none:
+		default:
+			e.told = next
+			d.events = append(d.events, s.event(next, mapping, e))
+		}
+	}
+	if write, needed := s.row.Mend(func(m *cloud.Mapping) bool { return chosen[m] }); needed {
+		w.written, w.retryAt = s.row.Raw, s.now.Add(retryPause)
+		w.due = sooner(w.due, w.retryAt)
+		d.repairs = append(d.repairs, repair{write: write, events: mends})
+	}
+	if len(w.entries) == 0 {
+		delete(k.watches, id)
+	}
+}
+
+// observe brings the entries up to date with the row.
+func (w *watch) observe(s scene) {
+	for _, mapping := range s.row.Mappings {
+		if mapping.Lost() && w.entries[mapping.Address] == nil {
+			w.entries[mapping.Address] = &entry{}
+		}
+	}
+	maps.DeleteFunc(w.entries, func(address netip.Addr, e *entry) bool {
+		mapping := s.row.Mapping(address)
+		return mapping == nil || !e.observe(mapping, s)
+	})
+	// Deleting a monitor takes its mappings one by one, and its check last. All wait for the latest to go.
+	var latest time.Time
+	for _, e := range w.entries {
+		if e.wrongSince.After(latest) {
+			latest = e.wrongSince
+		}
+	}
+	for _, e := range w.entries {
+		e.waitUntil = sooner(latest.Add(briefWait), e.wrongSince.Add(longestWait))
+	}
+}
+
+// settle takes note of how a repair ended, and returns what to report.
+func (k *keeper) settle(r repair, err error, now time.Time) []event {
+	w := k.watches[r.write.Row.UUID]
+	if errors.Is(err, backend.ErrChanged) || errors.Is(err, ovn.ErrNotConnected) {
+		return nil // the update that explains it is on its way
+	}
+	k.count(w, -1)
+	defer k.count(w, +1)
+	for _, done := range r.events {
+		e := w.entries[done.mapping.Address]
+		switch {
+		case done.action == restored && (err == nil || errors.Is(err, ovn.ErrUnknownOutcome)):
+			e.wrote(done.mapping.Want.Value(), now)
+		case done.action == takenBack && err == nil:
+			e.ours = ""
+		}
+	}
+	if err == nil {
+		w.failure = ""
+		return r.events
+	}
+	repeated := w.failure == err.Error()
+	w.failure, w.retryAt = err.Error(), now.Add(failurePause)
+	events := slices.Clone(r.events)
+	for i := range events {
+		events[i].action, events[i].err, events[i].repeated = failed, err, repeated
+	}
+	return events
+}
+
+// count adds a row's entries to unmended, or takes them off before they change.
+func (k *keeper) count(w *watch, delta int) {
+	for _, e := range w.entries {
+		switch {
+		case e.told != none:
+			k.unmended[e.told] += delta
+		case w.failure != "" && !e.wrongSince.IsZero():
+			k.unmended[failed] += delta
+		}
+	}
+}
+
+// sooner returns the earlier of two times, of which a zero one means never.
+func sooner(a, b time.Time) time.Time {
+	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
+		return b
+	}
+	return a
+}

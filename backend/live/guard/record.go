@@ -1,0 +1,31 @@
+package guard
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"ovnsight/backend/model/text"
+)
+
+// record keeps the history on a goroutine of its own, so that a slow or full disk delays no repair.
+func (g *guard) record(ctx context.Context) {
+	var recording atomic.Int32
+	g.metrics.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "ovnsight_recording", Help: "1 while the history is being written. There is no series without --record.",
+	}, func() float64 { return float64(recording.Load()) }))
+	_, _ = g.cloud.Load(ctx) // a source's failure is recorded as such
+	if g.Tape.Await(ctx); ctx.Err() != nil {
+		return
+	}
+	g.Recorder.Run(ctx, g.Tape, g.cloud, func(err error) {
+		if err != nil {
+			recording.Store(0)
+			g.Log.Warn("not recording; trying again", "error", text.Clean(err.Error()))
+			return
+		}
+		recording.Store(1)
+		g.Log.Info("recording", "folder", text.Clean(g.Recorder.Folder()))
+	})
+}

@@ -1,0 +1,191 @@
+// Package source keeps the snapshot of a cloud current. It feeds one cloud.Builder from the databases' monitors and
+// from reads of the APIs, and wakes whoever waits for a change.
+//
+// A read-only Cloud has no OVSDB writer, and its HTTP transport refuses writes.
+package source
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"ovnsight/backend/disk/config"
+	"ovnsight/backend/live/openstack"
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/near"
+	"ovnsight/ovn"
+	"ovnsight/ovn/row"
+)
+
+// Config says what to read, and how.
+type Config struct {
+	Settings config.Settings
+	Scope    Scope
+	Dial     ovn.Dialer
+	// Patience bounds each request.
+	Patience time.Duration
+	// User is named in the database's log beside each write.
+	User string
+	Tap  Tap
+	// Replay, if set, brings the rows. Names then brings row.PartNames on demand, if the databases' files cannot.
+	Replay Replay
+	Names  func(context.Context) row.Update
+}
+
+// Scope is what to load.
+type Scope struct {
+	Parts row.Part
+	// Tapped is the parts to load for the Tap alone, at no cost to the model.
+	Tapped row.Part
+	// Balancers and Routers are whether to list them from the API. Login is whether to log in without listing either.
+	Balancers, Routers, Login bool
+	// Agents is whether to ask Neutron about the chassis if there are credentials, although nothing else needs them.
+	Agents bool
+	// Blamed is whether faults are to speak of ports by name, although Parts lacks row.PartNames.
+	Blamed bool
+	// Near, if set, asks for no more rows than the objects that it names need. It may still bring all.
+	Near *near.Words
+	// Follow is whether to keep reading the API, and to show each part as soon as it has loaded.
+	Follow bool
+}
+
+// UsesAPI reports whether it logs in to OpenStack.
+func (s Scope) UsesAPI() bool { return s.Balancers || s.Routers || s.Login }
+
+// Cloud is the connections to one cloud, and what they have told. It is safe for concurrent use.
+type Cloud struct {
+	config Config
+	ctx    context.Context
+	stop   context.CancelFunc
+	tasks  sync.WaitGroup
+
+	north, south *ovn.Source
+	writer       *ovn.Writer
+	nudge        chan struct{}
+	names        names
+	// agentsPending is done once Neutron's agents have been listed, or have failed to be.
+	agentsPending context.Context
+	agentsListed  context.CancelFunc
+
+	mu       sync.Mutex
+	builder  *cloud.Builder
+	replayed Replayed
+	changed  chan struct{}
+	client   *openstack.Client
+	focus    cloud.Ref
+	alarm    *time.Timer
+	lookups  map[string]*nameLookup
+	// near is nil unless only a neighbourhood is fetched. stopNear ends the connections of one that was given up.
+	near     *neighbourhood
+	stopNear func()
+}
+
+// Open checks the settings. It does not touch the network, and only Close ends what Start starts.
+func Open(ctx context.Context, cfg Config) (c *Cloud, err error) {
+	c = &Cloud{config: cfg, builder: cloud.NewBuilder(), changed: make(chan struct{}), nudge: make(chan struct{}, 1)}
+	c.lookups = map[string]*nameLookup{}
+	if err := c.openDatabases(cfg.narrows()); err != nil {
+		return nil, err
+	}
+	c.ctx, c.stop = context.WithCancel(context.WithoutCancel(ctx))
+	c.agentsPending, c.agentsListed = context.WithCancel(c.ctx)
+	return c, nil
+}
+
+// Start starts connecting, and waits for nothing.
+func (c *Cloud) Start() {
+	if c.config.Replay != nil {
+		c.replay()
+		return
+	}
+	if c.usesAPI() {
+		c.setLink(func(link *cloud.APILink) { link.State = row.Connecting })
+		c.tasks.Go(c.readAPI)
+	} else if c.wantsAgents() {
+		c.tasks.Go(c.readAgentsAlone)
+	}
+	if c.config.narrows() {
+		c.watchNear()
+		return
+	}
+	c.watch(c.north, Tap.North)
+	c.watch(c.south, Tap.South)
+}
+
+// Close ends every connection.
+func (c *Cloud) Close() {
+	c.stop()
+	c.tasks.Wait()
+	if client := c.api(); client != nil {
+		client.Close()
+	}
+}
+
+// Changed returns a channel that is closed at the next change. Take it before the snapshot, and nothing is missed.
+func (c *Cloud) Changed() <-chan struct{} {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.changed
+}
+
+// Wake closes the channel of Changed, for news that is no part of the snapshot, such as an edit's progress.
+func (c *Cloud) Wake() { c.update(func() {}) }
+
+// Snapshot returns the cloud as it is now.
+func (c *Cloud) Snapshot() *cloud.Snapshot {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	snapshot := c.builder.Snapshot(cmp.Or(c.replayed.Stopped, time.Now()))
+	c.wakeAt(snapshot.Due)
+	if c.builder.Behind() {
+		c.wake()
+	}
+	return snapshot
+}
+
+// Hurry keeps news of the whole cloud from holding up the snapshots of these objects, until end is called.
+func (c *Cloud) Hurry(objects ...api.ID) (end func()) {
+	var ended func()
+	c.update(func() { ended = c.builder.Hurry(objects...) })
+	return func() { c.update(ended) }
+}
+
+// Sources returns the condition of the sources, without deriving anything.
+func (c *Cloud) Sources() cloud.Sources {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.builder.Sources()
+}
+
+// Identity returns what tells this cloud's northbound database from another's. It is empty until that has loaded.
+func (c *Cloud) Identity() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.builder.Identity()
+}
+
+// feed passes news to the builder.
+func (c *Cloud) feed(tell func(*cloud.Builder)) { c.update(func() { tell(c.builder) }) }
+
+// tell passes an update of the rows to the builder and the tap. The caller holds c.mu.
+func (c *Cloud) tell(apply func(Tap, row.Update, time.Time), update row.Update, now time.Time) {
+	apply(c.builder, update, now)
+	if c.config.Tap != nil {
+		apply(c.config.Tap, update, now)
+	}
+}
+
+// update makes a change under the lock, and wakes whoever waits.
+func (c *Cloud) update(change func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	change()
+	c.wake()
+}
+
+func (c *Cloud) wake() {
+	close(c.changed)
+	c.changed = make(chan struct{})
+}

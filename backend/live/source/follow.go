@@ -1,0 +1,152 @@
+package source
+
+import (
+	"slices"
+	"time"
+
+	"ovnsight/backend/live/openstack"
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/plan/balancer"
+)
+
+// The pace at which the console reads the API. OVN pushes its changes, so none of these delays them.
+const (
+	followTick  = time.Second
+	retryPause  = 3 * time.Second
+	focusPeriod = 10 * time.Second
+	detailPause = 3 * time.Second
+	listPeriod  = time.Minute
+	// listShare keeps the bulk reads of a big cloud to a tenth of the time.
+	listShare  = 10
+	readsATick = 2 * parallelReads
+)
+
+// Focus names the load balancer or router on screen, which is read in detail and kept fresh, or the network
+// whose ports are. The zero Ref means none.
+func (c *Cloud) Focus(object cloud.Ref) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if object.ID != c.focus.ID {
+		c.focus = object
+		select {
+		case c.nudge <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// follower keeps the API's records fresh: the object on screen, objects whose rows changed, and slowly the rest.
+type follower struct {
+	*Cloud
+	client                          *openstack.Client
+	nextList, nextFocus, nextDetail time.Time
+	// hurried is whether a read has failed since the last list.
+	hurried bool
+	// rested holds off the next list once one has shown that the API is up, and only an object is amiss.
+	rested time.Time
+	// The turns rotate through the objects that are due or unread, so that a few stuck ones cannot starve the others.
+	turn, detailTurn int
+}
+
+func (c *Cloud) follow(client *openstack.Client) {
+	f := follower{Cloud: c, client: client, nextList: time.Now().Add(listPeriod), nextDetail: time.Now().Add(detailPause)}
+	if c.Sources().API.Problem != "" {
+		f.nextList = time.Now().Add(retryPause)
+	}
+	ticker := time.NewTicker(followTick)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-c.ctx.Done():
+			return
+		case <-c.nudge:
+			f.nextFocus = time.Time{}
+		case <-ticker.C:
+		}
+		f.tick()
+	}
+}
+
+func (f *follower) tick() {
+	now := time.Now()
+	if now.After(f.nextList) {
+		complete := f.list(f.client)
+		f.listed(now, time.Now(), complete)
+	}
+	if err := f.readDue(now); err != nil {
+		f.listSoon(time.Now())
+	}
+}
+
+func (f *follower) listed(began, ended time.Time, complete bool) {
+	rest := max(retryPause, listShare*ended.Sub(began))
+	f.nextList = ended.Add(rest)
+	if f.hurried {
+		f.rested, f.hurried = f.nextList, false
+	}
+	if complete {
+		f.nextList = ended.Add(max(rest, listPeriod))
+	}
+}
+
+// listSoon follows a failed read. Whether the API is down, or just one object is amiss, is for a bulk read to tell.
+func (f *follower) listSoon(now time.Time) {
+	f.hurried = true
+	soon := now.Add(max(retryPause, f.rested.Sub(now)))
+	if soon.Before(f.nextList) {
+		f.nextList = soon
+	}
+}
+
+func (f *follower) readDue(now time.Time) error {
+	if now.After(f.nextFocus) {
+		f.nextFocus = now.Add(focusPeriod)
+		if err := f.readFocus(); err != nil {
+			return err
+		}
+	}
+	snapshot := f.Snapshot()
+	due := objectsWhere(snapshot, func(s *cloud.Standing) bool { return s.Doubtful() || (s.Edited && !s.Confirmed) || s.Pending })
+	if len(due) > readsATick {
+		f.turn = (f.turn + readsATick) % len(due)
+		due = slices.Concat(due[f.turn:], due[:f.turn])[:readsATick]
+	}
+	if len(due) == 0 && now.After(f.nextDetail) {
+		f.nextDetail = now.Add(detailPause)
+		// Only a member's own record tells that it is disabled, and so whether it should be served.
+		due = f.nextUnread(snapshot.Balancers)
+	}
+	return f.Read(f.ctx, due...)
+}
+
+// nextUnread returns one load balancer whose members are unread, or none.
+func (f *follower) nextUnread(balancers []*cloud.Balancer) []cloud.Ref {
+	for range balancers {
+		f.detailTurn = (f.detailTurn + 1) % len(balancers)
+		if lb := balancers[f.detailTurn]; membersUnread(lb) {
+			return []cloud.Ref{lb.Ref()}
+		}
+	}
+	return nil
+}
+
+func (f *follower) readFocus() error {
+	f.mu.Lock()
+	focus := f.focus
+	f.mu.Unlock()
+	if focus.ID == "" {
+		return nil
+	}
+	if focus.Kind == cloud.KindNetwork {
+		return f.ReadPorts(f.ctx, []api.ID{focus.ID})
+	}
+	if err := f.Read(f.ctx, focus); err != nil {
+		return err
+	}
+	snapshot := f.Snapshot()
+	if lb := snapshot.Balancer(focus.ID); lb != nil && lb.Asked != nil && lb.Origin == cloud.OVNProvider && !f.config.Settings.ReadOnly {
+		return f.ReadPorts(f.ctx, balancer.MemberNetworks(snapshot.Directory, lb.Asked))
+	}
+	return nil
+}

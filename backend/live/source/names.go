@@ -1,0 +1,116 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/ovn"
+	"ovnsight/ovn/row"
+)
+
+// names is the connection that brings row.PartNames to a Cloud whose scope left it out.
+type names struct {
+	start sync.Once
+	// problem is why they cannot be read at present. Cloud.mu guards it.
+	problem string
+}
+
+// LoadNames waits until ports have their names, and rules their ids. They are kept current from the first call on.
+// They cost as much as the rest of the northbound database, so a command that is sure to need them puts row.PartNames
+// in its scope, and reads that database once.
+func (c *Cloud) LoadNames(ctx context.Context) error {
+	if c.north == nil && c.config.Names == nil {
+		return errors.New("ports are read from the northbound database, and none was given (--nb)")
+	}
+	if !c.config.Scope.Parts.Has(row.PartNames) {
+		c.names.start.Do(c.watchNames)
+	}
+	var problem string
+	err := c.await(ctx, func(s cloud.Sources) bool {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if problem = c.names.problem; s.NB.State == row.Failed {
+			problem = s.NB.Problem
+		}
+		if problem == "" && s.NB.State == row.File && c.config.Scope.Parts.Has(row.PartNames) {
+			problem = "they were not recorded"
+		}
+		return s.NB.Loaded.Has(row.PartNames) || problem != ""
+	})
+	if err == nil && !c.Sources().NB.Loaded.Has(row.PartNames) {
+		return errors.New("cannot read the ports' names: " + problem)
+	}
+	return err
+}
+
+// NameBlamedPorts reads, once, the names of the few ports that some objects' faults speak of. If that fails, they keep their ids.
+func (c *Cloud) NameBlamedPorts(ctx context.Context, owners ...api.ID) (asked bool) {
+	snapshot, wanted := c.Snapshot(), map[row.Match]bool{}
+	for _, owner := range owners {
+		for _, id := range snapshot.BlamedPorts(owner) {
+			wanted[row.Match{Column: "_uuid", UUID: id}] = true
+		}
+	}
+	if len(wanted) == 0 {
+		return false
+	}
+	if snapshot.Sources.NB.State != row.Live || c.config.Replay != nil {
+		_ = c.LoadNames(ctx) // a file cannot be asked for some rows
+		return true
+	}
+	source, err := c.openNames(true)
+	if err != nil {
+		return false
+	}
+	ctx, stop := context.WithTimeout(ctx, c.config.Patience)
+	defer stop()
+	_ = source.Widen(ctx, row.Wanted{row.InPortLabels: wanted}) // it is not connected yet, and asks for them once it is
+	source.Run(ctx, func(update row.Update) {
+		if update.Link.Problem != "" || update.Link.Loaded.Has(row.PartNames) {
+			c.deliverNames(row.Update{Changes: update.Changes})
+			stop()
+		}
+	})
+	return true
+}
+
+func (c *Cloud) openNames(narrow bool) (*ovn.Source, error) {
+	settings := c.config.Settings.NB
+	return ovn.Open(ovn.Config{Database: ovn.North, Source: settings.Source, TLS: settings.TLS, Dial: c.config.Dial, Parts: row.PartNames, Narrow: narrow})
+}
+
+func (c *Cloud) watchNames() {
+	c.tasks.Go(func() {
+		// A replay ends by replacing the builder.
+		if err := c.await(c.ctx, func(s cloud.Sources) bool { return c.config.Replay == nil || s.NB.State != row.Connecting }); err != nil {
+			return
+		}
+		if c.config.Names != nil {
+			c.deliverNames(c.config.Names(c.ctx))
+			return
+		}
+		source, err := c.openNames(false)
+		if err != nil {
+			c.update(func() { c.names.problem = err.Error() })
+			return
+		}
+		source.Run(c.ctx, c.deliverNames)
+	})
+}
+
+func (c *Cloud) deliverNames(update row.Update) {
+	c.update(func() {
+		if c.names.problem = ""; update.Link.State == row.Failed {
+			c.names.problem = update.Link.Problem
+		}
+		// The first connection speaks for the database.
+		link := c.builder.Sources().NB
+		link.Loaded |= update.Link.Loaded
+		c.tell(Tap.North, row.Update{Link: link, Changes: update.Changes}, cmp.Or(c.replayed.Stopped, time.Now()))
+	})
+}

@@ -1,0 +1,154 @@
+package check
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/plan/catalog"
+	"ovnsight/backend/model/text"
+	"ovnsight/ovn/row"
+)
+
+const (
+	// With three chassis and an even spread, each is the first standby of a third of the gateways.
+	// Neutron's old scheduler gave one chassis two thirds or more.
+	lopsidedPercent  = 60
+	lopsidedGateways = 12
+
+	noGatewayChassis topic = "no gateway chassis"
+)
+
+var (
+	chassisNotRunning = &Rule{
+		Code: "chassis-down", Severity: Warning, Varies: "critical if a router has no uplink left",
+		needs: north | south, wait: editWait,
+		Title: "A chassis that gateways or probes depend on is not running",
+		Explanation: "It has left the southbound database, its controller has stopped answering, or Neutron lists it as dead. " +
+			"If the host is down, its gateways move to their standbys. If only the controller is, nothing fails over, and the " +
+			"switch forwards on old flows. Either way, the BFD and probe status that it wrote is stale.",
+		Cure:      "Start ovn-controller on it. If it is gone for good, run `ovnsight chassis evacuate`.",
+		Reference: "OVN issue 320",
+	}
+	chassisPassedOver = &Rule{
+		Code: "chassis-passed-over", Severity: Warning, Varies: "critical if a router has no uplink left",
+		needs: north | south, wait: moveWait,
+		Title: "Gateways have passed over a chassis that they rank first",
+		Explanation: "A standby takes a gateway only when its tunnel to the chassis above it is down. So the host has crashed, " +
+			"or is cut off, although the southbound database still lists it. No plan chooses it.",
+		Cure: "Check the host, its ovs-vswitchd and its tunnels. If it is gone for good, run `ovnsight chassis evacuate`.",
+	}
+	chassisNone = &Rule{
+		Code: "no-gateway-chassis", Severity: Warning, Varies: "critical if a router has no uplink left",
+		needs: north | south, wait: editWait,
+		Title: "No chassis offers to host gateways",
+		Explanation: "Routers have gateways, but every gateway chassis has stopped or none was ever set up. " +
+			"Any BFD and probe status that the chassis wrote is stale.",
+		Cure: "Start ovn-controller on the gateway chassis, with `enable-chassis-as-gw` in `external_ids:ovn-cms-options`.",
+	}
+	standbysLopsided = &Rule{
+		Code: "chassis-standby-lopsided", Severity: Info, needs: north | south, wait: editWait,
+		Title: "One chassis is the first standby of most gateways",
+		Explanation: "Whichever other chassis fails, all of its gateways move to this one. " +
+			"Neutron before 2024.1 balanced only the active chassis.",
+		Cure: "Run `ovnsight chassis rebalance`.", Reference: "LP 2023993",
+	}
+
+	chassisRules = []*Rule{chassisNotRunning, chassisPassedOver, chassisNone, standbysLopsided}
+)
+
+func (j *judge) chassis(counts *census) {
+	for _, chassis := range j.cloud.Chassis {
+		if chassis.Doubt != "" {
+			j.gatewayChassisDown(chassis, counts.frozen[chassis.Name])
+		}
+	}
+	if !j.cloud.Sources.SB.Current(row.PartsSouth) {
+		return // every probe is then unknown, and that is no chassis's fault
+	}
+	if len(j.cloud.Chassis) == 0 && counts.gateways > 0 {
+		j.suspect(chassisNone, wholeCloud, "no chassis offers to host the cloud's %s", text.Count(counts.gateways, "gateway")).
+			because("no chassis in the southbound database has enable-chassis-as-gw").causing(noGatewayChassis, chassisDown(""))
+	}
+	j.computeHosts(counts)
+}
+
+// computeHosts passes over a dead host that nothing is bound to: one that was taken out of service leaves its rows.
+func (j *judge) computeHosts(counts *census) {
+	names := slices.Collect(maps.Keys(counts.staleProbes))
+	for _, host := range j.cloud.Hosts {
+		if host.State == cloud.ChassisSilent && host.HasPorts {
+			names = append(names, host.Name)
+		}
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		host := cmp.Or(j.cloud.HostNamed(name), &cloud.Chassis{Name: name})
+		if name == "" || host.Running() || j.cloud.ChassisNamed(name) != nil {
+			continue
+		}
+		s := j.chassisDown(host).advise("Start ovn-controller on %s.", name)
+		if host.HasPorts {
+			s.because("ports are bound to it, and follow no change")
+		}
+		if counts.staleProbes[name] > 0 {
+			s.because("it should send %s", text.Count(counts.staleProbes[name], "probe"))
+		}
+	}
+}
+
+func (j *judge) chassisDown(chassis *cloud.Chassis) *suspect {
+	var s *suspect
+	switch chassis.State {
+	case cloud.ChassisSuspect:
+		s = j.suspect(chassisPassedOver, chassis.Ref(), "chassis %s was passed over by its gateways, and may have crashed", chassis.Name)
+	case cloud.ChassisSilent:
+		s = j.suspect(chassisNotRunning, chassis.Ref(), "the controller of chassis %s is not running", chassis.Name)
+	default:
+		s = j.suspect(chassisNotRunning, chassis.Ref(), "chassis %s is not running", chassis.Name)
+	}
+	if chassis.Doubt != "" {
+		s.because("%s", chassis.Doubt)
+	}
+	if chassis.State == cloud.ChassisSilent {
+		s.waiting(0).needs &^= south // the model has done the waiting, and Neutron's word needs no database
+	}
+	if chassis.State == cloud.ChassisSilent && !chassis.LastSeen.IsZero() {
+		s.because("it last gave proof of life at %s", chassis.LastSeen.UTC().Format(time.RFC3339))
+	}
+	return s.causing(chassisDown(chassis.Name))
+}
+
+// gatewayChassisDown also takes the blame for probes whose chassis is not known.
+func (j *judge) gatewayChassisDown(chassis *cloud.Chassis, frozen int) {
+	step := "Start ovn-controller on %s."
+	if chassis.State == cloud.ChassisSuspect {
+		step = "Check host %s, its ovs-vswitchd and its tunnels."
+	}
+	evacuate := plan.Ask(plan.ChassisEvacuate).With(plan.FieldChassis, string(chassis.Name))
+	s := j.chassisDown(chassis).advise(step+" If it is gone for good: %s", chassis.Name, catalog.Command(evacuate)).causing(chassisDown(""))
+	if frozen > 0 {
+		s.Summary += "; nothing has failed over, so it runs " + text.Count(frozen, "gateway") + " on old flows"
+	}
+}
+
+func (j *judge) standbys(counts *census) {
+	total := 0
+	for _, n := range counts.standbys {
+		total += n
+	}
+	// A rebalance spreads the standbys only over the chassis that it may use.
+	if len(slices.DeleteFunc(slices.Clone(j.cloud.Chassis), func(c *cloud.Chassis) bool { return !c.Running() || c.Drained })) < 3 {
+		return
+	}
+	for _, chassis := range j.cloud.Chassis {
+		if n := counts.standbys[chassis.Name]; total >= lopsidedGateways && n*100 >= total*lopsidedPercent {
+			j.suspect(standbysLopsided, chassis.Ref(), "chassis %s is the first standby of most gateways", chassis.Name).
+				because("%d of the %d gateways that list three chassis or more have it second", n, total).
+				fixedBy(plan.Ask(plan.ChassisRebalance))
+		}
+	}
+}

@@ -1,0 +1,104 @@
+package check
+
+import (
+	"strings"
+
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/text"
+)
+
+// The functions of this file give the order of the rules: causes come before their symptoms.
+
+func (j *judge) balancer(b *cloud.Balancer) {
+	if b.Origin == cloud.PortForwarding {
+		j.balancerPaths(b)
+	}
+	if b.Origin != cloud.OVNProvider {
+		return
+	}
+	j.unreadable(b.Ref(), b.Standing, len(b.Rows) > 0)
+	j.provisioning(b)
+	j.persistence(b)
+	for _, r := range b.Rows {
+		j.healthChecks(b, r)
+	}
+	j.balancerDrift(b)
+	for _, r := range b.Rows {
+		j.mappings(b, r)
+	}
+	j.memberRecords(b)
+	j.balancerPaths(b)
+	j.traffic(b)
+}
+
+func (j *judge) router(r *cloud.Router) {
+	j.unreadable(r.Ref(), r.Standing, r.Raw != nil)
+	j.gateways(r)
+	j.untaggedRoutes(r)
+	j.routerDrift(r)
+	j.insideDrift(r)
+	if r.Running() {
+		j.placement(r)
+		j.attachments(r)
+		for _, session := range r.Sessions {
+			j.session(r, session)
+		}
+		j.peersDown(r)
+		j.routerPaths(r)
+	}
+}
+
+func (j *judge) wholeCloud(counts *census) {
+	j.mismatch()
+	j.northd(counts)
+	j.chassis(counts)
+	j.storm(counts)
+	j.standbys(counts)
+	j.externalPorts()
+	j.sessionsAtLarge(counts)
+}
+
+// The topics that link causes with their symptoms.
+
+// poolStarved is a pool whose members get no traffic; with a load balancer's id, all its pools.
+func poolStarved(id api.ID) topic { return topicOf("starved", id) }
+
+// gatewayLost is a gateway that carries nothing.
+func gatewayLost(id api.ID) topic { return topicOf("gateway", id) }
+
+func chassisDown(name text.Name) topic { return topicOf("chassis", name) }
+
+// difference records one of the model's differences under a rule. service is the API that it may rest on.
+func (j *judge) difference(rule *Rule, owner cloud.Ref, d cloud.Difference, service source) *suspect {
+	summary := d.Text
+	if d.Object != owner || !strings.Contains(summary, owner.Name.String()) {
+		summary = owner.Name.String() + ": " + summary
+	}
+	s := j.suspect(rule, d.Object, "%s", summary).about("%s", d.Text)
+	if d.FromAPI {
+		s.needing(service)
+	}
+	if d.Object != owner {
+		// The token sees the owner, and so all that is under it.
+		s.needs &^= everyProject
+	}
+	return s.because("%s has the id %s", d.Object.Name, d.Object.ID)
+}
+
+func onBalancer(edit plan.Name, b *cloud.Balancer) plan.Request {
+	return plan.Ask(edit).With(plan.FieldBalancer, string(b.ID))
+}
+
+func onPool(edit plan.Name, pool api.ID) plan.Request {
+	return plan.Ask(edit).With(plan.FieldPool, string(pool))
+}
+
+func onRouter(edit plan.Name, router api.ID) plan.Request {
+	return plan.Ask(edit).With(plan.FieldRouter, string(router))
+}
+
+func onGateway(edit plan.Name, gateway *cloud.Gateway) plan.Request {
+	return onRouter(edit, gateway.Owner).With(plan.FieldGateway, string(gateway.ID))
+}

@@ -1,0 +1,113 @@
+package check
+
+import (
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/plan/catalog"
+	"ovnsight/backend/model/text"
+)
+
+const unprobedVaries = "warning on an OVN that serves such a backend unprobed (up to 22.03.1, and 22.06.0)"
+
+var (
+	memberUnsecured = &Rule{
+		Code: "member-port-security-off", Severity: Critical, Varies: unprobedVaries, needs: north, wait: editWait,
+		Title: "A monitored member's port has port security off",
+		Explanation: "A port without port security lists no address in OVN, so the provider cannot map it and OVN " +
+			"cannot probe it. " +
+			"OVN drops a monitored backend that it cannot probe.",
+		Cure: "Turn port security on and recreate the pool's monitor, or delete the monitor.",
+	}
+	memberNoPort = &Rule{
+		Code: "member-no-port", Severity: Critical, Varies: unprobedVaries, needs: north, wait: editWait,
+		Title: "No port has a member's address",
+		Explanation: "The member's server was deleted, its address is mistyped, or the address is an allowed " +
+			"address pair or outside " +
+			"the cloud. OVN can probe only a port's own address, and drops a monitored backend; an unmonitored one " +
+			"goes on getting connections. Octavia may still show it ONLINE.",
+		Cure:      "Remove the member. If the address is right but belongs to no port, delete the pool's monitor.",
+		Reference: "LP 2034522, LP 1989460",
+	}
+	memberPortDisabled = &Rule{
+		Code: "member-port-disabled", Severity: Warning, Varies: "critical in an unmonitored pool, which goes on sending it connections",
+		needs: north, wait: editWait,
+		Title:       "A member's port is administratively down",
+		Explanation: "The member is enabled, but its Neutron port is not, so it gets no traffic.",
+		Cure:        "Enable the port, or remove the member.",
+	}
+	memberSubnetWrong = &Rule{
+		Code: "member-subnet-is-network", Severity: Info, needs: north, wait: editWait,
+		Title: "A member's subnet is recorded as a network's id",
+		Explanation: "Creating a whole load balancer in one call did this on older providers. Traffic is not affected now, " +
+			"but the provider cannot look the subnet up when it next maps or removes the member.",
+		Cure: "Remove the member, and add it again.", Reference: "LP 2079813",
+	}
+	memberStatusStale = &Rule{
+		Code: "member-status-stale", Severity: Info, needs: north, wait: editWait,
+		Title: "An unmonitored member has a probe's status",
+		Explanation: "The provider remembers ONLINE or ERROR for a member that nothing probes. Octavia shows that status, " +
+			"and it means nothing.",
+		Cure: "None is needed. Removing the member and adding it again resets it.", Reference: "LP 2007985",
+	}
+
+	memberRules = []*Rule{memberUnsecured, memberNoPort, memberPortDisabled, memberSubnetWrong, memberStatusStale}
+)
+
+// memberSilent is a member that OVN cannot probe properly.
+func memberSilent(id api.ID) topic { return topicOf("member", id) }
+
+// unmappable records a mapping that is faulty because of its member, and reports whether it is one.
+func (j *judge) unmappable(e entry) bool {
+	var s *suspect
+	switch e.Want.Obstacle {
+	case cloud.PortUnaddressed:
+		s = j.onEntry(memberUnsecured, e, "has port security off").because("its port %s lists no address in OVN", e.Want.Port)
+		s.advise("Turn port security on and make the monitor again: %s && %s. Or do without a monitor: %s",
+			text.Command("openstack", "port", "set", "--enable-port-security", string(e.Want.Port)),
+			e.onPools(plan.MonitorRecreate), e.onPools(plan.MonitorDelete))
+	case cloud.NoPort:
+		member := e.Refs[0]
+		s = j.onEntry(memberNoPort, e, "belongs to no port").because("no port on the network of subnet %s has the address", member.Subnet)
+		s.advise("If the server is gone or the address is wrong: %s. If it is right, do without a monitor: %s",
+			catalog.Command(removal(member)), e.onPools(plan.MonitorDelete))
+	default:
+		return false
+	}
+	j.dropped(s, e)
+	return true
+}
+
+// onPools spells an edit of each monitored pool that uses the entry.
+func (e entry) onPools(edit plan.Name) string {
+	var requests []plan.Request
+	for _, pool := range e.balancer.Pools {
+		for _, member := range e.Refs {
+			if member.Pool == pool {
+				requests = append(requests, onPool(edit, pool.ID))
+				break
+			}
+		}
+	}
+	return commands(requests)
+}
+
+// memberRecords judges what the provider has noted about each member.
+func (j *judge) memberRecords(b *cloud.Balancer) {
+	for _, pool := range b.Pools {
+		var stale []string
+		for _, member := range pool.Members {
+			if network := j.cloud.Network(member.Subnet); network != nil && member.InOVN {
+				j.suspect(memberSubnetWrong, member.Ref, "%s: member %s has a network's id for its subnet", b.Name, member.Label()).
+					because("%s is network %s", member.Subnet, network.Name)
+			}
+			if pool.Monitor == nil && (member.Cached == api.Online || member.Cached == api.InError) {
+				stale = append(stale, member.Label()+" is "+string(member.Cached))
+			}
+		}
+		if len(stale) > 0 && pool.Row.Legible {
+			j.suspect(memberStatusStale, pool.Ref, "%s: pool %s has no monitor, but its members have a probe's status", b.Name, pool.Name).
+				because("in neutron:member_status, %s", text.List(stale))
+		}
+	}
+}

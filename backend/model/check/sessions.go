@@ -1,0 +1,209 @@
+package check
+
+import (
+	"slices"
+	"time"
+
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/text"
+)
+
+const (
+	// A session flaps if it fell flapFalls times within flapWindow.
+	flapFalls  = 3
+	flapWindow = 5 * time.Minute
+	// crowd is how many sessions to one peer must be down, and none up, for the peer to get the blame.
+	crowd = 5
+
+	statusDenied topic = "RBAC"
+)
+
+var (
+	bfdDown = &Rule{
+		Code: "bfd-down", Severity: Warning, Varies: "critical if the router has no uplink left",
+		needs: north | southIfGiven, wait: editWait,
+		Title: "A BFD session is down",
+		Explanation: "OVN has withdrawn the routes that depend on the session. The router's other uplinks, if it " +
+			"has any, carry the traffic.",
+		Cure: "Check the link from the gateway's chassis to the peer, and that the peer runs BFD towards the " +
+			"gateway's address.",
+	}
+	bfdPeerDown = &Rule{
+		Code: "bfd-peer-down", Severity: Warning, Varies: "critical if a router has no uplink left",
+		needs: north | southIfGiven, wait: restartWait,
+		Title:       "Every BFD session to one peer is down",
+		Explanation: "Five or more routers have lost the same peer, and none reaches it. The fault is in the peer or its network.",
+		Cure:        "Check the peer, its BFD daemon, and the physical network that leads to it.",
+	}
+	bfdFlapping = &Rule{
+		Code: "bfd-flapping", Severity: Warning, needs: north | southIfGiven,
+		Title: "A BFD session flaps",
+		Explanation: "It fell three times or more in five minutes, and each fall moves the router's connections to " +
+			"another uplink. " +
+			"The databases keep no history, so only the console and guard see this.",
+		Cure: "Look for loss on the link, and for load on the chassis and the peer. `ovnsight bfd set-timers` makes " +
+			"the session more patient.",
+	}
+	bfdStale = &Rule{
+		Code: "bfd-stale", Severity: Warning, needs: north | hosting, wait: editWait,
+		Title: "A BFD session's status is stale",
+		Explanation: "Only the chassis that hosts a port writes its sessions' status. With none, both databases go on saying up, " +
+			"and OVN goes on sending traffic to a gateway that nothing runs.",
+		Cure: "Have a running chassis host the port.", Reference: "OVN issue 320",
+	}
+	bfdNotUp = &Rule{
+		Code: "bfd-not-up", Severity: Warning, needs: north | southIfGiven, wait: restartWait,
+		Title: "A BFD session that a route depends on has not started",
+		Explanation: "In init, the chassis hears the peer but the peer does not hear it. With no status, or admin_down, " +
+			"northd has not handled the row. Either way the session does not guard its route.",
+		Cure: "For init, check the path from the chassis to the peer. Otherwise check that ovn-northd is running.",
+	}
+	bfdUnbound = &Rule{
+		Code: "bfd-unbound", Severity: Warning, needs: north, wait: editWait,
+		Title: "A BFD session is on a port that no chassis can host",
+		Explanation: "OVN runs BFD only on a gateway port or a pinned router. The session never comes up, so its " +
+			"route is never used.",
+		Cure: "Take the session off its route, or move it to a gateway port.", Reference: "OVN issue 84",
+	}
+	bfdUnused = &Rule{
+		Code: "bfd-unused", Severity: Info, needs: north, wait: editWait,
+		Title:       "No route or policy uses a BFD session",
+		Explanation: "The row outlived its route or its port. It does no harm.",
+		Cure:        "Run `ovnsight router clean`, or `ovnsight bfd clean` if its router is gone.", Reference: "Ubuntu LP 1998617",
+	}
+	bfdDenied = &Rule{
+		Code: "bfd-status-denied", Severity: Warning, Varies: "critical if a router has no uplink left",
+		needs: north | south, wait: restartWait,
+		Title: "RBAC keeps the chassis from writing BFD status",
+		Explanation: "The southbound database limits what ovn-controller may write. It has no rule for the BFD " +
+			"table, or the rows " +
+			"name no chassis, so no session is ever recorded as up and its route is never used.",
+		Cure:      "Upgrade OVN, or have the gateway chassis connect to a southbound port that has no role.",
+		Reference: "Ubuntu LP 1995771, OVN pull request 321",
+	}
+
+	sessionRules = []*Rule{bfdDown, bfdPeerDown, bfdFlapping, bfdStale, bfdNotUp, bfdUnbound, bfdUnused, bfdDenied}
+)
+
+// restarting is the wait for a state that a router passes through after a gateway edit, which remakes its ports and sessions.
+func (j *judge) restarting(r *cloud.Router) time.Duration {
+	if r.Edited && j.now.Sub(r.Changed) < restartWait {
+		return restartWait
+	}
+	return editWait
+}
+
+// down also trusts a report of down that nothing vouches for, unless the port is known to be on no chassis.
+func down(session *cloud.Session) bool {
+	unvouched := session.State == cloud.SessionStale && session.Gateway != nil && session.Gateway.Hosted == cloud.Unsure
+	return session.State == cloud.SessionDown || (unvouched && session.Reported == cloud.SessionDown)
+}
+
+func (j *judge) session(r *cloud.Router, session *cloud.Session) {
+	record := func(rule *Rule, words string) *suspect {
+		on := session.Port.String()
+		if session.Gateway != nil {
+			on = session.Gateway.Name.String()
+		}
+		s := j.suspect(rule, session.Ref, "%s: BFD to %s on %s %s", r.Name, session.Name, on, words).
+			because("the databases say %s for port %s", session.Reported, session.Port)
+		if session.Gateway != nil {
+			s.following(gatewayLost(session.Gateway.ID))
+		}
+		return s
+	}
+	switch {
+	case session.North == nil: // northd is about to delete the southbound row
+	case session.Used == cloud.No && session.Foreign: // its owner may watch it
+	case session.Used == cloud.No:
+		record(bfdUnused, "is used by no route").fixedBy(onRouter(plan.RouterClean, r.ID))
+	case session.Gateway == nil && r.Pinned == "":
+		record(bfdUnbound, "is on a port that has no chassis")
+	case down(session):
+		j.sessionDown(record(bfdDown, "is down"), r, session)
+	case session.State == cloud.SessionStale:
+		record(bfdStale, "is stale").because("%s", session.Doubt).following(chassisDown(session.Chassis))
+	case session.State != cloud.SessionUp:
+		s := record(bfdNotUp, "is "+session.State.String())
+		if session.South == nil {
+			s.following(northdStalled)
+		}
+		s.following(statusDenied)
+	}
+	if calm := calmAt(session); calm.After(j.now) && session.Used != cloud.No {
+		s := record(bfdFlapping, "flaps").because("it fell %s since it was first seen", text.Count(session.Flaps, "time"))
+		s.expires, s.follows = calm, nil
+	}
+}
+
+func (j *judge) sessionDown(s *suspect, r *cloud.Router, session *cloud.Session) {
+	s.following(statusDenied).waiting(j.restarting(r))
+	if spells := len(session.History); spells > 1 && session.History[spells-2].State == cloud.SessionUp {
+		s.waiting(0)
+	}
+	usable := func(route *cloud.Route) bool {
+		return route.Default() && route.Raw != nil && (route.Session == nil || !down(route.Session)) &&
+			(route.Gateway == nil || route.Gateway.Health != cloud.Down)
+	}
+	if slices.ContainsFunc(r.Routes, (*cloud.Route).Default) && !slices.ContainsFunc(r.Routes, usable) {
+		s.rated(Critical).Summary += ", and no uplink is left"
+	}
+	if gateway := session.Gateway; gateway != nil {
+		s.following(uplinkOf(session).topic())
+		if session.Chassis != "" {
+			s.advise("Check the link from chassis %s to %s on %s, and that the peer runs BFD towards %s.",
+				session.Chassis, session.Peer, gateway.Name, gateway.Address())
+		}
+	}
+}
+
+// calmAt is when a session stops counting as flapping; it is zero if it has not fallen often enough.
+func calmAt(session *cloud.Session) time.Time {
+	if session.Flaps < flapFalls {
+		return time.Time{}
+	}
+	for _, spell := range slices.Backward(session.History) {
+		if session.FlapsSince(spell.From) >= flapFalls {
+			return spell.From.Add(flapWindow)
+		}
+	}
+	return time.Time{}
+}
+
+// sessionsAtLarge judges what is seen only across routers, and the sessions that belong to none.
+func (j *judge) sessionsAtLarge(counts *census) {
+	j.denied(counts)
+	for _, link := range counts.uplinksDown() {
+		if n := counts.down[link]; n >= crowd && n == counts.sessions[link] {
+			network := cloud.Ref{Kind: cloud.KindNetwork, ID: link.network, Name: link.name}
+			j.suspect(bfdPeerDown, network, "all %d BFD sessions to %s on %s are down", n, link.peer, link.name).
+				about("%s", link.peer).causing(link.topic()).following(statusDenied)
+		}
+	}
+	for _, session := range j.cloud.Unattached {
+		if session.North != nil && !session.Foreign {
+			j.suspect(bfdUnused, session.Ref, "BFD to %s is on port %s, which no router has", session.Name, session.Port).
+				because("BFD row %s says %s", session.North.UUID, session.Reported).fixedBy(plan.Ask(plan.BFDClean))
+		}
+	}
+}
+
+// denied needs every session to be in trouble: one that is up shows that its chassis can write.
+func (j *judge) denied(counts *census) {
+	access := j.cloud.Access
+	if !access.Restricted || counts.hosted == 0 || counts.up > 0 {
+		return
+	}
+	var why string
+	switch {
+	case !access.BFDWritable:
+		why = "RBAC_Permission has no row for the BFD table"
+	case j.cloud.Sources.SB.SessionChassis && counts.nameless > 0:
+		why = "chassis_name is empty in " + text.Count(counts.nameless, "southbound BFD row")
+	default:
+		return
+	}
+	j.suspect(bfdDenied, wholeCloud, "no BFD session is up, and RBAC keeps the chassis from writing their status").
+		because("a southbound connection has a role").because("%s", why).causing(statusDenied)
+}

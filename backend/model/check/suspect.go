@@ -1,0 +1,133 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/plan/catalog"
+	"ovnsight/backend/model/text"
+)
+
+// topic links a cause with its symptoms: "chassis gw1".
+type topic string
+
+func topicOf(noun string, identity any) topic { return topic(fmt.Sprint(noun, " ", identity)) }
+
+// suspect is a finding before it is known whether it is a symptom of another, and whether it has lasted.
+type suspect struct {
+	Finding
+	needs source
+	hold  hold
+	// causes and follows link it with others: it is a symptom of the first suspect that causes a topic which it follows.
+	causes, follows []topic
+	// explains, if set, is a topic by which it stands for suspects of other objects.
+	explains topic
+	// hidden lists its symptoms on the same object.
+	hidden []*suspect
+	// expires, if set, is when it stops being a finding although nothing changes.
+	expires time.Time
+	// retired is whether its object has been judged again.
+	retired bool
+}
+
+// judge applies the rules to one object.
+type judge struct {
+	cloud    *cloud.Snapshot
+	now      time.Time
+	suspects []*suspect
+}
+
+// suspect records a finding. A cause must be recorded before its symptoms.
+func (j *judge) suspect(rule *Rule, object cloud.Ref, format string, arguments ...any) *suspect {
+	s := &suspect{
+		Finding: Finding{
+			Code: rule.Code, Severity: rule.Severity, Object: object,
+			Summary: clean(format, arguments...), Explanation: rule.Explanation, Remedy: strings.ReplaceAll(rule.Cure, "`", ""),
+		},
+		needs: rule.needs,
+		hold:  hold{wait: rule.wait},
+	}
+	j.suspects = append(j.suspects, s)
+	return s
+}
+
+// clean formats text for a finding. Rows hold raw strings that a tenant may have chosen, so all text goes through it.
+func clean(format string, arguments ...any) string {
+	return text.Clean(fmt.Sprintf(format, arguments...))
+}
+
+// about tells the finding apart from others of its rule on the same object.
+func (s *suspect) about(format string, arguments ...any) *suspect {
+	s.subject = clean(format, arguments...)
+	return s
+}
+
+func (s *suspect) rated(severity Severity) *suspect {
+	s.Severity = severity
+	return s
+}
+
+func (s *suspect) because(format string, arguments ...any) *suspect {
+	s.Evidence = append(s.Evidence, clean(format, arguments...))
+	return s
+}
+
+// fixedBy gives the plan that cures it.
+func (s *suspect) fixedBy(requests ...plan.Request) *suspect {
+	s.Fix, s.Remedy = requests, commands(requests)
+	return s
+}
+
+func commands(requests []plan.Request) string {
+	lines := make([]string, len(requests))
+	for i, request := range requests {
+		lines[i] = catalog.Command(request)
+	}
+	return strings.Join(lines, " && ")
+}
+
+// advise gives a step that only an operator should take.
+func (s *suspect) advise(format string, arguments ...any) *suspect {
+	s.Fix, s.Remedy = nil, clean(format, arguments...)
+	return s
+}
+
+// needing adds to the sources that this one finding rests on.
+func (s *suspect) needing(more source) { s.needs |= more }
+
+func (s *suspect) waiting(wait time.Duration) *suspect {
+	s.hold.wait = wait
+	return s
+}
+
+func (s *suspect) causing(topics ...topic) *suspect {
+	s.causes = append(s.causes, topics...)
+	return s
+}
+
+func (s *suspect) following(topics ...topic) *suspect {
+	s.follows = append(s.follows, topics...)
+	return s
+}
+
+func (s *suspect) isSymptomOf(cause *suspect) bool {
+	return slices.ContainsFunc(s.follows, func(t topic) bool { return slices.Contains(cause.causes, t) })
+}
+
+// roots files each of one object's suspects under its cause, and returns those that have none.
+func roots(suspects []*suspect) []*suspect {
+	var found []*suspect
+	for _, s := range suspects {
+		if i := slices.IndexFunc(found, s.isSymptomOf); i >= 0 {
+			found[i].hidden = append(found[i].hidden, s)
+			found[i].Severity = min(found[i].Severity, s.Severity) // now, because roots are kept in order
+		} else {
+			found = append(found, s)
+		}
+	}
+	return found
+}

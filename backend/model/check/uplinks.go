@@ -1,0 +1,113 @@
+package check
+
+import (
+	"net/netip"
+	"slices"
+	"time"
+
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/text"
+)
+
+const (
+	// moveWait outlasts a gateway's move, during which its BFD sessions restart.
+	moveWait = 5 * time.Second
+
+	claimStorm topic = "claim storm"
+)
+
+var (
+	routePeerDown = &Rule{
+		Code: "route-peer-down", Severity: Critical, Varies: otherVaries, needs: north | south, wait: moveWait,
+		Title: "A route without BFD leads to a peer that is down",
+		Explanation: "Every BFD session that other routers have to this next hop is down. With no session of its own the route " +
+			"stays in use, and what takes it is lost, floating IPs included. A peer that works, but runs BFD towards " +
+			"none of those routers, looks the same.",
+		Cure: "Check the peer, and the physical network that leads to it.",
+	}
+	gatewayFrozen = &Rule{
+		Code: "gateway-on-old-flows", Severity: Warning, Varies: "critical if the router has no uplink left",
+		needs: north | south, wait: editWait,
+		Title: "A gateway stays on a chassis whose controller is dead",
+		Explanation: "The chassis's switch still answers on its tunnels, so no standby takes over. It forwards by the flows " +
+			"that it had, follows no change, and runs no BFD: the peer gives the uplink up, while OVN goes on using it.",
+		Cure: "Start ovn-controller on the chassis.",
+	}
+	gatewayFlapping = &Rule{
+		Code: "gateway-flapping", Severity: Warning, needs: north | south,
+		Title: "Gateways flap between chassis",
+		Explanation: "A gateway moved six times or more in five minutes, with no change to its priorities. Chassis that cannot " +
+			"reach each other each believe the other dead, and keep claiming it. Every move breaks connections. " +
+			"This is seen while watching, and in a database file's log; a backup has none.",
+		Cure: "Check the tunnels between the chassis: `ovs-vsctl --columns=name,bfd_status find Interface type=geneve` on each.",
+	}
+
+	uplinkRules = []*Rule{routePeerDown, gatewayFrozen, gatewayFlapping}
+)
+
+// unsteady judges a gateway that a chassis forwards for, but not soundly.
+func (j *judge) unsteady(r *cloud.Router, gateway *cloud.Gateway) {
+	if gateway.Frozen {
+		s := j.suspect(gatewayFrozen, gateway.Ref, "%s: gateway %s is still on %s, on old flows", r.Name, gateway.Label(), gateway.Active).
+			because("no standby has taken over, so the switch of %s still forwards", gateway.Active).following(chassisDown(gateway.Active))
+		if r.Health == cloud.Down && gateway.Health == cloud.Down {
+			s.rated(Critical)
+		}
+	}
+	if len(gateway.Flapping) > 0 {
+		j.suspect(gatewayFlapping, gateway.Ref, "%s: gateway %s flaps between %s", r.Name, gateway.Label(), text.List(gateway.Flapping)).
+			because("the chassis of its Port_Binding keeps changing").following(claimStorm)
+	}
+}
+
+// storm makes one finding of several gateways that flap.
+func (j *judge) storm(counts *census) {
+	if counts.flapping < 2 {
+		return
+	}
+	var rivals []text.Name
+	for _, chassis := range j.cloud.Hosts {
+		if counts.rivals[chassis.Name] > 0 {
+			rivals = append(rivals, chassis.Name)
+		}
+	}
+	j.suspect(gatewayFlapping, wholeCloud, "%d gateways flap between %s", counts.flapping, text.List(rivals)).
+		because("the chassis of their Port_Binding rows keeps changing").causing(claimStorm)
+}
+
+func (j *judge) peersDown(r *cloud.Router) {
+	var told []cloud.Peer
+	for _, route := range r.Routes {
+		if !route.PeerDown || route.Gateway.Peered == cloud.No {
+			continue
+		}
+		gateway, peer := route.Gateway, cloud.Peer{Network: route.Gateway.Network, Address: route.NextHop}
+		if slices.Contains(told, peer) {
+			continue
+		}
+		told = append(told, peer)
+		s := j.suspect(routePeerDown, r.Ref(), "%s sends traffic to %s on %s, which is down", r.Name, peer.Address, gateway.Name).
+			about("%s %s", peer.Network, peer.Address).because("BFD of router %s to %s is down, and no session to it is up", route.Witness, peer.Address).
+			because("the route to %s has no BFD, so OVN keeps it", route.Prefix).
+			following(gatewayLost(gateway.ID), uplink{network: peer.Network, peer: peer.Address}.topic(), statusDenied)
+		if r.Health != cloud.Down {
+			s.rated(Warning)
+		}
+		if floating := floatingIPsOn(r, gateway, peer.Address); len(floating) > 0 && route.Default() {
+			s.Summary += "; this hits " + text.Count(len(floating), "floating IP") + ": " + text.List(floating)
+		}
+	}
+}
+
+// floatingIPsOn lists the router's floating IPs that answer by a gateway, in the next hop's address family.
+func floatingIPsOn(r *cloud.Router, gateway *cloud.Gateway, hop netip.Addr) []netip.Addr {
+	var addresses []netip.Addr
+	for _, nat := range r.NATs {
+		address, err := netip.ParseAddr(nat.ExternalIP)
+		if err == nil && nat.Type == "dnat_and_snat" && address.Is4() == hop.Is4() && (nat.GatewayPort.IsZero() || nat.GatewayPort == gateway.Raw.UUID) {
+			addresses = append(addresses, address)
+		}
+	}
+	slices.SortFunc(addresses, netip.Addr.Compare)
+	return addresses
+}

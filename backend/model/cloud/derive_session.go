@@ -1,0 +1,239 @@
+package cloud
+
+import (
+	"cmp"
+	"maps"
+	"net/netip"
+	"slices"
+	"time"
+
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/text"
+	"ovnsight/ovn/row"
+)
+
+const (
+	spellsKept = 64
+	// trackKept is how long a session's history outlives its rows, which Neutron remakes at every gateway edit.
+	trackKept = 10 * time.Minute
+)
+
+// track follows one session through its rows.
+type track struct {
+	port, peer string
+	north      *row.BFD
+	south      *row.Session
+	history    []Spell // shared with snapshots, so never changed in place
+	flaps      int
+	// untried is whether its row was made while watching, and it has not been up since.
+	untried bool
+}
+
+type sessionTracks struct {
+	byPort map[string][]*track
+	// strays holds the ports that have sessions and belong to no router.
+	strays  map[string]bool
+	rowless map[*track]time.Time
+	swept   time.Time
+}
+
+func newSessionTracks() sessionTracks {
+	return sessionTracks{byPort: map[string][]*track{}, strays: map[string]bool{}, rowless: map[*track]time.Time{}}
+}
+
+func (b *Builder) track(port, peer string) *track {
+	for _, t := range b.tracks.byPort[port] {
+		if t.peer == peer {
+			return t
+		}
+	}
+	t := &track{port: port, peer: peer}
+	b.tracks.byPort[port] = append(b.tracks.byPort[port], t)
+	slices.SortFunc(b.tracks.byPort[port], func(a, b *track) int { return cmp.Compare(a.peer, b.peer) })
+	return t
+}
+
+func (b *Builder) trackNorth(_ row.UUID, old, now *row.BFD) {
+	if old != nil && (now == nil || now.Port != old.Port || now.Peer != old.Peer) {
+		if t := b.track(old.Port, old.Peer); t.north == old {
+			t.north = nil
+			b.tracked(t)
+		}
+	}
+	if now != nil {
+		t := b.track(now.Port, now.Peer)
+		t.north = now
+		b.tracked(t)
+	}
+}
+
+func (b *Builder) trackSouth(_ row.UUID, old, now *row.Session) {
+	if old != nil && (now == nil || now.Port != old.Port || now.Peer != old.Peer) {
+		if t := b.track(old.Port, old.Peer); t.south == old {
+			t.south = nil
+			b.tracked(t)
+		}
+	}
+	if now != nil {
+		t := b.track(now.Port, now.Peer)
+		t.south, t.untried = now, t.untried || (old == nil && b.watching())
+		b.tracked(t)
+	}
+}
+
+// tracked records a change as it arrives, so that a flap between two snapshots still counts.
+func (b *Builder) tracked(t *track) {
+	b.touch(about(aboutHosting, t.port))
+	if t.north == nil && t.south == nil {
+		b.tracks.rowless[t] = b.now
+	} else {
+		delete(b.tracks.rowless, t)
+	}
+	b.checkStray(t.port)
+	b.notePeer(t)
+	if len(t.history) > 0 && t.history[len(t.history)-1].State != SessionStale {
+		b.record(t, b.reported(t))
+	}
+}
+
+func (b *Builder) checkStray(port string) {
+	hasRows := func(t *track) bool { return t.north != nil || t.south != nil }
+	if b.north.routerPortNames[port] == 0 && slices.ContainsFunc(b.tracks.byPort[port], hasRows) {
+		b.tracks.strays[port] = true
+	} else {
+		delete(b.tracks.strays, port)
+	}
+}
+
+// reported prefers the southbound row: the controller writes there, and northd copies it north later.
+func (b *Builder) reported(t *track) SessionState {
+	var status string
+	if t.south != nil {
+		status = t.south.Status
+	} else if t.north != nil && !b.sources.SB.Loaded.Has(row.PartHosting) {
+		status = t.north.Status
+	}
+	for _, state := range []SessionState{SessionUp, SessionDown, SessionInit, SessionAdminDown} {
+		if status == state.String() {
+			return state
+		}
+	}
+	return SessionUnknown
+}
+
+func (b *Builder) record(t *track, state SessionState) {
+	if len(t.history) == 0 {
+		t.history = []Spell{{State: state, From: b.now}}
+		return
+	}
+	previous := t.history[len(t.history)-1].State
+	if previous == state {
+		return
+	}
+	t.flaps += countIf(fell(previous, state))
+	// Coming back from stale shows only when watching resumed, not when the session changed.
+	spell := Spell{State: state, From: b.now, Witnessed: previous != SessionStale}
+	t.history = append(slices.Clip(t.history[max(0, len(t.history)-spellsKept+1):]), spell)
+	if previous != SessionStale && state != SessionStale {
+		b.noteSession(t, previous, state)
+	}
+}
+
+// loading reports whether a database that sessions depend on is on its way.
+func (b *Builder) loading() bool {
+	awaited := func(link row.Link, part row.Part) bool {
+		return (link.State == row.Connecting || link.State == row.Live) && !link.Loaded.Has(part)
+	}
+	return awaited(b.sources.NB, row.PartBFD) || awaited(b.sources.SB, row.PartHosting)
+}
+
+func (b *Builder) doubt(active text.Name, hosted Answer) string {
+	switch {
+	case b.sources.NB.State != row.Absent && !b.loaded.routers.current:
+		return "the northbound database is not connected"
+	case b.sources.SB.State != row.Absent && !b.loaded.routers.hosts:
+		return "the southbound database is not connected"
+	case hosted == No && active != "":
+		return "its chassis " + active.String() + " is not running"
+	case hosted == No:
+		return "no chassis hosts its port"
+	case hosted == Unsure:
+		return "without the southbound database, nothing shows that a chassis hosts its port"
+	}
+	return ""
+}
+
+func (b *Builder) sessionsOf(port string, router *Router, active text.Name, hosted Answer) []*Session {
+	var sessions []*Session
+	for _, t := range b.tracks.byPort[port] {
+		if t.north == nil && t.south == nil {
+			continue
+		}
+		peer, _ := parseAddress(t.peer)
+		session := &Session{
+			Ref:  Ref{Kind: KindSession, ID: api.ID(port + "/" + t.peer), Name: text.Name(t.peer)},
+			Port: text.Name(port), Peer: peer, Chassis: active, Reported: b.reported(t), Timers: t.timers(), North: t.north, South: t.south,
+			Foreign: foreignSession(router, port),
+		}
+		if router != nil {
+			session.Owner, session.RouterName = router.ID, router.Name
+			if peer == (netip.Addr{}) {
+				router.Unreadable = append(router.Unreadable, unreadable("the BFD peer", t.peer))
+			}
+		}
+		if b.loading() {
+			session.State, session.History = SessionUnknown, []Spell{{State: SessionUnknown, From: b.now}}
+		} else {
+			session.State = session.Reported
+			if session.Doubt = b.doubt(active, hosted); session.Doubt != "" {
+				session.State = SessionStale
+			}
+			b.record(t, session.State)
+			session.History, session.Flaps = t.history, t.flaps
+		}
+		sessions = append(sessions, session)
+	}
+	return sessions
+}
+
+func (t *track) timers() Timers {
+	if t.south != nil {
+		return Timers{t.south.MinTx, t.south.MinRx, t.south.Multiplier}
+	}
+	or := func(set *int, fallback int) int { return *cmp.Or(set, &fallback) }
+	return Timers{or(t.north.MinTx, DefaultTimers.MinTx), or(t.north.MinRx, DefaultTimers.MinRx), or(t.north.Multiplier, DefaultTimers.Multiplier)}
+}
+
+func (b *Builder) deriveUnattached() []*Session {
+	b.sweepTracks()
+	if b.loading() {
+		return nil
+	}
+	var sessions []*Session
+	for _, port := range slices.Sorted(maps.Keys(b.tracks.strays)) {
+		var active text.Name
+		if binding := b.south.bindingByPort[port]; binding != nil {
+			active = b.chassisName(binding.Chassis)
+		}
+		for _, session := range b.sessionsOf(port, nil, active, AnswerOf(active != "" && b.alive(active))) {
+			if b.loaded.routers.current {
+				session.Used = No
+			}
+			sessions = append(sessions, session)
+		}
+	}
+	return sessions
+}
+
+func (b *Builder) sweepTracks() {
+	if b.now.Sub(b.tracks.swept) < time.Minute {
+		return
+	}
+	b.tracks.swept = b.now
+	for t, since := range b.tracks.rowless {
+		if b.now.Sub(since) > trackKept {
+			delete(b.tracks.rowless, t)
+			unlist(b.tracks.byPort, t.port, t)
+		}
+	}
+}

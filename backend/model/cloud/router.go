@@ -1,0 +1,190 @@
+package cloud
+
+import (
+	"net/netip"
+	"slices"
+
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/text"
+	"ovnsight/ovn/row"
+)
+
+// Router is a router: Neutron's record joined with its OVN rows. Either side may be missing.
+type Router struct {
+	Standing
+	Asked *api.RouterTree
+	Raw   *row.Router
+	// Foreign is whether it belongs to something other than Neutron's L3. No sweep touches it.
+	Foreign bool
+	// Gateways lists the first gateway first, where the API tells which it is.
+	Gateways []*Gateway
+	// Interfaces lists its ports on tenant networks.
+	Interfaces []Interface
+	Routes     []*Route
+	NATs       []*row.NAT
+	// FloatingIPs is ordered by address. Forwardings lists the load balancers that are its port forwardings.
+	FloatingIPs []*FloatingIP
+	Forwardings []api.ID
+	Sessions    []*Session
+	// ECMP, BFD and SNAT are the API's flags, or without the API, what OVN's rows show.
+	ECMP, BFD, SNAT Answer
+	// Pinned is options:chassis: the one chassis that runs a router whose external network is tunnelled.
+	Pinned text.Name
+	Zones  []text.Name
+	// Balancers lists the Octavia load balancers that are attached to it.
+	Balancers []api.ID
+	// Headless is whether Neutron lists gateways but no first gateway. It then refuses to add any.
+	Headless bool
+
+	plugs    []plug
+	policies []*row.Policy
+	// outside lists, in order, the addresses that it answers on outside.
+	outside []netip.Addr
+}
+
+// Interface is a router's port on a tenant network.
+type Interface struct {
+	Network     api.ID
+	NetworkName text.Name
+	Addresses   []netip.Prefix
+	Raw         *row.RouterPort
+}
+
+// Gateway is an external gateway. Its ID is its Neutron port's, and its Name its network's.
+type Gateway struct {
+	Ref
+	RouterName text.Name
+	Network    api.ID
+	// Physnet is empty on a tunnelled network. So it is on a routed one while nothing tells the gateway's segment,
+	// and Segments then lists those that it may be on.
+	Physnet  text.Name
+	Segments []text.Name
+	// Addresses are OVN's, or the API's if OVN lacks the gateway.
+	Addresses []netip.Prefix
+	First     bool
+	Asked     *api.Port
+	Raw       *row.RouterPort
+	// Foreign is whether it only looks like a gateway, as an interconnect port does. No sweep touches it.
+	Foreign bool
+	// Peered is whether its switch port exists. A gateway without one is a leftover that carries nothing.
+	Peered Answer
+	// Group is set where an HA_Chassis_Group places the gateway; several gateways may share it.
+	Group *row.ChassisGroup
+	// Ranks lists its chassis, highest priority first.
+	Ranks []Rank
+	// Hosted is whether a chassis forwards for it, and Active is the chassis that claims to.
+	Hosted Answer
+	Active text.Name
+	// Frozen is whether Active forwards on old flows, its controller being dead. Its BFD sessions have then stopped.
+	Frozen bool
+	// Flapping lists the chassis that keep taking it from each other.
+	Flapping []text.Name
+	// Unbuilt is whether it lists chassis, but northd has not made the binding that they would claim.
+	Unbuilt bool
+	// Routes lists its default routes.
+	Routes   []*Route
+	Sessions []*Session
+	Health   Health
+	Summary  string
+}
+
+// Rank is a chassis's place in a gateway's list.
+type Rank struct {
+	Chassis  text.Name
+	Priority int
+	Raw      *row.RankedChassis
+}
+
+// Route is a static route.
+type Route struct {
+	Prefix  netip.Prefix
+	NextHop netip.Addr // invalid for a discard route, and where the row has none
+	// Managed is whether Neutron tagged it as a gateway's default route.
+	Managed bool
+	// Gateway is the gateway that it leaves through, or nil.
+	Gateway *Gateway
+	// Session is the BFD session that guards it, or nil.
+	Session *Session
+	// PeerDown is whether, with no session of its own, it leads to a peer that the BFD of router Witness shows to be down.
+	PeerDown bool
+	Witness  text.Name
+	Raw      *row.Route // nil if only the API has it
+}
+
+// Default reports whether it is a default route.
+func (r *Route) Default() bool { return r.Prefix.Bits() == 0 }
+
+// Via names the next hop.
+func (r *Route) Via() string {
+	switch {
+	case r.NextHop.IsValid():
+		return r.NextHop.String()
+	case r.Raw != nil && r.Raw.NextHop == "":
+		return "no next hop"
+	}
+	return "discard"
+}
+
+func (g *Gateway) physnets() []text.Name {
+	if g.Physnet != "" {
+		return []text.Name{g.Physnet}
+	}
+	return g.Segments
+}
+
+// Ref names the router.
+func (r *Router) Ref() Ref { return Ref{Kind: KindRouter, ID: r.ID, Name: r.Name, Owner: r.ID} }
+
+// Gateway returns the gateway with this port id, or nil.
+func (r *Router) Gateway(id api.ID) *Gateway { return withID(r.Gateways, id) }
+
+// Address is the gateway's first address; it is invalid if there is none.
+func (g *Gateway) Address() netip.Addr {
+	if len(g.Addresses) == 0 {
+		return netip.Addr{}
+	}
+	return g.Addresses[0].Addr()
+}
+
+// Label names a gateway as "ext-a 192.0.2.39".
+func (g *Gateway) Label() string {
+	if len(g.Addresses) == 0 {
+		return g.Name.String()
+	}
+	return g.Name.String() + " " + g.Address().String()
+}
+
+// Network is a logical switch, with what can be left behind on it.
+type Network struct {
+	Ref
+	Raw *row.Switch
+	// Physnet is set for a provider network: one with a localnet port.
+	Physnet    text.Name
+	ProbePorts []ProbePort
+	// Unaddressed lists the ports whose addresses OVN does not know, and which it therefore cannot probe.
+	Unaddressed []api.ID
+	// MetadataPorts counts the ports whose owner is network:distributed, probe ports of older releases included.
+	MetadataPorts int
+	// OrphanQoS lists the routers' QoS rules whose gateway port is gone.
+	OrphanQoS []*row.QoS
+
+	wiring wiring
+}
+
+// ProbePort is the source port of a subnet's health checks.
+type ProbePort struct {
+	ID      api.ID
+	Subnet  api.ID
+	Address netip.Addr
+	// Used is whether a row with a health check has a member on the subnet.
+	Used bool
+}
+
+// Running reports whether northd builds the router. A disabled one has no bindings, and that is no fault.
+func (r *Router) Running() bool { return r.Raw != nil && (r.Raw.Enabled == nil || *r.Raw.Enabled) }
+
+// SNATMayBeReset reports whether the router translates only because its first gateway was removed, for all that can be
+// told. Neutron then switches SNAT on, and OVN hears of it unless the removed gateway is left over there.
+func (r *Router) SNATMayBeReset() bool {
+	return r.Headless && r.SNAT == Yes && !slices.ContainsFunc(r.Gateways, func(g *Gateway) bool { return g.Peered == No })
+}

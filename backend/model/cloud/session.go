@@ -1,0 +1,101 @@
+package cloud
+
+import (
+	"net/netip"
+	"time"
+
+	"ovnsight/backend/model/text"
+	"ovnsight/ovn/row"
+)
+
+// SessionState is the state of a BFD session. The worst sorts first.
+type SessionState uint8
+
+// The states of a session.
+const (
+	SessionDown    SessionState = iota
+	SessionStale                // nothing vouches for what the databases say
+	SessionInit                 // the peer is heard, and the route is installed
+	SessionUnknown              // OVN has not handled it yet
+	SessionAdminDown
+	SessionUp
+)
+
+// Faulty reports whether the session is not up, although it should be.
+func (s SessionState) Faulty() bool { return s < SessionAdminDown }
+
+// Heard reports whether the peer's packets arrive.
+func (s SessionState) Heard() bool { return s == SessionUp || s == SessionInit }
+
+func (s SessionState) String() string {
+	return [...]string{"down", "stale", "init", "unknown", "admin_down", "up"}[s]
+}
+
+// Timers are a session's intervals in milliseconds, and its detection multiplier.
+type Timers struct{ MinTx, MinRx, Multiplier int }
+
+// DefaultTimers apply where the northbound row sets none.
+var DefaultTimers = Timers{MinTx: 1000, MinRx: 1000, Multiplier: 5}
+
+// Session is a BFD session, known by its port and peer because Neutron remakes the rows. Its Name is its peer.
+type Session struct {
+	Ref
+	Port       text.Name // the router port
+	Peer       netip.Addr
+	RouterName text.Name
+	Gateway    *Gateway // nil if its port is no gateway
+	State      SessionState
+	// Reported is what the databases say, which State overrules when it is stale.
+	Reported SessionState
+	// Doubt says why it is stale.
+	Doubt   string
+	Chassis text.Name
+	Timers  Timers
+	// Foreign is whether its port is not Neutron's. No sweep touches it.
+	Foreign bool
+	// Used is whether a route or a policy depends on it.
+	Used Answer
+	// History lists its latest states, oldest first. The first is the one that it was in when first seen.
+	History []Spell
+	// Flaps counts its falls from up since it was first seen.
+	Flaps int
+	North *row.BFD
+	South *row.Session
+}
+
+// Spell is a stretch of time in one state.
+type Spell struct {
+	State SessionState
+	From  time.Time
+	// Witnessed is whether From is a change that was seen, and not just when watching began.
+	Witnessed bool
+}
+
+// Current is the spell that the session is in.
+func (s *Session) Current() Spell { return s.History[len(s.History)-1] }
+
+// FlapsSince counts its falls from up in the history that is kept.
+func (s *Session) FlapsSince(from time.Time) int {
+	flaps := 0
+	for i := 1; i < len(s.History); i++ {
+		if fell(s.History[i-1].State, s.History[i].State) && !s.History[i].From.Before(from) {
+			flaps++
+		}
+	}
+	return flaps
+}
+
+func fell(from, to SessionState) bool {
+	return from == SessionUp && (to == SessionDown || to == SessionInit)
+}
+
+// Worst returns the worst state between two times, and false if the session was not watched then.
+func (s *Session) Worst(from, to time.Time) (SessionState, bool) {
+	worst, watched := SessionUp, false
+	for i, spell := range s.History {
+		if spell.From.Before(to) && (i == len(s.History)-1 || s.History[i+1].From.After(from)) {
+			worst, watched = min(worst, spell.State), true
+		}
+	}
+	return worst, watched
+}

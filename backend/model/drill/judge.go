@@ -1,0 +1,210 @@
+package drill
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/text"
+)
+
+// strand is one of the parts that carry a service between them: a member, an uplink, or all of it.
+type strand struct {
+	label  string
+	ask    func(*view) answer
+	before answer
+	leaning
+	// whole marks the strand that is the service itself, beside its uplinks.
+	whole bool
+}
+
+// answer is what becomes of connections, for each place that they come from.
+type answer []fate
+
+type fate struct {
+	from    reach.Origin
+	verdict reach.Verdict
+	why     string
+}
+
+func only(verdict reach.Verdict, why string) answer { return answer{{verdict: verdict, why: why}} }
+
+// strength orders verdicts. An unknown path may be open, so to lose it is a loss.
+func strength(verdict reach.Verdict) int {
+	return slices.Index([]reach.Verdict{reach.Dropped, reach.Unknown, reach.Partial, reach.Delivered}, verdict)
+}
+
+func (a answer) best() reach.Verdict {
+	best := reach.Dropped
+	for _, f := range a {
+		if strength(f.verdict) > strength(best) {
+			best = f.verdict
+		}
+	}
+	return best
+}
+
+func (a answer) mayBeOpen() bool { return a.best() != reach.Dropped }
+
+// worsened returns the first place whose connections fare worse than they did, or nil.
+func (a answer) worsened(before answer) *fate {
+	for i, now := range a {
+		for _, was := range before {
+			if was.from == now.from && strength(now.verdict) < strength(was.verdict) {
+				return &a[i]
+			}
+		}
+	}
+	return nil
+}
+
+func (a answer) why() string {
+	for _, f := range a {
+		if f.why != "" {
+			return f.why
+		}
+	}
+	return ""
+}
+
+// answerOf keeps the best fate of each origin's addresses: rules that keep some of them out are no part of a failure.
+// Clients on the external subnet itself count only if no others get in.
+func (v *view) answerOf(audience reach.Audience, six bool) answer {
+	var distant, adjacent answer
+	for _, share := range audience {
+		if ranges := share.Addresses.Ranges(); len(ranges) == 0 || ranges[0].From().Is6() != six || share.Verdict == reach.Unused {
+			continue
+		}
+		now, into := fate{from: share.From, verdict: share.Verdict}, &distant
+		if share.From.Adjacent {
+			into = &adjacent
+		} else if share.From.Outside && v.cutOff(share.From.Network, six) {
+			now.verdict, now.why = reach.Dropped, fmt.Sprintf("its traffic from outside comes by %s", v.failure.Peer)
+		}
+		switch cause := share.Cause; {
+		case v.failure.Kind == "" || now.why != "" || cause == nil || cause.Reason.Filtered():
+		case cause.Reason == reach.PeerDown && cause.Address == v.failure.Peer: // which no BFD need tell
+			now.why = fmt.Sprintf("%s needs its next hop %s", cause.Object, cause.Address)
+		default:
+			now.why = cause.Text()
+		}
+		switch at := slices.IndexFunc(*into, func(f fate) bool { return f.from == now.from }); {
+		case at < 0:
+			*into = append(*into, now)
+		case strength(now.verdict) > strength((*into)[at].verdict) || ((*into)[at].verdict == now.verdict && (*into)[at].why == ""):
+			(*into)[at] = now
+		}
+	}
+	if v.failure.Kind == "" && distant.mayBeOpen() {
+		return distant
+	}
+	if v.failure.Kind == "" {
+		return adjacent
+	}
+	return append(distant, adjacent...)
+}
+
+// among leaves out the places that did not count before the failure.
+func (a answer) among(before answer) answer {
+	return slices.DeleteFunc(a, func(now fate) bool {
+		return !slices.ContainsFunc(before, func(was fate) bool { return was.from == now.from })
+	})
+}
+
+// sharesPathWith reports whether two members are reached alike from outside, so that a peer's loss does the same to both.
+func (s *strand) sharesPathWith(other *strand) bool {
+	return other != nil && slices.Equal(s.peers, other.peers) && slices.Equal(s.gateways, other.gateways) && slices.Equal(s.before, other.before)
+}
+
+// after returns a strand's answer under the failure, and whether it leaned on what is lost. It spares the walk where
+// everything on the path fails over, and where the one server that the path ends at is lost.
+func (v *view) after(s *strand, endsAtServer bool) (answer, bool) {
+	touched := v.failure.Peer.IsValid() && slices.Contains(s.peers, v.failure.Peer)
+	changed := touched
+	for _, on := range s.gateways {
+		if v.failure.takes(on.chassis) {
+			touched = true
+			changed = v.GatewayHost(on.id, on.port).State != reach.HostUp || changed
+		}
+	}
+	for _, on := range s.ports {
+		if !v.failure.takes(on.chassis) {
+			continue
+		}
+		state := v.Host(on.id).State
+		if state == reach.HostDown && endsAtServer && len(s.ports) == 1 {
+			return only(reach.Dropped, fmt.Sprintf("port %s is on chassis %s", cmp.Or(v.Port(on.id).Name, text.Name(on.id.Short())), on.chassis)), true
+		}
+		touched, changed = true, changed || state != reach.HostUp
+	}
+	// A path that could not be read may have been in doubt over the very chassis that it now leaves.
+	if !changed && (!touched || s.before.best() != reach.Unknown) {
+		return s.before, touched
+	}
+	told, _ := v.record(s.ask)
+	return told.among(s.before), true
+}
+
+// try asks again about those of a service's strands that leaned on what is lost.
+func (v *view) try(service *Service) Effect {
+	v.movedTo = nil
+	var twin *strand
+	var twinAfter answer
+	var cut []string
+	var why, doubt, weakened string
+	parts, open, wholeCut := 0, 0, false
+	for _, s := range service.strands {
+		after, touched := twinAfter, true
+		if service.Kind != Listener || !v.failure.Peer.IsValid() || !s.sharesPathWith(twin) {
+			after, touched = v.after(s, service.Kind == Listener || service.Kind == FloatingIP)
+		}
+		if touched {
+			twin, twinAfter = s, after
+			if after.best() == reach.Unknown {
+				doubt = cmp.Or(doubt, after.why(), "its path cannot be read")
+			}
+		}
+		if !s.whole {
+			parts++
+		}
+		switch worse := after.worsened(s.before); {
+		case !after.mayBeOpen() && s.whole:
+			wholeCut, why = true, after.why()
+		case !after.mayBeOpen():
+			cut, why = append(cut, s.label), cmp.Or(why, after.why())
+		case after.best() == reach.Unknown:
+		case worse != nil:
+			weakened = cmp.Or(weakened, worse.why, "some of its connections fail")
+			open++
+		default:
+			open++
+		}
+	}
+	switch {
+	case wholeCut || (len(cut) == len(service.strands)):
+		if service.part == "member" && len(cut) > 1 {
+			why = "every member is lost: " + why
+		}
+		return Effect{service, Dark, why}
+	case open == 0 && (doubt != "" || len(cut) > 0):
+		return Effect{service, Unknown, cmp.Or(doubt, "nothing shows that what is left of it works")}
+	case len(cut) > 0:
+		return Effect{service, Degraded, fmt.Sprintf("loses %d of %s (%s)%s", len(cut), text.Count(parts, service.part), text.List(cut), prefixed("; ", weakened))}
+	case weakened != "":
+		return Effect{service, Degraded, weakened}
+	case doubt != "":
+		return Effect{service, Unknown, doubt}
+	case len(v.movedTo) > 0:
+		slices.Sort(v.movedTo)
+		return Effect{service, Moves, "fails over to " + text.List(v.movedTo)}
+	}
+	return Effect{}
+}
+
+func prefixed(prefix, words string) string {
+	if words == "" {
+		return ""
+	}
+	return prefix + words
+}

@@ -1,0 +1,172 @@
+package drill
+
+import (
+	"net/netip"
+	"slices"
+
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/text"
+)
+
+// view is the evaluator's cloud after a failure and OVN's answer to it. It notes what a walk leans on.
+type view struct {
+	reach.Cloud
+	cloud   *cloud.Snapshot
+	failure Failure
+	// groups holds the group of each external port.
+	groups map[api.ID]*cloud.ExternalGroup
+	// upstreams lists the next hops of the default routes on each external network.
+	upstreams map[api.ID][]netip.Addr
+
+	leaning
+	// movedTo lists the chassis that took over something on the paths just walked.
+	movedTo []text.Name
+}
+
+func newView(snapshot *cloud.Snapshot) *view {
+	v := &view{Cloud: snapshot.Reach(), cloud: snapshot, groups: map[api.ID]*cloud.ExternalGroup{}, upstreams: map[api.ID][]netip.Addr{}}
+	for _, group := range snapshot.External {
+		for _, port := range group.Ports {
+			v.groups[port.ID] = group
+		}
+	}
+	for gateway := range snapshot.Gateways() {
+		for _, route := range gateway.Routes {
+			v.upstreams[gateway.Network] = including(v.upstreams[gateway.Network], route.NextHop)
+		}
+	}
+	return v
+}
+
+func including[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+// leaning is what an answer leaned on.
+type leaning struct {
+	peers []netip.Addr
+	// gateways and ports are those that a chassis was asked for.
+	gateways, ports []hosted
+}
+
+type hosted struct {
+	chassis text.Name
+	// id is the switch port's, or that of the router whose port is named.
+	id   api.ID
+	port string
+}
+
+func (l leaning) supports() (all []support) {
+	for _, peer := range l.peers {
+		all = append(all, support{peer: peer})
+	}
+	for _, on := range slices.Concat(l.gateways, l.ports) {
+		all = append(all, support{chassis: on.chassis})
+	}
+	return all
+}
+
+// record asks a question, and returns what the answer leaned on.
+func (v *view) record(ask func(*view) answer) (answer, leaning) {
+	v.leaning = leaning{}
+	told := ask(v)
+	return told, v.leaning
+}
+
+func (v *view) leanOnPeer(peer netip.Addr) (lost bool) {
+	if peer.IsValid() {
+		v.peers = including(v.peers, peer)
+	}
+	return peer.IsValid() && peer == v.failure.Peer
+}
+
+func (v *view) leanOnHost(list *[]hosted, host reach.Host, id api.ID, port string) (lost bool) {
+	if host.State == reach.HostUp || host.State == reach.HostUnknown {
+		*list = including(*list, hosted{host.Chassis, id, port})
+	}
+	return v.failure.takes(host.Chassis)
+}
+
+func (v *view) Host(port api.ID) reach.Host {
+	host := v.Cloud.Host(port)
+	switch {
+	case host.Parent != "": // the walk asks next about the port that holds the address
+	case !v.leanOnHost(&v.ports, host, port, ""):
+	case v.groups[port] != nil:
+		return v.failOver(host, v.groups[port].Ranks)
+	default:
+		host.State = reach.HostDown
+	}
+	return host
+}
+
+func (v *view) GatewayHost(id api.ID, port string) reach.Host {
+	host := v.Cloud.GatewayHost(id, port)
+	if !v.leanOnHost(&v.gateways, host, id, port) {
+		return host
+	}
+	router := v.cloud.Router(id)
+	gateway := router.Gateways[slices.IndexFunc(router.Gateways, func(g *cloud.Gateway) bool { return g.Raw != nil && g.Raw.Name == port })]
+	ranks := gateway.Ranks
+	if router.Pinned != "" {
+		ranks = nil // Neutron moves it, but only once the chassis has been deleted
+	} else if v.failure.Moved != nil && v.failure.Moved(gateway) != "" {
+		ranks = []cloud.Rank{{Chassis: v.failure.Moved(gateway)}}
+	}
+	if host = v.failOver(host, ranks); host.State == reach.HostUp && !v.cloud.HostNamed(host.Chassis).Reaches(gateway) {
+		host.State = reach.HostIsolated
+	}
+	return host
+}
+
+func (v *view) failOver(from reach.Host, ranks []cloud.Rank) reach.Host {
+	next := v.cloud.Successor(ranks, v.failure.Chassis...)
+	switch {
+	case next == nil:
+		return reach.Host{State: reach.HostDown, Chassis: from.Chassis}
+	case !next.Running():
+		return reach.Host{State: reach.HostUnknown, Chassis: next.Name}
+	}
+	v.movedTo = including(v.movedTo, next.Name)
+	return reach.Host{State: reach.HostUp, Chassis: next.Name}
+}
+
+// Session leaves the status of a session whose gateway is lost as it was, as OVN does: nothing is left to change it.
+func (v *view) Session(port string, peer netip.Addr) reach.Pulse {
+	if v.leanOnPeer(peer) {
+		return reach.PulseDown
+	}
+	return v.Cloud.Session(port, peer)
+}
+
+func (v *view) Peer(network api.ID, address netip.Addr) reach.Pulse {
+	if v.leanOnPeer(address) {
+		return reach.PulseDown
+	}
+	return v.Cloud.Peer(network, address)
+}
+
+// cutOff reports whether no upstream router is left to bring a network its traffic from outside. A walk starts after that.
+func (v *view) cutOff(network api.ID, six bool) bool {
+	left, lost := 0, 0
+	for _, hop := range v.upstreams[network] {
+		switch {
+		case hop.Is6() != six:
+		case v.leanOnPeer(hop):
+			lost++
+		default:
+			left++
+		}
+	}
+	return lost > 0 && left == 0
+}
+
+// ruleless is a view without security groups. A floating IP that admits no one is still its server's way out.
+type ruleless struct{ *view }
+
+func (ruleless) Group(name string) *reach.Group { return &reach.Group{Name: name} }

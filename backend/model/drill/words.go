@@ -1,0 +1,49 @@
+package drill
+
+import (
+	"fmt"
+
+	"ovnsight/backend/model/text"
+)
+
+// Tally counts effects by kind: "3 listeners and 1 floating IP".
+func Tally(effects []Effect) string {
+	counts := map[ServiceKind]int{}
+	for _, effect := range effects {
+		counts[effect.Kind]++
+	}
+	var parts []string
+	for _, kind := range []ServiceKind{Listener, FloatingIP, WayOut, ExternalPort} {
+		switch n := counts[kind]; {
+		case n == 0:
+		case kind == WayOut && n == 1:
+			parts = append(parts, "1 router's way out")
+		case kind == WayOut:
+			parts = append(parts, fmt.Sprintf("%d routers' ways out", n))
+		default:
+			parts = append(parts, text.Count(n, kind.Noun()))
+		}
+	}
+	return text.List(parts)
+}
+
+// Heading introduces the effects with this outcome.
+func (o Outcome) Heading() string {
+	return map[Outcome]string{Dark: "Goes dark", Unknown: "Cannot tell", Degraded: "Degraded", Moves: "Moves"}[o]
+}
+
+// Summary sums a forecast up in a clause.
+func (f *Forecast) Summary() string {
+	dark := f.With(Dark)
+	switch {
+	case len(dark) > 0:
+		words := Tally(dark) + " would go dark"
+		if projects := len(Projects(dark)); projects > 1 {
+			words += ", in " + text.Count(projects, "project")
+		}
+		return words
+	case f.Unsure():
+		return "nothing is known to go dark, but some paths cannot be followed"
+	}
+	return "nothing would go dark"
+}

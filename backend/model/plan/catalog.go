@@ -1,0 +1,95 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/text"
+)
+
+// Catalog is a list of edits. Package catalog holds the whole one.
+type Catalog []*Edit
+
+// Lookup returns the edit with this name, or nil.
+func (c Catalog) Lookup(name Name) *Edit {
+	for _, edit := range c {
+		if edit.Name == name {
+			return edit
+		}
+	}
+	return nil
+}
+
+// Make plans one or more requests as a whole. API records read before fresh are not trusted: see Unread.
+func (c Catalog) Make(snapshot *cloud.Snapshot, fresh time.Time, requests ...Request) (*Plan, error) {
+	m := &Maker{Catalog: c, Cloud: snapshot, Fresh: fresh, Plan: &Plan{Requests: requests}}
+	for _, request := range requests {
+		edit := c.Lookup(request.Edit)
+		if edit == nil {
+			return nil, fmt.Errorf("this ovnsight has no edit %q; a newer release may have recorded it", request.Edit)
+		}
+		if reason := edit.Unavailable(snapshot); reason != "" {
+			return nil, fmt.Errorf("cannot plan %s: %s", edit.Name, reason)
+		}
+		if err := edit.validate(request); err != nil {
+			return nil, err
+		}
+		m.Resume = []Request{request}
+		if err := edit.Build(m, request); err != nil && (!request.Resumed || !isDone(err)) {
+			return nil, err
+		}
+		m.Plan.Resume = append(m.Plan.Resume, m.Resume...)
+	}
+	for _, finish := range m.finishers {
+		if err := finish(); err != nil {
+			return nil, err
+		}
+	}
+	for i := range m.Plan.Resume {
+		m.Plan.Resume[i].Resumed = true
+	}
+	sortPaths(m.Plan.Paths)
+	m.Plan.Title = text.List(m.Titles)
+	m.Plan.Notes = slices.Concat(m.Plan.Unmendable, m.Plan.Unprovable, m.Plan.Notes)
+	if m.Plan.NoUndo != "" {
+		m.Plan.Undo = nil
+	}
+	return m.Plan, nil
+}
+
+func (e *Edit) validate(request Request) error {
+	for _, spec := range e.Fields {
+		if spec.Required && strings.TrimSpace(request.Value(spec.Name)) == "" {
+			return fmt.Errorf("%s needs a value for %s", e.Name, strings.ToLower(spec.Label))
+		}
+	}
+	return nil
+}
+
+// Command spells a request as a shell command.
+func (c Catalog) Command(r Request) string {
+	words := append([]string{"ovnsight"}, strings.Fields(string(r.Edit))...)
+	var arguments, flags []string
+	if edit := c.Lookup(r.Edit); edit != nil {
+		for _, spec := range edit.Fields {
+			for _, value := range r.Values[spec.Name] {
+				switch {
+				case spec.Positional:
+					arguments = append(arguments, value)
+				case spec.Switch && value == "true":
+					flags = append(flags, "--"+string(spec.Name))
+				case !spec.Switch && value != "":
+					flags = append(flags, "--"+string(spec.Name), value)
+				}
+			}
+		}
+	}
+	// A tenant's name may start with a dash, and must not be read as a flag.
+	if slices.ContainsFunc(arguments, func(word string) bool { return strings.HasPrefix(word, "-") }) {
+		return text.Command(slices.Concat(words, flags, []string{"--"}, arguments)...)
+	}
+	return text.Command(slices.Concat(words, arguments, flags)...)
+}

@@ -1,0 +1,100 @@
+package plan
+
+import (
+	"time"
+
+	"ovnsight/backend/model/cloud"
+)
+
+// Outcome is how far a plan got.
+type Outcome string
+
+// The outcomes.
+const (
+	Running    Outcome = "running"
+	Done       Outcome = "done"       // the API and OVN both show the end state
+	Unverified Outcome = "unverified" // the API shows it, and OVN could not be consulted
+	Differs    Outcome = "differs"    // every step ran, but the cloud is not as asked
+	Failed     Outcome = "failed"     // a step failed; earlier ones stand
+	Refused    Outcome = "refused"    // nothing was sent
+	Unfinished Outcome = "unfinished" // its process ended first
+	Recovered  Outcome = "recovered"  // it was unfinished, and a later plan has dealt with it
+)
+
+// StepState is how far a step got.
+type StepState string
+
+// The states of a step.
+const (
+	StepWaiting StepState = "not run"
+	StepRunning StepState = "running"
+	StepDone    StepState = "done"
+	StepSkipped StepState = "not needed"
+	StepFailed  StepState = "failed"
+	StepUnknown StepState = "unknown" // it was sent, and nothing shows whether it worked
+)
+
+// StepRecord is the account of one step.
+type StepRecord struct {
+	Text      string    `json:"text"`
+	State     StepState `json:"state"`
+	RequestID string    `json:"request_id,omitempty"`
+	// Detail is what it is waiting for, or why it failed.
+	Detail string `json:"detail,omitempty"`
+}
+
+// Record is the account of an applied plan: its progress while it runs, and its entry in the journal.
+type Record struct {
+	ID       string       `json:"id"`
+	Started  time.Time    `json:"started"`
+	Ended    time.Time    `json:"ended,omitzero"`
+	User     string       `json:"user"`
+	APIUser  string       `json:"api_user,omitempty"`
+	Cloud    CloudID      `json:"cloud"`
+	Title    string       `json:"title"`
+	Requests []Request    `json:"requests"`
+	Subjects []cloud.Ref  `json:"subjects,omitempty"`
+	Before   []string     `json:"before"`
+	After    []string     `json:"after"`
+	Steps    []StepRecord `json:"steps"`
+	// Kept lists the mappings that were put back while it ran.
+	Kept []string `json:"kept,omitempty"`
+	// Warnings are worth telling whatever the outcome: a wait that ran out, a journal that could not be written.
+	Warnings []string `json:"warnings,omitempty"`
+	Outcome  Outcome  `json:"outcome"`
+	// Problem says what stopped it, and Differences how the cloud then differed from the end state.
+	Problem     string    `json:"problem,omitempty"`
+	Differences []string  `json:"differences,omitempty"`
+	Undo        []Request `json:"undo,omitempty"`
+	NoUndo      string    `json:"no_undo,omitempty"`
+	Resume      []Request `json:"resume,omitempty"`
+	// Made lists the objects that it created, in order, once it has ended.
+	Made []cloud.Ref `json:"made,omitempty"`
+	// Unsaved is whether the journal lacks this state of it, so that no command could undo or resume it.
+	Unsaved bool `json:"unsaved,omitempty"`
+}
+
+// CloudID tells one cloud's records from another's.
+type CloudID struct {
+	Name    string `json:"name"`
+	AuthURL string `json:"auth_url,omitempty"`
+	Region  string `json:"region,omitempty"`
+	// NB is the UUID of the NB_Global row, which holds however the database is reached.
+	NB string `json:"nb,omitempty"`
+}
+
+// Same reports whether both name one cloud.
+func (c CloudID) Same(other CloudID) bool {
+	if c.NB != "" && other.NB != "" {
+		return c.NB == other.NB
+	}
+	return c.AuthURL != "" && c.AuthURL == other.AuthURL && c.Region == other.Region
+}
+
+// Succeeded reports whether the plan reached its end state, as far as could be seen.
+func (r Record) Succeeded() bool { return r.Outcome == Done || r.Outcome == Unverified }
+
+// Resumable reports whether the plan began, and stopped short of its end state.
+func (r Record) Resumable() bool {
+	return r.Outcome == Unfinished || r.Outcome == Failed || r.Outcome == Differs
+}

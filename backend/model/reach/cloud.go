@@ -1,0 +1,104 @@
+// Package reach answers whether a packet would get through. It walks what the northbound database intends, with the
+// southbound database's state, and never reads a logical flow. It does no I/O and keeps nothing between questions.
+//
+// [Trace] follows one connection. [Clients] and [Exits] ask the same walk about sets of addresses.
+// What cannot be read makes a branch unknown, never delivered.
+package reach
+
+import (
+	"net/netip"
+
+	"go4.org/netipx"
+
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/text"
+	"ovnsight/ovn/row"
+)
+
+// Cloud is all that a walk sees. Every method looks up one thing, so a question costs what its path costs, and whoever
+// notes the calls knows what the answer depends on. A thing that does not exist is nil. Results are never changed.
+//
+// To ask "what if", embed a Cloud and override a method.
+type Cloud interface {
+	// Blind says why a missing row proves nothing now, such as "OVN's data is stale". Normally it is empty.
+	Blind() string
+
+	Switch(network api.ID) *Switch
+	Port(id api.ID) *Port
+	// PortsAt returns a network's ports that have the address in Addresses, or by itself in Allowed.
+	PortsAt(network api.ID, address netip.Addr) []*Port
+	Group(name string) *Group
+	// AddressSet returns what $name holds: an Address_Set row, or GROUP_ip4 and GROUP_ip6, made from a group's ports.
+	AddressSet(name string) *netipx.IPSet
+
+	Router(id api.ID) *Router
+	// GatewaysAt returns the routers with a gateway on a network that have the address on that port, or as a NAT's
+	// External, or as a frontend inside one of that port's Networks. It may return more: the walk checks each.
+	GatewaysAt(network api.ID, address netip.Addr) []*Router
+
+	// Balancers returns the rows attached to a network or router that have a frontend at the address. It may return more.
+	Balancers(holder api.ID, address netip.Addr) []*Balancer
+	// BalancersOf returns the rows that name a port as their VIP's, attached or not. It is asked only to explain a drop.
+	BalancersOf(vipPort api.ID) []*Balancer
+
+	// Host says where a switch port is bound.
+	Host(port api.ID) Host
+	// GatewayHost says where a router's Gateway port is bound.
+	GatewayHost(router api.ID, port string) Host
+	// Probe is asked about each backend of a monitored frontend.
+	Probe(balancer *Balancer, backend Backend) Probe
+	// Session is the state of a router port's own BFD session with a peer.
+	Session(routerPort string, peer netip.Addr) Pulse
+	// Peer is what all the BFD sessions on a network say about an address outside the cloud.
+	Peer(network api.ID, address netip.Addr) Pulse
+	// Neighbour returns the MAC binding that a router port has learnt for an address.
+	Neighbour(routerPort string, address netip.Addr) *Neighbour
+}
+
+// HostState says whether a port can send and receive.
+type HostState uint8
+
+// The states of a port's host.
+const (
+	HostUnknown HostState = iota // no source says, or the chassis has stopped reporting
+	HostUp
+	HostNone     // bound nowhere; for a virtual port, no parent has claimed it
+	HostDown     // bound to a chassis that forwards nothing
+	HostIsolated // a gateway's chassis lacks the physical network
+)
+
+// Host is where a port is bound.
+type Host struct {
+	State   HostState
+	Chassis text.Name // may be empty although the port is up
+	Parent  api.ID    // the port that holds a virtual port's address
+}
+
+// Probe is what northd does with a backend of a monitored frontend.
+type Probe uint8
+
+// The states of a backend.
+const (
+	ProbeUnknown  Probe = iota // it may or may not get connections
+	ProbeOnline                // it gets connections, and something listens
+	ProbeAbsent                // it gets connections without a probe's word
+	ProbeOffline               // left out
+	ProbeUnmapped              // left out, for want of a usable mapping
+)
+
+// Pulse is what BFD says.
+type Pulse uint8
+
+// What BFD can say.
+const (
+	PulseNone Pulse = iota // there is no session
+	PulseUp
+	PulseDown
+	PulseUnknown // a session exists, and its state cannot be trusted
+)
+
+// Neighbour is a MAC_Binding row.
+type Neighbour struct {
+	Row row.UUID
+	MAC MAC
+}

@@ -1,0 +1,197 @@
+package reach
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/text"
+)
+
+// DropGroup holds every port that has port security, and drops what no security group allows.
+const DropGroup = "neutron_pg_drop"
+
+// SecurityGroupID returns the id of the security group behind a port group, if it is one.
+func SecurityGroupID(portGroup string) (api.ID, bool) {
+	id, is := strings.CutPrefix(portGroup, "pg_")
+	return api.ID(strings.ReplaceAll(id, "_", "-")), is
+}
+
+// Cure is what would open a path. Either part may be empty.
+type Cure struct {
+	// Advice is a sentence without its full stop.
+	Advice string
+	// Command is ready for a shell, except for words in capitals.
+	Command string
+	// opens is whom the command lets in or out, if it adds a security group rule.
+	opens netip.Prefix
+}
+
+// CureAll joins the cures of some causes into one line for a shell. It leaves out a rule that a wider one makes needless.
+func CureAll(causes ...*Cause) (all Cure) {
+	var cures []Cure
+	for _, cause := range causes {
+		cure := cause.Cure()
+		all.Advice = cmp.Or(all.Advice, cure.Advice)
+		if cure.Command != "" && !slices.ContainsFunc(cures, cure.within) {
+			cures = append(slices.DeleteFunc(cures, func(earlier Cure) bool { return earlier.within(cure) }), cure)
+		}
+	}
+	for i, cure := range cures {
+		if i > 0 {
+			all.Command += " && "
+		}
+		all.Command += cure.Command
+	}
+	return all
+}
+
+// within reports whether another cure does all that this one does.
+func (c Cure) within(other Cure) bool {
+	wider := other.opens.Contains(c.opens.Addr()) && other.opens.Bits() <= c.opens.Bits()
+	return c.Command == other.Command || (wider && strings.Replace(c.Command, c.opens.String(), other.opens.String(), 1) == other.Command)
+}
+
+func advise(advice string, command ...string) Cure {
+	return Cure{Advice: text.Clean(advice), Command: text.Command(command...)}
+}
+
+// Cure says what to do about the cause.
+func (c *Cause) Cure() Cure {
+	object, other, address := string(c.Object.ID), string(c.Other.ID), c.Address.String()
+	switch c.Reason {
+	case EgressBlocked, IngressBlocked:
+		return c.opening()
+	case NoPort:
+		return advise("Check the address: its server may have been deleted")
+	case PortDisabled:
+		return advise("Enable the port", "openstack", "port", "set", "--enable", object)
+	case PortUnbound:
+		return advise("Start its server, or see why Neutron could not bind it", "openstack", "port", "show", object)
+	case VirtualUnclaimed:
+		return advise("Have a server announce the address. If this is a server's own port, take " + address + " out of other ports' allowed address pairs")
+	case ChassisDown:
+		return advise("Bring the chassis back", "ovnsight", "list", "chassis")
+	case PortSecurity:
+		return advise("Allow the address on the port", "openstack", "port", "set", "--allowed-address", "ip-address="+c.prefix(c.Address).String(), object)
+	case NoRouter:
+		return advise("Join the subnet to a router", "openstack", "router", "add", "subnet", "ROUTER", "SUBNET")
+	case NoRoute:
+		if c.Route != nil {
+			return advise("Remove the route if it is not meant", "ovn-nbctl", "remove", "Logical_Router", "neutron-"+object, "static_routes", c.Row.String())
+		}
+		return advise("Give the router that subnet, a route or a gateway", "ovnsight", "show", "router", object)
+	case NextHopMissing, RoutingLoop:
+		return c.rerouting()
+	case RoutesWithdrawn, PeerDown:
+		return advise("Bring "+address+" back, or the link to it", "ovnsight", "list", "bfd")
+	case PolicyDrop, UnreadablePolicy:
+		return advise("Read the policy", "ovn-nbctl", "list", "Logical_Router_Policy", c.Row.String())
+	case RouterDisabled:
+		if c.Detail != "" {
+			return advise("Enable the port", "openstack", "port", "set", "--enable", strings.TrimPrefix(c.Detail, "lrp-"))
+		}
+		return advise("Enable the router", "openstack", "router", "set", "--enable", object)
+	case RouterPortMissing:
+		return advise("Have Neutron write the interface again: neutron-ovn-db-sync-util does in repair mode", "openstack", "port", "list", "--router", object)
+	case RouterUnplugged, GatewayUnhosted, GatewayIsolated:
+		return advise("See what the gateway lacks", "ovnsight", "check", object)
+	case NoFloatingIP:
+		return advise("Trace to its floating IP, or give it one", "openstack", "floating", "ip", "create", "--port", "PORT", other)
+	case Elsewhere:
+		return advise("Join the two networks with a router, or use a floating IP")
+	case GatewayBridged:
+		return advise("Remove the option", "ovn-nbctl", "remove", "Logical_Router_Port", c.Detail, "options", "redirect-type")
+	case StaleMAC:
+		return advise("Delete the binding, and the router learns the right one", "ovn-sbctl", "destroy", "MAC_Binding", c.Row.String())
+	case VIPAnswered:
+		return advise("If that is the VIP's own port, clear its device owner. If not, give it another address", "ovnsight", "check", other)
+	case BalancerDetached:
+		return c.attaching()
+	case StatelessClient:
+		return advise("Give the client a stateful security group")
+	case NoListener, NoBackend:
+		return advise("See its listeners and members", "ovnsight", "show", "lb", object)
+	case BackendUnmapped:
+		return advise("Restore the mapping", "ovnsight", "repair", object)
+	case ReplyAstray:
+		return advise("The server's route to the client must lead through the router that the request came by")
+	case UnreadableRule:
+		return advise("Read the rule", "ovn-nbctl", "list", "ACL", c.Row.String())
+	case NotForwarded, BackendOffline, SessionDown, UnreadableNAT, UnknownPortType, UnlistedAddress, Unseen:
+	}
+	return Cure{}
+}
+
+func (c *Cause) rerouting() Cure {
+	if c.Route == nil {
+		return advise("Correct the next hop of the router's policy")
+	}
+	router := c.Object
+	if c.Reason == RoutingLoop {
+		router = c.Other
+	}
+	route := fmt.Sprintf("destination=%s,gateway=%s", c.Route.Prefix, c.Route.NextHop)
+	return advise("Correct the route, or remove it", "openstack", "router", "remove", "route", "--route", route, string(router.ID))
+}
+
+func (c *Cause) attaching() Cure {
+	verb := map[Kind]string{KindNetwork: "ls-lb-add", KindRouter: "lr-lb-add"}[c.Other.Kind]
+	if verb == "" {
+		return advise("Attach the row to the router of its members", "ovn-nbctl", "lr-lb-add", "ROUTER", c.Row.String())
+	}
+	return advise("Attach the row", "ovn-nbctl", verb, "neutron-"+string(c.Other.ID), c.Row.String())
+}
+
+// prefix returns the address, or the smallest prefix around the set that it stands for.
+func (c *Cause) prefix(address netip.Addr) netip.Prefix {
+	last := address
+	if c.words(address) != address.String() {
+		ranges := c.among.Ranges()
+		last = ranges[len(ranges)-1].To()
+	}
+	for bits := address.BitLen(); ; bits-- {
+		if prefix, _ := address.Prefix(bits); bits == 0 || prefix.Contains(last) {
+			return prefix
+		}
+	}
+}
+
+// opening writes the security group rule that would let the packet pass.
+func (c *Cause) opening() Cure {
+	if !c.byDefault() {
+		return advise("No security group rule overrides it. Read the ACL", "ovn-nbctl", "list", "ACL", c.Row.String())
+	}
+	advice, group := "Give the port a security group with this rule", "GROUP"
+	for _, name := range c.Groups {
+		if id, is := SecurityGroupID(name); is {
+			advice, group = "Add a rule, which applies to every port of the group", string(id)
+			break
+		}
+	}
+	direction, remote := "--ingress", c.Packet.Source.Addr()
+	if c.Reason == EgressBlocked {
+		direction, remote = "--egress", c.Packet.Destination.Addr()
+	}
+	command := []string{"openstack", "security", "group", "rule", "create", direction}
+	protocol := c.Packet.Protocol.String()
+	if remote.Is6() {
+		if command = append(command, "--ethertype", "IPv6"); c.Packet.Protocol == ICMP {
+			protocol = "ipv6-icmp"
+		}
+	}
+	command = append(command, "--protocol", protocol)
+	if ports := strconv.Itoa(int(c.Packet.Destination.Port())); c.Packet.Protocol.HasPorts() {
+		if c.Leg == Reply {
+			ports = "1024:65535" // a client's own port may be any of these
+		}
+		command = append(command, "--dst-port", ports)
+	}
+	cure := advise(advice, append(command, "--remote-ip", c.prefix(remote).String(), group)...)
+	cure.opens = c.prefix(remote)
+	return cure
+}

@@ -1,0 +1,124 @@
+package timeline
+
+import (
+	"time"
+
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
+)
+
+// episode is an object that is changing.
+type episode struct {
+	// before is the object as the episode found it.
+	before, now subject
+	pending     map[string]*change
+}
+
+// change is a fact that differs from what was last told of it.
+type change struct {
+	was fact
+	// began is when it first differed, and last when it last changed.
+	began sighting
+	last  time.Time
+}
+
+// removal is the model's note that a load balancer's mapping was taken out.
+type removal struct {
+	balancer api.ID
+	text     string
+}
+
+func (f fact) same(other fact) bool { return f.kind == other.kind && f.value == other.value }
+
+// keysOf returns the keys of the facts of both.
+func keysOf(was, is subject) []string {
+	keys := make([]string, 0, len(is.facts))
+	for key := range is.facts {
+		keys = append(keys, key)
+	}
+	for key := range was.facts {
+		if _, kept := is.facts[key]; !kept {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// follow notes how an object has changed. removed says when mappings were taken out, which may be back already.
+func (t *Tracker) follow(was, is subject, seen sighting, removed map[removal]time.Time) {
+	id := is.ref.ID
+	e := t.episodes[id]
+	if e == nil {
+		e = &episode{before: was, pending: map[string]*change{}}
+	}
+	e.now = is
+	if len(was.facts) == 0 && is.facts[itself] != (fact{}) {
+		t.built[id] = seen.at
+	}
+	for _, key := range keysOf(was, is) {
+		old, next, c := was.facts[key], is.facts[key], e.pending[key]
+		switch {
+		case c != nil && c.was.same(next):
+			delete(e.pending, key)
+			if next.value == held && old.value == lost {
+				t.blip(is, next, c.began.at, seen)
+			}
+		case old.same(next):
+			if taken := (removal{id, next.why}); c == nil && next.value == held && !removed[taken].IsZero() {
+				t.blip(is, next, removed[taken], seen)
+				delete(removed, taken)
+			}
+		case t.buildsOn(is.ref, key, old, next, seen.at):
+			delete(e.pending, key)
+		case c == nil:
+			e.pending[key] = &change{was: old, began: seen, last: seen.at}
+		default:
+			c.last = seen.at
+		}
+	}
+	if len(e.pending) > 0 {
+		t.episodes[id] = e
+	}
+}
+
+// buildsOn reports whether a change is a harmless step in building a new object. A removal ends the building.
+func (t *Tracker) buildsOn(object cloud.Ref, key string, old, next fact, now time.Time) bool {
+	switch {
+	case key == itself || key == health || next.bad || old.bad || !t.beingBuilt(object.ID, now):
+		return false
+	case next == fact{}:
+		delete(t.built, object.ID)
+		return false
+	}
+	t.built[object.ID] = now
+	return true
+}
+
+// blip tells of a mapping that was put back before its loss counted.
+func (t *Tracker) blip(object subject, mapping fact, lost time.Time, seen sighting) {
+	if !t.beingBuilt(object.ref.ID, lost) {
+		t.ready = append(t.ready, seen.date(Event{Event: cloud.Event{
+			Kind: cloud.EventMapping, Object: object.ref, Text: mapping.noun + " lost its mapping, and got it back within " + lasted(seen.at.Sub(lost)),
+		}}))
+	}
+}
+
+// conclude tells the changes of an episode that have lasted until now, or with the zero time, all.
+func (t *Tracker) conclude(e *episode, now time.Time) {
+	for key, c := range e.pending {
+		next, wait := e.now.facts[key], Settle
+		if key != itself {
+			wait = t.wait(e.now.ref.ID, c.began.at)
+		}
+		if !now.IsZero() && now.Sub(c.last) < wait && now.Sub(c.began.at) < wait+longestSettle {
+			continue
+		}
+		delete(e.pending, key)
+		if wait == longestSettle && !next.bad && !c.was.bad {
+			continue
+		}
+		if event, told := tell(key, c.was, next, e.before, e.now); told {
+			t.ready = append(t.ready, c.began.date(event))
+		}
+	}
+}

@@ -1,0 +1,263 @@
+package timeline
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/text"
+)
+
+// fact is one thing that OVN's rows say of an object. Its key and its value hold no name from the API,
+// which may arrive at any time.
+type fact struct {
+	kind cloud.EventKind
+	// noun names it, within its object; the object itself has none.
+	noun, value string
+	// why explains the value, or for a mapping, is how the model notes its removal. bad is whether it is a fault.
+	why string
+	bad bool
+	// address is that of a mapping.
+	address netip.Addr
+}
+
+// subject is an object that has events.
+type subject struct {
+	ref cloud.Ref
+	// facts is empty while OVN does not have the object.
+	facts map[string]fact
+	// shares says how many of its paths carry traffic.
+	shares []share
+}
+
+type share struct {
+	key, name    string
+	serving, all int
+	// addresses are those of a listener's members.
+	addresses []netip.Addr
+}
+
+// The keys of the facts that every subject may have, and the values of a mapping.
+const (
+	itself, health = "", "health"
+	held, lost     = "held", "lost"
+)
+
+// subjects yields the objects that may differ between two snapshots.
+func subjects(before, after *cloud.Snapshot) iter.Seq2[subject, subject] {
+	return func(yield func(was, is subject) bool) {
+		_ = describe(cloud.Changed(before.Balancers, after.Balancers), balancerSubject, yield) &&
+			describe(cloud.Changed(before.Routers, after.Routers), routerSubject, yield) &&
+			describe(changedChassis(before, after), chassisSubject, yield) &&
+			describe(cloud.ChangedGroups(before, after), groupSubject(after.Directory), yield)
+	}
+}
+
+func describe[T any](changed iter.Seq2[*T, *T], subjectOf func(*T) subject, yield func(was, is subject) bool) bool {
+	for before, after := range changed {
+		var was, is subject
+		if before != nil {
+			was = subjectOf(before)
+		}
+		if is.ref = was.ref; after != nil {
+			is = subjectOf(after)
+		}
+		if !yield(was, is) {
+			return false
+		}
+	}
+	return true
+}
+
+func changedChassis(before, after *cloud.Snapshot) iter.Seq2[*cloud.Chassis, *cloud.Chassis] {
+	return func(yield func(was, is *cloud.Chassis) bool) {
+		if slices.Equal(before.Chassis, after.Chassis) {
+			return
+		}
+		for _, is := range after.Chassis {
+			if was := before.ChassisNamed(is.Name); was != is && !yield(was, is) {
+				return
+			}
+		}
+		for _, was := range before.Chassis {
+			if after.ChassisNamed(was.Name) == nil && !yield(was, nil) {
+				return
+			}
+		}
+	}
+}
+
+// standingFacts leaves room for about so many more: growing the map would cost more than all the rest.
+func standingFacts(s cloud.Standing, what string, more int) map[string]fact {
+	facts := make(map[string]fact, 2+more)
+	facts[itself] = fact{kind: KindObject, noun: what}
+	facts[health] = fact{kind: KindHealth, value: s.Health.String(), why: s.Summary, bad: s.Health <= cloud.Degraded}
+	return facts
+}
+
+func switched(on bool) string {
+	if on {
+		return "enabled"
+	}
+	return "disabled"
+}
+
+func balancerSubject(b *cloud.Balancer) subject {
+	s := subject{ref: b.Ref()}
+	if len(b.Rows) == 0 {
+		return s
+	}
+	parts := len(b.VIPs) + len(b.Listeners)
+	for _, pool := range b.Pools {
+		parts += 1 + len(pool.Members)
+	}
+	for _, r := range b.Rows {
+		parts += len(r.Mappings)
+	}
+	s.facts = standingFacts(b.Standing, "load balancer", parts)
+	for _, vip := range b.VIPs {
+		if vip.Role == cloud.FloatingVIP {
+			s.facts[vip.Address.String()] = fact{kind: KindObject, noun: "floating IP " + vip.Address.String()}
+		}
+	}
+	for _, listener := range b.Listeners {
+		if listener.Row != nil {
+			name := fmt.Sprintf("%s %d", listener.Protocol, listener.Port)
+			s.facts[string(listener.ID)] = fact{kind: KindObject, noun: "listener " + name, value: switched(listener.Enabled)}
+			s.shares = append(s.shares, share{string(listener.ID), servedBy(listener, name), listener.Serving, listener.Members, addressesOf(listener.Pool)})
+		}
+	}
+	for _, pool := range b.Pools {
+		poolFacts(s.facts, pool)
+	}
+	for _, r := range b.Rows {
+		for _, mapping := range r.Mappings {
+			key := cloud.MappingKey(mapping.Address)
+			f := fact{kind: cloud.EventMapping, noun: mapping.Address.String(), address: mapping.Address, value: held, why: cloud.MappingRemoved(key)}
+			if len(mapping.Refs) > 0 {
+				f.noun = memberName(mapping.Refs[0], f.noun)
+			}
+			if mapping.Lost() {
+				f.value, f.bad = lost, true
+			}
+			if f.bad || len(mapping.Keys) > 0 {
+				s.facts[string(r.Protocol)+" "+key] = f
+			}
+		}
+	}
+	return s
+}
+
+func addressesOf(pool *cloud.Pool) (addresses []netip.Addr) {
+	if pool != nil {
+		for _, member := range pool.Members {
+			addresses = append(addresses, member.Address.Addr())
+		}
+	}
+	return addresses
+}
+
+func memberName(member *cloud.Member, address string) string {
+	if string(member.Name) == member.Address.String() {
+		return address
+	}
+	return member.Name.String() + " " + address
+}
+
+// servedBy prefers the name that the operator gave a listener's pool.
+func servedBy(listener *cloud.Listener, fallback string) string {
+	if pool := listener.Pool; pool != nil && pool.Asked != nil && pool.Asked.Name != "" {
+		return pool.Name.String()
+	}
+	return fallback
+}
+
+func poolFacts(facts map[string]fact, pool *cloud.Pool) {
+	if pool.Row == nil {
+		return
+	}
+	name := "pool " + pool.Name.String()
+	if len(pool.Listeners) > 0 {
+		first := pool.Listeners[0]
+		name = servedBy(first, fmt.Sprintf("%s %d", first.Protocol, first.Port))
+	}
+	if monitor := pool.Monitor; monitor != nil && len(monitor.Checks) > 0 {
+		facts["monitor "+string(pool.ID)] = fact{kind: KindObject, noun: "the monitor of " + name}
+	}
+	for _, member := range pool.Members {
+		if member.InOVN {
+			f := fact{kind: KindMember, noun: "member " + member.Label() + " of " + name, value: "in service"}
+			if member.Backend == nil {
+				f.value = "out of service"
+			}
+			facts[string(pool.ID)+" "+member.Address.String()] = f
+		}
+	}
+}
+
+func routerSubject(r *cloud.Router) subject {
+	s := subject{ref: r.Ref()}
+	if r.Raw == nil {
+		return s
+	}
+	s.facts = standingFacts(r.Standing, "router", 2*len(r.Gateways)+len(r.Interfaces)+len(r.Routes)+len(r.FloatingIPs))
+	uplinks := share{name: "uplinks"}
+	for _, gateway := range r.Gateways {
+		if gateway.Raw == nil {
+			continue
+		}
+		if uplinks.all++; gateway.Health > cloud.Down {
+			uplinks.serving++
+		}
+		s.facts[gateway.Raw.Name] = fact{kind: cloud.EventMove, noun: "gateway " + gateway.Label()}
+		order := make([]string, len(gateway.Ranks))
+		for i, rank := range gateway.Ranks {
+			order[i] = rank.Chassis.String()
+		}
+		s.facts["ranks "+gateway.Raw.Name] = fact{
+			kind: KindGroup, noun: "the chassis list of " + gateway.Label(), value: cmp.Or(strings.Join(order, " > "), "empty"),
+		}
+	}
+	s.shares = []share{uplinks}
+	for _, inside := range r.Interfaces {
+		s.facts[inside.Raw.Name] = fact{kind: KindObject, noun: "the interface on " + inside.NetworkName.String()}
+	}
+	for _, route := range r.Routes {
+		if raw := route.Raw; raw != nil {
+			noun := text.Clean("route " + raw.Prefix + " via " + raw.NextHop)
+			s.facts[noun+raw.OutputPort] = fact{kind: KindRoute, noun: noun}
+		}
+	}
+	for _, nat := range r.NATs {
+		if nat.Type == "dnat_and_snat" {
+			s.facts["nat "+nat.ExternalIP] = fact{kind: KindObject, noun: text.Clean("floating IP " + nat.ExternalIP), value: text.Clean(nat.LogicalIP)}
+		}
+	}
+	return s
+}
+
+func chassisSubject(c *cloud.Chassis) subject {
+	f := fact{kind: KindChassis, noun: "chassis", value: string(c.State), bad: c.State != cloud.ChassisUnknown}
+	// A proof of life that has only grown old is no news.
+	if c.State == cloud.ChassisAlive || c.State == cloud.ChassisUnproven {
+		f.value, f.bad = "registered", false
+	}
+	return subject{ref: c.Ref(), facts: map[string]fact{health: f}}
+}
+
+// groupSubject has the rules. The ports that join and leave are told apart.
+func groupSubject(directory *cloud.Directory) func(*cloud.SecurityGroup) subject {
+	return func(group *cloud.SecurityGroup) subject {
+		s := subject{ref: group.Ref, facts: map[string]fact{itself: {kind: KindGroup, noun: "security group"}}}
+		for _, rule := range group.Rules {
+			s.facts[rule.Describe(func(name string) string { return name })] = fact{
+				kind: KindGroup, noun: text.Clean("rule (" + rule.Describe(func(name string) string { return directory.GroupRef(name).Name.String() }) + ")"),
+			}
+		}
+		return s
+	}
+}

@@ -43,14 +43,15 @@ func (n *session) query(ctx context.Context, operation ovsdb.Operation) ([]ovsdb
 
 // rehearse offers the server a write and aborts it, to learn whether this connection may write.
 func (n *session) rehearse(ctx context.Context) error {
+	database := n.source.config.Database
 	// It matches a row and leaves it as it is, since access control is by the row.
 	operations := []ovsdb.Operation{{
-		Op: ovsdb.OperationMutate, Table: "NB_Global", Mutations: []ovsdb.Mutation{deleting("options", "ovnsight")},
-		Where: []ovsdb.Condition{ovsdb.NewCondition("nb_cfg", ovsdb.ConditionNotEqual, -1)},
+		Op: ovsdb.OperationMutate, Table: database.String() + "_Global", Where: theGlobalRow(),
+		Mutations: []ovsdb.Mutation{deleting("options", "ovnsight")},
 	}, {Op: ovsdb.OperationAbort}}
 	var results []ovsdb.OperationResult
-	if err := n.ask(ctx, "transact", &results, North.facts().schema, operations[0], operations[1]); err != nil {
-		return fmt.Errorf("%s is %w: %w", North, ErrNotConnected, err)
+	if err := n.ask(ctx, "transact", &results, database.facts().schema, operations[0], operations[1]); err != nil {
+		return fmt.Errorf("%s is %w: %w", database, ErrNotConnected, err)
 	}
 	if len(results) == len(operations) && results[1].Error == "aborted" {
 		return nil

@@ -45,7 +45,7 @@ func (w *Writer) Write(ctx context.Context, reason string, writes ...row.Write) 
 		}
 	}
 	operations := t.operations(Comment(w.user, reason))
-	params := []any{North.facts().schema}
+	params := []any{w.source.config.Database.facts().schema}
 	for _, operation := range operations {
 		params = append(params, onWire(operation))
 	}

@@ -24,6 +24,11 @@ func (t *transaction) add(write row.Write) error {
 		return t.setPriorities(w)
 	case row.RemoveLeftovers:
 		return t.removeLeftovers(w)
+	case row.SetSession:
+		return t.setSession(w)
+	case row.AdvanceSequence:
+		t.advanceSequence()
+		return nil
 	}
 	return fmt.Errorf("%T is not a kind of write", write)
 }

@@ -51,14 +51,27 @@ func (c *Cloud) Uplink(networkName string, up bool) {
 	c.northd.SetLink(northd.Link{NetworkID: c.networkID(networkName)}, up)
 }
 
-// StopChassis stops a chassis's ovn-controller cleanly: its rows go, and its gateways move if they can.
-func (c *Cloud) StopChassis(name string) {
-	mustExist(c.northd.SetChassis(name, false), "chassis", name)
+// ChassisUplink cuts or mends one chassis's link to an external network.
+func (c *Cloud) ChassisUplink(chassis, networkName string, up bool) {
+	c.northd.SetLink(northd.Link{NetworkID: c.networkID(networkName), Chassis: chassis}, up)
 }
 
-// StartChassis undoes StopChassis.
+// SetQuickHandshakes has BFD sessions go from down straight to up, so that a sound move changes no status.
+func (c *Cloud) SetQuickHandshakes(quick bool) { c.northd.SetQuickHandshakes(quick) }
+
+// StopChassis stops a chassis's ovn-controller cleanly: its rows go, and its gateways move if they can.
+func (c *Cloud) StopChassis(name string) {
+	mustExist(c.northd.SetChassis(name, northd.Stopped), "chassis", name)
+}
+
+// PowerOffChassis ends a chassis without a word: it stays registered, and its tunnels go down.
+func (c *Cloud) PowerOffChassis(name string) {
+	mustExist(c.northd.SetChassis(name, northd.PoweredOff), "chassis", name)
+}
+
+// StartChassis undoes StopChassis and PowerOffChassis.
 func (c *Cloud) StartChassis(name string) {
-	mustExist(c.northd.SetChassis(name, true), "chassis", name)
+	mustExist(c.northd.SetChassis(name, northd.Running), "chassis", name)
 }
 
 // SetMachine stops or starts a machine. Its port stays.

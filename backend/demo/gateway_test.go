@@ -210,7 +210,15 @@ var gatewayCases = map[string]func(u *user){
 		u.expectSessions("[up up]")
 		u.StartChassis("gw2")
 		u.idle()
-		u.expectSessions("[down up]")
+		u.expectSessions("[up up]") // gw2 has never heard the peer on ext-a, so it writes nothing
+	},
+	"the last chassis gives up while one that is off stays registered": func(u *user) {
+		u.PowerOffChassis("gw2")
+		u.idle()
+		u.expect("gateways on gw1", u.hosts()["gw1"], 0)
+		u.StopChassis("gw2")
+		u.idle()
+		u.expect("gateways on gw1", u.hosts()["gw1"], 3)
 	},
 }
 

@@ -59,6 +59,7 @@ type Session struct {
 	MinRx      int    `ovsdb:"min_rx"`
 	Multiplier int    `ovsdb:"detect_mult"`
 	Chassis    string `ovsdb:"chassis_name"`
+	SourcePort int    `ovsdb:"src_port"`
 }
 
 // Probe is a Service_Monitor row.

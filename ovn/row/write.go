@@ -1,6 +1,6 @@
 package row
 
-// Write is one guarded change to the northbound database. Each carries the rows that it was derived from,
+// Write is one guarded change to a database. Each carries the rows that it was derived from,
 // and takes effect only if the columns named in its comment still hold those values.
 type Write interface{ write() }
 

@@ -1,6 +1,7 @@
 package northd
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -16,27 +17,42 @@ type Chassis struct {
 	Compute                  bool
 	Physnets                 []string
 
-	stopped bool
+	state ChassisState
 }
+
+// ChassisState is whether a chassis runs, or how it has ended.
+type ChassisState int
+
+// The states of a chassis.
+const (
+	Running    ChassisState = iota
+	Stopped                 // its controller has exited, and taken its rows away
+	PoweredOff              // its rows stay, but it answers nothing, and its tunnels are down
+)
 
 // AddChassis starts a chassis.
 func (n *Northd) AddChassis(c Chassis) { n.alter(func() { n.chassis = append(n.chassis, &c) }) }
 
-// SetChassis starts or cleanly stops a chassis's controller, and reports whether there is one of that name.
-func (n *Northd) SetChassis(name string, running bool) (found bool) {
+// SetChassis starts or ends a chassis, and reports whether there is one of that name.
+func (n *Northd) SetChassis(name string, state ChassisState) (found bool) {
 	n.alter(func() {
 		at := slices.IndexFunc(n.chassis, func(c *Chassis) bool { return c.Name == name })
-		if found = at >= 0; found {
-			n.chassis[at].stopped = !running
+		if at >= 0 {
+			n.chassis[at].state, found = state, true
 		}
 	})
 	return found
+}
+
+func (n *Northd) running(name string) bool {
+	return slices.ContainsFunc(n.chassis, func(c *Chassis) bool { return c.Name == name && c.state == Running })
 }
 
 func (n *Northd) registerChassis(nb, sb db.Tx) {
 	sequence := db.Int(0)
 	for global := range nb.All(db.NBGlobal) {
 		sequence = global.Get("nb_cfg")
+		n.lastSequence, n.sequence = n.sequence, global.Int("nb_cfg")
 		global.Set("sb_cfg", sequence)
 		global.Set("hv_cfg", sequence)
 	}
@@ -44,7 +60,10 @@ func (n *Northd) registerChassis(nb, sb db.Tx) {
 		global.Set("nb_cfg", sequence)
 	}
 	for _, c := range n.chassis {
-		if c.stopped {
+		if c.state == PoweredOff {
+			continue
+		}
+		if c.state == Stopped {
 			for _, row := range slices.Concat(sb.FindAll(db.Chassis, c.Name), sb.FindAll(db.ChassisPrivate, c.Name)) {
 				row.Delete()
 			}
@@ -97,7 +116,7 @@ func (n *Northd) bindGateways(nb, sb db.Tx) {
 		for _, group := range port.Refs("ha_chassis_group") {
 			ranked = group.Refs("ha_chassis")
 		}
-		host := bestChassis(sb, ranked)
+		host := n.holder(nb, sb, port, ranked)
 		if host == nil {
 			port.Remove("status", "hosting-chassis")
 		} else {
@@ -143,15 +162,40 @@ func (n *Northd) bindMachines(nb, sb db.Tx, wanted map[*db.Row]bool) {
 	}
 }
 
-func bestChassis(sb db.Tx, ranked []*db.Row) *db.Row {
-	var best *db.Row
-	highest := -1
-	for _, entry := range ranked {
-		if live := sb.Find(db.Chassis, entry.Text("chassis_name")); live != nil && entry.Int("priority") > highest {
-			best, highest = live, entry.Int("priority")
+// holder returns the chassis that a gateway port is bound to. One that is powered off keeps it until another claims it.
+func (n *Northd) holder(nb, sb db.Tx, port *db.Row, ranked []*db.Row) *db.Row {
+	registered := slices.DeleteFunc(slices.Clone(ranked), func(entry *db.Row) bool {
+		return sb.Find(db.Chassis, entry.Text("chassis_name")) == nil
+	})
+	live := slices.DeleteFunc(slices.Clone(registered), func(entry *db.Row) bool { return !n.running(entry.Text("chassis_name")) })
+	if len(live) > 0 {
+		best := slices.MaxFunc(live, func(a, b *db.Row) int {
+			return cmp.Or(cmp.Compare(a.Int("priority"), b.Int("priority")), cmp.Compare(a.Text("chassis_name"), b.Text("chassis_name")))
+		}).Text("chassis_name")
+		if len(live) > 1 || len(registered) == 1 || n.reachesHostBehind(nb, port, best) {
+			return sb.Find(db.Chassis, best)
 		}
 	}
-	return best
+	if last := port.Get("status")["hosting-chassis"]; len(ranked) > 0 && !n.running(last) {
+		return sb.Find(db.Chassis, last)
+	}
+	return nil
+}
+
+// reachesHostBehind reports whether a chassis has a tunnel to a running host of a machine behind a gateway's router.
+func (n *Northd) reachesHostBehind(nb db.Tx, gateway *db.Row, chassis string) bool {
+	for port := range nb.All(db.RouterPort) {
+		network := nb.Find(db.Switch, port.IDs()["neutron:network_name"])
+		if network == nil || port.IDs()["neutron:router_name"] != gateway.IDs()["neutron:router_name"] {
+			continue
+		}
+		for _, plugged := range network.Refs("ports") {
+			if host := n.hostOf(plugged.Name()); n.machines[plugged.Name()] != nil && host != chassis && n.running(host) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func bind(sb db.Tx, port, host *db.Row) *db.Row {

@@ -2,7 +2,8 @@
 //
 // It reads what is asked for from the northbound database alone, so rows that a client wrote count
 // like any others. It keeps the service monitors, the BFD sessions and the gateways' bindings of
-// OVN 25.03, including its flaw: a session that no chassis runs keeps its last status.
+// OVN 25.03, including its flaws: a session keeps its last status until some chassis hears its peer, and
+// a chassis that has lost every tunnel gives up its gateways.
 package northd
 
 import (
@@ -27,6 +28,11 @@ type Northd struct {
 	machines map[string]*Machine // by the name of their switch port
 	cutLinks map[Link]bool
 	sessions int // made so far
+
+	runningSessions map[string]*runningSession // by southbound row
+	quickHandshakes bool
+	// nb_cfg in this pass, and in the one before.
+	sequence, lastSequence int
 
 	// When each row that is about to change status will do so, and the same as of the pass before.
 	due, wasDue map[string]time.Time
@@ -134,17 +140,22 @@ func (n *Northd) nextDue() (next time.Time, waiting bool) {
 
 // approach sets a row's status once it has been the wanted one for a pace, and reports whether it did so now.
 func (n *Northd) approach(row *db.Row, status string) bool {
-	if row.Text("status") == status {
+	if row.Text("status") == status || !n.paceElapsed(row.ID) {
 		return false
 	}
-	at, waiting := n.wasDue[row.ID]
+	row.Set("status", db.Of(status))
+	return true
+}
+
+// paceElapsed reports whether a row has been asked about in every pass for a whole pace.
+func (n *Northd) paceElapsed(id string) bool {
+	at, waiting := n.wasDue[id]
 	if !waiting {
 		at = time.Now().Add(n.pace)
 	}
 	if !waiting || time.Now().Before(at) {
-		n.due[row.ID] = at
+		n.due[id] = at
 		return false
 	}
-	row.Set("status", db.Of(status))
 	return true
 }

@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"ovnsight/backend/disk/config"
@@ -70,7 +71,7 @@ func (c *Cloud) watch(source *ovn.Source, apply func(Tap, row.Update, time.Time)
 	c.tasks.Go(func() { source.Run(c.ctx, deliver) })
 }
 
-// Write sends one guarded transaction to the northbound database. If a guard fails, the error is ErrChanged.
+// Write sends one guarded transaction to the database that the writes are for. If a guard fails, the error is ErrChanged.
 func (c *Cloud) Write(ctx context.Context, reason string, writes ...row.Write) error {
 	if err := c.unwritable(); err != nil {
 		return err
@@ -78,7 +79,11 @@ func (c *Cloud) Write(ctx context.Context, reason string, writes ...row.Write) e
 	ctx, cancel := context.WithTimeout(ctx, c.config.Patience)
 	defer cancel()
 	began := time.Now()
-	err := c.writer.Write(ctx, reason, writes...)
+	write := c.writer.Write
+	if slices.ContainsFunc(writes, isSouthbound) {
+		write = c.writeSouth
+	}
+	err := write(ctx, reason, writes...)
 	c.logTransaction(reason, writes, began, err)
 	return err
 }

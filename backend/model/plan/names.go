@@ -65,6 +65,8 @@ const (
 	RouterClean Name = "router clean"
 
 	BFDSetTimers Name = "bfd set-timers"
+	// BFDProve restarts sessions, so that their status is one that the hosting chassis has written.
+	BFDProve Name = "bfd prove"
 	// BFDClean removes the BFD sessions whose port is on no router.
 	BFDClean Name = "bfd clean"
 

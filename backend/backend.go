@@ -1,5 +1,5 @@
-// Package backend is the one door between the commands or the console and a cloud: snapshots out, plans in.
-// It only wires: source keeps the snapshot current, and apply runs the plans.
+// Package backend is the one door between the commands or the console and a cloud: states out, plans in.
+// It only wires: source keeps the facts current, watch judges them, and apply runs the plans.
 package backend
 
 import (
@@ -17,6 +17,8 @@ import (
 	"ovnsight/backend/live/apply"
 	"ovnsight/backend/live/source"
 	"ovnsight/backend/live/tunnel"
+	"ovnsight/backend/live/watch"
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/plan"
 	"ovnsight/ovn"
 	"ovnsight/ovn/row"
@@ -61,6 +63,7 @@ var (
 // Backend is an open cloud. It is safe for concurrent use.
 type Backend struct {
 	*source.Cloud
+	*watch.Loop
 	*apply.Editor
 	settings config.Settings
 	user     string
@@ -119,7 +122,8 @@ func (b *Backend) open(ctx context.Context, options Options) (err error) {
 		User: b.user, CloudID: b.cloudID, ReadOnly: b.ReadOnly(), Patience: options.Patience,
 		StateDir: b.settings.StateDir, Disposable: options.Demo, Log: debuglog.From(ctx),
 	})
-	b.closers = append(b.closers, b.Cloud.Close, b.Wait)
+	b.Loop = watch.Start(b.Cloud, func() watch.Judge { return check.NewJudge() }, debuglog.From(ctx))
+	b.closers = append(b.closers, b.Cloud.Close, b.Wait, b.Loop.Close)
 	if jump != nil {
 		if err := jump.Start(ctx, options.Interactive); err != nil {
 			return err
@@ -147,6 +151,12 @@ func (b *Backend) Close() {
 		closer()
 	}
 	b.closers = nil
+}
+
+// Settle is the state of a loaded cloud once the edits in progress that may explain the wanted findings are over.
+// With an error the findings may not be all, and the state may be nil.
+func (b *Backend) Settle(ctx context.Context, wanted func(check.Finding) bool) (*check.State, error) {
+	return b.Cloud.Settle(ctx, b.Judge, wanted)
 }
 
 // Name is what the operator calls this cloud; it may be empty.

@@ -1,12 +1,12 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
 	"ovnsight/backend/disk/history"
-	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/timeline"
 )
 
@@ -16,19 +16,22 @@ func (b *Backend) Follow(ctx context.Context, since time.Time, tell func(timelin
 		return b.followArchive(ctx, since, tell)
 	}
 	// The tracker starts first, so that nothing falls between the past and the present.
-	engine, tracker, began := check.NewEngine(), timeline.NewTracker(), time.Now()
-	observe := func() {
-		snapshot, now := b.Snapshot(), time.Now()
-		tracker.Observe(snapshot, engine.Check(snapshot, now), now, "")
-	}
-	observe()
-	events, err := b.eventsBetween(ctx, since, began)
 	const pace = 200 * time.Millisecond
-	for ; err == nil; events = b.credited(tracker.Take(time.Now())) {
-		if err = tellEach(events, tell); err == nil {
-			err = rest(ctx, pace)
+	tracker, began := timeline.NewTracker(), time.Now()
+	state, err := b.Judge(ctx, began)
+	if err != nil {
+		return err
+	}
+	tracker.Observe(state, began, "")
+	b.Watch(pace)
+	events, err := b.eventsBetween(ctx, since, began)
+	for err == nil {
+		if err := cmp.Or(tellEach(events, tell), rest(ctx, pace)); err != nil {
+			return err
 		}
-		observe()
+		status := b.Latest()
+		tracker.Observe(status.State, status.Known(), "")
+		events, err = b.credited(tracker.Take(status.Known())), status.Failure
 	}
 	return err
 }

@@ -11,7 +11,6 @@ import (
 	"ovnsight/backend/disk/history"
 	"ovnsight/backend/live/source"
 	"ovnsight/backend/model/check"
-	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/timeline"
 	"ovnsight/ovn"
 	"ovnsight/ovn/row"
@@ -104,9 +103,9 @@ func (b *Backend) replay(ctx context.Context, archive *history.Archive, options 
 		return source.Replayed{}, err
 	}
 	b.past.player = player
-	replayed := source.Replayed{Builder: player.Builder(), Engine: player.Engine()}
+	replayed := source.Replayed{Builder: player.Builder()}
 	if b.past.stopped {
-		replayed.Stopped = player.Now()
+		replayed.Stopped, replayed.Judge = player.Now(), player.Judge()
 	}
 	return replayed, nil
 }
@@ -172,12 +171,12 @@ func (b *Backend) Moment(ctx context.Context, times ...time.Time) (*timeline.Mom
 }
 
 // Starts tells when the findings of a loaded cloud began, as far as its past shows.
-func (b *Backend) Starts(ctx context.Context, snapshot *cloud.Snapshot, report *check.Report) (timeline.Starts, error) {
+func (b *Backend) Starts(ctx context.Context, state *check.State) (timeline.Starts, error) {
 	switch {
-	case len(report.Findings) == 0 || b.past.archive == nil || b.past.kind != "" && b.past.player == nil:
+	case len(state.Report.Findings) == 0 || b.past.archive == nil || b.past.kind != "" && b.past.player == nil:
 		return nil, nil
 	case b.past.player != nil:
-		return b.past.player.Starts(snapshot, report), nil
+		return b.past.player.Starts(state), nil
 	}
 	archive, err := b.past.archive()
 	if err != nil {

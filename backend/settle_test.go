@@ -12,7 +12,7 @@ import (
 )
 
 // settleWhile checks a cloud that has lost a mapping, and acts once the finding is being held back.
-func settleWhile(t *testing.T, southbound string, act func(nb *ovsdbtest.Server)) (*check.Report, error) {
+func settleWhile(t *testing.T, southbound string, act func(nb *ovsdbtest.Server)) (*check.State, error) {
 	t.Helper()
 	nb := ovsdbtest.Serve(t, ovsdbtest.CaseFile("shared-ip-delete", "nb"))
 	settings := config.Settings{NB: config.Database{Source: nb.Remote()}, SB: config.Database{Source: southbound}}
@@ -41,24 +41,24 @@ func mend(t *testing.T) func(*ovsdbtest.Server) {
 // A saved cloud has no northd.
 func TestSettleWaitsForNorthdToCompileWhatIsMendedMeanwhile(t *testing.T) {
 	t.Parallel()
-	report, err := settleWhile(t, ovsdbtest.Serve(t, ovsdbtest.CaseFile("shared-ip-delete", "sb")).Remote(), mend(t))
-	if err != nil || !report.NorthdStalled() {
-		t.Errorf("got %+v, %v", report, err)
+	state, err := settleWhile(t, ovsdbtest.Serve(t, ovsdbtest.CaseFile("shared-ip-delete", "sb")).Remote(), mend(t))
+	if err != nil || !state.Report.NorthdStalled() {
+		t.Errorf("got %+v, %v", state.Report, err)
 	}
 }
 
 func TestSettleWaitsOutAnEditInProgress(t *testing.T) {
 	t.Parallel()
-	report, err := settleWhile(t, "", mend(t))
-	if err != nil || len(report.Findings)+report.Unsettled > 0 {
-		t.Errorf("got %+v, %v", report, err)
+	state, err := settleWhile(t, "", mend(t))
+	if err != nil || len(state.Report.Findings)+state.Report.Unsettled > 0 {
+		t.Errorf("got %+v, %v", state.Report, err)
 	}
 }
 
 func TestSettleFailsIfTheDatabaseGoesMeanwhile(t *testing.T) {
 	t.Parallel()
-	report, err := settleWhile(t, "", (*ovsdbtest.Server).Stop)
+	state, err := settleWhile(t, "", (*ovsdbtest.Server).Stop)
 	if err == nil || !strings.Contains(err.Error(), "unix:") {
-		t.Errorf("got %+v, %v", report.Findings, err)
+		t.Errorf("got %+v, %v", state.Report.Findings, err)
 	}
 }

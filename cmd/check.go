@@ -108,9 +108,12 @@ func (a *app) check(ctx context.Context, filter findingFilter, names []string, f
 		return cmp.Or(loadErr, err)
 	}
 	readErr := readInDetail(ctx, b, snapshot, filter.objects)
-	report, settleErr := b.Settle(ctx, filter.passes)
-	v := filter.apply(report)
-	silencesErr := a.situate(ctx, b, report, &v)
+	state, settleErr := b.Settle(ctx, filter.passes)
+	if state == nil {
+		return settleErr
+	}
+	v := filter.apply(state.Report)
+	silencesErr := a.situate(ctx, b, state, &v)
 	v.listSilenced = filter.silenced
 	v.failure = cmp.Or(loadErr, readErr, settleErr, silencesErr, filter.blindSpot(v, snapshot))
 	if v.ran > 0 {

@@ -19,15 +19,14 @@ type setting struct {
 }
 
 // situate fills in a verdict's setting, and takes the silenced findings out of its list.
-func (a *app) situate(ctx context.Context, b *backend.Backend, report *check.Report, v *verdict) error {
-	snapshot := b.Snapshot()
-	starts, err := b.Starts(ctx, snapshot, report)
+func (a *app) situate(ctx context.Context, b *backend.Backend, state *check.State, v *verdict) error {
+	starts, err := b.Starts(ctx, state)
 	if err != nil { // the findings stand without their past
 		a.remark("warning: cannot tell since when: %v", err)
 	}
 	v.at, v.cloud, v.starts = shownTime(b), b.CloudName(), starts
 	silences, err := b.Silences()
-	v.findings, v.silenced = check.Sift(v.findings, snapshot, silences, time.Now())
+	v.findings, v.silenced = check.Sift(v.findings, state.Snapshot, silences, time.Now())
 	return err
 }
 

@@ -65,12 +65,12 @@ func (a *app) momentOf(ctx context.Context, word string) (*timeline.Moment, stri
 			return nil, "", fmt.Errorf("there is no such snapshot, and %w", err)
 		}
 	}
-	b, report, err := side.loadWhole(ctx, backend.Everything)
+	b, state, err := side.loadWhole(ctx, backend.Everything)
 	if err != nil {
 		return nil, "", err
 	}
 	defer b.Close()
-	moment := &timeline.Moment{At: shownTime(b), Snapshot: b.Snapshot(), Report: report}
+	moment := &timeline.Moment{At: shownTime(b), State: state}
 	if moment.Snapshot.Sources.NB.State == row.Absent {
 		return nil, "", fmt.Errorf("cannot compare without OVN's northbound database, which the cloud at %s lacks; give --nb", timeline.Stamp(moment.At))
 	}

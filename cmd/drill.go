@@ -11,7 +11,7 @@ import (
 
 	"ovnsight/backend"
 	"ovnsight/backend/model/api"
-	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/drill"
 	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
@@ -53,15 +53,15 @@ func (a *app) drillCommand(kind drill.FailureKind, hint, summary string) *cobra.
 	format := addOutputFlag(c)
 	c.RunE = func(c *cobra.Command, args []string) error {
 		// Ports' names cost as much as the rest, and without the API only they tell of projects.
-		snapshot, err := a.openDrill(c.Context(), row.PartNames)
+		state, err := a.openDrill(c.Context(), row.PartNames)
 		if err != nil {
 			return err
 		}
-		failure, err := drill.Find(snapshot, kind, args[0])
+		failure, err := drill.Find(state.Snapshot, kind, args[0])
 		if err != nil {
 			return err
 		}
-		outlook, err := a.drill(snapshot, failure)
+		outlook, err := a.drill(state, failure)
 		if err != nil {
 			return err
 		}
@@ -76,18 +76,18 @@ func (a *app) drillCommand(kind drill.FailureKind, hint, summary string) *cobra.
 	return c
 }
 
-func (a *app) openDrill(ctx context.Context, more row.Part) (*cloud.Snapshot, error) {
+func (a *app) openDrill(ctx context.Context, more row.Part) (*check.State, error) {
 	scope := backend.Everything
 	scope.Parts |= more
-	snapshot, err := a.look(ctx, scope)
+	state, err := a.look(ctx, scope)
 	if err != nil {
 		return nil, err
 	}
-	return snapshot, drill.Ready(snapshot)
+	return state, drill.Ready(state.Snapshot)
 }
 
-func (a *app) drill(snapshot *cloud.Snapshot, failures ...drill.Failure) (*drill.Outlook, error) {
-	outlook, err := drill.Run(snapshot, failures, nil)
+func (a *app) drill(state *check.State, failures ...drill.Failure) (*drill.Outlook, error) {
+	outlook, err := drill.Run(state.Snapshot, failures, nil)
 	if err == nil && len(outlook.Down) > 0 {
 		a.remark("already down, and so left out: %s; ovnsight check says why", text.List(outlook.Down))
 	}
@@ -124,11 +124,11 @@ func (a *app) printForecast(forecast *drill.Forecast) error {
 }
 
 func (a *app) drillAll(ctx context.Context, format outputFormat) error {
-	snapshot, err := a.openDrill(ctx, 0)
+	state, err := a.openDrill(ctx, 0)
 	if err != nil {
 		return err
 	}
-	outlook, err := a.drill(snapshot, drill.Failures(snapshot)...)
+	outlook, err := a.drill(state, drill.Failures(state.Snapshot)...)
 	if err != nil {
 		return err
 	}

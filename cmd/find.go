@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -38,21 +37,21 @@ func newFindCommand(a *app) *cobra.Command {
 	}
 	format := addOutputFlag(c)
 	c.RunE = func(c *cobra.Command, args []string) error {
-		snapshot, found, err := a.find(c.Context(), args[0])
+		state, found, err := a.find(c.Context(), args[0])
 		switch {
 		case err != nil:
 			return err
 		case *format == formatJSON:
-			return a.printJSON(foundOf(snapshot, found))
+			return a.printJSON(foundOf(state, found))
 		case len(found.Ports) > portsInFull:
 			a.remark("%d ports match; give one's id to see it in full", len(found.Ports))
 		}
-		return printSections(a.out, foundSections(snapshot, found)...)
+		return printSections(a.out, foundSections(state, found)...)
 	}
 	return c
 }
 
-func (a *app) find(ctx context.Context, word string) (*cloud.Snapshot, *find.Found, error) {
+func (a *app) find(ctx context.Context, word string) (*check.State, *find.Found, error) {
 	settings, err := a.settings()
 	if err != nil {
 		return nil, nil, err
@@ -82,11 +81,20 @@ func (a *app) find(ctx context.Context, word string) (*cloud.Snapshot, *find.Fou
 	if err != nil {
 		return nil, nil, err
 	}
-	snapshot = check.Weigh(snapshot, time.Now())
-	found, err := find.Word(snapshot, word)
-	if snapshot.Sources.API.State != row.Live || blind {
-		return snapshot, found, withoutPorts(err, blind)
+	if snapshot.Sources.API.State == row.Live && !blind {
+		a.nameUsers(ctx, b, snapshot, word)
 	}
+	state, err := b.Look(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	found, err := find.Word(state.Snapshot, word)
+	return state, found, withoutPorts(err, blind)
+}
+
+// nameUsers asks Octavia about the load balancers that a word may be, or that use what it leads to.
+func (a *app) nameUsers(ctx context.Context, b *backend.Backend, snapshot *cloud.Snapshot, word string) {
+	found, _ := find.Word(snapshot, word) // the search that follows tells why there is nothing
 	if _, isAddress := find.Address(word); !isAddress && !found.Settled() {
 		_, _, _ = b.LoadBalancer(ctx, word) // it need not be one
 	}
@@ -95,9 +103,6 @@ func (a *app) find(ctx context.Context, word string) (*cloud.Snapshot, *find.Fou
 			a.remark("the load balancers' names are missing: %v", err)
 		}
 	}
-	snapshot = check.Weigh(b.Snapshot(), time.Now())
-	found, err = find.Word(snapshot, word)
-	return snapshot, found, err
 }
 
 // withoutPorts keeps a search that could see no port from saying that there is none.
@@ -127,13 +132,13 @@ func namelessUsers(snapshot *cloud.Snapshot, found *find.Found) (refs []cloud.Re
 	return refs
 }
 
-func foundSections(snapshot *cloud.Snapshot, found *find.Found) []string {
+func foundSections(state *check.State, found *find.Found) []string {
 	sections := []string{tableOf(found.Ports, portCells, "PORT", "ID", "ADDRESSES", "NETWORK", "HOST", "ROUTERS", "GROUPS", "USED-BY")}
 	if len(found.Ports) <= portsInFull {
-		sections = mapped(found.Ports, func(port find.Port) string { return portPage(snapshot, port) })
+		sections = mapped(found.Ports, func(port find.Port) string { return portPage(state, port) })
 	}
 	title := "Used, with no port behind it, as"
-	if snapshot.Sources.NB.State == row.Absent {
+	if state.Sources.NB.State == row.Absent {
 		title = "Used as"
 	}
 	return append(sections,
@@ -156,10 +161,10 @@ func portCells(port find.Port) []any {
 	}
 }
 
-func portPage(snapshot *cloud.Snapshot, port find.Port) string {
+func portPage(state *check.State, port find.Port) string {
 	page, topic := newTable("Port", port.Name), ""
 	page.add("ID", port.ID)
-	for _, fact := range report.PortFacts(snapshot, port) {
+	for _, fact := range report.PortFacts(state, port) {
 		words, shown := fact.Text, fact.Topic
 		if fact.Judged {
 			words = withFault(words, fact.Health)

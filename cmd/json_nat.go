@@ -4,6 +4,7 @@ import (
 	"net/netip"
 
 	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 )
 
@@ -31,16 +32,16 @@ type snatJSON struct {
 	Address netip.Addr   `json:"address"`
 }
 
-func floatingIPOf(snapshot *cloud.Snapshot, ip *cloud.FloatingIP) floatingIPJSON {
+func floatingIPOf(state *check.State, ip *cloud.FloatingIP) floatingIPJSON {
 	return floatingIPJSON{
 		ID: ip.ID, Address: ip.Address, Fixed: ip.Fixed, NetworkID: ip.Network, PortID: ip.Port, BalancerID: ip.Balancer,
-		Distributed: ip.Distributed, Health: snapshot.FloatingIPHealth(ip).String(), Summary: ip.Summary,
+		Distributed: ip.Distributed, Health: state.FloatingIPHealth(ip).String(), Summary: ip.Summary,
 	}
 }
 
-func forwardingsOf(snapshot *cloud.Snapshot, r *cloud.Router) []forwardingJSON {
+func forwardingsOf(state *check.State, r *cloud.Router) []forwardingJSON {
 	shapes := []forwardingJSON{}
-	for forwarding := range snapshot.Forwardings(r) {
+	for forwarding := range state.Forwardings(r) {
 		shapes = append(shapes, forwardingJSON{forwarding.Protocol, forwarding.Outside, forwarding.Inside, forwarding.Balancer.Health.String()})
 	}
 	return shapes

@@ -4,6 +4,7 @@ import (
 	"net/netip"
 
 	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/find"
 	"ovnsight/backend/model/reach"
@@ -52,19 +53,19 @@ type useJSON struct {
 	Summary string     `json:"summary"`
 }
 
-func foundOf(snapshot *cloud.Snapshot, found *find.Found) foundJSON {
-	ports := mapped(found.Ports, func(port find.Port) portJSON { return portOf(snapshot, port) })
+func foundOf(state *check.State, found *find.Found) foundJSON {
+	ports := mapped(found.Ports, func(port find.Port) portJSON { return portOf(state, port) })
 	return foundJSON{ports, mapped(found.Uses, useOf), mapped(found.Objects, objectOf)}
 }
 
-func portOf(snapshot *cloud.Snapshot, port find.Port) portJSON {
+func portOf(state *check.State, port find.Port) portJSON {
 	shape := portJSON{
 		ID: port.ID, Type: port.Type, Enabled: port.Enabled, Addresses: neverNil(port.Addresses), Pairs: neverNil(port.Pairs),
 		Secured: port.Secured, DeviceOwner: port.DeviceOwner, Device: port.Device, Project: port.Project, Host: port.Host.Chassis,
 		Up: cloud.AnswerOf(port.Host.State == reach.HostUp).String(), NetworkID: port.Network.ID, NetworkName: port.Network.Name,
 		Routers: mapped(port.Routers, func(r *cloud.Router) objectJSON { return objectOf(r.Ref()) }),
 		Groups: mapped(port.Groups, func(group cloud.Ref) groupJSON {
-			return groupJSON{group.ID, group.Name, neverNil(report.GroupRules(snapshot, group))}
+			return groupJSON{group.ID, group.Name, neverNil(report.GroupRules(state, group))}
 		}),
 		Uses: mapped(port.Uses, useOf),
 	}

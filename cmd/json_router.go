@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/text"
 )
@@ -75,14 +76,14 @@ type routeJSON struct {
 	BFD         string       `json:"bfd"`
 }
 
-func routerDetailOf(snapshot *cloud.Snapshot, r *cloud.Router) routerDetailJSON {
+func routerDetailOf(state *check.State, r *cloud.Router) routerDetailJSON {
 	return routerDetailJSON{
 		routerJSON: routerOf(r), Pinned: r.Pinned,
 		Interfaces: mapped(r.Interfaces, func(i cloud.Interface) interfaceJSON {
 			return interfaceJSON{i.Network, i.NetworkName, neverNil(i.Addresses)}
 		}),
-		FloatingIPs: mapped(r.FloatingIPs, func(ip *cloud.FloatingIP) floatingIPJSON { return floatingIPOf(snapshot, ip) }),
-		Forwardings: forwardingsOf(snapshot, r),
+		FloatingIPs: mapped(r.FloatingIPs, func(ip *cloud.FloatingIP) floatingIPJSON { return floatingIPOf(state, ip) }),
+		Forwardings: forwardingsOf(state, r),
 		SNATs:       mapped(r.SNATs(), func(snat cloud.SNAT) snatJSON { return snatJSON{snat.Subnet, snat.Address} }),
 		Routes:      mapped(r.Routes, routeOf), Sessions: mapped(r.Sessions, sessionOf),
 		Balancers: neverNil(r.Balancers), troubleJSON: troubleOf(r.Standing),

@@ -8,7 +8,7 @@ import (
 
 	"ovnsight/backend"
 	"ovnsight/backend/model/api"
-	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 )
@@ -20,12 +20,12 @@ type listing[Item, Shape any] struct {
 	// noun names an item for people, and key the list in JSON.
 	noun, key string
 	scope     backend.Scope
-	items     func(*cloud.Snapshot) []Item
+	items     func(*check.State) []Item
 	// order puts trouble first.
 	order    func(a, b Item) int
 	troubled func(Item) bool
 	// project is nil for items that no project owns.
-	project  func(*cloud.Snapshot, Item) api.ID
+	project  func(*check.State, Item) api.ID
 	headings []any
 	cells    func(Item) []any
 	shape    func(Item) Shape
@@ -48,13 +48,13 @@ func (l listing[Item, Shape]) command(a *app) *cobra.Command {
 	c.RunE = func(c *cobra.Command, _ []string) error {
 		scope := l.scope
 		scope.Routers = scope.Routers || (project != "" && !scope.Balancers) // only Neutron knows a router's project
-		snapshot, err := a.look(c.Context(), scope)
+		state, err := a.look(c.Context(), scope)
 		if err != nil {
 			return err
 		}
-		items := slices.Clone(l.items(snapshot))
+		items := slices.Clone(l.items(state))
 		if project != "" {
-			if items, err = l.ofProject(snapshot, items, project); err != nil {
+			if items, err = l.ofProject(state, items, project); err != nil {
 				return err
 			}
 		}
@@ -70,20 +70,20 @@ func (l listing[Item, Shape]) command(a *app) *cobra.Command {
 	return c
 }
 
-func (l listing[Item, Shape]) ofProject(snapshot *cloud.Snapshot, items []Item, word string) ([]Item, error) {
-	if snapshot.Sources.API.State == row.Absent {
+func (l listing[Item, Shape]) ofProject(state *check.State, items []Item, word string) ([]Item, error) {
+	if state.Sources.API.State == row.Absent {
 		return nil, errors.New("only OpenStack knows projects: give --os-cloud, or leave out --project")
 	}
 	// A token may see a project's objects without being allowed to list the project.
 	id := api.ID(word)
-	if !slices.ContainsFunc(items, func(item Item) bool { return l.project(snapshot, item) == id }) {
-		project, err := snapshot.Directory.FindProject(word)
+	if !slices.ContainsFunc(items, func(item Item) bool { return l.project(state, item) == id }) {
+		project, err := state.Directory.FindProject(word)
 		if err != nil {
 			return nil, err
 		}
 		id = project.ID
 	}
-	return slices.DeleteFunc(items, func(item Item) bool { return l.project(snapshot, item) != id }), nil
+	return slices.DeleteFunc(items, func(item Item) bool { return l.project(state, item) != id }), nil
 }
 
 func (l listing[Item, Shape]) print(a *app, items []Item, format outputFormat) error {

@@ -7,6 +7,7 @@ import (
 
 	"ovnsight/backend"
 	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
@@ -21,10 +22,10 @@ func balancerListing() listing[*cloud.Balancer, balancerJSON] {
 	return listing[*cloud.Balancer, balancerJSON]{
 		name: "lbs", aliases: []string{"lb", "loadbalancers"}, summary: "List load balancers", noun: "load balancer", key: "loadbalancers",
 		scope:    backend.Scope{Parts: row.PartsNorth | row.PartsSouth, Balancers: true},
-		items:    func(s *cloud.Snapshot) []*cloud.Balancer { return s.Balancers },
+		items:    func(s *check.State) []*cloud.Balancer { return s.Balancers },
 		order:    func(a, b *cloud.Balancer) int { return byStanding(&a.Standing, &b.Standing) },
 		troubled: func(b *cloud.Balancer) bool { return b.Health.Faulty() },
-		project:  func(_ *cloud.Snapshot, b *cloud.Balancer) api.ID { return b.Project },
+		project:  func(_ *check.State, b *cloud.Balancer) api.ID { return b.Project },
 		headings: []any{"NAME", "ID", "PROJECT", "VIPS", "LISTENERS", "SERVING", "HEALTH", "SUMMARY"},
 		cells: func(b *cloud.Balancer) []any {
 			return []any{
@@ -44,10 +45,10 @@ func routerListing() listing[*cloud.Router, routerJSON] {
 	return listing[*cloud.Router, routerJSON]{
 		name: "routers", aliases: []string{"router"}, summary: "List routers", noun: "router", key: "routers",
 		scope:    backend.Scope{Parts: row.PartsNorth | row.PartsSouth, Routers: true},
-		items:    func(s *cloud.Snapshot) []*cloud.Router { return s.Routers },
+		items:    func(s *check.State) []*cloud.Router { return s.Routers },
 		order:    func(a, b *cloud.Router) int { return byStanding(&a.Standing, &b.Standing) },
 		troubled: func(r *cloud.Router) bool { return r.Health.Faulty() },
-		project:  func(_ *cloud.Snapshot, r *cloud.Router) api.ID { return r.Project },
+		project:  func(_ *check.State, r *cloud.Router) api.ID { return r.Project },
 		headings: []any{"NAME", "ID", "PROJECT", "GATEWAYS", "CHASSIS", "ECMP", "BFD", "SNAT", "HEALTH", "SUMMARY"},
 		cells: func(r *cloud.Router) []any {
 			networks := mapped(r.Gateways, func(g *cloud.Gateway) text.Name { return g.Name })
@@ -66,13 +67,13 @@ func sessionListing() listing[*cloud.Session, sessionJSON] {
 	return listing[*cloud.Session, sessionJSON]{
 		name: "bfd", summary: "List BFD sessions", noun: "BFD session", key: "sessions",
 		scope: backend.Scope{Parts: row.PartBFD | row.PartHosting},
-		items: func(s *cloud.Snapshot) []*cloud.Session { return slices.Collect(s.Sessions()) },
+		items: func(s *check.State) []*cloud.Session { return slices.Collect(s.Sessions()) },
 		order: func(a, b *cloud.Session) int {
 			return cmp.Or(cmp.Compare(a.State, b.State), cmp.Compare(a.RouterName, b.RouterName), a.Peer.Compare(b.Peer))
 		},
 		troubled: func(s *cloud.Session) bool { return s.State.Faulty() },
-		project: func(snapshot *cloud.Snapshot, s *cloud.Session) api.ID {
-			if router := snapshot.Router(s.Owner); router != nil {
+		project: func(state *check.State, s *cloud.Session) api.ID {
+			if router := state.Router(s.Owner); router != nil {
 				return router.Project
 			}
 			return ""
@@ -97,7 +98,7 @@ func chassisListing() listing[chassisJSON, chassisJSON] {
 	return listing[chassisJSON, chassisJSON]{
 		name: "chassis", summary: "List gateway chassis, and what each holds", noun: "gateway chassis", key: "chassis",
 		scope: backend.Scope{Parts: row.PartBFD | row.PartGateways | row.PartSwitches | row.PartHosting | row.PartPorts, Agents: true},
-		items: func(s *cloud.Snapshot) []chassisJSON {
+		items: func(s *check.State) []chassisJSON {
 			holdings, now := s.Holdings(), s.Sources.Clock(time.Now())
 			return mapped(s.Chassis, func(c *cloud.Chassis) chassisJSON { return chassisOf(c, holdings[c.Name], now) })
 		},

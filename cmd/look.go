@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"ovnsight/backend"
 	"ovnsight/backend/model/api"
@@ -15,7 +14,7 @@ import (
 )
 
 // look loads a scope once, for list and show. Differences that may be only the lag between the sources are read again.
-func (a *app) look(ctx context.Context, scope backend.Scope) (*cloud.Snapshot, error) {
+func (a *app) look(ctx context.Context, scope backend.Scope) (*check.State, error) {
 	b, err := a.open(ctx, scope)
 	if err != nil {
 		return nil, err
@@ -30,8 +29,11 @@ func (a *app) look(ctx context.Context, scope backend.Scope) (*cloud.Snapshot, e
 	if scope.Blamed {
 		b.NameBlamedPorts(ctx, mapped(b.Snapshot().Routers, func(router *cloud.Router) api.ID { return router.ID })...)
 	}
-	snapshot := check.Weigh(b.Snapshot(), time.Now())
-	return snapshot, a.vouch(snapshot, scope)
+	state, err := b.Look(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return state, a.vouch(state.Snapshot, scope)
 }
 
 // vouch refuses to show nothing for want of a source, and says what is missing from what is shown.

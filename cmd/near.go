@@ -131,7 +131,7 @@ func (f findingFilter) needsWholeCloud(snapshot *cloud.Snapshot, words []string)
 		return err.Error()
 	}
 	f.least, f.codes = check.Info, nil
-	report := check.NewEngine().Check(snapshot, time.Now().Add(check.LongestWait))
+	report := check.Look(snapshot, time.Now()).Report
 	for _, finding := range slices.Concat(report.Findings, report.Held) {
 		if kind := finding.Object.Kind; f.passes(finding) && (finding.Object.Owner == "" || kind == cloud.KindChassis || kind == cloud.KindSession) {
 			return string(finding.Code) + " is judged over the whole cloud"

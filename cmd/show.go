@@ -3,12 +3,10 @@ package cmd
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"ovnsight/backend"
-	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/near"
 	"ovnsight/ovn/row"
@@ -50,15 +48,17 @@ func (a *app) showBalancer(ctx context.Context, word string, format outputFormat
 		}
 	}
 	b.NameBlamedPorts(ctx, lb.ID)
-	snapshot := b.Snapshot()
-	if lb, err = snapshot.FindBalancer(string(lb.ID)); err != nil {
+	state, err := b.Look(ctx)
+	if err != nil {
 		return err
 	}
-	if err := a.vouch(snapshot, scope); err != nil {
+	if lb, err = state.FindBalancer(string(lb.ID)); err != nil {
 		return err
 	}
-	lb = check.Weigh(snapshot, time.Now()).Balancer(lb.ID)
-	clients := snapshot.ClientsOf(lb)
+	if err := a.vouch(state.Snapshot, scope); err != nil {
+		return err
+	}
+	clients := state.ClientsOf(lb)
 	if format == formatJSON {
 		return a.printJSON(balancerDetailOf(lb, clients))
 	}
@@ -67,18 +67,18 @@ func (a *app) showBalancer(ctx context.Context, word string, format outputFormat
 
 func (a *app) showRouter(ctx context.Context, word string, format outputFormat) error {
 	scope := backend.Scope{Parts: row.PartsNorth | row.PartsSouth, Routers: true, Blamed: true}
-	snapshot, err := a.look(ctx, a.near(scope, near.Words{Routers: []string{word}}))
+	state, err := a.look(ctx, a.near(scope, near.Words{Routers: []string{word}}))
 	if err != nil {
 		return err
 	}
-	router, err := snapshot.FindRouter(word)
+	router, err := state.FindRouter(word)
 	if err != nil {
 		return err
 	}
 	if format == formatJSON {
-		return a.printJSON(routerDetailOf(snapshot, router))
+		return a.printJSON(routerDetailOf(state, router))
 	}
-	return printSections(a.out, append(routerSections(snapshot, router), troubleSections(router.Standing)...)...)
+	return printSections(a.out, append(routerSections(state, router), troubleSections(router.Standing)...)...)
 }
 
 // standingFacts starts the list of facts at the top of a page.

@@ -5,11 +5,12 @@ import (
 	"strings"
 
 	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/views/report"
 )
 
-func routerSections(snapshot *cloud.Snapshot, r *cloud.Router) []string {
+func routerSections(state *check.State, r *cloud.Router) []string {
 	facts := standingFacts("Router", r.Standing, report.RouterSummary(r))
 	if len(r.Gateways) > 0 {
 		facts.add("Flags", strings.Join(mapped(report.Flags(r), report.Flag.String), ", "))
@@ -22,7 +23,7 @@ func routerSections(snapshot *cloud.Snapshot, r *cloud.Router) []string {
 	}
 	if len(r.Balancers) > 0 {
 		facts.add("Load balancers", strings.Join(mapped(r.Balancers, func(id api.ID) string {
-			if lb := snapshot.Balancer(id); lb != nil && lb.VIP().IsValid() {
+			if lb := state.Balancer(id); lb != nil && lb.VIP().IsValid() {
 				return fmt.Sprintf("%s (%s)", report.BalancerName(lb), lb.VIP())
 			}
 			return id.String()
@@ -34,7 +35,7 @@ func routerSections(snapshot *cloud.Snapshot, r *cloud.Router) []string {
 		tableOf(r.Routes, func(route *cloud.Route) []any { return routeCells(r, route) }, "ROUTE", "VIA", "GATEWAY", "BFD", "NOTE"),
 		tableOf(r.Sessions, sessionCells, sessionHeadings...),
 		tableOf(r.Interfaces, func(i cloud.Interface) []any { return []any{i.NetworkName, commaList(i.Addresses)} }, "INTERFACE", "ADDRESSES"),
-		tableOf(report.Translations(snapshot, r), translationCells, "NAT", "OUTSIDE", "INSIDE", "HEALTH"),
+		tableOf(report.Translations(state, r), translationCells, "NAT", "OUTSIDE", "INSIDE", "HEALTH"),
 	}
 }
 

@@ -53,7 +53,7 @@ func newSilenceAddCommand(a *app) *cobra.Command {
 }
 
 func (a *app) addSilence(ctx context.Context, silence check.Silence, word string) error {
-	b, report, err := a.loadWhole(ctx, backend.Everything)
+	b, state, err := a.loadWhole(ctx, backend.Everything)
 	if err != nil {
 		return err
 	}
@@ -62,13 +62,13 @@ func (a *app) addSilence(ctx context.Context, silence check.Silence, word string
 		return errors.New("there is no home to keep the silence in; set XDG_STATE_HOME, or put it in the config file")
 	}
 	if word != "" {
-		object, err := silencedObject(b.Snapshot(), report, silence.Code, word)
+		object, err := silencedObject(state, silence.Code, word)
 		if err != nil {
 			return err
 		}
 		silence.Object, silence.Name = string(object.ID), cmp.Or(object.Name, text.Name(object.ID))
 	}
-	_, silenced := check.Sift(report.Findings, b.Snapshot(), []check.Silence{silence}, time.Now())
+	_, silenced := check.Sift(state.Report.Findings, state.Snapshot, []check.Silence{silence}, time.Now())
 	silence.Mild = len(silenced) > 0 && silenced[0].Severity != check.Critical
 	if err := b.Silence(silence); err != nil {
 		return err
@@ -84,16 +84,16 @@ func (a *app) addSilence(ctx context.Context, silence check.Silence, word string
 }
 
 // silencedObject takes a load balancer, a router or a chassis, or else the very object of one of the rule's findings.
-func silencedObject(snapshot *cloud.Snapshot, report *check.Report, code check.Code, word string) (cloud.Ref, error) {
-	objects, err := findObjects(snapshot, []string{word})
+func silencedObject(state *check.State, code check.Code, word string) (cloud.Ref, error) {
+	objects, err := findObjects(state.Snapshot, []string{word})
 	if err == nil {
 		return objects[0], nil
 	}
 	var candidates []cloud.Candidate[cloud.Ref]
-	for _, f := range report.Findings {
+	for _, f := range state.Report.Findings {
 		if f.Code == code && !slices.ContainsFunc(candidates, func(c cloud.Candidate[cloud.Ref]) bool { return c.ID == f.Object.ID }) {
 			candidates = append(candidates, cloud.Candidate[cloud.Ref]{
-				Value: f.Object, ID: f.Object.ID, Names: []text.Name{f.Object.Name}, Where: "of " + snapshot.Owner(f.Object).Name.String(),
+				Value: f.Object, ID: f.Object.ID, Names: []text.Name{f.Object.Name}, Where: "of " + state.Owner(f.Object).Name.String(),
 			})
 		}
 	}

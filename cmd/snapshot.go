@@ -50,7 +50,7 @@ func (a *app) snapshot(ctx context.Context, file string) error {
 }
 
 // loadWhole opens a cloud, and reads and waits as check does. It fails unless all of it could be read.
-func (a *app) loadWhole(ctx context.Context, scope backend.Scope) (b *backend.Backend, report *check.Report, err error) {
+func (a *app) loadWhole(ctx context.Context, scope backend.Scope) (b *backend.Backend, state *check.State, err error) {
 	if b, err = a.open(ctx, scope); err != nil {
 		return nil, nil, err
 	}
@@ -62,11 +62,11 @@ func (a *app) loadWhole(ctx context.Context, scope backend.Scope) (b *backend.Ba
 		err = readInDetail(ctx, b, snapshot, nil)
 	}
 	if err == nil {
-		report, err = b.Settle(ctx, func(check.Finding) bool { return true })
+		state, err = b.Settle(ctx, func(check.Finding) bool { return true })
 	}
 	if err != nil {
 		b.Close()
 		return nil, nil, err
 	}
-	return b, report, nil
+	return b, state, nil
 }

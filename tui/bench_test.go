@@ -11,6 +11,7 @@ import (
 
 	"ovnsight/backend/disk/config"
 	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/plan/catalog"
@@ -84,7 +85,7 @@ func bigConsole(b *testing.B) *model {
 	}
 	m := newModel(b.Context(), Options{}, look, still{})
 	m.Update(tea.WindowSizeMsg{Width: 200, Height: 50})
-	m.Update(news{m.cloud, snapped{snapshot: taken{Snapshot: bigCloud()}}})
+	m.Update(news{m.cloud, published{state: taken{State: &check.State{Snapshot: bigCloud()}}}})
 	return m
 }
 
@@ -142,7 +143,7 @@ func BenchmarkSnapshotToFrame(b *testing.B) {
 	m := bigConsole(b)
 	m.Update(keyPress('3'))
 	measure(b, m, func(i int) tea.Msg {
-		next := *m.state.Cloud
+		next := *m.state.Cloud.Snapshot
 		next.Routers = slices.Clone(next.Routers)
 		for change := range 30 {
 			at := (i*30 + change) % len(next.Routers)
@@ -152,6 +153,6 @@ func BenchmarkSnapshotToFrame(b *testing.B) {
 			router.Sessions = []*cloud.Session{&session, router.Sessions[1]}
 			next.Routers[at] = &router
 		}
-		return news{m.cloud, snapped{snapshot: taken{Snapshot: &next}}}
+		return news{m.cloud, published{state: taken{State: &check.State{Snapshot: &next}}}}
 	})
 }

@@ -15,8 +15,8 @@ type (
 		next   tea.Cmd
 	}
 	named struct {
-		snapshot taken
-		err      error
+		state taken
+		err   error
 	}
 )
 
@@ -61,7 +61,7 @@ func (m *model) fetchNames() tea.Cmd {
 	m.naming = true
 	return c.ask(func() tea.Msg {
 		err := c.LoadNames(c.ctx)
-		return named{c.take(), err}
+		return named{c.takeFresh(), err}
 	})
 }
 
@@ -69,7 +69,7 @@ func (m *model) named(msg named) tea.Cmd {
 	if msg.err != nil {
 		m.state.NamesProblem = msg.err.Error()
 	}
-	m.advance(msg.snapshot)
+	m.advance(msg.state)
 	if dialog, ok := m.dialog().(*views.GoTo); ok {
 		return m.cloud.index(dialog, turn{}, true)
 	}

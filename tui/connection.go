@@ -11,8 +11,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"ovnsight/backend/disk/config"
-	"ovnsight/backend/disk/history"
 	"ovnsight/backend/live/apply"
+	"ovnsight/backend/live/watch"
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
@@ -29,8 +29,9 @@ type Backend interface {
 	ReadOnly() bool
 	Close()
 
-	Changed() <-chan struct{}
-	Snapshot() *cloud.Snapshot
+	Watch(pace time.Duration)
+	Latest() watch.Status
+	Judge(context.Context, time.Time) (*check.State, error)
 	Focus(cloud.Ref)
 	ReadMembers(context.Context) error
 	LoadNames(context.Context) error
@@ -50,7 +51,6 @@ type connection struct {
 	settings config.Settings
 	ctx      context.Context
 	stop     context.CancelFunc
-	engine   *check.Engine
 	witness  witness
 	// viewed is the past moment on the screens, for the commands that work on what is shown.
 	viewed atomic.Pointer[timeline.Moment]
@@ -58,12 +58,9 @@ type connection struct {
 	// pressed is when the last key came, in Unix nanoseconds.
 	pressed atomic.Int64
 
-	// taking orders the snapshots that different commands take.
-	taking sync.Mutex
+	sifter sifter
 
 	latest taken
-	report *check.Report
-	scale  check.Scale
 	jobs   []plan.Record
 	// recorded is the journal's file, as last read.
 	recorded *views.Journal
@@ -78,15 +75,15 @@ type connection struct {
 
 func newConnection(ctx context.Context, opened Backend, settings config.Settings) *connection {
 	ctx, stop := context.WithCancel(ctx)
-	// The first frame must not wait for a snapshot, which may have a whole cloud to derive.
+	// The first frame must not wait for a state, which may have a whole cloud to judge.
 	connecting := row.Link{State: row.Connecting}
 	return &connection{
-		Backend: opened, settings: settings, ctx: ctx, stop: stop, engine: check.NewEngine(), announced: map[string]bool{},
+		Backend: opened, settings: settings, ctx: ctx, stop: stop, announced: map[string]bool{},
 		witness: witness{tracker: timeline.NewTracker()},
-		latest: taken{Snapshot: &cloud.Snapshot{
+		latest: taken{State: &check.State{Snapshot: &cloud.Snapshot{
 			Sources:   cloud.Sources{NB: connecting, SB: connecting, API: cloud.APILink{State: row.Connecting}},
 			Directory: &cloud.Directory{},
-		}},
+		}}},
 	}
 }
 
@@ -114,27 +111,18 @@ func (c *connection) follow(focus cloud.Ref) tea.Cmd {
 	}
 }
 
-// taken is a snapshot and its time. Whatever is derived from one brings it along, so that a report or an index
-// never names an object that the screens have not heard of.
-type taken struct {
-	*cloud.Snapshot
-	at time.Time
-	// origin is empty for a cloud that is connected to, and stopped zero unless it is of the past.
-	origin  history.Kind
-	stopped time.Time
-}
-
-func (c *connection) take() taken {
-	c.taking.Lock()
-	defer c.taking.Unlock()
-	return taken{c.Snapshot(), time.Now(), c.Origin(), c.Stopped()}
-}
-
 // takeShown is take, unless the screens show a past moment. Its time is then zero, so that it overtakes nothing.
 func (c *connection) takeShown() taken {
+	latest := c.take()
 	if moment := c.viewed.Load(); moment != nil {
-		return taken{Snapshot: moment.Snapshot}
+		return taken{State: moment.State, next: latest.next}
 	}
+	return latest
+}
+
+// takeFresh is take, once all that is known by now has been judged.
+func (c *connection) takeFresh() taken {
+	_, _ = c.Judge(c.ctx, time.Now()) // a failure shows as a model that is behind
 	return c.take()
 }
 
@@ -179,44 +167,54 @@ func (c *connection) await(t turn) bool {
 }
 
 type (
-	snapped struct {
-		snapshot taken
-		jobs     []plan.Record
-		next     turn
+	published struct {
+		state taken
+		jobs  []plan.Record
 	}
-	checked struct {
-		snapshot taken
-		verdict
+	tracked struct {
+		changes
 		next turn
 	}
 	journalRead struct{ journal *views.Journal }
 )
 
-// watch takes the next snapshot. A lone change is drawn at once; a storm of them, some thirty times a second.
+// statePace is the least time between two states. A lone change is drawn at once.
+const statePace = 15 * time.Millisecond
+
+// start has the cloud judged from now on.
+func (c *connection) start() tea.Cmd {
+	c.Watch(statePace)
+	return tea.Batch(c.watch(turn{}), c.track(turn{}))
+}
+
+// watch takes the next state that the backend publishes.
 func (c *connection) watch(t turn) tea.Cmd {
-	const pace = 30 * time.Millisecond
 	return c.ask(func() tea.Msg {
 		if !c.await(t) {
 			return nil
 		}
-		next := turn{changed: c.Changed(), rest: time.Now().Add(pace)}
-		// Jobs come first, so that an edit is never reported done beside rows from before it.
-		jobs := c.Jobs()
-		return snapped{c.take(), jobs, next}
+		return published{c.take(), c.Jobs()}
 	})
 }
 
-// check judges the next snapshot, and rests long enough to take only a small share of a core.
-func (c *connection) check(t turn) tea.Cmd {
+// track finds the events in the latest state, and rests long enough to take only a small share of a core.
+func (c *connection) track(t turn) tea.Cmd {
 	const pace, restPerWork, longestRest = 200 * time.Millisecond, 5, time.Second
 	return c.ask(func() tea.Msg {
 		if !c.await(t) {
 			return nil
 		}
-		changed, snapshot := c.Changed(), c.inherit(c.take())
-		judged := c.judge(snapshot)
-		rest := min(max(pace, restPerWork*time.Since(snapshot.at)), longestRest)
-		return checked{snapshot, judged, turn{changed: changed, rest: time.Now().Add(rest), deadline: judged.due}}
+		c.inherit()
+		began, status := time.Now(), c.Latest()
+		found := c.observe(status)
+		next := turn{changed: status.Replaced}
+		if status.State != nil {
+			next.rest = time.Now().Add(min(max(pace, restPerWork*time.Since(began)), longestRest))
+		}
+		if c.witness.tracker.Waiting() {
+			next.deadline = began.Add(time.Second)
+		}
+		return tracked{found, next}
 	})
 }
 

@@ -10,9 +10,9 @@ import (
 
 // indexed is an index for a go-to dialog.
 type indexed struct {
-	dialog   *views.GoTo
-	snapshot taken
-	index    *views.Index
+	dialog *views.GoTo
+	state  taken
+	index  *views.Index
 	// next, if set, gets a better one.
 	next tea.Cmd
 }
@@ -31,14 +31,21 @@ func (c *connection) index(dialog *views.GoTo, t turn, mayRead bool) tea.Cmd {
 		if !c.await(t) {
 			return nil
 		}
-		changed, snapshot := c.Changed(), c.takeShown()
-		answer := indexed{dialog: dialog, snapshot: snapshot, index: views.NewIndex(snapshot.Snapshot)}
+		state := c.takeShown()
+		for state.State == nil {
+			if !c.await(state.next) {
+				return nil
+			}
+			state = c.takeShown()
+		}
+		answer := indexed{dialog: dialog, state: state, index: views.NewIndex(state.State)}
 		switch unread := answer.index.Unread; {
-		case views.Loading(snapshot.Sources):
-			answer.next = c.index(dialog, turn{changed: changed, rest: time.Now().Add(pace)}, mayRead)
+		case views.Loading(state.Sources):
+			answer.next = c.index(dialog, turn{changed: state.next.changed, rest: time.Now().Add(pace)}, mayRead)
 		case mayRead && unread > 0 && unread <= mostPools:
 			answer.next = func() tea.Msg {
 				_ = c.ReadMembers(c.ctx) // what could not be read stays Unread, and the dialog says so
+				c.takeFresh()
 				return c.index(dialog, turn{}, false)()
 			}
 		}
@@ -50,6 +57,6 @@ func (m *model) indexed(msg indexed) tea.Cmd {
 	if m.dialog() != msg.dialog {
 		return nil
 	}
-	m.advance(msg.snapshot)
+	m.advance(msg.state)
 	return tea.Batch(m.carryOut(msg.dialog.Use(msg.index, msg.next == nil)), msg.next)
 }

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"time"
@@ -15,10 +16,10 @@ import (
 	"ovnsight/views/widget"
 )
 
-func (m *model) snapped(msg snapped) tea.Cmd {
+func (m *model) published(msg published) tea.Cmd {
 	c := m.cloud
-	cmds := []tea.Cmd{c.watch(msg.next)}
-	m.advance(msg.snapshot)
+	cmds := []tea.Cmd{c.watch(msg.state.next)}
+	m.advance(msg.state)
 	if c.loaded.IsZero() {
 		m.browser.Rewind()
 		// Only now can the backend tell this cloud's records from another's.
@@ -27,7 +28,9 @@ func (m *model) snapped(msg snapped) tea.Cmd {
 			cmds = append(cmds, m.openPast(), c.readJournal())
 		}
 	}
-	if !slices.EqualFunc(c.jobs, msg.jobs, func(a, b plan.Record) bool { return reflect.DeepEqual(a, b) }) {
+	// An edit is not reported done beside rows from before its end, unless newer ones are long in coming.
+	early := c.latest.behind.IsZero() && slices.ContainsFunc(msg.jobs, func(job plan.Record) bool { return job.Ended.After(c.latest.judged) })
+	if !early && !slices.EqualFunc(c.jobs, msg.jobs, func(a, b plan.Record) bool { return reflect.DeepEqual(a, b) }) {
 		c.jobs = msg.jobs
 		m.mergeJournal()
 		cmds = append(cmds, m.announce())
@@ -35,10 +38,15 @@ func (m *model) snapped(msg snapped) tea.Cmd {
 	return tea.Batch(cmds...)
 }
 
-// advance takes a snapshot, unless a later one has overtaken it.
-func (m *model) advance(snapshot taken) {
-	if !snapshot.at.Before(m.cloud.latest.at) {
-		m.cloud.latest = snapshot
+// advance takes a state, unless a later one has overtaken it.
+func (m *model) advance(state taken) {
+	latest := &m.cloud.latest
+	if !state.at.Before(latest.at) {
+		if state.unsilenced != nil && latest.unsilenced == nil {
+			m.notice = warning("No stored silence applies: %v", state.unsilenced)
+		}
+		state.State = cmp.Or(state.State, latest.State)
+		*latest = state
 	}
 	m.show()
 }
@@ -46,18 +54,10 @@ func (m *model) advance(snapshot taken) {
 // show hands the latest to the screens, unless they are frozen or in the past.
 func (m *model) show() {
 	if past := m.story.shown; past != nil {
-		m.state.Cloud, m.state.Report, m.state.Starts, m.state.Past = m.cloud.scale.Weigh(past.Snapshot, past.Report), past.Report, past.Starts, past.At
+		m.state.Cloud, m.state.Starts, m.state.Past = past.State, past.Starts, past.At
 	} else if m.frozen.IsZero() {
-		m.state.Cloud, m.state.Report, m.state.Starts, m.state.Past = m.cloud.scale.Weigh(m.cloud.latest.Snapshot, m.cloud.report), m.cloud.report, m.story.starts, time.Time{}
+		m.state.Cloud, m.state.Starts, m.state.Past = m.cloud.latest.State, m.story.starts, time.Time{}
 	}
-}
-
-func (m *model) checked(msg checked) tea.Cmd {
-	c := m.cloud
-	c.report = msg.report
-	m.judged(msg.verdict)
-	m.advance(msg.snapshot)
-	return c.check(msg.next)
 }
 
 // faults counts the findings that are warnings or worse. They come first.

@@ -71,7 +71,7 @@ func (m *model) adopt(opened Backend, settings config.Settings) {
 	c := newConnection(m.ctx, opened, settings)
 	m.cloud = c
 	m.inUse.Store(c)
-	m.state = &views.State{Cloud: c.latest.Snapshot, Timeline: &views.Timeline{}}
+	m.state = &views.State{Cloud: c.latest.State, Timeline: &views.Timeline{}}
 	m.state.Unavailable = func(edit plan.Name) string { return cmp.Or(m.inThePast(), c.Unavailable(c.latest.Snapshot, edit)) }
 	m.naming, m.story = false, story{}
 	m.browser, m.dialogs, m.frozen, m.touched = views.NewBrowser(m.state), nil, time.Time{}, false
@@ -79,7 +79,7 @@ func (m *model) adopt(opened Backend, settings config.Settings) {
 
 // Init implements tea.Model.
 func (m *model) Init() tea.Cmd {
-	cmds := []tea.Cmd{m.cloud.watch(turn{}), m.cloud.check(turn{})}
+	cmds := []tea.Cmd{m.cloud.start()}
 	if at := m.options.At; !at.IsZero() {
 		m.options.At, cmds = time.Time{}, append(cmds, m.open([]time.Time{at}, nil))
 	}
@@ -126,10 +126,10 @@ func (m *model) route(msg tea.Msg) tea.Cmd {
 
 func (m *model) hear(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
-	case snapped:
-		return m.snapped(msg)
-	case checked:
-		return m.checked(msg)
+	case published:
+		return m.published(msg)
+	case tracked:
+		return m.tracked(msg)
 	case journalRead:
 		m.journalRead(msg)
 	case planned:

@@ -19,7 +19,7 @@ func TestMomentsAreKeptOnlyWhileTheyCostLittle(t *testing.T) {
 		var seen moments
 		var present *timeline.Moment
 		for range 40 {
-			present = &timeline.Moment{Snapshot: &cloud.Snapshot{}, Report: &check.Report{Findings: make([]check.Finding, test.findings)}}
+			present = &timeline.Moment{State: &check.State{Snapshot: &cloud.Snapshot{}, Report: &check.Report{Findings: make([]check.Finding, test.findings)}}}
 			for range test.routers {
 				present.Snapshot.Routers = append(present.Snapshot.Routers, &cloud.Router{})
 			}

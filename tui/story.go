@@ -10,6 +10,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"ovnsight/backend/disk/history"
+	"ovnsight/backend/live/watch"
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/timeline"
@@ -19,7 +20,6 @@ import (
 // Past is what the console needs of a cloud's past, and of its silences.
 type Past interface {
 	Origin() history.Kind
-	Stopped() time.Time
 	HasPast() bool
 	Past(ctx context.Context, since, until time.Time) (*timeline.Past, error)
 	Moment(context.Context, ...time.Time) (*timeline.Moment, error)
@@ -34,80 +34,61 @@ type Past interface {
 // liveEventsKept bounds the events that the console has seen itself.
 const liveEventsKept = 2000
 
-// witness follows the cloud while the console is open, for the loop of checks.
+// witness follows the cloud while the console is open, for the loop that finds events.
 type witness struct {
 	tracker *timeline.Tracker
 	// lately holds the moments that may yet turn out to have an event, and eventful those that had one.
 	lately, eventful moments
-	// history, set by whoever has read it, waits for the next check.
+	// history, set by whoever has read it, waits for that loop's next turn.
 	history atomic.Pointer[timeline.Past]
 	starts  timeline.Starts
 }
 
-// verdict is what one check adds to the story.
-type verdict struct {
-	report *check.Report
+// changes is what the tracker has found in one state.
+type changes struct {
 	starts timeline.Starts
 	events []timeline.Event
 	// moments holds the cloud just after each of the latest events, these and earlier ones.
 	moments moments
-	// due is when to check again although nothing has changed.
-	due     time.Time
-	problem error
 }
 
-// inherit joins a history that has been read to the present, and returns the snapshot that shows it.
-func (c *connection) inherit(snapshot taken) taken {
+// inherit joins a history that has been read to the present, and waits for the state that shows it.
+func (c *connection) inherit() {
 	past := c.witness.history.Swap(nil)
 	if past == nil {
-		return snapshot
+		return
 	}
-	if c.witness.starts = past.End.Starts; snapshot.origin == "" {
+	c.witness.starts = past.End.Starts
+	if c.Origin() == "" {
 		const recordingLag = 2 * time.Second
 		c.Recall(past.End.Snapshot, past.Until.Add(recordingLag))
 		c.witness.tracker.Inherit(past.End.Starts)
+		c.takeFresh()
 	}
-	return c.take()
 }
 
-func (c *connection) judge(snapshot taken) verdict {
+func (c *connection) observe(status watch.Status) changes {
 	w := &c.witness
-	v := verdict{starts: w.starts}
-	if at := snapshot.stopped; at.IsZero() {
-		v.report = c.engine.Check(snapshot.Snapshot, snapshot.at)
-	} else {
-		v.report = c.engine.Conclude(snapshot.Snapshot, at)
+	if status.State == nil || c.Origin() != "" {
+		return changes{starts: w.starts}
 	}
-	dues := []time.Time{v.report.RecheckAt}
-	if snapshot.origin == "" {
-		w.tracker.Observe(snapshot.Snapshot, v.report, snapshot.at, "")
-		v.starts, v.events = w.tracker.Starts(), w.tracker.Take(snapshot.at)
-		present := &timeline.Moment{At: snapshot.at, Snapshot: snapshot.Snapshot, Report: v.report, Starts: v.starts}
-		w.lately = append(w.lately, present).affordable(present)
-		for _, event := range v.events {
-			if moment := w.lately.firstFrom(event.At); moment != nil && !slices.Contains(w.eventful, moment) {
-				w.eventful = append(w.eventful, moment)
-			}
-		}
-		slices.SortFunc(w.eventful, func(a, b *timeline.Moment) int { return a.At.Compare(b.At) })
-		w.eventful = w.eventful.affordable(present)
-		if v.moments = slices.Clone(w.eventful); w.tracker.Waiting() {
-			dues = append(dues, snapshot.at.Add(time.Second))
-		} else {
-			w.lately = nil
+	now := status.Known()
+	w.tracker.Observe(status.State, now, "")
+	found := changes{starts: w.tracker.Starts(), events: w.tracker.Take(now)}
+	present := &timeline.Moment{At: now, State: status.State, Starts: found.starts}
+	w.lately = append(w.lately, present).affordable(present)
+	for _, event := range found.events {
+		if moment := w.lately.firstFrom(event.At); moment != nil && !slices.Contains(w.eventful, moment) {
+			w.eventful = append(w.eventful, moment)
 		}
 	}
-	silences, err := c.Silences()
-	for _, silence := range silences {
-		if !silence.Over(snapshot.at) {
-			dues = append(dues, silence.Until)
-		}
+	slices.SortFunc(w.eventful, func(a, b *timeline.Moment) int { return a.At.Compare(b.At) })
+	w.eventful = w.eventful.affordable(present)
+	found.moments = slices.Clone(w.eventful)
+	if !w.tracker.Waiting() {
+		w.lately = nil
 	}
-	v.report, v.problem = v.report.Sifted(snapshot.Snapshot, silences, snapshot.at), err
-	if dues = slices.DeleteFunc(dues, time.Time.IsZero); len(dues) > 0 {
-		v.due = slices.MinFunc(dues, time.Time.Compare)
-	}
-	return v
+	return found
 }
 
 // story is the cloud's past, and what the console has seen since.
@@ -123,8 +104,6 @@ type story struct {
 	// shown is the past moment on the screens, and wanted the one that is being opened. Both are zero for the present.
 	shown  *timeline.Moment
 	wanted time.Time
-	// silencesFailed is whether the operator has been told that they cannot be read.
-	silencesFailed bool
 }
 
 // recalled is the past, or for a start, its last hour.
@@ -177,21 +156,19 @@ func (m *model) recalled(msg recalled) tea.Cmd {
 	return msg.more
 }
 
-func (m *model) judged(v verdict) {
+func (m *model) tracked(msg tracked) tea.Cmd {
 	s := &m.story
-	if s.starts, s.moments = v.starts, v.moments; v.problem != nil && !s.silencesFailed {
-		m.notice = warning("No stored silence applies: %v", v.problem)
+	s.starts, s.moments = msg.starts, msg.moments
+	m.show()
+	if len(msg.events) > 0 {
+		for _, event := range msg.events {
+			s.events = append(s.events, timeline.Credit(event, m.cloud.jobs))
+		}
+		timeline.Sort(s.events)
+		s.events = slices.Delete(s.events, 0, max(0, len(s.events)-liveEventsKept))
+		m.tell()
 	}
-	s.silencesFailed = v.problem != nil
-	if len(v.events) == 0 {
-		return
-	}
-	for _, event := range v.events {
-		s.events = append(s.events, timeline.Credit(event, m.cloud.jobs))
-	}
-	timeline.Sort(s.events)
-	s.events = slices.Delete(s.events, 0, max(0, len(s.events)-liveEventsKept))
-	m.tell()
+	return m.cloud.track(msg.next)
 }
 
 // tell hands the screens the timeline.

@@ -98,8 +98,8 @@ func (m *model) open(times []time.Time, then views.Intent) tea.Cmd {
 		}
 		if answer.err == nil {
 			moment := *answer.moment
-			silences, _ := c.Silences() // the loop of checks tells of a failure
-			moment.Report = moment.Report.Sifted(moment.Snapshot, silences, time.Now())
+			silences, _ := c.Silences() // take tells of a failure
+			moment.State = moment.WithReport(moment.Report.Sifted(moment.Snapshot, silences, time.Now()))
 			answer.moment = &moment
 		}
 		return answer
@@ -187,7 +187,7 @@ func (m *model) vouched() (*cloud.Snapshot, *check.Report) {
 	if past := m.story.shown; past != nil {
 		return past.Snapshot, past.Report
 	}
-	return m.cloud.latest.Snapshot, m.cloud.report
+	return m.cloud.latest.Snapshot, m.cloud.latest.Report
 }
 
 // silenced is the failure of a views.Silence.

@@ -125,12 +125,12 @@ func (s *balancerScreen) refresh() {
 }
 
 func (s *balancerScreen) chore() *Chore {
-	snapshot, balancer := s.state.Cloud, s.state.Cloud.Balancer(s.id)
+	state, balancer := s.state.Cloud, s.state.Cloud.Balancer(s.id)
 	if balancer == nil {
 		return nil
 	}
-	return s.next(snapshot, 10, func(func()) func() {
-		clients := snapshot.ClientsOf(balancer)
+	return s.next(state, 10, func(func()) func() {
+		clients := state.ClientsOf(balancer)
 		return func() { s.clients = clients }
 	})
 }

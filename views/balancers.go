@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
 	"ovnsight/themes"
@@ -84,7 +85,7 @@ func (s *balancers) refresh() {
 	}
 }
 
-func balancerTally(c *cloud.Snapshot) widget.Line {
+func balancerTally(c *check.State) widget.Line {
 	return tally(slices.Values(c.Balancers), healthLooks[:], func(b *cloud.Balancer) cloud.Health { return b.Health })
 }
 

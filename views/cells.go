@@ -130,8 +130,8 @@ func projectWords(standing *cloud.Standing) string {
 // troubles lists an object's other findings, and the rows of it that could not be read.
 func (s *State) troubles(standing *cloud.Standing) []widget.Line {
 	var out []widget.Line
-	if s.Report != nil {
-		for finding := range pointers(s.Report.Findings) {
+	if s.Cloud.Report != nil {
+		for finding := range pointers(s.Cloud.Report.Findings) {
 			if !finding.Concerns(standing.ID) {
 				continue
 			}

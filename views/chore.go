@@ -3,16 +3,16 @@ package views
 import (
 	"weak"
 
-	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/check"
 )
 
-// seen remembers a snapshot without keeping it: a hidden screen would hold on to a whole earlier cloud.
-type seen struct{ last weak.Pointer[cloud.Snapshot] }
+// seen remembers a state without keeping it: a hidden screen would hold on to a whole earlier cloud.
+type seen struct{ last weak.Pointer[check.State] }
 
-// isNews reports whether the snapshot is another than at the last call.
-func (s *seen) isNews(snapshot *cloud.Snapshot) bool {
+// isNews reports whether the state is another than at the last call.
+func (s *seen) isNews(state *check.State) bool {
 	earlier := s.last
-	s.last = weak.Make(snapshot)
+	s.last = weak.Make(state)
 	return s.last != earlier
 }
 
@@ -25,14 +25,14 @@ type Chore struct {
 	Rested func()
 }
 
-// chores hands out a screen's chores: one for each snapshot, and one at a time.
+// chores hands out a screen's chores: one for each state, and one at a time.
 type chores struct {
 	seen seen
 	busy bool
 }
 
-func (c *chores) next(snapshot *cloud.Snapshot, rest int, run func(giveWay func()) func()) *Chore {
-	if c.busy || !c.seen.isNews(snapshot) {
+func (c *chores) next(state *check.State, rest int, run func(giveWay func()) func()) *Chore {
+	if c.busy || !c.seen.isNews(state) {
 		return nil
 	}
 	c.busy = true
@@ -44,12 +44,12 @@ func (b *Browser) Chore() *Chore {
 	if busy, ok := b.trail[len(b.trail)-1].(interface{ chore() *Chore }); ok {
 		return busy.chore()
 	}
-	snapshot := b.state.Cloud
-	if (b.tab != OverviewTab && b.tab != ChassisTab) || Loading(snapshot.Sources) {
+	state := b.state.Cloud
+	if (b.tab != OverviewTab && b.tab != ChassisTab) || Loading(state.Sources) {
 		return nil
 	}
-	return b.survey.next(snapshot, 30, func(giveWay func()) func() {
-		found := findWeaknesses(snapshot, giveWay)
+	return b.survey.next(state, 30, func(giveWay func()) func() {
+		found := findWeaknesses(state.Snapshot, giveWay)
 		return func() { b.state.Weaknesses = found }
 	})
 }

@@ -111,7 +111,7 @@ func (s *State) fix(key Key, findings []*check.Finding, otherwise string) Action
 }
 
 func (s *State) findingsOf(owners ...api.ID) []*check.Finding {
-	if s.Report == nil {
+	if s.Cloud.Report == nil {
 		return nil
 	}
 	wanted := make(map[api.ID]bool, len(owners))
@@ -119,7 +119,7 @@ func (s *State) findingsOf(owners ...api.ID) []*check.Finding {
 		wanted[owner] = true
 	}
 	var found []*check.Finding
-	for finding := range pointers(s.Report.Findings) {
+	for finding := range pointers(s.Cloud.Report.Findings) {
 		if wanted[finding.Object.Owner] {
 			found = append(found, finding)
 		}

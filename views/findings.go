@@ -73,10 +73,10 @@ func (s *State) ownerName(object cloud.Ref) text.Name {
 }
 
 func (s *findings) refresh() {
-	if s.report == s.state.Report {
+	if s.report == s.state.Cloud.Report {
 		return
 	}
-	s.report = s.state.Report
+	s.report = s.state.Cloud.Report
 	var listed []*check.Finding
 	if s.silenced = map[*check.Finding]bool{}; s.report != nil {
 		listed = slices.Collect(pointers(s.report.Findings))
@@ -99,14 +99,14 @@ func (s *findings) page() page {
 }
 
 func (s *State) findingTally() widget.Line {
-	if s.Report == nil {
+	if s.Cloud.Report == nil {
 		return nil
 	}
-	counts := tally(pointers(s.Report.Findings), severityLooks[:], func(f *check.Finding) check.Severity { return f.Severity })
-	if n := len(s.Report.Silenced); n > 0 {
+	counts := tally(pointers(s.Cloud.Report.Findings), severityLooks[:], func(f *check.Finding) check.Severity { return f.Severity })
+	if n := len(s.Cloud.Report.Silenced); n > 0 {
 		counts = widget.Join("  ", counts, widget.Inf(themes.Muted, "%d silenced", n))
 	}
-	if n := s.Report.Unsettled; n > 0 {
+	if n := s.Cloud.Report.Unsettled; n > 0 {
 		return widget.Join("  ", counts, widget.Inf(themes.Muted, "%d unsettled", n))
 	}
 	return counts
@@ -115,13 +115,13 @@ func (s *State) findingTally() widget.Line {
 // noFindings says how much an empty list of findings proves.
 func (s *State) noFindings() widget.Line {
 	switch {
-	case s.Report == nil || Loading(s.Cloud.Sources):
+	case s.Cloud.Report == nil || Loading(s.Cloud.Sources):
 		return widget.Muted("Checking, as the sources load" + widget.Ellipsis)
-	case s.Report.Unsettled > 0:
+	case s.Cloud.Report.Unsettled > 0:
 		return widget.Plain("Something looks wrong, but may be an edit in progress. It is listed here if it lasts.")
-	case len(s.Report.Silenced) > 0:
-		return widget.Plain("None but " + text.Count(len(s.Report.Silenced), "silenced finding") + ".")
-	case len(s.Report.NotRun) > 0 || anyBroken(s.Cloud.Sources):
+	case len(s.Cloud.Report.Silenced) > 0:
+		return widget.Plain("None but " + text.Count(len(s.Cloud.Report.Silenced), "silenced finding") + ".")
+	case len(s.Cloud.Report.NotRun) > 0 || anyBroken(s.Cloud.Sources):
 		return widget.Plain("Nothing is wrong as far as can be seen, but not everything can be.")
 	}
 	return lookGood.say("Every rule ran, and found nothing wrong.")

@@ -47,9 +47,9 @@ func (f *Form) current(spec plan.FieldSpec) []string {
 	if spec.Current == nil {
 		return nil
 	}
-	values := spec.Current(f.state.Cloud, f.requests[0])
+	values := spec.Current(f.state.Cloud.Snapshot, f.requests[0])
 	for _, request := range f.requests[1:] {
-		if !slices.Equal(values, spec.Current(f.state.Cloud, request)) {
+		if !slices.Equal(values, spec.Current(f.state.Cloud.Snapshot, request)) {
 			return nil
 		}
 	}
@@ -70,14 +70,14 @@ func (f *Form) filled(request plan.Request) plan.Request {
 
 // offer renews the choices, which depend on the other answers and on what has been read since.
 func (f *Form) offer() {
-	if f.offeredFor == f.state.Cloud {
+	if f.offeredFor == f.state.Cloud.Snapshot {
 		return
 	}
-	f.offeredFor = f.state.Cloud
+	f.offeredFor = f.state.Cloud.Snapshot
 	request := f.filled(f.requests[0])
 	for _, field := range f.fields {
 		if field.Choices != nil {
-			field.offer(field.Choices(f.state.Cloud, request))
+			field.offer(field.Choices(f.state.Cloud.Snapshot, request))
 		}
 	}
 }
@@ -136,14 +136,14 @@ func (f *Form) hints() []widget.Line {
 }
 
 func (f *Form) needs(field *field) bool {
-	return field.Required || (field.NeededIf != nil && field.NeededIf(f.state.Cloud, f.filled(f.requests[0])))
+	return field.Required || (field.NeededIf != nil && field.NeededIf(f.state.Cloud.Snapshot, f.filled(f.requests[0])))
 }
 
 // Focus is the network whose ports the form offers; it is the zero Ref if it offers none but an open load balancer's.
 func (f *Form) Focus() cloud.Ref {
 	for _, field := range f.fields {
 		if field.Network != nil {
-			if id := field.Network(f.state.Cloud, f.filled(f.requests[0])); id != "" {
+			if id := field.Network(f.state.Cloud.Snapshot, f.filled(f.requests[0])); id != "" {
 				return cloud.Ref{Kind: cloud.KindNetwork, ID: id}
 			}
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sahilm/fuzzy"
 
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/find"
 	"ovnsight/backend/model/reach"
@@ -38,12 +39,12 @@ type place struct {
 }
 
 // NewIndex indexes a snapshot, with the greater objects first, and among them the troubled ones.
-func NewIndex(snapshot *cloud.Snapshot) *Index {
+func NewIndex(state *check.State) *Index {
 	x := &Index{named: map[string][]int{}}
-	balancers := slices.SortedFunc(slices.Values(snapshot.Balancers), func(a, b *cloud.Balancer) int {
+	balancers := slices.SortedFunc(slices.Values(state.Balancers), func(a, b *cloud.Balancer) int {
 		return worstFirst(&a.Standing, &b.Standing)
 	})
-	routers := slices.SortedFunc(slices.Values(snapshot.Routers), func(a, b *cloud.Router) int {
+	routers := slices.SortedFunc(slices.Values(state.Routers), func(a, b *cloud.Router) int {
 		return worstFirst(&a.Standing, &b.Standing)
 	})
 	for _, b := range balancers {
@@ -54,7 +55,7 @@ func NewIndex(snapshot *cloud.Snapshot) *Index {
 	for _, r := range routers {
 		x.add(r.Ref(), r.ProjectName, r.Health)
 	}
-	for _, c := range snapshot.Hosts {
+	for _, c := range state.Hosts {
 		health := map[look]cloud.Health{lookGood: cloud.Good, lookBad: cloud.Down, lookUnknown: cloud.Unknown}[chassisLooks[c.State]]
 		x.add(c.Ref(), "", health, strings.ToLower(c.Hostname.String()))
 	}
@@ -67,7 +68,7 @@ func NewIndex(snapshot *cloud.Snapshot) *Index {
 			x.add(g.Ref, r.Name, g.Health, append(addresses, each(g.Sessions, func(s *cloud.Session) string { return s.Name.String() })...)...)
 		}
 		for _, ip := range r.FloatingIPs {
-			x.add(ip.Ref, r.Name, snapshot.FloatingIPHealth(ip), ip.Address.String())
+			x.add(ip.Ref, r.Name, state.FloatingIPHealth(ip), ip.Address.String())
 		}
 		for _, route := range r.Routes {
 			if route.NextHop.IsValid() && route.Session == nil {
@@ -77,12 +78,12 @@ func NewIndex(snapshot *cloud.Snapshot) *Index {
 			}
 		}
 	}
-	for _, network := range snapshot.Networks {
+	for _, network := range state.Networks {
 		x.add(network.Ref, "", cloud.Idle, each(network.Subnets(), netip.Prefix.String)...)
 	}
-	x.ports.first, x.portsNamed = len(x.places), snapshot.NamesLoaded()
-	for _, network := range snapshot.Networks {
-		for _, port := range snapshot.PortsOn(network) {
+	x.ports.first, x.portsNamed = len(x.places), state.NamesLoaded()
+	for _, network := range state.Networks {
+		for _, port := range state.PortsOn(network) {
 			x.addPort(port)
 		}
 	}

@@ -91,10 +91,10 @@ func (s *State) healthGlances() []*glance {
 
 func (s *State) findingGlances(most int) []*glance {
 	toList := Open{FindingsTab}
-	if s.Report == nil {
+	if s.Cloud.Report == nil {
 		return section("Findings", nil, widget.Muted("checking"+widget.Ellipsis), toList)
 	}
-	findings := s.Report.Findings
+	findings := s.Cloud.Report.Findings
 	var out []*glance
 	for f := range pointers(findings[:min(len(findings), most)]) {
 		out = append(out, &glance{
@@ -144,8 +144,8 @@ func (s *State) weakGlances(most int) []*glance {
 
 func (s *State) sourceGlances() []*glance {
 	states := each(Sources(s.Cloud.Sources), func(source Source) widget.Line { return source.Status(&s.Clock) })
-	if s.Report != nil && len(s.Report.NotRun) > 0 && !Loading(s.Cloud.Sources) {
-		states = append(states, lookUnknown.say(text.Count(len(s.Report.NotRun), "rule")+" did not run"))
+	if s.Cloud.Report != nil && len(s.Cloud.Report.NotRun) > 0 && !Loading(s.Cloud.Sources) {
+		states = append(states, lookUnknown.say(text.Count(len(s.Cloud.Report.NotRun), "rule")+" did not run"))
 	}
 	return section("Sources", nil, widget.Join("  ", states...), nil)
 }
@@ -158,7 +158,7 @@ func (s *overview) page() page {
 	case g.finding != nil:
 		p.detail = s.state.explainFinding(g.finding)[1:]
 	case g.leads == nil:
-		p.detail = sourceLines(s.state.Cloud, s.state.Clock.Now)
+		p.detail = sourceLines(s.state.Cloud.Snapshot, s.state.Clock.Now)
 	default:
 		p.detail = g.detail
 	}
@@ -212,7 +212,7 @@ func (s *overview) actions() []Action {
 			case s.state.hasScreen(g.object):
 				return Visit{g.object}
 			case g.leads == nil:
-				return Show{NewSources(s.state.Cloud, s.state.Clock.Now)}
+				return Show{NewSources(s.state.Cloud.Snapshot, s.state.Clock.Now)}
 			}
 			return g.leads
 		}),

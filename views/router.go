@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
 	"ovnsight/themes"
@@ -103,7 +104,7 @@ func (s *routerScreen) refresh() {
 	}
 }
 
-func pathsOf(snapshot *cloud.Snapshot, r *cloud.Router) []path {
+func pathsOf(state *check.State, r *cloud.Router) []path {
 	var paths []path
 	// The last turn gathers what leaves through no gateway.
 	for _, gateway := range append(slices.Clone(r.Gateways), nil) {
@@ -124,7 +125,7 @@ func pathsOf(snapshot *cloud.Snapshot, r *cloud.Router) []path {
 	for inside := range pointers(r.Interfaces) {
 		paths = append(paths, path{inside: inside})
 	}
-	for nat := range pointers(report.Translations(snapshot, r)) {
+	for nat := range pointers(report.Translations(state, r)) {
 		paths = append(paths, path{nat: nat})
 	}
 	return paths

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/text"
@@ -91,7 +92,7 @@ func (s *routers) refresh() {
 	}
 }
 
-func routerTally(c *cloud.Snapshot) widget.Line {
+func routerTally(c *check.State) widget.Line {
 	return tally(slices.Values(c.Routers), healthLooks[:], func(r *cloud.Router) cloud.Health { return r.Health })
 }
 

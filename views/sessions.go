@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/text"
@@ -136,7 +137,7 @@ func (s *sessions) refresh() {
 	s.summary = sessionTally(s.state.Cloud)
 }
 
-func sessionTally(c *cloud.Snapshot) widget.Line {
+func sessionTally(c *check.State) widget.Line {
 	return tally(c.Sessions(), sessionLooks[:], func(b *cloud.Session) cloud.SessionState { return b.State })
 }
 

@@ -30,13 +30,13 @@ func newSheetScreen(state *State, tab Tab, object cloud.Ref) *sheetScreen {
 func (s *sheetScreen) refresh() {}
 
 func (s *sheetScreen) chore() *Chore {
-	snapshot, object := s.state.Cloud, s.object
-	return s.next(snapshot, 5, func(func()) func() {
+	state, object := s.state.Cloud, s.object
+	return s.next(state, 5, func(func()) func() {
 		var facts []report.Fact
-		if port := snapshot.Port(object.ID); port != nil {
-			object, facts = port.Ref, report.PortFacts(snapshot, find.Surround(snapshot, port)[0])
-		} else if network := snapshot.Network(object.ID); network != nil {
-			object, facts = network.Ref, report.NetworkFacts(snapshot, network)
+		if port := state.Port(object.ID); port != nil {
+			object, facts = port.Ref, report.PortFacts(state, find.Surround(state.Snapshot, port)[0])
+		} else if network := state.Network(object.ID); network != nil {
+			object, facts = network.Ref, report.NetworkFacts(state, network)
 		}
 		glances := glancesOf(facts)
 		return func() {

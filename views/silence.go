@@ -15,14 +15,14 @@ import (
 )
 
 func (s *State) silenceOf(f *check.Finding) (check.Silence, bool) {
-	if s.Report == nil {
+	if s.Cloud.Report == nil {
 		return check.Silence{}, false
 	}
-	at := slices.IndexFunc(s.Report.Silenced, func(silenced check.Silenced) bool { return silenced.Code == f.Code && silenced.Key() == f.Key() })
+	at := slices.IndexFunc(s.Cloud.Report.Silenced, func(silenced check.Silenced) bool { return silenced.Code == f.Code && silenced.Key() == f.Key() })
 	if at < 0 {
 		return check.Silence{}, false
 	}
-	return s.Report.Silenced[at].Silence, true
+	return s.Cloud.Report.Silenced[at].Silence, true
 }
 
 // silenceAction lifts the silence of the first of the findings, if it has one.

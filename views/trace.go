@@ -46,16 +46,16 @@ func newTraceScreen(state *State, subject cloud.Ref, words trace.Words) *traceSc
 func (s *traceScreen) refresh() {}
 
 func (s *traceScreen) chore() *Chore {
-	snapshot, subject, words := s.state.Cloud, s.subject, s.words
-	return s.next(snapshot, 3, func(func()) func() {
+	state, subject, words := s.state.Cloud, s.subject, s.words
+	return s.next(state, 3, func(func()) func() {
 		var answer *trace.Trace
 		var path report.Path
 		var err error
 		if words == (trace.Words{}) {
-			words, err = trace.Suggest(snapshot, subject)
+			words, err = trace.Suggest(state.Snapshot, subject)
 		}
 		if err == nil {
-			answer, err = trace.Ask(snapshot, words)
+			answer, err = trace.Ask(state.Snapshot, words)
 		}
 		if err == nil {
 			path = report.Trace(answer)

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"ovnsight/backend/model/check"
-	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/text"
 	"ovnsight/backend/model/timeline"
@@ -16,9 +15,8 @@ import (
 
 // State is all that screens and dialogs know. The program owns it, and replaces its parts between frames.
 type State struct {
-	Cloud *cloud.Snapshot
-	// Report is nil until the first check has run.
-	Report *check.Report
+	// Cloud has no report until it has first been judged.
+	Cloud *check.State
 	// Journal is nil until it has been read.
 	Journal *Journal
 	// Unavailable says why an edit cannot be applied, or returns "".

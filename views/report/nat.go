@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 )
 
@@ -18,7 +19,7 @@ type Translation struct {
 }
 
 // Translations lists a router's NAT.
-func Translations(s *cloud.Snapshot, r *cloud.Router) []Translation {
+func Translations(s *check.State, r *cloud.Router) []Translation {
 	var all []Translation
 	for _, ip := range r.FloatingIPs {
 		t := Translation{

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/find"
 	"ovnsight/backend/model/reach"
@@ -58,7 +59,7 @@ func PortHost(port *cloud.Port) (cloud.Health, string) {
 }
 
 // PortFacts says where a port is, what uses it, and what its security groups allow.
-func PortFacts(s *cloud.Snapshot, port find.Port) []Fact {
+func PortFacts(s *check.State, port find.Port) []Fact {
 	var facts sheet
 	facts.add("Addresses", cloud.Ref{}, Words(port.Addresses))
 	facts.add("Allowed pairs", cloud.Ref{}, Words(port.Pairs))
@@ -92,7 +93,7 @@ func PortFacts(s *cloud.Snapshot, port find.Port) []Fact {
 }
 
 // GroupFacts lists the rules of a port's security groups.
-func GroupFacts(s *cloud.Snapshot, port *cloud.Port) []Fact {
+func GroupFacts(s *check.State, port *cloud.Port) []Fact {
 	var facts sheet
 	for _, ref := range port.Groups {
 		topic := "Group " + ref.Name.String()
@@ -115,7 +116,7 @@ func GroupFacts(s *cloud.Snapshot, port *cloud.Port) []Fact {
 }
 
 // GroupRules words a security group's rules, those that let in first.
-func GroupRules(s *cloud.Snapshot, ref cloud.Ref) []string {
+func GroupRules(s *check.State, ref cloud.Ref) []string {
 	group := s.SecurityGroup(ref.ID)
 	if group == nil {
 		return nil
@@ -134,7 +135,7 @@ func GroupRules(s *cloud.Snapshot, ref cloud.Ref) []string {
 }
 
 // NetworkFacts lists a network's subnets, routers and ports.
-func NetworkFacts(s *cloud.Snapshot, network *cloud.Network) []Fact {
+func NetworkFacts(s *check.State, network *cloud.Network) []Fact {
 	var facts sheet
 	facts.add("Subnets", cloud.Ref{}, Words(network.Subnets()))
 	facts.add("Physical", cloud.Ref{}, network.Physnet.String())

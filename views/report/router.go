@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/text"
 )
@@ -59,7 +60,7 @@ func SessionHealth(state cloud.SessionState) cloud.Health {
 }
 
 // RouterPicture draws a router between its networks, with their load balancers, and its gateways, with their peers.
-func RouterPicture(s *cloud.Snapshot, r *cloud.Router) Path {
+func RouterPicture(s *check.State, r *cloud.Router) Path {
 	var flags []string
 	for _, flag := range Flags(r) {
 		if flag.On == cloud.Yes {

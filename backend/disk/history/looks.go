@@ -6,7 +6,6 @@ import (
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/timeline"
-	"ovnsight/ovn/row"
 )
 
 const (
@@ -85,14 +84,10 @@ func (p *Player) look() {
 		return
 	}
 	p.date(p.now)
-	snapshot := p.builder.Snapshot(p.clock())
-	var report *check.Report
-	if p.options.Parts.Has(row.PartsNorth) {
-		report = p.engine.Conclude(snapshot, p.clock())
-	}
-	p.observe(snapshot, report, p.author)
-	p.unseen, p.author, p.due = false, "", snapshot.Due
-	if report != nil && report.Unsettled > 0 && !report.RecheckAt.IsZero() && (p.due.IsZero() || report.RecheckAt.Before(p.due)) {
+	state := p.state()
+	p.observe(state, p.author)
+	p.unseen, p.author, p.due = false, "", state.Due
+	if report := state.Report; report.Unsettled > 0 && !report.RecheckAt.IsZero() && (p.due.IsZero() || report.RecheckAt.Before(p.due)) {
 		p.due = report.RecheckAt
 	}
 	if events := p.tracker.Take(p.clock()); p.options.Told != nil {
@@ -100,10 +95,15 @@ func (p *Player) look() {
 	}
 }
 
-func (p *Player) observe(snapshot *cloud.Snapshot, report *check.Report, author string) {
+func (p *Player) state() *check.State {
+	now := p.clock()
+	return p.judge.Conclude(p.builder.Snapshot(now), now)
+}
+
+func (p *Player) observe(state *check.State, author string) {
 	if p.effort.skipped {
 		p.tracker.Skipped(p.burst)
 	}
-	p.tracker.Observe(snapshot, report, p.clock(), author)
-	p.effort.add(snapshot)
+	p.tracker.Observe(state, p.clock(), author)
+	p.effort.add(state.Snapshot)
 }

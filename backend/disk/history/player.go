@@ -40,7 +40,7 @@ type Player struct {
 	// span of database files has no end until the player has come to it.
 	span Span
 
-	engine  *check.Engine
+	judge   *check.Judge
 	tracker *timeline.Tracker
 	// now is the time of the last entry, and burst that of the first that has not been looked at.
 	now, burst time.Time
@@ -60,7 +60,7 @@ func (a *Archive) Play(ctx context.Context, options Options) (*Player, error) {
 	p := &Player{
 		stage: stage{archive: a, builder: cloud.NewBuilder(), tap: options.Tap}, options: options, ctx: ctx,
 		segments: from(segments, options.From), span: Span{segments[0].start, segments[len(segments)-1].Until},
-		engine: check.NewEngine(), tracker: timeline.NewTracker(),
+		judge: check.NewJudge(), tracker: timeline.NewTracker(),
 	}
 	p.tracker.OnlyStarts = options.Told == nil
 	for log, database := range [sources]ovn.Database{north: ovn.North, south: ovn.South} {
@@ -84,12 +84,12 @@ func (p *Player) Close() { p.reader.close() }
 // Builder returns the builder that the player feeds.
 func (p *Player) Builder() *cloud.Builder { return p.builder }
 
-// Engine returns what has judged the builder's snapshots so far.
-func (p *Player) Engine() *check.Engine { return p.engine }
+// Judge returns what has judged the builder's snapshots so far.
+func (p *Player) Judge() *check.Judge { return p.judge }
 
-// Starts tells when the findings began of a report on the cloud that the player has come to.
-func (p *Player) Starts(snapshot *cloud.Snapshot, report *check.Report) timeline.Starts {
-	p.observe(snapshot, report, "")
+// Starts tells when the findings began in a state of the cloud that the player has come to.
+func (p *Player) Starts(state *check.State) timeline.Starts {
+	p.observe(state, "")
 	return p.tracker.Starts()
 }
 
@@ -237,6 +237,5 @@ func (p *Player) failure() error {
 // Moment returns the cloud as it was at the time that the player has come to.
 func (p *Player) Moment() *timeline.Moment {
 	p.look()
-	snapshot := p.builder.Snapshot(p.clock())
-	return &timeline.Moment{At: p.clock(), Snapshot: snapshot, Report: p.engine.Conclude(snapshot, p.clock()), Starts: p.tracker.Starts()}
+	return &timeline.Moment{At: p.clock(), State: p.state(), Starts: p.tracker.Starts()}
 }

@@ -89,7 +89,7 @@ type guard struct {
 // Run guards until ctx ends, through any failure of a connection. A database file is judged once.
 func Run(ctx context.Context, b *backend.Backend, options Options) error {
 	g := &guard{
-		Options: options, cloud: b, keeper: newKeeper(options.DryRun), metrics: newMetrics(options.DryRun), links: map[string]row.Link{},
+		Options: options, cloud: b, keeper: newKeeper(options.DryRun), metrics: newMetrics(options.DryRun, b.Latest), links: map[string]row.Link{},
 	}
 	if onFile(options.Settings.NB) {
 		snapshot, err := b.Load(ctx)
@@ -106,7 +106,7 @@ func Run(ctx context.Context, b *backend.Backend, options Options) error {
 	defer tasks.Wait()
 	if g.Metrics != nil {
 		g.Log.Info("serving metrics", "url", "http://"+g.Metrics.Addr().String()+metricsPath)
-		tasks.Go(func() { g.metrics.survey(ctx, b) })
+		b.Watch(judgePace)
 		tasks.Go(func() { g.metrics.serve(ctx, g.Metrics, g.Log) })
 	}
 	if g.Recorder != nil {

@@ -16,7 +16,7 @@ func TestMetricsCountTheHealthThatListShows(t *testing.T) {
 	for _, name := range []string{"member-port-blocked", "next-external-port-left"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			listed, counts := check.Weigh(cloudtest.Case(t, name), cloudtest.Start), map[string]int{}
+			listed, counts := check.Look(cloudtest.Case(t, name), cloudtest.Start), map[string]int{}
 			for _, lb := range listed.Balancers {
 				counts[fmt.Sprintf("ovnsight_load_balancers{health=%q}", lb.Health)]++
 			}

@@ -30,13 +30,13 @@ type keeper struct {
 	// last is the snapshot of the previous decision; it is empty after a break in the connection.
 	last *cloud.Snapshot
 	// watches holds the rows that have, or lately had, something wrong.
-	watches map[row.UUID]*watch
+	watches map[row.UUID]*rowWatch
 	// unmended counts, by what was said of them, the required mappings that the guard is leaving wrong.
 	unmended map[action]int
 }
 
-// watch is what is remembered of one row.
-type watch struct {
+// rowWatch is what is remembered of one row.
+type rowWatch struct {
 	balancer api.ID
 	entries  map[netip.Addr]*entry
 	// written is the version of the row that the last write was derived from. That version rests until retryAt.
@@ -62,7 +62,7 @@ type decision struct {
 }
 
 func newKeeper(dryRun bool) *keeper {
-	return &keeper{dryRun: dryRun, last: &cloud.Snapshot{}, watches: map[row.UUID]*watch{}, unmended: map[action]int{}}
+	return &keeper{dryRun: dryRun, last: &cloud.Snapshot{}, watches: map[row.UUID]*rowWatch{}, unmended: map[action]int{}}
 }
 
 // decide looks at the load balancers that have changed, and at the rows whose time has come.
@@ -146,7 +146,7 @@ func (k *keeper) judge(s scene, d *decision) {
 		if !slices.ContainsFunc(s.row.Mappings, (*cloud.Mapping).Lost) {
 			return
 		}
-		w = &watch{entries: map[netip.Addr]*entry{}}
+		w = &rowWatch{entries: map[netip.Addr]*entry{}}
 		k.watches[id] = w
 	}
 	k.count(w, -1)
@@ -186,7 +186,7 @@ func (k *keeper) judge(s scene, d *decision) {
 }
 
 // observe brings the entries up to date with the row.
-func (w *watch) observe(s scene) {
+func (w *rowWatch) observe(s scene) {
 	for _, mapping := range s.row.Mappings {
 		if mapping.Lost() && w.entries[mapping.Address] == nil {
 			w.entries[mapping.Address] = &entry{}
@@ -239,7 +239,7 @@ func (k *keeper) settle(r repair, err error, now time.Time) []event {
 }
 
 // count adds a row's entries to unmended, or takes them off before they change.
-func (k *keeper) count(w *watch, delta int) {
+func (k *keeper) count(w *rowWatch, delta int) {
 	for _, e := range w.entries {
 		switch {
 		case e.told != none:

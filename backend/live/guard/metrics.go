@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -14,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"ovnsight/backend/live/watch"
 	"ovnsight/backend/model/text"
 )
 
@@ -32,13 +32,13 @@ type metrics struct {
 	unmended      *prometheus.GaugeVec
 	up, roundTrip *prometheus.GaugeVec
 	disconnects   *prometheus.CounterVec
-	surveyed      atomic.Pointer[survey]
+	latest        func() watch.Status
 }
 
 var unmendedReasons = []action{failed, backedOff, cannotRestore, wouldRestore}
 
-func newMetrics(dryRun bool) *metrics {
-	m := &metrics{registry: prometheus.NewRegistry()}
+func newMetrics(dryRun bool, latest func() watch.Status) *metrics {
+	m := &metrics{registry: prometheus.NewRegistry(), latest: latest}
 	add, database := promauto.With(m.registry), []string{"database"}
 	m.actions = add.NewCounterVec(prometheus.CounterOpts{
 		Name: "ovnsight_guard_repairs_total", Help: "Mappings that the guard acted on, by action.",

@@ -1,19 +1,17 @@
 package guard
 
 import (
-	"context"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"ovnsight/backend"
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/ovn/row"
 )
 
-// surveyPause bounds the work that a busy cloud causes.
-const surveyPause = 500 * time.Millisecond
+// judgePace bounds the work that a busy cloud causes.
+const judgePace = 500 * time.Millisecond
 
 var (
 	sessionsMetric = prometheus.NewDesc("ovnsight_bfd_sessions",
@@ -28,25 +26,6 @@ var (
 		"1 for each rule that lacks a source.", []string{"code"}, nil)
 )
 
-// survey is the state of the whole cloud at one moment.
-type survey struct {
-	snapshot *cloud.Snapshot
-	report   *check.Report
-}
-
-// survey judges the cloud on a goroutine of its own, so that neither the rules nor a scrape delay a repair.
-func (m *metrics) survey(ctx context.Context, b *backend.Backend) {
-	engine, scale := check.NewEngine(), check.Scale{}
-	for {
-		changed, snapshot := b.Changed(), b.Snapshot()
-		report := engine.Check(snapshot, time.Now())
-		m.surveyed.Store(&survey{scale.Weigh(snapshot, report), report})
-		if !await(ctx, nil, time.Now().Add(surveyPause)) || !await(ctx, changed, report.RecheckAt) {
-			return
-		}
-	}
-}
-
 // Describe implements prometheus.Collector.
 func (m *metrics) Describe(descriptions chan<- *prometheus.Desc) {
 	descriptions <- sessionsMetric
@@ -58,28 +37,28 @@ func (m *metrics) Describe(descriptions chan<- *prometheus.Desc) {
 
 // Collect implements prometheus.Collector. What is unknown has no series, because zero would read as good.
 func (m *metrics) Collect(series chan<- prometheus.Metric) {
-	s := m.surveyed.Load()
+	s := m.latest().State
 	if s == nil {
 		return
 	}
 	gauge := func(description *prometheus.Desc, value int, labels ...string) {
 		series <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, float64(value), labels...)
 	}
-	if s.snapshot.Sources.NB.Loaded.Has(row.PartBFD) {
+	if s.Sources.NB.Loaded.Has(row.PartBFD) {
 		var states [cloud.SessionUp + 1]int
-		for session := range s.snapshot.Sessions() {
+		for session := range s.Sessions() {
 			states[session.State]++
 		}
 		for state, count := range states {
 			gauge(sessionsMetric, count, cloud.SessionState(state).String())
 		}
 	}
-	if s.snapshot.Sources.NB.Loaded.Has(row.PartsNorth) {
+	if s.Sources.NB.Loaded.Has(row.PartsNorth) {
 		var balancers, routers [cloud.Idle + 1]int
-		for _, lb := range s.snapshot.Balancers {
+		for _, lb := range s.Balancers {
 			balancers[lb.Health]++
 		}
-		for _, router := range s.snapshot.Routers {
+		for _, router := range s.Routers {
 			routers[router.Health]++
 		}
 		for health := range cloud.Idle + 1 {
@@ -88,7 +67,7 @@ func (m *metrics) Collect(series chan<- prometheus.Metric) {
 		}
 	}
 	notRun := map[check.Code]bool{}
-	for _, rule := range s.report.NotRun {
+	for _, rule := range s.Report.NotRun {
 		notRun[rule.Code] = true
 	}
 	for code := range notRun {
@@ -104,7 +83,7 @@ func (m *metrics) Collect(series chan<- prometheus.Metric) {
 			findings[kind{rule.Code, rule.Severity}] = 0
 		}
 	}
-	for _, finding := range s.report.Findings {
+	for _, finding := range s.Report.Findings {
 		findings[kind{finding.Code, finding.Severity}]++
 	}
 	for k, count := range findings {

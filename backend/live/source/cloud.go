@@ -13,6 +13,7 @@ import (
 	"ovnsight/backend/disk/config"
 	"ovnsight/backend/live/openstack"
 	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/near"
 	"ovnsight/ovn"
@@ -133,8 +134,19 @@ func (c *Cloud) Changed() <-chan struct{} {
 // Wake closes the channel of Changed, for news that is no part of the snapshot, such as an edit's progress.
 func (c *Cloud) Wake() { c.update(func() {}) }
 
-// Snapshot returns the cloud as it is now.
-func (c *Cloud) Snapshot() *cloud.Snapshot {
+// Facts is what a judge is given.
+type Facts struct {
+	Snapshot *cloud.Snapshot
+	// Stopped and Judge are those of Replayed.
+	Stopped time.Time
+	Judge   *check.Judge
+}
+
+// Snapshot returns the facts as they are now. Health and findings are in the check.State that is made of them.
+func (c *Cloud) Snapshot() *cloud.Snapshot { return c.Facts().Snapshot }
+
+// Facts is Snapshot for the judge.
+func (c *Cloud) Facts() Facts {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	snapshot := c.builder.Snapshot(cmp.Or(c.replayed.Stopped, time.Now()))
@@ -142,7 +154,7 @@ func (c *Cloud) Snapshot() *cloud.Snapshot {
 	if c.builder.Behind() {
 		c.wake()
 	}
-	return snapshot
+	return Facts{Snapshot: snapshot, Stopped: c.replayed.Stopped, Judge: c.replayed.Judge}
 }
 
 // Hurry keeps news of the whole cloud from holding up the snapshots of these objects, until end is called.

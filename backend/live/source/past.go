@@ -21,8 +21,8 @@ type Replay func(context.Context) (Replayed, error)
 // Replayed is a cloud that a log has been played into.
 type Replayed struct {
 	Builder *cloud.Builder
-	// Engine has judged its earlier snapshots.
-	Engine *check.Engine
+	// Judge has judged its earlier snapshots. It is nil unless the cloud has stopped.
+	Judge *check.Judge
 	// Stopped is the moment that all of it shows, the API's records too. It is zero if the API may still be read.
 	Stopped time.Time
 }

@@ -19,52 +19,52 @@ const (
 	rereadPause = time.Second
 )
 
+// Judge returns the state of facts that are no older than the call, with what has not lasted by now held back.
+type Judge func(ctx context.Context, now time.Time) (*check.State, error)
+
 // Settle checks a loaded cloud once. Where a wanted finding may be an edit in progress, it waits until that has gone
 // or lasted. Edits that start meanwhile on other objects are not waited for: on a busy cloud there is always one.
 //
 // An error means that the report may lack findings: a source failed, or an object never came to rest.
-// The report is returned even so.
-func (c *Cloud) Settle(ctx context.Context, wanted func(check.Finding) bool) (*check.Report, error) {
+// The state is returned even so, unless it could not be judged at all.
+func (c *Cloud) Settle(ctx context.Context, judge Judge, wanted func(check.Finding) bool) (*check.State, error) {
 	c.awaitChassis(ctx)
-	if at := c.Stopped(); !at.IsZero() {
-		report := c.replayed.Engine.Conclude(c.Snapshot(), at)
-		if c.nameBlamedIn(ctx, report, wanted) {
-			report = c.replayed.Engine.Conclude(c.Snapshot(), at)
-		}
-		return report, c.awaitSources(ctx)
-	}
-	engine, deadline := check.NewEngine(), time.Now().Add(settleLimit)
+	deadline := time.Now().Add(settleLimit)
 	var awaited map[api.ID]bool
 	var nextRead time.Time
 	for {
 		// What was there at load counts as having lasted since, so no change of that time may still be on its way.
 		now := time.Now()
 		c.Sync(ctx)
-		snapshot := c.Snapshot()
-		report := engine.Check(snapshot, now)
-		if awaited == nil && c.nameBlamedIn(ctx, report, wanted) {
-			snapshot = c.Snapshot()
-			report = engine.Check(snapshot, now)
+		state, err := judge(ctx, now)
+		if err == nil && awaited == nil && c.nameBlamedIn(ctx, state.Report, wanted) {
+			state, err = judge(ctx, now)
 		}
-		held := owners(report.Held, func(f check.Finding) bool {
+		if err != nil {
+			return nil, err
+		}
+		if !c.Stopped().IsZero() {
+			return state, c.awaitSources(ctx)
+		}
+		held := owners(state.Report.Held, func(f check.Finding) bool {
 			return wanted(f) && (awaited == nil || awaited[f.Object.Owner] || concernsAny(f, awaited))
 		})
 		if awaited == nil {
 			awaited = held
 		}
 		if len(held) == 0 {
-			return report, c.awaitSources(ctx)
+			return state, c.awaitSources(ctx)
 		}
 		if now.After(deadline) {
-			return report, fmt.Errorf("%s kept changing for %s; check again when the edits are over", text.Count(len(held), "object"), settleLimit)
+			return state, fmt.Errorf("%s kept changing for %s; check again when the edits are over", text.Count(len(held), "object"), settleLimit)
 		}
-		if unsure := unsureOf(snapshot, held); len(unsure) > 0 && now.After(nextRead) {
+		if unsure := unsureOf(state.Snapshot, held); len(unsure) > 0 && now.After(nextRead) {
 			if err := c.Read(ctx, unsure...); err != nil {
-				return report, err
+				return state, err
 			}
 			nextRead = time.Now().Add(rereadPause)
 		} else if !pause(ctx, settleTick) {
-			return report, ctx.Err()
+			return state, ctx.Err()
 		}
 	}
 }

@@ -20,7 +20,7 @@ type Difference struct {
 // Compare tells how two moments differ. They need not come from one builder.
 func Compare(before, after *Moment) Difference {
 	var d Difference
-	for was, is := range subjects(new(check.Scale).Weigh(before.Snapshot, before.Report), new(check.Scale).Weigh(after.Snapshot, after.Report)) {
+	for was, is := range subjects(before.Snapshot, after.Snapshot) {
 		for _, key := range keysOf(was, is) {
 			old, next := was.facts[key], is.facts[key]
 			whole := len(was.facts) == 0 && is.facts[itself] != fact{}

@@ -114,10 +114,9 @@ type Starts map[string]Start
 
 // Moment is a cloud as it was at one time.
 type Moment struct {
-	At       time.Time
-	Snapshot *cloud.Snapshot
-	Report   *check.Report
-	Starts   Starts
+	At time.Time
+	*check.State
+	Starts Starts
 }
 
 // Past is all that a history tells, up to its end.

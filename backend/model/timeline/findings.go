@@ -34,7 +34,8 @@ type spell struct {
 
 func (f *findings) observe(snapshot *cloud.Snapshot, report *check.Report, seen sighting, watched bool) {
 	inherited := f.inherited
-	if f.inherited = nil; report == nil || report == f.report && inherited == nil {
+	f.inherited = nil
+	if report == f.report && inherited == nil {
 		return
 	}
 	if f.pending == nil {

@@ -16,15 +16,14 @@ import (
 
 // story plays edits of a healthy cloud, each at its second, and returns the events of one kind.
 func story(kind cloud.EventKind, edits map[int]func(*cloudtest.Cloud)) (lines []string) {
-	c, engine, tracker := cloudtest.Healthy(), check.NewEngine(), timeline.NewTracker()
+	c, judge, tracker := cloudtest.Healthy(), check.NewJudge(), timeline.NewTracker()
 	feed := cloudtest.NewFeed(c)
 	for second := range 60 {
 		if edit := edits[second]; edit != nil {
 			edit(c)
 		}
 		now := cloudtest.Start.Add(time.Duration(second) * time.Second)
-		snapshot := feed.Snapshot(now)
-		tracker.Observe(snapshot, engine.Check(snapshot, now), now, "")
+		tracker.Observe(judge.Check(feed.Snapshot(now), now), now, "")
 		for _, e := range tracker.Take(now) {
 			if e.Kind == kind {
 				lines = append(lines, e.At.Sub(cloudtest.Start).String()+map[bool]string{true: " ! ", false: " "}[e.Bad]+e.Text)
@@ -92,7 +91,7 @@ func TestAChangeBeforeTheFirstLookIsTold(t *testing.T) {
 	for _, session := range c.South.Sessions {
 		session.Status = "down"
 	}
-	tracker.Observe(feed.Snapshot(now), nil, now, "")
+	tracker.Observe(check.Look(feed.Snapshot(now), now), now, "")
 	if events := tracker.Take(now); len(events) == 0 || len(events) != len(c.South.Sessions) || events[0].Kind != cloud.EventBFD {
 		t.Errorf("got %+v", events)
 	}

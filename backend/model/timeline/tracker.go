@@ -36,7 +36,6 @@ type Tracker struct {
 	// built is when each new object last had something added.
 	built    map[api.ID]time.Time
 	findings findings
-	scale    check.Scale
 	ready    []Event
 }
 
@@ -59,9 +58,9 @@ func (s sighting) date(e Event) Event {
 }
 
 // Observe takes the cloud as it has been since a time, and who changed it, if that is known.
-func (t *Tracker) Observe(snapshot *cloud.Snapshot, report *check.Report, at time.Time, who string) {
+func (t *Tracker) Observe(state *check.State, at time.Time, who string) {
 	t.settle(at)
-	snapshot = t.scale.Weigh(snapshot, report)
+	snapshot := state.Snapshot
 	if reason := blindness(snapshot.Sources); reason != "" {
 		if t.last != nil && t.blind.IsZero() {
 			t.Flush()
@@ -81,7 +80,7 @@ func (t *Tracker) Observe(snapshot *cloud.Snapshot, report *check.Report, at tim
 	if t.last != snapshot && !t.OnlyStarts {
 		t.compare(snapshot, notes, seen, watched)
 	}
-	t.findings.observe(snapshot, report, seen, watched)
+	t.findings.observe(snapshot, state.Report, seen, watched)
 	t.last = snapshot
 }
 

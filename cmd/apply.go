@@ -30,7 +30,7 @@ type applyOptions struct {
 func addApplyFlags(c *cobra.Command) *applyOptions {
 	options := &applyOptions{format: addOutputFlag(c)}
 	c.Flags().BoolVar(&options.dryRun, "dry-run", false, "print the plan, and change nothing")
-	c.Flags().BoolVarP(&options.yes, "yes", "y", false, "apply the plan without asking")
+	c.Flags().BoolVarP(&options.yes, "yes", "y", false, "apply the plan without asking; an outage that is a side effect needs --accept too")
 	c.Flags().StringSliceVar(&options.accept, "accept", nil, "accept a `RISK` that the plan says must be accepted")
 	return options
 }
@@ -119,8 +119,13 @@ func (a *app) mentionUnfinished(b *backend.Backend, p *plan.Plan) {
 // refused words a refusal, with the flag that would overrule it.
 func refused(err error) error {
 	if unaccepted, ok := errors.AsType[*backend.UnacceptedError](err); ok {
-		names := mapped(unaccepted.Risks, func(risk plan.Risk) string { return string(risk.Name) })
-		err = fmt.Errorf("%w. Nothing was changed; to go ahead anyway, add --accept %s", err, strings.Join(slices.Compact(names), ","))
+		var names []string
+		for _, risk := range unaccepted.Risks {
+			if !slices.Contains(names, string(risk.Name)) {
+				names = append(names, string(risk.Name))
+			}
+		}
+		err = fmt.Errorf("%w. Nothing was changed; to go ahead anyway, add --accept %s", err, strings.Join(names, ","))
 		if cure := unaccepted.Cure(); cure != "" {
 			return fmt.Errorf("%w. To open the way: %s", err, cure)
 		}

@@ -44,7 +44,7 @@ func NewPreview(p *plan.Plan, cloudName string) *Preview {
 		answer: widget.NewInput(""), moot: p.Moot(),
 	}
 	for _, risk := range p.Risks {
-		if risk.MustAccept && !slices.Contains(v.accepted, risk.Name) {
+		if risk.MustAccept && risk.Outage == "" && !slices.Contains(v.accepted, risk.Name) {
 			v.accepted = append(v.accepted, risk.Name)
 			v.challenges = append(v.challenges, challenge{string(risk.Name), "To accept that risk, type its name:"})
 		}

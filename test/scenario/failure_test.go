@@ -244,7 +244,7 @@ func TestAFailureSaysThatAListenerIsLeftEnabled(t *testing.T) {
 	c.Apply("listener", "disable", "80")
 	c.Demo.Inject(demo.Fault{Method: "POST", PathContains: "members", Status: 500})
 	c.Want(1, words("member add shop-https web3 --yes --accept briefly-served"), "does not have: listener TCP 80, disabled")
-	c.Apply("journal", "resume")
+	c.Apply("journal", "resume", "--accept", "port-closes")
 	c.WantAnswers("shop", 80)
 	c.WantAnswers("shop", 443, "web1:8443", "web2:8443", "web3:8443")
 }

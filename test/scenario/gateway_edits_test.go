@@ -141,7 +141,7 @@ func (r seenRouter) recoverFromACleanRemoval(found uplinks) {
 		r.t.Errorf("nothing is left over, yet:\n%s", report.Out)
 	}
 	r.c.Want(0, words("router recover edge --dry-run"), "snat-unknown")
-	r.c.Apply(words("router recover edge --snat off")...)
+	r.c.Apply(words("router recover edge --snat off --accept snat-off")...)
 	r.want(found.on(found.gateways[1]))
 }
 

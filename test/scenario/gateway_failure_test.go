@@ -32,7 +32,7 @@ func TestWithoutMultihomingTheSingleGatewayIsEdited(t *testing.T) {
 	moved := edge.spareAddress()
 	c.Apply("gateway", "set-address", "edge", "ext-a", moved)
 	edge.want(uplinks{gateways: []string{moved}, snat: true})
-	c.Apply(words("router set edge --snat off")...)
+	c.Apply(words("router set edge --snat off --accept snat-off")...)
 	edge.want(uplinks{gateways: []string{moved}})
 	c.Apply("gateway", "set-address", "edge", "ext-a", found.gateways[0])
 	c.Apply(words("router resync edge")...)
@@ -128,7 +128,7 @@ func TestASessionThatDoesNotComeUpIsSaidPlainly(t *testing.T) {
 	c.Uplink("b", false)
 	c.Want(0, words("gateway add plain ext-b --ecmp on --bfd on --yes --patience 1s"), "check that 198.51.100.1 answers BFD")
 	c.Want(0, words("gateway remove plain ext-a --dry-run"), "OUTAGE", "last-working-gateway")
-	c.Apply(words("gateway set plain ext-b --bfd off")...)
+	c.Apply(words("gateway set plain ext-b --bfd off --accept last-working-gateway")...)
 	c.Want(1, words("router set plain --bfd on --yes --patience 1s"), "router plain has no default route")
 }
 
@@ -238,10 +238,10 @@ func TestAnySetupIsReachedFromAnyOther(t *testing.T) {
 					c.Call(scenario.Neutron, http.MethodPut, "routers/"+edge.id, `{"router": {"external_gateway_info": {}}}`)
 				}
 				t.Logf("from %s (first removed: %t): %s", before, beheaded, line)
-				result := c.Apply(words(line)...)
+				result := c.Apply(words(line + " --accept snat-off")...)
 				edge.want(want)
 				if !beheaded && !strings.Contains(result.Out, "Nothing to do") && random.IntN(3) == 0 {
-					c.Apply("journal", "undo")
+					c.Apply("journal", "undo", "--accept", "snat-off,last-gateway")
 					edge.want(before)
 				} else {
 					before = want

@@ -92,7 +92,7 @@ func TestEveryWayToABlockedMemberMustBeAccepted(t *testing.T) {
 
 	c.Want(0, words("member add shop-http web3:9090 --yes --accept member-unreachable"), "will fail at times to reach TCP 80 of shop")
 	// Nobody is worse off for these, and the last ones are meant to close something.
-	for _, edit := range []string{"member set-port shop-http web3 9091 --no-wait", "lb rename shop store", "member remove shop-http web1 web2", "listener delete 443"} {
+	for _, edit := range []string{"member set-port shop-http web3 9091 --no-wait", "lb rename shop store", "member remove shop-http web1 web2 --accept clients-cut-off,last-healthy-member", "listener delete 443"} {
 		c.Apply(words(edit)...)
 	}
 }

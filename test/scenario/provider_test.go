@@ -37,7 +37,7 @@ func TestMappingsStayRightWithEveryProvider(t *testing.T) {
 		"a pool goes":                              {[]string{"pool delete shop-http"}, both},
 		"disabled beside a sibling":                {[]string{"member remove shop-http web1", "member add shop-https web1:9090", "member disable shop-https 10.0.0.11:9090"}, both},
 		"disabled beside another pool":             {[]string{"member disable shop-http web1"}, both},
-		"removed after its machine":                {[]string{"unplug", "member take-out 10.0.0.11"}, both[1:]},
+		"removed after its machine":                {[]string{"unplug", "member take-out 10.0.0.11 --accept last-healthy-member"}, both[1:]},
 		"a deleted pool comes back":                {[]string{"pool delete shop-https", "journal undo"}, both},
 		"a deleted listener comes back":            {[]string{"listener delete 443", "journal undo"}, both},
 		"a disabled member comes back":             {[]string{"member disable shop-https web1", "journal undo"}, both},
@@ -182,7 +182,7 @@ func TestRandomEditsKeepEveryMappingRight(t *testing.T) {
 					t.Log(edit)
 					writes := c.Demo.Writes()
 					// An edit that makes no sense by now is refused, and must then have sent nothing.
-					if result := c.Run(words(edit + " --yes --accept briefly-served --patience 10s")...); result.Code != 0 && c.Demo.Writes() != writes {
+					if result := c.Run(words(edit + " --yes --accept briefly-served,last-healthy-member,port-closes,clients-cut-off --patience 10s")...); result.Code != 0 && c.Demo.Writes() != writes {
 						t.Fatalf("exit %d\n%s", result.Code, result.All())
 					}
 					if c.Demo.Writes() != writes {

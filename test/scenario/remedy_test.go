@@ -24,21 +24,22 @@ func TestAFindingsRemedyCuresIt(t *testing.T) {
 	for name, test := range map[string]struct {
 		spoil  func(*scenario.Cloud)
 		port80 []string
+		accept string
 	}{
 		"a disabled load balancer serves": {func(c *scenario.Cloud) {
 			put(c, "lbaas/loadbalancers", "shop", `{"loadbalancer": {"admin_state_up": false}}`)
-		}, nil},
+		}, nil, "clients-cut-off"},
 		"a disabled member is served again": {func(c *scenario.Cloud) {
 			put(c, "lbaas/pools/"+c.Named(scenario.Octavia, "lbaas/pools", "shop-http").ID+"/members", "web1", `{"member": {"admin_state_up": false}}`)
 			if err := c.Demo.Idle(t.Context()); err != nil {
 				t.Error(err)
 			}
 			put(c, "lbaas/listeners", "shop-http", `{"listener": {"admin_state_up": true}}`)
-		}, []string{"web2:8080"}},
+		}, []string{"web2:8080"}, ""},
 		"the old pool's check stays on the VIP": {func(c *scenario.Cloud) {
 			c.Apply(words("pool create shop spare --member web3:8080")...)
 			put(c, "lbaas/listeners", "shop-http", `{"listener": {"default_pool_id": "`+c.Named(scenario.Octavia, "lbaas/pools", "spare").ID+`"}}`)
-		}, []string{"web3:8080"}},
+		}, []string{"web3:8080"}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -56,7 +57,7 @@ func TestAFindingsRemedyCuresIt(t *testing.T) {
 				t.Fatalf("no finding has a plan: %+v", report.Findings)
 			}
 			for _, fix := range report.Findings[i].Fix {
-				c.Apply(words(strings.TrimPrefix(fix, "ovnsight "))...)
+				c.Apply(words(strings.TrimPrefix(fix, "ovnsight ") + " --accept=" + test.accept)...)
 			}
 			c.WantAnswers("shop", 80, test.port80...)
 			c.Want(0, words("check"))

@@ -20,7 +20,7 @@ func TestAWholeLoadBalancerInOnePlan(t *testing.T) {
 	c := scenario.Open(t, scenario.OwnBalancers)
 	c.Want(0, words(createWhole+" --yes"), "will reach TCP 443 of whole", "Done and verified")
 	t.Cleanup(func() {
-		c.Want(0, words("journal undo --yes"), "delete load balancer whole")
+		c.Want(0, words("journal undo --yes --accept deletion"), "delete load balancer whole")
 		if left := c.List(scenario.Octavia, "lbaas/loadbalancers?name=whole"); len(left) > 0 {
 			t.Error("the undo left it")
 		}

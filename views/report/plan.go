@@ -5,14 +5,13 @@ import (
 	"ovnsight/backend/model/plan/catalog"
 )
 
-// Plan words a plan for its preview. Risks come first, so that they never scroll out of a small window.
+// Plan words a plan for its preview. The risks come first, so that they are on the first page.
 func Plan(p *plan.Plan) []Line {
-	var out page
-	out.add(Heading, "Plan: %s", p.Title)
+	out := page(Risks(p))
 	if p.Empty() {
 		out.add(Plain, "Nothing to do: the cloud is already as asked.")
 	}
-	out.risks(p.Risks)
+	out.cures(p.Risks)
 	out.paths(p)
 	out.changes(p.Changes)
 	out.counts(p.Counts)
@@ -39,24 +38,36 @@ func commands(requests []plan.Request) []string {
 	return lines
 }
 
-func (p *page) risks(risks []plan.Risk) {
-	p.heading("Risks", len(risks))
-	for _, risk := range risks {
-		switch {
-		case risk.Outage != "":
-			p.add(Bad, "  ! OUTAGE: %s [%s]", risk.Text, risk.Name)
-		case risk.MustAccept:
-			p.add(Bad, "  ! %s [%s, must be accepted]", risk.Text, risk.Name)
-		default:
-			p.add(Warning, "  ! %s [%s]", risk.Text, risk.Name)
+// Risks words a plan's title and its risks. They are the first lines of Plan.
+func Risks(p *plan.Plan) []Line {
+	var out page
+	out.add(Heading, "Plan: %s", p.Title)
+	out.heading("Risks", len(p.Risks))
+	for _, risk := range p.Risks {
+		tone, mark, label := Warning, "", string(risk.Name)
+		if risk.Outage != "" {
+			tone, mark = Bad, "OUTAGE: "
 		}
+		if risk.MustAccept {
+			tone, label = Bad, label+", must be accepted"
+		}
+		out.add(tone, "  ! %s%s [%s]", mark, risk.Text, label)
+	}
+	return out
+}
+
+// cures follow all the risks, so that a long command pushes no risk off the first page.
+func (p *page) cures(risks []plan.Risk) {
+	var lines []string
+	for _, risk := range risks {
 		if risk.Advice != "" {
-			p.add(Plain, "    %s.", risk.Advice)
+			lines = append(lines, risk.Advice+".")
 		}
 		if risk.Command != "" {
-			p.add(Plain, "    %s", risk.Command)
+			lines = append(lines, risk.Command)
 		}
 	}
+	p.section("To remove a risk", Plain, lines)
 }
 
 func (p *page) changes(changes []plan.Change) {

@@ -44,6 +44,7 @@ func (e *Editor) completed(ctx context.Context, snapshot *cloud.Snapshot, p *pla
 	if err := e.weigh(ctx, snapshot, p); err != nil {
 		return nil, err
 	}
+	p.SortRisks()
 	if e.journal == nil && !e.config.Disposable && !p.Empty() {
 		p.Notes = append(p.Notes, "There is no home directory to keep a journal in. Set XDG_STATE_HOME to be able to undo this later.")
 	}

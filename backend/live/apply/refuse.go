@@ -27,8 +27,15 @@ const RiskUnreachable plan.RiskName = "unreachable-source"
 type Consent struct {
 	// Accepted lists the risks that were accepted by name.
 	Accepted []plan.RiskName
-	// Unattended is whether nobody reads the plan before it runs, as with --yes.
+	// Unattended is whether nobody reads the plan before it runs, as with --yes. Otherwise a person has typed the
+	// name of what loses its traffic, and so has accepted the outages that the plan showed.
 	Unattended bool
+}
+
+// lacks reports whether a risk that was shown still has to be accepted by name.
+func (c Consent) lacks(risk plan.Risk) bool {
+	typed := !c.Unattended && risk.Outage != ""
+	return risk.MustAccept && !typed && !slices.Contains(c.Accepted, risk.Name)
 }
 
 // Forbidden says why an edit with these needs could be previewed here but not applied; it is empty if it could be.
@@ -151,9 +158,7 @@ func (e *Editor) Refusal(p *plan.Plan, consent Consent) error {
 		return fmt.Errorf("%s, and nobody is there to confirm that; give the name, or at least %d characters of the id",
 			p.ShortIDs[0], plan.ShortestID)
 	}
-	unaccepted := slices.DeleteFunc(slices.Clone(p.Risks), func(risk plan.Risk) bool {
-		return !risk.MustAccept || slices.Contains(consent.Accepted, risk.Name)
-	})
+	unaccepted := slices.DeleteFunc(slices.Clone(p.Risks), func(risk plan.Risk) bool { return !consent.lacks(risk) })
 	if len(unaccepted) > 0 {
 		return &UnacceptedError{unaccepted}
 	}
@@ -224,8 +229,8 @@ func (j *Job) newRisks(current *plan.Plan) []string {
 		if slices.Contains(j.consent.Accepted, risk.Name) || shown {
 			continue
 		}
-		if risk.Outage != "" || risk.MustAccept {
-			risks = append(risks, "new risk: "+risk.Text)
+		if risk.MustAccept || (risk.Outage != "" && !j.consent.Unattended) {
+			risks = append(risks, fmt.Sprintf("new risk: %s [%s]", risk.Text, risk.Name))
 		}
 	}
 	return risks

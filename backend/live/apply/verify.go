@@ -96,12 +96,9 @@ func (j *Job) leftPending(state plan.State) []string {
 	return pending
 }
 
-// emptied lists the listeners that have lost their last member in a plan that foresaw no outage.
+// emptied lists the listeners that have lost their last member although the plan did not foresee that.
 // Someone who takes no lock can slip an edit in between our last read and our call.
 func (j *Job) emptied(state plan.State) []string {
-	if j.plan.Outage() != "" {
-		return nil
-	}
 	var emptied []string
 	for _, subject := range calledSubjects(j.plan) {
 		before, now := j.before.Cloud.Balancer(subject.ID), state.Cloud.Balancer(subject.ID)
@@ -109,7 +106,7 @@ func (j *Job) emptied(state plan.State) []string {
 			continue
 		}
 		for _, was := range before.Listeners {
-			if is := now.Listener(was.ID); was.Serving > 0 && is != nil && is.Deserted() {
+			if is := now.Listener(was.ID); was.Serving > 0 && is != nil && is.Deserted() && !slices.Contains(j.plan.Stopped, was.ID) {
 				emptied = append(emptied, fmt.Sprintf("%s %d of %s has no member left: someone else edited it at the same moment",
 					is.Protocol, is.Port, now.Name))
 			}

@@ -52,6 +52,7 @@ func (c Catalog) Make(snapshot *cloud.Snapshot, fresh time.Time, requests ...Req
 		m.Plan.Resume[i].Resumed = true
 	}
 	sortPaths(m.Plan.Paths)
+	m.Plan.SortRisks()
 	m.Plan.Title = text.List(m.Titles)
 	m.Plan.Notes = slices.Concat(m.Plan.Unmendable, m.Plan.Unprovable, m.Plan.Notes)
 	if m.Plan.NoUndo != "" {

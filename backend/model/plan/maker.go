@@ -82,11 +82,18 @@ func (m *Maker) Change(op Op, format string, arguments ...any) {
 // Step adds a step.
 func (m *Maker) Step(step Step) { m.Plan.Steps = append(m.Plan.Steps, step) }
 
-// Risk adds a risk, once.
+// Risk adds a risk, once. An outage that is a side effect has to be accepted.
 func (m *Maker) Risk(risk Risk) {
+	risk.MustAccept = risk.MustAccept || (risk.Outage != "" && !risk.Requested)
 	if !slices.Contains(m.Plan.Risks, risk) {
 		m.Plan.Risks = append(m.Plan.Risks, risk)
 	}
+}
+
+// Requests reports whether the operator's own command is this edit. An undo or a resume names only a record of the
+// journal, so it requests no outage.
+func (m *Maker) Requests(edit Name) bool {
+	return slices.ContainsFunc(m.Plan.Requests, func(request Request) bool { return request.Edit == edit && !request.Resumed })
 }
 
 // Note adds a note, once.

@@ -56,7 +56,8 @@ func sortPaths(paths []Path) {
 	})
 }
 
-// Closes reports whether all the requests are meant to close something. Such a plan is never refused for what it cuts off.
+// Closes reports whether all the requests are meant to close something. What such a plan cuts off is judged as an
+// outage, and not as a member that cannot be reached.
 func (p *Plan) Closes() bool {
 	closing := []Name{
 		MemberRemove, MemberDisable, MemberTakeOut, PoolDisable, PoolDelete, MonitorDelete,

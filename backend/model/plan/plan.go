@@ -26,7 +26,10 @@ type Plan struct {
 	// Paths lists who loses or gains a path, worst first. It means something only if the plan was Traced.
 	Paths  []Path
 	Traced bool
-	Risks  []Risk
+	// Risks has the worst first.
+	Risks []Risk
+	// Stopped lists the listeners that are expected to stop answering. Each has its outage among the risks.
+	Stopped []api.ID
 	// Notes are worth knowing, and threaten nothing.
 	Notes []string
 	// Unmendable lists the faults that it was asked to repair and cannot. They are among the notes too.

@@ -1,6 +1,11 @@
 package plan
 
-import "ovnsight/backend/model/text"
+import (
+	"cmp"
+	"slices"
+
+	"ovnsight/backend/model/text"
+)
 
 // RiskName is the stable name of a risk.
 type RiskName string
@@ -11,11 +16,24 @@ type Risk struct {
 	Text string   `json:"text"`
 	// Outage, when set, is the name of the object that loses its traffic. The operator types it to confirm.
 	Outage text.Name `json:"outage,omitempty"`
-	// MustAccept is whether the plan is refused unless the operator accepts the risk by name.
+	// Requested is whether the outage is what the command names, such as the listener that it deletes.
+	Requested bool `json:"-"`
+	// MustAccept is whether the plan is refused unless the operator accepts the risk by name. Maker.Risk sets it for
+	// every outage that is not Requested. A person accepts an outage by typing Outage.
 	MustAccept bool `json:"must_accept,omitempty"`
 	// Advice and Command say what would remove the risk, where a trace shows that.
 	Advice  string `json:"advice,omitempty"`
 	Command string `json:"command,omitempty"`
+}
+
+// rank is lower for a worse risk.
+func (r Risk) rank() int {
+	return slices.Index([]bool{r.Outage != "", r.MustAccept, r.Name == RiskStopHarms, true}, true)
+}
+
+// SortRisks puts the worst first. It is needed again after a risk is added to a finished plan.
+func (p *Plan) SortRisks() {
+	slices.SortStableFunc(p.Risks, func(a, b Risk) int { return cmp.Compare(a.rank(), b.rank()) })
 }
 
 // The risks of load balancer edits.
@@ -24,6 +42,7 @@ const (
 	RiskUnreachable    RiskName = "member-unreachable"
 	RiskNoClient       RiskName = "no-client-admitted"
 	RiskPortCloses     RiskName = "port-closes"
+	RiskClientsCutOff  RiskName = "clients-cut-off"
 	RiskDeletion       RiskName = "deletion"
 	RiskManaged        RiskName = "managed-elsewhere"
 	RiskUnguarded      RiskName = "unguarded-mapping"
@@ -67,6 +86,7 @@ const (
 	RiskUnsuitedChassis RiskName = "chassis-ineligible"
 	RiskDrainedChassis  RiskName = "chassis-drained"
 	RiskUnprovenChassis RiskName = "chassis-unproven"
+	RiskStopHarms       RiskName = "stop-harms-services"
 	RiskExternalMoves   RiskName = "external-ports-move"
 )
 

@@ -150,6 +150,9 @@ func switchBalancer(enabled bool) func(*maker, plan.Request) error {
 		if err != nil {
 			return err
 		}
+		if !enabled {
+			d.closesOnRequest(request, d.ref.ID)
+		}
 		d.flip("load balancer "+d.ref.Name.String(), &d.tree.Common, api.LoadBalancers, enabled, d.allPools(),
 			balancerRequest(either(enabled, plan.BalancerDisable, plan.BalancerEnable), d.ref.ID))
 		return nil
@@ -242,7 +245,7 @@ func deleteBalancer(m *maker, request plan.Request) error {
 	m.Change(plan.Remove, "load balancer %s (%s), with %s and %s", lb.Name, lb.VIP(),
 		text.Count(len(d.tree.Listeners), "listener"), text.Count(len(d.tree.Pools), "pool"))
 	m.Plan.NoUndo = "a deleted load balancer cannot come back with its id, VIP port and floating IP; the journal keeps its configuration"
-	m.Risk(plan.Risk{Name: plan.RiskDeletion, Outage: lb.Name, Text: fmt.Sprintf("%s and its VIP are gone for good.", lb.Name)})
+	m.Risk(plan.Risk{Name: plan.RiskDeletion, Outage: lb.Name, Requested: !request.Resumed, Text: fmt.Sprintf("%s and its VIP are gone for good.", lb.Name)})
 	if slices.ContainsFunc(lb.VIPs, func(vip cloud.VIP) bool { return vip.Role == cloud.FloatingVIP }) {
 		m.Note("Its floating IP stays allocated, and answers nothing.")
 	}

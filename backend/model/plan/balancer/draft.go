@@ -30,6 +30,8 @@ type draft struct {
 	// touched holds the objects that the plan answers for, and slots the mappings that it may disturb.
 	touched map[api.ID]bool
 	slots   map[slot]bool
+	// closedOnRequest lists the objects that the operator's command deletes or disables.
+	closedOnRequest []api.ID
 	// leaving holds the members that the plan deletes. Their mappings are the provider's to remove.
 	leaving map[api.ID]bool
 	// rebuilt holds the protocols whose vips the provider rebuilds, and misbuilt those where it is known to get that wrong.

@@ -220,6 +220,9 @@ func switchListener(enabled bool) func(*maker, plan.Request) error {
 		if listener.Enabled != enabled || d.drifted(listener.ID) {
 			d.rebuilds(listener.Protocol) // even if it has no pool
 		}
+		if !enabled {
+			d.closesOnRequest(request, listener.ID)
+		}
 		d.flip("listener "+listenerLabel(*listener), &listener.Common, api.Listeners, enabled, d.gated(listener),
 			listenerRequest(either(enabled, plan.ListenerDisable, plan.ListenerEnable), *listener))
 		return nil
@@ -233,6 +236,7 @@ func deleteListener(m *maker, request plan.Request) error {
 	}
 	id, label := listener.ID, "listener "+listenerLabel(*listener)
 	m.Title("delete %s of %s", label, d.ref.Name)
+	d.closesOnRequest(request, id)
 	m.resumeBy(request, plan.FieldListener, id)
 	m.Change(plan.Remove, "%s", label)
 	inverse := []plan.Request{plan.Ask(plan.ListenerCreate).With(plan.FieldBalancer, string(d.ref.ID)).With(plan.FieldPort, strconv.Itoa(int(listener.Port))).

@@ -34,12 +34,12 @@ func (d *draft) finish() error {
 	if d.lb.Manager != "" {
 		d.m.Risk(plan.Risk{Name: plan.RiskManaged, Text: fmt.Sprintf("%s owns %s, and will undo this edit.", d.lb.Manager, d.ref.Name)})
 	}
-	d.trace()
+	lost := d.trace()
 	if !d.deleted {
 		d.showBackends()
 	}
 	if !d.deleted && d.before != nil {
-		d.weighOutages()
+		d.warnOfOutages(lost)
 		d.guardMappings()
 	}
 	return nil
@@ -80,30 +80,6 @@ func (d *draft) showBackends() {
 		case !slices.Equal(before[label], after[label]):
 			d.m.Change(plan.Update, "in OVN: %s of %s goes to %s", label, d.ref.Name, text.List(after[label]))
 		}
-	}
-}
-
-// weighOutages names each listener that may be answering now, and will not afterwards.
-func (d *draft) weighOutages() {
-	hopeful := func(member api.Member) bool {
-		now := running(d.lb, member.ID)
-		return now == nil || !now.Wanted || now.Traffic != cloud.No || (now.Mapping != nil && now.Mapping.Restorable()) || d.returning[member.ID]
-	}
-	for _, was := range d.before.Listeners {
-		if !slices.ContainsFunc(backends(d.before, was), d.serves) {
-			continue
-		}
-		listener := listenerOn(d.tree, frontOf(was))
-		if listener != nil && slices.ContainsFunc(backends(d.tree, *listener), hopeful) {
-			continue
-		}
-		risk := plan.Risk{Name: plan.RiskPortCloses, Outage: d.ref.Name, Text: fmt.Sprintf("%s of %s stops answering.", listenerLabel(was), d.ref.Name)}
-		if listener != nil && d.tree.Enabled && listener.Enabled {
-			if pool := poolIn(d.tree, listener.DefaultPool); pool != nil && pool.Enabled {
-				risk.Name, risk.Text = plan.RiskLastMember, fmt.Sprintf("Pool %s is left with no healthy member: %s", nameOf(pool.Common), risk.Text)
-			}
-		}
-		d.m.Risk(risk)
 	}
 }
 

@@ -204,6 +204,9 @@ func switchPool(enabled bool) func(*maker, plan.Request) error {
 		if err != nil {
 			return gone(err)
 		}
+		if !enabled {
+			d.closesOnRequest(request, pool.ID)
+		}
 		d.flip("pool "+nameOf(pool.Common).String(), &pool.Common, api.Pools, enabled, []*api.PoolTree{pool},
 			poolRequest(either(enabled, plan.PoolDisable, plan.PoolEnable), pool))
 		return nil
@@ -253,6 +256,7 @@ func deletePool(m *maker, request plan.Request) error {
 	}
 	id, label := pool.ID, "pool "+nameOf(pool.Common).String()
 	m.Title("delete %s", label)
+	d.closesOnRequest(request, id)
 	m.resumeBy(request, plan.FieldPool, id)
 	m.Undo(d.restorePool(pool)...)
 	if pool.Monitor != nil || len(pool.Details) > 0 {

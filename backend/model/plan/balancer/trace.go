@@ -13,8 +13,8 @@ import (
 	"ovnsight/backend/model/text"
 )
 
-// trace follows the clients of the load balancer as it is, and as the draft leaves it.
-func (d *draft) trace() {
+// trace follows the clients of the load balancer as it is, and as the draft leaves it. It returns what tracePaths does.
+func (d *draft) trace() (lost []plan.Path) {
 	after := paths.Suppose(d.m.Cloud)
 	vips := d.lb.VIPs
 	if d.before == nil {
@@ -25,7 +25,7 @@ func (d *draft) trace() {
 		rows = d.rows(after, vips)
 	}
 	after.SetRows(d.ref.ID, rows)
-	d.m.weighPaths(after, d.ref.Name, vips, func(address netip.AddrPort) string {
+	return d.m.tracePaths(after, d.ref.Name, vips, func(address netip.AddrPort) string {
 		for _, pool := range d.allPools() {
 			if member := memberAt(pool, address); member != nil {
 				return memberLabel(*member)
@@ -39,7 +39,11 @@ func (d *draft) trace() {
 func (m *maker) traceRepair(lb *cloud.Balancer) {
 	after := paths.Suppose(m.Cloud)
 	after.SetRows(lb.ID, withMappings(after, lb))
-	m.weighPaths(after, lb.Name, lb.VIPs, netip.AddrPort.String)
+	for _, path := range m.tracePaths(after, lb.Name, lb.VIPs, netip.AddrPort.String) {
+		risk := cutOff(path)
+		risk.Outage = lb.Name
+		m.Risk(risk)
+	}
 }
 
 // withMappings returns a load balancer's rows with the mappings that can be restored, as every plan restores them.
@@ -147,20 +151,26 @@ func attachments(c reach.Cloud, id api.ID) []api.ID {
 	return holders
 }
 
-// weighPaths says who loses or gains a path, and raises the risks that a trace shows.
-func (m *maker) weighPaths(after *paths.WhatIf, name text.Name, vips []cloud.VIP, label func(netip.AddrPort) string) {
+// tracePaths says who loses or gains a path, and raises the risks that a trace shows. It returns the paths that are
+// lost for certain, and that none of those risks accounts for.
+func (m *maker) tracePaths(after *paths.WhatIf, name text.Name, vips []cloud.VIP, label func(netip.AddrPort) string) (lost []plan.Path) {
 	if after.Blind() != "" {
 		m.Note("Without OVN's northbound database, nothing shows who can reach %s afterwards.", name)
-		return
+		return nil
 	}
 	m.Trace()
 	for _, listener := range after.Listeners(name, vips) {
-		m.Trace(listener.Paths()...)
+		changed := listener.Paths()
+		m.Trace(changed...)
+		changed = slices.DeleteFunc(changed, func(path plan.Path) bool { return path.Effect != plan.Loses })
 		if m.Plan.Closes() {
+			lost = append(lost, changed...)
 			continue
 		}
 		if stranded := listener.Stranded(); len(stranded) > 0 {
 			m.Risk(strandedRisk(listener.Label, stranded, label))
+		} else {
+			lost = append(lost, changed...)
 		}
 		if cause := listener.Closed(); cause != nil {
 			m.Risk(withCures(plan.Risk{Name: plan.RiskNoClient, Text: fmt.Sprintf("No client can reach %s: %s.", listener.Label, cause.Text())}, cause))
@@ -169,6 +179,7 @@ func (m *maker) weighPaths(after *paths.WhatIf, name text.Name, vips []cloud.VIP
 			m.Note("Whether clients can reach the new members of %s is unknown: %s.", listener.Label, cause.Text())
 		}
 	}
+	return lost
 }
 
 func strandedRisk(listener string, stranded []paths.Stranded, label func(netip.AddrPort) string) plan.Risk {

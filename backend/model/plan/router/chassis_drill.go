@@ -5,6 +5,7 @@ import (
 
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/drill"
+	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/text"
 )
 
@@ -32,7 +33,7 @@ func (m *maker) forecastStop(p *placing, stuck bool) {
 	forecast := outlook.Forecasts[0]
 	for _, outcome := range []drill.Outcome{drill.Dark, drill.Unknown, drill.Degraded} {
 		if effects := forecast.With(outcome); len(effects) > 0 {
-			m.Note("Even so, stopping %s %s %s: %s.", failure.Name, harms[outcome], drill.Tally(effects), text.List(effects))
+			m.routerRisk(plan.RiskStopHarms, "Even so, stopping %s %s %s: %s.", failure.Name, harms[outcome], drill.Tally(effects), text.List(effects))
 		}
 	}
 }

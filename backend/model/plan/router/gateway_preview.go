@@ -94,8 +94,8 @@ func (m *maker) warnOfGateways(d *routerDraft, calls []gatewayCall, rewrite rewr
 		m.warnOfInterruptions(d, calls, rewrite)
 		m.warnOfSetup(d)
 	case len(d.have.uplinks) > 0:
-		m.routerOutage(d.router.Name, plan.RiskLastGateway,
-			"Router %s is left with no gateway: nothing behind it can reach the outside.", d.router.Name)
+		m.Risk(plan.Risk{Name: plan.RiskLastGateway, Outage: d.router.Name, Requested: m.Requests(plan.GatewayRemove) || m.Requests(plan.GatewaySet),
+			Text: fmt.Sprintf("Router %s is left with no gateway: nothing behind it can reach the outside.", d.router.Name)})
 	}
 }
 

@@ -123,7 +123,7 @@ func (b *Backend) open(ctx context.Context, options Options) (err error) {
 		StateDir: b.settings.StateDir, Disposable: options.Demo, Log: debuglog.From(ctx),
 	})
 	b.Loop = watch.Start(b.Cloud, func() watch.Judge { return check.NewJudge() }, debuglog.From(ctx))
-	b.closers = append(b.closers, b.Cloud.Close, b.Wait, b.Loop.Close)
+	b.closers = append(b.closers, briefly(b.Cloud.Close), b.Wait, func() { b.Loop.Close() })
 	if jump != nil {
 		if err := jump.Start(ctx, options.Interactive); err != nil {
 			return err
@@ -157,6 +157,23 @@ func (b *Backend) Close() {
 // With an error the findings may not be all, and the state may be nil.
 func (b *Backend) Settle(ctx context.Context, wanted func(check.Finding) bool) (*check.State, error) {
 	return b.Cloud.Settle(ctx, b.Judge, wanted)
+}
+
+// briefly waits only a moment for something to close. What only reads may be in the middle of a long derivation,
+// or of judging a recording, and must not hold up the end of the process.
+func briefly(closer func()) func() {
+	const patience = time.Second
+	return func() {
+		closed := make(chan struct{})
+		go func() {
+			defer close(closed)
+			closer()
+		}()
+		select {
+		case <-closed:
+		case <-time.After(patience):
+		}
+	}
 }
 
 // Name is what the operator calls this cloud; it may be empty.

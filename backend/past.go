@@ -60,7 +60,7 @@ func (b *Backend) openPast(options Options) (replay source.Replay, err error) {
 	if archive != nil {
 		b.past.archive, b.closers = func() (*history.Archive, error) { return archive, nil }, append(b.closers, archive.Close)
 	}
-	b.closers = append(b.closers, b.past.cursor.Close)
+	b.closers = append(b.closers, briefly(b.past.cursor.Close))
 	if options.Scope == (Scope{}) { // only the archive is wanted
 		s.Jump = ""
 	}

@@ -16,6 +16,13 @@ groups:
         annotations:
           summary: "The guard on {{ $labels.instance }} has no current {{ $labels.database }} data. Its log says why."
 
+      - alert: OvnsightModelBehind
+        expr: ovnsight_model_behind_seconds > 10
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "The guard on {{ $labels.instance }} cannot keep up with the cloud, so it reports no health or findings. It still repairs."
+
       - alert: OvnsightMappingLost
         expr: max by (reason) (ovnsight_guard_lost_mappings) > 0
         for: 1m

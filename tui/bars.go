@@ -4,9 +4,12 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
+	"ovnsight/backend/live/watch"
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 	"ovnsight/themes"
 	"ovnsight/views"
@@ -67,16 +70,24 @@ func (m *model) banners(clock *views.Clock) []widget.Line {
 	snapshot, report := m.vouched()
 	var banners []widget.Line
 	alarm := func(format string, arguments ...any) {
-		text := widget.Inf(themes.Text, " "+format, arguments...)
-		if text.Width() > m.width {
-			text = widget.Between(text, widget.Plain(" "+views.KeySources.Presses[0]+" more "), m.width)
+		line := widget.Inf(themes.Text, " "+format, arguments...)
+		if line.Width() > m.width {
+			line = widget.Between(line, widget.Plain(" "+views.KeySources.Presses[0]+" more "), m.width)
 		}
-		banners = append(banners, text.Fit(m.width).As(themes.Alarm))
+		banners = append(banners, line.Fit(m.width).As(themes.Alarm))
 	}
 	if banner := m.pastBanner(); banner != "" {
 		alarm("%s", banner)
 	} else if !m.frozen.IsZero() {
 		alarm("FROZEN %s ago. Press %s to go live.", clock.Age(m.frozen), views.KeyFreeze.Presses[0])
+	}
+	// The first judgement of a large cloud takes a few seconds, and the status bar says that it is loading.
+	switch latest := m.cloud.latest; {
+	case !m.behind():
+	case latest.failure != nil:
+		alarm("BEHIND: this is the cloud of %s ago, because %v", text.Age(time.Since(latest.behind)), latest.failure)
+	case !views.Loading(latest.Sources) || time.Since(latest.behind) >= watch.LongLag:
+		alarm("BEHIND: this is the cloud of %s ago. What changed since is still being judged.", text.Age(time.Since(latest.behind)))
 	}
 	if snapshot.Mismatch != "" {
 		alarm("Edits are refused: %s", snapshot.Mismatch)
@@ -115,7 +126,7 @@ func (m *model) statusBar(clock *views.Clock) widget.Line {
 	}
 	var right []widget.Line
 	for _, source := range views.Sources(snapshot.Sources) {
-		right = append(right, source.Status(clock))
+		right = append(right, source.Status(clock, m.behind()))
 	}
 	return widget.Concat(widget.Spaces(1), widget.Between(widget.Join("  ", left...), widget.Join("  ", right...), m.width-2))
 }

@@ -72,7 +72,7 @@ func (m *model) actions() []views.Action {
 		m.undoLast(),
 		show(views.KeySources, func() views.Dialog {
 			snapshot, _ := m.vouched()
-			return views.NewSources(snapshot, cmp.Or(m.state.Past, time.Now()))
+			return views.NewSources(snapshot, cmp.Or(m.state.Past, time.Now()), m.behind())
 		}),
 		{Key: views.KeyFreeze, Run: m.toggleFreeze, Unavailable: m.inThePast()},
 		past[0], past[1], past[2],

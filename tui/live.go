@@ -53,12 +53,16 @@ func (m *model) advance(state taken) {
 
 // show hands the latest to the screens, unless they are frozen or in the past.
 func (m *model) show() {
+	m.state.Behind = m.behind()
 	if past := m.story.shown; past != nil {
 		m.state.Cloud, m.state.Starts, m.state.Past = past.State, past.Starts, past.At
 	} else if m.frozen.IsZero() {
 		m.state.Cloud, m.state.Starts, m.state.Past = m.cloud.latest.State, m.story.starts, time.Time{}
 	}
 }
+
+// behind reports whether the screens claim to show the present, and do not.
+func (m *model) behind() bool { return m.story.shown == nil && !m.cloud.latest.behind.IsZero() }
 
 // faults counts the findings that are warnings or worse. They come first.
 func faults(r *check.Report) int {

@@ -143,7 +143,7 @@ func (s *State) weakGlances(most int) []*glance {
 }
 
 func (s *State) sourceGlances() []*glance {
-	states := each(Sources(s.Cloud.Sources), func(source Source) widget.Line { return source.Status(&s.Clock) })
+	states := each(Sources(s.Cloud.Sources), func(source Source) widget.Line { return source.Status(&s.Clock, s.Behind) })
 	if s.Cloud.Report != nil && len(s.Cloud.Report.NotRun) > 0 && !Loading(s.Cloud.Sources) {
 		states = append(states, lookUnknown.say(text.Count(len(s.Cloud.Report.NotRun), "rule")+" did not run"))
 	}
@@ -158,7 +158,7 @@ func (s *overview) page() page {
 	case g.finding != nil:
 		p.detail = s.state.explainFinding(g.finding)[1:]
 	case g.leads == nil:
-		p.detail = sourceLines(s.state.Cloud.Snapshot, s.state.Clock.Now)
+		p.detail = sourceLines(s.state.Cloud.Snapshot, s.state.Clock.Now, s.state.Behind)
 	default:
 		p.detail = g.detail
 	}
@@ -212,7 +212,7 @@ func (s *overview) actions() []Action {
 			case s.state.hasScreen(g.object):
 				return Visit{g.object}
 			case g.leads == nil:
-				return Show{NewSources(s.state.Cloud.Snapshot, s.state.Clock.Now)}
+				return Show{NewSources(s.state.Cloud.Snapshot, s.state.Clock.Now, s.state.Behind)}
 			}
 			return g.leads
 		}),

@@ -37,8 +37,8 @@ func Sources(sources cloud.Sources) []Source {
 // Broken reports whether the source was asked for, and is not answering.
 func (s Source) Broken() bool { return s.State == row.Failed || s.State == row.Stale }
 
-// Status words the source's condition in a few cells.
-func (s Source) Status(clock *Clock) widget.Line {
+// Status words the source's condition in a few cells. While the model is behind, that it is connected is old news.
+func (s Source) Status(clock *Clock, behind bool) widget.Line {
 	var state widget.Line
 	switch {
 	case s.Broken():
@@ -49,6 +49,8 @@ func (s Source) Status(clock *Clock) widget.Line {
 		state = widget.Muted(widget.Dash + " none")
 	case s.State == row.File:
 		state = widget.Plain(widget.Up + " file")
+	case behind:
+		state = widget.In(themes.Warning, widget.Hollow+" behind")
 	default:
 		state = widget.In(themes.Good, widget.Up)
 	}
@@ -65,11 +67,11 @@ func anyBroken(sources cloud.Sources) bool {
 }
 
 // NewSources describes each connection.
-func NewSources(snapshot *cloud.Snapshot, now time.Time) Dialog {
-	return NewText("Sources", sourceLines(snapshot, now))
+func NewSources(snapshot *cloud.Snapshot, now time.Time, behind bool) Dialog {
+	return NewText("Sources", sourceLines(snapshot, now, behind))
 }
 
-func sourceLines(snapshot *cloud.Snapshot, now time.Time) []widget.Line {
+func sourceLines(snapshot *cloud.Snapshot, now time.Time, behind bool) []widget.Line {
 	database := func(link row.Link) widget.Line {
 		rtt := emptyIf(link.RTT == 0, link.RTT.Round(10*time.Microsecond).String())
 		return facts(widget.Plain(link.Remote), widget.Plain(link.Role), fact("schema", link.Schema), fact("round trip", rtt))
@@ -87,7 +89,7 @@ func sourceLines(snapshot *cloud.Snapshot, now time.Time) []widget.Line {
 	var out []widget.Line
 	for i, source := range Sources(snapshot.Sources) {
 		advice := widget.Plain(emptyIf(source.State != row.Absent, without[i]))
-		out = append(out, source.Status(&Clock{Now: now}))
+		out = append(out, source.Status(&Clock{Now: now}, behind))
 		out = append(out, widget.Indent(lines(details[i], widget.In(themes.Warning, source.Problem), advice), 2)...)
 	}
 	return slices.Concat(out, []widget.Line{nil}, lines(

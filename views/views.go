@@ -17,6 +17,8 @@ import (
 type State struct {
 	// Cloud has no report until it has first been judged.
 	Cloud *check.State
+	// Behind is whether changes have long been waiting to be judged, so that Cloud is out of date.
+	Behind bool
 	// Journal is nil until it has been read.
 	Journal *Journal
 	// Unavailable says why an edit cannot be applied, or returns "".

@@ -20,6 +20,8 @@ import (
 // Cloud is what an edit needs of a cloud. A *source.Cloud is one.
 type Cloud interface {
 	Snapshot() *cloud.Snapshot
+	// Sources, unlike Snapshot, never waits for a derivation.
+	Sources() cloud.Sources
 	// Changed returns a channel that is closed at the next change, or call of Wake.
 	Changed() <-chan struct{}
 	Wake()

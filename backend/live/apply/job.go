@@ -60,7 +60,7 @@ type Job struct {
 func (e *Editor) Apply(confirmed *plan.Plan, consent Consent) *Job {
 	job := &Job{editor: e, cloud: e.cloud, done: make(chan struct{}), plan: confirmed, consent: consent}
 	job.record = plan.Record{
-		ID: uuid.NewString()[:8], Started: time.Now(), User: e.config.User, APIUser: string(e.cloud.Snapshot().Sources.API.Identity.User), Cloud: e.config.CloudID(),
+		ID: uuid.NewString()[:8], Started: time.Now(), User: e.config.User, APIUser: string(e.cloud.Sources().API.Identity.User), Cloud: e.config.CloudID(),
 		Title: confirmed.Title, Requests: confirmed.Requests, Subjects: confirmed.Subjects, Outcome: plan.Running,
 	}
 	e.mu.Lock()

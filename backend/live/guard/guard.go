@@ -107,6 +107,7 @@ func Run(ctx context.Context, b *backend.Backend, options Options) error {
 	if g.Metrics != nil {
 		g.Log.Info("serving metrics", "url", "http://"+g.Metrics.Addr().String()+metricsPath)
 		b.Watch(judgePace)
+		tasks.Go(func() { g.logLag(ctx) })
 		tasks.Go(func() { g.metrics.serve(ctx, g.Metrics, g.Log) })
 	}
 	if g.Recorder != nil {

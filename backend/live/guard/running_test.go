@@ -52,7 +52,7 @@ type running struct {
 }
 
 // start runs a guard until the test ends. With a southbound remote, it serves metrics.
-func start(t *testing.T, nb, sb string) *running {
+func start(t *testing.T, nb, sb string, adjust ...func(*backend.Backend)) *running {
 	r := &running{t: t}
 	options := guard.Options{
 		Settings: config.Settings{NB: config.Database{Source: nb}, SB: config.Database{Source: sb}},
@@ -63,6 +63,9 @@ func start(t *testing.T, nb, sb string) *running {
 		r.url = "http://" + options.Metrics.Addr().String() + "/metrics"
 	}
 	r.backend = must(backend.Open(t.Context(), backend.Options{Settings: options.Settings, Scope: options.Scope()}))
+	for _, change := range adjust {
+		change(r.backend)
+	}
 	ctx, stop := context.WithCancel(context.Background())
 	ended := make(chan error)
 	go func() { ended <- guard.Run(ctx, r.backend, options) }()

@@ -70,10 +70,12 @@ type Cloud struct {
 	agentsPending context.Context
 	agentsListed  context.CancelFunc
 
+	news news
+
+	// mu is held while facts are derived, which can take a second on a large cloud.
 	mu       sync.Mutex
 	builder  *cloud.Builder
 	replayed Replayed
-	changed  chan struct{}
 	client   *openstack.Client
 	focus    cloud.Ref
 	alarm    *time.Timer
@@ -85,7 +87,7 @@ type Cloud struct {
 
 // Open checks the settings. It does not touch the network, and only Close ends what Start starts.
 func Open(ctx context.Context, cfg Config) (c *Cloud, err error) {
-	c = &Cloud{config: cfg, builder: cloud.NewBuilder(), changed: make(chan struct{}), nudge: make(chan struct{}, 1)}
+	c = &Cloud{config: cfg, builder: cloud.NewBuilder(), news: news{changed: make(chan struct{})}, nudge: make(chan struct{}, 1)}
 	c.lookups = map[string]*nameLookup{}
 	if err := c.openDatabases(cfg.narrows()); err != nil {
 		return nil, err
@@ -126,13 +128,13 @@ func (c *Cloud) Close() {
 
 // Changed returns a channel that is closed at the next change. Take it before the snapshot, and nothing is missed.
 func (c *Cloud) Changed() <-chan struct{} {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.changed
+	c.news.mu.Lock()
+	defer c.news.mu.Unlock()
+	return c.news.changed
 }
 
 // Wake closes the channel of Changed, for news that is no part of the snapshot, such as an edit's progress.
-func (c *Cloud) Wake() { c.update(func() {}) }
+func (c *Cloud) Wake() { c.news.announce(nil) }
 
 // Facts is what a judge is given.
 type Facts struct {
@@ -152,7 +154,7 @@ func (c *Cloud) Facts() Facts {
 	snapshot := c.builder.Snapshot(cmp.Or(c.replayed.Stopped, time.Now()))
 	c.wakeAt(snapshot.Due)
 	if c.builder.Behind() {
-		c.wake()
+		c.Wake()
 	}
 	return Facts{Snapshot: snapshot, Stopped: c.replayed.Stopped, Judge: c.replayed.Judge}
 }
@@ -166,16 +168,16 @@ func (c *Cloud) Hurry(objects ...api.ID) (end func()) {
 
 // Sources returns the condition of the sources, without deriving anything.
 func (c *Cloud) Sources() cloud.Sources {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.builder.Sources()
+	c.news.mu.Lock()
+	defer c.news.mu.Unlock()
+	return c.news.sources
 }
 
 // Identity returns what tells this cloud's northbound database from another's. It is empty until that has loaded.
 func (c *Cloud) Identity() string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.builder.Identity()
+	c.news.mu.Lock()
+	defer c.news.mu.Unlock()
+	return c.news.identity
 }
 
 // feed passes news to the builder.
@@ -194,10 +196,24 @@ func (c *Cloud) update(change func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	change()
-	c.wake()
+	c.news.announce(c.builder)
 }
 
-func (c *Cloud) wake() {
-	close(c.changed)
-	c.changed = make(chan struct{})
+// news is what can be asked without waiting for a derivation, and so from a key's handler.
+type news struct {
+	mu       sync.Mutex
+	changed  chan struct{}
+	sources  cloud.Sources
+	identity string
+}
+
+// announce wakes whoever waits. The builder is nil if it has not changed, and otherwise the caller holds its lock.
+func (n *news) announce(b *cloud.Builder) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if b != nil {
+		n.sources, n.identity = b.Sources(), b.Identity()
+	}
+	close(n.changed)
+	n.changed = make(chan struct{})
 }

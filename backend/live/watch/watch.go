@@ -19,8 +19,10 @@ import (
 )
 
 const (
-	// Lag is how long a change may wait for its verdict before the model counts as behind.
-	Lag = 2 * time.Second
+	// ShortLag is how long a change may wait for its verdict before the model counts as behind.
+	ShortLag = 2 * time.Second
+	// LongLag is more than the first judgement of a large cloud takes, and so is a fault.
+	LongLag = 10 * time.Second
 	// heartbeat is how often a model that is behind says so again.
 	heartbeat = time.Second
 	// longestRest bounds the rest after a slow judgement, and failureRest follows one that panicked.
@@ -47,12 +49,20 @@ type Status struct {
 	State *check.State
 	// At is when its facts were taken. Stopped is the past moment that they show; it is zero for the present.
 	At, Stopped time.Time
-	// Behind is since when changes have waited for a verdict. It is zero unless that is longer than Lag.
+	// Behind is since when changes have waited for a verdict. It is zero unless that is longer than ShortLag.
 	Behind time.Time
 	// Failure is why the last judgement gave no state.
 	Failure error
 	// Replaced is closed when there is a newer Status.
 	Replaced <-chan struct{}
+}
+
+// Lag is for how long the model has been behind, or zero.
+func (s Status) Lag() time.Duration {
+	if s.Behind.IsZero() {
+		return 0
+	}
+	return time.Since(s.Behind)
 }
 
 // Known is until when the state is known to hold: now, unless the model is behind.
@@ -103,7 +113,7 @@ func Start(from Source, newJudge func() Judge, log *slog.Logger) *Loop {
 	}
 	l.status.Replaced = l.replaced
 	l.ctx, l.stop = context.WithCancel(context.Background())
-	l.alarm = time.AfterFunc(Lag, l.announceLag)
+	l.alarm = time.AfterFunc(ShortLag, l.announceLag)
 	l.alarm.Stop()
 	go l.run()
 	return l
@@ -244,7 +254,7 @@ func (l *Loop) begin(now time.Time) {
 	defer l.mu.Unlock()
 	if l.waiting.IsZero() {
 		l.waiting = now
-		l.alarm.Reset(Lag)
+		l.alarm.Reset(ShortLag)
 	}
 }
 
@@ -279,11 +289,11 @@ func (l *Loop) replace(status Status) {
 	switch waited := time.Since(l.waiting); {
 	case l.waiting.IsZero() || l.ctx.Err() != nil:
 		l.alarm.Stop()
-	case waited >= Lag || status.Failure != nil:
+	case waited >= ShortLag || status.Failure != nil:
 		status.Behind = l.waiting
 		l.alarm.Reset(heartbeat)
 	default:
-		l.alarm.Reset(Lag - waited)
+		l.alarm.Reset(ShortLag - waited)
 	}
 	close(l.replaced)
 	l.replaced = make(chan struct{})

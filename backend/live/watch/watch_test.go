@@ -135,7 +135,7 @@ func TestAStuckJudgeHoldsUpNobodyAndIsSaidToBeBehind(t *testing.T) {
 		r.Watch(pace)
 		pass(time.Hour)
 		stuck, before := make(chan struct{}), r.Latest()
-		r.change(func() { <-stuck }, watch.Lag-time.Millisecond)
+		r.change(func() { <-stuck }, watch.ShortLag-time.Millisecond)
 		r.expect(t, 0, false)
 		<-before.Replaced
 		r.expect(t, 0, true)
@@ -144,7 +144,7 @@ func TestAStuckJudgeHoldsUpNobodyAndIsSaidToBeBehind(t *testing.T) {
 		if _, err := r.Look(ctx); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("a look that gave up got %v", err)
 		}
-		if waited := time.Since(r.Latest().Behind); waited != time.Minute+watch.Lag {
+		if waited := time.Since(r.Latest().Behind); waited != time.Minute+watch.ShortLag {
 			t.Errorf("it is %v behind", waited)
 		}
 		r.change(quick, 0)

@@ -1,12 +1,15 @@
 package guard
 
 import (
+	"context"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"ovnsight/backend/live/watch"
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 )
 
@@ -24,7 +27,34 @@ var (
 		"Routers by health, as list shows it.", []string{"health"}, nil)
 	notRunMetric = prometheus.NewDesc("ovnsight_rule_not_run",
 		"1 for each rule that lacks a source.", []string{"code"}, nil)
+	behindMetric = prometheus.NewDesc("ovnsight_model_behind_seconds",
+		"For how long a change has waited to be judged; 0 while the model keeps up. Repairs do not wait for it.", nil, nil)
 )
+
+// logLag logs when the model falls far behind, and when it has caught up, until ctx ends.
+func (g *guard) logLag(ctx context.Context) {
+	var since time.Time
+	var failure string
+	for {
+		status := g.cloud.Latest()
+		if status.Failure != nil && status.Failure.Error() != failure {
+			failure = status.Failure.Error()
+			g.Log.Error("cannot judge the cloud; repairs go on", "error", text.Clean(failure))
+		}
+		switch {
+		case since.IsZero() && status.Lag() >= watch.LongLag:
+			since = status.Behind
+			g.Log.Warn("the model is behind, so health and findings are left out of the metrics; repairs go on",
+				"behind_s", int(status.Lag().Seconds()))
+		case !since.IsZero() && status.Behind.IsZero():
+			g.Log.Info("the model has caught up", "after_s", int(time.Since(since).Seconds()))
+			since, failure = time.Time{}, ""
+		}
+		if !await(ctx, status.Replaced, time.Time{}) {
+			return
+		}
+	}
+}
 
 // Describe implements prometheus.Collector.
 func (m *metrics) Describe(descriptions chan<- *prometheus.Desc) {
@@ -33,12 +63,15 @@ func (m *metrics) Describe(descriptions chan<- *prometheus.Desc) {
 	descriptions <- balancersMetric
 	descriptions <- routersMetric
 	descriptions <- notRunMetric
+	descriptions <- behindMetric
 }
 
 // Collect implements prometheus.Collector. What is unknown has no series, because zero would read as good.
 func (m *metrics) Collect(series chan<- prometheus.Metric) {
-	s := m.latest().State
-	if s == nil {
+	status := m.latest()
+	series <- prometheus.MustNewConstMetric(behindMetric, prometheus.GaugeValue, status.Lag().Seconds())
+	s := status.State
+	if s == nil || status.Lag() >= watch.LongLag {
 		return
 	}
 	gauge := func(description *prometheus.Desc, value int, labels ...string) {

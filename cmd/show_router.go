@@ -69,7 +69,7 @@ func routeCells(router *cloud.Router, r *cloud.Route) []any {
 		note = "unknown in OVN"
 	case r.Raw == nil:
 		note = "only in Neutron"
-	case r.Session != nil && r.Session.State == cloud.SessionDown:
+	case !r.Uplink().InUse():
 		note = "withdrawn"
 	case r.PeerDown:
 		note = "peer down, by the BFD of " + r.Witness.String()

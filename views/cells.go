@@ -33,7 +33,7 @@ var (
 	}
 	sessionLooks = [...]look{
 		cloud.SessionDown: lookBad, cloud.SessionStale: lookUnknown, cloud.SessionInit: lookWarning,
-		cloud.SessionUnknown: lookUnknown, cloud.SessionAdminDown: lookIdle, cloud.SessionUp: lookGood,
+		cloud.SessionUnproven: lookUnknown, cloud.SessionUnknown: lookUnknown, cloud.SessionAdminDown: lookIdle, cloud.SessionUp: lookGood,
 	}
 	severityLooks = [...]look{check.Critical: lookBad, check.Warning: lookWarning, check.Info: lookIdle}
 )

@@ -106,7 +106,7 @@ func (s *State) strip(session *cloud.Session, cells int) widget.Line {
 	s.Clock.Until(end)
 	glyphs := [...]string{
 		cloud.SessionDown: widget.Low, cloud.SessionStale: widget.Hazy, cloud.SessionInit: widget.Middle,
-		cloud.SessionUnknown: widget.Hazy, cloud.SessionAdminDown: widget.Low, cloud.SessionUp: widget.High,
+		cloud.SessionUnproven: widget.Hazy, cloud.SessionUnknown: widget.Hazy, cloud.SessionAdminDown: widget.Low, cloud.SessionUp: widget.High,
 	}
 	var strip widget.Line
 	for from := end.Add(-step * time.Duration(cells)); from.Before(end); from = from.Add(step) {
@@ -156,7 +156,8 @@ func (s *State) explainSession(session *cloud.Session) []widget.Line {
 	meanings := [...]string{
 		cloud.SessionDown:      "The peer does not answer, so OVN has withdrawn the route through it.",
 		cloud.SessionStale:     fmt.Sprintf("The databases say %s, but %s.", session.Reported, strings.TrimSuffix(session.Doubt, ".")),
-		cloud.SessionInit:      "The peer is heard and the route is installed, but the handshake is not complete.",
+		cloud.SessionInit:      "The route is installed, but the handshake is not complete.",
+		cloud.SessionUnproven:  "OVN keeps the route, but " + session.Doubt + ".",
 		cloud.SessionUnknown:   "OVN has not handled this session yet.",
 		cloud.SessionAdminDown: "No route uses this session, so OVN does not run it.",
 		cloud.SessionUp:        "",

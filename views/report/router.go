@@ -8,6 +8,7 @@ import (
 
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/text"
 )
 
@@ -55,7 +56,7 @@ func Timers(t cloud.Timers) string { return fmt.Sprintf("%d/%d/%d", t.MinTx, t.M
 func SessionHealth(state cloud.SessionState) cloud.Health {
 	return [...]cloud.Health{
 		cloud.SessionDown: cloud.Down, cloud.SessionStale: cloud.Unknown, cloud.SessionInit: cloud.Degraded,
-		cloud.SessionUnknown: cloud.Unknown, cloud.SessionAdminDown: cloud.Idle, cloud.SessionUp: cloud.Good,
+		cloud.SessionUnproven: cloud.Unknown, cloud.SessionUnknown: cloud.Unknown, cloud.SessionAdminDown: cloud.Idle, cloud.SessionUp: cloud.Good,
 	}[state]
 }
 
@@ -125,6 +126,8 @@ func hosting(g *cloud.Gateway) string {
 		return "last seen on " + g.Active.String()
 	case g.Hosted == cloud.No:
 		return "on no chassis"
+	case g.Host.State == reach.HostCutOff:
+		return "on " + g.Active.String() + ", whose uplink is down"
 	case g.Frozen:
 		return "on " + g.Active.String() + ", on old flows"
 	case g.Active == "":

@@ -8,6 +8,7 @@ import (
 
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/text"
 )
 
@@ -25,10 +26,14 @@ type census struct {
 	rivals   map[text.Name]int
 	// frozen counts, by chassis, the gateways that run on old flows.
 	frozen map[text.Name]int
+	// cutOff counts the gateways on each dead uplink, and unguarded those of them that have no BFD.
+	cutOff, unguarded map[topic]int
 	// standbys counts, by first standby, the gateways that could have had another.
 	standbys map[text.Name]int
 	// sessions counts the sessions that routes use by uplink, and down those of them that are down.
 	sessions, down map[uplink]int
+	// unproven counts, by chassis, those of them that say up without proof.
+	unproven map[text.Name]int
 	// hosted counts the sessions that a chassis runs; up and nameless count some of them.
 	hosted, up, nameless int
 	// unbuilt counts what northd should have made a southbound row for, and has not.
@@ -52,6 +57,7 @@ func newCensus() *census {
 	return &census{
 		carriers: map[api.ID][]api.ID{}, staleProbes: map[text.Name]int{}, standbys: map[text.Name]int{},
 		sessions: map[uplink]int{}, down: map[uplink]int{}, rivals: map[text.Name]int{}, frozen: map[text.Name]int{},
+		cutOff: map[topic]int{}, unguarded: map[topic]int{}, unproven: map[text.Name]int{},
 	}
 }
 
@@ -98,6 +104,12 @@ func (c *census) countRouter(r *cloud.Router, delta int) {
 		if gateway.Frozen {
 			add(c.frozen, gateway.Active, delta)
 		}
+		if gateway.Host.State == reach.HostCutOff {
+			add(c.cutOff, uplinkDown(gateway), delta)
+			if !hasBFD(gateway) {
+				add(c.unguarded, uplinkDown(gateway), delta)
+			}
+		}
 		if len(gateway.Flapping) > 0 {
 			c.flapping += delta
 		}
@@ -123,7 +135,10 @@ func (c *census) countSession(session *cloud.Session, delta int) {
 	if down(session) {
 		add(c.down, uplinkOf(session), delta)
 	}
-	if session.State == cloud.SessionUp {
+	if unprovenUp(session) && session.Gateway.Host.State != reach.HostCutOff {
+		add(c.unproven, session.Chassis, delta)
+	}
+	if session.State == cloud.SessionUp || unprovenUp(session) {
 		c.up += delta
 	}
 }

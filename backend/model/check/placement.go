@@ -5,6 +5,7 @@ import (
 
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/text"
 )
 
@@ -44,6 +45,9 @@ func (j *judge) placement(r *cloud.Router) {
 	gateways := carrying(r)
 	for _, gateway := range gateways {
 		placed := slices.ContainsFunc(gateway.Ranks, func(rank cloud.Rank) bool { return rank.Chassis != cloud.InvalidChassis })
+		if gateway.Host.State == reach.HostCutOff {
+			j.cutOff(r, gateway)
+		}
 		switch {
 		case !placed && r.Pinned == "":
 			j.notHosted(gatewayUnplaced, r, gateway, "lists no chassis").following(noGatewayChassis)

@@ -167,6 +167,21 @@ func sessionTrials() []trial {
 		want:     []string{"critical route-peer-down", "warning bfd-down"},
 		nearMiss: setBFD("down", "edge-b"), spared: []string{"warning bfd-down"},
 	}, {
+		rule: bfdUnproven, watched: true, given: all(), fault: place("edge-a", "gw2", "gw1"),
+		says: []string{"edge", "since it moved to gw2"}, nearMiss: all(),
+		want: []string{"info bfd-unproven", "info gateways-share-chassis"},
+	}, {
+		rule: bfdUnproven, name: "several", watched: true, given: addRouters(1), fault: all(place("edge-a", "gw2", "gw1"), place("r0-a", "gw2", "gw1")),
+		says: []string{"2 BFD sessions that moved to gw2"},
+	}, {
+		rule: chassisUplinkDown, given: all(addRouters(1), place("r0-a", "gw2", "gw1"), place("r0-b", "gw1", "gw2")), fault: setBFD("down", "edge-a"),
+		says: []string{"the uplink of gw1 to ext-a is down", "up from gw2", "edge: BFD to 192.0.2.1"}, fix: plan.ChassisEvacuate,
+		nearMiss: setBFD("down", "edge-a", "r0-a"), spared: []string{"warning bfd-down", "warning bfd-down"},
+	}, {
+		rule: chassisUplinkDown, name: "under a router without BFD",
+		given: all(addRouters(1), place("r0-a", "gw2", "gw1"), place("r0-b", "gw1", "gw2"), addPlain), fault: setBFD("down", "r0-a"),
+		want: []string{"critical chassis-uplink-down"}, says: []string{"gw2", "1 router on it without BFD", "plain loses"}, fix: plan.ChassisEvacuate,
+	}, {
 		rule: bfdNotUp, fault: setBFD("init", "edge-b"), nearMiss: spare("lrp-edge-b"), spared: []string{"info bfd-unused"},
 	}, {
 		rule: bfdUnbound, given: all(spare("lrp-edge-dmz"), usedByPolicy), fault: all(),

@@ -20,6 +20,8 @@ type trial struct {
 	name string
 	// given, if set, prepares the cloud for both the fault and the near miss.
 	given, fault, nearMiss change
+	// watched has the fault happen after a first look at the cloud.
+	watched bool
 	// want is every finding of the fault, as "severity code". The default is one, of the rule's usual severity.
 	want []string
 	// spared is every finding of the near miss.
@@ -44,6 +46,22 @@ func settled(changes ...change) *Report {
 		}
 	}
 	return NewEngine().Check(c.Snapshot(), cloudtest.Start.Add(LongestWait))
+}
+
+// run is the verdict on the trial's cloud after a change.
+func (t trial) run(change change) *Report {
+	if !t.watched {
+		return settled(t.given, change)
+	}
+	c, engine := cloudtest.Healthy(), NewEngine()
+	feed := cloudtest.NewFeed(c)
+	for i, step := range []func(*cloudtest.Cloud){t.given, change} {
+		step(c)
+		now := cloudtest.Start.Add(time.Duration(i) * time.Minute)
+		engine.Check(feed.Snapshot(now), now)
+	}
+	end := cloudtest.Start.Add(time.Minute + LongestWait)
+	return engine.Check(feed.Snapshot(end), end)
 }
 
 func briefly(findings []Finding) []string {
@@ -73,7 +91,7 @@ func useAPI(c *cloudtest.Cloud) { c.UseAPI() }
 func TestEachFaultFiresItsRule(t *testing.T) {
 	for _, trial := range allTrials() {
 		t.Run(string(trial.rule.Code)+"/"+trial.name, func(t *testing.T) {
-			report := settled(trial.given, trial.fault)
+			report := trial.run(trial.fault)
 			if trial.want == nil {
 				trial.want = []string{trial.rule.Severity.String() + " " + string(trial.rule.Code)}
 			}
@@ -136,7 +154,7 @@ func TestEachNearMissIsSpared(t *testing.T) {
 			continue
 		}
 		t.Run(string(trial.rule.Code)+"/"+trial.name, func(t *testing.T) {
-			report := settled(trial.given, trial.nearMiss)
+			report := trial.run(trial.nearMiss)
 			expect(t, report, trial.spared...)
 			if report.Unsettled > 0 || slices.ContainsFunc(report.Findings, func(f Finding) bool { return f.StandsFor(trial.rule.Code) }) {
 				t.Errorf("%s is hidden or held: %q", trial.rule.Code, briefly(report.Held))

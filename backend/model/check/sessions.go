@@ -40,8 +40,8 @@ var (
 		Code: "bfd-flapping", Severity: Warning, needs: north | southIfGiven,
 		Title: "A BFD session flaps",
 		Explanation: "It fell three times or more in five minutes, and each fall moves the router's connections to " +
-			"another uplink. " +
-			"The databases keep no history, so only the console and guard see this.",
+			"another uplink. A gateway's move is no fall. " +
+			"This is seen while watching, in a recording, and in a database file's log.",
 		Cure: "Look for loss on the link, and for load on the chassis and the peer. `ovnsight bfd set-timers` makes " +
 			"the session more patient.",
 	}
@@ -52,10 +52,20 @@ var (
 			"and OVN goes on sending traffic to a gateway that nothing runs.",
 		Cure: "Have a running chassis host the port.", Reference: "OVN issue 320",
 	}
+	bfdUnproven = &Rule{
+		Code: "bfd-unproven", Severity: Info, needs: north | southIfGiven, wait: cloud.ProofWait,
+		Title: "A BFD session has moved, and nothing shows that it is up",
+		Explanation: "A chassis that takes a gateway over writes a status only once it hears the peer, and not always then. " +
+			"So the up that the databases show is the old chassis's. The uplink may well work; if it does not, OVN keeps a dead route. " +
+			"A move is seen while watching, in a recording, and in a database file's log.",
+		Cure:      "Run `ovnsight bfd prove`, which restarts the session. `ovnsight guard` does that by itself.",
+		Reference: "OVN issue 322",
+	}
 	bfdNotUp = &Rule{
 		Code: "bfd-not-up", Severity: Warning, needs: north | southIfGiven, wait: restartWait,
 		Title: "A BFD session that a route depends on has not started",
-		Explanation: "In init, the chassis hears the peer but the peer does not hear it. With no status, or admin_down, " +
+		Explanation: "In init, the peer does not hear the chassis, or the session was restarted to prove a move and has had no answer. " +
+			"With no status, or admin_down, " +
 			"northd has not handled the row. Either way the session does not guard its route.",
 		Cure: "For init, check the path from the chassis to the peer. Otherwise check that ovn-northd is running.",
 	}
@@ -83,7 +93,7 @@ var (
 		Reference: "Ubuntu LP 1995771, OVN pull request 321",
 	}
 
-	sessionRules = []*Rule{bfdDown, bfdPeerDown, bfdFlapping, bfdStale, bfdNotUp, bfdUnbound, bfdUnused, bfdDenied}
+	sessionRules = []*Rule{bfdDown, bfdPeerDown, bfdFlapping, bfdStale, bfdUnproven, bfdNotUp, bfdUnbound, bfdUnused, bfdDenied}
 )
 
 // restarting is the wait for a state that a router passes through after a gateway edit, which remakes its ports and sessions.
@@ -98,6 +108,24 @@ func (j *judge) restarting(r *cloud.Router) time.Duration {
 func down(session *cloud.Session) bool {
 	unvouched := session.State == cloud.SessionStale && session.Gateway != nil && session.Gateway.Hosted == cloud.Unsure
 	return session.State == cloud.SessionDown || (unvouched && session.Reported == cloud.SessionDown)
+}
+
+// unprovenUp is a session that has moved, and that nobody has yet asked for proof.
+func unprovenUp(session *cloud.Session) bool {
+	return session.State == cloud.SessionUnproven && session.Reported == cloud.SessionUp
+}
+
+func unprovenOn(chassis text.Name) topic { return topicOf("unproven", chassis) }
+
+// manyUnproven makes one finding of a failover that left several sessions unproven.
+func (j *judge) manyUnproven(counts *census) {
+	for _, chassis := range j.cloud.Hosts {
+		if n := counts.unproven[chassis.Name]; n > 1 {
+			j.suspect(bfdUnproven, chassis.Ref(), "%d BFD sessions that moved to %s are unproven", n, chassis.Name).
+				because("the databases say up, and no status has been written since the moves").
+				causing(unprovenOn(chassis.Name)).following(claimStorm)
+		}
+	}
 }
 
 func (j *judge) session(r *cloud.Router, session *cloud.Session) {
@@ -124,8 +152,14 @@ func (j *judge) session(r *cloud.Router, session *cloud.Session) {
 		j.sessionDown(record(bfdDown, "is down"), r, session)
 	case session.State == cloud.SessionStale:
 		record(bfdStale, "is stale").because("%s", session.Doubt).following(chassisDown(session.Chassis))
+	case unprovenUp(session) && session.Gateway != nil:
+		record(bfdUnproven, "is unproven").because("%s", session.Doubt).
+			following(uplinkDown(session.Gateway), claimStorm, unprovenOn(session.Chassis))
 	case session.State != cloud.SessionUp:
-		s := record(bfdNotUp, "is "+session.State.String())
+		s := record(bfdNotUp, "is "+session.Reported.String()).following(uplinkDown(session.Gateway))
+		if session.Unproven {
+			s.because("%s", session.Doubt)
+		}
 		if session.South == nil {
 			s.following(northdStalled)
 		}
@@ -142,15 +176,11 @@ func (j *judge) sessionDown(s *suspect, r *cloud.Router, session *cloud.Session)
 	if spells := len(session.History); spells > 1 && session.History[spells-2].State == cloud.SessionUp {
 		s.waiting(0)
 	}
-	usable := func(route *cloud.Route) bool {
-		return route.Default() && route.Raw != nil && (route.Session == nil || !down(route.Session)) &&
-			(route.Gateway == nil || route.Gateway.Health != cloud.Down)
-	}
-	if slices.ContainsFunc(r.Routes, (*cloud.Route).Default) && !slices.ContainsFunc(r.Routes, usable) {
+	if noUplinkLeft(r) {
 		s.rated(Critical).Summary += ", and no uplink is left"
 	}
 	if gateway := session.Gateway; gateway != nil {
-		s.following(uplinkOf(session).topic())
+		s.following(uplinkOf(session).topic(), uplinkDown(gateway))
 		if session.Chassis != "" {
 			s.advise("Check the link from chassis %s to %s on %s, and that the peer runs BFD towards %s.",
 				session.Chassis, session.Peer, gateway.Name, gateway.Address())
@@ -174,6 +204,8 @@ func calmAt(session *cloud.Session) time.Time {
 // sessionsAtLarge judges what is seen only across routers, and the sessions that belong to none.
 func (j *judge) sessionsAtLarge(counts *census) {
 	j.denied(counts)
+	j.deadUplinks(counts)
+	j.manyUnproven(counts)
 	for _, link := range counts.uplinksDown() {
 		if n := counts.down[link]; n >= crowd && n == counts.sessions[link] {
 			network := cloud.Ref{Kind: cloud.KindNetwork, ID: link.network, Name: link.name}

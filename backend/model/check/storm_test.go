@@ -35,5 +35,5 @@ func TestClaimStorm(t *testing.T) {
 	if expect(t, report, "warning gateway-flapping"); report.Findings[0].Summary != "2 gateways flap between gw1 and gw2" {
 		t.Error(wording(report.Findings[0]))
 	}
-	expect(t, after(cloud.FlapWindow))
+	expect(t, after(cloud.FlapWindow), "info bfd-unproven", "info bfd-unproven")
 }

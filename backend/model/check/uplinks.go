@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/text"
 )
 
@@ -26,7 +27,7 @@ var (
 		Cure: "Check the peer, and the physical network that leads to it.",
 	}
 	gatewayFrozen = &Rule{
-		Code: "gateway-on-old-flows", Severity: Warning, Varies: "critical if the router has no uplink left",
+		Code: "gateway-on-old-flows", Severity: Warning, Varies: "critical if its BFD has stopped, and the router has no other uplink",
 		needs: north | south, wait: editWait,
 		Title: "A gateway stays on a chassis whose controller is dead",
 		Explanation: "The chassis's switch still answers on its tunnels, so no standby takes over. It forwards by the flows " +
@@ -42,15 +43,26 @@ var (
 		Cure: "Check the tunnels between the chassis: `ovs-vsctl --columns=name,bfd_status find Interface type=geneve` on each.",
 	}
 
-	uplinkRules = []*Rule{routePeerDown, gatewayFrozen, gatewayFlapping}
+	uplinkRules = []*Rule{chassisUplinkDown, routePeerDown, gatewayFrozen, gatewayFlapping}
 )
+
+// hasDefault reports whether OVN has a default route of the router whose uplink fits. A leftover gateway's is none.
+func hasDefault(r *cloud.Router, fits func(reach.Uplink) bool) bool {
+	return slices.ContainsFunc(r.Routes, func(route *cloud.Route) bool {
+		return route.Default() && route.Raw != nil && (route.Gateway == nil || route.Gateway.Peered != cloud.No) && fits(route.Uplink())
+	})
+}
+
+func noUplinkLeft(r *cloud.Router) bool {
+	return slices.ContainsFunc(r.Routes, (*cloud.Route).Default) && !hasDefault(r, func(u reach.Uplink) bool { return !u.Lost() })
+}
 
 // unsteady judges a gateway that a chassis forwards for, but not soundly.
 func (j *judge) unsteady(r *cloud.Router, gateway *cloud.Gateway) {
 	if gateway.Frozen {
 		s := j.suspect(gatewayFrozen, gateway.Ref, "%s: gateway %s is still on %s, on old flows", r.Name, gateway.Label(), gateway.Active).
 			because("no standby has taken over, so the switch of %s still forwards", gateway.Active).following(chassisDown(gateway.Active))
-		if r.Health == cloud.Down && gateway.Health == cloud.Down {
+		if len(gateway.Sessions) > 0 && !hasDefault(r, func(u reach.Uplink) bool { return u == reach.UplinkAlive }) {
 			s.rated(Critical)
 		}
 	}

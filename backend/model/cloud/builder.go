@@ -122,7 +122,7 @@ func (b *Builder) Snapshot(now time.Time) *Snapshot {
 		NorthdLag: b.northdLag(), Confined: b.confined != nil,
 	}
 	b.deriveChassis(next)
-	next.peersDown = b.peers.witnesses
+	next.peersDown, next.DeadUplinks = b.peers.witnesses, b.peers.deadUplinks
 	for _, kind := range listedKinds {
 		kind.refresh(b, next)
 	}

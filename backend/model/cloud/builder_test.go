@@ -71,7 +71,7 @@ var edits = map[string]change{
 }
 
 // ofTheMoment names the fields that tell when things were seen, and so depend on the way to a state.
-var ofTheMoment = []string{"Changed", "Edited", "History", "Flaps", "Events", "Read", "Watched", "LastSeen", "Due"}
+var ofTheMoment = []string{"Changed", "Edited", "History", "Flaps", "Events", "Read", "Watched", "LastSeen", "Due", "Moved"}
 
 // difference describes the first place where two values differ, or returns "".
 func difference(path string, a, b reflect.Value, seen map[[2]uintptr]bool) string {
@@ -150,7 +150,7 @@ func TestIncrementalSnapshotsEqualAFreshBuild(t *testing.T) {
 			}
 			// A chassis that was watched is given time to answer, and its proof of life takes time to fade.
 			now = now.Add(time.Second)
-			feed.Snapshot(now)
+			proveMoves(c, feed, now)
 			now = now.Add(cloud.FlapWindow)
 			got, want := feed.Reread(now), cloudtest.NewFeed(c).Snapshot(now)
 			if found := difference("snapshot", reflect.ValueOf(got), reflect.ValueOf(want), map[[2]uintptr]bool{}); found != "" {
@@ -158,6 +158,19 @@ func TestIncrementalSnapshotsEqualAFreshBuild(t *testing.T) {
 			}
 		}
 	})
+}
+
+// proveMoves has each session that moved shake hands again. A fresh build knows of no move.
+func proveMoves(c *cloudtest.Cloud, feed *cloudtest.Feed, now time.Time) {
+	for session := range feed.Snapshot(now).Sessions() {
+		if session.Unproven {
+			for _, status := range []string{"init", "up"} {
+				now = now.Add(time.Millisecond)
+				c.South.Sessions[session.South.UUID].Status = status
+				feed.Snapshot(now)
+			}
+		}
+	}
 }
 
 func TestObjectsThatAChangeDoesNotConcernKeepTheirPointers(t *testing.T) {

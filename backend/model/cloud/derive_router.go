@@ -188,6 +188,7 @@ func (r *routing) place(gateway *Gateway) {
 	if gateway.Active, gateway.Hosted = r.host(port); gateway.Hosted == No && r.router.Pinned == "" {
 		r.holdsOut(gateway)
 	}
+	r.judgeHost(gateway)
 	gateway.Unbuilt = r.loaded.routers.hosts && r.router.Pinned == "" && len(gateway.Ranks) > 0 && r.south.bindingByPort[port.Name] == nil
 }
 

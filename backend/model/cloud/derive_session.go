@@ -25,8 +25,9 @@ type track struct {
 	south      *row.Session
 	history    []Spell // shared with snapshots, so never changed in place
 	flaps      int
-	// untried is whether its row was made while watching, and it has not been up since.
-	untried bool
+	// neverUp is whether its row was made while watching, and it has not been up since.
+	neverUp bool
+	proof
 }
 
 type sessionTracks struct {
@@ -63,6 +64,13 @@ func (b *Builder) trackNorth(_ row.UUID, old, now *row.BFD) {
 	if now != nil {
 		t := b.track(now.Port, now.Peer)
 		t.north = now
+		switch {
+		case b.sources.SB.State != row.Absent:
+		case old == nil:
+			t.proof = proof{}
+		case old.Status != now.Status:
+			b.statusWritten(t, b.sources.NB.Current(row.PartBFD))
+		}
 		b.tracked(t)
 	}
 }
@@ -76,7 +84,15 @@ func (b *Builder) trackSouth(_ row.UUID, old, now *row.Session) {
 	}
 	if now != nil {
 		t := b.track(now.Port, now.Peer)
-		t.south, t.untried = now, t.untried || (old == nil && b.watching())
+		t.south = now
+		switch {
+		case old == nil: // a new row starts as admin_down, so its status is no older than it is
+			t.neverUp, t.proof = t.neverUp || b.watching(), proof{}
+		case now.SourcePort != old.SourcePort && b.reported(t) == SessionInit:
+			t.proof = proof{moved: b.now, unproven: true} // a new source port restarts it: proof has been asked for
+		case now.Status != old.Status:
+			b.statusWritten(t, b.watching())
+		}
 		b.tracked(t)
 	}
 }
@@ -90,9 +106,10 @@ func (b *Builder) tracked(t *track) {
 		delete(b.tracks.rowless, t)
 	}
 	b.checkStray(t.port)
-	b.notePeer(t)
+	t.neverUp = t.neverUp && b.reported(t) != SessionUp
+	b.peers.changed[t] = true
 	if len(t.history) > 0 && t.history[len(t.history)-1].State != SessionStale {
-		b.record(t, b.reported(t))
+		b.record(t, b.state(t))
 	}
 }
 
@@ -130,10 +147,10 @@ func (b *Builder) record(t *track, state SessionState) {
 	if previous == state {
 		return
 	}
-	t.flaps += countIf(fell(previous, state))
 	// Coming back from stale shows only when watching resumed, not when the session changed.
 	spell := Spell{State: state, From: b.now, Witnessed: previous != SessionStale}
 	t.history = append(slices.Clip(t.history[max(0, len(t.history)-spellsKept+1):]), spell)
+	t.flaps += countIf(endsInFall(t.history))
 	if previous != SessionStale && state != SessionStale {
 		b.noteSession(t, previous, state)
 	}
@@ -147,12 +164,22 @@ func (b *Builder) loading() bool {
 	return awaited(b.sources.NB, row.PartBFD) || awaited(b.sources.SB, row.PartHosting)
 }
 
-func (b *Builder) doubt(active text.Name, hosted Answer) string {
+// disconnected names a database that was given, and is not connected now.
+func (b *Builder) disconnected() string {
 	switch {
 	case b.sources.NB.State != row.Absent && !b.loaded.routers.current:
 		return "the northbound database is not connected"
 	case b.sources.SB.State != row.Absent && !b.loaded.routers.hosts:
 		return "the southbound database is not connected"
+	}
+	return ""
+}
+
+// staleBecause says why nothing stands behind a session's status; it is empty if a running chassis does.
+func (b *Builder) staleBecause(active text.Name, hosted Answer) string {
+	switch {
+	case b.disconnected() != "":
+		return b.disconnected()
 	case hosted == No && active != "":
 		return "its chassis " + active.String() + " is not running"
 	case hosted == No:
@@ -173,7 +200,7 @@ func (b *Builder) sessionsOf(port string, router *Router, active text.Name, host
 		session := &Session{
 			Ref:  Ref{Kind: KindSession, ID: api.ID(port + "/" + t.peer), Name: text.Name(t.peer)},
 			Port: text.Name(port), Peer: peer, Chassis: active, Reported: b.reported(t), Timers: t.timers(), North: t.north, South: t.south,
-			Foreign: foreignSession(router, port),
+			Foreign: foreignSession(router, port), Moved: t.moved, Unproven: b.state(t) == SessionUnproven,
 		}
 		if router != nil {
 			session.Owner, session.RouterName = router.ID, router.Name
@@ -184,9 +211,12 @@ func (b *Builder) sessionsOf(port string, router *Router, active text.Name, host
 		if b.loading() {
 			session.State, session.History = SessionUnknown, []Spell{{State: SessionUnknown, From: b.now}}
 		} else {
-			session.State = session.Reported
-			if session.Doubt = b.doubt(active, hosted); session.Doubt != "" {
+			session.State, session.Doubt = b.state(t), b.staleBecause(active, hosted)
+			session.Withdrawn = b.disconnected() == "" && (session.Reported == SessionDown || session.Reported == SessionAdminDown)
+			if session.Doubt != "" {
 				session.State = SessionStale
+			} else if session.Unproven {
+				session.Doubt = unprovenBecause(session)
 			}
 			b.record(t, session.State)
 			session.History, session.Flaps = t.history, t.flaps

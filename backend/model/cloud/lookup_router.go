@@ -34,7 +34,7 @@ func (l *lookup) Router(id api.ID) *reach.Router {
 				router.Routes = append(router.Routes, &reach.Route{
 					Row: raw.UUID, Prefix: route.Prefix.Masked(), NextHop: route.NextHop, Discard: raw.NextHop == "discard",
 					OutputPort: raw.OutputPort, BySource: raw.Policy == "src-ip", Table: raw.Table,
-					BFD: route.Session != nil && route.Session.Peer == route.NextHop,
+					BFD: route.guarded(),
 				})
 			}
 		}
@@ -110,44 +110,18 @@ func (l *lookup) GatewayHost(id api.ID, port string) reach.Host {
 	if i < 0 {
 		return reach.Host{}
 	}
-	gateway := router.Gateways[i]
-	host := reach.Host{Chassis: gateway.Active}
-	switch chassis := l.cloud.HostNamed(gateway.Active); {
-	case gateway.Hosted == Unsure:
-	case gateway.Hosted == No && gateway.Active == "":
-		host.State = reach.HostNone
-	case gateway.Hosted == No:
-		host.State = reach.HostDown
-	case chassis != nil && chassis.Raw != nil && !chassis.Reaches(gateway):
-		host.State = reach.HostIsolated
-	default:
-		host.State = reach.HostUp
-	}
-	return host
+	return router.Gateways[i].Host
 }
 
 func (l *lookup) Session(routerPort string, peer netip.Addr) reach.Pulse {
-	l.read(about(aboutHosting, routerPort))
 	if router := l.router(l.topology.routerOfPort.get(routerPort)); router != nil {
 		for _, session := range router.Sessions {
 			if string(session.Port) == routerPort && session.Peer == peer {
-				return session.pulse()
+				return session.Pulse()
 			}
 		}
 	}
 	return reach.PulseNone
-}
-
-// pulse follows northd, which withdraws a route only while its session is down or admin_down.
-func (s *Session) pulse() reach.Pulse {
-	switch s.State {
-	case SessionUp, SessionInit:
-		return reach.PulseUp
-	case SessionDown, SessionAdminDown:
-		return reach.PulseDown
-	case SessionStale, SessionUnknown:
-	}
-	return reach.PulseUnknown
 }
 
 func (l *lookup) Peer(network api.ID, address netip.Addr) reach.Pulse {

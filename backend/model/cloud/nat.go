@@ -144,7 +144,9 @@ func (r *Router) plugOf(port *row.RouterPort) plug {
 
 // rerouted brings the indexes of routers up to date, and stirs what has followed a path through this one.
 func (b *Builder) rerouted(id api.ID, old, now *Router) {
-	b.touch(about(aboutDerivedRouter, id))
+	if !old.ForwardsLike(now) {
+		b.touch(about(aboutDerivedRouter, id))
+	}
 	was, is := cmp.Or(old, &Router{}), cmp.Or(now, &Router{})
 	eachDifference(was.outside, is.outside, netip.Addr.Compare, func(address netip.Addr, present bool) {
 		relist(&b.topology.routersAt, address, id, present)

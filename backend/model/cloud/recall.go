@@ -3,6 +3,8 @@ package cloud
 import (
 	"slices"
 	"time"
+
+	"ovnsight/ovn/row"
 )
 
 // Recall gives the BFD sessions what an earlier watcher saw of them, up to the time when it stopped.
@@ -10,10 +12,38 @@ func (b *Builder) Recall(past *Snapshot, until time.Time) {
 	for session := range past.Sessions() {
 		for _, t := range b.tracks.byPort[string(session.Port)] {
 			if t.peer == string(session.Name) && len(t.history) > 0 {
+				b.recallMove(t, session, past.Sources)
 				t.recall(session, until)
+				b.peers.changed[t] = true
 				b.touch(about(aboutHosting, t.port))
 				b.changed = true
 			}
+		}
+	}
+}
+
+// recallMove makes a session unproven if the earlier watcher left it so, or last saw it on another chassis.
+// What we have seen for ourselves is newer.
+func (b *Builder) recallMove(t *track, past *Session, sources Sources) {
+	if !t.moved.IsZero() || !t.written.IsZero() || !b.reported(t).keepsRoute() ||
+		(past.South != nil && t.south != nil && past.South.UUID != t.south.UUID) {
+		return
+	}
+	_, gateway := b.lastGateway(t.port)
+	switch {
+	case gateway == nil:
+		return
+	case gateway.Active != "" && gateway.Active != past.Chassis && (past.Chassis != "" || sources.SB.Loaded.Has(row.PartHosting)):
+		t.moved = t.history[0].From
+	case past.Unproven && (past.Reported == b.reported(t) || b.reported(t) == SessionInit):
+		t.moved = past.Moved
+	default:
+		return
+	}
+	t.unproven, t.history = true, slices.Clone(t.history)
+	for i := range t.history {
+		if t.history[i].State.keepsRoute() {
+			t.history[i].State = SessionUnproven
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 )
@@ -75,6 +76,8 @@ type Gateway struct {
 	// Hosted is whether a chassis forwards for it, and Active is the chassis that claims to.
 	Hosted Answer
 	Active text.Name
+	// Host is what a path finds there.
+	Host reach.Host
 	// Frozen is whether Active forwards on old flows, its controller being dead. Its BFD sessions have then stopped.
 	Frozen bool
 	// Flapping lists the chassis that keep taking it from each other.

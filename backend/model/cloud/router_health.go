@@ -3,6 +3,7 @@ package cloud
 import (
 	"slices"
 
+	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 )
@@ -11,7 +12,7 @@ func (r *routing) judgeGateway(gateway *Gateway) (Health, string) {
 	worst, down := SessionUp, 0
 	for _, session := range gateway.Sessions {
 		if session.Used != No {
-			worst, down = min(worst, session.State), down+countIf(session.State == SessionDown)
+			worst, down = min(worst, session.State), down+countIf(session.Withdrawn && session.Reported == SessionDown)
 		}
 	}
 	lost := slices.DeleteFunc(slices.Clone(gateway.Routes), func(route *Route) bool { return !route.PeerDown })
@@ -28,8 +29,10 @@ func (r *routing) judgeGateway(gateway *Gateway) (Health, string) {
 		return Down, "on " + gateway.Active.String() + ", which is not running"
 	case gateway.Hosted == No:
 		return Down, "no chassis hosts it"
-	case gateway.Frozen && worst != SessionUp:
-		return Down, "on " + gateway.Active.String() + ", on old flows; BFD has stopped"
+	case gateway.Host.State == reach.HostIsolated:
+		return Down, "on " + gateway.Active.String() + ", which lacks its physical network"
+	case gateway.Host.State == reach.HostCutOff:
+		return Down, "on " + gateway.Active.String() + ", whose uplink is down"
 	case len(lost) > 0 && len(lost) == len(gateway.Routes):
 		return Down, "peer " + lost[0].Via() + " is down"
 	case down > 0 && down < len(gateway.Sessions):
@@ -38,6 +41,8 @@ func (r *routing) judgeGateway(gateway *Gateway) (Health, string) {
 		return Down, "BFD down"
 	case len(lost) > 0:
 		return Degraded, "peer " + lost[0].Via() + " is down"
+	case gateway.Frozen && worst != SessionUp:
+		return Degraded, "on " + gateway.Active.String() + ", on old flows; BFD has stopped"
 	case gateway.Frozen:
 		return Degraded, "on " + gateway.Active.String() + ", on old flows"
 	case len(gateway.Flapping) > 0:

@@ -13,10 +13,11 @@ type SessionState uint8
 
 // The states of a session.
 const (
-	SessionDown    SessionState = iota
-	SessionStale                // nothing vouches for what the databases say
-	SessionInit                 // the peer is heard, and the route is installed
-	SessionUnknown              // OVN has not handled it yet
+	SessionDown     SessionState = iota
+	SessionStale                 // nothing vouches for what the databases say
+	SessionInit                  // the route is installed, and the handshake is not complete
+	SessionUnproven              // it has moved, and its new chassis has written no status
+	SessionUnknown               // OVN has not handled it yet
 	SessionAdminDown
 	SessionUp
 )
@@ -27,9 +28,15 @@ func (s SessionState) Faulty() bool { return s < SessionAdminDown }
 // Heard reports whether the peer's packets arrive.
 func (s SessionState) Heard() bool { return s == SessionUp || s == SessionInit }
 
+// keepsRoute reports whether northd keeps a route whose session has this status.
+func (s SessionState) keepsRoute() bool { return s == SessionUp || s == SessionInit }
+
 func (s SessionState) String() string {
-	return [...]string{"down", "stale", "init", "unknown", "admin_down", "up"}[s]
+	return [...]string{"down", "stale", "init", "unproven", "unknown", "admin_down", "up"}[s]
 }
+
+// ProofWait is how long a session may take to come up on a new chassis. A sound one needs about half of that.
+const ProofWait = 15 * time.Second
 
 // Timers are a session's intervals in milliseconds, and its detection multiplier.
 type Timers struct{ MinTx, MinRx, Multiplier int }
@@ -45,9 +52,15 @@ type Session struct {
 	RouterName text.Name
 	Gateway    *Gateway // nil if its port is no gateway
 	State      SessionState
-	// Reported is what the databases say, which State overrules when it is stale.
+	// Reported is what the databases say, which State overrules when it is stale or unproven.
 	Reported SessionState
-	// Doubt says why it is stale.
+	// Withdrawn is whether northd leaves its routes out. It does so by the status alone, stale or not.
+	Withdrawn bool
+	// Moved is when its port last changed chassis, or proof was asked for; it is zero if that was not seen.
+	Moved time.Time
+	// Unproven is whether no up or down has been written since then. State says so too, unless it is stale.
+	Unproven bool
+	// Doubt says why it is stale or unproven.
 	Doubt   string
 	Chassis text.Name
 	Timers  Timers
@@ -78,15 +91,22 @@ func (s *Session) Current() Spell { return s.History[len(s.History)-1] }
 func (s *Session) FlapsSince(from time.Time) int {
 	flaps := 0
 	for i := 1; i < len(s.History); i++ {
-		if fell(s.History[i-1].State, s.History[i].State) && !s.History[i].From.Before(from) {
+		if endsInFall(s.History[:i+1]) && !s.History[i].From.Before(from) {
 			flaps++
 		}
 	}
 	return flaps
 }
 
-func fell(from, to SessionState) bool {
-	return from == SessionUp && (to == SessionDown || to == SessionInit)
+// endsInFall reports whether the last change completes a fall from up to down. A gateway's move is no fall: it leads
+// through init or unproven, and if it ends in down, the session never was up on that chassis.
+func endsInFall(history []Spell) bool {
+	last := len(history) - 1
+	before := last - 1
+	if before > 0 && history[before].State == SessionInit {
+		before--
+	}
+	return before >= 0 && history[before].State == SessionUp && history[last].State == SessionDown
 }
 
 // Worst returns the worst state between two times, and false if the session was not watched then.

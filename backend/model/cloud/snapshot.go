@@ -28,6 +28,8 @@ type Snapshot struct {
 	Hosts, Chassis []*Chassis
 	// External is ordered by router.
 	External []*ExternalGroup
+	// DeadUplinks is ordered by network and chassis.
+	DeadUplinks []*DeadUplink
 	// Undecided is whether a chassis owes an answer or a gateway has only just moved, so that a moment's wait will tell more.
 	Undecided bool
 	// Due is when time alone will change the snapshot; it is zero if it will not.

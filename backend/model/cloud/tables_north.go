@@ -250,8 +250,9 @@ func (b *Builder) indexRouterPort(id row.UUID, old, now *row.RouterPort) {
 		if !slices.Equal(old.Networks, now.Networks) {
 			b.edit(id, KindRouter)
 		}
-		if b.sources.SB.State == row.Absent {
-			b.noteMove(now.Name, text.Name(old.Status[hostingChassisKey]), text.Name(now.Status[hostingChassisKey]))
+		if from, to := text.Name(old.Status[hostingChassisKey]), text.Name(now.Status[hostingChassisKey]); from != to && b.sources.SB.State == row.Absent {
+			b.noteMove(now.Name, from, to)
+			b.restartSessions(now.Name, from, to)
 		}
 		if old.Name == now.Name && maps.Equal(old.ExternalIDs, now.ExternalIDs) {
 			return

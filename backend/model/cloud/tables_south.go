@@ -74,11 +74,13 @@ func (b *Builder) indexBinding(_ row.UUID, old, now *row.Binding) {
 			delete(b.south.bindingByPort, port)
 			if now == nil {
 				delete(b.chassis.moves, port)
+				b.restartSessions(port, b.chassisName(old.Chassis), "")
 			}
 		}
 		b.touch(about(aboutHosting, port))
 		if binding == now && old != nil && old.Chassis != now.Chassis {
 			b.noteMove(port, b.lastActive(port, old.Chassis), b.chassisName(now.Chassis))
+			b.restartSessions(port, b.chassisName(old.Chassis), b.chassisName(now.Chassis))
 			b.noteClaim(port, b.chassisName(now.Chassis))
 		}
 	}

@@ -160,28 +160,6 @@ func (c catalog) waysOut(router *cloud.Router) (services []*Service) {
 	return services
 }
 
-// uplink follows one default route as far as its next hop.
-func (v *view) uplink(router *cloud.Router, route *cloud.Route) answer {
-	gateway := route.Gateway
-	host, pulse := v.GatewayHost(router.ID, gateway.Raw.Name), v.Peer(gateway.Network, route.NextHop)
-	if route.Session != nil {
-		pulse = v.Session(gateway.Raw.Name, route.Session.Peer)
-	}
-	switch {
-	case pulse == reach.PulseDown:
-		return only(reach.Dropped, fmt.Sprintf("its next hop %s on %s is down", route.NextHop, gateway.Name))
-	case gateway.Frozen && route.Session != nil && host.Chassis == gateway.Active:
-		return only(reach.Dropped, fmt.Sprintf("BFD has stopped on gateway %s", gateway.Name))
-	case host.State == reach.HostIsolated:
-		return only(reach.Dropped, fmt.Sprintf("gateway %s goes to %s, which lacks its physical network", gateway.Name, host.Chassis))
-	case host.State == reach.HostUnknown:
-		return only(reach.Unknown, fmt.Sprintf("nothing shows that %s would take gateway %s over", host.Chassis, gateway.Name))
-	case host.State != reach.HostUp:
-		return only(reach.Dropped, fmt.Sprintf("gateway %s has no standby for %s", gateway.Name, host.Chassis))
-	}
-	return only(reach.Delivered, "")
-}
-
 func (c catalog) externalPorts(group *cloud.ExternalGroup) (services []*Service) {
 	for _, port := range group.Ports {
 		s := &Service{Kind: ExternalPort, ID: port.ID, Owner: group.Router, Name: port.Name + " on " + group.NetworkName}

@@ -118,8 +118,13 @@ func (v *view) GatewayHost(id api.ID, port string) reach.Host {
 	} else if v.failure.Moved != nil && v.failure.Moved(gateway) != "" {
 		ranks = []cloud.Rank{{Chassis: v.failure.Moved(gateway)}}
 	}
-	if host = v.failOver(host, ranks); host.State == reach.HostUp && !v.cloud.HostNamed(host.Chassis).Reaches(gateway) {
+	host = v.failOver(host, ranks)
+	switch {
+	case host.State != reach.HostUp:
+	case !v.cloud.HostNamed(host.Chassis).Reaches(gateway):
 		host.State = reach.HostIsolated
+	case v.cloud.CutOff(gateway.Network, host.Chassis) != nil:
+		host.State = reach.HostCutOff
 	}
 	return host
 }

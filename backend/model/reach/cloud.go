@@ -65,6 +65,7 @@ const (
 	HostNone     // bound nowhere; for a virtual port, no parent has claimed it
 	HostDown     // bound to a chassis that forwards nothing
 	HostIsolated // a gateway's chassis lacks the physical network
+	HostCutOff   // BFD shows that a gateway's chassis does not reach the external network
 )
 
 // Host is where a port is bound.

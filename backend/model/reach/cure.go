@@ -87,6 +87,8 @@ func (c *Cause) Cure() Cure {
 		return advise("Give the router that subnet, a route or a gateway", "ovnsight", "show", "router", object)
 	case NextHopMissing, RoutingLoop:
 		return c.rerouting()
+	case UplinkDown:
+		return advise("Repair the uplink, or move the gateways away", "ovnsight", "chassis", "evacuate", string(c.Other.ID))
 	case RoutesWithdrawn, PeerDown:
 		return advise("Bring "+address+" back, or the link to it", "ovnsight", "list", "bfd")
 	case PolicyDrop, UnreadablePolicy:

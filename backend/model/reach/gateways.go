@@ -105,6 +105,9 @@ func (w *walk) passGateway(f *flight, router *Router, port *RouterPort, network 
 		if hop.Host.State == HostIsolated {
 			return w.stop(f, Cause{Reason: GatewayIsolated, Object: router.ref(), Other: hop.Host.ref(), Detail: string(network.Physnet)})
 		}
+		if hop.Host.State == HostCutOff {
+			return w.stop(f, Cause{Reason: UplinkDown, Object: router.ref(), Other: hop.Host.ref(), Detail: network.Name.String()})
+		}
 		if hop.Host.State != HostUp && !w.running(f, router.ref(), hop.Host, Cause{Reason: GatewayUnhosted, Other: network.ref(), Detail: port.Name}) {
 			return false
 		}

@@ -214,7 +214,7 @@ func (w *walk) running(f *flight, object Ref, host Host, unbound Cause) bool {
 	case HostNone:
 		unbound.Object = object
 		return w.stop(f, unbound)
-	case HostDown, HostIsolated:
+	case HostDown, HostIsolated, HostCutOff:
 		return w.stop(f, Cause{Reason: ChassisDown, Object: host.ref(), Other: object})
 	case HostUnknown:
 		f.suspect(Cause{Reason: Unseen, Object: object, Other: host.ref(), Detail: "nothing shows that it is running"})

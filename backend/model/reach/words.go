@@ -128,6 +128,8 @@ func (c *Cause) clause() string {
 		return say("from here %s leads to %s, and not to %s", address, object, other)
 	case GatewayUnhosted:
 		return say("no chassis hosts the gateway of %s", object)
+	case UplinkDown:
+		return say("the gateway of %s is on %s, whose uplink to %s is down", object, other, c.Detail)
 	case GatewayIsolated:
 		return say("the gateway of %s is on %s, which lacks physical network %s", object, other, c.Detail)
 	case GatewayBridged:

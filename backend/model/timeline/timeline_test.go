@@ -74,7 +74,10 @@ func TestAGatewayThatMovesIsNoLossUnlessNoChassisTakesIt(t *testing.T) {
 		return func(c *cloudtest.Cloud) { cloudtest.Get(c.South.Bindings, "edge-b").Chassis = chassis }
 	}
 	bad := func(line string) bool { return strings.Contains(line, " ! ") }
-	brief := map[int]func(*cloudtest.Cloud){5: bind(row.UUID{}), 6: bind(host)}
+	brief := map[int]func(*cloudtest.Cloud){
+		5: bind(row.UUID{}), 6: bind(host),
+		7: func(c *cloudtest.Cloud) { c.SetBFD("edge-b", "init") }, 8: func(c *cloudtest.Cloud) { c.SetBFD("edge-b", "up") },
+	}
 	if moves := story(cloud.EventMove, brief); len(moves) != 2 || slices.ContainsFunc(moves, bad) || len(story(timeline.KindFinding, brief)) > 0 {
 		t.Errorf("a release and a claim are told as %q", moves)
 	}

@@ -116,7 +116,7 @@ func (u *uplink) hadUp(snapshot *cloud.Snapshot, session *cloud.Session) bool {
 }
 
 func routeInstalled(route *cloud.Route) bool {
-	return route.Default() && route.Raw != nil && (route.Session == nil || route.Session.Reported.Heard())
+	return route.Default() && route.Raw != nil && route.Uplink().InUse()
 }
 
 func hasWayOut(router *cloud.Router) bool { return slices.ContainsFunc(router.Routes, routeInstalled) }

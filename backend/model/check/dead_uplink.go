@@ -1,0 +1,75 @@
+package check
+
+import (
+	"slices"
+
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/text"
+)
+
+var chassisUplinkDown = &Rule{
+	Code: "chassis-uplink-down", Severity: Warning, Varies: "critical if traffic is lost", needs: north | south,
+	Title: "A chassis does not reach an external network",
+	Explanation: "A BFD peer is down from this chassis and not from the others, and the chassis hears no other peer on that " +
+		"network. Routers with BFD have withdrawn their routes. Those without go on using the uplink, and lose that traffic. " +
+		"A peer that runs BFD towards none of the gateways on this chassis looks the same.",
+	Cure: "Check the chassis's link to the network: its provider bridge, cable and switch port. Until then, `ovnsight chassis evacuate` " +
+		"moves its gateways away.",
+}
+
+func uplinkTopic(network api.ID, chassis text.Name) topic {
+	return topicOf("uplink of "+string(chassis), network)
+}
+
+// uplinkDown is the uplink that a gateway is on. The gateway may be nil.
+func uplinkDown(gateway *cloud.Gateway) topic {
+	if gateway == nil {
+		return uplinkTopic("", "")
+	}
+	return uplinkTopic(gateway.Network, gateway.Active)
+}
+
+func hasBFD(gateway *cloud.Gateway) bool {
+	return slices.ContainsFunc(gateway.Sessions, func(s *cloud.Session) bool { return s.Used != cloud.No })
+}
+
+// cutOff records what a dead uplink costs one router, unless its BFD sessions tell that. It is listed under the chassis's finding.
+func (j *judge) cutOff(r *cloud.Router, gateway *cloud.Gateway) {
+	dead := slices.ContainsFunc(gateway.Routes, func(route *cloud.Route) bool { return route.Uplink() == reach.UplinkDead })
+	if hasBFD(gateway) && !dead {
+		return
+	}
+	s := j.suspect(chassisUplinkDown, gateway.Ref, "%s loses what it sends by gateway %s on %s", r.Name, gateway.Label(), gateway.Active).
+		following(uplinkDown(gateway))
+	if dead {
+		s.rated(Critical)
+	}
+	s.explains = routerStopped(r.ID)
+}
+
+func (j *judge) deadUplinks(counts *census) {
+	for _, u := range j.cloud.DeadUplinks {
+		link, name := uplinkTopic(u.Network, u.Chassis), text.Name(u.Network.Short())
+		if counts.cutOff[link] == 0 {
+			continue // its gateways have just left
+		}
+		if network := j.cloud.Network(u.Network); network != nil {
+			name = network.Name
+		}
+		s := j.suspect(chassisUplinkDown, j.cloud.HostNamed(u.Chassis).Ref(), "the uplink of %s to %s is down", u.Chassis, name).
+			about("%s", u.Network).causing(link)
+		if n := counts.unguarded[link]; n > 0 {
+			s.Summary += ", with " + text.Count(n, "router") + " on it without BFD"
+		}
+		if len(u.HeardFrom) == 0 {
+			s.because("BFD to %s is down from %s, and unproven from the other chassis, so the peer itself may be down", u.Peer, u.Chassis).
+				advise("Check %s, and the link to it from %s.", u.Peer, u.Chassis)
+			continue
+		}
+		s.because("BFD to %s is down from %s, and up from %s", u.Peer, u.Chassis, text.List(u.HeardFrom)).
+			fixedBy(plan.Ask(plan.ChassisEvacuate).With(plan.FieldChassis, string(u.Chassis)))
+	}
+}

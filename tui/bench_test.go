@@ -68,7 +68,7 @@ func bigCloud() *cloud.Snapshot {
 			router.Gateways = append(router.Gateways, gateway)
 			router.Sessions = append(router.Sessions, &cloud.Session{
 				Ref: ref(cloud.KindSession, router.ID, 8+side, "peer"), Port: text.Name(gateway.ID), RouterName: router.Name, Gateway: gateway,
-				State: cloud.SessionUp, History: []cloud.Spell{{State: cloud.SessionUp, From: time.Now().Add(-time.Hour)}},
+				State: cloud.SessionUp, History: []cloud.Period{{State: cloud.SessionUp, From: time.Now().Add(-time.Hour)}},
 			})
 		}
 		s.Balancers, s.Routers = append(s.Balancers, lb), append(s.Routers, router)

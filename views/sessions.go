@@ -91,11 +91,11 @@ func flapsCell(s *cloud.Session) widget.Line {
 }
 
 func (s *State) timeInState(session *cloud.Session) widget.Line {
-	spell := session.Current()
-	if spell.Witnessed {
-		return widget.Plain(s.Clock.Age(spell.From))
+	period := session.Current()
+	if period.Witnessed {
+		return widget.Plain(s.Clock.Age(period.From))
 	}
-	return widget.Muted(s.Clock.AtLeast(spell.From))
+	return widget.Muted(s.Clock.AtLeast(period.From))
 }
 
 // strip draws the last five minutes, each cell as the worst state within it. The cells are fixed to the clock,
@@ -124,8 +124,8 @@ func (s *State) strip(session *cloud.Session, cells int) widget.Line {
 
 // cameUp tells a session that flaps from one that stays down.
 func cameUp(session *cloud.Session, from, to time.Time) bool {
-	return slices.ContainsFunc(session.History, func(spell cloud.Spell) bool {
-		return spell.State == cloud.SessionUp && spell.Witnessed && !spell.From.Before(from) && spell.From.Before(to)
+	return slices.ContainsFunc(session.History, func(period cloud.Period) bool {
+		return period.State == cloud.SessionUp && period.Witnessed && !period.From.Before(from) && period.From.Before(to)
 	})
 }
 
@@ -162,10 +162,10 @@ func (s *State) explainSession(session *cloud.Session) []widget.Line {
 		cloud.SessionAdminDown: "No route uses this session, so OVN does not run it.",
 		cloud.SessionUp:        "",
 	}
-	spell, t := session.Current(), session.Timers
-	since := "since " + spell.From.Format(time.TimeOnly)
-	if !spell.Witnessed {
-		since = "since first seen, at " + spell.From.Format(time.TimeOnly)
+	period, t := session.Current(), session.Timers
+	since := "since " + period.From.Format(time.TimeOnly)
+	if !period.Witnessed {
+		since = "since first seen, at " + period.From.Format(time.TimeOnly)
 	}
 	name := strings.Join(strings.Fields(fmt.Sprint(session.RouterName, " ", sessionNetwork(session), " ", sessionAddress(session))), " ")
 	return lines(
@@ -181,12 +181,12 @@ func (s *State) explainSession(session *cloud.Session) []widget.Line {
 }
 
 // changes lists the latest changes of state, newest first.
-func changes(history []cloud.Spell) widget.Line {
+func changes(history []cloud.Period) widget.Line {
 	const most = 4
 	var parts []widget.Line
-	for _, spell := range slices.Backward(history) {
-		if spell.Witnessed && len(parts) < most {
-			parts = append(parts, fact(spell.From.Format(time.TimeOnly), spell.State.String()))
+	for _, period := range slices.Backward(history) {
+		if period.Witnessed && len(parts) < most {
+			parts = append(parts, fact(period.From.Format(time.TimeOnly), period.State.String()))
 		}
 	}
 	return facts(parts...)

@@ -173,7 +173,7 @@ func (j *judge) session(r *cloud.Router, session *cloud.Session) {
 
 func (j *judge) sessionDown(s *suspect, r *cloud.Router, session *cloud.Session) {
 	s.following(statusDenied).waiting(j.restarting(r))
-	if spells := len(session.History); spells > 1 && session.History[spells-2].State == cloud.SessionUp {
+	if periods := len(session.History); periods > 1 && session.History[periods-2].State == cloud.SessionUp {
 		s.waiting(0)
 	}
 	if noUplinkLeft(r) {
@@ -193,9 +193,9 @@ func calmAt(session *cloud.Session) time.Time {
 	if session.Flaps < flapFalls {
 		return time.Time{}
 	}
-	for _, spell := range slices.Backward(session.History) {
-		if session.FlapsSince(spell.From) >= flapFalls {
-			return spell.From.Add(flapWindow)
+	for _, period := range slices.Backward(session.History) {
+		if session.FlapsSince(period.From) >= flapFalls {
+			return period.From.Add(flapWindow)
 		}
 	}
 	return time.Time{}

@@ -9,10 +9,11 @@ import (
 	"ovnsight/ovn/row"
 )
 
-// A chassis is asked whether it lives by a step of nb_cfg, and answers by copying it, with the time, to Chassis_Private.
-// Nothing takes such steps on a quiet cloud, and `ovn-nbctl --wait` takes several in a second.
+// The only sign that ovn-controller runs is that it copies each new nb_cfg, with the time, to Chassis_Private. Below,
+// an increase of nb_cfg is a question, and the copy is its answer. On a quiet cloud nothing increases it, while
+// `ovn-nbctl --wait` can do so several times in a second.
 const (
-	// proofLasts outlasts three of Neutron's questions.
+	// proofLasts is how long an answer shows that a chassis is alive. Neutron asks three times in that time.
 	proofLasts = 2 * time.Minute
 	// AnswerWait is how long a chassis may leave a question unanswered. Even a full recompute takes less.
 	AnswerWait = 20 * time.Second
@@ -24,15 +25,15 @@ const (
 	undatedLag = 2
 )
 
-// pulse is what has been seen of a chassis while watching, by our own clock, which may differ from its.
-type pulse struct {
+// contact is when we saw a chassis asked and answer. It is by our own clock, since the chassis's may differ.
+type contact struct {
 	// seen is when it last answered, registered or claimed a gateway.
 	seen time.Time
 	// asked is when the oldest question that it has not answered arrived.
 	asked time.Time
 }
 
-// clock is the moment of which the southbound rows tell.
+// clock is the time that the southbound rows show: now, or the end of their file.
 func (b *Builder) clock() time.Time { return b.sources.Clock(b.now) }
 
 // Clock returns now or, if the southbound database is a file, the moment at which that ends.
@@ -43,7 +44,7 @@ func (s Sources) Clock(now time.Time) time.Time {
 	return now
 }
 
-// watching reports whether southbound changes are news, and not the first load or the catching up after a lost connection.
+// watching reports whether southbound changes arrive as they happen, and not with the first load or a reconnection.
 func (b *Builder) watching() bool { return b.sources.SB.Current(row.PartHosting) }
 
 // over reports whether a moment has come. If it has not, the chassis are judged again when it does.
@@ -59,9 +60,9 @@ func (b *Builder) over(moment time.Time) bool {
 
 func (b *Builder) noteLife(name text.Name, at time.Time) {
 	t := &b.chassis
-	if beat := t.pulses[name]; at.After(beat.seen) {
-		beat.seen = at
-		t.pulses[name], t.changed[name] = beat, true
+	if known := t.contacts[name]; at.After(known.seen) {
+		known.seen = at
+		t.contacts[name], t.changed[name] = known, true
 	}
 }
 
@@ -69,19 +70,19 @@ func (b *Builder) indexHeartbeat(_ row.UUID, old, now *row.Heartbeat) {
 	reindex(b.chassis.heartbeats, b.chassis.changed, old, now, func(beat *row.Heartbeat) text.Name { return text.Name(beat.Name) })
 	switch {
 	case now == nil:
-		delete(b.chassis.pulses, text.Name(old.Name))
+		delete(b.chassis.contacts, text.Name(old.Name))
 	case b.watching() && (old == nil || now.Sequence > old.Sequence):
-		b.chassis.pulses[text.Name(now.Name)] = pulse{seen: b.now}
+		b.chassis.contacts[text.Name(now.Name)] = contact{seen: b.now}
 	case old != nil && now.Sequence != old.Sequence:
-		delete(b.chassis.pulses, text.Name(now.Name))
+		delete(b.chassis.contacts, text.Name(now.Name))
 	}
 }
 
-func (b *Builder) indexQuestion(_ row.UUID, old, now *row.SouthGlobal) {
+func (b *Builder) indexSouthGlobal(_ row.UUID, old, now *row.SouthGlobal) {
 	t := &b.chassis
 	t.allChanged, t.asked = true, time.Time{}
 	if old == nil || now == nil || now.Sequence <= old.Sequence {
-		clear(t.pulses)
+		clear(t.contacts)
 		return
 	}
 	if !b.watching() {
@@ -89,9 +90,9 @@ func (b *Builder) indexQuestion(_ row.UUID, old, now *row.SouthGlobal) {
 	}
 	t.asked = b.now
 	for name, beat := range t.heartbeats {
-		// A new question gives no new grace to one that owes an older.
-		if known := t.pulses[name]; beat.Sequence >= old.Sequence || known.asked.IsZero() {
-			t.pulses[name] = pulse{seen: known.seen, asked: b.now}
+		// A chassis that has not answered the last question gets no more time from a new one.
+		if known := t.contacts[name]; beat.Sequence >= old.Sequence || known.asked.IsZero() {
+			t.contacts[name] = contact{seen: known.seen, asked: b.now}
 		}
 	}
 }
@@ -128,10 +129,11 @@ func (b *Builder) lastAsked() time.Time {
 // judgeLife sets a chassis's state from its answers, Neutron's verdict, and what its gateways have done.
 func (b *Builder) judgeLife(chassis *Chassis, lastAsked func() time.Time) {
 	t, beat := &b.chassis, b.chassis.heartbeats[chassis.Name]
-	chassis.LastSeen = t.pulses[chassis.Name].seen
+	chassis.LastSeen = t.contacts[chassis.Name].seen
 	lag := 0
 	if beat != nil {
-		if lag = b.southSequence() - beat.Sequence; chassis.LastSeen.IsZero() || b.sources.SB.State == row.File {
+		lag = b.southSequence() - beat.Sequence
+		if chassis.LastSeen.IsZero() || b.sources.SB.State == row.File {
 			chassis.LastSeen = latest(chassis.LastSeen, stamp(beat.Stamp))
 		}
 	}
@@ -161,8 +163,8 @@ func (b *Builder) listedDead(name text.Name) bool {
 	return verdict != nil && slices.Contains(verdict.Dead, name)
 }
 
-// deadToNeutron holds until the chassis next shows life. Neutron counts steps from the northbound database, so it is
-// misled by a burst of them and by a slow northd, and its view of the answers can lag.
+// deadToNeutron reports whether to believe Neutron that a chassis is dead. Neutron compares with the northbound nb_cfg,
+// so a burst of increases or a slow northd misleads it. Any later answer overrules it.
 func (b *Builder) deadToNeutron(chassis *Chassis, lag int, lastAsked func() time.Time) bool {
 	verdict := b.sources.API.Controllers
 	switch {
@@ -176,10 +178,10 @@ func (b *Builder) deadToNeutron(chassis *Chassis, lag int, lastAsked func() time
 
 // owedSince is when a chassis that is behind was asked; it is zero if nothing tells.
 func (b *Builder) owedSince(chassis *Chassis, lastAsked func() time.Time) time.Time {
-	known := b.chassis.pulses[chassis.Name]
+	known := b.chassis.contacts[chassis.Name]
 	if known.asked.IsZero() {
 		known.asked = lastAsked()
-		b.chassis.pulses[chassis.Name] = known
+		b.chassis.contacts[chassis.Name] = known
 	}
 	return known.asked
 }

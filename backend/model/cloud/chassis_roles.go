@@ -73,7 +73,7 @@ func (b *Builder) surveyRoles(external []*ExternalGroup) {
 	t, roles := &b.chassis, map[text.Name]role{}
 	t.moving = false
 	unplaced := false
-	strayed, spares := map[string]time.Time{}, spares{}
+	misplacedSince, spares := map[string]time.Time{}, spares{}
 	if b.loaded.routers.hosts && b.loaded.routers.north.Has(row.PartBFD|row.PartGateways) {
 		for p := range b.placements() {
 			spares.count(p, t.rows)
@@ -82,17 +82,17 @@ func (b *Builder) surveyRoles(external []*ExternalGroup) {
 			if b.flaps(p) || len(above) == 0 {
 				continue
 			}
-			since, known := t.strayed[p.port]
-			if !known && t.strayed != nil {
+			since, known := t.misplacedSince[p.port]
+			if !known && t.misplacedSince != nil {
 				since = b.now
 			}
-			if strayed[p.port] = since; b.over(since.Add(passOverWait)) {
+			if misplacedSince[p.port] = since; b.over(since.Add(passOverWait)) {
 				for _, name := range above {
 					roles[name] = role{passedOver: roles[name].passedOver + 1}
 				}
 			}
 		}
-		t.strayed = strayed
+		t.misplacedSince = misplacedSince
 	}
 	for _, group := range external {
 		for _, port := range group.Ports {

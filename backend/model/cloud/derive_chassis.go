@@ -21,15 +21,15 @@ type chassisTable struct {
 	// bound counts the switch ports that each Chassis row has claimed.
 	bound map[row.UUID]int
 
-	pulses map[text.Name]pulse
+	contacts map[text.Name]contact
 	// asked is when the latest step of nb_cfg arrived; it is zero if that was before watching began.
 	asked   time.Time
 	verdict *api.Controllers
 
 	roles map[text.Name]role
 	moves map[string]*moves
-	// strayed holds since when each gateway has run against its priorities; it is nil before the first survey.
-	strayed map[string]time.Time
+	// misplacedSince holds since when each gateway has run against its priorities; it is nil before the first survey.
+	misplacedSince map[string]time.Time
 	// moving is whether a gateway has only just moved.
 	moving bool
 
@@ -43,7 +43,7 @@ type chassisTable struct {
 func newChassisTable() chassisTable {
 	return chassisTable{
 		rows: map[text.Name]*row.Chassis{}, heartbeats: map[text.Name]*row.Heartbeat{}, ranked: map[text.Name]int{},
-		bound: map[row.UUID]int{}, pulses: map[text.Name]pulse{}, moves: map[string]*moves{},
+		bound: map[row.UUID]int{}, contacts: map[text.Name]contact{}, moves: map[string]*moves{},
 		derived: map[text.Name]*Chassis{}, changed: map[text.Name]bool{},
 	}
 }
@@ -108,7 +108,7 @@ func (b *Builder) chassisDue(now time.Time) bool {
 	return !b.chassis.due.IsZero() && !b.chassis.due.After(b.sources.Clock(now))
 }
 
-// deriveChassis brings the changed chassis up to date, and stirs the objects that read them.
+// deriveChassis brings the changed chassis up to date, and invalidates the objects that read them.
 func (b *Builder) deriveChassis(next *Snapshot) {
 	t := &b.chassis
 	if b.chassisDue(b.now) {
@@ -117,7 +117,8 @@ func (b *Builder) deriveChassis(next *Snapshot) {
 	if verdict := b.sources.API.Controllers; verdict != t.verdict {
 		t.verdict, t.allChanged = verdict, true
 	}
-	if next.External = b.last.External; t.placementChanged || t.externalChanged {
+	next.External = b.last.External
+	if t.placementChanged || t.externalChanged {
 		next.External = b.deriveExternal()
 		b.surveyRoles(next.External)
 	}
@@ -127,33 +128,36 @@ func (b *Builder) deriveChassis(next *Snapshot) {
 		}
 	}
 	next.Hosts, next.Chassis = b.last.Hosts, b.last.Chassis
-	stirred := len(t.changed) > 0 && b.refreshChassis(next)
-	b.surveyPeers(stirred || t.placementChanged)
+	changed := len(t.changed) > 0 && b.refreshChassis(next)
+	b.surveyPeers(changed || t.placementChanged)
 	t.allChanged, t.placementChanged, t.externalChanged = false, false, false
 	if b.sources.SB.State == row.Live {
 		next.Due, next.Undecided = t.due, t.moving || slices.ContainsFunc(next.Hosts, func(c *Chassis) bool { return c.Awaited })
 	}
 }
 
-// refreshChassis reports whether any has changed in more than its latest proof of life, which thousands of routers need not hear of.
-func (b *Builder) refreshChassis(next *Snapshot) (stirred bool) {
+// refreshChassis reports whether any chassis has changed. A newer proof of life does not count, or each one would have
+// thousands of routers derived again.
+func (b *Builder) refreshChassis(next *Snapshot) (changed bool) {
 	t, lastAsked := &b.chassis, sync.OnceValue(b.lastAsked)
 	for name := range t.changed {
 		old, now := t.derived[name], b.describeChassis(name, lastAsked)
 		if !old.Like(now) {
 			b.touch(about(aboutChassis, name))
-			stirred = true
+			changed = true
 		} else if now != nil && old.State == now.State && old.Awaited == now.Awaited && old.LastSeen.Equal(now.LastSeen) {
 			continue
 		}
-		if t.derived[name] = now; now == nil {
+		if now == nil {
 			delete(t.derived, name)
+		} else {
+			t.derived[name] = now
 		}
 	}
 	clear(t.changed)
 	next.Hosts = slices.SortedFunc(maps.Values(t.derived), func(a, b *Chassis) int { return cmp.Compare(a.Name, b.Name) })
 	next.Chassis = slices.DeleteFunc(slices.Clone(next.Hosts), func(c *Chassis) bool { return !c.Offered && t.ranked[c.Name] == 0 })
-	return stirred
+	return changed
 }
 
 func (b *Builder) describeChassis(name text.Name, lastAsked func() time.Time) *Chassis {
@@ -205,9 +209,9 @@ func (b *Builder) chassisNamed(name text.Name) *Chassis {
 // alive reports whether a chassis is running, as far as anything shows, and notes the dependency.
 func (b *Builder) alive(name text.Name) bool { return b.chassisNamed(name).Running() }
 
-// holdsOut judges a gateway whose chassis is in doubt. A standby takes over within seconds once the tunnel to it fails,
-// so a running one that has not shows that the switch still forwards. With none, nothing does.
-func (b *Builder) holdsOut(gateway *Gateway) {
+// judgeStillForwarding judges a gateway whose chassis is in doubt. A standby takes over within seconds once the tunnel to it fails,
+// so if a running standby has not, the chassis's switch still forwards. Without a standby, nothing shows that.
+func (b *Builder) judgeStillForwarding(gateway *Gateway) {
 	active := b.chassisNamed(gateway.Active)
 	if active == nil || !slices.ContainsFunc(gateway.Ranks, func(rank Rank) bool { return b.alive(rank.Chassis) }) {
 		return

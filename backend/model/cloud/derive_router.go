@@ -186,7 +186,7 @@ func (r *routing) place(gateway *Gateway) {
 	readRows(&r.graph, r.north.ranks, members)
 	gateway.Ranks, gateway.Flapping = r.ranksOf(members), r.flapping(port.Name)
 	if gateway.Active, gateway.Hosted = r.host(port); gateway.Hosted == No && r.router.Pinned == "" {
-		r.holdsOut(gateway)
+		r.judgeStillForwarding(gateway)
 	}
 	r.judgeHost(gateway)
 	gateway.Unbuilt = r.loaded.routers.hosts && r.router.Pinned == "" && len(gateway.Ranks) > 0 && r.south.bindingByPort[port.Name] == nil
@@ -221,11 +221,11 @@ func (r *routing) addSessions() {
 	router := r.router
 	for _, gateway := range router.Gateways {
 		if gateway.Raw != nil {
-			vouched := gateway.Hosted
+			hosted := gateway.Hosted
 			if gateway.Frozen {
-				vouched = No // BFD runs in the controller, and not in the switch
+				hosted = No // BFD runs in the controller, and not in the switch
 			}
-			gateway.Sessions = r.sessionsOf(gateway.Raw.Name, router, gateway.Active, vouched)
+			gateway.Sessions = r.sessionsOf(gateway.Raw.Name, router, gateway.Active, hosted)
 			for _, session := range gateway.Sessions {
 				session.Gateway = gateway
 			}

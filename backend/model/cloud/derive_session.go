@@ -13,17 +13,17 @@ import (
 )
 
 const (
-	spellsKept = 64
+	periodsKept = 64
 	// trackKept is how long a session's history outlives its rows, which Neutron remakes at every gateway edit.
 	trackKept = 10 * time.Minute
 )
 
-// track follows one session through its rows.
+// track is one session across its rows, which Neutron deletes and makes again.
 type track struct {
 	port, peer string
 	north      *row.BFD
 	south      *row.Session
-	history    []Spell // shared with snapshots, so never changed in place
+	history    []Period // shared with snapshots, so never changed in place
 	flaps      int
 	// neverUp is whether its row was made while watching, and it has not been up since.
 	neverUp bool
@@ -58,7 +58,7 @@ func (b *Builder) trackNorth(_ row.UUID, old, now *row.BFD) {
 	if old != nil && (now == nil || now.Port != old.Port || now.Peer != old.Peer) {
 		if t := b.track(old.Port, old.Peer); t.north == old {
 			t.north = nil
-			b.tracked(t)
+			b.sessionChanged(t)
 		}
 	}
 	if now != nil {
@@ -71,7 +71,7 @@ func (b *Builder) trackNorth(_ row.UUID, old, now *row.BFD) {
 		case old.Status != now.Status:
 			b.statusWritten(t, b.sources.NB.Current(row.PartBFD))
 		}
-		b.tracked(t)
+		b.sessionChanged(t)
 	}
 }
 
@@ -79,7 +79,7 @@ func (b *Builder) trackSouth(_ row.UUID, old, now *row.Session) {
 	if old != nil && (now == nil || now.Port != old.Port || now.Peer != old.Peer) {
 		if t := b.track(old.Port, old.Peer); t.south == old {
 			t.south = nil
-			b.tracked(t)
+			b.sessionChanged(t)
 		}
 	}
 	if now != nil {
@@ -93,12 +93,12 @@ func (b *Builder) trackSouth(_ row.UUID, old, now *row.Session) {
 		case now.Status != old.Status:
 			b.statusWritten(t, b.watching())
 		}
-		b.tracked(t)
+		b.sessionChanged(t)
 	}
 }
 
-// tracked records a change as it arrives, so that a flap between two snapshots still counts.
-func (b *Builder) tracked(t *track) {
+// sessionChanged records a change as it arrives, so that a flap between two snapshots still counts.
+func (b *Builder) sessionChanged(t *track) {
 	b.touch(about(aboutHosting, t.port))
 	if t.north == nil && t.south == nil {
 		b.tracks.rowless[t] = b.now
@@ -140,7 +140,7 @@ func (b *Builder) reported(t *track) SessionState {
 
 func (b *Builder) record(t *track, state SessionState) {
 	if len(t.history) == 0 {
-		t.history = []Spell{{State: state, From: b.now}}
+		t.history = []Period{{State: state, From: b.now}}
 		return
 	}
 	previous := t.history[len(t.history)-1].State
@@ -148,8 +148,8 @@ func (b *Builder) record(t *track, state SessionState) {
 		return
 	}
 	// Coming back from stale shows only when watching resumed, not when the session changed.
-	spell := Spell{State: state, From: b.now, Witnessed: previous != SessionStale}
-	t.history = append(slices.Clip(t.history[max(0, len(t.history)-spellsKept+1):]), spell)
+	period := Period{State: state, From: b.now, Witnessed: previous != SessionStale}
+	t.history = append(slices.Clip(t.history[max(0, len(t.history)-periodsKept+1):]), period)
 	t.flaps += countIf(endsInFall(t.history))
 	if previous != SessionStale && state != SessionStale {
 		b.noteSession(t, previous, state)
@@ -209,7 +209,7 @@ func (b *Builder) sessionsOf(port string, router *Router, active text.Name, host
 			}
 		}
 		if b.loading() {
-			session.State, session.History = SessionUnknown, []Spell{{State: SessionUnknown, From: b.now}}
+			session.State, session.History = SessionUnknown, []Period{{State: SessionUnknown, From: b.now}}
 		} else {
 			session.State, session.Doubt = b.state(t), b.staleBecause(active, hosted)
 			session.Withdrawn = b.disconnected() == "" && (session.Reported == SessionDown || session.Reported == SessionAdminDown)

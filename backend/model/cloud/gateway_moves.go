@@ -43,7 +43,7 @@ func (b *Builder) noteClaim(port string, name text.Name) {
 	m.claims = append(m.claims[max(0, len(m.claims)-flapMoves+1):], claim{name, b.now})
 }
 
-// flaps judges a gateway's latest claims, and stirs its router if the verdict has changed.
+// flaps judges a gateway's latest claims, and invalidates its router if the verdict has changed.
 func (b *Builder) flaps(p placement) bool {
 	m := b.chassis.moves[p.port]
 	if m == nil {

@@ -50,14 +50,14 @@ func (b *Builder) recallMove(t *track, past *Session, sources Sources) {
 
 func (t *track) recall(past *Session, until time.Time) {
 	first := t.history[0]
-	earlier := slices.DeleteFunc(slices.Clone(past.History), func(spell Spell) bool { return !spell.From.Before(first.From) })
+	earlier := slices.DeleteFunc(slices.Clone(past.History), func(period Period) bool { return !period.From.Before(first.From) })
 	if len(earlier) == 0 {
 		return
 	}
 	t.flaps += past.Flaps - past.FlapsSince(first.From)
 	switch {
 	case until.Before(first.From):
-		earlier = append(earlier, Spell{State: SessionStale, From: until}, first)
+		earlier = append(earlier, Period{State: SessionStale, From: until}, first)
 	case earlier[len(earlier)-1].State != first.State:
 		earlier = append(earlier, first)
 	}

@@ -14,7 +14,7 @@ type SessionState uint8
 // The states of a session.
 const (
 	SessionDown     SessionState = iota
-	SessionStale                 // nothing vouches for what the databases say
+	SessionStale                 // no running chassis keeps its status current, or a database is not connected
 	SessionInit                  // the route is installed, and the handshake is not complete
 	SessionUnproven              // it has moved, and its new chassis has written no status
 	SessionUnknown               // OVN has not handled it yet
@@ -69,23 +69,23 @@ type Session struct {
 	// Used is whether a route or a policy depends on it.
 	Used Answer
 	// History lists its latest states, oldest first. The first is the one that it was in when first seen.
-	History []Spell
+	History []Period
 	// Flaps counts its falls from up since it was first seen.
 	Flaps int
 	North *row.BFD
 	South *row.Session
 }
 
-// Spell is a stretch of time in one state.
-type Spell struct {
+// Period is a stretch of time in one state.
+type Period struct {
 	State SessionState
 	From  time.Time
 	// Witnessed is whether From is a change that was seen, and not just when watching began.
 	Witnessed bool
 }
 
-// Current is the spell that the session is in.
-func (s *Session) Current() Spell { return s.History[len(s.History)-1] }
+// Current is the period that the session is in.
+func (s *Session) Current() Period { return s.History[len(s.History)-1] }
 
 // FlapsSince counts its falls from up in the history that is kept.
 func (s *Session) FlapsSince(from time.Time) int {
@@ -100,7 +100,7 @@ func (s *Session) FlapsSince(from time.Time) int {
 
 // endsInFall reports whether the last change completes a fall from up to down. A gateway's move is no fall: it leads
 // through init or unproven, and if it ends in down, the session never was up on that chassis.
-func endsInFall(history []Spell) bool {
+func endsInFall(history []Period) bool {
 	last := len(history) - 1
 	before := last - 1
 	if before > 0 && history[before].State == SessionInit {
@@ -112,9 +112,9 @@ func endsInFall(history []Spell) bool {
 // Worst returns the worst state between two times, and false if the session was not watched then.
 func (s *Session) Worst(from, to time.Time) (SessionState, bool) {
 	worst, watched := SessionUp, false
-	for i, spell := range s.History {
-		if spell.From.Before(to) && (i == len(s.History)-1 || s.History[i+1].From.After(from)) {
-			worst, watched = min(worst, spell.State), true
+	for i, period := range s.History {
+		if period.From.Before(to) && (i == len(s.History)-1 || s.History[i+1].From.After(from)) {
+			worst, watched = min(worst, period.State), true
 		}
 	}
 	return worst, watched

@@ -29,7 +29,7 @@ func (b *Builder) restartSessions(port string, from, to text.Name) {
 			t.downOn = from
 		}
 		if to != "" { // on no chassis it is stale, which the next snapshot records
-			b.tracked(t)
+			b.sessionChanged(t)
 		}
 	}
 }

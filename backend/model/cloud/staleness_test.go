@@ -77,8 +77,8 @@ func wantHistoryToOutliveItsRows(t *testing.T, remade string) {
 		cloudtest.Put(&c.South.Sessions, remade, south)
 	})
 	var states []cloud.SessionState
-	for _, spell := range uplinkA(last).History {
-		states = append(states, spell.State)
+	for _, period := range uplinkA(last).History {
+		states = append(states, period.State)
 	}
 	up := cloud.SessionUp
 	if !slices.Equal(states, []cloud.SessionState{up, cloud.SessionDown, up, cloud.SessionStale, up}) || uplinkA(last).Flaps != 1 {

@@ -37,7 +37,7 @@ func newSouthTables() southTables {
 func (b *Builder) South(update row.Update, now time.Time) {
 	b.now, b.changed = now, true
 	changes, t := &update.Changes, &b.south
-	store(b, &t.global, changes.SouthGlobal, b.indexQuestion)
+	store(b, &t.global, changes.SouthGlobal, b.indexSouthGlobal)
 	store(b, &t.chassis, changes.Chassis, b.indexChassis)
 	store(b, &t.heartbeats, changes.Heartbeats, b.indexHeartbeat)
 	store(b, &t.bindings, changes.Bindings, b.indexBinding)

@@ -1,6 +1,7 @@
 package ovn
 
 import (
+	"bytes"
 	"crypto/sha1" //nolint:gosec // the file format's checksum
 	"fmt"
 	"maps"
@@ -15,6 +16,11 @@ import (
 // recordedMark stands in for the checksum in the schema of a LogWriter's file. Such a file has one table for each
 // of row.Changes, with the rows that a monitor chose, so no condition is applied to it again.
 const recordedMark = "ovnsight recording"
+
+// IsRecorded reports whether a file that starts with these bytes is a LogWriter's. 256 bytes are enough.
+func IsRecorded(start []byte) bool {
+	return bytes.HasPrefix(start, []byte("OVSDB JSON ")) && bytes.Contains(start, fmt.Appendf(nil, `"cksum":%q`, recordedMark))
+}
 
 // LogWriter makes standalone OVSDB files of the rows of ovn/row, which `ovsdb-tool show-log` reads too.
 // It keeps the rows as of the last transaction, and does no I/O.

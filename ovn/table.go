@@ -132,14 +132,26 @@ func (t *tableOf[Row]) stageDelete(id row.UUID) { put(&t.staged, id, nil) }
 func (t *tableOf[Row]) stageRestart()           { t.staged, t.restart = nil, true }
 func (t *tableOf[Row]) discard()                { t.staged, t.restart = nil, false }
 
-func (t *tableOf[Row]) commit(changes *row.Changes) bool {
+// keepRealChanges leaves staged only what differs from the present rows. A transaction that changes only columns
+// that are not read stages an equal row.
+func (t *tableOf[Row]) keepRealChanges() {
 	if t.restart {
 		for id := range t.rows {
 			if _, kept := t.staged[id]; !kept {
 				t.stageDelete(id)
 			}
 		}
+		t.restart = false
 	}
+	for id, next := range t.staged {
+		if old := t.rows[id]; old == next || old != nil && reflect.DeepEqual(old, next) {
+			delete(t.staged, id)
+		}
+	}
+}
+
+func (t *tableOf[Row]) commit(changes *row.Changes) bool {
+	t.keepRealChanges()
 	changed := t.staged
 	t.discard()
 	if len(changed) == 0 {
@@ -149,19 +161,16 @@ func (t *tableOf[Row]) commit(changes *row.Changes) bool {
 		t.rows = make(row.Table[Row], len(changed))
 	}
 	for id, next := range changed {
-		switch old := t.rows[id]; {
-		case old == next || old != nil && reflect.DeepEqual(old, next):
-			delete(changed, id)
-		case next == nil:
+		if next == nil {
 			delete(t.rows, id)
-		default:
+		} else {
 			t.rows[id] = next
 		}
 	}
-	if changes != nil && len(changed) > 0 {
+	if changes != nil {
 		*t.slot(changes) = changed
 	}
-	return len(changed) > 0
+	return true
 }
 
 func (t *tableOf[Row]) export(changes *row.Changes) {
@@ -171,11 +180,8 @@ func (t *tableOf[Row]) export(changes *row.Changes) {
 }
 
 func (t *tableOf[Row]) exportReplaced(changes *row.Changes) {
-	replaced := t.staged
-	if t.restart {
-		replaced = t.rows
-	}
-	for id := range replaced {
+	t.keepRealChanges()
+	for id := range t.staged {
 		if old := t.rows[id]; old != nil {
 			put(t.slot(changes), id, old)
 		}

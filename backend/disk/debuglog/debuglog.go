@@ -6,19 +6,40 @@ package debuglog
 import (
 	"context"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"os"
+	"strings"
 	"time"
 )
 
-// Open appends to a file that only its owner can read.
+// Open appends to a file that only its owner can read. It refuses one that holds anything but such a log: a line
+// added to a database or a config file would damage it.
 func Open(path string) (log *slog.Logger, end func(), err error) {
+	if holdsSomethingElse(path) {
+		return nil, nil, fmt.Errorf("%s is there already, and is not a log of --debug; give another name", path)
+	}
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, nil, fmt.Errorf("cannot write the log of --debug: %w", err)
 	}
 	return slog.New(slog.NewTextHandler(file, nil)), func() { _ = file.Close() }, nil
+}
+
+func holdsSomethingElse(path string) bool {
+	// /dev/stderr may lead to a file that has other output in it.
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || strings.HasPrefix(path, "/dev/") {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	const lineStart = slog.TimeKey + "="
+	start, _ := io.ReadAll(io.LimitReader(file, int64(len(lineStart))))
+	return len(start) > 0 && string(start) != lineStart
 }
 
 type key struct{}

@@ -128,7 +128,10 @@ func listSegments(files fs.FS) ([]segment, error) {
 			if m, err := readSmall[mark](files, path.Join(s.name, markFile)); err == nil && !m.Until.Before(start) {
 				s.mark = m
 			}
-			segments = append(segments, s)
+			// A folder of the user's may have such a name, and so has one in which the recorder left the user's files.
+			if _, err := fs.Stat(files, path.Join(s.name, sideFiles[sources])); err == nil || !s.Until.IsZero() {
+				segments = append(segments, s)
+			}
 		}
 	}
 	return segments, err

@@ -88,14 +88,14 @@ func appendLine[Line manifest | mark | note](to []byte, line Line) []byte {
 	return append(append(to, encoded...), '\n')
 }
 
-func readSmall[Content manifest | mark](files fs.FS, name string) (content Content, err error) {
+func readSmall[Content manifest | mark](files fs.FS, name string, options ...json.Options) (content Content, err error) {
 	const largest = 64 << 10
 	file, err := files.Open(name)
 	if err != nil {
 		return content, err
 	}
 	defer file.Close()
-	return content, json.UnmarshalRead(io.LimitReader(file, largest), &content, jsonOptions)
+	return content, json.UnmarshalRead(io.LimitReader(file, largest), &content, append(options, jsonOptions)...)
 }
 
 // readManifest fails with fs.ErrNotExist where there is none.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -22,15 +21,13 @@ type Limits struct {
 const (
 	// flushPause lets changes gather, so that a busy cloud costs a few writes a second. A crash loses no more.
 	flushPause = 250 * time.Millisecond
-	// pulse is how often a quiet recording is marked as current, and OpenStack's records are looked at.
-	pulse      = time.Second
-	retryPause = 10 * time.Second
+	// markInterval is how often a quiet recording is marked as current, and OpenStack's records are looked at.
+	markInterval = time.Second
+	retryPause   = 10 * time.Second
 	// A segment ends once its changes pass a stateShare of its start, or smallestLog for a small cloud.
 	stateShare, smallestLog = 4, 1 << 20
 	// limitShare is the part of either limit that one segment may take, and so what is lost when it is dropped.
 	limitShare = 8
-	// draftFolder holds a segment until its start is whole.
-	draftFolder = "draft"
 )
 
 // Recorder writes a tape to a recording.
@@ -38,17 +35,22 @@ type Recorder struct {
 	folder string
 	limits Limits
 	lock   *os.File
+	space  func(folder string) (diskSpace, error)
+	// dropped is told of history that went to keep the disk's reserve.
+	dropped func(Dropped)
 
 	current *openSegment // nil before the first, and after a failure
 	// until is the end of what has been recorded. No segment starts before it, whatever the clock says.
 	until time.Time
 	added chunk
+	// firstState is the size of the last first state that was encoded. Encoding one is too costly to do in vain.
+	firstState int64
 }
 
 // NewRecorder makes the folder if need be, and holds it until Close.
 func NewRecorder(folder string, limits Limits) (*Recorder, error) {
 	err := os.MkdirAll(folder, 0o700)
-	r := &Recorder{folder: folder, limits: limits}
+	r := &Recorder{folder: folder, limits: limits, space: spaceAt, dropped: func(Dropped) {}}
 	if err == nil {
 		r.lock, err = os.Open(folder)
 	}
@@ -64,16 +66,17 @@ func NewRecorder(folder string, limits Limits) (*Recorder, error) {
 	case err != nil:
 		err = fmt.Errorf("cannot record to %s: %w; give --record a folder that this user can write to", folder, cause(err))
 	default:
-		if _, err = readManifest(os.DirFS(folder), folder, string(Recording)); err == nil || errors.Is(err, fs.ErrNotExist) {
-			segments, _ := listSegments(os.DirFS(folder))
-			for _, s := range segments {
-				r.until = later(s.start, s.Until).Add(time.Millisecond)
-			}
-			return r, nil
-		}
+		err = checkManifest(folder)
 	}
-	r.Close()
-	return nil, err
+	if err != nil {
+		r.Close()
+		return nil, err
+	}
+	removeDrafts(folder)
+	for _, s := range ownSegments(folder) {
+		r.until = later(s.start, s.Until).Add(time.Millisecond)
+	}
+	return r, nil
 }
 
 // Folder is where the recording is.
@@ -92,9 +95,10 @@ type Watched interface {
 }
 
 // Run records until ctx ends. A failure to write leaves a gap, and is tried again. report is told of each new
-// failure, and with nil, that recording has begun or resumed.
-func (r *Recorder) Run(ctx context.Context, tape *Tape, watched Watched, report func(error)) {
-	ticker := time.NewTicker(pulse)
+// failure, and with nil, that recording has begun or resumed. dropped is told of history that made room on the disk.
+func (r *Recorder) Run(ctx context.Context, tape *Tape, watched Watched, report func(error), dropped func(Dropped)) {
+	r.dropped = dropped
+	ticker := time.NewTicker(markInterval)
 	defer ticker.Stop()
 	var nextTry time.Time
 	condition, askAPI := "starting", true
@@ -137,12 +141,17 @@ func (r *Recorder) Flush(tape *Tape, watched Watched, askAPI bool, now time.Time
 		if askAPI {
 			tape.noteRecords(&r.added, watched.Records(), r.until)
 		}
-		if err = r.current.add(r.added, r.until); err == nil && !r.outgrown() {
+		err = r.makeRoom(r.added.size())
+		if err == nil {
+			err = r.current.add(r.added, r.until)
+		}
+		if err == nil && !r.outgrown() {
 			return nil
 		}
 	}
 	r.current.close()
-	if r.current, r.added = nil, (chunk{}); err == nil {
+	r.current, r.added = nil, chunk{}
+	if err == nil {
 		err = r.begin(tape, watched)
 	}
 	r.prune()
@@ -158,15 +167,26 @@ func (r *Recorder) outgrown() bool {
 	return r.until.After(s.start) && (s.size()-s.state > longest || r.until.Sub(s.start) > r.limits.Age/limitShare)
 }
 
-func (r *Recorder) begin(tape *Tape, watched Watched) (err error) {
-	draft := filepath.Join(r.folder, draftFolder)
-	defer func() { _ = os.RemoveAll(draft) }()
-	if err := errors.Join(os.RemoveAll(draft), os.Mkdir(draft, 0o700)); err != nil {
+func (r *Recorder) begin(tape *Tape, watched Watched) error {
+	if err := checkManifest(r.folder); err != nil {
 		return err
 	}
+	if err := r.makeRoom(r.firstState); err != nil {
+		return err
+	}
+	whole := tape.begin(watched.Records(), r.until)
+	r.firstState = whole.size()
+	if err := r.makeRoom(r.firstState); err != nil {
+		return err
+	}
+	draft, err := os.MkdirTemp(r.folder, draftPrefix)
+	if err != nil {
+		return err
+	}
+	defer removeDrafts(r.folder)
 	s, err := createSegment(draft, r.until)
 	if err == nil {
-		err = s.add(tape.begin(watched.Records(), r.until), r.until)
+		err = s.add(whole, r.until)
 	}
 	if err == nil {
 		err = os.WriteFile(filepath.Join(draft, manifestFile), appendLine(nil, manifest{Version, watched.Name()}), 0o600)
@@ -187,7 +207,7 @@ func (r *Recorder) begin(tape *Tape, watched Watched) (err error) {
 
 // prune drops the segments that are past a limit. It leaves room for the last to grow.
 func (r *Recorder) prune() {
-	segments, _ := listSegments(os.DirFS(r.folder))
+	segments := ownSegments(r.folder)
 	if len(segments) == 0 {
 		return
 	}
@@ -200,6 +220,6 @@ func (r *Recorder) prune() {
 			return
 		}
 		total -= s.size()
-		_ = os.RemoveAll(filepath.Join(r.folder, s.name))
+		_ = removeSegment(filepath.Join(r.folder, s.name))
 	}
 }

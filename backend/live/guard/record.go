@@ -6,6 +6,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"ovnsight/backend/disk/history"
 	"ovnsight/backend/model/text"
 )
 
@@ -27,5 +28,7 @@ func (g *guard) record(ctx context.Context) {
 		}
 		recording.Store(1)
 		g.Log.Info("recording", "folder", text.Clean(g.Recorder.Folder()))
+	}, func(d history.Dropped) {
+		g.Log.Warn("dropped the oldest history to keep room on the disk", "covered", d.Span.String(), "bytes", d.Bytes, "reserve", d.Reserve)
 	})
 }

@@ -155,7 +155,7 @@ func (b *Backend) Close() {
 
 // Settle is the state of a loaded cloud once the edits in progress that may explain the wanted findings are over.
 // With an error the findings may not be all, and the state may be nil.
-func (b *Backend) Settle(ctx context.Context, wanted func(check.Finding) bool) (*check.State, error) {
+func (b *Backend) Settle(ctx context.Context, wanted func(*check.Finding) bool) (*check.State, error) {
 	return b.Cloud.Settle(ctx, b.Judge, wanted)
 }
 

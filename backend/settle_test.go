@@ -25,7 +25,7 @@ func settleWhile(t *testing.T, southbound string, act func(nb *ovsdbtest.Server)
 		t.Fatal(err)
 	}
 	var once sync.Once
-	return b.Settle(t.Context(), func(check.Finding) bool {
+	return b.Settle(t.Context(), func(*check.Finding) bool {
 		once.Do(func() { act(nb) })
 		return true
 	})

@@ -68,7 +68,7 @@ func newFindingFilter(severity string, words []string) (filter findingFilter, er
 	return filter, nil
 }
 
-func (f findingFilter) passes(finding check.Finding) bool {
+func (f findingFilter) passes(finding *check.Finding) bool {
 	named := func(object cloud.Ref) bool { return finding.Object.ID == object.ID || finding.Concerns(object.ID) }
 	return finding.Severity.AtLeast(f.least) &&
 		(len(f.codes) == 0 || slices.ContainsFunc(f.codes, finding.StandsFor)) &&
@@ -77,7 +77,7 @@ func (f findingFilter) passes(finding check.Finding) bool {
 
 // verdict is what check found, and what kept it from finding more.
 type verdict struct {
-	findings  []check.Finding
+	findings  []*check.Finding
 	notRun    []check.NotRun
 	ran       int
 	unsettled int
@@ -121,7 +121,7 @@ func (a *app) check(ctx context.Context, filter findingFilter, names []string, f
 			return err
 		}
 	}
-	if v.failure == nil && slices.ContainsFunc(v.findings, func(f check.Finding) bool { return f.Severity.AtLeast(check.Warning) }) {
+	if v.failure == nil && slices.ContainsFunc(v.findings, func(f *check.Finding) bool { return f.Severity.AtLeast(check.Warning) }) {
 		return errFindings
 	}
 	return v.failure
@@ -139,8 +139,8 @@ func readInDetail(ctx context.Context, b *backend.Backend, snapshot *cloud.Snaps
 }
 
 func (f findingFilter) apply(report *check.Report) verdict {
-	passing := func(findings []check.Finding) []check.Finding {
-		return slices.DeleteFunc(slices.Clone(findings), func(finding check.Finding) bool { return !f.passes(finding) })
+	passing := func(findings []*check.Finding) []*check.Finding {
+		return slices.DeleteFunc(slices.Clone(findings), func(finding *check.Finding) bool { return !f.passes(finding) })
 	}
 	v := verdict{findings: passing(report.Findings), unsettled: len(passing(report.Held))}
 	for _, rule := range check.Rules() {
@@ -166,7 +166,7 @@ func (f findingFilter) blindSpot(v verdict, snapshot *cloud.Snapshot) error {
 		return errors.New("cannot tell whether traffic flows without OVN's northbound database; give --nb")
 	case snapshot.Sources.SB.State == row.Absent && slices.ContainsFunc(f.objects, isChassis):
 		return errors.New("cannot check a chassis without OVN's southbound database; give --sb")
-	case snapshot.Mismatch != "" && !slices.ContainsFunc(v.findings, func(f check.Finding) bool { return f.Object.Kind == cloud.KindCloud }):
+	case snapshot.Mismatch != "" && !slices.ContainsFunc(v.findings, func(f *check.Finding) bool { return f.Object.Kind == cloud.KindCloud }):
 		return errors.New(snapshot.Mismatch)
 	}
 	return nil

@@ -49,7 +49,7 @@ type ruleJSON struct {
 	Title    string     `json:"title"`
 }
 
-func findingOf(f check.Finding) findingJSON {
+func findingOf(f *check.Finding) findingJSON {
 	return findingJSON{
 		Code: f.Code, Severity: f.Severity.String(), Object: objectOf(f.Object), OwnerID: f.Object.Owner,
 		Summary: f.Summary, Explanation: f.Explanation, Evidence: neverNil(f.Evidence), Remedy: f.Remedy,
@@ -84,7 +84,7 @@ func (a *app) printVerdict(v verdict, format outputFormat) error {
 }
 
 // findingSection explains a code only the first time that it appears.
-func findingSection(f check.Finding, explain bool, more ...string) string {
+func findingSection(f *check.Finding, explain bool, more ...string) string {
 	const width = 96
 	lines := mapped(f.Evidence, func(evidence string) string { return "- " + evidence })
 	if explain {

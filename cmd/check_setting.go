@@ -30,7 +30,7 @@ func (a *app) situate(ctx context.Context, b *backend.Backend, state *check.Stat
 	return err
 }
 
-func (s setting) dated(f check.Finding) findingJSON {
+func (s setting) dated(f *check.Finding) findingJSON {
 	shape := findingOf(f)
 	if shape.Since = timeJSON(s.at); s.starts[f.Key()].At.Before(s.at) && !s.starts[f.Key()].At.IsZero() {
 		shape.Since = timeJSON(s.starts[f.Key()].At)
@@ -46,7 +46,7 @@ func (s setting) silencedOf(f check.Silenced) findingJSON {
 }
 
 // sinceLine says nothing of a finding that is only known to be there now.
-func (s setting) sinceLine(f check.Finding) []string {
+func (s setting) sinceLine(f *check.Finding) []string {
 	switch start, known := s.starts[f.Key()]; {
 	case start.Exact:
 		return []string{"Since: " + timeline.Stamp(start.At)}

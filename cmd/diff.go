@@ -115,8 +115,8 @@ func (a *app) printDifference(before, after *timeline.Moment, d timeline.Differe
 			}),
 		})
 	}
-	findings := func(sign string, list []check.Finding) []string {
-		return mapped(list, func(f check.Finding) string { return fmt.Sprintf("%s %s %s: %s", sign, f.Severity, f.Code, f.Summary) })
+	findings := func(sign string, list []*check.Finding) []string {
+		return mapped(list, func(f *check.Finding) string { return fmt.Sprintf("%s %s %s: %s", sign, f.Severity, f.Code, f.Summary) })
 	}
 	err := printSections(a.out,
 		titledLines("Objects", mapped(d.Objects, func(e timeline.Event) string { return e.Object.Name.String() + ": " + e.Text })),

@@ -62,7 +62,7 @@ func (a *app) loadWhole(ctx context.Context, scope backend.Scope) (b *backend.Ba
 		err = readInDetail(ctx, b, snapshot, nil)
 	}
 	if err == nil {
-		state, err = b.Settle(ctx, func(check.Finding) bool { return true })
+		state, err = b.Settle(ctx, func(*check.Finding) bool { return true })
 	}
 	if err != nil {
 		b.Close()

@@ -69,7 +69,7 @@ func faults(r *check.Report) int {
 	if r == nil {
 		return 0
 	}
-	if at := slices.IndexFunc(r.Findings, func(f check.Finding) bool { return !f.Severity.AtLeast(check.Warning) }); at >= 0 {
+	if at := slices.IndexFunc(r.Findings, func(f *check.Finding) bool { return !f.Severity.AtLeast(check.Warning) }); at >= 0 {
 		return at
 	}
 	return len(r.Findings)

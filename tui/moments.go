@@ -11,8 +11,8 @@ import (
 const (
 	// momentsKept bounds the moments that the console can open without a history.
 	momentsKept = 32
-	// A moment keeps alive its findings, and the objects that have changed since. On a large and busy cloud, that bounds them first.
-	momentsBytes, objectBytes, findingBytes = 24 << 20, 10 << 10, 1 << 10
+	// A moment keeps alive its list of findings and their starts, and the objects that have changed since. On a large and busy cloud, that bounds them first.
+	momentsBytes, objectBytes, findingBytes = 8 << 20, 10 << 10, 100
 )
 
 // moments is the cloud as the console has seen it, oldest first.

@@ -12,14 +12,14 @@ import (
 func TestMomentsAreKeptOnlyWhileTheyCostLittle(t *testing.T) {
 	for name, test := range map[string]struct{ routers, findings, want int }{
 		"a quiet cloud":      {routers: 1, want: momentsKept},
-		"many changes":       {routers: 1000, want: 3},
-		"many findings":      {findings: 10000, want: 3},
+		"many changes":       {routers: 300, want: 3},
+		"many findings":      {findings: 30000, want: 3},
 		"everything at once": {routers: 5000, want: 1},
 	} {
 		var seen moments
 		var present *timeline.Moment
 		for range 40 {
-			present = &timeline.Moment{State: &check.State{Snapshot: &cloud.Snapshot{}, Report: &check.Report{Findings: make([]check.Finding, test.findings)}}}
+			present = &timeline.Moment{State: &check.State{Snapshot: &cloud.Snapshot{}, Report: &check.Report{Findings: make([]*check.Finding, test.findings)}}}
 			for range test.routers {
 				present.Snapshot.Routers = append(present.Snapshot.Routers, &cloud.Router{})
 			}

@@ -160,6 +160,7 @@ func (m *model) tracked(msg tracked) tea.Cmd {
 	s := &m.story
 	s.starts, s.moments = msg.starts, msg.moments
 	m.show()
+	m.browser.RefreshHidden(time.Now())
 	if len(msg.events) > 0 {
 		for _, event := range msg.events {
 			s.events = append(s.events, timeline.Credit(event, m.cloud.jobs))

@@ -2,6 +2,7 @@ package views
 
 import (
 	"slices"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -22,6 +23,9 @@ type Browser struct {
 	// tab and firstRow are the tab, and the line of the first row, in the last frame.
 	tab      Tab
 	firstRow int
+	// shown is whether each tab has ever shown, and refreshed when it last took in the state.
+	shown     [Tabs]bool
+	refreshed [Tabs]time.Time
 }
 
 // NewBrowser opens on the overview.
@@ -40,18 +44,35 @@ func (b *Browser) current() screen {
 	return top
 }
 
+// RefreshHidden lets one list that is out of sight take in the state, if it has not for a while.
+// Otherwise its rows would keep alive the objects of an earlier cloud, and in time a whole one.
+func (b *Browser) RefreshHidden(now time.Time) {
+	const period = 10 * time.Second
+	for tab, hidden := range b.tabs[:EventsTab] { // events and records hold no objects
+		if hidden == b.trail[len(b.trail)-1] {
+			b.refreshed[tab] = now
+		} else if b.shown[tab] && now.Sub(b.refreshed[tab]) > period {
+			b.refreshed[tab] = now
+			hidden.refresh()
+			return
+		}
+	}
+}
+
 // Tab is the tab that the screen belongs to.
 func (b *Browser) Tab() Tab { return b.tab }
 
 // ShowTab goes to a tab's list, and forgets the trail.
 func (b *Browser) ShowTab(tab Tab) {
 	b.trail, b.tab, b.filter = []screen{b.tabs[tab]}, tab, nil
+	b.shown[tab] = true
 	b.current().rows().Rewind()
 }
 
 // Open goes on to a tab's list, with its worst row selected.
 func (b *Browser) Open(tab Tab) {
 	b.trail, b.tab, b.filter = append(b.trail, b.tabs[tab]), tab, nil
+	b.shown[tab] = true
 	list := b.current().rows()
 	for list.Relax() {
 	}

@@ -131,7 +131,7 @@ func projectWords(standing *cloud.Standing) string {
 func (s *State) troubles(standing *cloud.Standing) []widget.Line {
 	var out []widget.Line
 	if s.Cloud.Report != nil {
-		for finding := range pointers(s.Cloud.Report.Findings) {
+		for _, finding := range s.Cloud.Report.Findings {
 			if !finding.Concerns(standing.ID) {
 				continue
 			}

@@ -119,7 +119,7 @@ func (s *State) findingsOf(owners ...api.ID) []*check.Finding {
 		wanted[owner] = true
 	}
 	var found []*check.Finding
-	for finding := range pointers(s.Cloud.Report.Findings) {
+	for _, finding := range s.Cloud.Report.Findings {
 		if wanted[finding.Object.Owner] {
 			found = append(found, finding)
 		}

@@ -79,9 +79,9 @@ func (s *findings) refresh() {
 	s.report = s.state.Cloud.Report
 	var listed []*check.Finding
 	if s.silenced = map[*check.Finding]bool{}; s.report != nil {
-		listed = slices.Collect(pointers(s.report.Findings))
-		for silenced := range pointers(s.report.Silenced) {
-			listed, s.silenced[&silenced.Finding] = append(listed, &silenced.Finding), true
+		listed = slices.Clip(s.report.Findings)
+		for _, silenced := range s.report.Silenced {
+			listed, s.silenced[silenced.Finding] = append(listed, silenced.Finding), true
 		}
 	}
 	s.Set(slices.Values(listed))
@@ -102,7 +102,7 @@ func (s *State) findingTally() widget.Line {
 	if s.Cloud.Report == nil {
 		return nil
 	}
-	counts := tally(pointers(s.Cloud.Report.Findings), severityLooks[:], func(f *check.Finding) check.Severity { return f.Severity })
+	counts := tally(slices.Values(s.Cloud.Report.Findings), severityLooks[:], func(f *check.Finding) check.Severity { return f.Severity })
 	if n := len(s.Cloud.Report.Silenced); n > 0 {
 		counts = widget.Join("  ", counts, widget.Inf(themes.Muted, "%d silenced", n))
 	}

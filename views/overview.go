@@ -96,7 +96,7 @@ func (s *State) findingGlances(most int) []*glance {
 	}
 	findings := s.Cloud.Report.Findings
 	var out []*glance
-	for f := range pointers(findings[:min(len(findings), most)]) {
+	for _, f := range findings[:min(len(findings), most)] {
 		out = append(out, &glance{
 			id: f.Key(), text: widget.Concat(severityLooks[f.Severity].say(""), widget.Plain(f.Summary)), finding: f, object: f.Object, leads: toList,
 		})

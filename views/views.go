@@ -98,7 +98,7 @@ func (t Tab) String() string {
 
 // screen is one list with its pane of details.
 type screen interface {
-	// refresh takes in the state. It is called only while the screen shows, before every frame and key.
+	// refresh takes in the state. It is called before every frame and key while the screen shows, and rarely otherwise.
 	refresh()
 	page() page
 	actions() []Action

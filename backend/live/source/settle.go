@@ -27,7 +27,7 @@ type Judge func(ctx context.Context, now time.Time) (*check.State, error)
 //
 // An error means that the report may lack findings: a source failed, or an object never came to rest.
 // The state is returned even so, unless it could not be judged at all.
-func (c *Cloud) Settle(ctx context.Context, judge Judge, wanted func(check.Finding) bool) (*check.State, error) {
+func (c *Cloud) Settle(ctx context.Context, judge Judge, wanted func(*check.Finding) bool) (*check.State, error) {
 	c.awaitChassis(ctx)
 	deadline := time.Now().Add(settleLimit)
 	var awaited map[api.ID]bool
@@ -46,7 +46,7 @@ func (c *Cloud) Settle(ctx context.Context, judge Judge, wanted func(check.Findi
 		if !c.Stopped().IsZero() {
 			return state, c.awaitSources(ctx)
 		}
-		held := owners(state.Report.Held, func(f check.Finding) bool {
+		held := owners(state.Report.Held, func(f *check.Finding) bool {
 			return wanted(f) && (awaited == nil || awaited[f.Object.Owner] || concernsAny(f, awaited))
 		})
 		if awaited == nil {
@@ -69,12 +69,12 @@ func (c *Cloud) Settle(ctx context.Context, judge Judge, wanted func(check.Findi
 	}
 }
 
-func (c *Cloud) nameBlamedIn(ctx context.Context, report *check.Report, wanted func(check.Finding) bool) (asked bool) {
+func (c *Cloud) nameBlamedIn(ctx context.Context, report *check.Report, wanted func(*check.Finding) bool) (asked bool) {
 	return c.config.Scope.Blamed && c.NameBlamedPorts(ctx, slices.Collect(maps.Keys(owners(slices.Concat(report.Findings, report.Held), wanted)))...)
 }
 
 // concernsAny holds for a cause that has come to hide an object's own finding, as a stalled northd does after a repair.
-func concernsAny(finding check.Finding, objects map[api.ID]bool) bool {
+func concernsAny(finding *check.Finding, objects map[api.ID]bool) bool {
 	for id := range objects {
 		if finding.Concerns(id) {
 			return true
@@ -83,7 +83,7 @@ func concernsAny(finding check.Finding, objects map[api.ID]bool) bool {
 	return false
 }
 
-func owners(findings []check.Finding, chosen func(check.Finding) bool) map[api.ID]bool {
+func owners(findings []*check.Finding, chosen func(*check.Finding) bool) map[api.ID]bool {
 	ids := map[api.ID]bool{}
 	for _, finding := range findings {
 		if chosen(finding) {

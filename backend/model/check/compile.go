@@ -12,8 +12,8 @@ const symptomsShown = 4
 
 // compile makes the report from the objects' suspects, which are ordered, and those of the cloud as a whole,
 // which may be the cause of any of them. So may a router's, of those of the load balancers behind it.
-func compile(ordered, wide []*suspect, at moment) *Report {
-	report := &Report{}
+func compile(ordered, wide []*suspect, names *namer, at moment) *Report {
+	report := &Report{Findings: make([]*Finding, 0, len(ordered))}
 	causes := map[topic]*suspect{}
 	for _, cause := range wide {
 		for _, t := range cause.causes {
@@ -32,47 +32,80 @@ func compile(ordered, wide []*suspect, at moment) *Report {
 		}
 	}
 	symptoms := map[*suspect][]*suspect{}
-	standing := slices.DeleteFunc(slices.Clone(ordered), func(s *suspect) bool {
+	for _, s := range ordered {
 		cause := causeOf(s)
+		s.listed.isSymptom = cause != nil
 		if cause != nil {
 			symptoms[cause] = append(append(symptoms[cause], s), s.hidden...)
 		}
-		return cause != nil
-	})
-	for _, s := range standing {
-		if finding, ripe := report.weigh(s, append(slices.Clip(s.hidden), symptoms[s]...), at); ripe {
-			report.Findings = append(report.Findings, finding)
-		}
 	}
-	var added []Finding
+	list := func(findings []*Finding, s *suspect) []*Finding {
+		hidden := s.hidden
+		if more := symptoms[s]; len(more) > 0 {
+			hidden = slices.Concat(hidden, more)
+		}
+		if s.listed.isSymptom || !s.expires.IsZero() && !s.expires.After(at.now) {
+			s.listed = listing{} // it would miss the changes of names
+			return findings
+		}
+		report.recheck(s.expires)
+		finding := s.show(hidden, names)
+		if report.holds(s, hidden, at) {
+			report.Held = append(report.Held, finding)
+			return findings
+		}
+		return append(findings, finding)
+	}
+	for _, s := range ordered {
+		report.Findings = list(report.Findings, s)
+	}
+	var added []*Finding
 	for _, cause := range wide {
-		if finding, ripe := report.weigh(cause, slices.Concat(cause.hidden, symptoms[cause]), at); ripe {
-			added = append(added, finding)
-		}
+		added = list(added, cause)
 	}
-	report.Findings = merge(report.Findings, added, worstFirst)
+	report.Findings = slices.Clip(merge(report.Findings, added, worstFirst))
+	names.reported()
 	report.Unsettled = len(report.Held)
 	return report
 }
 
-// weigh returns a cause's finding, and whether it is to be listed; if it is too early to tell, it is held.
-// A symptom that has lasted vouches for its cause, so that a cause which comes and goes cannot hide it.
-func (r *Report) weigh(cause *suspect, symptoms []*suspect, at moment) (Finding, bool) {
-	if !cause.expires.IsZero() && !cause.expires.After(at.now) {
-		return Finding{}, false
+// listing is a suspect's finding as a report shows it. In a storm there are thousands, and a report follows each change,
+// so it is made again only when its symptoms or the names in it may differ.
+type listing struct {
+	finding  *Finding
+	symptoms []*suspect
+	// namesOthers is whether it has the id of something outside its own load balancer or router.
+	namesOthers bool
+	isSymptom   bool
+}
+
+func (s *suspect) show(symptoms []*suspect, names *namer) *Finding {
+	l := &s.listed
+	current := l.finding != nil && slices.Equal(l.symptoms, symptoms)
+	if current && !l.namesOthers && !names.renamed(s.Object.Owner) {
+		return l.finding
 	}
-	r.recheck(cause.expires)
-	finding := cause.standingFor(symptoms)
+	finding := s.standingFor(symptoms)
+	l.symptoms, l.namesOthers = symptoms, names.write(&finding)
+	if !current || finding.Remedy != l.finding.Remedy || !slices.Equal(finding.Evidence, l.finding.Evidence) {
+		finding.key = finding.Key()
+		l.finding = new(finding)
+	}
+	return l.finding
+}
+
+// holds reports whether it is too early to list a cause. A symptom that has lasted is proof of its cause,
+// so that a cause which comes and goes cannot hide it.
+func (r *Report) holds(cause *suspect, symptoms []*suspect, at moment) bool {
 	if at.ends(cause.hold) || slices.ContainsFunc(symptoms, func(s *suspect) bool { return at.ends(s.hold) }) {
-		return finding, true
+		return false
 	}
-	r.Held = append(r.Held, finding)
 	for _, s := range append([]*suspect{cause}, symptoms...) {
 		if !s.hold.unconfirmed {
 			r.recheck(s.hold.due)
 		}
 	}
-	return Finding{}, false
+	return true
 }
 
 func (r *Report) recheck(at time.Time) {

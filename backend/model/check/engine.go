@@ -2,7 +2,6 @@ package check
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 	"time"
 
@@ -21,6 +20,7 @@ type Engine struct {
 	verdicts map[subject][]*suspect
 	// ordered holds the same suspects worst first, as of the last report.
 	ordered []*suspect
+	names   namer
 	report  *Report
 	stopped bool
 }
@@ -52,11 +52,11 @@ func (e *Engine) judge(snapshot *cloud.Snapshot, at moment) *Report {
 	changed := e.report == nil || snapshot != e.snapshot
 	if changed {
 		changed = e.update(snapshot, now)
+		e.names.update(snapshot)
 	}
 	if changed || at.stopped != e.stopped || (!e.report.RecheckAt.IsZero() && !now.Before(e.report.RecheckAt)) {
-		e.report, e.stopped = compile(e.ordered, e.verdicts[subject{}], at), at.stopped
+		e.report, e.stopped = compile(e.ordered, e.verdicts[subject{}], &e.names, at), at.stopped
 		e.report.NotRun = e.notRun
-		nameFindings(snapshot, e.report.Findings)
 	}
 	return e.report
 }
@@ -86,7 +86,7 @@ func (e *Engine) update(next *cloud.Snapshot, now time.Time) bool {
 	e.snapshot, e.lacks = next, p.nextLacks
 	if p.changed {
 		e.ordered = slices.DeleteFunc(e.ordered, func(s *suspect) bool { return s.retired })
-		e.ordered = merge(e.ordered, p.fresh, func(a, b *suspect) int { return worstFirst(a.Finding, b.Finding) })
+		e.ordered = merge(e.ordered, p.fresh, func(a, b *suspect) int { return worstFirst(&a.Finding, &b.Finding) })
 	}
 	return p.changed
 }
@@ -173,7 +173,7 @@ func (p *pass) judge(object subject, owner cloud.Standing, read time.Time, rules
 
 func (p *pass) replace(object subject, verdict []*suspect) {
 	earlier := p.verdicts[object]
-	if len(earlier)+len(verdict) == 0 || reflect.DeepEqual(earlier, verdict) {
+	if len(earlier)+len(verdict) == 0 || slices.EqualFunc(earlier, verdict, (*suspect).same) {
 		return
 	}
 	p.changed = true

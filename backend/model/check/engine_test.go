@@ -232,7 +232,7 @@ func TestARuleWithoutItsSourceSaysSo(t *testing.T) {
 			if !strings.Contains(reasons[test.code], test.reason) || reasons[test.stillRun] != "" {
 				t.Errorf("%s: %q; %s: %q", test.code, reasons[test.code], test.stillRun, reasons[test.stillRun])
 			}
-			if slices.ContainsFunc(report.Findings, func(f Finding) bool { return f.Code != cloudMismatch.Code }) || report.Unsettled > 0 {
+			if slices.ContainsFunc(report.Findings, func(f *Finding) bool { return f.Code != cloudMismatch.Code }) || report.Unsettled > 0 {
 				t.Errorf("a missing source raised an alarm: %q %q", briefly(report.Findings), briefly(report.Held))
 			}
 		})

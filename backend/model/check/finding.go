@@ -67,6 +67,8 @@ type Finding struct {
 	// subject tells apart the findings of one rule on one object.
 	subject  string
 	symptoms []symptom
+	// key is set in a report's findings.
+	key string
 }
 
 // symptom is what is kept of a hidden finding, so that a search for it finds its cause.
@@ -77,21 +79,24 @@ type symptom struct {
 }
 
 // Concerns reports whether the finding, or a symptom that it hides, belongs to this load balancer or router.
-func (f Finding) Concerns(owner api.ID) bool {
+func (f *Finding) Concerns(owner api.ID) bool {
 	return f.Object.Owner == owner || slices.ContainsFunc(f.symptoms, func(s symptom) bool { return s.owner == owner })
 }
 
 // StandsFor reports whether the finding, or a symptom that it hides, has this code.
-func (f Finding) StandsFor(code Code) bool {
+func (f *Finding) StandsFor(code Code) bool {
 	return f.Code == code || slices.ContainsFunc(f.symptoms, func(s symptom) bool { return s.code == code })
 }
 
 // Key identifies the finding across snapshots.
-func (f Finding) Key() string {
+func (f *Finding) Key() string {
+	if f.key != "" {
+		return f.key
+	}
 	return string(f.Code) + " " + string(f.Object.Kind) + " " + string(f.Object.Owner) + " " + string(f.Object.ID) + " " + f.subject
 }
 
-func worstFirst(a, b Finding) int {
+func worstFirst(a, b *Finding) int {
 	if order := cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Code, b.Code), cmp.Compare(a.Summary, b.Summary)); order != 0 {
 		return order
 	}
@@ -116,15 +121,15 @@ type NotRun struct {
 	Reason string
 }
 
-// Report is the verdict on one snapshot. It is immutable.
+// Report is the verdict on one snapshot. It is immutable, and a finding that has not changed keeps its pointer.
 type Report struct {
 	// Findings lists the worst first.
-	Findings []Finding
+	Findings []*Finding
 	// Silenced is empty but in a report that has been sifted.
 	Silenced []Silenced
 	NotRun   []NotRun
 	// Held lists the findings that are held back because they may be an edit in progress, and Unsettled counts them.
-	Held      []Finding
+	Held      []*Finding
 	Unsettled int
 	// RecheckAt is when to ask again although nothing has changed; it is zero if there is no need.
 	RecheckAt time.Time

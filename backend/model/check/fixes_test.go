@@ -72,7 +72,7 @@ func TestAFixClearsItsFindingAndRaisesNoWarning(t *testing.T) {
 	}
 }
 
-func applyFix(t *rapid.T, c *cloudtest.Cloud, finding Finding) {
+func applyFix(t *rapid.T, c *cloudtest.Cloud, finding *Finding) {
 	snapshot := c.Snapshot()
 	p, err := catalog.Make(snapshot, cloudtest.Start, finding.Fix...)
 	if err != nil {
@@ -90,10 +90,10 @@ func applyFix(t *rapid.T, c *cloudtest.Cloud, finding Finding) {
 	c.Elect()
 }
 
-func wantCured(t *rapid.T, before *Report, finding Finding, after *Report) {
+func wantCured(t *rapid.T, before *Report, finding *Finding, after *Report) {
 	for _, left := range after.Findings {
 		// A symptom that comes out from under its cause is not new.
-		known := slices.ContainsFunc(before.Findings, func(f Finding) bool {
+		known := slices.ContainsFunc(before.Findings, func(f *Finding) bool {
 			return f.Key() == left.Key() || (f.StandsFor(left.Code) && f.Concerns(left.Object.Owner))
 		})
 		if left.Key() == finding.Key() || (!known && left.Severity.AtLeast(Warning)) {

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -26,6 +27,12 @@ type namer struct {
 	cloud *cloud.Snapshot
 	// bearers counts the objects that answer to each name. It is made when first needed.
 	bearers map[bearer]int
+	// changed holds the load balancers and routers that have changed since the last report. all stands for every one,
+	// as when a name has become shared, or unique again.
+	changed map[api.ID]bool
+	all     bool
+	// others is whether an id outside the finding's owner has been met.
+	others bool
 }
 
 type bearer struct {
@@ -33,15 +40,60 @@ type bearer struct {
 	name text.Name
 }
 
-func nameFindings(snapshot *cloud.Snapshot, findings []Finding) {
-	n := &namer{cloud: snapshot}
-	for i := range findings {
-		f := &findings[i]
-		f.Remedy, f.Evidence = n.named(f.Remedy, f.Object), slices.Clone(f.Evidence)
-		for j, evidence := range f.Evidence {
-			f.Evidence[j] = n.named(evidence, f.Object)
-		}
+// update moves on to the next snapshot.
+func (n *namer) update(next *cloud.Snapshot) {
+	last := n.cloud
+	n.cloud = next
+	const mostChanged = 1000
+	if n.changed == nil || len(n.changed) > mostChanged {
+		n.changed, n.all = map[api.ID]bool{}, true
 	}
+	if last == nil {
+		return
+	}
+	for was, is := range cloud.Changed(last.Balancers, next.Balancers) {
+		n.changed[cmp.Or(is, was).ID] = true
+		n.replace(balancerNames(was), balancerNames(is))
+	}
+	for was, is := range cloud.Changed(last.Routers, next.Routers) {
+		n.changed[cmp.Or(is, was).ID] = true
+		n.replace(routerNames(was), routerNames(is))
+	}
+	if last.Directory != next.Directory {
+		n.replace(groupNames(last.Directory), groupNames(next.Directory))
+	}
+}
+
+func (n *namer) replace(was, is []bearer) {
+	if n.bearers == nil || slices.Equal(was, is) {
+		return
+	}
+	for _, name := range was {
+		add(n.bearers, name, -1)
+		n.all = n.all || n.bearers[name] == 1
+	}
+	for _, name := range is {
+		add(n.bearers, name, +1)
+		n.all = n.all || n.bearers[name] == 2
+	}
+}
+
+// renamed reports whether what an object or its parts are called may have changed since the last report.
+func (n *namer) renamed(owner api.ID) bool { return n.all || n.changed[owner] }
+
+func (n *namer) reported() {
+	clear(n.changed)
+	n.all = false
+}
+
+// write puts names for a finding's ids, and reports whether any id was of something outside its owner.
+func (n *namer) write(f *Finding) (others bool) {
+	n.others = false
+	f.Remedy, f.Evidence = n.named(f.Remedy, f.Object), slices.Clone(f.Evidence)
+	for i, evidence := range f.Evidence {
+		f.Evidence[i] = n.named(evidence, f.Object)
+	}
+	return n.others
 }
 
 // Named writes names for the ids in a command, as in a finding's remedy.
@@ -77,10 +129,12 @@ func (n *namer) nameOf(id, owner api.ID) text.Name {
 	lb, router := n.cloud.Balancer(owner), n.cloud.Router(owner)
 	switch {
 	case n.cloud.Balancer(id) != nil:
+		n.others = n.others || id != owner
 		if lb = n.cloud.Balancer(id); lb.Asked != nil && lb.Asked.Name == lb.Name { // a VIP is no name: tenants share them
 			ref = lb.Ref()
 		}
 	case n.cloud.Router(id) != nil:
+		n.others = n.others || id != owner
 		ref = n.cloud.Router(id).Ref()
 	case lb != nil && lb.Pool(id) != nil:
 		ref = lb.Pool(id).Ref
@@ -92,10 +146,12 @@ func (n *namer) nameOf(id, owner api.ID) text.Name {
 	case lb != nil && memberName(lb, id) != "":
 		return memberName(lb, id)
 	case n.cloud.NamesLoaded() && n.cloud.Port(id) != nil:
+		n.others = true
 		if port := n.cloud.Port(id); port.Named && len(n.cloud.PortsNamed(port.Name)) == 1 && !n.cloud.Confined {
 			return port.Name
 		}
 	default:
+		n.others = true
 		ref = cloud.Ref{Kind: cloud.KindSecurityGroup, Name: n.cloud.Directory.SecurityGroupName(id)}
 	}
 	if !typable(ref.Name, id) || n.count()[bearer{ref.Kind, ref.Name}] != 1 {
@@ -122,17 +178,40 @@ func (n *namer) count() map[bearer]int {
 		return n.bearers
 	}
 	n.bearers = make(map[bearer]int, 3*len(n.cloud.Balancers)+len(n.cloud.Routers))
+	names := groupNames(n.cloud.Directory)
 	for _, lb := range n.cloud.Balancers {
-		n.bearers[bearer{cloud.KindBalancer, lb.Name}]++
-		for _, pool := range lb.Pools {
-			n.bearers[bearer{cloud.KindPool, pool.Name}]++
-		}
+		names = append(names, balancerNames(lb)...)
 	}
 	for _, router := range n.cloud.Routers {
-		n.bearers[bearer{cloud.KindRouter, router.Name}]++
+		names = append(names, routerNames(router)...)
 	}
-	for _, group := range n.cloud.Directory.SecurityGroups {
-		n.bearers[bearer{cloud.KindSecurityGroup, group.Name}]++
+	for _, name := range names {
+		n.bearers[name]++
 	}
 	return n.bearers
+}
+
+func balancerNames(lb *cloud.Balancer) []bearer {
+	if lb == nil {
+		return nil
+	}
+	names := []bearer{{cloud.KindBalancer, lb.Name}}
+	for _, pool := range lb.Pools {
+		names = append(names, bearer{cloud.KindPool, pool.Name})
+	}
+	return names
+}
+
+func routerNames(router *cloud.Router) []bearer {
+	if router == nil {
+		return nil
+	}
+	return []bearer{{cloud.KindRouter, router.Name}}
+}
+
+func groupNames(directory *cloud.Directory) (names []bearer) {
+	for _, group := range directory.SecurityGroups {
+		names = append(names, bearer{cloud.KindSecurityGroup, group.Name})
+	}
+	return names
 }

@@ -39,7 +39,7 @@ const NorthdWarning = "ovn-northd is not running, or is far behind: what looks h
 
 // NorthdStalled reports whether the report holds that finding.
 func (r *Report) NorthdStalled() bool {
-	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Code == northdBehind.Code })
+	return slices.ContainsFunc(r.Findings, func(f *Finding) bool { return f.Code == northdBehind.Code })
 }
 
 // NorthdFarBehind is for a single look, which cannot wait to see whether a small lag lasts.

@@ -64,7 +64,7 @@ func (t trial) run(change change) *Report {
 	return engine.Check(feed.Snapshot(end), end)
 }
 
-func briefly(findings []Finding) []string {
+func briefly(findings []*Finding) []string {
 	var lines []string
 	for _, finding := range findings {
 		lines = append(lines, finding.Severity.String()+" "+string(finding.Code))
@@ -72,7 +72,7 @@ func briefly(findings []Finding) []string {
 	return lines
 }
 
-func wording(f Finding) string {
+func wording(f *Finding) string {
 	return strings.Join(append([]string{f.Summary, f.Remedy}, f.Evidence...), "\n")
 }
 
@@ -96,7 +96,7 @@ func TestEachFaultFiresItsRule(t *testing.T) {
 				trial.want = []string{trial.rule.Severity.String() + " " + string(trial.rule.Code)}
 			}
 			expect(t, report, trial.want...)
-			if !slices.ContainsFunc(report.Findings, func(f Finding) bool { return f.StandsFor(trial.rule.Code) }) {
+			if !slices.ContainsFunc(report.Findings, func(f *Finding) bool { return f.StandsFor(trial.rule.Code) }) {
 				t.Errorf("no finding stands for %s", trial.rule.Code)
 			}
 			first := report.Findings[0]
@@ -156,7 +156,7 @@ func TestEachNearMissIsSpared(t *testing.T) {
 		t.Run(string(trial.rule.Code)+"/"+trial.name, func(t *testing.T) {
 			report := trial.run(trial.nearMiss)
 			expect(t, report, trial.spared...)
-			if report.Unsettled > 0 || slices.ContainsFunc(report.Findings, func(f Finding) bool { return f.StandsFor(trial.rule.Code) }) {
+			if report.Unsettled > 0 || slices.ContainsFunc(report.Findings, func(f *Finding) bool { return f.StandsFor(trial.rule.Code) }) {
 				t.Errorf("%s is hidden or held: %q", trial.rule.Code, briefly(report.Held))
 			}
 		})

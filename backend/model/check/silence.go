@@ -29,7 +29,7 @@ type Silence struct {
 // Over reports whether the silence has ended.
 func (s Silence) Over(now time.Time) bool { return !s.Until.IsZero() && !now.Before(s.Until) }
 
-func (s Silence) covers(f Finding, snapshot *cloud.Snapshot) bool {
+func (s Silence) covers(f *Finding, snapshot *cloud.Snapshot) bool {
 	if s.Code != f.Code || s.Mild && f.Severity == Critical {
 		return false
 	}
@@ -42,12 +42,12 @@ func (s Silence) covers(f Finding, snapshot *cloud.Snapshot) bool {
 
 // Silenced is a finding that a silence accepts.
 type Silenced struct {
-	Finding
+	*Finding
 	Silence Silence
 }
 
 // Sift takes out of a snapshot's findings those that are silenced.
-func Sift(findings []Finding, snapshot *cloud.Snapshot, silences []Silence, now time.Time) (heard []Finding, silenced []Silenced) {
+func Sift(findings []*Finding, snapshot *cloud.Snapshot, silences []Silence, now time.Time) (heard []*Finding, silenced []Silenced) {
 	if len(silences) == 0 {
 		return findings, nil
 	}

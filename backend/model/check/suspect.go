@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -32,6 +33,15 @@ type suspect struct {
 	expires time.Time
 	// retired is whether its object has been judged again.
 	retired bool
+	// listed is how the last report showed it.
+	listed listing
+}
+
+// same reports whether two suspects say the same, whether or not a report has shown them.
+func (s *suspect) same(other *suspect) bool {
+	unlisted := *s
+	unlisted.listed = other.listed
+	return reflect.DeepEqual(&unlisted, other)
 }
 
 // judge applies the rules to one object.

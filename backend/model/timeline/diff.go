@@ -11,9 +11,9 @@ type Difference struct {
 	// Objects holds the changes of load balancers, routers, chassis and groups. They have no times.
 	Objects []Event
 	// Began and Ended hold the findings that only the later and only the earlier moment has.
-	Began, Ended []check.Finding
+	Began, Ended []*check.Finding
 	// Unjudged holds those of which one moment lacks the source to tell.
-	Unjudged []check.Finding
+	Unjudged []*check.Finding
 	Paths    []PathChange
 }
 
@@ -41,7 +41,7 @@ func Compare(before, after *Moment) Difference {
 }
 
 // only returns the findings that one report has, and the other has not although its rule ran.
-func (d *Difference) only(one, other *check.Report) (findings []check.Finding) {
+func (d *Difference) only(one, other *check.Report) (findings []*check.Finding) {
 	keys := map[string]bool{}
 	for _, finding := range slices.Concat(other.Findings, other.Held) {
 		keys[finding.Key()] = true
@@ -60,7 +60,7 @@ func (d *Difference) only(one, other *check.Report) (findings []check.Finding) {
 
 // Worse reports whether a fault has begun, or a path carries less.
 func (d Difference) Worse() bool {
-	return slices.ContainsFunc(d.Began, func(f check.Finding) bool { return f.Severity.AtLeast(check.Warning) }) ||
+	return slices.ContainsFunc(d.Began, func(f *check.Finding) bool { return f.Severity.AtLeast(check.Warning) }) ||
 		slices.ContainsFunc(d.Objects, func(e Event) bool { return e.Bad }) ||
 		slices.ContainsFunc(d.Paths, func(p PathChange) bool { return p.Worse })
 }

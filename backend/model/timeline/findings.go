@@ -1,7 +1,7 @@
 package timeline
 
 import (
-	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -14,22 +14,27 @@ import (
 // findings follows the findings of successive reports.
 type findings struct {
 	report  *check.Report
-	present map[string]*spell
+	present map[string]*lifetime
 	// pending holds those whose coming or going has yet to last.
-	pending map[string]*spell
+	pending map[string]*lifetime
 	starts  Starts
 	// inherited holds a history's starts, until the next report.
 	inherited Starts
+	// round counts the reports.
+	round int
 }
 
-// spell is one finding, from its start to its end.
-type spell struct {
-	check.Finding
+// lifetime is one finding, from its start to its end.
+type lifetime struct {
+	*check.Finding
 	owner        cloud.Ref
 	start        Start
 	began, ended sighting
 	// told is whether its start has been told or needs no telling, and held whether the report holds it back.
 	told, held bool
+	// listed is whether starts has it, and round the last in which a report did.
+	listed bool
+	round  int
 }
 
 func (f *findings) observe(snapshot *cloud.Snapshot, report *check.Report, seen sighting, watched bool) {
@@ -39,37 +44,68 @@ func (f *findings) observe(snapshot *cloud.Snapshot, report *check.Report, seen 
 		return
 	}
 	if f.pending == nil {
-		f.pending = map[string]*spell{}
+		f.present, f.pending, f.starts = map[string]*lifetime{}, map[string]*lifetime{}, Starts{}
 	}
-	present, starts := map[string]*spell{}, Starts{}
-	for i, finding := range slices.Concat(report.Findings, report.Held) {
+	// Others hold the last starts, so the first change goes to a copy.
+	copied := false
+	starts := func() Starts {
+		if !copied {
+			f.starts, copied = maps.Clone(f.starts), true
+		}
+		return f.starts
+	}
+	note := func(finding *check.Finding, held bool) {
 		key := finding.Key()
-		s := cmp.Or(f.present[key], f.pending[key])
+		s := f.present[key]
 		if s == nil {
-			witnessed := watched && f.report != nil && ran(f.report, finding.Code)
-			s = &spell{start: Start{seen.at, witnessed && seen.after.IsZero()}, began: seen, told: !witnessed}
+			s = f.pending[key]
+			if s == nil {
+				witnessed := watched && f.report != nil && ran(f.report, finding.Code)
+				s = &lifetime{start: Start{seen.at, witnessed && seen.after.IsZero()}, began: seen, told: !witnessed}
+			}
+			f.present[key], s.ended = s, sighting{}
+			delete(f.pending, key)
+			if !s.told {
+				f.pending[key] = s
+			}
 		}
 		if start, older := inherited[key]; older && !s.start.Exact {
-			s.start = start
+			s.start, s.listed = start, false
 		}
-		s.Finding, s.owner, s.ended, s.held = finding, snapshot.Owner(finding.Object), sighting{}, i >= len(report.Findings)
-		if delete(f.pending, key); !s.told {
-			f.pending[key] = s
+		if !s.listed {
+			starts()[key], s.listed = s.start, true
 		}
-		present[key], starts[key] = s, s.start
+		if s.Finding != finding || !s.told {
+			s.owner = snapshot.Owner(finding.Object)
+		}
+		s.Finding, s.held, s.round = finding, held, f.round
+	}
+	f.round++
+	for _, finding := range report.Findings {
+		note(finding, false)
+	}
+	for _, finding := range report.Held {
+		note(finding, true)
 	}
 	for key, s := range f.present {
+		if s.round == f.round {
+			continue
+		}
+		if s.listed {
+			delete(starts(), key)
+			s.listed = false
+		}
 		switch {
-		case present[key] != nil:
 		case !ran(report, s.Code):
-			present[key] = s // nothing says that it has ended
+			continue // nothing says that it has ended
 		case !s.told || s.held:
 			delete(f.pending, key)
 		default:
 			s.ended, f.pending[key] = seen, s
 		}
+		delete(f.present, key)
 	}
-	f.report, f.present, f.starts = report, present, starts
+	f.report = report
 }
 
 func ran(report *check.Report, code check.Code) bool {
@@ -98,13 +134,13 @@ func (f *findings) settle(events []Event, now time.Time, wait func(api.ID, time.
 	return events
 }
 
-func (s *spell) beginning() Event {
+func (s *lifetime) beginning() Event {
 	return Event{Code: s.Code, Event: cloud.Event{
 		Kind: KindFinding, Object: s.owner, Bad: s.Severity.AtLeast(check.Warning),
 		Text: s.Severity.String() + " " + string(s.Code) + ": " + strings.TrimPrefix(s.Summary, s.owner.Name.String()+": "),
 	}}
 }
 
-func (s *spell) end() Event {
+func (s *lifetime) end() Event {
 	return Event{Code: s.Code, Event: cloud.Event{Kind: KindFinding, Object: s.owner, Text: string(s.Code) + " ended"}}
 }

@@ -80,6 +80,9 @@ func drawTrace(t *trace.Trace, path *reach.Path) (drawn Path) {
 	} else if path.Cause != nil {
 		drawn = append(drawn, drawCause(t, path.Cause))
 	}
+	if path.Then != nil {
+		drawn[len(drawn)-1].Note += ", on to " + path.Then.Router.Label()
+	}
 	if len(path.Forks) == 0 {
 		return drawn
 	}
@@ -92,6 +95,9 @@ func drawTrace(t *trace.Trace, path *reach.Path) (drawn Path) {
 		branch := drawTrace(t, fork)
 		branch[0].Health = verdictHealth[fork.Verdict]
 		last.Branches = append(last.Branches, branch)
+	}
+	for _, junction := range path.Junctions {
+		drawn = append(drawn, drawTrace(t, &junction.Path)...)
 	}
 	return drawn
 }

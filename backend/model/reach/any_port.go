@@ -3,26 +3,26 @@ package reach
 import (
 	"net/netip"
 	"slices"
+
+	"go4.org/netipx"
 )
 
-// clientsOnAnyPort tries what the rules of a floating IP's server mention, until something is open.
+// anything is tried for the rules that name no protocol, and for a port with no rules.
+var anything = opening{TCP, 1}
+
+// clientsOnAnyPort tries what the ingress rules of a floating IP's server mention, until something is open.
 func (w *walk) clientsOnAnyPort(network *Switch, address netip.Addr) (best Audience) {
-	for _, next := range w.openings(network, address) {
+	try := func(next opening) (done bool) {
 		audience := w.clients(network, netip.AddrPortFrom(address, next.port), next.protocol)
-		switch open := audience.Open(); {
-		case open == Delivered:
-			return audience
+		open := audience.Open()
 		// A doubt, or a fault behind the rules, says more than the rules' refusal.
-		case best == nil, open == Unknown, audience.Fault() != nil && best.Open() != Unknown:
+		if best == nil || open == Delivered || open == Unknown || (audience.Fault() != nil && best.Open() != Unknown) {
 			best = audience
 		}
+		return open == Delivered || w.gaveUp != nil
 	}
-	return best
-}
-
-// openings lists a protocol and port for each ingress rule of the ports behind a floating IP, and one for no rule at all.
-func (w *walk) openings(network *Switch, address netip.Addr) (found []opening) {
-	anything := opening{TCP, 1}
+	tried := map[opening]bool{anything: true}
+	var clients *netipx.IPSet // all that are asked about, once a try has shown them
 	for _, name := range w.groupsBehind(network, address) {
 		group := w.cloud.Group(name)
 		if group == nil {
@@ -32,12 +32,39 @@ func (w *walk) openings(network *Switch, address netip.Addr) (found []opening) {
 			if rule.Direction != Ingress || rule.Action.refuses() {
 				continue
 			}
-			if next := openingOf(rule.Match.parsed(), anything); next != anything && !slices.Contains(found, next) {
-				found = append(found, next)
+			match := rule.Match.parsed().term
+			next := openingOf(match, anything)
+			if tried[next] || (clients != nil && !w.mayAdmit(match, clients)) {
+				continue
+			}
+			tried[next] = true
+			if try(next) || best.tooLarge() {
+				return best
+			}
+			if clients == nil {
+				clients = best.Addresses(Dropped, Unknown)
 			}
 		}
 	}
-	return append(found, anything)
+	try(anything)
+	return best
+}
+
+func (a Audience) tooLarge() bool { return a.Doubt() != nil && a.Doubt().Reason == TooLarge }
+
+// mayAdmit is false for a match that names only other sources than the clients.
+func (w *walk) mayAdmit(match term, clients *netipx.IPSet) bool {
+	switch t := match.(type) {
+	case allOf:
+		return !slices.ContainsFunc(t, func(part term) bool { return !w.mayAdmit(part, clients) })
+	case prefixTest:
+		return t.side != source || t.negate || clients.OverlapsPrefix(t.prefix)
+	case setTest:
+		if set := w.cloud.AddressSet(t.name); t.side == source && !t.negate && set != nil {
+			return Overlap(clients, set)
+		}
+	}
+	return true
 }
 
 func (w *walk) groupsBehind(network *Switch, address netip.Addr) (groups []string) {

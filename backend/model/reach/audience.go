@@ -14,7 +14,9 @@ type Share struct {
 	Verdict   Verdict
 	// Cause is that of the first branch that is not delivered.
 	Cause *Cause
-	// Rule is the ingress rule that admits them, if one does.
+	// Doubt says why the verdict is Unknown. Cause may be another: a drop on one way, while the rest cannot be seen.
+	Doubt *Cause
+	// Rule is the ingress rule that admits the first of them, if one does.
 	Rule *Rule
 
 	selective bool
@@ -68,8 +70,12 @@ func (a Audience) Fault() *Cause {
 	return nil
 }
 
-// built ignores the builder's error, which only reports invalid input that it left out.
-func built(builder *netipx.IPSetBuilder) *netipx.IPSet {
-	set, _ := builder.IPSet()
-	return set
+// Doubt returns why the first unknown share is unknown, or nil.
+func (a Audience) Doubt() *Cause {
+	for _, share := range a {
+		if share.Doubt != nil {
+			return share.Doubt
+		}
+	}
+	return nil
 }

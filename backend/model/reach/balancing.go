@@ -19,8 +19,9 @@ type balancing struct {
 
 // frontend returns the frontend that takes a packet, or nil.
 func (b *Balancer) frontend(packet Packet) (found *Frontend) {
-	for i := range b.Frontends {
-		switch frontend := &b.Frontends[i]; {
+	frontends := b.frontendsFor(packet.Destination)
+	for i := range frontends {
+		switch frontend := &frontends[i]; {
 		case frontend.Address.Addr() != packet.Destination.Addr():
 		case frontend.Address.Port() == 0:
 			found = frontend
@@ -31,16 +32,8 @@ func (b *Balancer) frontend(packet Packet) (found *Frontend) {
 	return found
 }
 
-// balancerAt returns the first of the rows that has a frontend at the address, on any port.
-func balancerAt(balancers []*Balancer, address netip.Addr) *Balancer {
-	for _, balancer := range balancers {
-		for _, frontend := range balancer.Frontends {
-			if frontend.Address.Addr() == address {
-				return balancer
-			}
-		}
-	}
-	return nil
+func anyServes(balancers []*Balancer, address netip.Addr) bool {
+	return slices.ContainsFunc(balancers, func(b *Balancer) bool { return b.serves(address) })
 }
 
 func frontendAmong(balancers []*Balancer, packet Packet) (*Balancer, *Frontend) {
@@ -62,18 +55,19 @@ func (w *walk) frontendAt(f *flight, holder api.ID) (*Balancer, *Frontend) {
 // balance forks at each backend of a frontend.
 func (w *walk) balance(f *flight, balancer *Balancer, frontend *Frontend, on Ref, follow func(*flight)) {
 	w.note(f, Hop{Step: StepBalance, Object: balancer.ref(), On: on, Balancer: balancer})
-	for _, backend := range frontend.Backends {
+	for _, backend := range frontend.backendsAt(w.only) {
 		if !w.only.IsValid() || w.only == backend.Address {
-			w.fork(f, func(f *flight) {
+			w.fork(f, balancer.ref(), func(f *flight) {
 				if w.choose(f, balancer, frontend, backend) {
-					f.balanced = &balancing{balancer: balancer, backend: backend, chosen: f.header, onSwitch: on.Kind == KindNetwork}
+					f.balanced, f.split = w.scratch.balancings.take(), nil // the ways to different members never merge
+					*f.balanced = balancing{balancer: balancer, backend: backend, chosen: f.header, onSwitch: on.Kind == KindNetwork}
 					follow(f)
 				}
 			})
 		}
 	}
 	if f.path.Verdict == "" || f.path.Verdict == Unused {
-		w.fork(f, func(f *flight) { w.stop(f, Cause{Reason: NoBackend, Object: balancer.ref(), Row: balancer.Row}) })
+		w.fork(f, balancer.ref(), func(f *flight) { w.stop(f, Cause{Reason: NoBackend, Object: balancer.ref(), Row: balancer.Row}) })
 	}
 }
 
@@ -98,8 +92,9 @@ func (w *walk) choose(f *flight, balancer *Balancer, frontend *Frontend, backend
 	switch hop.Probe {
 	case ProbeOffline:
 		cause.Reason = BackendOffline
-		if aside := (flight{header: f.header, path: &Path{}, leg: Request}); w.recording {
-			if _, _, up := w.holder(&aside, w.cloud.Port(backend.Port)); !up {
+		if w.recording {
+			aside := &flight{header: f.header, path: &Path{}, leg: Request}
+			if _, _, up := w.holder(aside, w.cloud.Port(backend.Port)); !up {
 				cause.Detail = aside.path.Cause.Text()
 			}
 		}
@@ -124,8 +119,8 @@ func (w *walk) unanswered(f *flight, network *Switch) Cause {
 			rows = append(rows, w.cloud.BalancersOf(port.ID)...)
 		}
 		if len(rows) == 0 {
-			if rows = w.cloud.Balancers(network.ID, address); balancerAt(rows, address) == nil {
-				rows = nil
+			if attached := w.cloud.Balancers(network.ID, address); anyServes(attached, address) {
+				rows = attached
 			}
 		}
 	}
@@ -167,7 +162,7 @@ func (w *walk) passesRouterRows(f *flight, v visit) bool {
 		return true
 	}
 	balancer, _ := w.frontendAt(f, v.router.ID)
-	return balancer == nil || !slices.ContainsFunc(v.router.Ports, func(port *RouterPort) bool {
+	return balancer == nil || !slices.ContainsFunc(v.router.gatewayPorts(), func(port *RouterPort) bool {
 		return port.Gateway && w.cloud.GatewayHost(v.router.ID, port.Name).Chassis == f.chassis
 	}) || w.stop(f, w.detached(f, v.from, balancer))
 }

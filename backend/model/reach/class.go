@@ -2,105 +2,81 @@ package reach
 
 import (
 	"net/netip"
+	"slices"
 
 	"go4.org/netipx"
 )
 
-// mostClasses bounds the walks for one origin. Each prefix that a rule or a route tells apart makes a class.
-const mostClasses = 1024
-
-// class is a set of addresses that a walk treats alike. The walk uses the first of them, and each test that would have
-// gone the other way for some of them takes those out. They get a walk of their own.
+// class is the set of addresses that one run of a walk stands for. It starts as all that are left to ask about, and the
+// run uses the lowest. Each test that would have gone the other way for some of them takes those out, for a later run.
+//
+// Tests are only noted, and applied by take. Most end up beyond last, and so cost nothing.
 type class struct {
-	addresses *netipx.IPSet
-	last      netip.Addr
-	// narrowed is nil until a test splits the class.
-	narrowed *netipx.IPSetBuilder
+	// left holds the addresses that have no answer yet, the highest range first, so that the lowest can be popped.
+	left        ranges
+	first, last netip.Addr
+	// The class lies inside each list of inside, and outside all the ranges of outside and holes.
+	inside, outside []ranges
+	holes           ranges
+	// take works in these.
+	reached, taken, spare ranges
 }
 
-func (c *class) narrow() *netipx.IPSetBuilder {
-	if c.narrowed == nil {
-		c.narrowed = &netipx.IPSetBuilder{}
-		c.narrowed.AddSet(c.addresses)
-	}
-	return c.narrowed
+func (c *class) ask(addresses ranges) {
+	c.left = slices.DeleteFunc(append(c.left[:0], addresses...), func(r netipx.IPRange) bool { return !r.IsValid() })
+	slices.Reverse(c.left)
 }
 
-func (c *class) splitByPrefix(prefix netip.Prefix, inside bool) {
+// start begins a run, and returns the address that it uses.
+func (c *class) start() netip.Addr {
+	c.first, c.last = c.left[len(c.left)-1].From(), c.left[0].To()
+	c.inside, c.outside, c.holes = c.inside[:0], c.outside[:0], c.holes[:0]
+	return c.first
+}
+
+// splitBy keeps the addresses that lie on the same side of a prefix as the first.
+func (c *class) splitBy(prefix netip.Prefix, inside bool) {
 	switch {
-	case !inside && prefix.IsValid() && c.addresses.OverlapsPrefix(prefix):
-		c.narrow().RemovePrefix(prefix)
 	case inside && !prefix.Contains(c.last):
-		c.narrow().Intersect(setOf(prefix))
+		c.last = netipx.PrefixLastIP(prefix)
+	case !inside && c.first.Less(prefix.Addr()) && (!c.last.Less(prefix.Addr()) || prefix.Contains(c.last)):
+		c.holes = append(c.holes, netipx.RangeOfPrefix(prefix))
 	}
 }
 
-func (c *class) splitBySet(set *netipx.IPSet, inside bool) {
-	if inside {
-		c.narrow().Intersect(set)
-	} else if c.addresses.Overlaps(set) {
-		c.narrow().RemoveSet(set)
+// keep narrows the class to some addresses, which hold the first.
+func (c *class) keep(addresses ranges) {
+	c.last, c.inside = lower(c.last, addresses[len(addresses)-1].To()), append(c.inside, addresses)
+}
+
+// remove takes ranges out of the class. They are sorted by start, and begin after the first address.
+func (c *class) remove(addresses ranges) { c.outside = append(c.outside, addresses) }
+
+// take ends a run, and returns the addresses that it has answered for. They last until the next take.
+func (c *class) take() ranges {
+	c.reached = c.reached[:0]
+	for len(c.left) > 0 && !c.last.Less(c.left[len(c.left)-1].From()) {
+		c.reached, c.left = append(c.reached, c.left[len(c.left)-1]), c.left[:len(c.left)-1]
 	}
-}
-
-func setOf(prefix netip.Prefix) *netipx.IPSet {
-	var builder netipx.IPSetBuilder
-	builder.AddPrefix(prefix.Masked())
-	return built(&builder)
-}
-
-func without(set, other *netipx.IPSet) *netipx.IPSet {
-	var builder netipx.IPSetBuilder
-	builder.AddSet(set)
-	builder.RemoveSet(other)
-	return built(&builder)
-}
-
-// survey asks the walk's question for every address of a set, on the subject's side, and appends the shares.
-func (w *walk) survey(audience Audience, addresses *netipx.IPSet, subject side) Audience {
-	for walks := 0; ; walks++ {
-		ranges := addresses.Ranges()
-		if len(ranges) == 0 {
-			return audience
-		}
-		if walks == mostClasses {
-			cause := &Cause{Reason: Unseen, Detail: "the rules tell too many addresses apart"}
-			return append(audience, Share{From: w.question.From, Addresses: addresses, Verdict: Unknown, Cause: cause})
-		}
-		if first := ranges[0].From(); subject == source {
-			w.question.Source = first
-		} else {
-			w.question.To = netip.AddrPortFrom(first, w.question.To.Port())
-		}
-		w.class = class{addresses: addresses, last: ranges[len(ranges)-1].To()}
-		path := w.run(subject)
-		share := Share{From: w.question.From, Addresses: addresses, Verdict: path.Verdict, Cause: path.cause(), Rule: w.admitting, selective: w.selective}
-		if share.Verdict == Partial && !w.arrived {
-			share.Verdict = Unknown // a partial share counts as admitted, and this one may not be
-		}
-		if w.class.narrowed != nil {
-			share.Addresses = built(w.class.narrowed)
-		}
-		if share.Cause != nil {
-			share.Cause.among = share.Addresses
-		}
-		if audience = append(audience, share); w.class.narrowed == nil {
-			return audience
-		}
-		addresses = without(addresses, share.Addresses)
+	if end := &c.reached[len(c.reached)-1]; c.last.Less(end.To()) {
+		c.left = append(c.left, netipx.IPRangeFrom(c.last.Next(), end.To()))
+		*end = netipx.IPRangeFrom(end.From(), c.last)
 	}
-}
-
-// cause returns that of the first branch that is dropped, or else of the first that is unknown.
-func (p *Path) cause() *Cause {
-	found := p.Cause
-	for _, fork := range p.Forks {
-		if fork.Verdict == Dropped || fork.Verdict == Partial {
-			return fork.cause()
-		}
-		if fork.Verdict == Unknown && found == nil {
-			found = fork.cause()
+	for _, list := range c.outside {
+		for ; len(list) > 0 && !c.last.Less(list[0].From()); list = list[1:] {
+			c.holes = append(c.holes, list[0])
 		}
 	}
-	return found
+	if len(c.holes)+len(c.inside) == 0 {
+		return c.reached
+	}
+	slices.SortFunc(c.holes, byStart)
+	c.taken = c.reached.appendWithout(c.taken[:0], c.holes)
+	for _, list := range c.inside {
+		c.taken, c.spare = c.taken.appendCommon(c.spare[:0], list), c.taken
+	}
+	c.spare = c.reached.appendWithout(c.spare[:0], c.taken)
+	slices.Reverse(c.spare)
+	c.left = append(c.left, c.spare...)
+	return c.taken
 }

@@ -9,18 +9,6 @@ import (
 	"ovnsight/backend/model/api"
 )
 
-// everyone holds the unicast addresses of each family that can be routed.
-var everyone = map[bool]*netipx.IPSet{
-	false: without(rangeSet("1.0.0.0-223.255.255.255"), setOf(netip.MustParsePrefix("127.0.0.0/8"))),
-	true:  rangeSet("2000::-fdff:ffff:ffff:ffff:ffff:ffff:ffff:ffff"),
-}
-
-func rangeSet(addresses string) *netipx.IPSet {
-	var builder netipx.IPSetBuilder
-	builder.AddRange(netipx.MustParseIPRange(addresses))
-	return built(&builder)
-}
-
 // Clients says who can reach a service, for each place that its clients can be in: its own subnet, the other subnets
 // of that subnet's routers, and outside. A floating IP's are all outside. A client's own rules are not considered.
 func Clients(cloud Cloud, service Service) Audience {
@@ -43,11 +31,11 @@ func (w *walk) clients(network *Switch, service netip.AddrPort, protocol Protoco
 	inside := func(network api.ID, subnet netip.Prefix) {
 		if w.asks != RoutedOutsiders {
 			w.question.From = Origin{Network: network}
-			audience = w.survey(audience, setOf(subnet), source)
+			audience = w.survey(audience, ranges{netipx.RangeOfPrefix(subnet)}, source)
 		}
 	}
 	subnet := subnetAround(network.Subnets, address)
-	var routers []station
+	routers := make([]station, 0, 4)
 	for _, face := range network.Interfaces {
 		if at := w.interfaceAt(face); at.plug != nil && at.plug.subnetOf(address).IsValid() {
 			routers = append(routers, at)
@@ -82,7 +70,7 @@ func (w *walk) clients(network *Switch, service netip.AddrPort, protocol Protoco
 
 // hides reports whether the router translates an address, so that the outside would not use it.
 func (r *Router) hides(address netip.Addr) bool {
-	return slices.ContainsFunc(r.NATs, func(nat *NAT) bool { return nat.Type == SNAT && nat.Logical.Contains(address) })
+	return slices.ContainsFunc(r.natsFor(address, nil), func(nat *NAT) bool { return nat.Type == SNAT && nat.Logical.Contains(address) })
 }
 
 // outsiders appends the shares of the clients beyond an external network, and then of those on its subnet.
@@ -92,27 +80,10 @@ func (w *walk) outsiders(audience Audience, from Origin, subnet netip.Prefix, ro
 	audience = w.survey(audience, beyond(router, subnet, w.question.To.Addr().Is6()), source)
 	if subnet.IsValid() {
 		w.question.From.Adjacent = true
-		audience = w.survey(audience, setOf(subnet), source)
+		audience = w.survey(audience, ranges{netipx.RangeOfPrefix(subnet)}, source)
 	}
 	// An address whose reply is routed to a port is inside the cloud after all.
 	return audience[:start+len(slices.DeleteFunc(audience[start:], func(share Share) bool {
 		return share.Verdict == Dropped && share.Cause.Reason == ReplyAstray && share.Cause.Object.Kind == KindPort
 	}))]
-}
-
-// beyond returns the addresses that are neither on the subnet nor on any of the router's. Either may be unset.
-func beyond(router *Router, subnet netip.Prefix, six bool) *netipx.IPSet {
-	var builder netipx.IPSetBuilder
-	builder.AddSet(everyone[six])
-	if subnet.IsValid() {
-		builder.RemovePrefix(subnet.Masked())
-	}
-	if router != nil {
-		for _, port := range router.Ports {
-			for _, own := range port.Networks {
-				builder.RemovePrefix(own.Masked())
-			}
-		}
-	}
-	return built(&builder)
 }

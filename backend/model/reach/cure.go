@@ -34,26 +34,30 @@ type Cure struct {
 // CureAll joins the cures of some causes into one line for a shell. It leaves out a rule that a wider one makes needless.
 func CureAll(causes ...*Cause) (all Cure) {
 	var cures []Cure
+	seen := map[string]bool{"": true}
 	for _, cause := range causes {
 		cure := cause.Cure()
 		all.Advice = cmp.Or(all.Advice, cure.Advice)
-		if cure.Command != "" && !slices.ContainsFunc(cures, cure.within) {
-			cures = append(slices.DeleteFunc(cures, func(earlier Cure) bool { return earlier.within(cure) }), cure)
+		if seen[cure.Command] {
+			continue
+		}
+		seen[cure.Command] = true
+		cures = append(cures, cure)
+	}
+	var commands []string
+	for _, cure := range cures {
+		if !cure.opens.IsValid() || !slices.ContainsFunc(cures, cure.within) {
+			commands = append(commands, cure.Command)
 		}
 	}
-	for i, cure := range cures {
-		if i > 0 {
-			all.Command += " && "
-		}
-		all.Command += cure.Command
-	}
+	all.Command = strings.Join(commands, " && ")
 	return all
 }
 
-// within reports whether another cure does all that this one does.
+// within reports whether another cure adds the same rule for a wider prefix.
 func (c Cure) within(other Cure) bool {
-	wider := other.opens.Contains(c.opens.Addr()) && other.opens.Bits() <= c.opens.Bits()
-	return c.Command == other.Command || (wider && strings.Replace(c.Command, c.opens.String(), other.opens.String(), 1) == other.Command)
+	wider := other.opens.Contains(c.opens.Addr()) && other.opens.Bits() < c.opens.Bits()
+	return wider && strings.Replace(c.Command, c.opens.String(), other.opens.String(), 1) == other.Command
 }
 
 func advise(advice string, command ...string) Cure {
@@ -124,6 +128,11 @@ func (c *Cause) Cure() Cure {
 		return advise("The server's route to the client must lead through the router that the request came by")
 	case UnreadableRule:
 		return advise("Read the rule", "ovn-nbctl", "list", "ACL", c.Row.String())
+	case TooLarge:
+		if c.among != nil {
+			return advise("Ask about one connection with ovnsight trace")
+		}
+		return advise("Follow the packet with ovn-trace")
 	case NotForwarded, BackendOffline, SessionDown, UnreadableNAT, UnknownPortType, UnlistedAddress, Unseen:
 	}
 	return Cure{}

@@ -18,7 +18,7 @@ func Exits(cloud Cloud, id api.ID) (audience Audience) {
 	}
 	w := surveyor(cloud)
 	defer w.rest()
-	var destinations [2]*netipx.IPSet
+	var destinations [2]ranges
 	for _, port := range router.Ports {
 		if port.Gateway || port.Network == "" {
 			continue
@@ -39,7 +39,7 @@ func Exits(cloud Cloud, id api.ID) (audience Audience) {
 	return audience
 }
 
-func (r *Router) destinations(six bool) *netipx.IPSet {
+func (r *Router) destinations(six bool) ranges {
 	inFamily := func(subnet netip.Prefix) bool { return subnet.Addr().Is6() == six }
 	if slices.ContainsFunc(r.Ports, func(port *RouterPort) bool { return port.Gateway && slices.ContainsFunc(port.Networks, inFamily) }) {
 		return beyond(r, netip.Prefix{}, six)
@@ -50,6 +50,5 @@ func (r *Router) destinations(six bool) *netipx.IPSet {
 			routed.AddPrefix(route.Prefix.Masked())
 		}
 	}
-	routed.Intersect(beyond(r, netip.Prefix{}, six))
-	return built(&routed)
+	return beyond(r, netip.Prefix{}, six).appendCommon(ranges{}, built(&routed).Ranges())
 }

@@ -38,7 +38,7 @@ func (r *Router) applies(nat *NAT, port *RouterPort) bool {
 		return nat.GatewayPort == port.Name
 	}
 	gateways := 0
-	for _, other := range r.Ports {
+	for _, other := range r.gatewayPorts() {
 		if other.Gateway {
 			if other.subnetOf(nat.External).IsValid() {
 				return other == port
@@ -52,12 +52,12 @@ func (r *Router) applies(nat *NAT, port *RouterPort) bool {
 // owns reports whether a frame for the address, sent to the MAC, reaches the router.
 func (r *Router) owns(port *RouterPort, address netip.Addr, mac MAC) bool {
 	return port.MAC == mac || port.MAC == MAC{} ||
-		slices.ContainsFunc(r.NATs, func(nat *NAT) bool { return nat.External == address && nat.MAC == mac })
+		slices.ContainsFunc(r.natsAt(address), func(nat *NAT) bool { return nat.External == address && nat.MAC == mac })
 }
 
 // inbound returns the row that translates a destination, or nil.
 func (r *Router) inbound(port *RouterPort, address netip.Addr) *NAT {
-	for _, nat := range r.NATs {
+	for _, nat := range r.natsAt(address) {
 		if nat.Type != SNAT && nat.External == address && r.applies(nat, port) {
 			return nat
 		}
@@ -67,7 +67,7 @@ func (r *Router) inbound(port *RouterPort, address netip.Addr) *NAT {
 
 // outbound returns the row that translates a source, or nil. The longest prefix wins.
 func (w *walk) outbound(f *flight, router *Router, port *RouterPort) (found *NAT) {
-	for _, nat := range router.NATs {
+	for _, nat := range router.natsFor(f.Source.Addr(), w.classOf(f.header, source)) {
 		if nat.Type != DNAT && (found == nil || nat.Logical.Bits() > found.Logical.Bits()) &&
 			w.within(f.header, source, nat.Logical) && router.applies(nat, port) {
 			found = nat
@@ -81,8 +81,12 @@ func (w *walk) admitAtGateway(f *flight, v visit) bool {
 	if v.in.Gateway {
 		return w.passGateway(f, v.router, v.in, v.from, v.router.inbound(v.in, f.Destination.Addr()))
 	}
-	if i := slices.IndexFunc(v.router.Ports, func(p *RouterPort) bool { return p.Gateway }); v.router.Pinned && i >= 0 {
-		return w.passGateway(f, v.router, v.router.Ports[i], v.from, nil)
+	if v.router.Pinned {
+		for _, port := range v.router.gatewayPorts() {
+			if port.Gateway {
+				return w.passGateway(f, v.router, port, v.from, nil)
+			}
+		}
 	}
 	return true
 }
@@ -164,8 +168,15 @@ func (w *walk) translate(f *flight, router *Router, gateway *RouterPort, nat *NA
 	}
 	before := f.header
 	f.header = f.with(of, to)
-	f.rewrites = &rewrite{earlier: f.rewrites, router: router, gateway: gateway, of: of, before: before, after: f.header, nat: nat}
+	w.noteRewrite(f, rewrite{router: router, gateway: gateway, of: of, before: before, nat: nat})
 	w.note(f, Hop{Step: StepTranslate, Object: nat.refOn(router), NAT: nat, Was: before.address(of)})
+}
+
+// noteRewrite records a translation that has just been made.
+func (w *walk) noteRewrite(f *flight, r rewrite) {
+	r.earlier, r.after = f.rewrites, f.header
+	f.rewrites = w.scratch.rewrites.take()
+	*f.rewrites = r
 }
 
 // remembered returns the rewrite that a gateway undoes on one side of a reply, or nil.

@@ -11,20 +11,57 @@ import (
 type Match struct {
 	Text string
 	once sync.Once
-	term term
+	// Neutron's matches begin "outport == @GROUP && ". That part is held in anchor, so that the rest can be shared
+	// between groups. The anchor of any other match has no name, and term is all of it.
+	anchor portTest
+	term   term
 }
 
 // ParseMatch never fails: what it cannot read makes the branches that the match could touch unknown.
 func ParseMatch(text string) *Match { return &Match{Text: text} }
 
-func (m *Match) parsed() term {
+func (m *Match) parsed() *Match {
 	m.once.Do(func() {
-		var err error
-		if m.term, err = parse(m.Text); err != nil {
-			m.term = unreadable(err.Error())
+		anchor, rest, anchored := cutAnchor(m.Text)
+		if !anchored {
+			m.term = parseOrUnreadable(m.Text)
+			return
+		}
+		m.term = conditions.parse(rest)
+		if _, readable := m.term.(allOf); readable {
+			m.anchor = anchor
 		}
 	})
-	return m.term
+	return m
+}
+
+func cutAnchor(match string) (anchor portTest, rest string, found bool) {
+	rest, anchor.out = strings.CutPrefix(match, "outport == @")
+	if !anchor.out {
+		rest, found = strings.CutPrefix(match, "inport == @")
+	}
+	length := 0
+	for length < len(rest) && (isLetter(rest[length]) || isDigit(rest[length])) {
+		length++
+	}
+	anchor.name, anchor.group = rest[:length], true
+	rest, joined := strings.CutPrefix(rest[length:], " && ")
+	return anchor, rest, (found || anchor.out) && length > 0 && joined
+}
+
+func parseOrUnreadable(text string) term {
+	t, err := parse(text)
+	if err != nil {
+		return unreadable(err.Error())
+	}
+	return t
+}
+
+func (m *Match) test(s *scene) truth {
+	if m.parsed().anchor.name != "" && m.anchor.test(s) == no {
+		return no
+	}
+	return m.term.test(s)
 }
 
 // Anchored reports, without parsing, whether an ACL can only match packets of its own group's ports, as Neutron's do.
@@ -60,11 +97,22 @@ func truthOf(is bool) truth {
 type scene struct {
 	walk *walk
 	header
+	six     bool
 	in, out place
 	// anyone makes each test of the subject's address a maybe, to find out whether that address matters.
 	anyone bool
 	// unread says what made the last test a maybe.
 	unread string
+}
+
+// sceneOf returns a scene that lasts until the next is asked for.
+func (w *walk) sceneOf(h header, in, out place) *scene {
+	six := h.Destination.Addr().Is6()
+	if h.Source.Addr().Is6() != six && h.subject == source {
+		h.subject = neither // a row has translated to the other family, so no prefix holds any of the class
+	}
+	w.scene = scene{walk: w, header: h, six: six, in: in, out: out}
+	return &w.scene
 }
 
 // place is a value of inport or outport.
@@ -140,14 +188,14 @@ type prefixTest struct {
 
 func (t prefixTest) test(s *scene) truth {
 	switch {
-	case s.six() != t.six:
+	case s.six != t.six:
 		return no
 	case t.prefix.Bits() == 0:
 		return truthOf(!t.negate)
 	case s.anyone && s.subject == t.side:
 		return maybe
 	}
-	return truthOf(s.walk.within(s.header, t.side, t.prefix) != t.negate)
+	return truthOf(t.prefix.Contains(s.address(t.side)) != t.negate)
 }
 
 type setTest struct {
@@ -156,7 +204,7 @@ type setTest struct {
 }
 
 func (t setTest) test(s *scene) truth {
-	if s.six() != t.six {
+	if s.six != t.six {
 		return no
 	}
 	if s.anyone && s.subject == t.side {
@@ -166,7 +214,7 @@ func (t setTest) test(s *scene) truth {
 	if set == nil {
 		return unreadable("there is no address set " + t.name).test(s)
 	}
-	return truthOf(s.walk.among(s.header, t.side, set) != t.negate)
+	return truthOf(set.Contains(s.address(t.side)) != t.negate)
 }
 
 // numberTest holds if the packet has the field, and its masked value lies between low and high.

@@ -37,7 +37,7 @@ func (f numberField) nominal() bool { return f.part != partSourcePort && f.part 
 
 func (f numberField) of(s *scene) (value uint16, has bool) {
 	protocol, etherType, request, reply := s.Protocol, uint16(etherIPv4), uint16(8), uint16(0)
-	if s.six() {
+	if s.six {
 		etherType, request, reply = etherIPv6, 128, 129
 		if protocol == ICMP {
 			protocol = icmp6

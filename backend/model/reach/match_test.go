@@ -11,14 +11,14 @@ import (
 type twoSets struct{ Cloud }
 
 func (twoSets) AddressSet(name string) *netipx.IPSet {
-	return map[string]*netipx.IPSet{"near": setOf(netip.MustParsePrefix("10.0.0.0/24")), "empty": {}}[name]
+	return map[string]*netipx.IPSet{"near": ranges{netipx.MustParseIPRange("10.0.0.0-10.0.0.255")}.set(), "empty": {}}[name]
 }
 
 // testMatch tests TCP from 10.0.0.5 to 10.0.1.9:80, on its way to port vm of group web.
 func testMatch(match string) (truth, string) {
 	packet := Packet{netip.MustParseAddrPort("10.0.0.5:50000"), netip.MustParseAddrPort("10.0.1.9:80"), TCP}
 	s := &scene{walk: &walk{cloud: twoSets{}}, header: header{Packet: packet}, out: place{"vm", []string{"web"}}}
-	return ParseMatch(match).parsed().test(s), s.unread
+	return ParseMatch(match).test(s), s.unread
 }
 
 var matches = map[truth][]string{
@@ -39,7 +39,7 @@ var matches = map[truth][]string{
 		"", "ct.est", "outport == @web && reg0[3] == 1", "tcp.flags == 2", `is_chassis_resident("vm")`, "eth.src == fa:16:3e:00:00:01",
 		"ip4.src == $missing", "ip4.src == 10.0.0.0/255.0.255.0", "ip4.src < 10.0.0.9",
 		// OVN refuses these.
-		"ip4 && tcp || udp", "!udp", "ip.proto != 17", `outport != "x"`, "!tcp.dst == 22", "tcp.dst == 65536", "tcp.dst == 080", "tcp.dst ==",
+		"ip4 && tcp || udp", "outport == @web && tcp || udp", "outport == @web && ", "!udp", "ip.proto != 17", `outport != "x"`, "!tcp.dst == 22", "tcp.dst == 65536", "tcp.dst == 080", "tcp.dst ==",
 		"tcp.dst < {90, 91}", "1 < tcp.dst > 0", "(ip4", "ip4)", "ip4 tcp", "ip4.src == fd00::1", "tcp.dst == {}", "tcp.dst == {80", `outport == "vm`,
 		"ip4 /* open", "ip4 & tcp", "2", strings.Repeat("(", 1<<16) + "ip4" + strings.Repeat(")", 1<<16),
 	},

@@ -15,6 +15,13 @@ type station struct {
 	outside bool
 }
 
+func (s station) refOn(network *Switch) Ref {
+	if s.router != nil {
+		return s.router.ref()
+	}
+	return s.port.refOn(network)
+}
+
 // resolve plays ARP or neighbour discovery: it finds who answers for an address. asker is nil unless a router asks.
 func (w *walk) resolve(f *flight, network *Switch, address netip.Addr, asker *RouterPort) (station, bool) {
 	from := w.question.From
@@ -73,12 +80,12 @@ func (w *walk) answers(router *Router, plug *RouterPort, address netip.Addr) boo
 	if plug.has(address) {
 		return true
 	}
-	for _, nat := range router.NATs {
+	for _, nat := range router.natsAt(address) {
 		if nat.External == address && router.applies(nat, plug) {
 			return true
 		}
 	}
-	return plug.subnetOf(address).IsValid() && balancerAt(w.cloud.Balancers(router.ID, address), address) != nil
+	return plug.subnetOf(address).IsValid() && anyServes(w.cloud.Balancers(router.ID, address), address)
 }
 
 // unlistedHolder finds a guest that answers for itself: by an allowed address pair, or with port security off.
@@ -140,15 +147,6 @@ func (p *RouterPort) has(address netip.Addr) bool { return ownSubnet(p.Networks,
 
 func (p *RouterPort) subnetOf(address netip.Addr) netip.Prefix {
 	return subnetAround(p.Networks, address)
-}
-
-func (r *Router) port(name string) *RouterPort {
-	for _, port := range r.Ports {
-		if port.Name == name {
-			return port
-		}
-	}
-	return nil
 }
 
 // firstHop plays a guest's routing table, which OVN does not hold: its own subnet, and a default route.

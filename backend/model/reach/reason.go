@@ -55,6 +55,7 @@ const (
 	UnreadableNAT    Reason = "unreadable-nat"    // router; Row, NAT, Detail
 	UnknownPortType  Reason = "unknown-port-type" // port; Detail
 	UnlistedAddress  Reason = "unlisted-address"  // network: no port lists Address, and Other may hold any
+	TooLarge         Reason = "too-large"         // any: Detail says which limit it is past
 	Unseen           Reason = "unseen"            // any: Detail says which state no source shows
 )
 
@@ -63,7 +64,7 @@ func (r Reason) Verdict() Verdict {
 	switch r {
 	case BackendOffline, BackendUnmapped, SessionDown:
 		return Unused
-	case UnreadableRule, UnreadablePolicy, UnreadableNAT, UnknownPortType, UnlistedAddress, Unseen:
+	case UnreadableRule, UnreadablePolicy, UnreadableNAT, UnknownPortType, UnlistedAddress, TooLarge, Unseen:
 		return Unknown
 	}
 	return Dropped

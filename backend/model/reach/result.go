@@ -118,11 +118,15 @@ type Hop struct {
 	Untranslated bool
 }
 
-// Path is a stretch of hops that either forks or ends.
+// Path is a stretch of hops that forks, ends, or meets other ways again.
 type Path struct {
 	Hops  []Hop
 	Forks []*Path
-	// Verdict sums up the forks, if there are any.
+	// Then is where the path goes on, if other ways lead there too.
+	Then *Junction
+	// Junctions are those that its forks lead to, each before those that it leads to.
+	Junctions []*Junction
+	// Verdict sums up all that follows.
 	Verdict Verdict
 	// Cause says why a path that ends is not delivered.
 	Cause *Cause
@@ -151,18 +155,25 @@ func (b Branch) Backend() (backend netip.AddrPort) {
 	return backend
 }
 
-// Branches yields each way from the start to an end, unused ones included.
+// Branches yields a way from the start to each end, unused ones included. Of ways that meet again, it takes the first.
 func (p *Path) Branches() iter.Seq[Branch] {
-	return func(yield func(Branch) bool) { p.branches(nil, yield) }
+	return func(yield func(Branch) bool) { p.branches(nil, map[*Junction]bool{}, yield) }
 }
 
-func (p *Path) branches(before []Hop, yield func(Branch) bool) bool {
+func (p *Path) branches(before []Hop, passed map[*Junction]bool, yield func(Branch) bool) bool {
+	if passed[p.Then] {
+		return true
+	}
 	hops := slices.Concat(before, p.Hops)
+	if p.Then != nil {
+		passed[p.Then] = true
+		return p.Then.branches(hops, passed, yield)
+	}
 	if len(p.Forks) == 0 {
 		return yield(Branch{hops, p.Verdict, p.Cause})
 	}
 	for _, fork := range p.Forks {
-		if !fork.branches(hops, yield) {
+		if !fork.branches(hops, passed, yield) {
 			return false
 		}
 	}
@@ -171,7 +182,12 @@ func (p *Path) branches(before []Hop, yield func(Branch) bool) bool {
 
 // Objects lists what the tree mentions, each once.
 func (p *Path) Objects() []Ref {
-	var objects []Ref
+	objects := p.appendObjects(nil)
+	slices.SortFunc(objects, func(a, b Ref) int { return cmp.Compare(a.ID, b.ID) })
+	return slices.DeleteFunc(slices.Compact(objects), func(object Ref) bool { return object.ID == "" })
+}
+
+func (p *Path) appendObjects(objects []Ref) []Ref {
 	for _, hop := range p.Hops {
 		objects = append(objects, hop.Object)
 	}
@@ -179,10 +195,12 @@ func (p *Path) Objects() []Ref {
 		objects = append(objects, p.Cause.Object, p.Cause.Other)
 	}
 	for _, fork := range p.Forks {
-		objects = append(objects, fork.Objects()...)
+		objects = fork.appendObjects(objects)
 	}
-	slices.SortFunc(objects, func(a, b Ref) int { return cmp.Compare(a.ID, b.ID) })
-	return slices.DeleteFunc(slices.Compact(objects), func(object Ref) bool { return object.ID == "" })
+	for _, junction := range p.Junctions {
+		objects = junction.appendObjects(objects)
+	}
+	return objects
 }
 
 // Cause is why a branch is dropped, unknown or unused.

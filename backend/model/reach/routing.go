@@ -1,6 +1,8 @@
 package reach
 
 import (
+	"cmp"
+	"fmt"
 	"net/netip"
 	"slices"
 )
@@ -34,11 +36,17 @@ type way struct {
 
 // route takes a packet that has come in by one of a router's ports.
 func (w *walk) route(f *flight, router *Router, in *RouterPort, from *Switch) {
+	passed := 0
 	for v := f.visits; v != nil; v = v.earlier {
+		passed++
 		if v.in.is(in) && v.arrived == f.Packet {
 			w.stop(f, Cause{Reason: RoutingLoop, Object: router.ref(), Other: f.visits.router.ref(), Route: f.visits.way.route, Address: f.Destination.Addr()})
 			return
 		}
+	}
+	if passed+1 == mostRouters {
+		w.stop(f, Cause{Reason: TooLarge, Object: router.ref(), Detail: fmt.Sprintf("it is router %d on the path, where the usual TTL runs out", mostRouters)})
+		return
 	}
 	v := visit{earlier: f.visits, router: router, in: in, from: from, arrived: f.Packet}
 	if !w.usable(f, router, in) || !w.admitAtGateway(f, v) {
@@ -58,7 +66,7 @@ func (w *walk) route(f *flight, router *Router, in *RouterPort, from *Switch) {
 		}
 		asked := f.header
 		w.balance(f, balancer, frontend, router.ref(), func(f *flight) {
-			f.rewrites = &rewrite{earlier: f.rewrites, router: router, gateway: in, of: destination, before: asked, after: f.header, balancer: balancer}
+			w.noteRewrite(f, rewrite{router: router, gateway: in, of: destination, before: asked, balancer: balancer})
 			w.forward(f, v, nil)
 		})
 		return
@@ -79,13 +87,26 @@ func (w *walk) usable(f *flight, router *Router, port *RouterPort) bool {
 	return true
 }
 
-// forward chooses the ways out. nat is the row that has just translated the destination, if one has.
+// forward takes a packet to the router itself, or onwards. nat is the row that has just translated the destination, if one has.
 func (w *walk) forward(f *flight, v visit, nat *NAT) {
 	router, target := v.router, f.Destination.Addr()
 	// A reply from inside to the SNAT address goes on to the gateway, which remembers whose it is.
 	own := func(p *RouterPort) bool { return p.has(target) && (f.leg != Reply || !p.Gateway || p.is(v.in)) }
-	if f.subject != destination && slices.ContainsFunc(router.Ports, own) {
+	switch {
+	case f.subject != destination && slices.ContainsFunc(router.portsFor(target, nil), own):
 		w.reachRouter(f, v)
+	case f.split != nil && v.earlier != nil:
+		w.forwardOnce(f, v, nat)
+	default:
+		w.chooseWays(f, v, nat)
+	}
+}
+
+// chooseWays sends a packet on by each way that the router's routes and policies give it.
+func (w *walk) chooseWays(f *flight, v visit, nat *NAT) {
+	router, target := v.router, f.Destination.Addr()
+	if cause := cmp.Or(w.pastRowLimit(router.ref(), len(router.Routes), "routes"), w.pastRowLimit(router.ref(), len(router.Policies), "policies")); cause != nil {
+		w.stop(f, *cause)
 		return
 	}
 	var room [4]way
@@ -114,8 +135,18 @@ func (w *walk) forward(f *flight, v visit, nat *NAT) {
 		return
 	}
 	w.note(f, Hop{Step: StepRouter, Object: router.ref(), On: v.from.ref()})
-	for _, way := range slices.Concat(ways, withdrawn) {
-		w.fork(f, func(f *flight) { w.depart(f, v, way) })
+	outermost, earlier := f.split == nil, len(w.candidates)
+	if outermost {
+		f.split = f.path
+	}
+	for _, list := range [...][]way{ways, withdrawn} {
+		for _, way := range list {
+			w.fork(f, router.ref(), func(f *flight) { w.depart(f, v, way) })
+		}
+	}
+	if outermost && w.recording {
+		listJunctions(f.path, w.candidates[earlier:])
+		w.candidates = w.candidates[:earlier]
 	}
 }
 
@@ -153,14 +184,14 @@ func (w *walk) bestWays(f *flight, v visit, ways []way) (_, withdrawn []way) {
 			ways = append(ways, next)
 		}
 	}
-	for _, port := range v.router.Ports {
+	for _, port := range v.router.portsFor(f.Destination.Addr(), w.classOf(f.header, destination)) {
 		for _, subnet := range port.Networks {
 			if connected := 3*subnet.Bits() + 2; connected > best && w.within(f.header, destination, subnet) {
 				offer(connected, way{out: port})
 			}
 		}
 	}
-	for _, route := range v.router.Routes {
+	for _, route := range w.routesFor(f.header, v.router) {
 		by := destination
 		if route.BySource {
 			by = source
@@ -190,60 +221,11 @@ func (r *Router) portTowards(nextHop netip.Addr, named string) *RouterPort {
 	if named != "" {
 		return r.port(named)
 	}
-	for _, port := range r.Ports {
+	for _, port := range r.portsFor(nextHop, nil) {
 		if port.subnetOf(nextHop).IsValid() {
 			return port
 		}
 	}
-	return nil
-}
-
-// applyPolicies returns the ways that the packet takes after all, or nil if it has been stopped.
-func (w *walk) applyPolicies(f *flight, v visit, ways []way) []way {
-	s := &w.scene
-	*s = scene{walk: w, header: f.header, in: place{name: v.in.Name}, out: place{name: ways[0].out.Name}}
-	var policy *Policy
-	var unread string
-	for _, next := range v.router.Policies {
-		if policy != nil && next.Priority < policy.Priority {
-			continue
-		}
-		tied := policy != nil && next.Priority == policy.Priority
-		switch matches := next.Match.parsed().test(s); {
-		case matches == maybe:
-			policy, unread = next, s.unread
-		case matches == yes && !tied:
-			policy, unread = next, ""
-		case matches == yes && (next.Action != policy.Action || !slices.Equal(next.NextHops, policy.NextHops)):
-			unread = "two policies of one priority disagree, and OVN may take either"
-		}
-	}
-	if policy == nil {
-		return ways
-	}
-	cause := Cause{Reason: UnreadablePolicy, Object: v.router.ref(), Row: policy.Row, Detail: unread}
-	switch {
-	case unread != "":
-	case policy.Action == Allow:
-		w.note(f, Hop{Step: StepPolicy, Object: v.router.ref(), Policy: policy})
-		return ways
-	case policy.Action == Drop:
-		cause.Reason, cause.Detail = PolicyDrop, policy.Match.Text
-	case policy.Action == Reroute:
-		var rerouted []way
-		for _, nextHop := range policy.NextHops {
-			if out := v.router.portTowards(nextHop, ""); out != nil {
-				rerouted = append(rerouted, way{out: out, policy: policy, nextHop: nextHop})
-			}
-		}
-		if len(rerouted) > 0 && len(rerouted) == len(policy.NextHops) {
-			return rerouted
-		}
-		cause.Detail = "its next hop is on none of the router's subnets"
-	default:
-		cause.Detail = "a trace does not follow the action " + string(policy.Action)
-	}
-	w.stop(f, cause)
 	return nil
 }
 

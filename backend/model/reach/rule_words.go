@@ -12,7 +12,7 @@ import (
 // Describe words a rule as its security group would: "TCP 80-90 from 10.0.0.0/24". One that Neutron would not have
 // written keeps its match. groupName names the security group behind a port group.
 func (r *Rule) Describe(groupName func(portGroup string) string) string {
-	terms, is := r.Match.parsed().(allOf)
+	terms, is := r.Match.parsed().term.(allOf)
 	if !is || !Anchored(r.Group, r.Direction, r.Match.Text) {
 		return text.Clean(r.Match.Text)
 	}

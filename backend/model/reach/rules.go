@@ -42,6 +42,10 @@ type ruling struct {
 	stateless truth
 	// stateful says that some rule makes the switch track connections.
 	stateful bool
+	// selective says that the rules do not treat all of the subject's addresses alike.
+	selective bool
+	// tooLarge is set, and nothing else is, if the rules are past a limit.
+	tooLarge *Cause
 }
 
 func (w *walk) placeOf(at station) place {
@@ -60,38 +64,105 @@ func (r *Rule) outranks(other *Rule) bool {
 	return other == nil || r.Tier < other.Tier || (r.Tier == other.Tier && r.Priority > other.Priority)
 }
 
-func (w *walk) judge(f *flight, network *Switch, from, to station, at stage) (ruling, []string) {
-	own := w.placeOf(from)
-	if at == onDelivery {
-		own = w.placeOf(to)
+// matches tests a rule of the switch, or of a group that the port is in.
+func (r *Rule) matches(s *scene) truth {
+	m := r.Match.parsed()
+	if m.anchor.name == r.Group && m.anchor.out == (r.Direction == Ingress) {
+		return m.term.test(s) // a search of the port's groups for each rule would cost their square
 	}
+	return m.test(s)
+}
+
+// judge applies the rules of one stage, and returns the groups of the port that they are about, too.
+func (w *walk) judge(f *flight, network *Switch, from, to station, at stage) (ruling, []string) {
+	end := from
+	if at == onDelivery {
+		end = to
+	}
+	own := w.placeOf(end)
 	if len(own.groups)+len(network.Rules) == 0 {
 		return ruling{}, nil
 	}
-	s := &w.scene
-	*s = scene{walk: w, header: f.header, in: own}
+	s := w.sceneOf(f.header, own, place{})
 	if at == onDelivery {
 		s.in, s.out = w.placeOf(from), own
 	}
-	// Most rules admit anyone, and then a class need not be split by the others, nor their address sets be read.
-	if s.anyone = f.subject != neither; s.anyone {
-		if r := s.rule(network, own.groups, at); r.doubtful == nil && r.stateless != maybe {
-			return r, own.groups
+	if len(w.rulings) > 0 {
+		if d := w.rulings[s.key(network.ID, at)]; d != nil {
+			return d.of(&w.class), own.groups
 		}
-		s.anyone, w.selective = false, true
 	}
-	return s.rule(network, own.groups, at), own.groups
+	return w.judgeAfresh(s, network, own.groups, end.refOn(network), at), own.groups
 }
 
-func (s *scene) rule(network *Switch, groups []string, at stage) ruling {
-	for tier := 0; ; {
-		var r ruling
-		r.weigh(s, network.Rules, at, tier)
-		for _, name := range groups {
-			if group := s.walk.cloud.Group(name); group != nil {
-				r.weigh(s, group.Rules, at, tier)
+func (w *walk) judgeAfresh(s *scene, network *Switch, groups []string, object Ref, at stage) ruling {
+	rules, stateful, count := w.rulesOf(network, groups, at)
+	if cause := w.pastRowLimit(object, count, "rules"); cause != nil {
+		r := ruling{tooLarge: cause}
+		remember(&w.rulings, s.key(network.ID, at), alike(r))
+		return r
+	}
+	if !w.spend(len(rules)+count/10, object) {
+		return ruling{tooLarge: w.gaveUp}
+	}
+	// Most rules admit anyone, and then a class need not be split by the others, nor their address sets be read.
+	s.anyone = s.subject != neither
+	r := s.decide(rules)
+	r.stateful = stateful
+	if !s.anyone || (r.doubtful == nil && r.stateless != maybe) {
+		if count >= longList {
+			remember(&w.rulings, s.key(network.ID, at), alike(r))
+		}
+		return r
+	}
+	d := decideAll(s, object, rules, func(r *Rule) *Match { return r.Match }, func(rules []*Rule) (_, _ ruling) {
+		r := s.decide(rules)
+		r.stateful, r.selective = stateful, true
+		return r, r.effect()
+	})
+	if d == nil {
+		return ruling{tooLarge: w.gaveUp}
+	}
+	remember(&w.rulings, s.key(network.ID, at), d)
+	return d.of(&w.class)
+}
+
+// rulesOf returns the rules of one stage, which last until the next call. stateful and count are about all stages.
+func (w *walk) rulesOf(network *Switch, groups []string, at stage) (_ []*Rule, stateful bool, count int) {
+	rules := w.scratch.rules[:0]
+	add := func(more []*Rule) {
+		count += len(more)
+		for _, rule := range more {
+			stateful = stateful || rule.Action == AllowRelated
+			if rule.stage() == at {
+				rules = append(rules, rule)
 			}
 		}
+	}
+	add(network.Rules)
+	for _, name := range groups {
+		if group := w.cloud.Group(name); group != nil {
+			add(group.Rules)
+		}
+	}
+	w.scratch.rules = rules
+	return rules, stateful, count
+}
+
+// effect is equal for the rulings that do the same to a packet, and blame the same rule.
+func (r ruling) effect() ruling {
+	if r.doubtful != nil || (r.rule != nil && !r.rule.Action.refuses()) {
+		r.rule = nil
+	}
+	if r.doubtful == nil {
+		r.unread = ""
+	}
+	return r
+}
+
+func (s *scene) decide(rules []*Rule) ruling {
+	for tier := 0; ; {
+		r := s.decideFrom(tier, rules)
 		if r.doubtful != nil && r.rule != nil && !r.doubtful.outranks(r.rule) &&
 			(r.rule.outranks(r.doubtful) || r.rule.Action == r.doubtful.Action) {
 			r.doubtful = nil
@@ -103,14 +174,10 @@ func (s *scene) rule(network *Switch, groups []string, at stage) ruling {
 	}
 }
 
-// weigh takes in more rules. Those below the tier have been passed.
-func (r *ruling) weigh(s *scene, rules []*Rule, at stage, tier int) {
+// decideFrom finds the best rule that matches, and the best that may. The tiers below the given one have been passed.
+func (s *scene) decideFrom(tier int, rules []*Rule) (r ruling) {
 	for _, rule := range rules {
-		r.stateful = r.stateful || rule.Action == AllowRelated
-		if rule.stage() != at {
-			continue
-		}
-		matches := rule.Match.parsed().test(s)
+		matches := rule.matches(s)
 		switch rule.Action {
 		case Allow, AllowRelated, Drop, Reject, Pass:
 		case AllowStateless:
@@ -130,11 +197,15 @@ func (r *ruling) weigh(s *scene, rules []*Rule, at stage, tier int) {
 			r.doubtful, r.unread = rule, "a rule of the same priority says the opposite, and OVN may take either"
 		}
 	}
+	return r
 }
 
 // skipsTracking reports whether a stateless rule keeps a packet for a port from connection tracking.
 func (w *walk) skipsTracking(f *flight, network *Switch, from, to station) bool {
 	r, _ := w.judge(f, network, from, to, onDelivery)
+	if r.tooLarge != nil {
+		f.suspect(*r.tooLarge)
+	}
 	return r.stateless == yes
 }
 
@@ -148,10 +219,8 @@ func (w *walk) filter(f *flight, network *Switch, from, to station, at stage) bo
 	if at == onDelivery {
 		end, step, blocked = to, StepIngress, IngressBlocked
 	}
-	object := end.port.refOn(network)
-	if end.router != nil {
-		object = end.router.ref()
-	}
+	object := end.refOn(network)
+	w.selective = w.selective || r.selective
 	// Routers' ports and the outside are never tracked, so their rules see replies too, unless one comes straight from a guest.
 	guest := end.router == nil && !end.outside
 	if !guest && f.leg == Reply && from.port != nil && f.server == tracked {
@@ -166,13 +235,15 @@ func (w *walk) filter(f *flight, network *Switch, from, to station, at stage) bo
 	switch {
 	case known && *state == tracked:
 		return true
+	case r.tooLarge != nil:
+		return w.stop(f, *r.tooLarge)
 	case r.doubtful != nil:
 		return w.stop(f, Cause{Reason: UnreadableRule, Object: object, Row: r.doubtful.Row, Rule: r.doubtful, Detail: r.unread})
 	case known && refused:
 		return w.stop(f, Cause{Reason: Unseen, Object: object, Rule: r.rule, Detail: "nothing shows that its switch tracks connections"})
 	case refused:
 		return w.stop(f, Cause{Reason: blocked, Object: object, Row: r.rule.Row, Rule: r.rule, Groups: groups})
-	case guest && f.leg == Reply && !known && r.stateless != yes && r.stateful && f.Protocol != UDP:
+	case guest && f.leg == Reply && at != afterBalancing && !known && r.stateless != yes && r.stateful && f.Protocol != UDP:
 		// Tracking sees a reply whose request it never saw, and calls it invalid.
 		return w.stop(f, Cause{Reason: blocked, Object: object, Groups: groups})
 	}

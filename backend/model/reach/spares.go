@@ -20,12 +20,19 @@ func (s *spares[T]) take() *T {
 
 // scratch is what a run needs only until its verdict has been read.
 type scratch struct {
-	flights spares[flight]
-	paths   spares[Path]
-	visits  spares[visit]
+	flights    spares[flight]
+	paths      spares[Path]
+	visits     spares[visit]
+	balancings spares[balancing]
+	rules      []*Rule
+	rewrites   spares[rewrite]
+	// sets outlasts the question, since the next one is mostly about the same addresses.
+	sets recentSets
 }
 
-func (s *scratch) rewind() { s.flights.taken, s.paths.taken, s.visits.taken = 0, 0, 0 }
+func (s *scratch) rewind() {
+	s.flights.taken, s.paths.taken, s.visits.taken, s.balancings.taken, s.rewrites.taken = 0, 0, 0, 0, 0
+}
 
 // launch copies a flight onto a path of its own.
 func (s *scratch) launch(f *flight) *flight {
@@ -45,6 +52,6 @@ func surveyor(cloud Cloud) *walk {
 }
 
 func (w *walk) rest() {
-	*w = walk{scratch: w.scratch}
+	*w = walk{scratch: w.scratch, class: w.class}
 	idleWalks.Put(w)
 }

@@ -1,6 +1,7 @@
 package reach_test
 
 import (
+	"fmt"
 	"net/netip"
 	"strings"
 	"testing"
@@ -28,6 +29,18 @@ func outcome(result *reach.Result) string {
 	return strings.Join(words, " ")
 }
 
+// pad adds rows that no case is about, so that each list is long enough to be indexed.
+func pad(c *fake) {
+	shop := c.balancers["app"][0]
+	for n := range 20 {
+		c.plug("router", api.ID(fmt.Sprint("net", n)), prefix(n)+".1/24")
+		c.route("router", prefix(100+n)+".0/24", prefix(n)+".2")
+		c.nat(reach.FloatingIP, fmt.Sprint("192.0.2.", 100+n), prefix(n)+".5/32")
+		c.admit("pg_web", "ip4.src == "+prefix(n)+".0/24")
+		shop.Frontends = append(shop.Frontends, reach.Frontend{Address: netip.AddrPortFrom(ip("10.0.0.100"), uint16(1000+n))})
+	}
+}
+
 func testVerdicts(t *testing.T, cases []verdictCase) {
 	for _, test := range cases {
 		t.Run(test.name, func(t *testing.T) {
@@ -36,6 +49,10 @@ func testVerdicts(t *testing.T, cases []verdictCase) {
 				test.change(c)
 			}
 			result := c.ask(test.from, test.to)
+			pad(c)
+			if got := outcome(c.ask(test.from, test.to)); got != test.want {
+				t.Errorf("among many other rows, got %q, want %q", got, test.want)
+			}
 			if got := outcome(result); got != test.want {
 				t.Errorf("got %q, want %q", got, test.want)
 			}
@@ -117,6 +134,11 @@ func TestVerdictsOnRules(t *testing.T) {
 		{"unreadable and lower", admitting("tcp", acl(0, 900, reach.Drop, "ct.est")), "client", "10.0.0.11:22", "delivered"},
 		{"an unknown action", admitting("tcp", acl(0, 2000, "mirror", "tcp")), "client", "10.0.0.11:22", "unknown unreadable-rule"},
 		{"stateless, with no rule for the reply", stateless, "client", "10.0.0.11:22", "dropped egress-blocked/reply"},
+		{"stateless both ways, beside a stateful rule", func(c *fake) {
+			stateless(c)
+			c.acl("pg_web", reach.Egress, 1002, reach.AllowStateless, "tcp")
+			c.admit("pg_web", "udp")
+		}, "client", "10.0.0.11:22", "delivered"},
 		{"stateless both ways", func(c *fake) {
 			stateless(c)
 			c.acl("pg_web", reach.Egress, 1002, reach.AllowStateless, "tcp")

@@ -1,20 +1,15 @@
 package reach
 
 import (
+	"cmp"
 	"net/netip"
-
-	"go4.org/netipx"
 
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/text"
 )
 
-const (
-	// clientPort stands for a client's own port. It lies in both Linux's and IANA's ephemeral range.
-	clientPort = 50000
-	// mostForks bounds the work on a mesh of equal routes.
-	mostForks = 20000
-)
+// clientPort stands for a client's own port. It lies in both Linux's and IANA's ephemeral range.
+const clientPort = 50000
 
 // Trace follows a connection, and the reply on each branch.
 func Trace(cloud Cloud, question Question) *Result {
@@ -31,16 +26,39 @@ type walk struct {
 	asks Among
 	// recording says whether hops are kept.
 	recording bool
-	forks     int
-	// arrived says that some branch has been delivered, and selective that the subject's address mattered to a rule.
-	arrived, selective bool
+	// work counts towards mostWork. gaveUp is set once the question is past a limit.
+	work   int
+	gaveUp *Cause
+	// rulings and policies hold what has been decided for every address of the subject.
+	rulings  map[decisionsKey]*decisions[ruling]
+	policies map[decisionsKey]*decisions[policyChoice]
+	runState
 	// class is the set that one address of the question stands for, if it does.
 	class class
-	// admitting is the last ingress rule that let a request in.
-	admitting *Rule
 	// scene is reused by every test of a match.
 	scene   scene
 	scratch scratch
+}
+
+// runState is what a walk notes while it follows one address.
+type runState struct {
+	forks int
+	// arrived says that some branch has been delivered, and selective that the subject's address mattered to a rule.
+	arrived, selective bool
+	// doubt is the cause of the first branch that is unknown.
+	doubt *Cause
+	// admitting is the last ingress rule that let a request in.
+	admitting *Rule
+	// arrivals and candidates hold the places where ways may meet again.
+	arrivals   map[arrival]*candidate
+	candidates []*candidate
+}
+
+func remember[Key comparable, Value any](memory *map[Key]Value, key Key, value Value) {
+	if *memory == nil {
+		*memory = map[Key]Value{}
+	}
+	(*memory)[key] = value
 }
 
 // side is one of a packet's two addresses.
@@ -61,8 +79,6 @@ type header struct {
 	subject side
 	reply   bool
 }
-
-func (h header) six() bool { return h.Destination.Addr().Is6() }
 
 func (h header) address(of side) netip.Addr {
 	if of == source {
@@ -88,21 +104,21 @@ func (h header) with(of side, address netip.Addr) header {
 	return h
 }
 
-// within and among are the only tests of a packet's addresses, so that the class learns of each.
+// within tests one of a packet's addresses, and narrows the class to those that would get the same answer.
 func (w *walk) within(h header, of side, prefix netip.Prefix) bool {
 	inside := prefix.Contains(h.address(of))
 	if h.subject == of {
-		w.class.splitByPrefix(prefix, inside)
+		w.class.splitBy(prefix, inside)
 	}
 	return inside
 }
 
-func (w *walk) among(h header, of side, set *netipx.IPSet) bool {
-	inside := set.Contains(h.address(of))
+// classOf returns the class that one of a packet's addresses stands for, or nil.
+func (w *walk) classOf(h header, of side) *class {
 	if h.subject == of {
-		w.class.splitBySet(set, inside)
+		return &w.class
 	}
-	return inside
+	return nil
 }
 
 // flight is a packet under way. A fork copies it; what it points to is shared, and never changed.
@@ -122,6 +138,8 @@ type flight struct {
 	client, server tracking
 	rewrites       *rewrite
 	visits         *visit
+	// split is the path at which equal routes first parted, or nil. The ways from there may meet again.
+	split *Path
 }
 
 // run returns a path that lasts until the next run.
@@ -135,11 +153,12 @@ func (w *walk) run(subject side) *Path {
 	w.scratch.rewind()
 	f := w.scratch.launch(&flight{header: asked, asked: asked, leg: Request})
 	path := f.path
-	w.forks, w.arrived, w.selective, w.admitting = 0, false, false, nil
+	w.runState = runState{}
 	network := w.cloud.Switch(q.From.Network)
 	switch {
 	case network == nil:
 		w.stop(f, Cause{Reason: Unseen, Object: Ref{Kind: KindNetwork, ID: q.From.Network}, Detail: "the network"})
+	case !w.spend(wayWork, network.ref()):
 	case q.From.Outside:
 		w.enter(f, network, q.From.Router)
 	case q.From.Port == "":
@@ -150,6 +169,11 @@ func (w *walk) run(subject side) *Path {
 		} else {
 			w.stop(f, Cause{Reason: NoPort, Object: network.ref(), Address: q.Source})
 		}
+	}
+	if w.gaveUp != nil { // half a tree would suggest a verdict, and be too long to read
+		*path, w.runState = Path{Hops: path.Hops}, runState{}
+		f.header, f.leg = asked, Request
+		w.stop(f, *w.gaveUp)
 	}
 	return path
 }
@@ -168,6 +192,9 @@ func (w *walk) stop(f *flight, cause Cause) bool {
 	}
 	cause.Leg, cause.Packet, cause.subject = f.leg, f.Packet, f.subject
 	f.path.Verdict, f.path.Cause = cause.Reason.Verdict(), &cause
+	if f.path.Verdict == Unknown {
+		w.doubt = cmp.Or(w.doubt, &cause)
+	}
 	return false
 }
 
@@ -186,20 +213,19 @@ func (w *walk) succeed(f *flight) {
 	}
 	f.path.Verdict, f.path.Cause = Delivered, f.doubt
 	if f.doubt != nil {
-		f.path.Verdict = Unknown
+		f.path.Verdict, w.doubt = Unknown, cmp.Or(w.doubt, f.doubt)
 	} else {
 		w.arrived = true
 	}
 }
 
-// fork follows one of several ways on from f.
-func (w *walk) fork(f *flight, follow func(*flight)) {
-	branch := w.scratch.launch(f)
-	if w.forks++; w.forks > mostForks {
-		w.stop(branch, Cause{Reason: Unseen, Detail: "the path forks too often to follow"})
-	} else {
-		follow(branch)
+// fork follows one of the ways that a router or a load balancer has for f.
+func (w *walk) fork(f *flight, at Ref, follow func(*flight)) {
+	if !w.mayFork(at) {
+		return
 	}
+	branch := w.scratch.launch(f)
+	follow(branch)
 	f.path.Forks = append(f.path.Forks, branch.path)
 	f.path.Verdict = f.path.Verdict.And(branch.path.Verdict)
 }

@@ -35,7 +35,7 @@ func Describe(set *netipx.IPSet) string {
 	if len(ranges) == 0 {
 		return "no one"
 	}
-	if all := everyone[ranges[0].From().Is6()].Ranges(); ranges[0].From() == all[0].From() && ranges[len(ranges)-1].To() == all[len(all)-1].To() {
+	if all := everyone[ranges[0].From().Is6()]; ranges[0].From() == all[0].From() && ranges[len(ranges)-1].To() == all[len(all)-1].To() {
 		return "addresses outside"
 	}
 	words := make([]string, len(ranges))
@@ -173,6 +173,8 @@ func (c *Cause) clause() string {
 			return say("no port has the member's address %s, and %s leads out of sight", address, object)
 		}
 		return say("no port on %s lists %s, though %s may hold it", object, address, other)
+	case TooLarge:
+		return say("%s is not followed: %s", object, c.Detail)
 	case Unseen:
 	}
 	if object.Kind == "" {

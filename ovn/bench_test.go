@@ -28,12 +28,8 @@ func BenchmarkLoad(b *testing.B) {
 	dir := referenceCloud(b)
 	for _, db := range []Database{North, South} {
 		file := filepath.Join(dir, db.facts().flag[2:]+".db")
-		served := func(b *testing.B, together bool) Config {
-			return Config{Database: db, Source: ovsdbtest.Serve(b, file).Remote(), Together: together}
-		}
 		b.Run(db.String()+"/file", func(b *testing.B) { benchmarkLoad(b, Config{Database: db, Source: file}) })
-		b.Run(db.String()+"/parts", func(b *testing.B) { benchmarkLoad(b, served(b, false)) })
-		b.Run(db.String()+"/together", func(b *testing.B) { benchmarkLoad(b, served(b, true)) })
+		b.Run(db.String()+"/server", func(b *testing.B) { benchmarkLoad(b, Config{Database: db, Source: ovsdbtest.Serve(b, file).Remote()}) })
 	}
 }
 
@@ -72,14 +68,14 @@ func BenchmarkDecodeDump(b *testing.B) {
 	b.SetBytes(int64(len(dump)))
 	b.ReportAllocs()
 	for b.Loop() {
-		m := newReplica(row.PartSwitches).monitors(false)[0]
+		m := newReplica(row.PartSwitches).monitors()[0]
 		must(b, m.stageDump(newDecoder(bytes.NewReader(dump))))
 		m.tables.commit(row.PartSwitches, new(row.Changes))
 	}
 }
 
 func BenchmarkDecodeUpdate(b *testing.B) {
-	m := newReplica(row.PartBalancers).monitors(false)[0]
+	m := newReplica(row.PartBalancers).monitors()[0]
 	d := newDecoder(bytes.NewBufferString(fakeRow("initial", "lb")))
 	must(b, m.stageDump(d))
 	toggle := []byte(`{"Load_Balancer":{` + firstID + `:{"modify":{"ip_port_mappings":["map",[["10.0.0.11","port:10.0.0.2"]]]}}}}`)

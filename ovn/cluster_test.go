@@ -97,11 +97,11 @@ func isolate(member *ovsdbtest.Server) { member.Control("cluster/failure-test", 
 func TestMovesOnAndNeverBackInTime(t *testing.T) {
 	t.Parallel()
 	cluster := northCluster(t)
-	behind, ahead := cluster.Members[1], ovsdbtest.NewProxy(t, cluster.Members[0].Remote())
+	behind, ahead := cluster.Followers()[0], ovsdbtest.NewProxy(t, cluster.Leader().Remote())
 	w := watchLoaded(t, North, behind.Remote()+","+ahead.Remote())
 	isolate(behind)
 	w.await("live on the other", func(l row.Link) bool { return l.State == row.Live && l.Remote == ahead.Remote() })
-	cluster.Members[0].Transact(t, insertBalancer("recent"))
+	cluster.Transact(t, insertBalancer("recent"))
 	balancerNamed(t, w.synced(), "recent")
 
 	ahead.Cut()

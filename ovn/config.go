@@ -2,8 +2,8 @@
 //
 // A Source is one database: a list of servers that it supervises for as long as it runs, or a file that it reads once.
 // It reports every change of rows, and how far they can be trusted, as a row.Update. Data that may have missed a
-// change is never reported as live. The rows come through several monitors, so a transaction that touches two parts,
-// or a switch port and its details, can arrive as two updates, one right after the other.
+// change is never reported as live. A transaction arrives as one update, but for the tables that are
+// wanted twice: a switch port and its details can arrive as two, one right after the other.
 //
 // A Writer sends each call as one transaction, which takes effect only if the rows it was derived from are unchanged.
 package ovn
@@ -59,9 +59,6 @@ type Config struct {
 	TLS      TLS
 	Dial     Dialer   // nil dials directly
 	Parts    row.Part // which of this database's parts to load; 0 is all but the names
-	// Together asks for all parts in one request, for a consumer that can do nothing until it has them all.
-	// The first part comes later and the last one sooner, because the server has less work.
-	Together bool
 	// Narrow starts the tables of row.Slots with no rows: see Source.Widen.
 	Narrow bool
 	Timing Timing
@@ -78,10 +75,10 @@ func (c Config) parts() row.Part {
 // Timing holds the periods of supervision. A zero field takes its default.
 type Timing struct {
 	Dial     time.Duration // for one remote to accept a connection
-	Echo     time.Duration // between echo requests
-	Silence  time.Duration // without a byte after an echo request, before the data is stale
+	Echo     time.Duration // between echo requests; also how long a slow follower is waited for before a load
+	Silence  time.Duration // without a byte after an echo request, or behind the cluster, before the data is stale
 	Abandon  time.Duration // without a byte, before the only remote is dialled afresh; with several, Silence applies
-	Load     time.Duration // without a byte, while the server composes a dump
+	Load     time.Duration // without a byte, while the server composes a dump; also see Source.olderData
 	RetryMin time.Duration // the first pause after every remote has failed
 	RetryMax time.Duration // the longest such pause
 	Reply    time.Duration // for the answer to a write or a Sync

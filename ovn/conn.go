@@ -66,6 +66,15 @@ func (c *conn) close() {
 	c.workers.Wait()
 }
 
+func (c *conn) isClosed() bool {
+	select {
+	case <-c.closed:
+		return true
+	default:
+		return false
+	}
+}
+
 func (c *conn) transmit() {
 	for {
 		select {

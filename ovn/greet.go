@@ -18,6 +18,9 @@ import (
 const (
 	serverDatabase = "_Server"
 	memberMonitor  = "ovnsight-server"
+
+	modelClustered = "clustered"
+	modelRelay     = "relay"
 )
 
 // member is what a server says of its own copy of the database, in the Database table of _Server.
@@ -33,7 +36,7 @@ type member struct {
 
 func (m member) role() string {
 	switch {
-	case m.Model != "clustered":
+	case m.Model != modelClustered:
 		return printable(m.Model)
 	case m.Leader:
 		return "leader"
@@ -46,7 +49,7 @@ func (m member) cutOff() *Failure {
 	switch {
 	case m.Connected || m.Model == "":
 		return nil
-	case m.Model == "relay":
+	case m.Model == modelRelay:
 		return fail(StageCluster, "check the server that it relays", "this relay is cut off from its source")
 	}
 	return fail(StageCluster, "check the other members with `ovn-appctl cluster/status`", "this member is cut off from its cluster")
@@ -104,8 +107,18 @@ func (n *session) greet(ctx context.Context) error {
 	}
 	n.firstRTT = time.Since(asked)
 	db := n.source.config.Database
+	var memberReply *call
 	if slices.Contains(names, serverDatabase) {
-		if err := n.watchMember(ctx); err != nil {
+		var err error
+		if memberReply, err = n.watchMember(ctx); err != nil {
+			return err
+		}
+	} else if !slices.Contains(names, db.facts().schema) {
+		return wrongDatabase(db, names)
+	}
+	err := n.conn.roundTrip(ctx, "get_schema", func(d *decoder) error { return d.unmarshal(&n.schema) }, db.facts().schema)
+	if memberReply != nil {
+		if err := n.conn.await(ctx, memberReply); err != nil {
 			return err
 		}
 	}
@@ -113,7 +126,6 @@ func (n *session) greet(ctx context.Context) error {
 	if self.Name == "" && !slices.Contains(names, db.facts().schema) {
 		return wrongDatabase(db, names)
 	}
-	err := n.conn.roundTrip(ctx, "get_schema", func(d *decoder) error { return d.unmarshal(&n.schema) }, db.facts().schema)
 	if refused, ok := errors.AsType[refusal](err); ok {
 		if cutOff := self.cutOff(); cutOff != nil {
 			return fail(StageCluster, cutOff.Cure, "%s, and has no data yet", cutOff.Cause)
@@ -136,15 +148,18 @@ func wrongDatabase(db Database, names []string) *Failure {
 }
 
 // watchMember follows the server's row in _Server for as long as the connection lasts.
-func (n *session) watchMember(ctx context.Context) error {
+func (n *session) watchMember(ctx context.Context) (*call, error) {
 	// With this, the server says that a schema changed, where it would just hang up.
 	if _, err := n.conn.send(ctx, "set_db_change_aware", nil, true); err != nil {
-		return err
+		return nil, err
+	}
+	if _, err := n.conn.send(ctx, "get_server_id", func(d *decoder) error { return d.unmarshal(&n.serverID) }); err != nil {
+		return nil, err
 	}
 	request := map[string]ovsdb.MonitorRequest{"Database": {
 		Columns: []string{"name", "model", "connected", "leader", "cid", "index"},
 	}}
-	return n.conn.roundTrip(ctx, "monitor_cond", n.readMembers, serverDatabase, memberMonitor, request)
+	return n.conn.send(ctx, "monitor_cond", n.readMembers, serverDatabase, memberMonitor, request)
 }
 
 func (n *session) readMembers(d *decoder) error {
@@ -154,25 +169,24 @@ func (n *session) readMembers(d *decoder) error {
 	n.members.commit(nil)
 	for _, m := range n.members.rows {
 		if m.Name == n.source.config.Database.facts().schema {
-			n.report(nil, func() { n.member = *m })
+			n.report(nil, func() {
+				if !n.member.Connected {
+					n.connectedSince = time.Now()
+				}
+				n.member = *m
+			})
 		}
 	}
 	return nil
 }
 
-// checkCluster refuses a member of another cluster, and one that would take the replica back in time.
+// checkCluster refuses a member of another cluster.
 func (s *Source) checkCluster(m member) error {
-	if want := s.list.cluster; !want.IsZero() && m.Cluster != want && m.Model != "relay" {
+	if want := s.list.cluster; !want.IsZero() && m.Cluster != want && m.Model != modelRelay {
 		if m.Cluster.IsZero() {
 			return fail(StageCluster, "correct the address, or leave out cid:", "this server is not a member of cluster %s", want)
 		}
 		return fail(StageCluster, "correct the address or the cid:", "this server is in cluster %s, not %s", m.Cluster, want)
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if seen := s.newest[m.Cluster]; m.Index < seen {
-		return fail(StageCluster, "wait for it to catch up, or start again if the cluster was restored from a backup",
-			"this member has older data (log index %d) than was already seen (%d)", m.Index, seen)
 	}
 	return nil
 }

@@ -1,9 +1,14 @@
 package ovn
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"regexp"
+	"slices"
+	"strings"
+	"sync"
 )
 
 // ErrLocked means that another client holds the lock.
@@ -11,28 +16,76 @@ var ErrLocked = errors.New("another client holds the lock")
 
 var notInLockName = regexp.MustCompile(`\W`)
 
-// TryLock takes one of the server's advisory locks, which change no row. It is held until unlock is called or the
-// connection ends. Each member of a cluster has locks of its own.
+// locks is the advisory locks that a Source holds or is taking, and the sessions on which each was asked for.
+type locks struct {
+	mu    sync.Mutex
+	asked map[string][]*session
+}
+
+// TryLock takes an advisory lock, which changes no row, until unlock is called. Each server has locks of its own, so
+// it is taken on every listed server that answers, and on any that connects later. Two clients therefore exclude each
+// other as long as they have one server in common, whichever leads.
 func (w *Writer) TryLock(ctx context.Context, name string) (unlock func(), err error) {
-	n, err := w.source.live()
+	s := w.source
+	name = "ovnsight_" + notInLockName.ReplaceAllString(name, "_")
+	s.await(ctx, s.timing.Echo, func() bool { return !slices.ContainsFunc(s.servers, (*server).connecting) })
+	sessions, err := s.beginLock(name)
 	if err != nil {
 		return nil, err
 	}
-	name = "ovnsight_" + notInLockName.ReplaceAllString(name, "_")
-	// A request that was not granted stays in the server's queue until it is withdrawn.
-	unlock = func() { _, _ = n.conn.send(context.WithoutCancel(ctx), "unlock", nil, name) }
-	var answer struct {
-		Locked bool `json:"locked"`
+	unlock = sync.OnceFunc(func() { s.unlock(context.WithoutCancel(ctx), name) })
+	// Every client asks in the same order, so the first server decides between two that try at once.
+	slices.SortFunc(sessions, func(a, b *session) int { return strings.Compare(a.serverID, b.serverID) })
+	var granted bool
+	var failure error
+	for _, n := range slices.CompactFunc(sessions, func(a, b *session) bool { return a.serverID == b.serverID }) {
+		var answer struct {
+			Locked bool `json:"locked"`
+		}
+		err := n.ask(ctx, "lock", &answer, name)
+		if err == nil && !answer.Locked {
+			unlock()
+			return nil, ErrLocked
+		}
+		granted, failure = granted || err == nil, cmp.Or(failure, err)
 	}
-	err = n.ask(ctx, "lock", &answer, name)
-	if err == nil && answer.Locked {
-		return unlock, nil
-	}
-	if !errors.As(err, new(refusal)) {
+	if !granted {
 		unlock()
+		return nil, cmp.Or(failure, fmt.Errorf("%s is %w", s.config.Database, ErrNotConnected))
 	}
-	if err == nil {
-		err = ErrLocked
+	return unlock, nil
+}
+
+// beginLock returns the sessions on which to ask for a lock.
+func (s *Source) beginLock(name string) ([]*session, error) {
+	s.locks.mu.Lock()
+	defer s.locks.mu.Unlock()
+	if _, held := s.locks.asked[name]; held {
+		return nil, ErrLocked
 	}
-	return nil, err
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.locks.asked[name] = s.sessions()
+	return s.sessions(), nil
+}
+
+// unlock also withdraws a request that was not granted, which would stay in the server's queue.
+func (s *Source) unlock(ctx context.Context, name string) {
+	s.locks.mu.Lock()
+	defer s.locks.mu.Unlock()
+	for _, n := range s.locks.asked[name] {
+		_, _ = n.conn.send(ctx, "unlock", nil, name)
+	}
+	delete(s.locks.asked, name)
+}
+
+// addSession makes a new connection known, and asks for the held locks on it: a server forgets them when one ends.
+func (s *Source) addSession(ctx context.Context, v *server, n *session) {
+	s.locks.mu.Lock()
+	defer s.locks.mu.Unlock()
+	for name, asked := range s.locks.asked {
+		_, _ = n.conn.send(ctx, "lock", nil, name)
+		s.locks.asked[name] = append(asked, n)
+	}
+	s.change(func() { v.session, v.failure = n, nil })
 }

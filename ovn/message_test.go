@@ -44,7 +44,7 @@ type fakeRequest struct {
 func scripted(handle func(net.Conn, fakeRequest)) func(net.Conn) {
 	results := map[string]string{
 		"list_dbs":   `["OVN_Northbound"]`,
-		"get_schema": `{"name":"OVN_Northbound","tables":{"Load_Balancer":{"columns":{"name":{"type":"string"}}}}}`,
+		"get_schema": `{"name":"OVN_Northbound","tables":{"Load_Balancer":{"columns":{"name":{}}},"BFD":{"columns":{"status":{}}}}}`,
 		"echo":       `[]`,
 	}
 	return func(conn net.Conn) {
@@ -66,22 +66,36 @@ func fakeRow(verb, name string) string {
 	return fmt.Sprintf(`{"Load_Balancer":{"00000000-0000-0000-0000-000000000001":{%q:{"name":%q}}}}`, verb, name)
 }
 
+// isReader reports whether a request brings rows, and answers the other requests of a load.
+func isReader(conn net.Conn, request fakeRequest) bool {
+	if request.Method != "monitor_cond_change" {
+		_, _ = fmt.Fprintf(conn, `{"id":%s,"result":{}}`, request.ID)
+	}
+	return request.Method == "monitor_cond_change"
+}
+
+func answerWithRow(conn net.Conn, request fakeRequest, name string) {
+	_, _ = fmt.Fprintf(conn, `{"params":[%s,%s],"method":"update2","id":null} {"result":{},"id":%s}`,
+		request.Params[1], fakeRow("insert", name), request.ID)
+}
+
 func TestMembersInAnyOrderAndEchoesAnswered(t *testing.T) {
 	t.Parallel()
 	answered := make(chan fakeRequest, 1)
 	remote := fakeServer(t, scripted(func(conn net.Conn, request fakeRequest) {
 		if request.Method == "" {
 			answered <- request
-			return
+		} else if isReader(conn, request) {
+			answerWithRow(conn, request, "old")
+			_, _ = fmt.Fprintf(conn, `{"params":["ovnsight-0",%s],"method":"update2","id":null}`, fakeRow("modify", "new"))
+			_, _ = io.WriteString(conn, `{"id":"echo","method":"echo","params":["ping"]}`)
 		}
-		_, _ = fmt.Fprintf(conn, `{"result":%s,"id":%s} {"params":[%s,%s],"method":"update2","id":null}`,
-			fakeRow("initial", "old"), request.ID, request.Params[1], fakeRow("modify", "new"))
-		_, _ = io.WriteString(conn, `{"id":"echo","method":"echo","params":["ping"]}`)
 	}))
 	w := watch(t, Config{Source: remote, Parts: row.PartBalancers})
 	if answer := <-answered; string(answer.ID) != `"echo"` || string(answer.Result) != `["ping"]` {
 		t.Errorf("the echo was answered with id %s and result %s", answer.ID, answer.Result)
 	}
+	w.awaitCurrent()
 	balancerNamed(t, w.synced(), "new")
 }
 
@@ -89,14 +103,13 @@ func TestAMessageThatBreaksOffChangesNothing(t *testing.T) {
 	t.Parallel()
 	var connections atomic.Int32
 	remote := fakeServer(t, scripted(func(conn net.Conn, request fakeRequest) {
-		if connections.Add(1) > 1 {
-			_, _ = fmt.Fprintf(conn, `{"id":%s,"result":%s}`, request.ID, fakeRow("initial", "new"))
-			return
+		if isReader(conn, request) {
+			answerWithRow(conn, request, map[bool]string{true: "old", false: "new"}[connections.Add(1) == 1])
+		} else if request.Method == "monitor_cancel" && connections.Load() == 1 {
+			update := fakeRow("modify", "new")
+			_, _ = fmt.Fprintf(conn, `{"method":"update2","params":["ovnsight-0",%s`, update[:len(update)-1])
+			_ = conn.(*net.TCPConn).CloseWrite()
 		}
-		update := fakeRow("modify", "new")
-		_, _ = fmt.Fprintf(conn, `{"id":%s,"result":%s}{"method":"update2","params":[%s,%s`,
-			request.ID, fakeRow("initial", "old"), request.Params[1], update[:len(update)-1])
-		_ = conn.(*net.TCPConn).CloseWrite()
 	}))
 	w := watch(t, Config{Source: remote, Parts: row.PartBalancers})
 	w.await("live again", func(l row.Link) bool { return l.State == row.Live && anyRow(t, w.state().LoadBalancers).Name == "new" })
@@ -107,12 +120,27 @@ func TestAMessageThatBreaksOffChangesNothing(t *testing.T) {
 	}
 }
 
+func TestAPartWithARefusedPieceIsNotDelivered(t *testing.T) {
+	t.Parallel()
+	remote := fakeServer(t, scripted(func(conn net.Conn, request fakeRequest) {
+		if isReader(conn, request) {
+			_, _ = fmt.Fprintf(conn, `{"id":%s,"error":"no"}`, request.ID)
+		}
+	}))
+	if link := watch(t, Config{Source: remote, Parts: row.PartBalancers}).awaitProblem(row.Failed, `answered "no"`); link.Loaded != 0 {
+		t.Errorf("parts %b are loaded", link.Loaded)
+	}
+}
+
 func TestABusyServerGetsTimeButItsDataIsNotLive(t *testing.T) {
 	t.Parallel()
-	var dumps atomic.Int32
+	var pieces atomic.Int32
 	composed := make(chan struct{})
 	remote := fakeServer(t, scripted(func(conn net.Conn, request fakeRequest) {
-		if dumps.Add(1) == 2 {
+		if !isReader(conn, request) {
+			return
+		}
+		if pieces.Add(1) == 2 {
 			select {
 			case <-composed:
 			case <-t.Context().Done():
@@ -127,7 +155,7 @@ func TestABusyServerGetsTimeButItsDataIsNotLive(t *testing.T) {
 		t.Errorf("parts %b are loaded", link.Loaded)
 	}
 	close(composed)
-	if w.awaitCurrent(); dumps.Load() != 2 {
-		t.Errorf("%d dumps were asked for, so the first connection was given up", dumps.Load())
+	if w.awaitCurrent(); pieces.Load() != 2 {
+		t.Errorf("%d pieces were asked for, so the first connection was given up", pieces.Load())
 	}
 }

@@ -12,22 +12,18 @@ import (
 // monitor is one monitor_cond request: some tables, each at most once.
 type monitor struct {
 	id     string
-	parts  row.Part
 	tables replica
 }
 
-// monitors groups the tables by part, or all together.
-// A table that is wanted twice, with other columns and rows, needs a second monitor either way.
-func (r replica) monitors(together bool) []*monitor {
-	var all []*monitor
-	var last *monitor
+// monitors puts the tables in as few monitors as it can, so that a transaction arrives in one piece.
+// A table that is wanted again, with other columns and rows, needs another.
+func (r replica) monitors() (all []*monitor) {
 	for _, t := range r {
-		spec := t.spec()
-		if last == nil || last.parts != spec.part && !together || last.tables.named([]byte(spec.name)) != nil {
-			last = &monitor{id: fmt.Sprint("ovnsight-", len(all))}
-			all = append(all, last)
+		at := slices.IndexFunc(all, func(m *monitor) bool { return m.tables.named([]byte(t.spec().name)) == nil })
+		if at < 0 {
+			at, all = len(all), append(all, &monitor{id: fmt.Sprint("ovnsight-", len(all))})
 		}
-		last.tables, last.parts = append(last.tables, t), last.parts|spec.part
+		all[at].tables = append(all[at].tables, t)
 	}
 	return all
 }
@@ -61,24 +57,39 @@ func (m *monitor) stageDump(d *decoder) error {
 }
 
 // stageUpdates stages a table-updates2 object.
-func (m *monitor) stageUpdates(d *decoder) error {
+func (m *monitor) stageUpdates(d *decoder) error { return m.eachUpdate(d, stageUpdate) }
+
+// stagePiece stages the rows that come into a reader's view. Those that leave it are still there.
+func (m *monitor) stagePiece(d *decoder) error {
+	return m.eachUpdate(d, func(d *decoder, t table, id row.UUID, verb []byte) error {
+		if string(verb) != "insert" {
+			return d.SkipValue()
+		}
+		return t.stage(d, id, newRow)
+	})
+}
+
+func (m *monitor) eachUpdate(d *decoder, each func(d *decoder, t table, id row.UUID, verb []byte) error) error {
 	return d.object(func(name []byte) error {
 		t := m.tables.named(name)
 		if t == nil {
 			return d.SkipValue()
 		}
 		return eachRow(d, func(id row.UUID) error {
-			return d.object(func(verb []byte) error { return stageUpdate(d, t, id, string(verb)) })
+			return d.object(func(verb []byte) error { return each(d, t, id, verb) })
 		})
 	})
 }
 
-func stageUpdate(d *decoder, t table, id row.UUID, verb string) error {
-	switch verb {
+func stageUpdate(d *decoder, t table, id row.UUID, verb []byte) error {
+	switch string(verb) {
 	case "initial", "insert":
 		return t.stage(d, id, newRow)
 	case "modify":
-		return t.stage(d, id, columnDiff)
+		// During a load, a row that has not been read yet will come with this change in it.
+		if t.has(id) || !t.restarting() {
+			return t.stage(d, id, columnDiff)
+		}
 	case "delete":
 		t.stageDelete(id)
 	}

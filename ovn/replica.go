@@ -53,13 +53,15 @@ func newReplica(parts row.Part) replica {
 		newTable("HA_Chassis", row.PartGateways, func(c *changes) *row.Table[row.RankedChassis] { return &c.GroupChassis }),
 		newTable("QoS", row.PartGateways, func(c *changes) *row.Table[row.QoS] { return &c.QoS }),
 		newTable("Logical_Switch", row.PartSwitches, func(c *changes) *row.Table[row.Switch] { return &c.Switches }),
-		newTable("Logical_Switch_Port", row.PartSwitches, func(c *changes) *row.Table[row.SwitchPort] { return &c.SwitchPorts }),
+		newTable("Logical_Switch_Port", row.PartSwitches, func(c *changes) *row.Table[row.SwitchPort] { return &c.SwitchPorts }).
+			startingWith("port_security", ovsdb.OvsSet{GoSet: []any{}}),
 		newTable("Logical_Switch_Port", row.PartSwitches, func(c *changes) *row.Table[row.PortDetail] { return &c.PortDetails },
 			append(ofTypes(row.DetailedTypes...), ovsdb.NewCondition("addresses", ovsdb.ConditionIncludes, addressUnknown))...),
-		newTable("Port_Group", row.PartSecurity, func(c *changes) *row.Table[row.PortGroup] { return &c.PortGroups }),
+		newTable("Port_Group", row.PartSecurity, func(c *changes) *row.Table[row.PortGroup] { return &c.PortGroups }).
+			startingWith("name", "neutron_pg_drop"),
 		newTable("ACL", row.PartSecurity, func(c *changes) *row.Table[row.ACL] { return &c.ACLs }),
 		newTable("Address_Set", row.PartSecurity, func(c *changes) *row.Table[row.AddressSet] { return &c.AddressSets }),
-		newTable("Logical_Switch_Port", row.PartNames, func(c *changes) *row.Table[row.PortLabel] { return &c.PortLabels }),
+		newTable("Logical_Switch_Port", row.PartNames, func(c *changes) *row.Table[row.PortLabel] { return &c.PortLabels }).costly(),
 		newTable("ACL", row.PartNames, func(c *changes) *row.Table[row.ACLLabel] { return &c.ACLLabels }),
 		newTable("SB_Global", row.PartHosting, func(c *changes) *row.Table[row.SouthGlobal] { return &c.SouthGlobal }),
 		newTable("Chassis", row.PartHosting, func(c *changes) *row.Table[row.Chassis] { return &c.Chassis }),

@@ -1,7 +1,6 @@
 package ovn
 
 import (
-	"context"
 	"errors"
 	"net"
 	"slices"
@@ -10,26 +9,35 @@ import (
 	"ovnsight/ovn/row"
 )
 
-// session is one connection to one server.
+// session is one connection to one server. Only the session in use loads rows.
 type session struct {
 	source   *Source
 	remote   remote
 	conn     *conn
+	opened   time.Time
 	schema   schema
+	serverID string // tells one server that is listed under two names from two servers
 	firstRTT time.Duration
+
+	// These belong to the goroutine that decodes.
 	members  *tableOf[member]
+	answered int // how many of the load's requests have succeeded
 
 	// source.mu guards the rest.
-	member   member
-	monitors []*monitor
-	awaited  []*monitor // those whose dump is not in yet
-	fresh    row.Part   // the parts that this connection has loaded
-	silent   bool
-	rtt      time.Duration
+	member         member
+	connectedSince time.Time // since when the server has said that it is in touch with its cluster
+	monitors       []*monitor
+	readers        map[string]reader
+	fresh          row.Part // the parts that this connection has loaded
+	silent, behind bool
+	rtt            time.Duration
 }
 
 func newSession(s *Source, r remote, stream net.Conn) *session {
-	n := &session{source: s, remote: r, members: newTable[member]("Database", 0, nil)}
+	n := &session{
+		source: s, remote: r, opened: time.Now(), serverID: r.String(),
+		members: newTable[member]("Database", 0, nil), readers: map[string]reader{},
+	}
 	n.conn = newConn(stream, n.notified)
 	return n
 }
@@ -43,65 +51,7 @@ func (n *session) self() member {
 func (n *session) loading() bool {
 	n.source.mu.Lock()
 	defer n.source.mu.Unlock()
-	return len(n.awaited) > 0
-}
-
-// load asks for every part at once. The server answers one after the other, and each is delivered when it is in.
-func (n *session) load(ctx context.Context) error {
-	var monitors []*monitor
-	n.report(nil, func() {
-		s := n.source
-		// A reload is of no use until it is whole, so it takes the way that is cheaper for the server.
-		monitors = s.replica.monitors(s.config.Together || s.link.Loaded == s.config.parts())
-		s.session = n
-		n.monitors, n.awaited, n.rtt = monitors, slices.Clone(monitors), n.firstRTT
-	})
-	var calls []*call
-	for _, m := range monitors {
-		request, err := n.open(ctx, m)
-		if err != nil {
-			return err
-		}
-		calls = append(calls, request)
-	}
-	for _, request := range calls {
-		if err := n.conn.await(ctx, request); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (n *session) open(ctx context.Context, m *monitor) (*call, error) {
-	if n.source.config.Narrow {
-		return n.openNarrow(ctx, m)
-	}
-	return n.conn.send(ctx, "monitor_cond", func(d *decoder) error { return n.readDump(d, m) },
-		n.source.config.Database.facts().schema, m.id, m.requests(&n.schema))
-}
-
-func (n *session) readDump(d *decoder, m *monitor) error {
-	if err := m.stageDump(d); err != nil {
-		return err
-	}
-	n.dumped(m)
-	return nil
-}
-
-// dumped commits the parts that are whole, now that a monitor's first rows are in.
-func (n *session) dumped(m *monitor) {
-	n.source.mu.Lock()
-	n.awaited = slices.DeleteFunc(n.awaited, func(other *monitor) bool { return other == m })
-	whole := m.parts
-	for _, other := range n.awaited {
-		whole &^= other.parts
-	}
-	n.source.mu.Unlock()
-	if whole != 0 {
-		var changes row.Changes
-		n.source.replica.commit(whole, &changes)
-		n.report(&changes, func() { n.fresh, n.silent = n.fresh|whole, false })
-	}
+	return n.monitors != nil && !n.fresh.Has(n.source.config.parts())
 }
 
 var errCanceled = errors.New("the server replaced the database, as it does for a new schema")
@@ -132,8 +82,11 @@ func (n *session) readUpdate(d *decoder, id string) error {
 		return n.readMembers(d)
 	}
 	n.source.mu.Lock()
-	monitors, fresh := n.monitors, n.fresh
+	monitors, fresh, piece := n.monitors, n.fresh, n.readers[id]
 	n.source.mu.Unlock()
+	if piece.monitor != nil && piece.request == n.answered {
+		return piece.monitor.stagePiece(d)
+	}
 	at := slices.IndexFunc(monitors, func(m *monitor) bool { return m.id == id })
 	if at < 0 {
 		return d.SkipValue()
@@ -153,11 +106,13 @@ func (n *session) report(changes *row.Changes, change func()) {
 	s := n.source
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if change(); s.session != n {
+	change()
+	s.wake()
+	if s.session != n {
 		return
 	}
-	if n.fresh != 0 && !n.member.Cluster.IsZero() {
-		s.newest[n.member.Cluster] = max(s.newest[n.member.Cluster], n.member.Index)
+	if cluster := n.member.Cluster; n.fresh != 0 && n.member.Connected {
+		s.newest[cluster] = logPosition{max(n.member.Index, s.newest[cluster].index), time.Now()}
 	}
 	link := s.link
 	link.Loaded |= n.fresh
@@ -168,16 +123,24 @@ func (n *session) report(changes *row.Changes, change func()) {
 }
 
 func (n *session) condition(loaded row.Part) (state row.LinkState, problem string) {
-	cutOff := n.member.cutOff()
+	outdated := n.outdated()
 	switch {
-	case loaded == 0 && len(n.awaited) > 0:
+	case loaded == 0:
 		return row.Connecting, ""
 	case n.silent:
 		return row.Stale, n.remote.String() + ": " + silence(n.source.timing.Silence).Error()
-	case cutOff != nil:
-		return row.Stale, n.remote.String() + ": " + cutOff.Error()
+	case outdated != nil:
+		return row.Stale, n.remote.String() + ": " + outdated.Error()
 	case !n.fresh.Has(loaded):
 		return row.Stale, n.remote.String() + ": connected again; loading what changed meanwhile"
 	}
 	return row.Live, ""
+}
+
+// outdated explains why the server's copy of the database may lack changes, or returns nil. The caller holds source.mu.
+func (n *session) outdated() *Failure {
+	if cutOff := n.member.cutOff(); cutOff != nil || !n.behind {
+		return cutOff
+	}
+	return errBehind
 }

@@ -18,19 +18,22 @@ type Source struct {
 	replica replica    // only the session in use touches its rows
 	outbox  *outbox
 	stopped chan struct{}
+	servers []*server // one for each of list's remotes
+	locks   locks
 
 	mu      sync.Mutex
 	link    row.Link
-	session *session
-	wanted  row.Wanted       // replaced, never changed in place
-	newest  map[row.UUID]int // the highest log index seen, by cluster
+	session *session                 // the one in use
+	changed chan struct{}            // see await
+	wanted  row.Wanted               // replaced, never changed in place
+	newest  map[row.UUID]logPosition // the furthest that the rows have come, by cluster
 }
 
 // Open checks the configuration. It does not touch the network.
 func Open(cfg Config) (*Source, error) {
 	s := &Source{
 		config: cfg, timing: cfg.Timing.withDefaults(), replica: newReplica(cfg.parts()),
-		stopped: make(chan struct{}), newest: map[row.UUID]int{},
+		stopped: make(chan struct{}), newest: map[row.UUID]logPosition{}, locks: locks{asked: map[string][]*session{}},
 	}
 	s.outbox = newOutbox(s.replica)
 	var err error
@@ -41,6 +44,9 @@ func Open(cfg Config) (*Source, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	for _, r := range s.list.remotes {
+		s.servers = append(s.servers, &server{remote: r})
 	}
 	return s, nil
 }
@@ -71,10 +77,13 @@ func (s *Source) Run(ctx context.Context, deliver func(row.Update)) {
 	s.mu.Unlock()
 
 	ctx, cancel := context.WithCancel(ctx)
-	var supervisor sync.WaitGroup
-	defer supervisor.Wait()
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
 	defer cancel()
-	supervisor.Go(func() { s.supervise(ctx) })
+	for _, v := range s.servers {
+		tasks.Go(func() { s.keepConnected(ctx, v) })
+	}
+	tasks.Go(func() { s.supervise(ctx) })
 	s.outbox.run(ctx, deliver)
 }
 
@@ -109,8 +118,8 @@ func (s *Source) live() (*session, error) {
 	return nil, fmt.Errorf("%s is %w yet", s.config.Database, ErrNotConnected)
 }
 
-// Sync returns once every change that the server knew of before the call has been delivered; for a file, once Run
-// has returned. It fails with ErrNotConnected unless the link is live. It must not be called from deliver.
+// Sync returns once every change that the server, or its leader if that is listed, knew of before the call has been
+// delivered; for a file, once Run has returned. It fails with ErrNotConnected unless the link is live. It must not be called from deliver.
 func (s *Source) Sync(ctx context.Context) error {
 	if IsFile(s.config.Source) {
 		select {
@@ -123,6 +132,10 @@ func (s *Source) Sync(ctx context.Context) error {
 	n, err := s.live()
 	if err != nil {
 		return err
+	}
+	n.hearLeader(ctx)
+	if err := n.catchUp(ctx, s.timing.Silence); err != nil {
+		return fmt.Errorf("%s is %w: %w", s.config.Database, ErrNotConnected, err)
 	}
 	echoCtx, cancel := s.replyContext(ctx)
 	defer cancel()

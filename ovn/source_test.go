@@ -87,11 +87,10 @@ func TestPartsArriveWholeAndInOrder(t *testing.T) {
 	}
 }
 
-func TestTogetherLoadsTheSameAndKeepsATransactionWhole(t *testing.T) {
+func TestATransactionArrivesWhole(t *testing.T) {
 	t.Parallel()
 	nb := serveNorth(t)
-	w := watch(t, Config{Source: nb.Remote(), Together: true})
-	w.awaitCurrent()
+	w := watchLoaded(t, North, nb.Remote())
 	nb.Transact(t, insertBalancer("new")+`,{"op":"insert","table":"Logical_Switch","row":{"name":"new"}}`)
 	assertSameRows(t, w.synced(), fileRows(t, North, nb.File()))
 	if !slices.ContainsFunc(w.history(), func(u row.Update) bool {

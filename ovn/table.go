@@ -21,6 +21,7 @@ type table interface {
 	stageDelete(id row.UUID)
 	// stageRestart deletes every row that is not staged again before the commit.
 	stageRestart()
+	restarting() bool
 	has(id row.UUID) bool
 	// commit reports whether any row changed, and records those that did in changes unless that is nil.
 	commit(changes *row.Changes) bool
@@ -56,6 +57,11 @@ type tableSpec struct {
 	fields map[string][]int  // by column
 	row    reflect.Type
 	meta   []int
+
+	// A large table is loaded in pieces. firstPiece is a condition that a good share of its rows meet. With costlyRows
+	// the rows are asked for by UUID, which doubles the server's work and bounds each request.
+	firstPiece *ovsdb.Condition
+	costlyRows bool
 }
 
 // columns lists the wanted columns that the schema has.
@@ -84,6 +90,16 @@ func newTable[Row any](
 			t.meta = field.Index
 		}
 	}
+	return t
+}
+
+func (t *tableOf[Row]) startingWith(column string, value any) *tableOf[Row] {
+	t.firstPiece = new(ovsdb.NewCondition(column, ovsdb.ConditionEqual, value))
+	return t
+}
+
+func (t *tableOf[Row]) costly() *tableOf[Row] {
+	t.costlyRows = true
 	return t
 }
 
@@ -130,6 +146,7 @@ func (t *tableOf[Row]) stage(d *decoder, id row.UUID, how update) error {
 
 func (t *tableOf[Row]) stageDelete(id row.UUID) { put(&t.staged, id, nil) }
 func (t *tableOf[Row]) stageRestart()           { t.staged, t.restart = nil, true }
+func (t *tableOf[Row]) restarting() bool        { return t.restart }
 func (t *tableOf[Row]) discard()                { t.staged, t.restart = nil, false }
 
 // keepRealChanges leaves staged only what differs from the present rows. A transaction that changes only columns

@@ -3,12 +3,15 @@ package ovsdbtest
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
-// electionTimer, in milliseconds, makes elections quick, yet rare on a busy machine.
-const electionTimer = 300
+// electionTimer makes elections quick, yet rare on a busy machine.
+const electionTimer = 300 * time.Millisecond
 
 // Cluster is a RAFT cluster of three. Stop and Start a member to kill and restart it.
 type Cluster struct {
@@ -19,11 +22,18 @@ type Cluster struct {
 // NewCluster serves a standalone database file, which may be gzipped, from a cluster. It waits until all have joined.
 func NewCluster(t testing.TB, dbFile string) *Cluster {
 	t.Helper()
+	return NewClusterWithTimer(t, dbFile, electionTimer)
+}
+
+// NewClusterWithTimer is NewCluster with an election timer of its own. A member notices that it is cut off only after
+// two of those.
+func NewClusterWithTimer(t testing.TB, dbFile string, timer time.Duration) *Cluster {
+	t.Helper()
 	c := &Cluster{t: t}
 	first := newServer(t, nil)
 	copyDatabase(t, dbFile, first.path("seed.db"))
 	first.name = Run(t, "ovsdb-tool", "db-name", first.path("seed.db"))
-	Run(t, "ovsdb-tool", fmt.Sprint("--election-timer=", electionTimer), "create-cluster",
+	Run(t, "ovsdb-tool", fmt.Sprint("--election-timer=", timer.Milliseconds()), "create-cluster",
 		first.File(), first.path("seed.db"), first.raftAddress())
 	first.Start()
 	c.Members = []*Server{first}
@@ -68,6 +78,34 @@ func (c *Cluster) Leader() (leader *Server) {
 		return leader != nil
 	})
 	return leader
+}
+
+// Followers lists the members that do not lead.
+func (c *Cluster) Followers() []*Server {
+	c.t.Helper()
+	leader := c.Leader()
+	return slices.DeleteFunc(slices.Clone(c.Members), func(member *Server) bool { return member == leader })
+}
+
+// BackUp copies every member's file. restore stops all members, puts the copies back, and starts them again.
+func (c *Cluster) BackUp() (restore func()) {
+	c.t.Helper()
+	c.Settle()
+	copies := map[*Server][]byte{}
+	for _, member := range c.Members {
+		copies[member] = ReadDatabase(c.t, member.File())
+	}
+	return func() {
+		c.t.Helper()
+		for member, content := range copies {
+			member.Stop()
+			must(c.t, os.WriteFile(member.File(), content, 0o600))
+		}
+		for _, member := range c.Members {
+			member.Start()
+		}
+		c.Settle()
+	}
 }
 
 // KillLeader stops the leader and returns it, to be started again.

@@ -53,8 +53,14 @@ func Empty(t testing.TB, schemaFile string, args ...string) *Server {
 // Relay starts a relay of the server. It has data a moment later, once it has reached its source.
 func (s *Server) Relay() *Server {
 	s.t.Helper()
+	return s.RelayThrough(s.Remote())
+}
+
+// RelayThrough is Relay by another way to the server, such as a Proxy.
+func (s *Server) RelayThrough(remote string) *Server {
+	s.t.Helper()
 	relay := newServer(s.t, nil)
-	relay.name, relay.source = s.name, "relay:"+s.name+":"+s.Remote()
+	relay.name, relay.source = s.name, "relay:"+s.name+":"+remote
 	relay.Start()
 	return relay
 }

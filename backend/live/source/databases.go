@@ -41,7 +41,7 @@ func (c *Cloud) database(database ovn.Database, settings config.Database, parts 
 		return nil, nil
 	}
 	return ovn.Open(ovn.Config{
-		Database: database, Source: settings.Source, TLS: settings.TLS, Dial: c.config.Dial, Parts: scope.Parts & parts, Together: !scope.Follow,
+		Database: database, Source: settings.Source, TLS: settings.TLS, Dial: c.config.Dial, Parts: scope.Parts & parts,
 		Narrow: narrow,
 	})
 }

@@ -28,6 +28,7 @@ var subjects = []subject{
 	{"first-frame", (*bench).firstFrame},
 	{"lb-list", (*bench).usableList},
 	{"check", (*bench).check},
+	{"others-wait", (*bench).othersWait},
 	{"libovsdb", (*bench).libovsdb},
 	{"drill", (*bench).drill},
 	{"list-bfd", (*bench).listBFD},

@@ -14,7 +14,7 @@ import (
 )
 
 // takeTurns locks the objects that the plan sends calls about, against every other ovnsight on the same northbound
-// server. Octavia has no If-Match, so nothing else closes the gap between a read and the call that relies on it.
+// database. Octavia has no If-Match, so nothing else closes the gap between a read and the call that relies on it.
 // It reports false, and the object, if one stays locked. Where there are no locks to be had, the reads must do.
 func (j *Job) takeTurns() (held cloud.Ref, ok bool) {
 	const poll = 25 * time.Millisecond

@@ -21,7 +21,7 @@ var groupSummaries = map[string]string{
 	"monitor":  "Create, change and delete health monitors",
 	"router":   "Switch ECMP, BFD and SNAT, and mend routers",
 	"gateway":  "Add, change, place and remove a router's gateways",
-	"bfd":      "Tune BFD sessions",
+	"bfd":      "Tune and prove BFD sessions",
 	"chassis":  "Move gateways between chassis",
 }
 

@@ -26,14 +26,15 @@ func newGuardCommand(a *app) *cobra.Command {
 	var flags guardFlags
 	c := &cobra.Command{
 		Use:   "guard",
-		Short: "Put back the mappings that other tools' edits lose, until stopped",
+		Short: "Put back the mappings that other tools' edits lose, and prove moved BFD sessions",
 		Long: "guard repairs the entries of ip_port_mappings that are already lost, and then restores each needed one as it\n" +
-			"vanishes. It needs only the northbound database, and logs one line for each action to standard output.",
+			"vanishes. That needs only the northbound database. With the southbound one, it also has BFD sessions that have\n" +
+			"moved prove themselves, so that OVN withdraws a dead route. It logs one line for each action to standard output.",
 		Example: "  ovnsight guard --demo\n  ovnsight guard --nb tcp:192.0.2.10:6641 --metrics 127.0.0.1:9477",
 		Args:    cobra.NoArgs,
 		RunE:    func(c *cobra.Command, _ []string) error { return a.runGuard(c.Context(), flags) },
 	}
-	c.Flags().BoolVar(&flags.dryRun, "dry-run", false, "only report what would be restored")
+	c.Flags().BoolVar(&flags.dryRun, "dry-run", false, "only report what would be restored or proven")
 	c.Flags().StringVar(&flags.metrics, "metrics", "", "serve Prometheus metrics on this `ADDRESS`, such as 127.0.0.1:9477")
 	c.Flags().StringVar(&flags.logFormat, "log-format", "text", "the log's `FORMAT`: text or json")
 	flags.record.add(c)

@@ -56,3 +56,9 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $value }} BFD sessions are {{ $labels.state }}. Run ovnsight list bfd."
+
+      - alert: OvnsightDeadRouteWithdrawn
+        expr: increase(ovnsight_guard_proofs_total{action="withdrawn"}[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A gateway moved to a chassis that does not hear its BFD peer. The guard's log names the chassis.

@@ -132,7 +132,7 @@ func sessionSubject(sessions ...*cloud.Session) subject {
 		func(s *cloud.Session) plan.Values {
 			return plan.Values{plan.FieldRouter: one(s.Owner), plan.FieldGateway: one(s.Gateway.ID), plan.FieldPeer: one(s.Peer.String())}
 		},
-		plan.BFDSetTimers,
+		plan.BFDSetTimers, plan.BFDProve,
 	)
 	if slices.ContainsFunc(sessions, func(s *cloud.Session) bool { return s.Gateway == nil }) {
 		s.unavailable = "the session belongs to no gateway"
@@ -144,6 +144,6 @@ func chassisSubject(chassis ...*cloud.Chassis) subject {
 	return subjectOf("chassis", chassis,
 		func(c *cloud.Chassis) string { return c.Name.String() },
 		func(c *cloud.Chassis) plan.Values { return plan.Values{plan.FieldChassis: one(c.Name)} },
-		plan.ChassisEvacuate,
+		plan.ChassisEvacuate, plan.BFDProve,
 	)
 }

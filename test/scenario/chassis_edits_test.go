@@ -2,7 +2,6 @@ package scenario_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"ovnsight/backend/demo"
@@ -10,8 +9,9 @@ import (
 )
 
 const (
-	onGW1 = "gw1:2,gw2:1"
-	onGW2 = "gw2:2,gw1:1"
+	onGW1      = "gw1:2,gw2:1"
+	onGW2      = "gw2:2,gw1:1"
+	aloneOnGW2 = "gw2:2"
 )
 
 func TestEvacuatingGW1MovesItsGatewaysAndUndoMovesThemBack(t *testing.T) {
@@ -23,13 +23,9 @@ func TestEvacuatingGW1MovesItsGatewaysAndUndoMovesThemBack(t *testing.T) {
 	c.Apply(words("gateway set-priorities --router edge ext-a=gw1:30,gw2:20 ext-b=" + onGW2)...)
 	c.Apply(words("gateway activate plain ext-a gw1")...)
 
-	evacuated := c.Want(0, words("chassis evacuate gw1 --yes"), "gateway-moves", "gateway-no-standby", "gateways-share-chassis", "afresh")
-	// Two gateways move, and only edge's has BFD.
-	if said := strings.Count(evacuated.All(), "BFD cannot be confirmed after the move of 1 gateway"); said != 2 {
-		t.Errorf("the doubt about BFD is said %d times, want it in the preview and in the result:\n%s", said, evacuated.All())
-	}
-	edge.wantPriorities(map[string]string{a: onGW2, b: onGW2})
-	plain.wantPriorities(map[string]string{only: onGW2})
+	c.Want(0, words("chassis evacuate gw1 --yes"), "gateway-moves", "gateway-no-standby", "gateways-share-chassis", "afresh", "Done and verified")
+	edge.wantPriorities(map[string]string{a: aloneOnGW2, b: aloneOnGW2})
+	plain.wantPriorities(map[string]string{only: aloneOnGW2})
 	edge.want(found)
 	plain.want(single)
 
@@ -83,7 +79,7 @@ func TestAChassisGroupMovesAllItsGateways(t *testing.T) {
 	c.Want(1, words("gateway set-priorities --router edge ext-a=gw1:1 ext-b=gw2:1 --yes"), "given twice")
 
 	c.Want(0, words("chassis evacuate gw1 --yes"), "move together")
-	edge.wantPriorities(map[string]string{a: onGW2, b: onGW2})
+	edge.wantPriorities(map[string]string{a: aloneOnGW2, b: aloneOnGW2})
 	edge.want(found)
 	c.Apply("journal", "undo")
 	edge.wantPriorities(map[string]string{a: "gw1:30,gw2:20", b: "gw1:30,gw2:20"})

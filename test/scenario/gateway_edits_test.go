@@ -129,7 +129,7 @@ func TestARouterWithoutAFirstGatewayIsCleanedAndRecovered(t *testing.T) {
 		ports[found.gateways[1]] == nil || len(routes) != 1 || routes[0].Text("nexthop") != "198.51.100.1" {
 		t.Fatalf("OVN has %d ports and %d routes", len(ports), len(routes))
 	}
-	c.Apply(words("router recover edge")...)
+	c.Apply(words("router recover edge --accept outage-between-steps")...)
 	edge.want(found.on(found.gateways[1]))
 }
 
@@ -141,7 +141,7 @@ func (r seenRouter) recoverFromACleanRemoval(found uplinks) {
 		r.t.Errorf("nothing is left over, yet:\n%s", report.Out)
 	}
 	r.c.Want(0, words("router recover edge --dry-run"), "snat-unknown")
-	r.c.Apply(words("router recover edge --snat off --accept snat-off")...)
+	r.c.Apply(words("router recover edge --snat off --accept snat-off,outage-between-steps")...)
 	r.want(found.on(found.gateways[1]))
 }
 

@@ -21,7 +21,7 @@ func TestWithoutMultihomingTheSingleGatewayIsEdited(t *testing.T) {
 	edge, found := borrowRouter(t, c, "edge")
 	c.Apply(words("gateway activate edge ext-a gw1")...)
 	c.Apply(words("chassis evacuate gw1")...)
-	edge.wantPriorities(map[string]string{found.gateways[0]: onGW2})
+	edge.wantPriorities(map[string]string{found.gateways[0]: aloneOnGW2})
 	edge.want(found)
 	c.Apply("journal", "undo")
 	c.Apply("chassis", "rebalance")
@@ -30,12 +30,13 @@ func TestWithoutMultihomingTheSingleGatewayIsEdited(t *testing.T) {
 		c.Want(1, words(line+" --yes"), "lacks the external-gateway-multihoming extension")
 	}
 	moved := edge.spareAddress()
-	c.Apply("gateway", "set-address", "edge", "ext-a", moved)
+	c.Want(1, words("gateway set-address edge ext-a --yes "+moved), "may stop until the plan is done")
+	c.Apply(words("gateway set-address edge ext-a --accept outage-between-steps " + moved)...)
 	edge.want(uplinks{gateways: []string{moved}, snat: true})
 	c.Apply(words("router set edge --snat off --accept snat-off")...)
 	edge.want(uplinks{gateways: []string{moved}})
-	c.Apply("gateway", "set-address", "edge", "ext-a", found.gateways[0])
-	c.Apply(words("router resync edge")...)
+	c.Apply(words("gateway set-address edge ext-a --accept outage-between-steps " + found.gateways[0])...)
+	c.Apply(words("router resync edge --accept outage-between-steps")...)
 	edge.want(uplinks{gateways: found.gateways})
 	c.Apply(words("gateway remove edge ext-a")...)
 	edge.want(uplinks{})
@@ -145,7 +146,7 @@ func TestWithoutOVNGatewaysStillEndAsAsked(t *testing.T) {
 	edge.want(uplinks{gateways: []string{moved, found.gateways[1]}, bfd: true})
 	edge.behead()
 	c.Want(0, words("router recover edge --dry-run"), "snat-unknown")
-	c.Apply(words("router recover edge --snat off")...)
+	c.Apply(words("router recover edge --snat off --accept outage-between-steps")...)
 	edge.want(uplinks{gateways: found.gateways[1:], bfd: true})
 }
 
@@ -238,10 +239,10 @@ func TestAnySetupIsReachedFromAnyOther(t *testing.T) {
 					c.Call(scenario.Neutron, http.MethodPut, "routers/"+edge.id, `{"router": {"external_gateway_info": {}}}`)
 				}
 				t.Logf("from %s (first removed: %t): %s", before, beheaded, line)
-				result := c.Apply(words(line + " --accept snat-off")...)
+				result := c.Apply(words(line + " --accept outage-between-steps,snat-off")...)
 				edge.want(want)
 				if !beheaded && !strings.Contains(result.Out, "Nothing to do") && random.IntN(3) == 0 {
-					c.Apply("journal", "undo", "--accept", "snat-off,last-gateway")
+					c.Apply("journal", "undo", "--accept", "outage-between-steps,snat-off,last-gateway")
 					edge.want(before)
 				} else {
 					before = want

@@ -51,7 +51,7 @@ func borrowRouter(t *testing.T, c *scenario.Cloud, name string) (seenRouter, upl
 					restore = append(restore, "--timers", fmt.Sprintf("%d=%s,default,default,default", i+1, nextHopOf(address)))
 				}
 			}
-			c.Apply(append(restore, "--accept", "snat-off")...)
+			c.Apply(append(restore, "--accept", "snat-off,outage-between-steps")...)
 			r.wantRows(found)
 		})
 	}

@@ -26,7 +26,7 @@ var sampleArguments = map[plan.Name]string{
 	"gateway set-first": "edge ext-b", "gateway set": "plain ext-b", "gateway host": "edge ext-a", "gateway activate": "edge ext-a gw2",
 	"gateway set-priorities": "any=gw1:1",
 	"router set":             "edge --ecmp off", "router recover": "edge", "router resync": "edge", "router clean": "edge",
-	"bfd set-timers": "edge --min-tx 300", "bfd clean": "", "chassis evacuate": "gw1", "chassis rebalance": "",
+	"bfd set-timers": "edge --min-tx 300", "bfd prove": "edge", "bfd clean": "", "chassis evacuate": "gw1", "chassis rebalance": "",
 }
 
 func everyEdit(t *testing.T) []string {

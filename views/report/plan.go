@@ -108,6 +108,8 @@ func (p *page) steps(steps []plan.Step) {
 		switch {
 		case step.Call != nil:
 			p.add(Muted, "     %s %s %s", step.Call.Service, step.Call.Method, step.Call.Path)
+		case step.Writes != nil && step.South:
+			p.add(Muted, "     guarded write to OVN's southbound database")
 		case step.Writes != nil:
 			p.add(Muted, "     guarded write to OVN's northbound database")
 		}

@@ -3,7 +3,7 @@
 //
 // The demo's own services use the store through View and Update; clients reach the same rows through
 // a Server. It differs from ovsdb-server in that a wait never blocks, rows have no _version, and there
-// are no locks, arithmetic mutations or older kinds of monitor.
+// are no locks, arithmetic mutations but +=, or older kinds of monitor.
 package db
 
 import (

@@ -201,6 +201,12 @@ func mutate(t *table, rows []*Row, mutations []any, names uuidNames) error {
 		if err != nil {
 			return err
 		}
+		if addend, isNumber := value.(float64); isNumber && mutator == "+=" && !c.optional {
+			for _, row := range rows {
+				row.Set(column, Int(row.Int(column)+int(addend)))
+			}
+			continue
+		}
 		if !c.optional || (mutator != "insert" && mutator != "delete") {
 			return failure(syntaxError, "Type mismatch: %q operator may not be applied to column %s.", mutator, column)
 		}

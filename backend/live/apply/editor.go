@@ -36,8 +36,9 @@ type Cloud interface {
 
 	Send(context.Context, api.Call) (api.Reply, error)
 	Write(ctx context.Context, reason string, writes ...row.Write) error
-	// Rehearse reports why a Write would be refused, if it would.
+	// Rehearse and RehearseSouth report why a Write to each database would be refused, if it would.
 	Rehearse(context.Context) error
+	RehearseSouth(context.Context) error
 	// TryLock keeps other processes' edits off an object. If one is at work there, the error is ovn.ErrLocked.
 	TryLock(ctx context.Context, object api.ID) (unlock func(), err error)
 	// CompiledVIPs returns northd's copy of the vips of each of a load balancer's rows.

@@ -167,9 +167,7 @@ func (j *Job) run() {
 		j.created = p.NothingCreated()
 		record.Before, record.After = plan.Sentences(p.Before), plan.Sentences(p.After)
 		record.Undo, record.NoUndo, record.Resume = p.Undo, p.NoUndo, p.Resume
-		for _, step := range p.Steps {
-			record.Steps = append(record.Steps, plan.StepRecord{Text: step.Text, State: plan.StepWaiting})
-		}
+		record.Steps = notRun(p.Steps)
 	})
 	if journal := j.editor.journal; journal != nil {
 		j.entry = journal.Begin(j.record.ID)
@@ -179,14 +177,15 @@ func (j *Job) run() {
 	stopKeeping := j.keep()
 	outcome, differences := plan.Failed, []string(nil)
 	err := j.survive(func() error {
-		for i := range p.Steps {
-			if err := j.runStep(i); err != nil {
-				return err
-			}
+		if err := j.runSteps(); err != nil {
+			return err
 		}
 		outcome, differences = j.verify()
-		for _, doubt := range p.Unprovable {
+		for _, doubt := range p.Doubts(j.state()) {
 			j.warn(doubt)
+			if outcome == plan.Done {
+				outcome = plan.Unverified
+			}
 		}
 		return nil
 	})

@@ -11,17 +11,22 @@ import (
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/plan/catalog"
+	"ovnsight/ovn"
 	"ovnsight/ovn/row"
 )
 
 // Plan reads what the requests touch, and plans them as one.
 func (e *Editor) Plan(ctx context.Context, requests ...plan.Request) (*plan.Plan, error) {
-	fresh := time.Now()
+	limits := plan.Limits{Fresh: time.Now()}
 	// Each request can ask for its object, and then for ports.
-	for range 3*len(requests) + 2 {
+	for range 3*len(requests) + 3 {
 		e.cloud.Sync(ctx)
 		snapshot := e.cloud.Snapshot()
-		made, err := catalog.Make(snapshot, fresh, requests...)
+		made, err := catalog.All().MakeWithin(limits, snapshot, requests...)
+		if err == nil && made.WritesSouth() && errors.Is(e.cloud.RehearseSouth(ctx), ovn.ErrNoWrites) {
+			limits.SouthReadOnly = true
+			continue
+		}
 		var unread *plan.Unread
 		if err == nil {
 			return e.completed(ctx, snapshot, made)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,7 +18,8 @@ import (
 )
 
 const (
-	shortPatience = 15 * time.Second
+	// shortPatience bounds the waits that may run out in the usual course, of which that for BFD is the longest.
+	shortPatience = cloud.ProofWait
 	retryInterval = 200 * time.Millisecond
 	// freshFor is how old the read may be that a call relies on.
 	freshFor = 100 * time.Millisecond
@@ -27,7 +29,41 @@ func (j *Job) mark(i int, state plan.StepState, detail string) {
 	j.note(func(record *plan.Record) { record.Steps[i].State, record.Steps[i].Detail = state, detail })
 }
 
-func (j *Job) runStep(i int) error {
+// runSteps stops at the first step that fails, unless that has a fallback. Every step of a fallback is tried.
+func (j *Job) runSteps() error {
+	var failure error
+	for i, end := 0, len(j.plan.Steps); i < end; i++ {
+		fallback, err := j.runStep(i)
+		if fallback != nil && fallback.Problem != "" {
+			err = errors.Join(err, errors.New(fallback.Problem))
+		}
+		if err != nil && failure == nil {
+			end = i + 1
+		}
+		failure = errors.Join(failure, err)
+		if fallback != nil {
+			j.insertSteps(i+1, fallback.Steps)
+			end += len(fallback.Steps)
+		}
+	}
+	return failure
+}
+
+func (j *Job) insertSteps(at int, steps []plan.Step) {
+	j.plan.Steps = slices.Insert(j.plan.Steps, at, steps...)
+	j.note(func(record *plan.Record) { record.Steps = slices.Insert(record.Steps, at, notRun(steps)...) })
+	j.save()
+}
+
+func notRun(steps []plan.Step) []plan.StepRecord {
+	var records []plan.StepRecord
+	for _, step := range steps {
+		records = append(records, plan.StepRecord{Text: step.Text, State: plan.StepWaiting})
+	}
+	return records
+}
+
+func (j *Job) runStep(i int) (fallback *plan.Fallback, err error) {
 	step := j.plan.Steps[i]
 	j.mark(i, plan.StepRunning, "")
 	defer func(began time.Time) {
@@ -41,41 +77,43 @@ func (j *Job) runStep(i int) error {
 	detail := ""
 	if err != nil {
 		detail = err.Error()
+	} else if state == plan.StepDone {
+		state, detail, err = j.awaitStep(i, step)
 	}
-	if state != plan.StepDone {
-		j.mark(i, state, detail)
-		return err
-	}
-	patience := j.editor.config.Patience
-	// However short the wait for a sign, the call itself must have been worked off first.
-	if step.Grace > 0 {
-		if waiting := j.await(subjectOf(step), patience, nil, j.progress(i)); len(waiting) > 0 {
-			return j.giveUp(i, waiting)
+	switch {
+	case detail == "":
+	case step.Fallback != nil:
+		fallback = step.Fallback(j.state())
+		if fallback != nil && fallback.Problem != "" && err == nil {
+			state = plan.StepFailed
 		}
-		j.await(subjectOf(step), step.Grace, step.Until, nil)
-		j.mark(i, plan.StepDone, "")
-		return nil
+	case err == nil:
+		j.warn(detail)
 	}
-	if step.GoOnAfterTimeout || step.ExpectedWait > 0 {
-		patience = step.ExpectedWait + min(patience, shortPatience)
-	}
-	waiting := j.await(subjectOf(step), patience, step.Until, j.progress(i))
-	if len(waiting) > 0 && !step.GoOnAfterTimeout {
-		return j.giveUp(i, waiting)
-	}
-	if j.mark(i, plan.StepDone, text.List(waiting)); len(waiting) > 0 {
-		j.warn(text.List(waiting))
-	}
-	return nil
+	j.mark(i, state, detail)
+	return fallback, err
 }
 
-func (j *Job) giveUp(i int, waiting []string) error {
-	state := plan.StepFailed
-	if j.plan.Steps[i].Call != nil {
-		state = plan.StepUnknown
+// awaitStep waits for what a step that has been sent is to bring about. detail is what has not come about.
+func (j *Job) awaitStep(i int, step plan.Step) (state plan.StepState, detail string, err error) {
+	patience, until := j.editor.config.Patience, step.Until
+	switch {
+	case step.Grace > 0: // however short the wait for a sign, the call itself must have been worked off first
+		until = nil
+	case step.GoOnAfterTimeout || step.ExpectedWait > 0:
+		patience = step.ExpectedWait + min(patience, shortPatience)
 	}
-	j.mark(i, state, text.List(waiting))
-	return fmt.Errorf("gave up waiting: %s", text.List(waiting))
+	detail = text.List(j.await(subjectOf(step), patience, until, j.progress(i)))
+	switch {
+	case detail == "" && step.Grace > 0:
+		j.await(subjectOf(step), step.Grace, step.Until, nil)
+	case detail == "" || (step.GoOnAfterTimeout && step.Grace == 0):
+	case step.Call != nil:
+		return plan.StepUnknown, detail, errors.New("gave up waiting: " + detail)
+	default:
+		return plan.StepFailed, detail, errors.New("gave up waiting: " + detail)
+	}
+	return plan.StepDone, detail, nil
 }
 
 func (j *Job) progress(i int) func([]string) {
@@ -164,7 +202,7 @@ func waitFor(changed <-chan struct{}, atMost time.Duration) {
 	}
 }
 
-// harmless reports whether a step may be tried again. A northbound write always may: it is derived anew, and guarded.
+// harmless reports whether a step may be tried again. A database write always may: it is derived anew, and guarded.
 func harmless(err error) bool {
 	var refusal *api.Error
 	if errors.As(err, &refusal) {

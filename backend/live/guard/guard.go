@@ -110,6 +110,7 @@ func Run(ctx context.Context, b *backend.Backend, options Options) error {
 		tasks.Go(func() { g.logLag(ctx) })
 		tasks.Go(func() { g.metrics.serve(ctx, g.Metrics, g.Log) })
 	}
+	tasks.Go(func() { g.proveSessions(ctx) })
 	if g.Recorder != nil {
 		tasks.Go(func() { g.record(ctx) })
 	}

@@ -25,7 +25,12 @@ func (c Catalog) Lookup(name Name) *Edit {
 
 // Make plans one or more requests as a whole. API records read before fresh are not trusted: see Unread.
 func (c Catalog) Make(snapshot *cloud.Snapshot, fresh time.Time, requests ...Request) (*Plan, error) {
-	m := &Maker{Catalog: c, Cloud: snapshot, Fresh: fresh, Plan: &Plan{Requests: requests}}
+	return c.MakeWithin(Limits{Fresh: fresh}, snapshot, requests...)
+}
+
+// MakeWithin is Make for a caller that knows more about its connections.
+func (c Catalog) MakeWithin(limits Limits, snapshot *cloud.Snapshot, requests ...Request) (*Plan, error) {
+	m := &Maker{Catalog: c, Cloud: snapshot, Limits: limits, Plan: &Plan{Requests: requests}}
 	for _, request := range requests {
 		edit := c.Lookup(request.Edit)
 		if edit == nil {
@@ -54,7 +59,7 @@ func (c Catalog) Make(snapshot *cloud.Snapshot, fresh time.Time, requests ...Req
 	sortPaths(m.Plan.Paths)
 	m.Plan.SortRisks()
 	m.Plan.Title = text.List(m.Titles)
-	m.Plan.Notes = slices.Concat(m.Plan.Unmendable, m.Plan.Unprovable, m.Plan.Notes)
+	m.Plan.Notes = slices.Concat(m.Plan.Unmendable, m.Plan.Notes)
 	if m.Plan.NoUndo != "" {
 		m.Plan.Undo = nil
 	}

@@ -36,12 +36,19 @@ func isDone(err error) bool {
 	return errors.As(err, &done)
 }
 
+// Limits is what a plan must allow for, and a snapshot does not show.
+type Limits struct {
+	// Fresh is the time before which an API record is too old to plan on.
+	Fresh time.Time
+	// SouthReadOnly is whether the southbound database is known to refuse our writes.
+	SouthReadOnly bool
+}
+
 // Maker gathers one plan from its requests.
 type Maker struct {
 	Catalog Catalog
 	Cloud   *cloud.Snapshot
-	// Fresh is the time before which an API record is too old to plan on.
-	Fresh  time.Time
+	Limits
 	Plan   *Plan
 	Titles []string
 	// Resume holds what finishes the current request after an interruption: by default, the request itself.

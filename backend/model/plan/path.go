@@ -10,15 +10,16 @@ type Effect string
 
 // The effects.
 const (
-	Loses     Effect = "loses"
-	LosesSome Effect = "loses-some" // a share of its connections fails afterwards
-	MayLose   Effect = "may-lose"   // they get through now, and no source shows whether they will afterwards
-	GainsSome Effect = "gains-some" // all fail now, and only a share afterwards
-	MayGain   Effect = "may-gain"   // no source shows that they get through afterwards, or that they do not
-	Gains     Effect = "gains"
+	Loses          Effect = "loses"
+	LosesMeanwhile Effect = "loses-meanwhile" // they fail between two steps, and work again afterwards
+	LosesSome      Effect = "loses-some"      // a share of its connections fails afterwards
+	MayLose        Effect = "may-lose"        // they get through now, and no source shows whether they will afterwards
+	GainsSome      Effect = "gains-some"      // all fail now, and only a share afterwards
+	MayGain        Effect = "may-gain"        // no source shows that they get through afterwards, or that they do not
+	Gains          Effect = "gains"
 )
 
-var worstFirst = []Effect{Loses, LosesSome, MayLose, GainsSome, MayGain, Gains}
+var worstFirst = []Effect{Loses, LosesMeanwhile, LosesSome, MayLose, GainsSome, MayGain, Gains}
 
 // Path is a set of connections whose fate an edit changes.
 type Path struct {
@@ -31,7 +32,7 @@ type Path struct {
 
 var effectWords = map[Effect]string{
 	Loses: "will no longer reach", LosesSome: "will fail at times to reach", MayLose: "may no longer reach",
-	GainsSome: "will at times reach", MayGain: "may come to reach", Gains: "will reach",
+	LosesMeanwhile: "will for a while not reach", GainsSome: "will at times reach", MayGain: "may come to reach", Gains: "will reach",
 }
 
 func (p Path) String() string {
@@ -42,8 +43,10 @@ func (p Path) String() string {
 	return words
 }
 
-// Lost reports whether connections that work now will or may fail afterwards.
-func (p Path) Lost() bool { return p.Effect == Loses || p.Effect == LosesSome || p.Effect == MayLose }
+// Lost reports whether connections that work now will or may fail.
+func (p Path) Lost() bool {
+	return slices.Contains([]Effect{Loses, LosesMeanwhile, LosesSome, MayLose}, p.Effect)
+}
 
 // Trace adds what a trace before and after has found, and notes that one was made.
 func (m *Maker) Trace(paths ...Path) {

@@ -34,8 +34,6 @@ type Plan struct {
 	Notes []string
 	// Unmendable lists the faults that it was asked to repair and cannot. They are among the notes too.
 	Unmendable []string
-	// Unprovable lists what its verification cannot show. They are among the notes too, and are said again when it is done.
-	Unprovable []string
 	// Endangered lists the addresses whose mappings the provider may delete while other members need them.
 	Endangered []string
 	// ShortIDs lists the words that were taken for the start of an id. They are among the notes too.
@@ -54,6 +52,7 @@ type Plan struct {
 
 	placeholders []api.ID
 	goals        []func(State) []string
+	doubts       []func(State) []string
 	keeps        []func(State) []row.Write
 }
 
@@ -84,7 +83,7 @@ type Count struct {
 	Fate string `json:"fate"`
 }
 
-// Step is one API call or one guarded northbound transaction.
+// Step is one API call or one guarded transaction.
 type Step struct {
 	Text string
 	// Subject is the load balancer or router to read again around a call. Its ID may be a placeholder.
@@ -95,6 +94,8 @@ type Step struct {
 	Creates NewObject
 	// Writes derives the transaction. It is asked again whenever a guard fails, and returns nothing once all is done.
 	Writes func(State) ([]row.Write, error)
+	// South is whether it, or its fallback, writes to the southbound database.
+	South bool
 	// Cures lists the follow-up calls that the cloud shows the need for. It is asked again after each, and none is sent twice.
 	Cures func(State) []api.Call
 	// OnlyIf, when set, makes this a cure that runs only if the cloud shows the need.
@@ -107,6 +108,8 @@ type Step struct {
 	ExpectedWait time.Duration
 	// Grace, when set, makes Until a sign that may never come, and is how long it is given.
 	Grace time.Duration
+	// Fallback, when set, is asked what to do if the step fails or its wait runs out. It may return nil.
+	Fallback func(State) *Fallback
 }
 
 // State is what a running plan can see.
@@ -127,6 +130,11 @@ func (p *Plan) Empty() bool { return len(p.Steps) == 0 }
 // Calls reports whether a step goes to an API.
 func (p *Plan) Calls() bool {
 	return slices.ContainsFunc(p.Steps, func(step Step) bool { return step.Call != nil || step.Cures != nil })
+}
+
+// WritesSouth reports whether a step may write to the southbound database.
+func (p *Plan) WritesSouth() bool {
+	return slices.ContainsFunc(p.Steps, func(step Step) bool { return step.South })
 }
 
 // Moot reports whether there is nothing to apply. A plan that closes an interrupted record is applied even if empty.

@@ -13,7 +13,7 @@ type Outcome string
 const (
 	Running    Outcome = "running"
 	Done       Outcome = "done"       // the API and OVN both show the end state
-	Unverified Outcome = "unverified" // the API shows it, and OVN could not be consulted
+	Unverified Outcome = "unverified" // it is as asked, but OVN could not be consulted, or nothing proves a move
 	Differs    Outcome = "differs"    // every step ran, but the cloud is not as asked
 	Failed     Outcome = "failed"     // a step failed; earlier ones stand
 	Refused    Outcome = "refused"    // nothing was sent

@@ -62,6 +62,7 @@ const (
 const (
 	RiskLastGateway        RiskName = "last-gateway"
 	RiskLastWorkingGateway RiskName = "last-working-gateway"
+	RiskStepOutage         RiskName = "outage-between-steps"
 	RiskPinnedRouter       RiskName = "pinned-router"
 	RiskGatewayAway        RiskName = "gateway-away"
 	RiskGatewayUnhosted    RiskName = "gateway-unhosted"
@@ -80,6 +81,8 @@ const (
 // The risks of placing gateways.
 const (
 	RiskGatewayMoves    RiskName = "gateway-moves"
+	RiskMoveUnproven    RiskName = "move-unproven"
+	RiskUplinkDead      RiskName = "chassis-uplink-dead"
 	RiskGatewayStuck    RiskName = "gateway-stuck"
 	RiskNoStandby       RiskName = "gateway-no-standby"
 	RiskSharedChassis   RiskName = "gateways-share-chassis"

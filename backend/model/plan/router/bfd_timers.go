@@ -89,10 +89,11 @@ func sessionLabel(session *cloud.Session) string {
 	return fmt.Sprintf("the BFD session from %s to %s", session.Gateway.Label(), session.Peer)
 }
 
-func timersEdit() *plan.Edit {
+// sessionFields are those that findSessions reads.
+func sessionFields() []plan.FieldSpec {
 	gateway := gatewayField()
 	gateway.Required, gateway.Help = false, gateway.Help+"; by default every gateway"
-	fields := []plan.FieldSpec{routerField(), gateway, {
+	return []plan.FieldSpec{routerField(), gateway, {
 		Name: plan.FieldPeer, Label: "Peer", Hint: "ADDRESS", Help: "only the session to this next hop",
 		Choices: func(snapshot *cloud.Snapshot, request plan.Request) []plan.Choice {
 			var choices []plan.Choice
@@ -105,6 +106,10 @@ func timersEdit() *plan.Edit {
 			return choices
 		},
 	}}
+}
+
+func timersEdit() *plan.Edit {
+	fields := sessionFields()
 	for i, spec := range timerSpecs() {
 		fields = append(fields, plan.FieldSpec{
 			Name: spec.field, Label: spec.label, Hint: spec.hint, Help: spec.help + ", or " + defaultTimer,
@@ -201,16 +206,7 @@ func (m *maker) retime(router *cloud.Router, session *cloud.Session, want sessio
 	if have == want {
 		return
 	}
-	current := func(state plan.State) *cloud.Session {
-		if now := state.Cloud.Router(router.ID); now != nil {
-			for _, other := range now.Sessions {
-				if other.Port == session.Port && other.Peer == session.Peer && other.North != nil {
-					return other
-				}
-			}
-		}
-		return nil
-	}
+	current := func(state plan.State) *cloud.Session { return sessionNow(state.Cloud, session) }
 	m.Change(plan.Update, "OVN: %s: %s -> %s", label, have, want)
 	m.Note("ovnsight carries these timers across its own gateway edits. A gateway edit made elsewhere resets them.")
 	const shortestSafe = 100 // ms

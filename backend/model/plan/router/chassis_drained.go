@@ -30,7 +30,7 @@ func (m *maker) withLastResorts(p *placing, list *chassisList, order []text.Name
 		case !slices.Contains(list.eligible, name) || name == order[0]:
 		case p.evacuates(name):
 			evacuated = append(evacuated, name)
-		case m.drained(name):
+		case !slices.Contains(list.preferred, name):
 			drained = append(drained, name)
 		}
 	}

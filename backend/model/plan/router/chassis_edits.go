@@ -46,8 +46,9 @@ func placementEdits() []*plan.Edit {
 		Build: build((*maker).setPriorities),
 	}, {
 		Name: plan.ChassisEvacuate, Summary: "Move every gateway and external port off a chassis",
-		Details: "The chassis goes to the end of each list, and so counts as drained: later plans use it only when no other will do.",
-		Needs:   plan.NeedsNB | plan.NeedsSB,
+		Details: "One gateway tries each new chassis and network first, and is moved back if its BFD does not come up. " +
+			"The chassis then counts as drained: later plans use it only when no other will do.",
+		Needs: plan.NeedsNB | plan.NeedsSB,
 		Fields: []plan.FieldSpec{{
 			Name: plan.FieldChassis, Label: "Chassis", Hint: "CHASSIS", Help: "a chassis's name or host name",
 			Positional: true, Required: true, Repeated: true, Choices: chassisChoices,
@@ -121,7 +122,7 @@ func (m *maker) hostGateway(request plan.Request) error {
 	m.Title("host %s", list)
 	list.named = true
 	if len(list.plannable()) == 0 {
-		list.putFirst(slices.Concat(list.preferred, slices.DeleteFunc(slices.Clone(list.eligible), func(name text.Name) bool { return !m.drained(name) }))...)
+		list.putFirst(list.eligible...)
 	} else {
 		m.place().planner.Host(list.index)
 	}

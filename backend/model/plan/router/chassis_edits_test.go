@@ -130,7 +130,7 @@ func TestEvacuationSaysWhatItCannotMove(t *testing.T) {
 
 	p := c.plan(t, "chassis evacuate gw1")
 	lists, _ := c.priorityWrites(t, p)
-	if got := slices.Sorted(maps.Keys(lists)); !slices.Equal(got, []string{"lrp-port-10.1.0.5", "lrp-port-10.1.0.6"}) {
+	if got := slices.Sorted(maps.Keys(lists)); !slices.Equal(got, []string{"lrp-port-10.1.0.5", "lrp-port-10.1.0.6", "lrp-port-10.2.0.5"}) {
 		t.Errorf("it writes %v", got)
 	}
 	if risk := namedRisk(p, plan.RiskGatewayStuck); risk == nil || !strings.Contains(risk.Text, "router lonely") {

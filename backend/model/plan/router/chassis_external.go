@@ -75,7 +75,7 @@ func (m *maker) evacuateGroups(p *placing) (stuck []*cloud.ExternalGroup) {
 		if !slices.ContainsFunc(have.order(), p.evacuates) || m.followsList(p, group) {
 			continue
 		}
-		want := m.evacuated(p, have)
+		want := m.withoutFatalGroupStandbys(p, m.evacuated(p, have))
 		switch held := slices.ContainsFunc(group.Ports, func(port cloud.ExternalPort) bool { return p.evacuates(port.Active) }); {
 		case group.Foreign():
 			foreign = append(foreign, groupLabel(group))

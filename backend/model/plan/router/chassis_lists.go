@@ -16,6 +16,7 @@ import (
 // placing is the cloud's chassis lists, with what the requests so far want of them.
 type placing struct {
 	planner   *placement.Planner
+	tunnels   *cloud.Tunnels
 	lists     []*chassisList
 	byGateway map[api.ID]*chassisList
 	pinned    []*cloud.Router
@@ -33,7 +34,8 @@ type chassisList struct {
 	index    int // in the planner
 	router   *cloud.Router
 	gateways []*cloud.Gateway
-	// eligible lists the chassis that Neutron would allow, and preferred those of them that are not drained.
+	// eligible lists the chassis that Neutron would allow, and preferred those of them that are neither drained
+	// nor cut off from its networks.
 	eligible, preferred []text.Name
 	have, want          ranking
 	// given is the list that a request spelled out, which overrules the planner.
@@ -124,7 +126,7 @@ func (m *maker) place() *placing {
 	if decided.placing != nil {
 		return decided.placing
 	}
-	p := &placing{byGateway: map[api.ID]*chassisList{}}
+	p := &placing{tunnels: m.Cloud.Tunnels(), byGateway: map[api.ID]*chassisList{}}
 	byRow := map[row.UUID]*chassisList{}
 	for _, router := range m.Cloud.Routers {
 		if router.Pinned != "" {
@@ -162,7 +164,9 @@ func (m *maker) newPlanner(p *placing) *placement.Planner {
 				list.eligible = append(list.eligible, c.Name)
 			}
 		}
-		list.preferred = slices.DeleteFunc(slices.Clone(list.eligible), m.drained)
+		list.preferred = slices.DeleteFunc(slices.Clone(list.eligible), func(name text.Name) bool {
+			return m.drained(name) || m.cutOff(list, name) != nil
+		})
 		lists = append(lists, placement.List{
 			Router: fmt.Sprint(list.router.ID, list.foreign()), Gateways: len(list.gateways), // a foreign port is no uplink to keep apart from
 			Order: list.have.order(), Active: list.active(), Eligible: list.plannable(),

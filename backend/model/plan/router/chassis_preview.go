@@ -6,6 +6,7 @@ import (
 
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/plan/proof"
 	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 )
@@ -31,7 +32,6 @@ func (m *maker) describePlacing(p *placing, changed []*chassisList) {
 			staying = append(staying, list)
 		}
 	}
-	m.warnOfMovedSessions(moving)
 	ordered := slices.Concat(moving, staying)
 	for i, list := range ordered[:min(len(ordered), listsSpelledOut)] {
 		effect := "stays on " + list.active().String()
@@ -66,25 +66,30 @@ func (m *maker) describePlacing(p *placing, changed []*chassisList) {
 		"Neutron places that router's gateways afresh.")
 }
 
-// warnOfMovedSessions is needed because ovn-controller writes a session's status only when its own state changes. On a
-// new chassis that state starts as down, so a session that never hears its peer there keeps the old chassis's status.
-func (m *maker) warnOfMovedSessions(moving []*chassisList) {
-	heard := func(session *cloud.Session) bool { return session.Reported.Heard() }
-	count := 0
-	for _, list := range moving {
-		if m.destination(list) == "" {
-			continue
-		}
-		for _, gateway := range list.gateways {
-			if slices.ContainsFunc(gateway.Sessions, heard) {
-				count++
-			}
+// warnOfDeadUplinks calls it an outage to move a gateway to a chassis that BFD shows to be cut off from its network.
+func (m *maker) warnOfDeadUplinks(changed []*chassisList) {
+	var doomed []*chassisList
+	var uplinks []string
+	for _, list := range changed {
+		to := m.destination(list)
+		if gateway := m.cutOff(list, to); gateway != nil && to != list.active() && list.active() != "" && m.cutOff(list, list.active()) == nil {
+			doomed, uplinks = append(doomed, list), appendNew(uplinks, proof.Uplink(to, gateway.Name))
 		}
 	}
-	if count > 0 {
-		m.Plan.Unprovable = append(m.Plan.Unprovable, "BFD cannot be confirmed after the move of "+text.Count(count, "gateway")+
-			": OVN still says up if the new chassis never hears the peer. Check the sessions on the upstream router.")
+	if len(doomed) > 0 {
+		m.routerOutage(doomed[0].router.Name, plan.RiskUplinkDead, "BFD shows %s to be dead, so %s would carry nothing there.",
+			text.List(uplinks), text.List(doomed))
 	}
+}
+
+// cutOff returns a gateway of the list whose network a chassis is known not to reach, or nil.
+func (m *maker) cutOff(list *chassisList, chassis text.Name) *cloud.Gateway {
+	for _, gateway := range list.gateways {
+		if m.Cloud.CutOff(gateway.Network, chassis) != nil {
+			return gateway
+		}
+	}
+	return nil
 }
 
 func (m *maker) warnOfPlacing(p *placing, changed, stuck []*chassisList) {
@@ -133,7 +138,8 @@ func (m *maker) warnOfPlacing(p *placing, changed, stuck []*chassisList) {
 			"and while it is down there is none.", text.Count(countGateways(unbacked), "gateway"))
 	}
 	if len(alone) > 0 {
-		m.routerRisk(plan.RiskNoStandby, "No chassis is left to stand by for %s. The evacuated one is not fit to, so it leaves their lists.",
+		m.routerRisk(plan.RiskNoStandby, "No chassis is left to stand by for %s. The evacuated one leaves their lists: "+
+			"a chassis gives its gateways up if it has a standby, and no tunnel that works.",
 			text.Count(countGateways(alone), "gateway"))
 	}
 	for _, chassis := range m.Cloud.Chassis {

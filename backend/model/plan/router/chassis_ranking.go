@@ -136,14 +136,16 @@ func (r ranking) replace(have []cloud.Rank, write row.SetPriorities) row.Write {
 	return write
 }
 
-// winner is the chassis that OVN will choose: the highest that is running. It is empty if none is known to be.
+// winner is the chassis that OVN will choose: the highest that is running, and of equals the last by name.
+// It is empty if none is known to be running.
 func (r ranking) winner(snapshot *cloud.Snapshot) text.Name {
+	best := chassisRank{priority: -1}
 	for _, rank := range r {
-		if snapshot.ChassisNamed(rank.chassis).Running() {
-			return rank.chassis
+		if rank.priority >= best.priority && snapshot.ChassisNamed(rank.chassis).Running() {
+			best = rank
 		}
 	}
-	return ""
+	return best.chassis
 }
 
 // expected is the winner for a verification. A first chassis that does not take its gateways up becomes suspect by that

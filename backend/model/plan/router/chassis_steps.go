@@ -41,6 +41,9 @@ func (m *maker) finishPlacing(p *placing) error {
 		default:
 			list.want = list.have // hand-set numbers stay where the order does
 		}
+		if list.given == nil || !list.named {
+			list.want = m.withoutFatalStandbys(p, list)
+		}
 		if !slices.Equal(list.want, list.have) {
 			changed, m.routing.tuned[list.router.ID] = append(changed, list), true
 		}
@@ -71,24 +74,14 @@ func (m *maker) finishPlacing(p *placing) error {
 	m.describeGroups(slices.Concat(following, p.groups))
 	m.warnOfPlacing(p, changed, stuck)
 	m.warnOfDestinations(p, changed)
+	m.warnOfDeadUplinks(changed)
+	m.warnOfGivingUp(changed)
 	m.warnOfForeignLists(p, changed)
 	m.tracePlacing(changed)
 	m.Plan.Before = append(m.Plan.Before, listFacts(changed, func(l *chassisList) ranking { return l.have })...)
 	m.Plan.After = append(m.Plan.After, listFacts(changed, func(l *chassisList) ranking { return l.want })...)
 
-	done := 0
-	for batch := range slices.Chunk(written, listsPerTransaction) {
-		summary := "set the chassis priorities of " + text.Count(countGateways(batch), "gateway")
-		if done += countGateways(batch); len(written) > listsPerTransaction {
-			summary += fmt.Sprintf(" (%d of %d)", done, countGateways(written))
-		}
-		m.Step(plan.Step{
-			Text:   summary,
-			Writes: func(state plan.State) ([]row.Write, error) { return priorityWrites(state, batch) },
-			// If these gateways are not taken up, no more are sent after them.
-			Until: func(state plan.State) []string { return unmoved(state, batch) },
-		})
-	}
+	m.moveGateways(written)
 	m.Goal(func(state plan.State) []string { return m.placingDifferences(state, awaited) })
 	m.moveGroups(p, stuckGroups)
 	m.undoPlacing(p, changed, len(following) > 0)

@@ -19,13 +19,15 @@ type gatewayCall struct {
 	deletesFirst bool
 	// rewrites is whether Neutron is sure to write all the gateways to OVN afresh; silent, whether it may tell OVN nothing.
 	rewrites, silent bool
+	// setsFlags is whether it switches ECMP and BFD as wanted.
+	setsFlags bool
 }
 
 // calls derives the calls that lead from any state to the wanted one. Neutron cannot promote a gateway, and breaks
 // the router when asked to. So a gateway that is to be first is removed, and the first one is then turned into it.
 func (d *routerDraft) calls(identity api.Identity) []gatewayCall {
 	calls := d.portCalls(identity)
-	switched := d.have.ecmp != d.want.ecmp || d.have.bfd != d.want.bfd
+	switched := d.switchesFlags()
 	changesPorts := slices.ContainsFunc(calls, func(call gatewayCall) bool { return len(call.drops)+len(call.makes) > 0 })
 	if d.startsOver() && !d.have.headless && len(d.have.uplinks) > 0 && (changesPorts || d.have.bfd != d.want.bfd) {
 		calls = d.clearing()
@@ -42,6 +44,14 @@ func (d *routerDraft) calls(identity api.Identity) []gatewayCall {
 		return append(calls, d.flagsCall())
 	}
 	return slices.Insert(calls, 0, d.flagsCall())
+}
+
+func (d *routerDraft) switchesFlags() bool {
+	return d.have.ecmp != d.want.ecmp || d.have.bfd != d.want.bfd
+}
+
+func (d *routerDraft) switchesSNAT() bool {
+	return d.want.snat != d.have.snat && d.want.snat != cloud.Unsure
 }
 
 // startsOver reports whether the one wanted gateway has to be set on an empty router. Neutron 26 cannot remake the
@@ -67,20 +77,27 @@ func (d *routerDraft) portCalls(identity api.Identity) []gatewayCall {
 	if len(want) == 0 {
 		return d.clearing()
 	}
-	removed := slices.DeleteFunc(slices.Clone(have[1:]), func(old *uplink) bool { return holdsOrigin(want[1:], old) })
-	added := slices.DeleteFunc(slices.Clone(want[1:]), func(u *uplink) bool { return slices.Contains(have[1:], u.origin) })
+	removed, added := d.laterChanges()
 	removal, addition := d.removal(removed), d.addition(added)
 	if want[0].origin != have[0] {
 		return slices.Concat(removal, []gatewayCall{d.firstChange(identity)}, addition)
 	}
 	var calls []gatewayCall
-	if d.want.snat != d.have.snat && d.want.snat != cloud.Unsure {
+	if d.switchesSNAT() {
 		calls = append(calls, d.snatCall())
 	}
 	if canCoexist(added, removed) {
 		return slices.Concat(calls, addition, removal)
 	}
 	return slices.Concat(calls, removal, addition)
+}
+
+// laterChanges lists the gateways, other than the first, that must be removed and added.
+func (d *routerDraft) laterChanges() (removed, added []*uplink) {
+	have, want := d.have.uplinks[1:], d.want.uplinks[1:]
+	removed = slices.DeleteFunc(slices.Clone(have), func(old *uplink) bool { return holdsOrigin(want, old) })
+	added = slices.DeleteFunc(slices.Clone(want), func(u *uplink) bool { return slices.Contains(have, u.origin) })
+	return removed, added
 }
 
 func holdsOrigin(uplinks []*uplink, existing *uplink) bool {
@@ -184,6 +201,6 @@ func (d *routerDraft) flagsCall() gatewayCall {
 	return gatewayCall{
 		text: "switch " + routerSetup{ecmp: d.want.ecmp, bfd: d.want.bfd}.switchedFrom(d.have), call: api.SetRouteFlags(d.router.ID,
 			flags),
-		rewrites: flags.BFD != nil, silent: flags.BFD == nil && len(d.want.uplinks) > 1,
+		setsFlags: true, rewrites: flags.BFD != nil, silent: flags.BFD == nil && len(d.want.uplinks) > 1,
 	}
 }

@@ -101,12 +101,12 @@ func (d *routerDraft) placed(state plan.State) iter.Seq2[*uplink, *cloud.Gateway
 	}
 }
 
-// sessionUp takes the northbound database's word where no southbound one was given to vouch for it.
+// sessionUp reports whether a session's row says up, and its chassis runs as far as can be told. It need not be proven.
 func sessionUp(snapshot *cloud.Snapshot, session *cloud.Session) bool {
 	if snapshot.Sources.SB.State == row.Absent && session.Gateway != nil && session.Gateway.Hosted == cloud.Unsure {
 		return session.Reported == cloud.SessionUp
 	}
-	return session.State == cloud.SessionUp
+	return session.Reported == cloud.SessionUp && session.State != cloud.SessionStale
 }
 
 // hadUp reports whether this very gateway had a session to the same peer, and it was up.

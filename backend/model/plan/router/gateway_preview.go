@@ -91,6 +91,8 @@ func (m *maker) warnOfGateways(d *routerDraft, calls []gatewayCall, rewrite rewr
 	switch {
 	case len(d.want.uplinks) > 0:
 		m.warnOfLostPaths(d)
+		m.warnOfSteps(d, calls, rewrite)
+		m.warnOfSNATAddresses(d)
 		m.warnOfInterruptions(d, calls, rewrite)
 		m.warnOfSetup(d)
 	case len(d.have.uplinks) > 0:
@@ -99,12 +101,21 @@ func (m *maker) warnOfGateways(d *routerDraft, calls []gatewayCall, rewrite rewr
 	}
 }
 
+// warnOfCutPaths calls a path that the end state loses an outage, unless another risk already says why.
+func (m *maker) warnOfCutPaths(d *routerDraft, paths []plan.Path) {
+	explained := slices.ContainsFunc(m.Plan.Risks, func(risk plan.Risk) bool {
+		return risk.Outage == d.router.Name && risk.Name != plan.RiskStepOutage
+	})
+	if at := slices.IndexFunc(paths, func(path plan.Path) bool { return path.Effect == plan.Loses }); at >= 0 && !explained {
+		m.routerOutage(d.router.Name, plan.RiskClientsCutOff, "Afterwards, %s.", paths[at])
+	}
+}
+
 func (m *maker) warnOfLostPaths(d *routerDraft) {
 	name := d.router.Name
-	mayWork := func(u *uplink) bool { return u.origin == nil || u.seen == nil || u.seen.Health != cloud.Down }
-	if routed := d.want.routed(); slices.ContainsFunc(d.have.routed(), mayWork) && !slices.ContainsFunc(routed, mayWork) {
+	if d.have.mayRoute() && !d.want.mayRoute() {
 		m.routerOutage(name, plan.RiskLastWorkingGateway, "Router %s is left with only %s to route through, which is down.",
-			name, text.List(routed))
+			name, text.List(d.want.routed()))
 	}
 	if d.have.snat == cloud.Yes && d.want.snat == cloud.No {
 		m.routerOutage(name, plan.RiskSNATOff, "Without SNAT, ports behind %s that have no floating IP reach the outside "+

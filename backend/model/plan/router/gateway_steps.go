@@ -30,6 +30,7 @@ func (m *maker) finishRouter(d *routerDraft) error {
 	if err := m.refuseCalls(d, calls); err != nil {
 		return err
 	}
+	calls = m.chooseOrder(d, calls)
 	rewrite, err := m.chooseRewriting(d, calls)
 	if err != nil {
 		return err
@@ -49,9 +50,14 @@ func (m *maker) finishRouter(d *routerDraft) error {
 	if remakes {
 		m.awaitSessions(d)
 		m.describeGateways(d, rewrite)
-		m.traceGateways(d)
+		paths, traced := m.pathsWith(d, d.want)
+		if traced {
+			m.Trace(paths...)
+		}
 		m.warnOfGateways(d, calls, rewrite)
+		m.warnOfCutPaths(d, paths)
 	}
+	m.proveRemade(d, remakes)
 	m.Goal(d.differences)
 
 	resume := d.want.request(d.router.ID, identity.Multihoming)

@@ -9,6 +9,7 @@ import (
 
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/plan/proof"
 	"ovnsight/ovn/row"
 )
 
@@ -144,4 +145,44 @@ func usableRanks(snapshot *cloud.Snapshot, router *cloud.Router, gateway *cloud.
 		return nil
 	}
 	return ranks
+}
+
+// proveRemade follows the putting back of priorities, which moves a gateway from wherever Neutron has just placed it.
+func (m *maker) proveRemade(d *routerDraft, remakes bool) {
+	writes, _ := d.lostTuning(plan.State{Cloud: m.Cloud})
+	ranked := slices.ContainsFunc(d.want.routed(), func(u *uplink) bool { return len(u.tuning.ranks) > 0 })
+	if !d.want.bfd || !ranked || !m.seesNorth() || (!remakes && len(writes) == 0) {
+		return
+	}
+	unproven := func(state plan.State) (sessions []*cloud.Session) {
+		for _, gateway := range d.placed(state) {
+			for _, session := range gateway.Sessions {
+				if session.State == cloud.SessionUnproven && guardsRoute(session) {
+					sessions = append(sessions, session)
+				}
+			}
+		}
+		return sessions
+	}
+	m.Step(plan.Step{
+		Text: "wait for the BFD sessions that have moved to come up on their chassis", Subject: d.router.Ref(), GoOnAfterTimeout: true,
+		South:  !m.SouthReadOnly,
+		OnlyIf: func(state plan.State) bool { return len(unproven(state)) > 0 },
+		Until:  func(state plan.State) []string { return notUpYet(unproven(state)) },
+		Fallback: func(state plan.State) *plan.Fallback {
+			sessions := slices.DeleteFunc(unproven(state), func(session *cloud.Session) bool {
+				return m.SouthReadOnly || proof.Obstacle(state.Cloud, session, session.Chassis) != ""
+			})
+			if len(sessions) == 0 {
+				return nil
+			}
+			return &plan.Fallback{Steps: proofSteps(state.Cloud, sessions, notUp)}
+		},
+	})
+	m.Doubt(func(state plan.State) (doubts []string) {
+		for _, session := range unproven(state) {
+			doubts = append(doubts, fmt.Sprintf("nothing proves %s: %s", routerSessionLabel(session), session.Doubt))
+		}
+		return doubts
+	})
 }

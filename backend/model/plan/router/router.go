@@ -9,7 +9,7 @@ import (
 
 // Edits lists them.
 func Edits() plan.Catalog {
-	return slices.Concat(gatewayEdits(), wholeRouterEdits(), []*plan.Edit{timersEdit(), straySessionsEdit()}, placementEdits())
+	return slices.Concat(gatewayEdits(), wholeRouterEdits(), []*plan.Edit{timersEdit(), proveEdit(), straySessionsEdit()}, placementEdits())
 }
 
 // maker adds what the requests of one plan have decided so far about routers and chassis.

@@ -21,6 +21,8 @@ const (
 type routing struct {
 	routers []*routerDraft
 	placing *placing
+	// proving lists the sessions that are to prove themselves.
+	proving []*cloud.Session
 	// included lists the drained chassis that a request has put back in use.
 	included []text.Name
 	// tuned holds the routers whose priorities or timers the plan writes.
@@ -38,6 +40,9 @@ func (m *maker) route() *routing {
 }
 
 func (m *maker) finishRouting() error {
+	if len(m.routing.proving) > 0 {
+		m.finishProving(m.routing.proving)
+	}
 	if m.routing.placing != nil {
 		if err := m.finishPlacing(m.routing.placing); err != nil {
 			return err

@@ -10,17 +10,18 @@ import (
 
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/plan/paths"
 	"ovnsight/backend/model/reach"
 	"ovnsight/ovn/row"
 )
 
-// traceGateways follows the traffic through a router as it is, and as Neutron will write it.
-func (m *maker) traceGateways(d *routerDraft) {
+// pathsWith compares the traffic through a router as it is, and as Neutron would write it for a setup.
+func (m *maker) pathsWith(d *routerDraft, setup routerSetup) (changed []plan.Path, traced bool) {
 	after := paths.Suppose(m.Cloud)
 	now := after.Router(d.router.ID)
 	if now == nil || after.Blind() != "" {
-		return
+		return nil, false
 	}
 	var ports []string
 	for _, gateway := range d.router.OwnGateways() {
@@ -37,23 +38,23 @@ func (m *maker) traceGateways(d *routerDraft) {
 	router := without(now, ports, func(id row.UUID) bool { return slices.Contains(routes, id) })
 	router.NATs = slices.DeleteFunc(slices.Clone(now.NATs), func(nat *reach.NAT) bool { return nat.Type == reach.SNAT })
 	inside := slices.Clone(router.Ports)
-	for i, u := range d.want.uplinks {
+	for i, u := range setup.uplinks {
 		port := m.gatewayPort(after, d, u, fmt.Sprint("new gateway ", i+1))
 		router.Ports = append(router.Ports, port)
 		for _, subnet := range subnetsOn(m.Cloud, u.network) {
 			at := slices.IndexFunc(port.Networks, func(own netip.Prefix) bool { return own.Masked() == subnet.CIDR })
-			if at >= 0 && subnet.Gateway.IsValid() && slices.Contains(d.want.routed(), u) {
+			if at >= 0 && subnet.Gateway.IsValid() && slices.Contains(setup.routed(), u) {
 				router.Routes = append(router.Routes, &reach.Route{
-					Prefix: netip.PrefixFrom(subnet.Gateway, 0).Masked(), NextHop: subnet.Gateway, OutputPort: port.Name, BFD: d.want.bfd,
+					Prefix: netip.PrefixFrom(subnet.Gateway, 0).Masked(), NextHop: subnet.Gateway, OutputPort: port.Name, BFD: setup.bfd,
 				})
 			}
 		}
-		if d.want.snat != cloud.No {
+		if setup.snat != cloud.No {
 			router.NATs = append(router.NATs, hiding(inside, port)...)
 		}
 	}
 	after.SetRouter(router)
-	m.Trace(after.Through(d.router)...)
+	return after.Through(d.router), true
 }
 
 // gatewayPort foresees a gateway's router port. One that is new goes by the name given.
@@ -134,10 +135,14 @@ func (m *maker) tracePlacing(changed []*chassisList) {
 		to := m.Cloud.ChassisNamed(m.destination(list))
 		for _, gateway := range list.gateways {
 			host := reach.Host{State: reach.HostNone}
-			if to != nil && to.Reaches(gateway) {
-				host = reach.Host{State: reach.HostUp, Chassis: to.Name}
-			} else if to != nil {
+			switch {
+			case to == nil:
+			case !to.Reaches(gateway):
 				host = reach.Host{State: reach.HostIsolated, Chassis: to.Name}
+			case m.Cloud.CutOff(gateway.Network, to.Name) != nil:
+				host = reach.Host{State: reach.HostCutOff, Chassis: to.Name}
+			default:
+				host = reach.Host{State: reach.HostUp, Chassis: to.Name}
 			}
 			if host.State != after.Now.GatewayHost(gateway.Owner, gateway.Raw.Name).State {
 				after.SetHost(gateway.Raw.Name, host)

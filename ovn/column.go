@@ -161,7 +161,8 @@ func (d *decoder) uuids(ids []row.UUID, inSet bool) ([]row.UUID, error) {
 }
 
 func (d *decoder) reference(field *row.UUID) error {
-	ids, err := d.uuids(nil, false)
+	var one [1]row.UUID
+	ids, err := d.uuids(one[:0], false)
 	switch {
 	case err != nil:
 		return err
@@ -175,35 +176,39 @@ func (d *decoder) reference(field *row.UUID) error {
 	return nil
 }
 
-func (d *decoder) references(field *[]row.UUID, diff bool) error {
-	ids, err := d.uuids(nil, false)
+func (d *decoder) references(field *[]row.UUID, diff bool) (err error) {
+	d.uuidList, err = d.uuids(d.uuidList[:0], false)
 	if err == nil {
-		*field = applySet(*field, ids, diff, row.UUID.Compare)
+		*field = applySet(*field, d.uuidList, diff, row.UUID.Compare)
 	}
 	return err
 }
 
 func (d *decoder) texts(field *[]string, diff bool) error {
-	var members []string
+	d.textList = d.textList[:0]
 	err := d.set(func() error {
 		member, err := d.text()
 		// A set that may not be empty defaults to {""}, which dumps leave out but diffs mention.
 		if member != "" {
-			members = append(members, member)
+			d.textList = append(d.textList, member)
 		}
 		return err
 	})
-	if err == nil {
-		*field = applySet(*field, members, diff, strings.Compare)
+	if err != nil {
+		return err
 	}
-	return err
+	if diff || !slices.Equal(d.textList, d.lastTexts) {
+		d.lastTexts = applySet(*field, d.textList, diff, strings.Compare)
+	}
+	*field = d.lastTexts
+	return nil
 }
 
-// applySet returns a sorted set, nil if empty. A diff lists the members that come or go.
+// applySet returns a new sorted set, nil if empty. A diff lists the members that come or go.
 func applySet[T any](old, members []T, diff bool, compare func(a, b T) int) []T {
 	slices.SortFunc(members, compare)
 	if !diff || len(old) == 0 {
-		return members
+		return append([]T(nil), members...)
 	}
 	merged := make([]T, 0, len(old)+len(members))
 	for _, member := range members {
@@ -227,14 +232,12 @@ func (d *decoder) textMap(field *map[string]string, diff bool) error {
 	if err := d.tagged("map", d.pair); err != nil {
 		return err
 	}
-	var old, result map[string]string
-	if diff {
-		old = *field
+	old := *field
+	if !diff || len(old) == 0 {
+		*field = d.sharedMap(d.pairs)
+		return nil
 	}
-	if len(old)+len(d.pairs) > 0 {
-		result = make(map[string]string, max(len(old), len(d.pairs)))
-		maps.Copy(result, old)
-	}
+	result := maps.Clone(old)
 	for _, pair := range d.pairs {
 		if value, found := old[pair[0]]; found && value == pair[1] {
 			delete(result, pair[0])

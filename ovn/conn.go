@@ -13,7 +13,7 @@ import (
 // on one goroutine, straight from the stream.
 type conn struct {
 	stream   net.Conn
-	in       *inflow
+	in       *readAhead
 	outgoing chan []byte
 	notified func(method string, params *decoder) error
 	workers  sync.WaitGroup
@@ -42,7 +42,7 @@ var errHungUp = errors.New("the connection was closed")
 
 func newConn(stream net.Conn, notified func(method string, params *decoder) error) *conn {
 	c := &conn{
-		stream: stream, in: newInflow(), notified: notified,
+		stream: stream, in: newReadAhead(), notified: notified,
 		outgoing: make(chan []byte, 64), closed: make(chan struct{}), pending: map[int]*call{},
 	}
 	c.workers.Go(func() { c.in.fill(stream, c.closed) })

@@ -22,11 +22,18 @@ type decoder struct {
 
 // scratch is the memory that a decoder reuses from value to value.
 type scratch struct {
-	// recent shares the memory of repeated strings, such as map keys. Its fixed size keeps memory flat under churn.
-	recent   [1 << 13]string
-	seed     maphash.Seed
+	// The fixed sizes of these two keep memory flat while rows come and go.
+	recentTexts [1 << 13]string
+	recentMaps  [1 << 8]map[string]string
+	seed        maphash.Seed
+	ids         *idTable // nil outside a load
+
 	unquoted []byte
 	pairs    [][2]string
+	uuidList []row.UUID
+	textList []string
+	// lastTexts is the set of strings that was read last. A port's port_security is usually its addresses again.
+	lastTexts []string
 }
 
 // mismatch is well-formed JSON of an unexpected shape. Unlike after any other error, the stream can be read on.
@@ -124,16 +131,8 @@ func (d *decoder) bytes() ([]byte, error) {
 }
 
 func (d *decoder) text() (string, error) {
-	const longestShared = 64
 	b, err := d.bytes()
-	if err != nil || len(b) > longestShared {
-		return string(b), err
-	}
-	slot := &d.recent[maphash.Bytes(d.seed, b)%uint64(len(d.recent))]
-	if *slot != string(b) {
-		*slot = string(b)
-	}
-	return *slot, nil
+	return d.sharedText(b), err
 }
 
 func (d *decoder) integer() (int, error) {

@@ -49,6 +49,7 @@ func (l *fileLog) read(r io.Reader) error {
 	}
 	l.records, l.warning, l.date = &recordReader{in: content, decoder: newDecoder(content)}, "", time.Time{}
 	l.modified, l.isDiff, l.comment = nil, false, ""
+	l.records.decoder.ids = holdIDs()
 	if start, _ := content.Peek(len("OVSDB CLUSTER")); string(start) == "OVSDB CLUSTER" {
 		err = l.replayClustered()
 	} else {
@@ -178,6 +179,7 @@ func (l *fileLog) commit() error {
 		how = columnDiff
 	}
 	d := l.records.decoder
+	d.ids = nil // the first transaction holds nearly all rows, and a log can be far longer than its database is large
 	for _, m := range l.modified {
 		d.Reset(bytes.NewBuffer(m.columns), lenient)
 		if err := m.table.stage(d, m.id, how); err != nil {

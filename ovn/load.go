@@ -57,11 +57,16 @@ func (n *session) load(ctx context.Context) error {
 		}
 	}
 	for _, id := range l.readerIDs {
-		if err := l.send(ctx, "monitor_cancel", nil, id); err != nil {
+		if err := l.send(ctx, "monitor_cancel", endLoad, id); err != nil {
 			return err
 		}
 	}
 	return l.awaitAllBut(ctx, 0)
+}
+
+func endLoad(d *decoder) error {
+	d.ids = nil
+	return d.SkipValue()
 }
 
 // send passes the result to handle, unless an earlier request was refused.
@@ -117,6 +122,7 @@ func (l *loader) openMonitors(ctx context.Context) error {
 	}
 	// The server tells of a conversion only by cancelling monitors, and until now there were none.
 	return l.send(ctx, "get_schema", func(d *decoder) error {
+		d.ids = holdIDs()
 		var now schema
 		if err := d.unmarshal(&now); err != nil {
 			return err

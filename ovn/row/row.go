@@ -1,5 +1,6 @@
 // Package row holds the OVN rows that ovnsight reads, as plain values, and the writes that it may ask for.
 // It does no I/O. A row is immutable once it has been handed on: a change makes a new one.
+// Rows share equal maps and sets, so to modify one would change other rows too.
 //
 // The ovsdb tags name the monitored columns. A column or table that the server lacks reads as its zero value,
 // and so do an unset optional column and a column that refers to rows of a part that was not asked for.

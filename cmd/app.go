@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -101,9 +100,8 @@ func (a *app) open(ctx context.Context, scope backend.Scope) (*backend.Backend, 
 }
 
 func (a *app) openWith(ctx context.Context, settings config.Settings, scope backend.Scope) (*backend.Backend, error) {
-	// Nearly all of the heap is the model, which stays. Go's default would let garbage double it.
 	if a.getenv("GOGC") == "" {
-		debug.SetGCPercent(40)
+		tuneCollector()
 	}
 	if !a.demo && settings.NoSource() {
 		return nil, cmp.Or(settings.ChooseContext(), errors.New(howToConnect))

@@ -6,20 +6,21 @@ import (
 	"ovnsight/backend/model/text"
 )
 
-// exposure says how much one failure would take if the list had this chassis at this place. Zero is best.
-func (p *Planner) exposure(l *list, place int, h host) int {
+// sharedFailure scores how much would fail together if the list had this chassis at this place: with another of the
+// router's gateways, or with the chassis above it. Zero is best.
+func (p *Planner) sharedFailure(l *list, place int, h host) int {
 	const sameChassis, sameZone = 2, 1
-	exposure := 0
+	sharedFailure := 0
 	for _, sibling := range l.siblings {
 		if sibling != l && place < len(sibling.order) && sibling.order[place] == h {
-			exposure += sameChassis
+			sharedFailure += sameChassis
 		}
 	}
 	above := func(zone text.Name) bool { return slices.Contains(p.zones[l.order[place-1]], zone) }
 	if place > 0 && slices.ContainsFunc(p.zones[h], above) {
-		exposure += sameZone
+		sharedFailure += sameZone
 	}
-	return exposure
+	return sharedFailure
 }
 
 // best returns the chassis that the rules prefer at a place, other than those above it and those to avoid.
@@ -29,7 +30,7 @@ func (p *Planner) best(l *list, place int, avoid []host) host {
 		if slices.Contains(l.order[:place], h) || slices.Contains(avoid, h) {
 			continue
 		}
-		cost := [3]int{p.exposure(l, place, h), p.load[place][h]}
+		cost := [3]int{p.sharedFailure(l, place, h), p.load[place][h]}
 		if place == 1 {
 			// Otherwise all the gateways of one chassis may fail over to the same other one.
 			cost[2] = p.fallback[l.order[0]][h]
@@ -70,9 +71,9 @@ func (p *Planner) Host(index int) {
 func (p *Planner) Activate(index int, name text.Name) {
 	l := p.lists[index]
 	if h, known := p.index[name]; known && l.allows(h) {
-		standing := l.standing()
+		current := l.current()
 		p.set(l, []host{h})
-		p.fill(l, standing, nil)
+		p.fill(l, current, nil)
 		l.active = h
 	}
 }
@@ -91,30 +92,30 @@ func (p *Planner) Evacuate(names ...text.Name) (stuck []int) {
 
 	// The gateways that stay put go first, so that those which move see their final load and keep clear of them.
 	var affected []*list
-	var standings [][]host
+	var currentLists [][]host
 	for index, l := range p.lists {
 		switch {
 		case !leaves(l.active) && !slices.ContainsFunc(l.order, leaves):
 		case !slices.ContainsFunc(l.eligible, stays):
 			stuck = append(stuck, index)
 		default:
-			standing := l.standing()
-			affected, standings = append(affected, l), append(standings, standing)
+			current := l.current()
+			affected, currentLists = append(affected, l), append(currentLists, current)
 			p.set(l, nil)
-			if len(standing) > 0 && stays(standing[0]) {
-				p.fill(l, standing, leaving)
+			if len(current) > 0 && stays(current[0]) {
+				p.fill(l, current, leaving)
 			}
 		}
 	}
 	for i, l := range affected {
 		if len(l.order) == 0 {
 			p.push(l, p.best(l, 0, leaving))
-			p.fill(l, standings[i], leaving)
+			p.fill(l, currentLists[i], leaving)
 		}
 		l.active = l.order[0]
 	}
 	for i, l := range affected {
-		p.fill(l, standings[i], nil)
+		p.fill(l, currentLists[i], nil)
 	}
 	return stuck
 }

@@ -140,8 +140,8 @@ func (l *list) allows(h host) bool {
 	return found
 }
 
-// standing lists the eligible chassis that the list has now, the active one first.
-func (l *list) standing() []host {
+// current lists the eligible chassis that the list has now, the active one first.
+func (l *list) current() []host {
 	var hosts []host
 	for _, h := range slices.Concat([]host{l.active}, l.order) {
 		if l.allows(h) && !slices.Contains(hosts, h) {

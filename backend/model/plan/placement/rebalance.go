@@ -8,10 +8,10 @@ import (
 // Rebalance evens out the load at each place, from the top. It starts from the lists as they are, and stops when no
 // single change would serve the rules better, so a cloud that is in balance is left alone.
 func (p *Planner) Rebalance() {
-	standings := make([][]host, len(p.lists))
+	currentLists := make([][]host, len(p.lists))
 	for i, l := range p.lists {
 		if len(l.eligible) > 0 {
-			standings[i] = l.standing()
+			currentLists[i] = l.current()
 			p.set(l, nil)
 		}
 	}
@@ -22,8 +22,8 @@ func (p *Planner) Rebalance() {
 				continue
 			}
 			lists = append(lists, l)
-			if next := slices.IndexFunc(standings[i], func(h host) bool { return !slices.Contains(l.order, h) }); next >= 0 {
-				p.push(l, standings[i][next])
+			if next := slices.IndexFunc(currentLists[i], func(h host) bool { return !slices.Contains(l.order, h) }); next >= 0 {
+				p.push(l, currentLists[i][next])
 			} else {
 				vacant = append(vacant, l)
 			}
@@ -48,11 +48,11 @@ func (p *Planner) move(l *list, place int, to host) {
 	p.set(l, append(slices.Clone(l.order[:place]), to))
 }
 
-// separate moves the lists that another chassis would expose less.
+// separate moves each list to a chassis on which less would fail together, if there is one.
 func (p *Planner) separate(lists []*list, place int) (changed bool) {
 	for _, l := range lists {
-		if exposure := p.exposure(l, place, l.order[place]); exposure > 0 {
-			if to := p.best(l, place, nil); p.exposure(l, place, to) < exposure {
+		if sharedFailure := p.sharedFailure(l, place, l.order[place]); sharedFailure > 0 {
+			if to := p.best(l, place, nil); p.sharedFailure(l, place, to) < sharedFailure {
 				p.move(l, place, to)
 				changed = true
 			}
@@ -80,7 +80,7 @@ func (p *Planner) level(lists []*list, place int) (changed bool) {
 				l := held[from][tried[from][to]]
 				tried[from][to]++
 				if l.order[place] == from && load[from]-load[to] > l.gateways && l.allows(to) &&
-					!slices.Contains(l.order, to) && p.exposure(l, place, to) <= p.exposure(l, place, from) {
+					!slices.Contains(l.order, to) && p.sharedFailure(l, place, to) <= p.sharedFailure(l, place, from) {
 					p.move(l, place, to)
 					return true
 				}

@@ -90,7 +90,8 @@ func restart(snapshot *cloud.Snapshot, sessions []*cloud.Session, status func(*c
 	var writes []row.SetSession
 	for _, session := range sessions {
 		for range highestPort - lowestPort + 1 { // with no port free, the write's guard refuses it
-			if port--; port < lowestPort {
+			port--
+			if port < lowestPort {
 				port = highestPort
 			}
 			if !used[port] {

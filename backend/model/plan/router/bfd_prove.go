@@ -32,7 +32,7 @@ func (m *maker) proveSessions(request plan.Request) error {
 	if err != nil {
 		return err
 	}
-	decided := m.route()
+	decided := m.decisions()
 	for _, session := range sessions {
 		if session.State == cloud.SessionStale {
 			return fmt.Errorf("%s cannot be proven: %s", routerSessionLabel(session), session.Doubt)
@@ -87,10 +87,10 @@ func (m *maker) sessionsToProve(request plan.Request) (sessions []*cloud.Session
 }
 
 func (m *maker) finishProving(sessions []*cloud.Session) {
-	for _, session := range sessions[:min(len(sessions), listsSpelledOut)] {
+	for _, session := range sessions[:min(len(sessions), listsShown)] {
 		m.Change(plan.Update, "OVN: %s restarts on %s", routerSessionLabel(session), session.Chassis)
 	}
-	if more := len(sessions) - listsSpelledOut; more > 0 {
+	if more := len(sessions) - listsShown; more > 0 {
 		m.Change(plan.Update, "and %s", text.Count(more, "more session"))
 		m.Plan.Changes[len(m.Plan.Changes)-1].Summarises = more
 	}

@@ -185,7 +185,7 @@ func (m *maker) setTimers(request plan.Request) error {
 		return err
 	}
 	sessions = m.ownSessions(request, sessions)
-	m.route().tuned[router.ID] = true
+	m.decisions().tuned[router.ID] = true
 	m.Title("set the timers of %s of router %s", text.Count(len(sessions), "BFD session"), router.Name)
 	for _, session := range sessions {
 		want := timersOf(session.North)

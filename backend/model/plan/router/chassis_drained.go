@@ -9,17 +9,17 @@ import (
 	"ovnsight/backend/model/text"
 )
 
-// workingPlaces is how many places of a list no last resort may take.
+// workingPlaces is how many places at the top of a list are kept for chassis that are in service.
 const workingPlaces = 2
 
 // drained reports whether the planner must keep off a chassis.
 func (m *maker) drained(name text.Name) bool {
 	chassis := m.Cloud.ChassisNamed(name)
-	return chassis != nil && chassis.Drained && !slices.Contains(m.route().included, name)
+	return chassis != nil && chassis.Drained && !slices.Contains(m.decisions().included, name)
 }
 
-// withLastResorts ends a planned order with the drained and evacuated chassis that the list had. That is all that
-// marks them as drained, so they stay even in a full list.
+// withLastResorts moves the drained, cut-off and evacuated chassis that the list had to the end of a planned order.
+// Being last is all that marks a chassis as drained, so they stay even in a full list.
 func (m *maker) withLastResorts(p *placing, list *chassisList, order []text.Name) []text.Name {
 	if slices.Equal(order, list.have.order()) && !slices.ContainsFunc(order, p.evacuates) || len(list.plannable()) == 0 {
 		return order

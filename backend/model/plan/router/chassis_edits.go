@@ -86,7 +86,7 @@ func currentPriorities(snapshot *cloud.Snapshot, request plan.Request) []string 
 	if router := formRouter(snapshot, request); router != nil {
 		for _, gateway := range router.Gateways {
 			if (!gateway.Foreign || router.Foreign) && unplaceable(router, gateway) == nil {
-				values = append(values, gatewayWord(gateway)+"="+rankingOf(gateway).spell())
+				values = append(values, gatewayWord(gateway)+"="+rankingOf(gateway).encode())
 			}
 		}
 	}
@@ -175,7 +175,7 @@ func (m *maker) rebalanceChassis(request plan.Request) error {
 		if err != nil {
 			return err
 		}
-		m.route().included = append(m.route().included, chassis.Name)
+		m.decisions().included = append(m.decisions().included, chassis.Name)
 	}
 	m.Title("rebalance the gateways")
 	p := m.place()

@@ -36,14 +36,14 @@ func followersOf(snapshot *cloud.Snapshot, gateway *cloud.Gateway) []*cloud.Exte
 	return snapshot.ExternalGroupsOf(router.ID)
 }
 
-// straying lists the followers that do not have this list.
-func (r ranking) straying(snapshot *cloud.Snapshot, gateway *cloud.Gateway) []*cloud.ExternalGroup {
+// differingFollowers lists the followers that do not have this list.
+func (r ranking) differingFollowers(snapshot *cloud.Snapshot, gateway *cloud.Gateway) []*cloud.ExternalGroup {
 	return slices.DeleteFunc(slices.Clone(followersOf(snapshot, gateway)), func(group *cloud.ExternalGroup) bool {
 		return slices.Equal(ranked(group.Ranks), r)
 	})
 }
 
-// groupDifferences holds a group to this list, and its ports to the chassis that the list chooses.
+// groupDifferences says how a group differs from this list, or which port is not on the chassis that the list chooses.
 func (r ranking) groupDifferences(snapshot *cloud.Snapshot, group *cloud.ExternalGroup) []string {
 	if now := ranked(group.Ranks); !slices.Equal(now, r) {
 		return []string{fmt.Sprintf("the list for %s is %s, and should be %s", groupLabel(group), now, r)}
@@ -94,13 +94,13 @@ func (m *maker) followsList(p *placing, group *cloud.ExternalGroup) bool {
 	return router != nil && router.GroupedGateway() != nil && p.byGateway[router.GroupedGateway().ID] != nil
 }
 
-// evacuated deals a list's own numbers out again: first to the chassis that may take ports, last to the evacuated.
+// evacuated keeps a list's priority numbers, and gives the lowest to the evacuated chassis, and the next to the drained.
 func (m *maker) evacuated(p *placing, have ranking) ranking {
-	reluctance := func(name text.Name) int {
+	lastResort := func(name text.Name) int {
 		return slices.Index([]bool{!p.evacuates(name) && !m.drained(name), !p.evacuates(name), true}, true)
 	}
 	order := have.order()
-	slices.SortStableFunc(order, func(a, b text.Name) int { return cmp.Compare(reluctance(a), reluctance(b)) })
+	slices.SortStableFunc(order, func(a, b text.Name) int { return cmp.Compare(lastResort(a), lastResort(b)) })
 	if have.tied() {
 		return rankInOrder(order)
 	}
@@ -117,7 +117,7 @@ func (m *maker) describeGroups(moves []groupMove) {
 		to, have := move.want.winner(m.Cloud), ranked(move.group.Ranks)
 		ports := len(slices.DeleteFunc(slices.Clone(move.group.Ports), func(port cloud.ExternalPort) bool { return port.Active == "" || port.Active == to }))
 		moving += ports
-		if told++; told > listsSpelledOut {
+		if told++; told > listsShown {
 			continue
 		}
 		effect := "only the standbys change"
@@ -128,7 +128,7 @@ func (m *maker) describeGroups(moves []groupMove) {
 		id, label := api.ID(move.group.Raw.UUID.String()), "group "+text.Clean(move.group.Raw.Name)
 		m.Plan.Before, m.Plan.After = append(m.Plan.Before, have.fact(id, label)), append(m.Plan.After, move.want.fact(id, label))
 	}
-	if more := told - listsSpelledOut; more > 0 {
+	if more := told - listsShown; more > 0 {
 		m.Change(plan.Update, "and %s of external ports", text.Count(more, "more group"))
 		m.Plan.Changes[len(m.Plan.Changes)-1].Summarises = more
 	}

@@ -38,7 +38,7 @@ type chassisList struct {
 	// nor cut off from its networks.
 	eligible, preferred []text.Name
 	have, want          ranking
-	// given is the list that a request spelled out, which overrules the planner.
+	// given is the list that a request gave in full, which overrules the planner.
 	given *ranking
 	// named is whether a request named one of its gateways.
 	named bool
@@ -122,7 +122,7 @@ func (m *maker) noEligibleChassis(router *cloud.Router, gateways ...*cloud.Gatew
 
 // place returns the plan's chassis lists, and reads them from the snapshot the first time.
 func (m *maker) place() *placing {
-	decided := m.route()
+	decided := m.decisions()
 	if decided.placing != nil {
 		return decided.placing
 	}

@@ -179,7 +179,8 @@ func (m *maker) moveGateways(lists []*chassisList) {
 		for batch := range slices.Chunk(round, listsPerTransaction) {
 			count := countGateways(batch.lists())
 			summary := "set the chassis priorities of " + text.Count(count, "gateway")
-			if done += count; count < total {
+			done += count
+			if count < total {
 				summary += fmt.Sprintf(" (%d of %d)", done, total)
 			}
 			if i < len(trials) && done < total {

@@ -23,7 +23,7 @@ func (m *maker) describePlacing(p *placing, changed []*chassisList) {
 	if len(changed) == 0 {
 		return
 	}
-	// Gateways that move matter more than standbys that do, so they are the ones spelled out.
+	// Gateways that move matter more than standbys that do, so they are the ones shown.
 	var moving, staying []*chassisList
 	for _, list := range changed {
 		if m.destination(list) != list.active() {
@@ -33,17 +33,17 @@ func (m *maker) describePlacing(p *placing, changed []*chassisList) {
 		}
 	}
 	ordered := slices.Concat(moving, staying)
-	for i, list := range ordered[:min(len(ordered), listsSpelledOut)] {
+	for i, list := range ordered[:min(len(ordered), listsShown)] {
 		effect := "stays on " + list.active().String()
 		if i < len(moving) {
 			effect = "moves to " + cmp.Or(m.destination(list), "no chassis").String()
 		}
 		m.Change(plan.Update, "%s %s: %s -> %s", list, effect, list.have, list.want)
 	}
-	if len(ordered) > listsSpelledOut {
-		m.Change(plan.Update, "and %d more; in all, %s change chassis and %s only standbys", countGateways(ordered[listsSpelledOut:]),
+	if len(ordered) > listsShown {
+		m.Change(plan.Update, "and %d more; in all, %s change chassis and %s only standbys", countGateways(ordered[listsShown:]),
 			text.Count(countGateways(moving), "gateway"), text.Count(countGateways(staying), "gateway"))
-		m.Plan.Changes[len(m.Plan.Changes)-1].Summarises = len(ordered) - listsSpelledOut
+		m.Plan.Changes[len(m.Plan.Changes)-1].Summarises = len(ordered) - listsShown
 	}
 	before, after := map[text.Name]int{}, map[text.Name]int{}
 	for _, list := range p.lists {
@@ -93,7 +93,7 @@ func (m *maker) cutOff(list *chassisList, chassis text.Name) *cloud.Gateway {
 }
 
 func (m *maker) warnOfPlacing(p *placing, changed, stuck []*chassisList) {
-	var moving, lost, unsuited, unbacked, alone []*chassisList
+	var moving, lost, unsuited, onlyEvacuatedStandby, alone []*chassisList
 	var together []text.Name
 	for _, list := range changed {
 		to := m.destination(list)
@@ -110,7 +110,7 @@ func (m *maker) warnOfPlacing(p *placing, changed, stuck []*chassisList) {
 		if len(p.evacuated) > 0 && len(list.want) == 1 {
 			alone = append(alone, list)
 		} else if len(list.want) > 1 && p.evacuates(list.want[1].chassis) {
-			unbacked = append(unbacked, list)
+			onlyEvacuatedStandby = append(onlyEvacuatedStandby, list)
 		}
 		if to != "" && to != list.active() && m.sharesChassis(p, list) {
 			together = append(together, list.router.Name)
@@ -133,9 +133,9 @@ func (m *maker) warnOfPlacing(p *placing, changed, stuck []*chassisList) {
 		m.routerRisk(plan.RiskSharedChassis, "Gateways of one router end up on the same chassis, and fail together: %s.",
 			text.List(together))
 	}
-	if len(unbacked) > 0 {
+	if len(onlyEvacuatedStandby) > 0 {
 		m.routerRisk(plan.RiskNoStandby, "No other chassis can stand by for %s. The evacuated one stays as the last resort, "+
-			"and while it is down there is none.", text.Count(countGateways(unbacked), "gateway"))
+			"and while it is down there is none.", text.Count(countGateways(onlyEvacuatedStandby), "gateway"))
 	}
 	if len(alone) > 0 {
 		m.routerRisk(plan.RiskNoStandby, "No chassis is left to stand by for %s. The evacuated one leaves their lists: "+

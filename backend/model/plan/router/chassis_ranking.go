@@ -71,8 +71,8 @@ func (r ranking) String() string {
 	return strings.Join(words, ",")
 }
 
-// spell writes what parseRanking reads. A chassis's name may hold any character, so it is escaped as in a URL.
-func (r ranking) spell() string {
+// encode writes what parseRanking reads. A chassis's name may hold any character, so it is escaped as in a URL.
+func (r ranking) encode() string {
 	words := make([]string, len(r))
 	for i, rank := range r {
 		words[i] = url.QueryEscape(string(rank.chassis)) + ":" + strconv.Itoa(rank.priority)
@@ -119,7 +119,7 @@ func (r ranking) writes(snapshot *cloud.Snapshot, gateway *cloud.Gateway) []row.
 	if !slices.Equal(rankingOf(gateway), r) {
 		writes = append(writes, r.replace(gateway.Ranks, row.SetPriorities{Port: gateway.Raw, Group: gateway.Group}))
 	}
-	for _, group := range r.straying(snapshot, gateway) {
+	for _, group := range r.differingFollowers(snapshot, gateway) {
 		writes = append(writes, r.writeGroup(group))
 	}
 	return writes
@@ -148,8 +148,8 @@ func (r ranking) winner(snapshot *cloud.Snapshot) text.Name {
 	return best.chassis
 }
 
-// expected is the winner for a verification. A first chassis that does not take its gateways up becomes suspect by that
-// very fact, which must not make the move count as done.
+// expected is the chassis that verification waits for. Unlike winner, it does not skip a first chassis that is suspect
+// or silent: one that fails to claim its gateways becomes suspect, and the move would then count as done.
 func (r ranking) expected(snapshot *cloud.Snapshot) text.Name {
 	if len(r) > 0 {
 		if first := snapshot.ChassisNamed(r[0].chassis); first != nil && (first.State == cloud.ChassisSuspect || first.State == cloud.ChassisSilent) {
@@ -159,7 +159,7 @@ func (r ranking) expected(snapshot *cloud.Snapshot) text.Name {
 	return r.winner(snapshot)
 }
 
-// differences holds a gateway to this list, and to running on the chassis that the list chooses.
+// differences says how a gateway differs from this list, or that it is not on the chassis that the list chooses.
 func (r ranking) differences(snapshot *cloud.Snapshot, gateway *cloud.Gateway) []string {
 	label := fmt.Sprintf("gateway %s of router %s", gateway.Label(), gateway.RouterName)
 	if now := rankingOf(gateway); !slices.Equal(now, r) {

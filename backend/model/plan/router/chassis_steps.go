@@ -15,8 +15,8 @@ import (
 const (
 	// listsPerTransaction bounds the work that one transaction gives ovsdb-server and ovn-northd.
 	listsPerTransaction = 200
-	// listsSpelledOut is how many lists a preview or a record shows one by one.
-	listsSpelledOut = 20
+	// listsShown is how many lists a preview or a record shows one by one.
+	listsShown = 20
 )
 
 // finishPlacing turns the lists that are to change into guarded writes.
@@ -45,16 +45,16 @@ func (m *maker) finishPlacing(p *placing) error {
 			list.want = m.withoutFatalStandbys(p, list)
 		}
 		if !slices.Equal(list.want, list.have) {
-			changed, m.routing.tuned[list.router.ID] = append(changed, list), true
+			changed, m.decided.tuned[list.router.ID] = append(changed, list), true
 		}
-		straying := list.want.straying(m.Cloud, list.gateways[0])
+		differingFollowers := list.want.differingFollowers(m.Cloud, list.gateways[0])
 		listsEvacuated := func(group *cloud.ExternalGroup) bool {
 			return slices.ContainsFunc(ranked(group.Ranks).order(), p.evacuates)
 		}
-		edited := !slices.Equal(list.want, list.have) || (len(straying) > 0 && concerned) || slices.ContainsFunc(straying, listsEvacuated)
+		edited := !slices.Equal(list.want, list.have) || (len(differingFollowers) > 0 && concerned) || slices.ContainsFunc(differingFollowers, listsEvacuated)
 		if edited {
 			written = append(written, list)
-			for _, group := range straying {
+			for _, group := range differingFollowers {
 				following = append(following, groupMove{group, list.want})
 			}
 		}
@@ -91,10 +91,10 @@ func (m *maker) finishPlacing(p *placing) error {
 func (m *maker) undoPlacing(p *placing, changed []*chassisList, followersMove bool) {
 	var lists []string
 	for _, list := range changed {
-		lists = append(lists, string(list.gateways[0].ID)+"="+list.have.spell())
+		lists = append(lists, string(list.gateways[0].ID)+"="+list.have.encode())
 	}
 	for _, move := range p.groups {
-		lists = append(lists, move.group.Raw.Name+"="+ranked(move.group.Ranks).spell())
+		lists = append(lists, move.group.Raw.Name+"="+ranked(move.group.Ranks).encode())
 	}
 	if len(lists) > 0 {
 		m.Undo(plan.Ask(plan.GatewaySetPriorities).With(plan.FieldPriorities, lists...).With(fieldSkipMissing, "true"))
@@ -103,26 +103,26 @@ func (m *maker) undoPlacing(p *placing, changed []*chassisList, followersMove bo
 	}
 }
 
-// listFacts describes lists for the record. Of many, a digest stands for the rest, so that any change to them shows.
+// listFacts describes lists for the record. Those that are not shown share one digest, so that a change to any is noticed.
 func listFacts(lists []*chassisList, pick func(*chassisList) ranking) []plan.Fact {
 	var facts []plan.Fact
 	digest := sha256.New()
 	for i, list := range lists {
-		if i < listsSpelledOut {
+		if i < listsShown {
 			facts = append(facts, pick(list).fact(list.gateways[0].ID, list.String()))
 		} else {
-			digest.Write([]byte(string(list.gateways[0].ID) + "=" + pick(list).spell() + "\n"))
+			digest.Write([]byte(string(list.gateways[0].ID) + "=" + pick(list).encode() + "\n"))
 		}
 	}
-	if len(lists) > listsSpelledOut {
+	if len(lists) > listsShown {
 		sum := [sha256.Size]byte(digest.Sum(nil))
-		facts = append(facts, plan.Has[[sha256.Size]byte]{Value: sum, Words: fmt.Sprintf("%d more chassis lists, with digest %.8x", len(lists)-listsSpelledOut, sum[:])})
+		facts = append(facts, plan.Has[[sha256.Size]byte]{Value: sum, Words: fmt.Sprintf("%d more chassis lists, with digest %.8x", len(lists)-listsShown, sum[:])})
 	}
 	return facts
 }
 
 func (r ranking) fact(holder api.ID, label string) plan.Fact {
-	return plan.Has[string]{Object: holder, Value: r.spell(), Words: fmt.Sprintf("%s: %s", label, r)}
+	return plan.Has[string]{Object: holder, Value: r.encode(), Words: fmt.Sprintf("%s: %s", label, r)}
 }
 
 // priorityWrites passes over a gateway that has been deleted, but does not overrule a list that someone else has changed.

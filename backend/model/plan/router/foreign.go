@@ -23,7 +23,7 @@ func (l *chassisList) plannable() []text.Name {
 	return l.preferred
 }
 
-// putFirst orders a list that the planner may not: these chassis, then the ones that it has.
+// putFirst orders a list without the planner: these chassis, then the ones that it has.
 func (l *chassisList) putFirst(first ...text.Name) {
 	order := slices.Clone(first[:min(len(first), placement.MaxChassis)])
 	for _, name := range l.have.order() {
@@ -36,7 +36,7 @@ func (l *chassisList) putFirst(first ...text.Name) {
 	}
 }
 
-// warnOfForeignLists names the foreign lists that a request changes outright, and those that a sweep leaves.
+// warnOfForeignLists names the foreign lists that a request changes outright, and those that an evacuation or a rebalance leaves.
 func (m *maker) warnOfForeignLists(p *placing, changed []*chassisList) {
 	var written, left, staying []string
 	for _, router := range p.pinned {
@@ -94,7 +94,7 @@ func splitSessions(sessions []*cloud.Session) (own []*cloud.Session, foreign []s
 	return own, foreign
 }
 
-// foreignParts names what a sweep of the router passes over.
+// foreignParts names what a clean-up of the router leaves alone.
 func foreignParts(router *cloud.Router) []string {
 	if router.Foreign {
 		return []string{fmt.Sprintf("all of router %s", router.Name)}

@@ -17,8 +17,8 @@ type gatewayCall struct {
 	drops, makes []*uplink
 	// deletesFirst is whether it deletes the first gateway's port, which Neutron refuses while there is any floating IP.
 	deletesFirst bool
-	// rewrites is whether Neutron is sure to write all the gateways to OVN afresh; silent, whether it may tell OVN nothing.
-	rewrites, silent bool
+	// rewrites is whether Neutron is sure to write all the gateways to OVN afresh; mayNotTellOVN, whether it may tell OVN nothing.
+	rewrites, mayNotTellOVN bool
 	// setsFlags is whether it switches ECMP and BFD as wanted.
 	setsFlags bool
 }
@@ -39,7 +39,8 @@ func (d *routerDraft) calls(identity api.Identity) []gatewayCall {
 	if !switched {
 		return calls
 	}
-	// BFD comes last, so that its sessions start once. Otherwise the ports come last, since OVN hears of those.
+	// Switching BFD on comes last, so that its sessions start once. Otherwise the port calls come last, since Neutron
+	// then writes the flags to OVN too.
 	if d.have.headless || (d.want.bfd && !d.have.bfd) {
 		return append(calls, d.flagsCall())
 	}
@@ -180,7 +181,7 @@ func (d *routerDraft) firstChange(identity api.Identity) gatewayCall {
 		call:  api.SetFirstGateway(d.router.ID, d.firstRecord(identity)),
 		drops: d.have.uplinks[:1], makes: d.want.uplinks[:1], deletesFirst: old.network != first.network,
 		// Neutron notices only a subnet that has no default route yet.
-		silent: old.network == first.network || len(d.want.uplinks) > 1,
+		mayNotTellOVN: old.network == first.network || len(d.want.uplinks) > 1,
 	}
 }
 
@@ -201,6 +202,6 @@ func (d *routerDraft) flagsCall() gatewayCall {
 	return gatewayCall{
 		text: "switch " + routerSetup{ecmp: d.want.ecmp, bfd: d.want.bfd}.switchedFrom(d.have), call: api.SetRouteFlags(d.router.ID,
 			flags),
-		setsFlags: true, rewrites: flags.BFD != nil, silent: flags.BFD == nil && len(d.want.uplinks) > 1,
+		setsFlags: true, rewrites: flags.BFD != nil, mayNotTellOVN: flags.BFD == nil && len(d.want.uplinks) > 1,
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"ovnsight/ovn/row"
 )
 
-// differences holds Neutron to the wanted setup, OVN to Neutron, and the gateways that worked to working again.
+// differences checks in turn that Neutron has the wanted setup, that OVN agrees, and that the gateways that worked still do.
 func (d *routerDraft) differences(state plan.State) []string {
 	router := d.in(state)
 	if router == nil {
@@ -32,7 +32,7 @@ func (d *routerDraft) differences(state plan.State) []string {
 			differences = append(differences, fmt.Sprintf("no chassis hosts gateway %s, so it carries nothing", gateway.Label()))
 		}
 	}
-	differences = append(differences, d.fallenSessions(state)...)
+	differences = append(differences, d.sessionsNoLongerUp(state)...)
 	if len(differences) == 0 && hasWayOut(d.router) && len(d.want.uplinks) > 0 && allRoutesWithdrawn(router) {
 		differences = append(differences, fmt.Sprintf("router %s has no default route, since none of its BFD sessions is up; "+
 			"have the next hops answer BFD for its addresses, or switch BFD off", router.Name))
@@ -40,8 +40,8 @@ func (d *routerDraft) differences(state plan.State) []string {
 	return differences
 }
 
-// fallenSessions lists those that were up when the plan was made, and are not now.
-func (d *routerDraft) fallenSessions(state plan.State) []string {
+// sessionsNoLongerUp lists those that were up when the plan was made, and are not now.
+func (d *routerDraft) sessionsNoLongerUp(state plan.State) []string {
 	var fallen []string
 	for u, gateway := range d.placed(state) {
 		for _, session := range gateway.Sessions {
@@ -138,7 +138,7 @@ func (m *maker) awaitSessions(d *routerDraft) {
 		}
 	}
 	if len(fresh) < len(d.want.routed()) {
-		m.Step(plan.Step{Text: "wait for the BFD sessions that were up to be up again", Subject: d.router.Ref(), Until: d.fallenSessions})
+		m.Step(plan.Step{Text: "wait for the BFD sessions that were up to be up again", Subject: d.router.Ref(), Until: d.sessionsNoLongerUp})
 	}
 	if len(fresh) == 0 {
 		return

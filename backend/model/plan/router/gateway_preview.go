@@ -176,7 +176,7 @@ func (m *maker) warnOfInterruptions(d *routerDraft, calls []gatewayCall, rewrite
 			"If none is set up for BFD, router %s is cut off.", d.router.Name)
 	case d.want.bfd && len(d.have.uplinks) > 0:
 		verb := "may restart"
-		if surely || slices.ContainsFunc(calls, func(call gatewayCall) bool { return call.rewrites || call.silent }) {
+		if surely || slices.ContainsFunc(calls, func(call gatewayCall) bool { return call.rewrites || call.mayNotTellOVN }) {
 			verb = "restarts"
 		}
 		m.routerRisk(plan.RiskBFDRestarts, "Every BFD session of %s %s, and its default route is withdrawn until it is up again.",

@@ -14,8 +14,8 @@ import (
 // refuseCalls finds what Neutron would object to only after it had deleted a gateway.
 func (m *maker) refuseCalls(d *routerDraft, calls []gatewayCall) error {
 	for _, refuse := range []func(*routerDraft, []gatewayCall) error{
-		m.refuseUnsupported, m.refuseNonAdmin, refuseFloatingIPs, m.refuseStrandedRoutes, m.refuseOverlaps, m.refuseTakenAddresses,
-		refuseStrandedSessions,
+		m.refuseUnsupported, m.refuseNonAdmin, refuseFloatingIPs, m.refuseLostNextHops, m.refuseOverlaps, m.refuseTakenAddresses,
+		refuseOrphanedSessions,
 	} {
 		if err := refuse(d, calls); err != nil {
 			return err
@@ -97,8 +97,8 @@ func refuseFloatingIPs(d *routerDraft, calls []gatewayCall) error {
 	return nil
 }
 
-// refuseStrandedRoutes guards the user's routes: Neutron rejects every gateway call while one has no way to its next hop.
-func (m *maker) refuseStrandedRoutes(d *routerDraft, calls []gatewayCall) error {
+// refuseLostNextHops guards the user's routes: Neutron rejects every gateway call while one has no way to its next hop.
+func (m *maker) refuseLostNextHops(d *routerDraft, calls []gatewayCall) error {
 	present := slices.Clone(d.have.uplinks)
 	for _, call := range calls {
 		present = call.after(present)
@@ -116,8 +116,8 @@ func (m *maker) refuseStrandedRoutes(d *routerDraft, calls []gatewayCall) error 
 	return nil
 }
 
-// refuseStrandedSessions keeps a BFD row from outliving its port, which can crash ovn-northd 25.03.
-func refuseStrandedSessions(d *routerDraft, calls []gatewayCall) error {
+// refuseOrphanedSessions keeps a BFD row from outliving its port, which can crash ovn-northd 25.03.
+func refuseOrphanedSessions(d *routerDraft, calls []gatewayCall) error {
 	for _, call := range calls {
 		for _, u := range call.drops {
 			if u.seen == nil || (len(call.makes) > 0 && !call.deletesFirst) { // a new address keeps the port

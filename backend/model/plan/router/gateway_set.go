@@ -14,7 +14,7 @@ import (
 	"ovnsight/backend/model/text"
 )
 
-// noGateways must be spelled out, so that a forgotten argument cannot cut a router off.
+// noGateways must be typed, so that a forgotten argument cannot cut a router off.
 const noGateways = "none"
 
 func gatewaySetEdit() *plan.Edit {
@@ -50,12 +50,12 @@ func currentGateways(snapshot *cloud.Snapshot, request plan.Request) []string {
 		if found, err := snapshot.Directory.FindNetwork(u.name.String()); err == nil && found.ID == u.network {
 			network = u.name.String()
 		}
-		words = append(words, u.spell(network))
+		words = append(words, u.encode(network))
 	}
 	return words
 }
 
-func (u *uplink) spell(network string) string {
+func (u *uplink) encode(network string) string {
 	var parts []string
 	for _, ip := range u.ips {
 		if ip.Address.IsValid() {
@@ -70,13 +70,13 @@ func (u *uplink) spell(network string) string {
 	return network + "=" + strings.Join(parts, ",")
 }
 
-// request spells a setup as the edit that reaches it from any state.
+// request returns the edit that leads to this setup from any state.
 func (s routerSetup) request(router api.ID, multihoming bool) plan.Request {
 	var gateways, priorities, timers []string
 	for i, u := range s.uplinks {
-		gateways = append(gateways, u.spell(string(u.network)))
+		gateways = append(gateways, u.encode(string(u.network)))
 		if len(u.tuning.ranks) > 0 {
-			priorities = append(priorities, fmt.Sprintf("%d=%s", i+1, u.tuning.ranks.spell()))
+			priorities = append(priorities, fmt.Sprintf("%d=%s", i+1, u.tuning.ranks.encode()))
 		}
 		for _, peer := range slices.SortedFunc(maps.Keys(u.tuning.timers), netip.Addr.Compare) {
 			timers = append(timers, fmt.Sprintf("%d=%s,%s", i+1, peer, strings.Join(u.tuning.timers[peer].words(), ",")))

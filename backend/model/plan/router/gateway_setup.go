@@ -160,7 +160,8 @@ func (u *uplink) satisfiedBy(existing *uplink) bool {
 	return u.network == existing.network
 }
 
-// pairUplinks returns, for each wanted gateway, the existing one that satisfies it, or nil. The most exact choose first.
+// pairUplinks returns, for each wanted gateway, the existing one that satisfies it, or nil.
+// Those that name an address are paired first, then those that name a subnet.
 func pairUplinks(wanted, existing []*uplink) []*uplink {
 	paired := make([]*uplink, len(wanted))
 	for _, turn := range []func(u, candidate *uplink) bool{
@@ -259,7 +260,7 @@ func (m *maker) draftRouter(request plan.Request) (*routerDraft, error) {
 			router.Name, router.Asked.Unreadable[0])
 	}
 	m.Resume = nil // finishRouter records one request for the whole router
-	decided := m.route()
+	decided := m.decisions()
 	if i := slices.IndexFunc(decided.routers, func(d *routerDraft) bool { return d.router == router }); i >= 0 {
 		return decided.routers[i], nil
 	}

@@ -45,7 +45,7 @@ func (m *maker) finishRouter(d *routerDraft) error {
 	m.keepSNAT(d, calls)
 	m.rewriteGateways(d, rewrite)
 	remakes := len(calls) > 0 || rewrite != rewriteNever
-	m.sweepAfter(d, calls)
+	m.cleanAfter(d, calls)
 	m.carryTuning(d, remakes)
 	if remakes {
 		m.awaitSessions(d)
@@ -120,7 +120,7 @@ func (m *maker) chooseRewriting(d *routerDraft, calls []gatewayCall) (rewriting,
 		switch {
 		case call.rewrites:
 			rewrite = rewriteNever
-		case call.silent:
+		case call.mayNotTellOVN:
 			rewrite = rewriteUnlessOVNAgrees
 		default:
 			rewrite = max(rewrite, rewriteIfOVNDiffers)
@@ -151,7 +151,7 @@ func (m *maker) chooseRewriting(d *routerDraft, calls []gatewayCall) (rewriting,
 	return rewriteNever, nil
 }
 
-// togglesBFD reports whether that is how OVN is made to hear. Otherwise the one gateway is removed and set again.
+// togglesBFD reports whether switching BFD and back makes Neutron write to OVN. Otherwise the one gateway is removed and set again.
 func (m *maker) togglesBFD(d *routerDraft) bool {
 	return m.Cloud.Sources.API.Identity.Multihoming && !d.startsOver()
 }

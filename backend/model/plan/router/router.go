@@ -15,7 +15,7 @@ func Edits() plan.Catalog {
 // maker adds what the requests of one plan have decided so far about routers and chassis.
 type maker struct {
 	*plan.Maker
-	routing routing
+	decided decisions
 }
 
 func build(add func(*maker, plan.Request) error) plan.Build {

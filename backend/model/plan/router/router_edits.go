@@ -17,8 +17,8 @@ const (
 	fieldSkipMissing plan.Field = "skip-missing"
 )
 
-// routing is what the requests of one plan have decided so far about routers and chassis.
-type routing struct {
+// decisions is what the requests of one plan have decided so far about routers and chassis.
+type decisions struct {
 	routers []*routerDraft
 	placing *placing
 	// proving lists the sessions that are to prove themselves.
@@ -30,26 +30,26 @@ type routing struct {
 	begun bool
 }
 
-// route returns the plan's decisions about routers, and sees that they become steps after the last request.
-func (m *maker) route() *routing {
-	if !m.routing.begun {
-		m.routing = routing{begun: true, tuned: map[api.ID]bool{}}
-		m.Finally(m.finishRouting)
+// decisions returns the plan's decisions about routers, and sees that they become steps after the last request.
+func (m *maker) decisions() *decisions {
+	if !m.decided.begun {
+		m.decided = decisions{begun: true, tuned: map[api.ID]bool{}}
+		m.Finally(m.finishDecisions)
 	}
-	return &m.routing
+	return &m.decided
 }
 
-func (m *maker) finishRouting() error {
-	if len(m.routing.proving) > 0 {
-		m.finishProving(m.routing.proving)
+func (m *maker) finishDecisions() error {
+	if len(m.decided.proving) > 0 {
+		m.finishProving(m.decided.proving)
 	}
-	if m.routing.placing != nil {
-		if err := m.finishPlacing(m.routing.placing); err != nil {
+	if m.decided.placing != nil {
+		if err := m.finishPlacing(m.decided.placing); err != nil {
 			return err
 		}
 	}
-	for _, draft := range m.routing.routers {
-		if m.routing.tuned[draft.router.ID] {
+	for _, draft := range m.decided.routers {
+		if m.decided.tuned[draft.router.ID] {
 			return fmt.Errorf("one plan cannot both remake the gateways of router %s and set their priorities or timers; "+
 				"apply these edits one after the other", draft.router.Name)
 		}

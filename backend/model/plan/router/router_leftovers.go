@@ -159,7 +159,7 @@ func (m *maker) cleanRouter(request plan.Request) error {
 	if len(previewed.writes) == 0 {
 		return nil
 	}
-	m.traceSweep(router, previewed)
+	m.traceCleanup(router, previewed)
 	if router.Asked == nil {
 		m.Note("Neutron was not asked. A port counts as left over because its switch port is gone.")
 	}
@@ -185,8 +185,8 @@ func (l leftovers) differences() []string {
 	return differences
 }
 
-// sweepAfter removes what Neutron leaves behind when it deletes a gateway's port.
-func (m *maker) sweepAfter(d *routerDraft, calls []gatewayCall) {
+// cleanAfter removes what Neutron leaves behind when it deletes a gateway's port.
+func (m *maker) cleanAfter(d *routerDraft, calls []gatewayCall) {
 	var formerPorts []string
 	for _, gateway := range d.router.OwnGateways() {
 		if gateway.Raw != nil {

@@ -50,7 +50,7 @@ func (m *maker) pathsWith(d *routerDraft, setup routerSetup) (changed []plan.Pat
 			}
 		}
 		if setup.snat != cloud.No {
-			router.NATs = append(router.NATs, hiding(inside, port)...)
+			router.NATs = append(router.NATs, snatRows(inside, port)...)
 		}
 	}
 	after.SetRouter(router)
@@ -92,8 +92,8 @@ func (m *maker) newHost(router *cloud.Router, u *uplink) reach.Host {
 	return reach.Host{State: reach.HostUp}
 }
 
-// hiding lists the SNAT rows that put a router's IPv4 subnets behind a gateway.
-func hiding(inside []*reach.RouterPort, gateway *reach.RouterPort) []*reach.NAT {
+// snatRows lists the SNAT rows that put a router's IPv4 subnets behind a gateway.
+func snatRows(inside []*reach.RouterPort, gateway *reach.RouterPort) []*reach.NAT {
 	var nats []*reach.NAT
 	for _, own := range gateway.Networks {
 		for _, port := range inside {
@@ -115,11 +115,11 @@ func without(now *reach.Router, ports []string, gone func(route row.UUID) bool) 
 	return &router
 }
 
-// traceSweep follows the traffic through a router with its leftovers, and without.
-func (m *maker) traceSweep(router *cloud.Router, swept leftovers) {
+// traceCleanup follows the traffic through a router with its leftovers, and without.
+func (m *maker) traceCleanup(router *cloud.Router, removed leftovers) {
 	after := paths.Suppose(m.Cloud)
 	if now := after.Router(router.ID); now != nil {
-		after.SetRouter(without(now, swept.ports, swept.holds))
+		after.SetRouter(without(now, removed.ports, removed.holds))
 		m.Trace(after.Through(router)...)
 	}
 }

@@ -271,6 +271,42 @@ func TestAMoveThatIsNotTakenUpLeavesNoSessionStuck(t *testing.T) {
 	}
 }
 
+func TestResumingAKilledEvacuationDoesNotTrustItsFirstMove(t *testing.T) {
+	t.Parallel()
+	c := scenario.Demo(t, demo.Options{})
+	edge, found := borrowRouter(t, c, "edge")
+	plain, single := borrowRouter(t, c, "plain")
+	a := found.gateways[0]
+	allOn(c, onGW2)
+	cutUplink(t, c, "gw1", "a")
+	evacuation := c.Command(words("chassis evacuate gw2 --yes")...)
+	if err := evacuation.Start(); err != nil {
+		t.Fatal(err)
+	}
+	c.Await("the first move onto ext-a", func() bool { return edge.hosts()[a] == "gw1" })
+	_, _ = evacuation.Process.Kill(), evacuation.Wait()
+
+	c.Want(1, impatient(c, "journal resume --yes"), "check the uplink of gw1 to ext-a")
+	if edge.status(a) != "down" || plain.hosts()[single.gateways[0]] != "gw2" {
+		t.Errorf("the session is %s, and plain is on %v", edge.status(a), plain.hosts())
+	}
+}
+
+func TestAnUplinkThatIsKnownToBeDeadTakesNoGateway(t *testing.T) {
+	t.Parallel()
+	c := scenario.Demo(t, demo.Options{})
+	edge, found := borrowRouter(t, c, "edge")
+	c.Apply(words("router set plain --bfd on")...)
+	allOn(c, onGW2)
+	c.Apply(words("gateway activate edge ext-a gw1")...)
+	cutUplink(t, c, "gw1", "a")
+	c.Await("BFD to notice", func() bool { return edge.status(found.gateways[0]) == "down" })
+
+	c.Want(1, words("chassis evacuate gw2 --yes"), "the uplink of gw1 to ext-a", "--accept chassis-uplink-dead")
+	c.Want(0, words("gateway activate edge ext-a gw2 --yes"), "Done and verified")
+	edge.want(found)
+}
+
 func TestAGatewayPlanIsTracedAtEveryStep(t *testing.T) {
 	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})

@@ -171,8 +171,9 @@ func (ms moves) inRounds() (trials []moves, rest moves) {
 }
 
 // moveGateways adds the steps that write the lists, and that prove each move or take it back.
-func (m *maker) moveGateways(lists []*chassisList) {
+func (m *maker) moveGateways(p *placing, lists []*chassisList) {
 	all := m.movesOf(lists)
+	m.proveInterrupted(p, all.marked())
 	trials, rest := all.inRounds()
 	total, done := countGateways(lists), 0
 	for i, round := range append(trials, rest) {
@@ -191,6 +192,33 @@ func (m *maker) moveGateways(lists []*chassisList) {
 	}
 	m.Doubt(all.doubts)
 	m.noteProof(all)
+}
+
+// proveInterrupted starts a resume or an undo with the sessions that a killed plan may have left in init.
+// Those that are about to move need no restart.
+func (m *maker) proveInterrupted(p *placing, moving []*cloud.Session) {
+	if !slices.ContainsFunc(m.Plan.Requests, func(request plan.Request) bool { return request.Resumed }) {
+		return
+	}
+	var left []*cloud.Session
+	for _, list := range p.lists {
+		if !list.named && (list.foreign() || (len(p.evacuated) == 0 && !p.rebalanced)) {
+			continue
+		}
+		for _, gateway := range list.gateways {
+			for _, session := range gateway.Sessions {
+				if session.Reported == cloud.SessionInit && session.State != cloud.SessionStale && guardsRoute(session) &&
+					m.writeObstacle(session, session.Chassis) == "" && !slices.Contains(moving, session) {
+					left = append(left, session)
+				}
+			}
+		}
+	}
+	if len(left) > 0 {
+		for _, step := range proofSteps(m.Cloud, left, notUp) {
+			m.Step(step)
+		}
+	}
 }
 
 func (m *maker) moveBatch(all, batch moves, summary string) {

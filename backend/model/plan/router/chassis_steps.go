@@ -81,7 +81,7 @@ func (m *maker) finishPlacing(p *placing) error {
 	m.Plan.Before = append(m.Plan.Before, listFacts(changed, func(l *chassisList) ranking { return l.have })...)
 	m.Plan.After = append(m.Plan.After, listFacts(changed, func(l *chassisList) ranking { return l.want })...)
 
-	m.moveGateways(written)
+	m.moveGateways(p, written)
 	m.Goal(func(state plan.State) []string { return m.placingDifferences(state, awaited) })
 	m.moveGroups(p, stuckGroups)
 	m.undoPlacing(p, changed, len(following) > 0)

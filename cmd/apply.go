@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -132,26 +131,6 @@ func refused(err error) error {
 		return err
 	}
 	return fmt.Errorf("nothing was changed: %w", err)
-}
-
-// confirm asks the operator, and returns an error unless they agree.
-func (a *app) confirm(p *plan.Plan, consent backend.Consent) error {
-	if consent.Unattended {
-		return nil
-	}
-	if _, interactive := a.terminal(); !interactive {
-		return errors.New("nothing was changed: there is no terminal to confirm on; add --yes to apply the plan")
-	}
-	question, answers := "Apply? [y/N] ", []string{"y", "Y", "yes"}
-	if name := p.Outage(); name != "" {
-		word := cmp.Or(strings.TrimSpace(name.String()), "outage") // a blank name would let Enter confirm
-		question, answers = fmt.Sprintf("This causes an outage. Type %s to apply: ", word), []string{word}
-	}
-	fmt.Fprint(a.err, "\n"+question)
-	if answer, _ := bufio.NewReader(a.in).ReadString('\n'); !slices.Contains(answers, strings.TrimSpace(answer)) {
-		return errors.New("cancelled; nothing was changed")
-	}
-	return nil
 }
 
 // apply runs a plan to its end, whatever happens to the terminal, and shows each step as it ends.

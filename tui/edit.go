@@ -47,9 +47,8 @@ func (m *model) planned(msg planned) tea.Cmd {
 	form, fromForm := m.dialog().(*views.Form)
 	switch {
 	case msg.err == nil:
-		preview := views.NewPreview(msg.plan, m.cloud.name())
-		m.dialogs = append(m.dialogs, preview)
-		return m.awaitReading(preview, readingTime)
+		m.dialogs = append(m.dialogs, views.NewPreview(msg.plan, m.cloud.name()))
+		return m.awaitQuiet(QuietTime) // keys that were typed ahead must not confirm it
 	case fromForm:
 		form.Reject(msg.err)
 	default:

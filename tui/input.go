@@ -28,10 +28,10 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	m.touched, m.notice = true, nil
 	m.cloud.pressed.Store(time.Now().UnixNano())
 	if dialog := m.dialog(); dialog != nil {
-		return m.carryOut(dialog.Press(key))
+		return m.obey(dialog.Press(key))
 	}
 	if intent, handled := m.browser.Press(key); handled {
-		return m.carryOut(intent)
+		return m.obey(intent)
 	}
 	switch tab := m.browser.Tab(); {
 	case views.KeyQuit.Matches(pressed):
@@ -46,7 +46,7 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 		return m.showTab((tab + views.Tabs - 1) % views.Tabs)
 	}
 	intent, _ := views.Perform(m.actions(), pressed)
-	return m.carryOut(intent)
+	return m.obey(intent)
 }
 
 func (m *model) showTab(tab views.Tab) tea.Cmd {
@@ -114,23 +114,35 @@ func (m *model) toggleMouse() views.Intent {
 }
 
 // paste types text into a field. Anywhere else it is dropped: pasted letters must never act as keys.
-func (m *model) paste(content string) {
+func (m *model) paste(content string) tea.Cmd {
 	const longest = 1024
+	if m.keyboard.held != nil || m.keyboard.dropping {
+		return m.dropBurst()
+	}
+	var cmds []tea.Cmd
 	runes := []rune(strings.Join(strings.Fields(content), " "))
 	for _, r := range runes[:min(len(runes), longest)] {
-		dialog := m.dialog()
-		if typing := (dialog != nil && dialog.Typing()) || m.browser.Typing(); typing && !text.Unsafe(r) && !m.tooSmall() {
-			m.press(tea.KeyPressMsg{Code: r, Text: string(r)})
+		if m.typing() && !text.Unsafe(r) && !m.tooSmall() {
+			cmds = append(cmds, m.press(tea.KeyPressMsg{Code: r, Text: string(r)}))
 		}
 	}
+	return tea.Batch(cmds...)
+}
+
+// typing reports whether characters go into a field.
+func (m *model) typing() bool {
+	if dialog := m.dialog(); dialog != nil {
+		return dialog.Typing()
+	}
+	return m.browser.Typing()
 }
 
 func (m *model) wheel(msg tea.MouseWheelMsg) tea.Cmd {
 	switch msg.Button {
 	case tea.MouseWheelUp:
-		return m.press(tea.KeyPressMsg{Code: tea.KeyUp})
+		return m.receive(tea.KeyPressMsg{Code: tea.KeyUp})
 	case tea.MouseWheelDown:
-		return m.press(tea.KeyPressMsg{Code: tea.KeyDown})
+		return m.receive(tea.KeyPressMsg{Code: tea.KeyDown})
 	default:
 		return nil
 	}
@@ -142,7 +154,7 @@ func (m *model) click(msg tea.MouseClickMsg) tea.Cmd {
 	}
 	m.touched, m.notice = true, nil
 	if msg.Y > 0 {
-		return m.carryOut(m.browser.Click(msg.Y - m.frame.bodyTop))
+		return m.obey(m.browser.Click(msg.Y - m.frame.bodyTop))
 	}
 	if tab := slices.IndexFunc(m.frame.tabEnds[:], func(end int) bool { return msg.X < end }); tab >= 0 {
 		return m.showTab(views.Tab(tab))

@@ -33,7 +33,8 @@ type model struct {
 	frozen time.Time
 	mouse  bool
 	// touched is whether a key has been pressed, after which no dialog opens unasked.
-	touched bool
+	touched  bool
+	keyboard keyboard
 
 	// preparing is whether an idle message is on its way.
 	preparing bool
@@ -103,9 +104,11 @@ func (m *model) route(msg tea.Msg) tea.Cmd {
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
 	case tea.KeyPressMsg:
-		return m.press(msg)
+		return m.receive(msg)
 	case tea.PasteMsg:
-		m.paste(msg.Content)
+		return m.paste(msg.Content)
+	case quiet:
+		return m.quiet()
 	case tea.MouseWheelMsg:
 		return m.wheel(msg)
 	case tea.MouseClickMsg:
@@ -134,8 +137,6 @@ func (m *model) hear(msg tea.Msg) tea.Cmd {
 		m.journalRead(msg)
 	case planned:
 		return m.planned(msg)
-	case readable:
-		return m.readable(msg)
 	case finished:
 		msg.finish()
 		return msg.next
@@ -184,8 +185,6 @@ func (m *model) carryOut(intent views.Intent) tea.Cmd {
 		return m.travel(intent)
 	case views.Silence:
 		return m.silence(intent)
-	case views.Reread:
-		return m.awaitReading(intent.Preview, stillTime)
 	case views.Apply:
 		m.apply(intent)
 	case views.SwitchTheme:

@@ -15,6 +15,10 @@ type (
 	Show struct{ Dialog Dialog }
 	// Close closes the top dialog, and goes on to Then.
 	Close struct{ Then Intent }
+	// Dismiss closes the top dialog, unless its key turns out to be the start of pasted text.
+	Dismiss struct{}
+	// Stray says that a dialog which must not be confirmed by accident got text that it has no use for.
+	Stray struct{}
 	// Visit goes to an object.
 	Visit struct{ Object cloud.Ref }
 	// Open goes to a tab's list, with a way back.
@@ -46,6 +50,8 @@ type (
 
 func (Show) intent()          {}
 func (Close) intent()         {}
+func (Dismiss) intent()       {}
+func (Stray) intent()         {}
 func (Visit) intent()         {}
 func (Open) intent()          {}
 func (Descend) intent()       {}

@@ -29,9 +29,12 @@ type Preview struct {
 	accepted   []plan.RiskName
 	// moot is whether there is nothing to apply.
 	moot bool
-	// listening is whether there has been time to read it. Until then keys are only counted.
+	// listening is whether it takes an answer. It does not while keys may be typed ahead, or pasted.
 	listening bool
-	ignored   int
+	// risksUnseen is whether a risk has yet to be on screen, and so whether nothing confirms. Of the wrapped lines,
+	// the risks end at risksEnd, and those before seen have been shown.
+	risksUnseen    bool
+	risksEnd, seen int
 }
 
 // challenge is a word that the operator types, to show that a risk has been read.
@@ -41,7 +44,7 @@ type challenge struct{ word, reason string }
 func NewPreview(p *plan.Plan, cloudName string) *Preview {
 	v := &Preview{
 		plan: p, title: "Preview on " + cloudName, lines: each(report.Plan(p), Toned),
-		answer: widget.NewInput(""), moot: p.Moot(),
+		answer: widget.NewInput(""), moot: p.Moot(), risksUnseen: len(p.Risks) > 0,
 	}
 	for _, risk := range p.Risks {
 		if risk.MustAccept && risk.Outage == "" && !slices.Contains(v.accepted, risk.Name) {
@@ -60,38 +63,49 @@ func NewPreview(p *plan.Plan, cloudName string) *Preview {
 	return v
 }
 
-// Listen makes the preview take keys.
-func (v *Preview) Listen() { v.listening = true }
-
-// Ignored counts the keys that came too early.
-func (v *Preview) Ignored() int { return v.ignored }
+// Listen says whether the preview takes an answer.
+func (v *Preview) Listen(on bool) { v.listening = on }
 
 // Draw implements Dialog.
 func (v *Preview) Draw(width, height int) (string, []widget.Line) {
 	if v.wrappedTo != width {
 		v.wrapped, v.wrappedTo = widget.Wrap(v.lines, width), width
+		if v.risksUnseen {
+			v.pager, v.seen, v.risksEnd = widget.Pager{}, 0, len(widget.Wrap(each(report.Risks(v.plan), Toned), width))
+		}
 	}
-	footer := []widget.Line{widget.Rule(width)}
+	// The page always leaves room for the question, so that no line counts as seen and is then covered by it.
+	footer := v.question(width)
+	page := v.pager.Draw(v.wrapped, height-len(footer)-1)
+	if from, to := v.pager.Shown(len(v.wrapped)); from <= v.seen {
+		v.seen = max(v.seen, to)
+	}
+	v.risksUnseen = v.risksUnseen && v.seen < v.risksEnd
 	switch {
 	case v.moot:
-		footer = append(footer, hint("esc", "close"))
+		footer = lines(hint("esc", "close"))
+	case v.risksUnseen:
+		footer = lines(facts(widget.In(themes.Warning, "There are more risks."), hint("pgdown", "read on"), keyCancel.Hint()))
 	case !v.listening:
-		footer = append(footer, facts(widget.Muted("Read the plan"+widget.Ellipsis), keyCancel.Hint()))
-	case v.Typing():
-		next := v.challenges[0]
-		enter := hint("enter", "apply")
-		if len(v.challenges) > 1 {
-			enter = hint("enter", "next")
-		}
-		verdict := widget.In(themes.Bad, emptyIf(!v.wrong, "That is not it."))
-		footer = slices.Concat(footer,
-			widget.Wrap(lines(widget.Concat(widget.In(themes.Bad, next.reason+" "), widget.In(themes.Heading, next.word))), width),
-			lines(widget.Between(prompt(v.answer, "", width/2), facts(verdict, enter, keyCancel.Hint()), width)),
-		)
-	default:
-		footer = append(footer, facts(widget.Plain("Apply this plan?"), keyApply.Hint(), hint("enter, esc", "cancel")))
+		footer = lines(facts(widget.Muted("Read the plan"+widget.Ellipsis), keyCancel.Hint()))
 	}
-	return v.title, slices.Concat(v.pager.Draw(v.wrapped, height-len(footer)), footer)
+	return v.title, slices.Concat(page, lines(widget.Rule(width)), footer)
+}
+
+func (v *Preview) question(width int) []widget.Line {
+	if len(v.challenges) == 0 {
+		return lines(facts(widget.Plain("Apply this plan?"), keyApply.Hint(), hint("enter, esc", "cancel")))
+	}
+	next := v.challenges[0]
+	enter := hint("enter", "apply")
+	if len(v.challenges) > 1 {
+		enter = hint("enter", "next")
+	}
+	verdict := widget.In(themes.Bad, emptyIf(!v.wrong, "That is not it."))
+	return append(
+		widget.Wrap(lines(widget.Concat(widget.In(themes.Bad, next.reason+" "), widget.In(themes.Heading, next.word))), width),
+		widget.Between(prompt(v.answer, "", width/2), facts(verdict, enter, keyCancel.Hint()), width),
+	)
 }
 
 // Press implements Dialog.
@@ -100,35 +114,31 @@ func (v *Preview) Press(press tea.KeyPressMsg) Intent {
 	switch pressed := press.String(); {
 	case keyCancel.Matches(pressed):
 		return Close{}
-	case !v.listening && !v.moot:
-		v.ignored++
+	case moves && v.risksUnseen && motion == widget.ToBottom:
+		v.pager.Move(widget.Motion{Pages: 1})
 	case moves:
 		v.pager.Move(motion)
+	case !v.listening && !v.moot:
+		return Stray{}
 	case v.Typing() && keyAccept.Matches(pressed):
 		return v.check()
 	case v.Typing():
 		v.answer.Press(press)
 		v.wrong = false
-	case keyApply.Matches(pressed) && !v.moot:
+	case keyApply.Matches(pressed) && !v.moot && !v.risksUnseen:
 		return Apply{v.plan, v.accepted}
 	case keyAccept.Matches(pressed) || pressed == "n" || KeyQuit.Matches(pressed):
-		return Close{}
+		return Dismiss{}
 	case !v.moot:
-		v.listening = false // a stray key may be the start of a paste
-		return Reread{v}
+		return Stray{}
 	}
 	return nil
 }
 
-// Reread asks for the time in which a preview ignores keys to start again.
-type Reread struct{ Preview *Preview }
-
-func (Reread) intent() {}
-
 func (v *Preview) check() Intent {
 	switch answer := strings.TrimSpace(v.answer.Value()); {
 	case answer == "":
-		return Close{}
+		return Dismiss{}
 	case answer != v.challenges[0].word:
 		v.wrong = true
 	case len(v.challenges) == 1:
@@ -141,4 +151,4 @@ func (v *Preview) check() Intent {
 }
 
 // Typing implements Dialog.
-func (v *Preview) Typing() bool { return len(v.challenges) > 0 && !v.moot }
+func (v *Preview) Typing() bool { return len(v.challenges) > 0 && !v.moot && !v.risksUnseen }

@@ -79,7 +79,7 @@ func TestMarkedRowsActOnceAndAnOutageIsTyped(t *testing.T) {
 		t.Fatal("a wrong word applied the plan")
 	}
 	console.Keys("backspace")
-	console.Type("shop\r")
+	console.confirmTyped("shop")
 	console.Await("Done and verified")
 	site.wantAnswers(80)
 	site.wantAnswers(443, "web1:8443", "web2:8443")
@@ -146,7 +146,7 @@ func TestWithoutOVNTheRiskIsAcceptedByName(t *testing.T) {
 		t.Fatal("the plan was applied although its risk was not accepted")
 	}
 	console.Keys("backspace")
-	console.Type(strings.Fields(rest)[0] + "\r")
+	console.confirmTyped(strings.Fields(rest)[0])
 	console.Await("Done, but not verified in OVN")
 }
 

@@ -74,8 +74,11 @@ func TestAKilledRecordersPastShowsBesideTheLiveCloud(t *testing.T) {
 
 	console.Keys("L", "5")
 	console.AwaitLine("▸", "warning", "edge")
-	console.Type("xthe link is being moved\t2h\r")
+	console.confirmTyped("xthe link is being moved\t2h")
 	console.AwaitLine("silenced", "edge")
+	site.run("check")
+	console.Type("xargs") // pasted
+	console.Await(ignored)
 	site.run("check")
 	console.Keys("x")
 	console.AwaitLine("▸", "warning", "edge")

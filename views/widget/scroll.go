@@ -41,6 +41,14 @@ type Pager struct{ offset, page, last int }
 // Move scrolls.
 func (p *Pager) Move(motion Motion) { p.offset = motion.from(p.offset, p.page, p.last) }
 
+// Shown returns which of so many lines the last Draw showed.
+func (p *Pager) Shown(lines int) (from, to int) {
+	if p.page == 0 {
+		return 0, lines
+	}
+	return p.offset, p.offset + p.page
+}
+
 // Draw returns the visible lines. If there are more, the last one says so.
 func (p *Pager) Draw(lines []Line, height int) []Line {
 	if len(lines) <= height {

@@ -96,19 +96,10 @@ func TestResyncCuresWhatPlainCallsGetWrong(t *testing.T) {
 	c.Await("the member to be taken out", func() bool { return !served() && settled() })
 	// A provider with the fault writes this by itself, once the probe has gone. Nothing would tell that one without it never will.
 	rewriteStatuses(c, "OFFLINE", "ERROR")
-	// The next scenario needs the cloud at rest. Until the new probe answers, Octavia's status can still turn to ERROR,
-	// for the forged one or for the old probe's end.
-	reported := func() bool {
-		if slices.ContainsFunc(c.South("Service_Monitor"), func(probe scenario.Row) bool { return probe.Text("status") != "online" }) {
-			return false
-		}
-		lb := c.Named(scenario.Octavia, "lbaas/loadbalancers", "shop")
-		return lb.Provisioning == "ACTIVE" && lb.Operating == "ONLINE"
-	}
 	c.Call(scenario.Octavia, "PUT", member, `{"member": {"admin_state_up": true}}`)
 	if c.Await("Octavia to finish", settled); served() {
 		c.WantAnswers("shop", 443, "web1:8443", "web2:8443")
-		c.Await("the probe's report", reported)
+		awaitShopAtRest(c)
 		c.NotApplicable("this provider serves a member that is enabled again")
 	}
 	c.Await("the finding", func() bool { return c.Run("check", "shop").Code == 2 })
@@ -117,7 +108,19 @@ func TestResyncCuresWhatPlainCallsGetWrong(t *testing.T) {
 	c.Apply("lb", "resync", "shop")
 	c.WantAnswers("shop", 443, "web1:8443", "web2:8443")
 	c.Want(0, words("check shop"))
-	c.Await("the probe's report", reported)
+	awaitShopAtRest(c)
+}
+
+// awaitShopAtRest is for the next scenario's sake. Until a new probe answers, Octavia's status can still turn to ERROR,
+// for a forged status or for the old probe's end.
+func awaitShopAtRest(c *scenario.Cloud) {
+	c.Await("the probes' reports", func() bool {
+		if slices.ContainsFunc(c.South("Service_Monitor"), func(probe scenario.Row) bool { return probe.Text("status") != "online" }) {
+			return false
+		}
+		lb := c.Named(scenario.Octavia, "lbaas/loadbalancers", "shop")
+		return lb.Provisioning == "ACTIVE" && lb.Operating == "ONLINE"
+	})
 }
 
 // playPool is a pool of the random edits, and the machines that it may use.

@@ -36,6 +36,15 @@ type meddled struct {
 	// lag is how many reads after a deletion find Octavia as it was before, and lagging how many of those are left.
 	lag     int32
 	lagging atomic.Int32
+	// listed, when set, is the snapshot while reads lag.
+	listed atomic.Pointer[cloud.Snapshot]
+}
+
+func (m *meddled) Snapshot() *cloud.Snapshot {
+	if listed := m.listed.Load(); listed != nil && m.lagging.Load() >= 0 {
+		return listed
+	}
+	return m.Cloud.Snapshot()
 }
 
 func (m *meddled) Read(ctx context.Context, objects ...cloud.Ref) error {

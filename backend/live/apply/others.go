@@ -63,7 +63,7 @@ func newKnown(state plan.State, subjects []cloud.Ref) *known {
 
 // learn accepts a subject as it is now.
 func (k *known) learn(state plan.State, subject cloud.Ref) {
-	if tree := askedTree(state, subject); tree != nil {
+	if tree := askedTree(state, subject); tree != nil && tree.Detailed {
 		k.balancers[tree.ID] = settingsOf(tree)
 		for id := range k.balancers[tree.ID] {
 			delete(k.own, id)

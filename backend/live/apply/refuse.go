@@ -245,6 +245,9 @@ func (j *Job) stillSafe(i int, subject cloud.Ref) error {
 		return err
 	}
 	state := j.state()
+	if membersUnread(state, subject) {
+		return errLookAgain
+	}
 	if !j.known.editedByOthers(state, subject) {
 		return nil
 	}

@@ -141,7 +141,11 @@ func (j *Job) perform(i int, step plan.Step) (plan.StepState, error) {
 		if waiting := j.await(subjectOf(step), time.Until(deadline), nil, j.progress(i)); len(waiting) > 0 {
 			return plan.StepWaiting, fmt.Errorf("gave up waiting: %s", text.List(waiting))
 		}
-		if step.OnlyIf != nil && !step.OnlyIf(j.state()) {
+		state := j.state()
+		if membersUnread(state, step.Subject) && time.Now().Before(deadline) {
+			continue
+		}
+		if step.OnlyIf != nil && !step.OnlyIf(state) {
 			return plan.StepSkipped, nil
 		}
 		var err error
@@ -167,30 +171,6 @@ func (j *Job) perform(i int, step plan.Step) (plan.StepState, error) {
 		default:
 			j.mark(i, plan.StepRunning, err.Error())
 			time.Sleep(retryInterval)
-		}
-	}
-}
-
-// cure sends a step's follow-up calls one at a time, for as long as there is a new one.
-func (j *Job) cure(i int, step plan.Step) (plan.StepState, error) {
-	outcome, sent := plan.StepSkipped, map[string]bool{}
-	for {
-		var call api.Call
-		next := plan.Step{Subject: step.Subject, Call: &call, OnlyIf: func(state plan.State) bool {
-			for _, call = range step.Cures(state) {
-				if !sent[call.Path] {
-					return true
-				}
-			}
-			return false
-		}}
-		switch state, err := j.perform(i, next); state {
-		case plan.StepDone:
-			outcome, sent[call.Path] = state, true
-		case plan.StepSkipped:
-			return outcome, nil
-		default:
-			return state, err
 		}
 	}
 }

@@ -88,11 +88,20 @@ func askedTree(state plan.State, subject cloud.Ref) *api.BalancerTree {
 	return nil
 }
 
+// membersUnread reports whether a list of all load balancers, which has no members, has replaced the job's own read.
+// Nothing may be concluded from that record: its members would seem to have been removed.
+func membersUnread(state plan.State, subject cloud.Ref) bool {
+	tree := askedTree(state, subject)
+	return tree != nil && !tree.Detailed
+}
+
 func (j *Job) busy(state plan.State, subjects []cloud.Ref) []string {
 	var busy []string
 	for _, subject := range subjects {
 		switch tree := askedTree(state, subject); {
 		case tree == nil:
+		case membersUnread(state, subject):
+			busy = append(busy, fmt.Sprintf("the members of %s have yet to be read again", subject.Name))
 		case tree.Busy():
 			busy = append(busy, fmt.Sprintf("%s is PENDING in Octavia", subject.Name))
 		case j.stillDeleting(tree):

@@ -96,8 +96,9 @@ type Step struct {
 	Writes func(State) ([]row.Write, error)
 	// South is whether it, or its fallback, writes to the southbound database.
 	South bool
-	// Cures lists the follow-up calls that the cloud shows the need for. It is asked again after each, and none is sent twice.
-	Cures func(State) []api.Call
+	// Cures lists the follow-up calls that the cloud shows the need for. It is asked again after each, and the first
+	// that may still be sent is next.
+	Cures func(State) []Cure
 	// OnlyIf, when set, makes this a cure that runs only if the cloud shows the need.
 	OnlyIf func(State) bool
 	// Until lists what the step is still waiting for. The next step starts when the list is empty.

@@ -198,7 +198,7 @@ func resyncBalancer(m *maker, request plan.Request) error {
 		if member.Asked != nil && member.InOVN && member.Wanted && member.Backend == nil {
 			d.returning[member.ID] = true
 		}
-		if len(d.statusCures(d.lb, member.Pool.Protocol)) > 0 {
+		if len(d.statusCures(d.lb, member.Pool.Protocol, anyMember)) > 0 {
 			d.rebuilt[member.Pool.Protocol] = true
 		}
 	}

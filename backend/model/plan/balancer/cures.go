@@ -35,100 +35,10 @@ func (d *draft) addCures() {
 	}
 }
 
-// rebuilds comes before any step at which the provider rebuilds a row's vips. The rebuild goes by the members'
-// cached statuses, so any that are wrong are put right first.
-func (d *draft) rebuilds(protocol api.Protocol) {
-	if !d.rebuilt[protocol] && len(d.disabledParts(protocol)) == 0 && len(d.statusCures(d.lb, protocol)) > 0 {
-		d.repeatSettings([]api.Protocol{protocol}, false)
-	}
-	d.rebuilt[protocol] = true
-}
-
-// repeatSettings adds the step that repeats settings until the provider's cache, and with served its vips too, agree with Octavia.
-func (d *draft) repeatSettings(protocols []api.Protocol, served bool) {
-	if len(protocols) == 0 {
-		return
-	}
-	step := plan.Step{Text: "tell the provider again which members are enabled", Subject: d.ref}
-	if served {
-		step.Text = "repeat settings until OVN serves exactly the enabled members"
-	}
-	step.Cures = func(state plan.State) []api.Call {
-		lb := state.Cloud.Balancer(state.ID(d.ref.ID))
-		if lb == nil {
-			return nil
-		}
-		var calls []api.Call
-		for _, protocol := range protocols {
-			if !hasDisabledPart(lb, protocol) {
-				calls = append(calls, d.statusCures(lb, protocol)...)
-			}
-			if served && ((state.SeesOVN() && misserved(lb, protocol)) || (!state.SeesOVN() && d.misbuilt[protocol])) {
-				calls = append(calls, rebuildCure(lb, protocol)...)
-			}
-		}
-		return calls
-	}
-	step.OnlyIf = func(state plan.State) bool { return len(step.Cures(state)) > 0 }
-	d.m.Step(step)
-}
-
-func hasDisabledPart(lb *cloud.Balancer, protocol api.Protocol) bool {
-	return slices.ContainsFunc(lb.Listeners, func(listener *cloud.Listener) bool { return listener.Protocol == protocol && !listener.Enabled }) ||
-		slices.ContainsFunc(lb.Pools, func(pool *cloud.Pool) bool { return pool.Protocol == protocol && !pool.Enabled })
-}
-
-// statusCures repeats the admin state of each member whose cached status contradicts it. A rebuild serves all but
-// OFFLINE members, and the provider overwrites that status whenever a probe or a monitor comes or goes.
-func (d *draft) statusCures(lb *cloud.Balancer, protocol api.Protocol) []api.Call {
-	var calls []api.Call
-	for member := range lb.AllMembers() {
-		if member.Pool.Protocol != protocol || member.Asked == nil {
-			continue
-		}
-		enabled := member.Asked.Enabled
-		forgotten := !enabled && !d.returning[member.ID] && member.Cached != api.Offline && (member.InOVN || d.touched[member.ID])
-		if forgotten || (member.Wanted && member.Cached == api.Offline) {
-			calls = append(calls, api.MembersOf(member.Pool.ID).Update(member.ID, api.Settings{Enabled: &enabled}))
-		}
-	}
-	return calls
-}
-
-// rebuildCure repeats a listener's admin state, which changes nothing, and makes the provider rebuild the row's vips.
-func rebuildCure(lb *cloud.Balancer, protocol api.Protocol) []api.Call {
-	for _, listener := range lb.Listeners {
-		if listener.Protocol == protocol && listener.Asked != nil {
-			return []api.Call{api.Listeners.Update(listener.ID, api.Settings{Enabled: new(listener.Enabled)})}
-		}
-	}
-	return nil
-}
-
 // wanted reports whether a tree asks for traffic to a member.
 func wanted(tree *api.BalancerTree, pool *api.PoolTree, member api.Member) bool {
 	return tree.Enabled && pool.Enabled && member.Enabled &&
 		slices.ContainsFunc(listenersOf(tree, pool.ID), func(listener api.Listener) bool { return listener.Enabled })
-}
-
-// misserved reports whether a rebuild of the row's vips would bring them closer to what is asked.
-func misserved(lb *cloud.Balancer, protocol api.Protocol) bool {
-	for member := range lb.AllMembers() {
-		if member.Pool.Protocol == protocol && member.InOVN && member.Wanted && member.Backend == nil && member.Cached != api.Offline {
-			return true
-		}
-	}
-	return slices.ContainsFunc(lb.Differences, func(difference cloud.Difference) bool {
-		member := running(lb, difference.Object.ID)
-		switch difference.Kind {
-		case cloud.EnabledNotServed:
-			return member != nil && member.Pool.Protocol == protocol && member.Cached != api.Offline
-		case cloud.DisabledButServed, cloud.StrayBackend:
-			return slices.ContainsFunc(lb.Rows, func(r *cloud.Row) bool { return r.Protocol == protocol && len(r.Frontends) > 0 })
-		default:
-			return false
-		}
-	})
 }
 
 // remakeIfLeftOut makes a member anew whose cached status is stuck at OFFLINE, which providers before LP 2112110 never clear.

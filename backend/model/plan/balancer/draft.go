@@ -36,6 +36,8 @@ type draft struct {
 	leaving map[api.ID]bool
 	// rebuilt holds the protocols whose vips the provider rebuilds, and misbuilt those where it is known to get that wrong.
 	rebuilt, misbuilt map[api.Protocol]bool
+	// endedProbes lists the probes that may have ended since the last step that put the cached statuses right.
+	endedProbes []probe
 	// returning holds the members that should get traffic again, and that the provider may leave out.
 	returning map[api.ID]bool
 	// endangered holds the mappings that some provider release deletes along the way.
@@ -173,14 +175,18 @@ func (d *draft) seen(state plan.State) *cloud.Balancer {
 func (d *draft) call(call api.Call, step plan.Step, awaited string, shown func(*cloud.Balancer, plan.State) bool) {
 	step.Subject, step.Call = d.ref, &call
 	if shown != nil {
-		step.Until = func(state plan.State) []string {
-			if lb := d.seen(state); lb != nil && !shown(lb, state) {
-				return []string{"OVN does not show " + awaited}
-			}
-			return nil
-		}
+		step.Until = d.until(awaited, shown)
 	}
 	d.m.Step(step)
+}
+
+func (d *draft) until(awaited string, shown func(*cloud.Balancer, plan.State) bool) func(plan.State) []string {
+	return func(state plan.State) []string {
+		if lb := d.seen(state); lb != nil && !shown(lb, state) {
+			return []string{"OVN does not show " + awaited}
+		}
+		return nil
+	}
 }
 
 // agreed is the usual sign that an update has reached OVN.

@@ -4,16 +4,12 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"time"
 
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
 	"ovnsight/ovn/row"
 )
-
-// probeEventWait is how long the provider is given to react to a probe's removal.
-const probeEventWait = 3 * time.Second
 
 func inOVN(id api.ID, wanted bool) func(*cloud.Balancer, plan.State) bool {
 	return func(lb *cloud.Balancer, state plan.State) bool {
@@ -79,12 +75,9 @@ func (d *draft) switchMember(pool *api.PoolTree, member api.Member, enabled bool
 		return
 	}
 	d.endangered[slot{pool.Protocol, member.Address}] = true
-	// Most releases overwrite OFFLINE when the member's probe goes. The cure can only follow that.
 	step.Grace = probeEventWait
-	d.call(call, step, "the provider's reaction to the end of the probe", func(lb *cloud.Balancer, state plan.State) bool {
-		now := running(lb, state.ID(member.ID))
-		return now == nil || (now.Backend == nil && now.Cached == api.InError)
-	})
+	d.call(call, step, awaitedProbeEnd, probeEnded(member.ID))
+	d.m.endsProbe(probe{pool.Protocol, member.Endpoint()})
 }
 
 // awaitProbes holds the plan until the members answer, so that working ones are not removed in favour of dead ones.

@@ -9,20 +9,20 @@ import (
 // report on. Octavia takes no call on the members or the monitor of such a pool.
 func (d *draft) releasePending() {
 	step := plan.Step{Text: "touch any pool or listener that the provider leaves pending", Subject: d.ref}
-	step.Cures = func(state plan.State) []api.Call {
+	step.Cures = func(state plan.State) []plan.Cure {
 		lb := state.Cloud.Balancer(state.ID(d.ref.ID))
 		if lb == nil || lb.Asked == nil {
 			return nil
 		}
-		var calls []api.Call
+		var calls []plan.Cure
 		for _, pool := range lb.Asked.Pools {
 			if lb.Asked.LeftPending(pool.Common) {
-				calls = append(calls, api.Pools.Update(pool.ID, api.Settings{Enabled: new(pool.Enabled)}))
+				calls = append(calls, plan.Cure{Call: api.Pools.Update(pool.ID, api.Settings{Enabled: new(pool.Enabled)})})
 			}
 		}
 		for _, listener := range lb.Asked.Listeners {
 			if lb.Asked.LeftPending(listener.Common) {
-				calls = append(calls, api.Listeners.Update(listener.ID, api.Settings{Name: new(listener.Name)}))
+				calls = append(calls, plan.Cure{Call: api.Listeners.Update(listener.ID, api.Settings{Name: new(listener.Name)})})
 			}
 		}
 		return calls

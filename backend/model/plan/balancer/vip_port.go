@@ -23,9 +23,9 @@ func (d *draft) silenceVIPPorts(chosen func(api.ID) bool) {
 	d.m.Step(plan.Step{
 		Text: "clear the owner of the VIP's port, if that makes it answer ARP", Subject: d.ref,
 		OnlyIf: func(state plan.State) bool { return len(answering(state)) > 0 },
-		Cures: func(state plan.State) (calls []api.Call) {
+		Cures: func(state plan.State) (calls []plan.Cure) {
 			for _, id := range answering(state) {
-				calls = append(calls, api.ClearPortOwner(id))
+				calls = append(calls, plan.Cure{Call: api.ClearPortOwner(id)})
 			}
 			return calls
 		},

@@ -54,7 +54,7 @@ func (m *model) tabLabel(tab views.Tab, style tabStyle) widget.Line {
 	if tab == m.browser.Tab() {
 		label = label.As(themes.Heading).Selected()
 	}
-	_, report := m.vouched()
+	_, report := m.forBars()
 	if count := faults(report); tab == views.FindingsTab && count > 0 {
 		role := themes.Warning
 		if report.Findings[0].Severity == check.Critical {
@@ -65,9 +65,9 @@ func (m *model) tabLabel(tab views.Tab, style tabStyle) widget.Line {
 	return label
 }
 
-// banners says what makes the screen beneath untrustworthy.
+// banners lists the reasons why the screen may be wrong or out of date.
 func (m *model) banners(clock *views.Clock) []widget.Line {
-	snapshot, report := m.vouched()
+	snapshot, report := m.forBars()
 	var banners []widget.Line
 	alarm := func(format string, arguments ...any) {
 		line := widget.Inf(themes.Text, " "+format, arguments...)
@@ -115,8 +115,8 @@ func (m *model) banners(clock *views.Clock) []widget.Line {
 func (m *model) statusBar(clock *views.Clock) widget.Line {
 	c := m.cloud
 	left := []widget.Line{widget.Plain(" " + c.name() + " ").ClipLeft(m.width / 3).As(themes.Badge)}
-	snapshot, _ := m.vouched()
-	if c.ReadOnly() || m.story.shown != nil {
+	snapshot, _ := m.forBars()
+	if c.ReadOnly() || m.past.shown != nil {
 		left = append(left, widget.In(themes.Warning, "read-only"))
 	}
 	if running := len(c.running()); running > 0 {

@@ -38,7 +38,7 @@ func (m *model) startChore() tea.Cmd {
 	})
 }
 
-// giveWay holds up a long chore until the keys have rested, because its garbage makes frames late. It returns how long it waited.
+// giveWay holds up a long chore until no key has come for a while, because collecting its garbage delays frames. It returns how long it waited.
 func (c *connection) giveWay(began time.Time) time.Duration {
 	const long, keysRest = 100 * time.Millisecond, 250 * time.Millisecond
 	now := time.Now()

@@ -45,13 +45,13 @@ type Backend interface {
 	Journal() ([]plan.Record, error)
 }
 
-// connection is one cloud, and the latest that has been heard of it. Switching context replaces it whole.
+// connection is one cloud, and its latest state. Switching context replaces it whole.
 type connection struct {
 	Backend
 	settings config.Settings
 	ctx      context.Context
 	stop     context.CancelFunc
-	witness  witness
+	finder   eventFinder
 	// viewed is the past moment on the screens, for the commands that work on what is shown.
 	viewed atomic.Pointer[timeline.Moment]
 
@@ -79,7 +79,7 @@ func newConnection(ctx context.Context, opened Backend, settings config.Settings
 	connecting := row.Link{State: row.Connecting}
 	return &connection{
 		Backend: opened, settings: settings, ctx: ctx, stop: stop, announced: map[string]bool{},
-		witness: witness{tracker: timeline.NewTracker()},
+		finder: eventFinder{tracker: timeline.NewTracker()},
 		latest: taken{State: &check.State{Snapshot: &cloud.Snapshot{
 			Sources:   cloud.Sources{NB: connecting, SB: connecting, API: cloud.APILink{State: row.Connecting}},
 			Directory: &cloud.Directory{},
@@ -98,7 +98,7 @@ func (c *connection) name() string {
 	return cmp.Or(c.Name(), keystone, c.settings.NB.Source, c.settings.SB.Source)
 }
 
-// follow has the backend read what is open in detail. Even that may wait for a snapshot being derived.
+// follow has the backend read the open object in detail. It is a command, because the backend may be busy with a snapshot.
 func (c *connection) follow(focus cloud.Ref) tea.Cmd {
 	if last := c.focus.Swap(&focus); last == nil || *last == focus {
 		return nil
@@ -111,7 +111,7 @@ func (c *connection) follow(focus cloud.Ref) tea.Cmd {
 	}
 }
 
-// takeShown is take, unless the screens show a past moment. Its time is then zero, so that it overtakes nothing.
+// takeShown is take, unless the screens show a past moment. Its time is then zero, so that it never replaces the latest state.
 func (c *connection) takeShown() taken {
 	latest := c.take()
 	if moment := c.viewed.Load(); moment != nil {
@@ -126,7 +126,7 @@ func (c *connection) takeFresh() taken {
 	return c.take()
 }
 
-// news is what a command heard from a connection. It is dropped if the context has been switched since.
+// news is the result of a command on a connection. It is dropped if the context has been switched since.
 type news struct {
 	from *connection
 	tea.Msg
@@ -204,14 +204,14 @@ func (c *connection) track(t turn) tea.Cmd {
 		if !c.await(t) {
 			return nil
 		}
-		c.inherit()
+		c.joinHistory()
 		began, status := time.Now(), c.Latest()
 		found := c.observe(status)
 		next := turn{changed: status.Replaced}
 		if status.State != nil {
 			next.rest = time.Now().Add(min(max(pace, restPerWork*time.Since(began)), longestRest))
 		}
-		if c.witness.tracker.Waiting() {
+		if c.finder.tracker.Waiting() {
 			next.deadline = began.Add(time.Second)
 		}
 		return tracked{found, next}

@@ -47,10 +47,10 @@ func (m *model) paint(lines ...widget.Line) string {
 }
 
 func (m *model) compose() string {
-	// The bars keep their own clock, because they go on telling the truth while the screen is frozen.
+	// The bars keep their own clock, because they stay current while the screen is frozen.
 	clock := views.Clock{Now: time.Now()}
-	still := m.still()
-	m.state.Today, m.state.Clock = clock.Now, views.Clock{Now: cmp.Or(still, clock.Now)}
+	fixed := m.fixedTime()
+	m.state.Today, m.state.Clock = clock.Now, views.Clock{Now: cmp.Or(fixed, clock.Now)}
 	clock.Now = cmp.Or(m.state.Past, m.cloud.latest.stopped, clock.Now)
 	banners, status := m.banners(&clock), m.statusBar(&clock)
 	m.frame.bodyTop = 1 + len(banners)
@@ -68,11 +68,11 @@ func (m *model) compose() string {
 		middle = m.panes(body, len(body.Main)-len(foot))
 		foot = append(foot, widget.Concat(widget.Spaces(1), m.browser.Hints(m.width-2)))
 	}
-	if expires := m.state.Clock.Expires; still.IsZero() && !expires.IsZero() {
+	if expires := m.state.Clock.Expires; fixed.IsZero() && !expires.IsZero() {
 		clock.Until(expires)
 	}
 	if m.frame.expires = clock.Expires; !clock.Now.Equal(m.state.Today) {
-		m.frame.expires = time.Time{} // the past does not age
+		m.frame.expires = time.Time{} // the ages in a past moment never change
 	}
 	return m.paint(slices.Insert(banners, 0, m.tabBar())...) + "\n" + middle + "\n" + m.paint(append(foot, status)...)
 }

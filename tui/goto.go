@@ -13,7 +13,7 @@ type indexed struct {
 	dialog *views.GoTo
 	state  taken
 	index  *views.Index
-	// next, if set, gets a better one.
+	// next, if set, builds a more complete one.
 	next tea.Cmd
 }
 

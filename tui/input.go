@@ -71,7 +71,7 @@ func (m *model) actions() []views.Action {
 		{Key: views.KeyTab}, {Key: views.KeyNextTab}, {Key: views.KeyLastTab}, {Key: views.KeyGoTo},
 		m.undoLast(),
 		show(views.KeySources, func() views.Dialog {
-			snapshot, _ := m.vouched()
+			snapshot, _ := m.forBars()
 			return views.NewSources(snapshot, cmp.Or(m.state.Past, time.Now()), m.behind())
 		}),
 		{Key: views.KeyFreeze, Run: m.toggleFreeze, Unavailable: m.inThePast()},

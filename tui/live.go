@@ -28,7 +28,7 @@ func (m *model) published(msg published) tea.Cmd {
 			cmds = append(cmds, m.openPast(), c.readJournal())
 		}
 	}
-	// An edit is not reported done beside rows from before its end, unless newer ones are long in coming.
+	// Wait for a state from after an edit's end before reporting it done, but not for long.
 	early := c.latest.behind.IsZero() && slices.ContainsFunc(msg.jobs, func(job plan.Record) bool { return job.Ended.After(c.latest.judged) })
 	if !early && !slices.EqualFunc(c.jobs, msg.jobs, func(a, b plan.Record) bool { return reflect.DeepEqual(a, b) }) {
 		c.jobs = msg.jobs
@@ -38,7 +38,7 @@ func (m *model) published(msg published) tea.Cmd {
 	return tea.Batch(cmds...)
 }
 
-// advance takes a state, unless a later one has overtaken it.
+// advance takes a state, unless a later one has already arrived.
 func (m *model) advance(state taken) {
 	latest := &m.cloud.latest
 	if !state.at.Before(latest.at) {
@@ -54,15 +54,15 @@ func (m *model) advance(state taken) {
 // show hands the latest to the screens, unless they are frozen or in the past.
 func (m *model) show() {
 	m.state.Behind = m.behind()
-	if past := m.story.shown; past != nil {
+	if past := m.past.shown; past != nil {
 		m.state.Cloud, m.state.Starts, m.state.Past = past.State, past.Starts, past.At
 	} else if m.frozen.IsZero() {
-		m.state.Cloud, m.state.Starts, m.state.Past = m.cloud.latest.State, m.story.starts, time.Time{}
+		m.state.Cloud, m.state.Starts, m.state.Past = m.cloud.latest.State, m.past.starts, time.Time{}
 	}
 }
 
 // behind reports whether the screens claim to show the present, and do not.
-func (m *model) behind() bool { return m.story.shown == nil && !m.cloud.latest.behind.IsZero() }
+func (m *model) behind() bool { return m.past.shown == nil && !m.cloud.latest.behind.IsZero() }
 
 // faults counts the findings that are warnings or worse. They come first.
 func faults(r *check.Report) int {

@@ -28,7 +28,7 @@ type model struct {
 	browser *views.Browser
 	dialogs []views.Dialog
 	notice  widget.Line
-	story   story
+	past    pastState
 	// frozen is when the display was frozen; it is zero while it runs.
 	frozen time.Time
 	mouse  bool
@@ -74,7 +74,7 @@ func (m *model) adopt(opened Backend, settings config.Settings) {
 	m.inUse.Store(c)
 	m.state = &views.State{Cloud: c.latest.State, Timeline: &views.Timeline{}}
 	m.state.Unavailable = func(edit plan.Name) string { return cmp.Or(m.inThePast(), c.Unavailable(c.latest.Snapshot, edit)) }
-	m.naming, m.story = false, story{}
+	m.naming, m.past = false, pastState{}
 	m.browser, m.dialogs, m.frozen, m.touched = views.NewBrowser(m.state), nil, time.Time{}, false
 }
 
@@ -121,13 +121,13 @@ func (m *model) route(msg tea.Msg) tea.Cmd {
 		return m.switched(msg)
 	case news:
 		if msg.from == m.cloud {
-			return m.hear(msg.Msg)
+			return m.handle(msg.Msg)
 		}
 	}
 	return nil
 }
 
-func (m *model) hear(msg tea.Msg) tea.Cmd {
+func (m *model) handle(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case published:
 		return m.published(msg)
@@ -142,10 +142,10 @@ func (m *model) hear(msg tea.Msg) tea.Cmd {
 		return msg.next
 	case named:
 		return m.named(msg)
-	case recalled:
-		return m.recalled(msg)
-	case arrived:
-		return m.arrived(msg)
+	case historyRead:
+		return m.historyRead(msg)
+	case momentOpened:
+		return m.momentOpened(msg)
 	case silenced:
 		m.notice = warning("%v", msg.err)
 	case indexed:

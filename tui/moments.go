@@ -18,8 +18,8 @@ const (
 // moments is the cloud as the console has seen it, oldest first.
 type moments []*timeline.Moment
 
-// affordable drops the oldest until the rest cost little beside the present.
-func (m moments) affordable(present *timeline.Moment) moments {
+// trimmed drops the oldest moments until the rest take little memory, compared with the present state.
+func (m moments) trimmed(present *timeline.Moment) moments {
 	first, cost := len(m), 0
 	for later := present; first > 0 && len(m)-first < momentsKept; first-- {
 		earlier := m[first-1]

@@ -23,7 +23,7 @@ func TestMomentsAreKeptOnlyWhileTheyCostLittle(t *testing.T) {
 			for range test.routers {
 				present.Snapshot.Routers = append(present.Snapshot.Routers, &cloud.Router{})
 			}
-			seen = append(seen, present).affordable(present)
+			seen = append(seen, present).trimmed(present)
 		}
 		if len(seen) != test.want || slices.Index(seen, present) != len(seen)-1 {
 			t.Errorf("%s: %d moments are kept, want the last %d", name, len(seen), test.want)

@@ -9,8 +9,8 @@ import (
 	"ovnsight/backend/model/check"
 )
 
-// taken is a published state, with its silenced findings set apart. Whatever is derived from one brings it along,
-// so that an index never names an object that the screens have not heard of.
+// taken is a published state, with its silenced findings set apart. Whatever is derived from one is sent with it,
+// so that an index never names an object that the screens do not have yet.
 type taken struct {
 	// State is nil before the first judgement.
 	*check.State

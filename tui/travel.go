@@ -16,8 +16,8 @@ import (
 	"ovnsight/views/widget"
 )
 
-// arrived is a past moment that was asked for.
-type arrived struct {
+// momentOpened is a past moment that was asked for.
+type momentOpened struct {
 	wanted time.Time
 	moment *timeline.Moment
 	err    error
@@ -34,7 +34,7 @@ func (m *model) pastActions() [3]views.Action {
 		none = "no change is known"
 	}
 	present := ""
-	if m.story.wanted.IsZero() {
+	if m.past.wanted.IsZero() {
 		present = "this is the present"
 	}
 	return [...]views.Action{
@@ -48,8 +48,8 @@ func (m *model) pastActions() [3]views.Action {
 func (m *model) step(later bool) views.Intent {
 	times := timeline.Stops(m.state.Timeline.Events)
 	at, exact := len(times), false
-	if !m.story.wanted.IsZero() {
-		at, exact = slices.BinarySearchFunc(times, m.story.wanted, time.Time.Compare)
+	if !m.past.wanted.IsZero() {
+		at, exact = slices.BinarySearchFunc(times, m.past.wanted, time.Time.Compare)
 	}
 	if !later {
 		at--
@@ -68,8 +68,8 @@ func (m *model) step(later bool) views.Intent {
 // travel opens the change at a time, or with none, goes back to the present.
 func (m *model) travel(intent views.Travel) tea.Cmd {
 	if intent.At.IsZero() {
-		m.story.wanted = time.Time{}
-		return m.arrived(arrived{then: intent.Then})
+		m.past.wanted = time.Time{}
+		return m.momentOpened(momentOpened{then: intent.Then})
 	}
 	// The changes before it are opened on the way, so that stepping back to them costs nothing.
 	const behind = 48
@@ -83,13 +83,13 @@ func (m *model) travel(intent views.Travel) tea.Cmd {
 
 func (m *model) open(times []time.Time, then views.Intent) tea.Cmd {
 	c, wanted := m.cloud, times[len(times)-1]
-	m.story.wanted = wanted
+	m.past.wanted = wanted
 	var kept *timeline.Moment
 	if !c.loaded.IsZero() && wanted.After(c.loaded) {
-		kept = m.story.moments.firstFrom(wanted)
+		kept = m.past.moments.firstFrom(wanted)
 	}
 	return c.ask(func() tea.Msg {
-		answer := arrived{wanted: wanted, moment: kept, then: then}
+		answer := momentOpened{wanted: wanted, moment: kept, then: then}
 		if kept == nil {
 			answer.moment, answer.err = c.Moment(c.ctx, times...)
 		}
@@ -98,7 +98,7 @@ func (m *model) open(times []time.Time, then views.Intent) tea.Cmd {
 		}
 		if answer.err == nil {
 			moment := *answer.moment
-			silences, _ := c.Silences() // take tells of a failure
+			silences, _ := c.Silences() // take reports a failure
 			moment.State = moment.WithReport(moment.Report.Sifted(moment.Snapshot, silences, time.Now()))
 			answer.moment = &moment
 		}
@@ -106,8 +106,8 @@ func (m *model) open(times []time.Time, then views.Intent) tea.Cmd {
 	})
 }
 
-func (m *model) arrived(msg arrived) tea.Cmd {
-	s := &m.story
+func (m *model) momentOpened(msg momentOpened) tea.Cmd {
+	s := &m.past
 	switch {
 	case !msg.wanted.Equal(s.wanted):
 		return nil
@@ -122,7 +122,7 @@ func (m *model) arrived(msg arrived) tea.Cmd {
 	m.cloud.viewed.Store(msg.moment)
 	m.show()
 	if events := m.state.Timeline.Events; msg.moment != nil && msg.then == nil {
-		m.notice = happened(events, msg.wanted)
+		m.notice = describeChange(events, msg.wanted)
 	}
 	if visit, ok := msg.then.(views.Visit); ok && msg.moment != nil && visit.Object.Owner == "" && msg.moment.Snapshot.HostNamed(visit.Object.Name) == nil {
 		return nil // the cloud as a whole, or an object without a screen
@@ -130,8 +130,8 @@ func (m *model) arrived(msg arrived) tea.Cmd {
 	return m.carryOut(msg.then)
 }
 
-// happened words the first event of the change at a time.
-func happened(events []timeline.Event, at time.Time) widget.Line {
+// describeChange describes the first event of the change at a time.
+func describeChange(events []timeline.Event, at time.Time) widget.Line {
 	for end := range events {
 		if !events[end].At.Equal(at) {
 			continue
@@ -145,11 +145,11 @@ func happened(events []timeline.Event, at time.Time) widget.Line {
 	return nil
 }
 
-// still returns the time of a screen that does not follow the clock; it is zero for one that does.
-func (m *model) still() time.Time {
+// fixedTime returns the time of a screen that does not follow the clock; it is zero for one that does.
+func (m *model) fixedTime() time.Time {
 	switch stopped, sources := m.cloud.latest.stopped, m.state.Cloud.Sources; {
-	case m.story.shown != nil:
-		return m.story.shown.At
+	case m.past.shown != nil:
+		return m.past.shown.At
 	case !stopped.IsZero():
 		return stopped
 	case m.cloud.latest.origin != "":
@@ -160,7 +160,7 @@ func (m *model) still() time.Time {
 
 // pastBanner marks a screen that is not of the present. It is empty for one that is.
 func (m *model) pastBanner() string {
-	s := &m.story
+	s := &m.past
 	switch keys := views.KeyEarlier.Presses[0] + " " + views.KeyLater.Presses[0] + " step"; {
 	case !s.wanted.IsZero() && (s.shown == nil || s.shown.At.Sub(s.wanted).Abs() > 2*time.Second):
 		return "Opening " + timeline.Stamp(s.wanted) + widget.Ellipsis
@@ -176,15 +176,15 @@ func (m *model) pastBanner() string {
 
 // inThePast says why nothing can be edited; it is empty in the present.
 func (m *model) inThePast() string {
-	if m.story.wanted.IsZero() {
+	if m.past.wanted.IsZero() {
 		return ""
 	}
 	return "this is the past; " + views.KeyLive.Presses[0] + " leaves it"
 }
 
-// vouched returns the snapshot and the report that the bars speak of: the latest, also while the screen is frozen.
-func (m *model) vouched() (*cloud.Snapshot, *check.Report) {
-	if past := m.story.shown; past != nil {
+// forBars returns the snapshot and the report that the bars show: the latest, also while the screen is frozen.
+func (m *model) forBars() (*cloud.Snapshot, *check.Report) {
+	if past := m.past.shown; past != nil {
 		return past.Snapshot, past.Report
 	}
 	return m.cloud.latest.Snapshot, m.cloud.latest.Report

@@ -34,12 +34,12 @@ type Past interface {
 // liveEventsKept bounds the events that the console has seen itself.
 const liveEventsKept = 2000
 
-// witness follows the cloud while the console is open, for the loop that finds events.
-type witness struct {
+// eventFinder compares each state with the one before, while the console is open. Only the command in track uses it.
+type eventFinder struct {
 	tracker *timeline.Tracker
-	// lately holds the moments that may yet turn out to have an event, and eventful those that had one.
-	lately, eventful moments
-	// history, set by whoever has read it, waits for that loop's next turn.
+	// recent holds the moments that may yet turn out to have an event, and withEvents those that had one.
+	recent, withEvents moments
+	// history is set once it has been read, for track to take up at its next run.
 	history atomic.Pointer[timeline.Past]
 	starts  timeline.Starts
 }
@@ -52,23 +52,23 @@ type changes struct {
 	moments moments
 }
 
-// inherit joins a history that has been read to the present, and waits for the state that shows it.
-func (c *connection) inherit() {
-	past := c.witness.history.Swap(nil)
+// joinHistory joins a history that has been read to the present, and waits for the state that shows it.
+func (c *connection) joinHistory() {
+	past := c.finder.history.Swap(nil)
 	if past == nil {
 		return
 	}
-	c.witness.starts = past.End.Starts
+	c.finder.starts = past.End.Starts
 	if c.Origin() == "" {
 		const recordingLag = 2 * time.Second
 		c.Recall(past.End.Snapshot, past.Until.Add(recordingLag))
-		c.witness.tracker.Inherit(past.End.Starts)
+		c.finder.tracker.Inherit(past.End.Starts)
 		c.takeFresh()
 	}
 }
 
 func (c *connection) observe(status watch.Status) changes {
-	w := &c.witness
+	w := &c.finder
 	if status.State == nil || c.Origin() != "" {
 		return changes{starts: w.starts}
 	}
@@ -76,24 +76,24 @@ func (c *connection) observe(status watch.Status) changes {
 	w.tracker.Observe(status.State, now, "")
 	found := changes{starts: w.tracker.Starts(), events: w.tracker.Take(now)}
 	present := &timeline.Moment{At: now, State: status.State, Starts: found.starts}
-	w.lately = append(w.lately, present).affordable(present)
+	w.recent = append(w.recent, present).trimmed(present)
 	for _, event := range found.events {
-		if moment := w.lately.firstFrom(event.At); moment != nil && !slices.Contains(w.eventful, moment) {
-			w.eventful = append(w.eventful, moment)
+		if moment := w.recent.firstFrom(event.At); moment != nil && !slices.Contains(w.withEvents, moment) {
+			w.withEvents = append(w.withEvents, moment)
 		}
 	}
-	slices.SortFunc(w.eventful, func(a, b *timeline.Moment) int { return a.At.Compare(b.At) })
-	w.eventful = w.eventful.affordable(present)
-	found.moments = slices.Clone(w.eventful)
+	slices.SortFunc(w.withEvents, func(a, b *timeline.Moment) int { return a.At.Compare(b.At) })
+	w.withEvents = w.withEvents.trimmed(present)
+	found.moments = slices.Clone(w.withEvents)
 	if !w.tracker.Waiting() {
-		w.lately = nil
+		w.recent = nil
 	}
 	return found
 }
 
-// story is the cloud's past, and what the console has seen since.
-type story struct {
-	past    *timeline.Past
+// pastState is the recorded history, the events seen since the console opened, and the past moment on screen.
+type pastState struct {
+	history *timeline.Past
 	loading bool
 	problem error
 
@@ -106,58 +106,58 @@ type story struct {
 	wanted time.Time
 }
 
-// recalled is the past, or for a start, its last hour.
-type recalled struct {
+// historyRead brings the history, or at first only its last hour.
+type historyRead struct {
 	past *timeline.Past
 	err  error
 	// more, if set, reads the rest.
 	more tea.Cmd
 }
 
-// recall reads the history up to when the console loaded. A long recording takes a while, so its last hour comes first.
-func (c *connection) recall(since, until time.Time) tea.Cmd {
+// readHistory reads the history up to when the console loaded. A long recording takes a while, so its last hour comes first.
+func (c *connection) readHistory(since, until time.Time) tea.Cmd {
 	return c.ask(func() tea.Msg {
 		if !c.HasPast() {
-			return recalled{}
+			return historyRead{}
 		}
 		past, err := c.Past(c.ctx, since, until)
 		_, outside := errors.AsType[*history.OutsideError](err)
-		answer := recalled{past: past, err: err}
+		answer := historyRead{past: past, err: err}
 		if !since.IsZero() && (outside || err == nil && past.From.Equal(since)) {
-			answer.err, answer.more = nil, c.recall(time.Time{}, until)
+			answer.err, answer.more = nil, c.readHistory(time.Time{}, until)
 		}
 		if err == nil {
-			c.witness.history.Store(past)
+			c.finder.history.Store(past)
 			c.Wake()
 		}
 		return answer
 	})
 }
 
-// openPast is for when the cloud has loaded.
+// openPast starts reading the history. Call it once the cloud has loaded.
 func (m *model) openPast() tea.Cmd {
 	c := m.cloud
 	var since time.Time
 	if c.latest.origin != history.Files {
 		since = c.loaded.Add(-time.Hour - time.Hour/2)
 	}
-	m.story.loading = true
-	m.tell()
-	return c.recall(since, c.loaded)
+	m.past.loading = true
+	m.showTimeline()
+	return c.readHistory(since, c.loaded)
 }
 
-func (m *model) recalled(msg recalled) tea.Cmd {
-	s := &m.story
+func (m *model) historyRead(msg historyRead) tea.Cmd {
+	s := &m.past
 	if s.loading, s.problem = msg.more != nil, msg.err; msg.err == nil && msg.past != nil {
-		s.past = msg.past
+		s.history = msg.past
 	}
-	m.tell()
+	m.showTimeline()
 	m.show()
 	return msg.more
 }
 
 func (m *model) tracked(msg tracked) tea.Cmd {
-	s := &m.story
+	s := &m.past
 	s.starts, s.moments = msg.starts, msg.moments
 	m.show()
 	m.browser.RefreshHidden(time.Now())
@@ -167,20 +167,20 @@ func (m *model) tracked(msg tracked) tea.Cmd {
 		}
 		timeline.Sort(s.events)
 		s.events = slices.Delete(s.events, 0, max(0, len(s.events)-liveEventsKept))
-		m.tell()
+		m.showTimeline()
 	}
 	return m.cloud.track(msg.next)
 }
 
-// tell hands the screens the timeline.
-func (m *model) tell() {
-	s := &m.story
-	told := &views.Timeline{Events: slices.Clone(s.events), Loading: s.loading}
-	if s.past != nil {
-		told.From, told.Events = s.past.From, slices.Concat(s.past.Events, s.events)
+// showTimeline hands the screens the timeline.
+func (m *model) showTimeline() {
+	s := &m.past
+	shown := &views.Timeline{Events: slices.Clone(s.events), Loading: s.loading}
+	if s.history != nil {
+		shown.From, shown.Events = s.history.From, slices.Concat(s.history.Events, s.events)
 	}
 	if s.problem != nil {
-		told.Problem = s.problem.Error()
+		shown.Problem = s.problem.Error()
 	}
-	m.state.Timeline = told
+	m.state.Timeline = shown
 }

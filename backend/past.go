@@ -61,7 +61,7 @@ func (b *Backend) openPast(options Options) (replay source.Replay, err error) {
 		b.past.archive, b.closers = func() (*history.Archive, error) { return archive, nil }, append(b.closers, archive.Close)
 	}
 	b.closers = append(b.closers, briefly(b.past.cursor.Close))
-	if options.Scope == (Scope{}) { // only the archive is wanted
+	if options.Scope.Parts == 0 && !options.Scope.UsesAPI() { // only the archive is wanted
 		s.Jump = ""
 	}
 	onFiles := archive != nil && archive.Kind == history.Files

@@ -111,6 +111,9 @@ func (a *app) openWith(ctx context.Context, settings config.Settings, scope back
 			return nil, err
 		}
 	}
+	if a.getenv("OVNSIGHT_LOAD_ALL") != "" {
+		scope.About = backend.Everything.About
+	}
 	_, interactive := a.terminal()
 	return backend.Open(ctx, backend.Options{
 		Settings: settings, Demo: a.demo, Scope: scope, Interactive: interactive, Patience: a.patience,

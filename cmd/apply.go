@@ -72,7 +72,10 @@ func (a *app) edit(ctx context.Context, scope backend.Scope, needs plan.Needs, o
 		return err
 	}
 	defer b.Close()
-	_, _ = b.Load(ctx) // a source that failed becomes the plan's error, or a risk of it
+	// A source that failed becomes the plan's error, or a risk of it.
+	if _, err := b.Load(ctx); errors.As(err, new(*backend.WordError)) {
+		return err
+	}
 	if reason := b.Forbidden(b.Snapshot(), needs); reason != "" && !options.dryRun {
 		return fmt.Errorf("%s, so nothing was changed; --dry-run shows the plan", reason)
 	}

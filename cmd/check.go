@@ -12,8 +12,7 @@ import (
 	"ovnsight/backend"
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
-	"ovnsight/backend/model/near"
-	"ovnsight/backend/model/text"
+	"ovnsight/backend/model/find"
 	"ovnsight/ovn/row"
 )
 
@@ -87,24 +86,19 @@ type verdict struct {
 }
 
 func (a *app) check(ctx context.Context, filter findingFilter, names []string, format outputFormat) error {
-	scope := a.near(backend.Everything, near.Words{Balancers: names, Routers: names})
-	scope.Blamed = true
+	scope := backend.Everything
+	scope.About, scope.Blamed = backend.AboutCheck(names...), true
 	b, err := a.open(ctx, scope)
 	if err != nil {
 		return err
 	}
 	defer b.Close()
 	snapshot, loadErr := b.Load(ctx)
-	if b.Near() {
-		if reason := filter.needsWholeCloud(snapshot, names); reason != "" {
-			snapshot, loadErr = b.LoadAll(ctx, reason)
-		}
-	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	a.warnOfFiles(snapshot.Sources)
-	if filter.objects, err = findObjects(snapshot, names); err != nil {
+	if filter.objects, err = find.Objects(snapshot, names); err != nil {
 		return cmp.Or(loadErr, err)
 	}
 	readErr := readInDetail(ctx, b, snapshot, filter.objects)
@@ -170,42 +164,4 @@ func (f findingFilter) blindSpot(v verdict, snapshot *cloud.Snapshot) error {
 		return errors.New(snapshot.Mismatch)
 	}
 	return nil
-}
-
-// findObjects resolves words among load balancers, routers and chassis at once, so that namesakes are not mistaken.
-func findObjects(snapshot *cloud.Snapshot, words []string) ([]cloud.Ref, error) {
-	if len(words) == 0 {
-		return nil, nil
-	}
-	var candidates []cloud.Candidate[cloud.Ref]
-	add := func(object cloud.Ref, project text.Name, aliases ...text.Name) {
-		where := string(object.Kind)
-		if project != "" {
-			where += " of project " + project.String()
-		}
-		candidates = append(candidates, cloud.Candidate[cloud.Ref]{
-			Value: object, ID: object.ID, Names: append([]text.Name{object.Name}, aliases...), Where: where,
-		})
-	}
-	for _, lb := range snapshot.Balancers {
-		add(lb.Ref(), lb.ProjectName, mapped(lb.VIPs, func(vip cloud.VIP) text.Name { return text.Name(vip.Address.String()) })...)
-	}
-	for _, router := range snapshot.Routers {
-		add(router.Ref(), router.ProjectName)
-	}
-	for _, chassis := range snapshot.Chassis {
-		add(chassis.Ref(), "", chassis.Hostname)
-	}
-	objects := make([]cloud.Ref, len(words))
-	for i, word := range words {
-		object, err := cloud.Pick("object", word, candidates)
-		if err != nil {
-			return nil, err
-		}
-		if lb := snapshot.Balancer(object.ID); lb != nil && lb.Origin != cloud.OVNProvider {
-			return nil, fmt.Errorf("cannot check %s, which is not the OVN provider's (%s)", lb.Name, lb.Summary)
-		}
-		objects[i] = object
-	}
-	return objects, nil
 }

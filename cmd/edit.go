@@ -65,9 +65,10 @@ func newEditCommand(a *app, edit *plan.Edit, verb string) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		scope := a.near(scopeOf(edit), editWords(edit, request))
+		scope := scopeOf(edit)
+		scope.About = backend.AboutEdit(edit, request, options.dryRun)
 		return a.edit(c.Context(), scope, edit.Needs, options, func(ctx context.Context, b *backend.Backend) (*plan.Plan, error) {
-			return planNear(ctx, b, request)
+			return b.Plan(ctx, request)
 		})
 	}
 	return c

@@ -14,6 +14,7 @@ import (
 	"ovnsight/backend"
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/find"
 	"ovnsight/backend/model/text"
 	"ovnsight/backend/model/timeline"
 )
@@ -93,7 +94,7 @@ func eventFilter(word string, snapshot *cloud.Snapshot, events []timeline.Event)
 	if word == "" {
 		return func(timeline.Event) bool { return true }, nil
 	}
-	objects, err := findObjects(snapshot, []string{word})
+	objects, err := find.Objects(snapshot, []string{word})
 	if err != nil && !slices.ContainsFunc(events, named) {
 		return nil, err
 	}

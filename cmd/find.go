@@ -58,18 +58,13 @@ func (a *app) find(ctx context.Context, word string) (*check.State, *find.Found,
 	}
 	// OVN has all that is searched but load balancers' names, so OpenStack's lists are read only where it is not there.
 	lists := settings.NB.Source == "" && !a.demo
-	scope := backend.Scope{Parts: row.PartsNorth | row.PartsSouth | row.PartNames, Login: true, Balancers: lists, Routers: lists}
-	b, err := a.open(ctx, a.near(scope, findWords(word)))
+	scope := backend.Scope{Parts: row.PartsNorth | row.PartsSouth | row.PartNames, Login: true, Balancers: lists, Routers: lists, About: backend.AboutFind(word)}
+	b, err := a.open(ctx, scope)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer b.Close()
 	snapshot, err := b.Load(ctx)
-	if b.Near() && ctx.Err() == nil {
-		if found, _ := find.Word(snapshot, word); !found.Settled() {
-			snapshot, err = b.LoadAll(ctx, "no port goes by that very word")
-		}
-	}
 	blind := snapshot.Sources.NB.State == row.Absent
 	if err == nil && blind && snapshot.Sources.API.State == row.Live {
 		err = b.ReadMembers(ctx)

@@ -1,6 +1,7 @@
 package cmd_test
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"maps"
@@ -14,6 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -30,10 +32,10 @@ type comparison struct{ near, all atomic.Int32 }
 // clocks matches what depends on the time, or on the link's speed, which makes a note or a risk of the round trip.
 var clocks = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+\S*|"\w+_seconds": [\d.]+|(?m:^(.*round trip.*|Risks|Notes|)\n)`)
 
-var everyCloud = flag.Bool("every-cloud", false, "compare neighbourhoods on every saved cloud and three random ones, and not on a sample")
+var everyCloud = flag.Bool("every-cloud", false, "compare the commands' output on every saved cloud and three random ones, and not on a sample")
 
-// sampledClouds have each shown a row that a neighbourhood lacked, or are laid out unlike the others.
-var sampledClouds = []string{"balancer-unattached", "interconnect", "mac-binding-stale", "next-healthy", "router-port-missing"}
+// The tests of package near compare the model on every saved cloud. These are enough to compare the commands on.
+var sampledClouds = []string{"healthy", "floating-ip-ecmp"}
 
 func (c *comparison) run(t *testing.T, site cloudEnv, line string) {
 	t.Helper()
@@ -201,10 +203,98 @@ func TestANeighbourhoodAnswersAsTheWholeCloudDoesWithOpenStack(t *testing.T) {
 	embedded.AddNetwork("isle", netip.MustParsePrefix("10.7.0.0/24"))
 	embedded.AddMachine("far", "isle", netip.MustParsePrefix("10.7.0.9/32").Addr(), 8080)
 	for _, line := range []string{
-		"show lb shop", "show lb nothing", "show router edge", "show router tenant", "check shop -o json", "check tenant -o json", "check gw1",
+		"show lb shop", "show lb nothing", "show router nothing", "check nothing", "trace web3 nothing:80", "show router edge", "show router tenant", "check shop -o json", "check tenant -o json", "check gw1",
 		"trace web3 shop:80", "member remove shop-http web1 --dry-run", "member add shop-http 10.7.0.9:8080 --subnet isle --dry-run",
 		"pool set-port shop-http 9090 --dry-run", "listener delete 443 --dry-run", "bfd set-timers edge --min-tx 300 --dry-run",
 	} {
 		c.run(t, site, line)
+	}
+}
+
+func TestAMistakeDoesNotLoadTheWholeCloud(t *testing.T) {
+	t.Parallel()
+	_, site := demoEnv(t, demo.Lab)
+	for _, line := range []string{
+		"show lb shpo", "show router egde", "check shpo", "trace web3 shpo:80", "trace web3 shop:eighty", "repair shpo --yes", "lb delete shpo --yes",
+		"member remove shop-htp web1 --yes", "member remove shop-http wbe1 --yes", "member add shop-http 10.99.0.1:80 --yes",
+		"pool set-port shop-http 99999 --dry-run", "listener delete 444 --dry-run", "bfd set-timers egde --min-tx 300 --yes",
+		"bfd set-timers edge --min-tx soon --yes",
+	} {
+		log := filepath.Join(t.TempDir(), "log")
+		got, want := site.run(t, line, "--debug", log).exits(1), site.with("OVNSIGHT_LOAD_ALL", "1").run(t, line)
+		if logged(log, "loading the whole cloud") {
+			t.Errorf("%s loaded the whole cloud", line)
+		}
+		// Only the whole cloud knows all of OVN's names.
+		gotWords, _, _ := strings.Cut(got.err, "(known:")
+		wantWords, _, _ := strings.Cut(want.err, "(known:")
+		if gotWords != wantWords {
+			t.Errorf("%s says %q, and on the whole cloud %q", line, got.err, want.err)
+		}
+	}
+}
+
+func TestAnotherSystemsObjectsAreFoundOnAServerAsInItsFiles(t *testing.T) {
+	t.Parallel()
+	nb, sb := ovsdbtest.Case(t, "healthy")
+	ids := regexp.MustCompile(`[0-9a-f-]{36}`).FindAllString(nb.Transact(t, `
+		{"op": "insert", "table": "Load_Balancer", "uuid-name": "lb", "row": {"name": "Service_default/dns", "vips": ["map", [["172.30.0.10:53", "10.128.0.5:53"]]]}},
+		{"op": "insert", "table": "Logical_Router", "row": {"name": "ovn_cluster_router", "load_balancer": ["named-uuid", "lb"]}}`), -1)
+	files := cloudEnv{"OVN_NB_DB": nb.File(), "OVN_SB_DB": sb.File()}
+	for _, line := range []string{
+		"show lb Service_default/dns", "show lb " + ids[0], "show lb " + ids[0][:8], "show router ovn_cluster_router",
+		"show router " + ids[1], "show router " + ids[1][:8], "check ovn_cluster_router", "find ovn_cluster_router",
+	} {
+		if got, want := served(nb, sb).run(t, line).exits(0), files.run(t, line).exits(0); got.out != want.out {
+			t.Errorf("%s: first difference:\n%s", line, firstDifference(got.out, want.out))
+		}
+	}
+}
+
+func TestALookAndAnEditEndWhileTheirNetworkGainsPorts(t *testing.T) {
+	t.Parallel()
+	nbFile, sbFile := cloudtest.Generate(t, 1) // its load balancer has lost a mapping
+	nb := ovsdbtest.Serve(t, nbFile)
+	lb := cloudtest.Load(t, nbFile, sbFile).Snapshot(cloudtest.Start).Balancers[0]
+	link := ovsdbtest.NewProxy(t, nb.Remote())
+	link.Delay(100 * time.Millisecond)
+	client, err := ovsdbtest.Dial(nb.Socket())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+
+	// A port comes in every round trip, so no round finds the network as the last one left it.
+	ctx, stop := context.WithCancel(t.Context())
+	var tenant errgroup.Group
+	tenant.Go(func() error {
+		ticker := time.NewTicker(70 * time.Millisecond)
+		defer ticker.Stop()
+		for i := 0; ctx.Err() == nil; i++ {
+			const join = `{"op": "mutate", "table": %q, "where": [%s], "mutations": [["ports", "insert", ["named-uuid", "p"]]]}`
+			_, err := client.Transact("OVN_Northbound", strings.Join([]string{
+				fmt.Sprintf(`{"op": "insert", "table": "Logical_Switch_Port", "uuid-name": "p", "row": {"name": "new-%d", "up": true}}`, i),
+				fmt.Sprintf(join, "Logical_Switch", `["load_balancer", "!=", ["set", []]]`), fmt.Sprintf(join, "Port_Group", ""),
+			}, ","))
+			if err != nil {
+				return err
+			}
+			<-ticker.C
+		}
+		return nil
+	})
+	site := cloudEnv{"OVN_NB_DB": link.Remote()}
+	for _, line := range []string{"show lb " + string(lb.ID), "repair --yes " + string(lb.ID)} {
+		log := filepath.Join(t.TempDir(), "log")
+		if got := site.run(t, line, "--debug", log).exits(0); !strings.Contains(got.out, "10.0.0.11") || logged(log, "loading the whole cloud") {
+			t.Errorf("%s loaded the whole cloud, or says:\n%s", line, got.out)
+		}
+	}
+	stop()
+	if err := tenant.Wait(); err != nil {
+		t.Fatal(err)
+	}
+	if mappings := nb.Transact(t, `{"op": "select", "table": "Load_Balancer", "where": [], "columns": ["ip_port_mappings"]}`); !strings.Contains(mappings, `"10.0.0.11"`) {
+		t.Errorf("the mapping is not back: %s", mappings)
 	}
 }

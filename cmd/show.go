@@ -8,7 +8,6 @@ import (
 
 	"ovnsight/backend"
 	"ovnsight/backend/model/cloud"
-	"ovnsight/backend/model/near"
 	"ovnsight/ovn/row"
 )
 
@@ -32,7 +31,7 @@ func newShowCommand(a *app) *cobra.Command {
 }
 
 func (a *app) showBalancer(ctx context.Context, word string, format outputFormat) error {
-	scope := a.near(backend.Scope{Parts: row.PartsNorth | row.PartsSouth, Login: true}, near.Words{Balancers: []string{word}})
+	scope := backend.Scope{Parts: row.PartsNorth | row.PartsSouth, Login: true, About: backend.AboutBalancers(word)}
 	b, err := a.open(ctx, scope)
 	if err != nil {
 		return err
@@ -66,8 +65,8 @@ func (a *app) showBalancer(ctx context.Context, word string, format outputFormat
 }
 
 func (a *app) showRouter(ctx context.Context, word string, format outputFormat) error {
-	scope := backend.Scope{Parts: row.PartsNorth | row.PartsSouth, Routers: true, Blamed: true}
-	state, err := a.look(ctx, a.near(scope, near.Words{Routers: []string{word}}))
+	scope := backend.Scope{Parts: row.PartsNorth | row.PartsSouth, Routers: true, Blamed: true, About: backend.AboutRouters(word)}
+	state, err := a.look(ctx, scope)
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"ovnsight/backend"
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/find"
 	"ovnsight/backend/model/text"
 	"ovnsight/backend/model/timeline"
 	"ovnsight/ovn/row"
@@ -85,7 +86,7 @@ func (a *app) addSilence(ctx context.Context, silence check.Silence, word string
 
 // silencedObject takes a load balancer, a router or a chassis, or else the very object of one of the rule's findings.
 func silencedObject(state *check.State, code check.Code, word string) (cloud.Ref, error) {
-	objects, err := findObjects(state.Snapshot, []string{word})
+	objects, err := find.Objects(state.Snapshot, []string{word})
 	if err == nil {
 		return objects[0], nil
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"ovnsight/backend"
-	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/trace"
 	"ovnsight/ovn/row"
@@ -48,57 +47,26 @@ func newTraceCommand(a *app) *cobra.Command {
 }
 
 func (a *app) trace(ctx context.Context, words trace.Words) (*trace.Trace, error) {
-	scope := a.near(backend.Scope{Parts: row.PartsNorth | row.PartsSouth | row.PartNames, Login: true}, traceWords(words))
+	scope := backend.Scope{Parts: row.PartsNorth | row.PartsSouth | row.PartNames, Login: true, About: backend.AboutTrace(words)}
 	b, err := a.open(ctx, scope)
 	if err != nil {
 		return nil, err
 	}
 	defer b.Close()
 	snapshot, err := b.Load(ctx)
-	if b.Near() && ctx.Err() == nil {
-		if reason := traceNeedsWholeCloud(snapshot, words); reason != "" {
-			snapshot, err = b.LoadAll(ctx, reason)
-		}
-	}
-	sources := snapshot.Sources
+	_, onlyAPI := errors.AsType[*backend.APIError](err)
 	switch {
-	case sources.NB.State == row.Absent:
+	case snapshot.Sources.NB.State == row.Absent:
 		return nil, errors.New("only OVN knows the path: give --nb and --sb")
-	case err != nil && (ctx.Err() != nil || err.Error() != sources.API.Problem):
-		return nil, err
-	case err != nil:
+	case onlyAPI:
 		a.remark("OpenStack's names are missing: %v", err) // the path is OVN's alone
+	case err != nil:
+		return nil, err
 	}
 	if err := a.vouch(snapshot, scope); err != nil {
 		return nil, err
 	}
-	t, err := trace.Ask(snapshot, words)
-	if sources.API.State != row.Live {
-		return t, err
-	}
-	// Only Octavia knows load balancers' names, and it is asked for just those that matter.
-	var asked []string
-	for unknown := new(trace.NotFoundError); errors.As(err, &unknown) && !slices.Contains(asked, unknown.Word); {
-		asked = append(asked, unknown.Word)
-		snapshot, _, _ = b.LoadBalancer(ctx, unknown.Word) // Ask has the better words for one that is not there
-		t, err = trace.Ask(snapshot, words)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if nameless := namelessBalancers(t); len(nameless) > 0 && b.Read(ctx, nameless...) == nil {
-		return trace.Ask(b.Snapshot(), words)
-	}
-	return t, nil
-}
-
-func namelessBalancers(t *trace.Trace) (refs []cloud.Ref) {
-	for _, object := range t.Objects() {
-		if lb := t.Cloud.Balancer(object.ID); lb != nil && lb.Origin == cloud.OVNProvider && lb.Asked == nil {
-			refs = append(refs, lb.Ref())
-		}
-	}
-	return refs
+	return b.Trace(ctx, words)
 }
 
 func (a *app) printTrace(t *trace.Trace, format outputFormat) error {

@@ -16,6 +16,7 @@ import (
 // discarded together, so that a message or a record that breaks off leaves no trace.
 type table interface {
 	spec() *tableSpec
+	blank() table
 	// stage decodes a row's columns: onto the present row, or onto an empty one.
 	stage(d *decoder, id row.UUID, how update) error
 	stageDelete(id row.UUID)

@@ -74,12 +74,26 @@ type Match struct {
 	UUID      UUID
 }
 
-// Wanted holds the rows to fetch of each slot: those that meet any of the matches.
+// Wanted holds the rows to monitor of each slot: those that meet any of the matches.
 type Wanted map[Slot]map[Match]bool
 
-// Query asks once for some text columns of the rows that meet all of Where. Rows that agree in them count once.
+// Form is what a Query returns of each row that it finds.
+type Form uint8
+
+// The forms.
+const (
+	// Values is the query's Columns. Rows that agree in them count once.
+	Values Form = iota
+	WholeRows
+	// WithoutPorts leaves out the ports column. It can list every port of the cloud, and cost more than all else.
+	WithoutPorts
+)
+
+// Query asks once for the rows that meet all of Where. The server finds a row by _uuid at once, and for any
+// other match walks the table.
 type Query struct {
 	Slot Slot
+	Form Form
 	// The zero elements of both are left out. They are arrays so that queries can be compared.
 	Columns [2]string
 	Where   [3]Match
@@ -121,8 +135,15 @@ func (m Mention) In(text string) bool {
 	return false
 }
 
-// Answer holds the columns of each row that a Query found. A UUID is in its text form.
+// Answer holds the Columns of each row that a Query found, or for the other forms its _uuid. A UUID is in its text form.
 type Answer [][2]string
+
+// Selection is what the queries of one transaction found.
+type Selection struct {
+	// Answers has one for each query.
+	Answers                 []Answer
+	WholeRows, WithoutPorts Changes
+}
 
 // The types of the ports that have a PortDetail, and of those that have a PortBinding.
 var (

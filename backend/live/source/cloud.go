@@ -46,8 +46,8 @@ type Scope struct {
 	Agents bool
 	// Blamed is whether faults are to speak of ports by name, although Parts lacks row.PartNames.
 	Blamed bool
-	// Near, if set, asks for no more rows than the objects that it names need. It may still bring all.
-	Near *near.Words
+	// About, if set, asks for no more rows than its objects need. It may still bring all.
+	About near.Subject
 	// Follow is whether to keep reading the API, and to show each part as soon as it has loaded.
 	Follow bool
 }
@@ -80,9 +80,8 @@ type Cloud struct {
 	focus    cloud.Ref
 	alarm    *time.Timer
 	lookups  map[string]*nameLookup
-	// near is nil unless only a neighbourhood is fetched. stopNear ends the connections of one that was given up.
-	near     *neighbourhood
-	stopNear func()
+	// near is nil unless only a neighbourhood is fetched.
+	near *neighbourhood
 }
 
 // Open checks the settings. It does not touch the network, and only Close ends what Start starts.

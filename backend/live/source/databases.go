@@ -128,6 +128,6 @@ func (c *Cloud) Sync(ctx context.Context) {
 		ctx, cancel := context.WithTimeout(ctx, c.config.Patience)
 		defer cancel()
 		_ = c.north.Sync(ctx)
-		c.awaitRelease(ctx)
+		c.refreshNear(ctx)
 	}
 }

@@ -7,13 +7,22 @@ import (
 
 	"ovnsight/backend/live/openstack"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/near"
 	"ovnsight/ovn/row"
 )
 
+// APIError is a failure of OpenStack alone: the databases have loaded.
+type APIError struct{ Problem string }
+
+func (e *APIError) Error() string { return e.Problem }
+
 // Load waits until every source has loaded or failed. It returns the snapshot even with a source's error.
+// With a near.WordError, the scope is about nothing, and the snapshot is of no use.
 func (c *Cloud) Load(ctx context.Context) (*cloud.Snapshot, error) {
-	err := c.awaitSources(ctx)
-	c.awaitRollCall(ctx)
+	err := c.wrongWords(c.awaitSources(ctx))
+	if _, wrong := errors.AsType[*near.WordError](err); !wrong {
+		c.awaitRollCall(ctx)
+	}
 	return c.Snapshot(), err
 }
 
@@ -32,8 +41,11 @@ func (c *Cloud) awaitSources(ctx context.Context) error {
 		}
 		return ""
 	}
-	if problem := cmp.Or(failure(sources.NB), failure(sources.SB), sources.API.Problem); problem != "" {
+	if problem := cmp.Or(failure(sources.NB), failure(sources.SB)); problem != "" {
 		return errors.New(problem)
+	}
+	if sources.API.Problem != "" {
+		return &APIError{sources.API.Problem}
 	}
 	return nil
 }
@@ -63,12 +75,6 @@ func (c *Cloud) LoadBalancer(ctx context.Context, word string) (*cloud.Snapshot,
 		return snapshot, nil, err
 	}
 	lb, err := snapshot.FindBalancer(word)
-	if err != nil && c.Near() {
-		if snapshot, err = c.LoadAll(ctx, err.Error()); err != nil {
-			return snapshot, nil, err
-		}
-		lb, err = snapshot.FindBalancer(word)
-	}
 	if err != nil || lb.Asked == nil || lb.Asked.Detailed {
 		return snapshot, lb, err
 	}
@@ -90,10 +96,13 @@ func (c *Cloud) findBalancers(ctx context.Context, word string) error {
 	}
 	found, err := c.readBalancersNamed(ctx, client, word)
 	if err == nil && !found {
-		return c.listBalancers(ctx, client)
+		_, err = c.readBalancersNamed(ctx, client, everyBalancer)
 	}
 	return err
 }
+
+// everyBalancer is the word for which readBalancersNamed lists them all.
+const everyBalancer = ""
 
 // nameLookup is Octavia's answer about one name. It is set once done is closed.
 type nameLookup struct {
@@ -111,6 +120,10 @@ func (c *Cloud) readBalancersNamed(ctx context.Context, client *openstack.Client
 		c.lookups[word] = lookup
 		c.tasks.Go(func() {
 			defer close(lookup.done)
+			if word == everyBalancer {
+				lookup.found, lookup.err = true, c.listBalancers(c.ctx, client)
+				return
+			}
 			trees, err := client.FindBalancers(c.ctx, word)
 			lookup.found, lookup.err = len(trees) > 0, err
 			c.feed(func(b *cloud.Builder) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -34,7 +35,8 @@ func (c *Cloud) LoadNames(ctx context.Context) error {
 	err := c.await(ctx, func(s cloud.Sources) bool {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if problem = c.names.problem; s.NB.State == row.Failed {
+		problem = c.names.problem
+		if s.NB.State == row.Failed {
 			problem = s.NB.Problem
 		}
 		if problem == "" && s.NB.State == row.File && c.config.Scope.Parts.Has(row.PartNames) {
@@ -50,38 +52,26 @@ func (c *Cloud) LoadNames(ctx context.Context) error {
 
 // NameBlamedPorts reads, once, the names of the few ports that some objects' faults speak of. If that fails, they keep their ids.
 func (c *Cloud) NameBlamedPorts(ctx context.Context, owners ...api.ID) (asked bool) {
-	snapshot, wanted := c.Snapshot(), map[row.Match]bool{}
+	snapshot := c.Snapshot()
+	var queries []row.Query
 	for _, owner := range owners {
 		for _, id := range snapshot.BlamedPorts(owner) {
-			wanted[row.Match{Column: "_uuid", UUID: id}] = true
+			queries = append(queries, row.Query{Slot: row.InPortLabels, Form: row.WholeRows, Where: [3]row.Match{{Column: "_uuid", UUID: id}}})
 		}
 	}
-	if len(wanted) == 0 {
+	if len(queries) == 0 {
 		return false
 	}
 	if snapshot.Sources.NB.State != row.Live || c.config.Replay != nil {
 		_ = c.LoadNames(ctx) // a file cannot be asked for some rows
 		return true
 	}
-	source, err := c.openNames(true)
-	if err != nil {
-		return false
-	}
-	ctx, stop := context.WithTimeout(ctx, c.config.Patience)
-	defer stop()
-	_ = source.Widen(ctx, row.Wanted{row.InPortLabels: wanted}) // it is not connected yet, and asks for them once it is
-	source.Run(ctx, func(update row.Update) {
-		if update.Link.Problem != "" || update.Link.Loaded.Has(row.PartNames) {
-			c.deliverNames(row.Update{Changes: update.Changes})
-			stop()
+	for some := range slices.Chunk(queries, 1000) { // so that the server can answer others in between
+		if found, err := c.north.Select(ctx, some...); err == nil {
+			c.deliverNames(row.Update{Changes: found.WholeRows})
 		}
-	})
+	}
 	return true
-}
-
-func (c *Cloud) openNames(narrow bool) (*ovn.Source, error) {
-	settings := c.config.Settings.NB
-	return ovn.Open(ovn.Config{Database: ovn.North, Source: settings.Source, TLS: settings.TLS, Dial: c.config.Dial, Parts: row.PartNames, Narrow: narrow})
 }
 
 func (c *Cloud) watchNames() {
@@ -94,7 +84,8 @@ func (c *Cloud) watchNames() {
 			c.deliverNames(c.config.Names(c.ctx))
 			return
 		}
-		source, err := c.openNames(false)
+		settings := c.config.Settings.NB
+		source, err := ovn.Open(ovn.Config{Database: ovn.North, Source: settings.Source, TLS: settings.TLS, Dial: c.config.Dial, Parts: row.PartNames})
 		if err != nil {
 			c.update(func() { c.names.problem = err.Error() })
 			return
@@ -105,10 +96,11 @@ func (c *Cloud) watchNames() {
 
 func (c *Cloud) deliverNames(update row.Update) {
 	c.update(func() {
-		if c.names.problem = ""; update.Link.State == row.Failed {
+		c.names.problem = ""
+		if update.Link.State == row.Failed {
 			c.names.problem = update.Link.Problem
 		}
-		// The first connection speaks for the database.
+		// The link's state stays that of the main connection.
 		link := c.builder.Sources().NB
 		link.Loaded |= update.Link.Loaded
 		c.tell(Tap.North, row.Update{Link: link, Changes: update.Changes}, cmp.Or(c.replayed.Stopped, time.Now()))

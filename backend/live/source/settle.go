@@ -58,6 +58,7 @@ func (c *Cloud) Settle(ctx context.Context, judge Judge, wanted func(*check.Find
 		if now.After(deadline) {
 			return state, fmt.Errorf("%s kept changing for %s; check again when the edits are over", text.Count(len(held), "object"), settleLimit)
 		}
+		c.followNear(ctx)
 		if unsure := unsureOf(state.Snapshot, held); len(unsure) > 0 && now.After(nextRead) {
 			if err := c.Read(ctx, unsure...); err != nil {
 				return state, err

@@ -25,8 +25,13 @@ func (b *Builder) leavesOut(n *node) bool {
 	return b.confined != nil && n.kind != KindNetwork && !b.confined[n.id]
 }
 
+// RouterID is the id that a router goes by: Neutron's, or else its row's.
+func RouterID(raw *row.Router) api.ID { return routerID(raw) }
+
 // Mentions is what a load balancer's row refers to inside its strings.
 type Mentions struct {
+	// Owner is the id that the load balancer goes by: Octavia's, or else the row's.
+	Owner                             api.ID
 	Networks, Routers, Subnets, Ports []api.ID
 	Addresses                         []netip.Addr
 }
@@ -34,7 +39,7 @@ type Mentions struct {
 // MentionsOf parses a row.
 func MentionsOf(raw *row.LoadBalancer) Mentions {
 	parsed := parseRow(raw)
-	mentions := Mentions{Networks: parsed.networks, Routers: parsed.routers}
+	mentions := Mentions{Owner: parsed.owner, Networks: parsed.networks, Routers: parsed.routers}
 	for _, vip := range parsed.vips {
 		mentions.Ports, mentions.Addresses = append(mentions.Ports, vip.Port), append(mentions.Addresses, vip.Address)
 	}

@@ -7,8 +7,29 @@ import (
 	"strings"
 
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/reach"
 	"ovnsight/ovn/row"
 )
+
+const (
+	// smallSwitch is how many ports an external network may have, and still have all of them fetched.
+	smallSwitch = 16
+	// mostCandidates is where asking whether each port is on a switch costs as much as the switch's list of ports.
+	mostCandidates = 500
+)
+
+// follow asks for all that the rows at hand refer to. It must cover what the model reads:
+// cmd's tests compare the answers with the whole cloud's.
+func (s *Survey) follow() {
+	s.seed()
+	s.search()
+	s.followBalancers()
+	s.followRouters()
+	s.followSwitches()
+	s.followRules()
+	s.followAddresses()
+	s.askAboutOthers()
+}
 
 func (s *Survey) followBalancers() {
 	mentioned := map[string]bool{}
@@ -31,7 +52,7 @@ func (s *Survey) followBalancers() {
 			s.wantNamed(row.InRouters, router)
 		}
 		for _, subnet := range mentions.Subnets {
-			s.wantNamed(row.InSwitches, s.directory[subnet])
+			s.wantNamed(row.InSwitches, s.networkOf[subnet])
 			s.wantNamed(row.InSwitches, subnet) // some providers stored the network's id
 			s.want(row.InRouterPorts, noted("neutron:subnet_ids", string(subnet)))
 		}
@@ -44,9 +65,33 @@ func (s *Survey) followBalancers() {
 	placed := s.placedPorts()
 	for _, port := range s.rows.SwitchPorts {
 		if !placed[port.UUID] && (mentioned[port.Name] || s.named(port) || s.found[port.UUID] || port.Options.RouterPort != "") {
-			s.wantHolders(row.InSwitches, "ports", port.UUID)
+			s.wantSwitchOf(port.UUID)
 		}
 	}
+}
+
+// wantSwitchOf tries the external networks at hand first, so that their lists of ports need not be fetched.
+func (s *Survey) wantSwitchOf(port row.UUID) {
+	elsewhere := true
+	for _, network := range s.rows.Switches {
+		if on, known := s.isOn(network, port); on || !known {
+			elsewhere = false
+		}
+	}
+	if elsewhere {
+		s.wantHolders(row.InSwitches, "ports", port)
+	}
+}
+
+// isOn reports whether a switch has a port. If its list of ports was left out, the server is asked.
+func (s *Survey) isOn(network *row.Switch, port row.UUID) (on, known bool) {
+	if !s.partial[network.UUID] {
+		_, on = slices.BinarySearchFunc(network.Ports, port, row.UUID.Compare)
+		return on, true
+	}
+	query := row.Query{Slot: row.InSwitches, Columns: [2]string{"_uuid"}, Where: [3]row.Match{holding("ports", port), byUUID(network.UUID)}}
+	_, known = s.answers[query]
+	return len(s.ask(query)) > 0, known
 }
 
 // placedPorts holds the ports at hand whose switch is at hand too.
@@ -63,10 +108,10 @@ func (s *Survey) placedPorts() map[row.UUID]bool {
 }
 
 func (s *Survey) wantBalancers(rows, groups []row.UUID) {
-	s.wantRows(row.InLoadBalancers, rows...)
+	s.wantListed(row.InLoadBalancers, rows)
 	for _, id := range groups {
 		if group := s.rows.BalancerGroups[id]; group != nil {
-			s.wantRows(row.InLoadBalancers, group.LoadBalancers...)
+			s.wantListed(row.InLoadBalancers, group.LoadBalancers)
 		}
 	}
 }
@@ -75,9 +120,9 @@ func (s *Survey) followRouters() {
 	owned := map[row.UUID]bool{}
 	for _, router := range s.rows.Routers {
 		s.wantRows(row.InRouterPorts, router.Ports...)
-		s.wantRows(row.InRoutes, router.Routes...)
+		s.wantListed(row.InRoutes, router.Routes)
 		s.wantRows(row.InPolicies, router.Policies...)
-		s.wantRows(row.InNATs, router.NATs...)
+		s.wantListed(row.InNATs, router.NATs)
 		s.wantBalancers(router.LoadBalancers, router.BalancerGroups)
 		ofRouter := noted("neutron:router_id", string(neutronID(router.Name)))
 		s.want(row.InChassisGroups, ofRouter)
@@ -111,15 +156,21 @@ func (s *Survey) followRouterPort(port *row.RouterPort) {
 	s.wantRows(row.InGatewayChassis, port.GatewayChassis...)
 	s.wantRows(row.InChassisGroups, port.ChassisGroup)
 	s.want(row.InRouterPorts, is("name", port.Peer))
-	s.want(row.InBindings, is("logical_port", "cr-"+port.Name))
+	if cloud.IsGatewayPort(port) || len(port.GatewayChassis) > 0 || !port.ChassisGroup.IsZero() {
+		s.want(row.InBindings, is("logical_port", "cr-"+port.Name))
+	}
 	for _, slot := range []row.Slot{row.InBFDs, row.InSessions, row.InMACBindings} {
 		s.want(slot, is("logical_port", port.Name))
 	}
 	s.want(row.InSwitchPorts, is("name", strings.TrimPrefix(port.Name, "lrp-")))
-	if network := port.ExternalIDs["neutron:network_name"]; network != "" {
-		s.want(row.InSwitches, is("name", network))
-	} else {
+	switch network := port.ExternalIDs["neutron:network_name"]; {
+	case network == "":
 		s.wantFound(row.InSwitchPorts, row.Match{Column: "options", Test: row.Has, Key: "router-port", Text: port.Name})
+	case cloud.IsGatewayPort(port) && !s.subject.anyPort:
+		s.wantWithoutPorts(row.InSwitches, is("name", network))
+		s.askOfExternal(network) // need not wait for the switch
+	default:
+		s.want(row.InSwitches, is("name", network))
 	}
 }
 
@@ -139,16 +190,19 @@ func (s *Survey) followSwitches() {
 	for _, network := range s.rows.Switches {
 		s.wantBalancers(network.LoadBalancers, network.BalancerGroups)
 		s.wantACLs(network.ACLs)
-		if external[network.Name] {
+		if external[network.Name] || s.partial[network.UUID] {
 			s.followExternal(network)
 			continue
 		}
-		// Whether it is external may be one round away, and asking for its thousands of ports would be final.
-		if len(network.Ports) > smallSwitch && (s.pending(row.InRouterPorts, row.InRouters) > 0 || s.searching) {
+		// The next round may show that it is external, and then its thousands of ports are not wanted.
+		if len(network.Ports) > smallSwitch && (len(s.lacking[row.InRouterPorts])+len(s.lacking[row.InRouters]) > 0 || s.searching) {
+			s.portsDue = true
 			continue
 		}
-		s.wantRows(row.InQoS, network.QoS...)
-		s.wantPorts(network.Ports...)
+		s.wantListed(row.InQoS, network.QoS)
+		lacked := len(s.lacking[row.InSwitchPorts])
+		s.wantPorts(s.withoutLate(network.Ports)...)
+		s.portsDue = s.portsDue || len(s.lacking[row.InSwitchPorts]) > lacked
 		for _, id := range network.Ports {
 			if port := s.rows.SwitchPorts[id]; port != nil {
 				s.want(row.InRouterPorts, is("name", port.Options.RouterPort))
@@ -167,35 +221,60 @@ func (s *Survey) followSwitches() {
 	}
 }
 
-// pending counts the slots of which this pass has asked for more.
-func (s *Survey) pending(slots ...row.Slot) (count int) {
-	for _, slot := range slots {
-		if _, asked := s.next.North[slot]; asked {
-			count++
+func interfacesOn(network string) []row.Match {
+	return []row.Match{noted("neutron:network_name", network), {Column: "gateway_chassis", Test: row.IsEmpty}, noted("neutron:is_ext_gw", "False")}
+}
+
+func othersOn(network string) []row.Match {
+	return []row.Match{noted("neutron:network_name", network), {Column: "type", Test: row.IsNot, Text: "router"}}
+}
+
+func portsWithType(match row.Match) row.Query {
+	return row.Query{Slot: row.InSwitchPorts, Columns: [2]string{"_uuid", "type"}, Where: [3]row.Match{match}}
+}
+
+// askOfExternal starts the walks that find an external network's ports, and reports whether they have been answered.
+func (s *Survey) askOfExternal(network string) (answered bool) {
+	answered = true
+	for _, query := range []row.Query{idsOf(row.InSwitchPorts, othersOn(network)...), portsWithType(flooded)} {
+		if _, known := s.answers[query]; !known {
+			s.canWait[query], answered = true, false
 		}
 	}
-	return count
+	return answered
 }
 
 // followExternal leaves out the other routers' gateways, which is what makes the neighbourhood small.
 func (s *Survey) followExternal(network *row.Switch) {
-	onIt := noted("neutron:network_name", network.Name)
-	s.wantFound(row.InRouterPorts, onIt, row.Match{Column: "gateway_chassis", Test: row.IsEmpty}, noted("neutron:is_ext_gw", "False"))
-	if len(network.Ports) <= smallSwitch {
-		s.wantPorts(network.Ports...)
+	s.wantFound(row.InRouterPorts, interfacesOn(network.Name)...)
+	if !s.partial[network.UUID] && len(network.Ports) <= smallSwitch {
+		s.wantPorts(s.withoutLate(network.Ports)...)
 		return
 	}
-	s.wantFound(row.InSwitchPorts, onIt, row.Match{Column: "type", Test: row.IsNot, Text: "router"})
+	if !s.askOfExternal(network.Name) {
+		return
+	}
+	for _, id := range s.wantFound(row.InSwitchPorts, othersOn(network.Name)...) {
+		s.isOn(network, id) // the answer puts the port on the switch
+	}
 	// Neutron does not note the network on the port that leads outside. Any port that takes unknown addresses shares its traffic.
 	for _, match := range []row.Match{flooded, is("type", "localnet")} {
-		query, leadsOut := row.Query{Slot: row.InSwitchPorts, Columns: [2]string{"_uuid", "type"}, Where: [3]row.Match{match}}, false
-		for _, found := range s.ask(query) {
-			if _, on := slices.BinarySearchFunc(network.Ports, parseUUID(found[0]), row.UUID.Compare); on {
-				s.wantPorts(parseUUID(found[0]))
-				leadsOut = leadsOut || found[1] == "localnet"
-			}
+		query := portsWithType(match)
+		candidates := s.ask(query)
+		_, answered := s.answers[query]
+		if s.partial[network.UUID] && len(candidates) > mostCandidates {
+			s.wantRows(row.InSwitches, network.UUID)
+			return
 		}
-		if _, answered := s.answers[query]; leadsOut || !answered {
+		leadsOut := false
+		for _, found := range candidates {
+			on, known := s.isOn(network, parseUUID(found[0]))
+			if on {
+				s.wantPorts(parseUUID(found[0]))
+			}
+			leadsOut, answered = leadsOut || (on && found[1] == "localnet"), answered && known
+		}
+		if leadsOut || !answered {
 			return
 		}
 	}
@@ -204,12 +283,24 @@ func (s *Survey) followExternal(network *row.Switch) {
 // wantPorts asks for ports that traffic may start or end at, and so for their groups.
 func (s *Survey) wantPorts(ids ...row.UUID) {
 	s.wantRows(row.InPortLabels, ids...)
+	s.wantRows(row.InSwitchPorts, ids...)
 	for _, id := range ids {
-		// One that has come by its name stays by it, and another condition would cost a walk of the largest table.
-		if s.rows.SwitchPorts[id] == nil {
-			s.wantRows(row.InSwitchPorts, id)
+		s.wantGroupsOf(id)
+	}
+}
+
+// wantGroupsOf leaves out the ports of the group that holds every port of the cloud.
+func (s *Survey) wantGroupsOf(port row.UUID) {
+	if s.following[North] {
+		s.wantHolders(row.InPortGroups, "ports", port)
+		return
+	}
+	for _, found := range s.ask(row.Query{Slot: row.InPortGroups, Columns: [2]string{"_uuid", "name"}, Where: [3]row.Match{holding("ports", port)}}) {
+		if found[1] == reach.DropGroup {
+			s.wantWithoutPorts(row.InPortGroups, byUUID(parseUUID(found[0])))
+		} else {
+			s.wantRows(row.InPortGroups, parseUUID(found[0]))
 		}
-		s.wantHolders(row.InPortGroups, "ports", id)
 	}
 }
 
@@ -229,8 +320,8 @@ func (s *Survey) followPort(port *row.SwitchPort) {
 }
 
 func (s *Survey) wantACLs(ids []row.UUID) {
-	s.wantRows(row.InACLs, ids...)
-	s.wantRows(row.InACLLabels, ids...)
+	s.wantListed(row.InACLs, ids)
+	s.wantListed(row.InACLLabels, ids)
 }
 
 var reference = regexp.MustCompile(`[$@][\w.]+`)
@@ -258,7 +349,8 @@ func (s *Survey) followRules() {
 	for _, group := range s.rows.PortGroups {
 		s.wantACLs(group.ACLs)
 		if addressed[group.Name] {
-			s.wantRows(row.InSwitchPorts, group.Ports...)
+			s.wantRows(row.InPortGroups, group.UUID)
+			s.wantListed(row.InSwitchPorts, group.Ports)
 		}
 	}
 }
@@ -266,7 +358,7 @@ func (s *Survey) followRules() {
 // followAddresses asks for the routers that own, or have learnt, an outside address of interest.
 func (s *Survey) followAddresses() {
 	var subnets []netip.Prefix
-	used := slices.Clone(s.words.Addresses)
+	used := slices.Clone(s.subject.addresses)
 	use := func(word string) {
 		if address, err := netip.ParseAddr(word); err == nil {
 			used = append(used, address)
@@ -287,6 +379,9 @@ func (s *Survey) followAddresses() {
 		use(route.NextHop)
 	}
 	for _, learnt := range s.rows.MACBindings {
+		if s.late[learnt.UUID] {
+			continue
+		}
 		use(learnt.IP)
 		s.want(row.InRouterPorts, is("name", learnt.Port))
 	}
@@ -295,7 +390,7 @@ func (s *Survey) followAddresses() {
 	}
 	for _, address := range used {
 		if address.IsPrivate() && !slices.ContainsFunc(subnets, func(subnet netip.Prefix) bool { return subnet.Contains(address) }) &&
-			!slices.Contains(s.words.Addresses, address) {
+			!slices.Contains(s.subject.addresses, address) {
 			continue
 		}
 		s.want(row.InNATs, is("external_ip", address.String()))

@@ -30,13 +30,13 @@ var (
 	}
 )
 
-// search asks for every row that holds or uses what the words mention, and for the ports of their servers.
+// search asks for every row that holds or uses what the subject mentions, and for the ports of their servers.
 func (s *Survey) search() {
 	s.searching = false
-	for _, server := range s.words.Servers {
+	for _, server := range s.subject.servers {
 		s.find(row.Query{Slot: row.InSwitchPorts, Where: [3]row.Match{noted("neutron:device_id", server)}})
 	}
-	for _, mention := range s.words.Mentions {
+	for _, mention := range s.subject.mentions {
 		places := addressPlaces
 		if mention.MAC != "" {
 			places = macPlaces
@@ -55,7 +55,8 @@ func (s *Survey) find(query row.Query) {
 	for _, found := range s.ask(query) {
 		id := parseUUID(found[0])
 		s.wantRows(query.Slot, id)
-		if s.found[id] = true; query.Slot == row.InRoutes {
+		s.found[id] = true
+		if query.Slot == row.InRoutes {
 			s.wantHolders(row.InRouters, "static_routes", id)
 		}
 	}

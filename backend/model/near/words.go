@@ -1,66 +1,138 @@
 package near
 
 import (
-	"net/netip"
+	"bytes"
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 )
 
-// Fit reports whether the words say where to start. An address in place of a name does not: it may be any tenant's VIP.
-func (w Words) Fit() bool {
-	all := slices.Concat(w.Balancers, w.Routers, w.Ports, w.Parts)
-	return len(all)+len(w.Mentions) > 0 && !slices.ContainsFunc(all, func(word string) bool {
-		_, err := netip.ParseAddr(strings.Trim(word, "[]"))
-		return err == nil || word == ""
-	})
+// names is what the subject's words have been found to name.
+type names struct {
+	// byPrefix is whether a word may be the start of an id too. That takes lists of all ids, so it is tried second.
+	byPrefix bool
+	records  cloud.Records
+	// balancers and routers hold OpenStack's that the words may name; networks, those that their records mention.
+	balancers, routers []api.ID
+	networks           map[api.ID]bool
+	networkOf          map[api.ID]api.ID // by subnet
+	// partErr is why the subject's pool or listener is not one of Octavia's.
+	partErr error
 }
 
-var startOfID = regexp.MustCompile(`^[0-9a-f-]{2,35}$`)
+// Recall takes in OpenStack's records, whose names OVN may not have.
+func (s *Survey) Recall(records cloud.Records) {
+	s.records, s.networkOf, s.balancers, s.routers = records, map[api.ID]api.ID{}, nil, nil
+	for _, subnet := range records.Directory.Subnets {
+		s.networkOf[subnet.ID] = subnet.Network
+	}
+	var owner api.ID
+	if s.subject.part != "" {
+		owner, s.partErr = cloud.Pick(string(s.subject.partField), s.subject.part, s.parts())
+	}
+	for id, record := range records.Balancers {
+		if tree := record.Tree; tree != nil && (id == owner || s.isNamed(s.subject.balancers, id, tree.Name)) {
+			s.balancers, s.networks[tree.VIPNetwork] = append(s.balancers, id), true
+		}
+	}
+	for id, record := range records.Routers {
+		if tree := record.Tree; tree != nil && s.isNamed(s.subject.routers, id, tree.Name) {
+			s.routers = append(s.routers, id)
+			for _, port := range tree.InterfacePorts {
+				s.networks[port.Network] = true
+			}
+		}
+	}
+}
 
-func (s *Survey) mayStartID(word string) bool { return !s.words.Whole && startOfID.MatchString(word) }
-
-func (s *Survey) names(words []string, object api.Common) bool {
+func (s *Survey) isNamed(words []string, id api.ID, name text.Name) bool {
 	return slices.ContainsFunc(words, func(word string) bool {
-		return word == string(object.Name) || word == string(object.ID) || (s.mayStartID(word) && strings.HasPrefix(string(object.ID), word))
+		return word == string(name) || word == string(id) || (s.byPrefix && strings.HasPrefix(string(id), word))
 	})
 }
 
-func (s *Survey) namesPart(tree *api.BalancerTree) bool {
-	return slices.ContainsFunc(tree.Pools, func(pool api.PoolTree) bool { return s.names(s.words.Parts, pool.Common) }) ||
-		slices.ContainsFunc(tree.Listeners, func(listener api.Listener) bool {
-			return s.names(s.words.Parts, listener.Common) || slices.Contains(s.words.Parts, strconv.Itoa(int(listener.Port)))
-		})
+// parts lists Octavia's pools or listeners, each with its load balancer's id as the value.
+func (s *Survey) parts() (parts []cloud.Candidate[api.ID]) {
+	for id, record := range s.records.Balancers {
+		if record.Tree == nil {
+			continue
+		}
+		add := func(part api.Common, aliases ...text.Name) {
+			where := "load balancer " + cmp.Or(record.Tree.Name, text.Name(id.Short())).String()
+			parts = append(parts, cloud.Candidate[api.ID]{Value: id, ID: part.ID, Names: append([]text.Name{part.Name}, aliases...), Where: where})
+		}
+		if s.subject.partField == plan.FieldPool {
+			for _, pool := range record.Tree.Pools {
+				add(pool.Common)
+			}
+			continue
+		}
+		for _, listener := range record.Tree.Listeners {
+			add(listener.Common, text.Name(strconv.Itoa(int(listener.Port))))
+		}
+	}
+	slices.SortFunc(parts, func(a, b cloud.Candidate[api.ID]) int {
+		return cmp.Or(cmp.Compare(a.Where, b.Where), cmp.Compare(a.ID, b.ID))
+	})
+	return parts
+}
+
+// Include adds the networks whose subnets a plan's calls mention, and reports whether any is new.
+func (s *Survey) Include(p *plan.Plan) (grown bool) {
+	var bodies []byte
+	for _, step := range p.Steps {
+		if step.Call != nil {
+			bodies = append(bodies, step.Call.Body...)
+		}
+	}
+	atHand := map[api.ID]bool{}
+	for _, network := range s.rows.Switches {
+		atHand[neutronID(network.Name)] = true
+	}
+	for subnet, network := range s.networkOf {
+		if !atHand[network] && !s.networks[network] && bytes.Contains(bodies, []byte(subnet)) {
+			s.networks[network], grown = true, true
+		}
+	}
+	return grown
 }
 
 // seed asks for everything that a word may name, so that an ambiguous one is seen to be.
 func (s *Survey) seed() {
-	for _, word := range s.words.Balancers {
+	// What is not OpenStack's goes by its row's name and id.
+	for _, word := range s.subject.balancers {
 		s.want(row.InLoadBalancers, is("name", word))
 		s.wantRows(row.InLoadBalancers, parseUUID(word))
 		s.seedByPrefix(row.InLoadBalancers, word)
 	}
-	for _, word := range s.words.Routers {
+	for _, word := range s.subject.routers {
 		s.wantNamed(row.InRouters, api.ID(word))
+		s.wantRows(row.InRouters, parseUUID(word))
 		s.want(row.InRouters, noted("neutron:router_name", word))
 		s.seedByPrefix(row.InRouters, word)
 	}
-	for _, word := range s.words.Ports {
+	for _, word := range s.subject.ports {
 		s.want(row.InSwitchPorts, is("name", word))
 		s.wantFound(row.InSwitchPorts, noted("neutron:port_name", word))
+		s.seedByPrefix(row.InSwitchPorts, word)
 	}
-	for _, word := range s.words.Networks {
+	for _, word := range s.subject.networks {
 		s.wantNamed(row.InSwitches, api.ID(word))
 		s.want(row.InSwitches, noted("neutron:network_name", word))
+		s.seedByPrefix(row.InSwitches, word)
 	}
-	for id := range s.balancers {
+	for _, id := range s.balancers {
 		s.want(row.InLoadBalancers, is("name", string(id)))
 	}
-	for id := range s.routers {
+	for _, id := range s.routers {
 		s.wantNamed(row.InRouters, id)
 	}
 	for id := range s.networks {
@@ -68,36 +140,43 @@ func (s *Survey) seed() {
 	}
 }
 
+var startOfUUID = regexp.MustCompile(`^[0-9a-f-]{2,35}$`)
+
 func (s *Survey) seedByPrefix(slot row.Slot, word string) {
-	if !s.mayStartID(word) {
+	// The id of a port or a network is its row's name, which may be anything. That of the others is a UUID.
+	byName := slot == row.InSwitchPorts || slot == row.InSwitches
+	if !s.byPrefix || (!byName && !startOfUUID.MatchString(word)) {
 		return
 	}
 	for _, found := range s.ask(row.Query{Slot: slot, Columns: [2]string{"_uuid", "name"}}) {
-		// A load balancer that is not Octavia's goes by its row's id.
-		if strings.HasPrefix(string(neutronID(found[1])), word) || (slot == row.InLoadBalancers && strings.HasPrefix(found[0], word)) {
-			s.wantRows(slot, parseUUID(found[0]))
+		if strings.HasPrefix(string(neutronID(found[1])), word) || (!byName && strings.HasPrefix(found[0], word)) {
+			id := parseUUID(found[0])
+			s.wantRows(slot, id)
+			s.found[id] = true
 		}
 	}
 }
 
 // named reports whether a port is one that a word names.
 func (s *Survey) named(port *row.SwitchPort) bool {
-	return slices.ContainsFunc(s.words.Ports, func(word string) bool { return s.isPort(word, port) })
+	return slices.ContainsFunc(s.subject.ports, func(word string) bool { return s.isPort(word, port) })
 }
 
 // BalancerWords lists the words that Octavia is to be asked about: those that may name a load balancer, and name no port.
-func (s *Survey) BalancerWords() []string {
-	return slices.DeleteFunc(slices.Clone(s.words.Balancers), func(word string) bool {
+// With anyPrefix, only its list of all load balancers will do.
+func (s *Survey) BalancerWords() (words []string, anyPrefix bool) {
+	words = slices.DeleteFunc(slices.Clone(s.subject.balancers), func(word string) bool {
 		for _, port := range s.rows.SwitchPorts {
-			if slices.Contains(s.words.Ports, word) && s.isPort(word, port) {
+			if slices.Contains(s.subject.ports, word) && s.isPort(word, port) {
 				return true
 			}
 		}
 		return false
 	})
+	return words, s.byPrefix && len(words) > 0
 }
 
 func (s *Survey) isPort(word string, port *row.SwitchPort) bool {
-	found := s.answers[row.Query{Slot: row.InSwitchPorts, Columns: [2]string{"_uuid"}, Where: [3]row.Match{noted("neutron:port_name", word)}}]
+	found := s.answers[idsOf(row.InSwitchPorts, noted("neutron:port_name", word))]
 	return word == port.Name || slices.Contains(found, [2]string{port.UUID.String()})
 }

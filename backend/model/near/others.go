@@ -1,6 +1,7 @@
 package near
 
 import (
+	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,17 +10,17 @@ import (
 	"ovnsight/ovn/row"
 )
 
-// A few verdicts rest on the whole cloud. Some short answers tell whether one of them could be at stake.
+// A few verdicts rest on other routers' gateways and sessions. These short queries tell whether one of them may apply.
 var (
 	workingChassis = row.Query{Slot: row.InBindings, Columns: [2]string{"chassis"}, Where: [3]row.Match{is("type", "chassisredirect")}}
 	peerStates     = row.Query{Slot: row.InSessions, Columns: [2]string{"dst_ip", "status"}}
 )
 
-func (s *Survey) askOfTheCloud() {
+func (s *Survey) askAboutOthers() {
 	s.ask(workingChassis)
 	s.ask(peerStates)
 	for _, chassis := range s.hosts() {
-		for _, query := range standingOf(chassis) {
+		for _, query := range rankQueries(chassis) {
 			s.ask(query)
 		}
 	}
@@ -44,8 +45,8 @@ func (s *Survey) hosts() (hosts []*row.Chassis) {
 	return hosts
 }
 
-// standingOf asks where a chassis stands in the gateways' own lists and in groups, and what it runs.
-func standingOf(chassis *row.Chassis) [3]row.Query {
+// rankQueries asks for a chassis's priorities in the gateways' own lists and in groups, and for the gateways that it runs.
+func rankQueries(chassis *row.Chassis) [3]row.Query {
 	ranked := [3]row.Match{is("chassis_name", chassis.Name)}
 	return [3]row.Query{
 		{Slot: row.InGatewayChassis, Columns: [2]string{"name", "priority"}, Where: ranked},
@@ -58,7 +59,7 @@ func standingOf(chassis *row.Chassis) [3]row.Query {
 // mayBePassedOver reports whether a chassis does not run every gateway that gives it its best priority.
 // A group does not say whose it is, so those are only counted.
 func (s *Survey) mayBePassedOver(chassis *row.Chassis) bool {
-	queries := standingOf(chassis)
+	queries := rankQueries(chassis)
 	ports, groups := map[string]bool{}, map[string]bool{}
 	for _, binding := range s.answers[queries[2]] {
 		ports[strings.TrimPrefix(binding[0], "cr-")+"_"+chassis.Name], groups[binding[1]] = true, true
@@ -82,29 +83,7 @@ func best(answer row.Answer) (names []string) {
 	return names
 }
 
-// Shortfall says why the snapshot of a complete neighbourhood may not tell what the whole cloud's would.
-// It is empty if it does.
-func (s *Survey) Shortfall(snapshot *cloud.Snapshot) string {
-	sources := snapshot.Sources
-	switch {
-	case len(s.rows.LoadBalancers)+len(s.rows.Routers)+len(s.rows.Switches) == 0:
-		return "OVN has nothing by that name"
-	case snapshot.Mismatch != "" || sources.NB.State == row.Failed:
-		return "the sources may be different clouds"
-	case sources.SB.Current(row.PartsSouth) && len(s.rows.Bindings)+len(s.rows.PortBindings) == 0:
-		return "the southbound database has none of its ports"
-	case slices.ContainsFunc(snapshot.Hosts, func(c *cloud.Chassis) bool { return c.State == cloud.ChassisSuspect }):
-		return "a chassis is passed over"
-	case sources.SB.Current(row.PartHosting) && slices.ContainsFunc(s.hosts(), s.mayBePassedOver):
-		return "a chassis that it runs on may be passed over"
-	case len(s.words.Routers) > 0 && s.standbyIdle(snapshot):
-		return "one of its chassis runs no gateway, and may be drained or passed over"
-	case s.peerInDoubt(snapshot):
-		return "other routers' sessions tell whether its next hop is down"
-	}
-	return ""
-}
-
+// standbyIdle reports whether a gateway lists a chassis that runs no gateway at all.
 func (s *Survey) standbyIdle(snapshot *cloud.Snapshot) bool {
 	for gateway := range snapshot.Gateways() {
 		for _, rank := range gateway.Ranks {
@@ -117,7 +96,7 @@ func (s *Survey) standbyIdle(snapshot *cloud.Snapshot) bool {
 	return false
 }
 
-// peerInDoubt holds if some session to a next hop is down, unless the route has one of its own and the peer is heard.
+// peerInDoubt reports whether some session to a next hop is down, unless the route's own session to it is up.
 func (s *Survey) peerInDoubt(snapshot *cloud.Snapshot) bool {
 	for _, router := range snapshot.Routers {
 		for _, route := range router.Routes {
@@ -125,6 +104,23 @@ func (s *Survey) peerInDoubt(snapshot *cloud.Snapshot) bool {
 				return slices.Contains(s.answers[peerStates], [2]string{route.NextHop.String(), status})
 			}
 			if some("down") && (route.Session == nil || route.Session.Reported != cloud.SessionUp || !some("up")) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// uplinkInDoubt reports whether a gateway that hears no peer itself is on a subnet where some session is down.
+// Its chassis may then be cut off from that network.
+func (s *Survey) uplinkInDoubt(snapshot *cloud.Snapshot) bool {
+	for gateway := range snapshot.Gateways() {
+		if slices.ContainsFunc(gateway.Sessions, func(session *cloud.Session) bool { return session.State == cloud.SessionUp }) {
+			continue
+		}
+		for _, found := range s.answers[peerStates] {
+			peer, _ := netip.ParseAddr(found[0])
+			if found[1] == "down" && slices.ContainsFunc(gateway.Addresses, func(subnet netip.Prefix) bool { return subnet.Contains(peer) }) {
 				return true
 			}
 		}

@@ -26,7 +26,7 @@ func NewDemo() (*Demo, error) {
 		return nil, fmt.Errorf("cannot start the demo: %w", err)
 	}
 	d := &Demo{Cloud: embedded}
-	d.past = sync.OnceValues(d.inventPast)
+	d.past = sync.OnceValues(d.makePast)
 	return d, nil
 }
 

@@ -14,9 +14,9 @@ import (
 	"ovnsight/ovn/row"
 )
 
-// inventPast makes up an hour that leads to the demo as it is. It changes only rows, so all that is told of that hour
+// makePast makes up an hour that leads to the demo as it is. It changes only rows, so every event of that hour
 // is derived as it would be from a real recording.
-func (d *Demo) inventPast() (*history.Archive, error) {
+func (d *Demo) makePast() (*history.Archive, error) {
 	scope := Everything
 	scope.Parts = history.Parts
 	ctx, tape := context.Background(), history.NewTape(scope.Parts)
@@ -29,7 +29,7 @@ func (d *Demo) inventPast() (*history.Archive, error) {
 	if err := errors.Join(err, b.Confirm(ctx), b.ReadMembers(ctx)); err != nil {
 		return nil, fmt.Errorf("cannot make the demo's past: %w", err)
 	}
-	s := &story{cloud: b.Snapshot(), rows: tape.Rows(), now: time.Now()}
+	s := &demoPast{cloud: b.Snapshot(), rows: tape.Rows(), now: time.Now()}
 	s.uplink("edge", 52*time.Minute, 49*time.Minute+20*time.Second)
 	s.failover("payments", 41*time.Minute, 37*time.Minute)
 	s.mapping("k8s-prod-api", 33*time.Minute, 29*time.Minute+40*time.Second)
@@ -39,28 +39,28 @@ func (d *Demo) inventPast() (*history.Archive, error) {
 		s.uplink("cdn-origin", ago, ago-8*time.Second)
 	}
 	slices.SortStableFunc(s.steps, func(a, b history.Step) int { return a.At.Compare(b.At) })
-	return tape.Script(b.Name(), b.Records(), s.now.Add(-storyLength), s.now, s.steps)
+	return tape.Script(b.Name(), b.Records(), s.now.Add(-pastLength), s.now, s.steps)
 }
 
 const (
-	storyLength = 65 * time.Minute
-	// beforehand is before the story starts.
-	beforehand = 2 * storyLength
+	pastLength = 65 * time.Minute
+	// beforeStart is earlier than all of the past.
+	beforeStart = 2 * pastLength
 )
 
-// story gathers the steps of the demo's past. An object that has been edited away is left out of it.
-type story struct {
+// demoPast gathers the steps of the demo's past. An object that has been edited away is left out of it.
+type demoPast struct {
 	cloud *cloud.Snapshot
 	rows  row.Changes
 	now   time.Time
 	steps []history.Step
 }
 
-func (s *story) add(ago time.Duration, database ovn.Database, comment string, changes row.Changes) {
+func (s *demoPast) add(ago time.Duration, database ovn.Database, comment string, changes row.Changes) {
 	s.steps = append(s.steps, history.Step{At: s.now.Add(-ago), Database: database, Comment: comment, Changes: changes})
 }
 
-func (s *story) uplink(router string, down, up time.Duration) {
+func (s *demoPast) uplink(router string, down, up time.Duration) {
 	r, err := s.cloud.FindRouter(router)
 	if err != nil {
 		return
@@ -69,7 +69,7 @@ func (s *story) uplink(router string, down, up time.Duration) {
 		if session.Gateway == nil || session.Gateway.Name != "ext-b" || session.South == nil || session.North == nil {
 			continue
 		}
-		for ago, status := range map[time.Duration]string{beforehand: "up", down: "down", up: "up"} {
+		for ago, status := range map[time.Duration]string{beforeStart: "up", down: "down", up: "up"} {
 			north, south := *session.North, *session.South
 			north.Status, south.Status = status, status
 			s.add(ago, ovn.South, "", row.Changes{Sessions: row.Table[row.Session]{south.UUID: &south}})
@@ -78,7 +78,7 @@ func (s *story) uplink(router string, down, up time.Duration) {
 	}
 }
 
-func (s *story) failover(router string, away, back time.Duration) {
+func (s *demoPast) failover(router string, away, back time.Duration) {
 	r, err := s.cloud.FindRouter(router)
 	if err != nil || len(r.Gateways) == 0 || len(r.Gateways[0].Ranks) < 2 {
 		return
@@ -96,7 +96,7 @@ func (s *story) failover(router string, away, back time.Duration) {
 }
 
 // mappings lists those of a load balancer's first row.
-func (s *story) mappings(balancer string) (*cloud.Row, []*cloud.Mapping) {
+func (s *demoPast) mappings(balancer string) (*cloud.Row, []*cloud.Mapping) {
 	if lb, err := s.cloud.FindBalancer(balancer); err == nil && len(lb.Rows) > 0 {
 		return lb.Rows[0], lb.Rows[0].Mappings
 	}
@@ -104,7 +104,7 @@ func (s *story) mappings(balancer string) (*cloud.Row, []*cloud.Mapping) {
 }
 
 // remap sets a mapping and the probe that northd would make of it, or with no value, takes both away.
-func (s *story) remap(ago time.Duration, comment string, r *cloud.Row, mapping *cloud.Mapping, value string, probe row.Probe) {
+func (s *demoPast) remap(ago time.Duration, comment string, r *cloud.Row, mapping *cloud.Mapping, value string, probe row.Probe) {
 	changed, key := *r.Raw, cloud.MappingKey(mapping.Address)
 	changed.Mappings = map[string]string{key: value}
 	maps.Copy(changed.Mappings, r.Raw.Mappings)
@@ -124,14 +124,14 @@ func probeOf(mapping *cloud.Mapping) *row.Probe {
 	return mapping.Refs[0].Backend.ProbeRow
 }
 
-func (s *story) mapping(balancer string, lost, repaired time.Duration) {
+func (s *demoPast) mapping(balancer string, lost, repaired time.Duration) {
 	if r, mappings := s.mappings(balancer); len(mappings) > 0 && probeOf(mappings[0]) != nil {
 		s.remap(lost, "", r, mappings[0], "", *probeOf(mappings[0]))
 		s.remap(repaired, ovn.Comment("operator@demo", "repair the mappings of "+balancer), r, mappings[0], mappings[0].Value, *probeOf(mappings[0]))
 	}
 }
 
-func (s *story) lostMapping(balancer string, ago time.Duration) {
+func (s *demoPast) lostMapping(balancer string, ago time.Duration) {
 	r, mappings := s.mappings(balancer)
 	for _, mapping := range mappings {
 		if mapping.Lost() && mapping.Restorable() {
@@ -140,19 +140,19 @@ func (s *story) lostMapping(balancer string, ago time.Duration) {
 				Meta: row.Meta{UUID: r.Raw.UUID}, IP: mapping.Address.String(), Port: int(member.Address.Port()), Protocol: r.Raw.Protocol,
 				SwitchPort: string(mapping.Want.Port), Status: string(cloud.ProbeOnline),
 			}
-			s.remap(beforehand, "", r, mapping, mapping.Want.Value(), probe)
+			s.remap(beforeStart, "", r, mapping, mapping.Want.Value(), probe)
 			s.remap(ago, "", r, mapping, "", probe)
 		}
 	}
 }
 
-func (s *story) deadMember(balancer string, ago time.Duration) {
+func (s *demoPast) deadMember(balancer string, ago time.Duration) {
 	_, mappings := s.mappings(balancer)
 	for _, mapping := range mappings {
 		if dead := probeOf(mapping); dead != nil && dead.Status == string(cloud.ProbeOffline) {
 			alive := *dead
 			alive.Status = string(cloud.ProbeOnline)
-			s.add(beforehand, ovn.South, "", row.Changes{Probes: row.Table[row.Probe]{dead.UUID: &alive}})
+			s.add(beforeStart, ovn.South, "", row.Changes{Probes: row.Table[row.Probe]{dead.UUID: &alive}})
 			s.add(ago, ovn.South, "", row.Changes{Probes: row.Table[row.Probe]{dead.UUID: dead}})
 			s.unplug(dead.SwitchPort, ago)
 		}
@@ -160,12 +160,12 @@ func (s *story) deadMember(balancer string, ago time.Duration) {
 }
 
 // unplug has a port that is bound nowhere run on a chassis until then.
-func (s *story) unplug(port string, ago time.Duration) {
+func (s *demoPast) unplug(port string, ago time.Duration) {
 	for id, unbound := range s.rows.PortBindings {
 		if unbound != nil && unbound.Port == port && len(s.cloud.Chassis) > 0 && s.cloud.Chassis[0].Raw != nil {
 			bound := *unbound
 			bound.Chassis, bound.Up = s.cloud.Chassis[0].Raw.UUID, new(true)
-			s.add(beforehand, ovn.South, "", row.Changes{PortBindings: row.Table[row.PortBinding]{id: &bound}})
+			s.add(beforeStart, ovn.South, "", row.Changes{PortBindings: row.Table[row.PortBinding]{id: &bound}})
 			s.add(ago, ovn.South, "", row.Changes{PortBindings: row.Table[row.PortBinding]{id: unbound}})
 		}
 	}

@@ -10,10 +10,10 @@ import (
 	"ovnsight/backend/model/timeline"
 )
 
-// Follow tells the events since a time, as far as there is a past, and then each new one until ctx ends.
-func (b *Backend) Follow(ctx context.Context, since time.Time, tell func(timeline.Event) error) error {
+// FollowEvents emits the events since a time, as far as there is a past, and then each new one until ctx ends.
+func (b *Backend) FollowEvents(ctx context.Context, since time.Time, emit func(timeline.Event) error) error {
 	if b.Origin() != "" {
-		return b.followArchive(ctx, since, tell)
+		return b.followArchive(ctx, since, emit)
 	}
 	// The tracker starts first, so that nothing falls between the past and the present.
 	const pace = 200 * time.Millisecond
@@ -26,24 +26,24 @@ func (b *Backend) Follow(ctx context.Context, since time.Time, tell func(timelin
 	b.Watch(pace)
 	events, err := b.eventsBetween(ctx, since, began)
 	for err == nil {
-		if err := cmp.Or(tellEach(events, tell), rest(ctx, pace)); err != nil {
+		if err := cmp.Or(emitEach(events, emit), sleep(ctx, pace)); err != nil {
 			return err
 		}
 		status := b.Latest()
 		tracker.Observe(status.State, status.Known(), "")
-		events, err = b.credited(tracker.Take(status.Known())), status.Failure
+		events, err = b.withAuthors(tracker.Take(status.Known())), status.Failure
 	}
 	return err
 }
 
 // followArchive reads a growing archive again and again, and takes only a small share of a core for it.
-func (b *Backend) followArchive(ctx context.Context, since time.Time, tell func(timeline.Event) error) error {
+func (b *Backend) followArchive(ctx context.Context, since time.Time, emit func(timeline.Event) error) error {
 	const restPerWork, overlap = 5, 2 * time.Minute
 	type identity struct {
 		at           int64
 		object, text string
 	}
-	var told map[identity]bool
+	var emitted map[identity]bool
 	for {
 		began := time.Now()
 		events, err := b.eventsBetween(ctx, since, time.Time{})
@@ -51,18 +51,18 @@ func (b *Backend) followArchive(ctx context.Context, since time.Time, tell func(
 		for _, e := range events {
 			// A change that has only just begun may yet turn out to mean nothing.
 			if id := (identity{e.At.UnixMilli(), string(e.Object.ID), e.Text}); err == nil && began.Sub(e.At) > timeline.Settle+time.Second {
-				if seen[id] = true; !told[id] {
-					err = tell(e)
+				if seen[id] = true; !emitted[id] {
+					err = emit(e)
 				}
 			}
 		}
 		if err == nil {
-			err = rest(ctx, max(time.Second, restPerWork*time.Since(began)))
+			err = sleep(ctx, max(time.Second, restPerWork*time.Since(began)))
 		}
 		if err != nil {
 			return err
 		}
-		if told = seen; began.Add(-overlap).After(since) {
+		if emitted = seen; began.Add(-overlap).After(since) {
 			since = began.Add(-overlap)
 		}
 	}
@@ -79,16 +79,16 @@ func (b *Backend) eventsBetween(ctx context.Context, since, until time.Time) ([]
 	return past.Events, nil
 }
 
-func tellEach(events []timeline.Event, tell func(timeline.Event) error) error {
+func emitEach(events []timeline.Event, emit func(timeline.Event) error) error {
 	for _, event := range events {
-		if err := tell(event); err != nil {
+		if err := emit(event); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func rest(ctx context.Context, length time.Duration) error {
+func sleep(ctx context.Context, length time.Duration) error {
 	select {
 	case <-time.After(length):
 		return nil
@@ -97,8 +97,8 @@ func rest(ctx context.Context, length time.Duration) error {
 	}
 }
 
-// credited names the authors of events from the journal. A journal that cannot be read names none.
-func (b *Backend) credited(events []timeline.Event) []timeline.Event {
+// withAuthors names the authors of events from the journal. A journal that cannot be read names none.
+func (b *Backend) withAuthors(events []timeline.Event) []timeline.Event {
 	if len(events) > 0 {
 		journal, _ := b.Journal()
 		for i, event := range events {

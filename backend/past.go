@@ -157,7 +157,7 @@ func (b *Backend) Past(ctx context.Context, since, until time.Time) (*timeline.P
 		return nil, err
 	}
 	b.past.identity.Store(&past.Identity)
-	b.credited(past.Events)
+	b.withAuthors(past.Events)
 	return past, b.sameCloud(past.Identity)
 }
 

@@ -177,7 +177,7 @@ func (a *app) followEvents(ctx context.Context, b *backend.Backend, flags events
 	}
 	a.remark("following; Ctrl-C ends it")
 	since := cmp.Or(flags.since.Time, time.Now().Add(-time.Hour))
-	return b.Follow(ctx, since, func(e timeline.Event) error {
+	return b.FollowEvents(ctx, since, func(e timeline.Event) error {
 		switch {
 		case !chosen(e):
 			return nil

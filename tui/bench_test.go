@@ -85,7 +85,7 @@ func bigConsole(b *testing.B) *model {
 	}
 	m := newModel(b.Context(), Options{}, look, still{})
 	m.Update(tea.WindowSizeMsg{Width: 200, Height: 50})
-	m.Update(news{m.cloud, published{state: taken{State: &check.State{Snapshot: bigCloud()}}}})
+	m.Update(cloudMsg{m.cloud, published{state: taken{State: &check.State{Snapshot: bigCloud()}}}})
 	return m
 }
 
@@ -153,6 +153,6 @@ func BenchmarkSnapshotToFrame(b *testing.B) {
 			router.Sessions = []*cloud.Session{&session, router.Sessions[1]}
 			next.Routers[at] = &router
 		}
-		return news{m.cloud, published{state: taken{State: &check.State{Snapshot: &next}}}}
+		return cloudMsg{m.cloud, published{state: taken{State: &check.State{Snapshot: &next}}}}
 	})
 }

@@ -9,12 +9,12 @@ import (
 )
 
 type (
-	// finished is the part of a chore that belongs on the update loop, and what comes after it.
-	finished struct {
+	// choreDone is the part of a chore that belongs on the update loop, and what comes after it.
+	choreDone struct {
 		finish func()
 		next   tea.Cmd
 	}
-	named struct {
+	namesLoaded struct {
 		state taken
 		err   error
 	}
@@ -31,9 +31,9 @@ func (m *model) startChore() tea.Cmd {
 		began, waited := time.Now(), time.Duration(0)
 		finish := chore.Run(func() { waited += c.giveWay(began) })
 		rest := time.Now().Add(max(pace, time.Duration(chore.Rest)*(time.Since(began)-waited)))
-		return finished{finish, c.ask(func() tea.Msg {
-			c.await(turn{rest: rest})
-			return finished{finish: chore.Rested}
+		return choreDone{finish, c.ask(func() tea.Msg {
+			c.await(wakeup{rest: rest})
+			return choreDone{finish: chore.Rested}
 		})}
 	})
 }
@@ -44,7 +44,7 @@ func (c *connection) giveWay(began time.Time) time.Duration {
 	now := time.Now()
 	for now.Sub(began) > long {
 		quiet := time.Unix(0, c.pressed.Load()).Add(keysRest)
-		if !quiet.After(time.Now()) || !c.await(turn{rest: quiet}) {
+		if !quiet.After(time.Now()) || !c.await(wakeup{rest: quiet}) {
 			break
 		}
 	}
@@ -61,17 +61,17 @@ func (m *model) fetchNames() tea.Cmd {
 	m.naming = true
 	return c.ask(func() tea.Msg {
 		err := c.LoadNames(c.ctx)
-		return named{c.takeFresh(), err}
+		return namesLoaded{c.takeFresh(), err}
 	})
 }
 
-func (m *model) named(msg named) tea.Cmd {
+func (m *model) namesLoaded(msg namesLoaded) tea.Cmd {
 	if msg.err != nil {
 		m.state.NamesProblem = msg.err.Error()
 	}
 	m.advance(msg.state)
 	if dialog, ok := m.dialog().(*views.GoTo); ok {
-		return m.cloud.index(dialog, turn{}, true)
+		return m.cloud.index(dialog, wakeup{}, true)
 	}
 	return nil
 }

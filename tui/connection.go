@@ -58,7 +58,7 @@ type connection struct {
 	// pressed is when the last key came, in Unix nanoseconds.
 	pressed atomic.Int64
 
-	sifter sifter
+	silencer silencer
 
 	latest taken
 	jobs   []plan.Record
@@ -126,26 +126,26 @@ func (c *connection) takeFresh() taken {
 	return c.take()
 }
 
-// news is the result of a command on a connection. It is dropped if the context has been switched since.
-type news struct {
+// cloudMsg is the result of a command on a connection. It is dropped if the context has been switched since.
+type cloudMsg struct {
 	from *connection
 	tea.Msg
 }
 
 // ask runs work off the update loop.
 func (c *connection) ask(work func() tea.Msg) tea.Cmd {
-	return func() tea.Msg { return news{c, work()} }
+	return func() tea.Msg { return cloudMsg{c, work()} }
 }
 
-// turn says when a loop runs again: at the next change or at deadline, but not before rest is over.
-// The zero turn is now.
-type turn struct {
+// wakeup says when a loop runs again: at the next change or at deadline, but not before rest is over.
+// The zero wakeup is now.
+type wakeup struct {
 	changed        <-chan struct{}
 	rest, deadline time.Time
 }
 
 // await reports false if the connection ended first.
-func (c *connection) await(t turn) bool {
+func (c *connection) await(t wakeup) bool {
 	var due <-chan time.Time
 	if !t.deadline.IsZero() {
 		due = time.After(time.Until(t.deadline))
@@ -173,7 +173,7 @@ type (
 	}
 	tracked struct {
 		changes
-		next turn
+		next wakeup
 	}
 	journalRead struct{ journal *views.Journal }
 )
@@ -184,11 +184,11 @@ const statePace = 15 * time.Millisecond
 // start has the cloud judged from now on.
 func (c *connection) start() tea.Cmd {
 	c.Watch(statePace)
-	return tea.Batch(c.watch(turn{}), c.track(turn{}))
+	return tea.Batch(c.watch(wakeup{}), c.track(wakeup{}))
 }
 
 // watch takes the next state that the backend publishes.
-func (c *connection) watch(t turn) tea.Cmd {
+func (c *connection) watch(t wakeup) tea.Cmd {
 	return c.ask(func() tea.Msg {
 		if !c.await(t) {
 			return nil
@@ -198,7 +198,7 @@ func (c *connection) watch(t turn) tea.Cmd {
 }
 
 // track finds the events in the latest state, and rests long enough to take only a small share of a core.
-func (c *connection) track(t turn) tea.Cmd {
+func (c *connection) track(t wakeup) tea.Cmd {
 	const pace, restPerWork, longestRest = 200 * time.Millisecond, 5, time.Second
 	return c.ask(func() tea.Msg {
 		if !c.await(t) {
@@ -207,7 +207,7 @@ func (c *connection) track(t turn) tea.Cmd {
 		c.joinHistory()
 		began, status := time.Now(), c.Latest()
 		found := c.observe(status)
-		next := turn{changed: status.Replaced}
+		next := wakeup{changed: status.Replaced}
 		if status.State != nil {
 			next.rest = time.Now().Add(min(max(pace, restPerWork*time.Since(began)), longestRest))
 		}

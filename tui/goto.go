@@ -20,11 +20,11 @@ type indexed struct {
 func (m *model) goTo() tea.Cmd {
 	dialog := views.NewGoTo(m.state)
 	m.dialogs = append(m.dialogs, dialog)
-	return m.cloud.index(dialog, turn{}, true)
+	return m.cloud.index(dialog, wakeup{}, true)
 }
 
 // index indexes the cloud, and does so again while it is still loading or members' names can be had.
-func (c *connection) index(dialog *views.GoTo, t turn, mayRead bool) tea.Cmd {
+func (c *connection) index(dialog *views.GoTo, t wakeup, mayRead bool) tea.Cmd {
 	// Octavia names members one pool at a time. In a large cloud they go by their addresses.
 	const mostPools, pace = 200, 100 * time.Millisecond
 	return c.ask(func() tea.Msg {
@@ -41,12 +41,12 @@ func (c *connection) index(dialog *views.GoTo, t turn, mayRead bool) tea.Cmd {
 		answer := indexed{dialog: dialog, state: state, index: views.NewIndex(state.State)}
 		switch unread := answer.index.Unread; {
 		case views.Loading(state.Sources):
-			answer.next = c.index(dialog, turn{changed: state.next.changed, rest: time.Now().Add(pace)}, mayRead)
+			answer.next = c.index(dialog, wakeup{changed: state.next.changed, rest: time.Now().Add(pace)}, mayRead)
 		case mayRead && unread > 0 && unread <= mostPools:
 			answer.next = func() tea.Msg {
 				_ = c.ReadMembers(c.ctx) // what could not be read stays Unread, and the dialog says so
 				c.takeFresh()
-				return c.index(dialog, turn{}, false)()
+				return c.index(dialog, wakeup{}, false)()
 			}
 		}
 		return answer

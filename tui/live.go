@@ -42,8 +42,8 @@ func (m *model) published(msg published) tea.Cmd {
 func (m *model) advance(state taken) {
 	latest := &m.cloud.latest
 	if !state.at.Before(latest.at) {
-		if state.unsilenced != nil && latest.unsilenced == nil {
-			m.notice = warning("No stored silence applies: %v", state.unsilenced)
+		if state.silencesErr != nil && latest.silencesErr == nil {
+			m.notice = warning("No stored silence applies: %v", state.silencesErr)
 		}
 		state.State = cmp.Or(state.State, latest.State)
 		*latest = state

@@ -119,7 +119,7 @@ func (m *model) route(msg tea.Msg) tea.Cmd {
 		}
 	case switched:
 		return m.switched(msg)
-	case news:
+	case cloudMsg:
 		if msg.from == m.cloud {
 			return m.handle(msg.Msg)
 		}
@@ -137,11 +137,11 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 		m.journalRead(msg)
 	case planned:
 		return m.planned(msg)
-	case finished:
+	case choreDone:
 		msg.finish()
 		return msg.next
-	case named:
-		return m.named(msg)
+	case namesLoaded:
+		return m.namesLoaded(msg)
 	case historyRead:
 		return m.historyRead(msg)
 	case momentOpened:

@@ -22,14 +22,14 @@ type taken struct {
 	// behind and failure are those of watch.Status.
 	behind  time.Time
 	failure error
-	// unsilenced is why the stored silences cannot be read.
-	unsilenced error
+	// silencesErr is why the stored silences cannot be read.
+	silencesErr error
 	// next is when there is another to take.
-	next turn
+	next wakeup
 }
 
-// sifter applies the silences. Screens cache by pointer, so it makes a new report only when that would differ.
-type sifter struct {
+// silencer applies the silences. Screens cache by pointer, so it makes a new report only when that would differ.
+type silencer struct {
 	mu sync.Mutex
 	// read is the time of the facts for which the silences were last read.
 	read     time.Time
@@ -43,13 +43,13 @@ type sifter struct {
 
 // take never waits for a judgement.
 func (c *connection) take() taken {
-	s := &c.sifter
+	s := &c.silencer
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	status, now := c.Latest(), time.Now()
 	t := taken{
 		at: now, judged: status.At, origin: c.Origin(), stopped: status.Stopped, behind: status.Behind, failure: status.Failure,
-		next: turn{changed: status.Replaced},
+		next: wakeup{changed: status.Replaced},
 	}
 	if status.State == nil {
 		return t
@@ -58,7 +58,7 @@ func (c *connection) take() taken {
 		s.read = status.At
 		s.silences, s.problem = c.Silences()
 	}
-	t.State, t.unsilenced = s.sift(status.State, now), s.problem
+	t.State, t.silencesErr = s.sift(status.State, now), s.problem
 	for _, silence := range s.applied {
 		if !silence.Until.IsZero() && (t.next.deadline.IsZero() || silence.Until.Before(t.next.deadline)) {
 			t.next.deadline = silence.Until
@@ -67,7 +67,7 @@ func (c *connection) take() taken {
 	return t
 }
 
-func (s *sifter) sift(state *check.State, now time.Time) *check.State {
+func (s *silencer) sift(state *check.State, now time.Time) *check.State {
 	active := slices.DeleteFunc(slices.Clone(s.silences), func(silence check.Silence) bool { return silence.Over(now) })
 	if s.report != state.Report || !slices.Equal(active, s.applied) {
 		s.report, s.applied, s.from = state.Report, active, nil

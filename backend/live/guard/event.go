@@ -36,7 +36,7 @@ type event struct {
 	repeated bool
 }
 
-func (s scene) event(a action, mapping *cloud.Mapping, e *entry) event {
+func (s rowView) event(a action, mapping *cloud.Mapping, e *mappingState) event {
 	return event{action: a, lb: s.lb, row: s.row, mapping: mapping, wrongSince: e.wrongSince, pause: e.pause}
 }
 

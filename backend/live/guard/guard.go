@@ -155,7 +155,7 @@ func (g *guard) step(ctx context.Context, snapshot *cloud.Snapshot) time.Time {
 	now, events := time.Now(), d.events
 	for i, r := range d.repairs {
 		if outcomes[i] == nil || ctx.Err() == nil {
-			events = append(events, g.keeper.settle(r, outcomes[i], now)...)
+			events = append(events, g.keeper.noteOutcome(r, outcomes[i], now)...)
 		}
 	}
 	for _, e := range events {
@@ -163,7 +163,7 @@ func (g *guard) step(ctx context.Context, snapshot *cloud.Snapshot) time.Time {
 		e.log(ctx, g.Log, now)
 	}
 	if g.Metrics != nil {
-		g.metrics.setUnmended(g.keeper.unmended)
+		g.metrics.setLeftWrong(g.keeper.leftWrong)
 	}
 	return d.wakeAt
 }

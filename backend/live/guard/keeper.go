@@ -31,15 +31,15 @@ type keeper struct {
 	last *cloud.Snapshot
 	// watches holds the rows that have, or lately had, something wrong.
 	watches map[row.UUID]*rowWatch
-	// unmended counts, by what was said of them, the required mappings that the guard is leaving wrong.
-	unmended map[action]int
+	// leftWrong counts, by the reason that was logged, the required mappings that the guard is leaving wrong.
+	leftWrong map[action]int
 }
 
 // rowWatch is what is remembered of one row.
 type rowWatch struct {
 	balancer api.ID
-	entries  map[netip.Addr]*entry
-	// written is the version of the row that the last write was derived from. That version rests until retryAt.
+	mappings map[netip.Addr]*mappingState
+	// written is the version of the row that the last write was derived from. It is not written again before retryAt.
 	written *row.LoadBalancer
 	retryAt time.Time
 	failure string
@@ -62,7 +62,7 @@ type decision struct {
 }
 
 func newKeeper(dryRun bool) *keeper {
-	return &keeper{dryRun: dryRun, last: &cloud.Snapshot{}, watches: map[row.UUID]*rowWatch{}, unmended: map[action]int{}}
+	return &keeper{dryRun: dryRun, last: &cloud.Snapshot{}, watches: map[row.UUID]*rowWatch{}, leftWrong: map[action]int{}}
 }
 
 // decide looks at the load balancers that have changed, and at the rows whose time has come.
@@ -72,19 +72,19 @@ func (k *keeper) decide(snapshot *cloud.Snapshot, now time.Time) decision {
 		k.restartWaits()
 		return d
 	}
-	looked, still := map[api.ID]bool{}, snapshot.Sources.NB.State == row.File
+	looked, fromFile := map[api.ID]bool{}, snapshot.Sources.NB.State == row.File
 	look := func(id api.ID) {
 		if lb := snapshot.Balancer(id); !looked[id] && lb != nil && lb.Origin == cloud.OVNProvider {
 			for _, r := range lb.Rows {
-				k.judge(scene{lb: lb, row: r, before: rowOf(k.last.Balancer(id), r.Raw.UUID), now: now, still: still}, &d)
+				k.decideRow(rowView{lb: lb, row: r, before: rowOf(k.last.Balancer(id), r.Raw.UUID), now: now, fromFile: fromFile}, &d)
 			}
 		}
 		looked[id] = true
 	}
 	// After a lost connection, last is empty whatever there was, so any watched row may be gone.
-	var doubtful []row.UUID
+	var maybeGone []row.UUID
 	if len(k.last.Balancers) == 0 {
-		doubtful = slices.Collect(maps.Keys(k.watches))
+		maybeGone = slices.Collect(maps.Keys(k.watches))
 	}
 	// Comparing pointers also catches a load balancer whose own row is unchanged, but whose member's port has appeared.
 	for was, is := range cloud.Changed(k.last.Balancers, snapshot.Balancers) {
@@ -92,10 +92,10 @@ func (k *keeper) decide(snapshot *cloud.Snapshot, now time.Time) decision {
 			look(is.ID)
 		}
 		for _, r := range cmp.Or(was, &cloud.Balancer{}).Rows {
-			doubtful = append(doubtful, r.Raw.UUID)
+			maybeGone = append(maybeGone, r.Raw.UUID)
 		}
 	}
-	for _, id := range doubtful {
+	for _, id := range maybeGone {
 		if w := k.watches[id]; w != nil && rowOf(snapshot.Balancer(w.balancer), id) == nil {
 			k.count(w, -1)
 			delete(k.watches, id)
@@ -132,21 +132,21 @@ func (k *keeper) restartWaits() {
 	for _, w := range k.watches {
 		k.count(w, -1)
 		w.written = nil
-		for _, e := range w.entries {
+		for _, e := range w.mappings {
 			e.wrongSince, e.urgent = time.Time{}, false
 		}
 		k.count(w, +1)
 	}
 }
 
-func (k *keeper) judge(s scene, d *decision) {
+func (k *keeper) decideRow(s rowView, d *decision) {
 	id := s.row.Raw.UUID
 	w := k.watches[id]
 	if w == nil {
 		if !slices.ContainsFunc(s.row.Mappings, (*cloud.Mapping).Lost) {
 			return
 		}
-		w = &rowWatch{entries: map[netip.Addr]*entry{}}
+		w = &rowWatch{mappings: map[netip.Addr]*mappingState{}}
 		k.watches[id] = w
 	}
 	k.count(w, -1)
@@ -157,10 +157,10 @@ func (k *keeper) judge(s scene, d *decision) {
 		return
 	}
 	w.observe(s)
-	var mends []event
+	var writes []event
 	chosen := map[*cloud.Mapping]bool{}
 	for _, mapping := range s.row.Mappings {
-		e := w.entries[mapping.Address]
+		e := w.mappings[mapping.Address]
 		if e == nil {
 			continue
 		}
@@ -168,48 +168,48 @@ func (k *keeper) judge(s scene, d *decision) {
 		w.due = sooner(w.due, due)
 		switch next {
 		case restored, takenBack:
-			mends, chosen[mapping] = append(mends, s.event(next, mapping, e)), true
-		case e.told, none:
+			writes, chosen[mapping] = append(writes, s.event(next, mapping, e)), true
+		case e.reported, none:
 		default:
-			e.told = next
+			e.reported = next
 			d.events = append(d.events, s.event(next, mapping, e))
 		}
 	}
 	if write, needed := s.row.Mend(func(m *cloud.Mapping) bool { return chosen[m] }); needed {
 		w.written, w.retryAt = s.row.Raw, s.now.Add(retryPause)
 		w.due = sooner(w.due, w.retryAt)
-		d.repairs = append(d.repairs, repair{write: write, events: mends})
+		d.repairs = append(d.repairs, repair{write: write, events: writes})
 	}
-	if len(w.entries) == 0 {
+	if len(w.mappings) == 0 {
 		delete(k.watches, id)
 	}
 }
 
-// observe brings the entries up to date with the row.
-func (w *rowWatch) observe(s scene) {
+// observe brings what is remembered up to date with the row.
+func (w *rowWatch) observe(s rowView) {
 	for _, mapping := range s.row.Mappings {
-		if mapping.Lost() && w.entries[mapping.Address] == nil {
-			w.entries[mapping.Address] = &entry{}
+		if mapping.Lost() && w.mappings[mapping.Address] == nil {
+			w.mappings[mapping.Address] = &mappingState{}
 		}
 	}
-	maps.DeleteFunc(w.entries, func(address netip.Addr, e *entry) bool {
+	maps.DeleteFunc(w.mappings, func(address netip.Addr, e *mappingState) bool {
 		mapping := s.row.Mapping(address)
 		return mapping == nil || !e.observe(mapping, s)
 	})
 	// Deleting a monitor takes its mappings one by one, and its check last. All wait for the latest to go.
 	var latest time.Time
-	for _, e := range w.entries {
+	for _, e := range w.mappings {
 		if e.wrongSince.After(latest) {
 			latest = e.wrongSince
 		}
 	}
-	for _, e := range w.entries {
+	for _, e := range w.mappings {
 		e.waitUntil = sooner(latest.Add(briefWait), e.wrongSince.Add(longestWait))
 	}
 }
 
-// settle takes note of how a repair ended, and returns what to report.
-func (k *keeper) settle(r repair, err error, now time.Time) []event {
+// noteOutcome takes note of how a repair ended, and returns what to report.
+func (k *keeper) noteOutcome(r repair, err error, now time.Time) []event {
 	w := k.watches[r.write.Row.UUID]
 	if errors.Is(err, backend.ErrChanged) || errors.Is(err, ovn.ErrNotConnected) {
 		return nil // the update that explains it is on its way
@@ -217,7 +217,7 @@ func (k *keeper) settle(r repair, err error, now time.Time) []event {
 	k.count(w, -1)
 	defer k.count(w, +1)
 	for _, done := range r.events {
-		e := w.entries[done.mapping.Address]
+		e := w.mappings[done.mapping.Address]
 		switch {
 		case done.action == restored && (err == nil || errors.Is(err, ovn.ErrUnknownOutcome)):
 			e.wrote(done.mapping.Want.Value(), now)
@@ -238,14 +238,14 @@ func (k *keeper) settle(r repair, err error, now time.Time) []event {
 	return events
 }
 
-// count adds a row's entries to unmended, or takes them off before they change.
+// count adds a row's mappings to leftWrong, or takes them off before they change.
 func (k *keeper) count(w *rowWatch, delta int) {
-	for _, e := range w.entries {
+	for _, e := range w.mappings {
 		switch {
-		case e.told != none:
-			k.unmended[e.told] += delta
+		case e.reported != none:
+			k.leftWrong[e.reported] += delta
 		case w.failure != "" && !e.wrongSince.IsZero():
-			k.unmended[failed] += delta
+			k.leftWrong[failed] += delta
 		}
 	}
 }

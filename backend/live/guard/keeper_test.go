@@ -45,7 +45,7 @@ func (x *trial) look() string {
 			maps.DeleteFunc(x.Shop().Mappings, func(key, _ string) bool { return slices.Contains(r.write.Delete, key) })
 			maps.Copy(x.Shop().Mappings, r.write.Set)
 		}
-		d.events = append(d.events, x.keeper.settle(r, x.outcome, x.now)...)
+		d.events = append(d.events, x.keeper.noteOutcome(r, x.outcome, x.now)...)
 	}
 	var said []string
 	for _, e := range d.events {
@@ -221,7 +221,7 @@ func TestBacksOffFromAFightAndReturns(t *testing.T) {
 	}
 	for pause := firstPause; pause < 4*longestPause; pause *= 2 {
 		undo("backed_off")
-		if counts := x.keeper.unmended; counts[backedOff] != 1 {
+		if counts := x.keeper.leftWrong; counts[backedOff] != 1 {
 			t.Fatalf("unmended: %v", counts)
 		}
 		x.expectAfter(min(pause, longestPause), "restored "+web1)
@@ -332,7 +332,7 @@ func TestRefusedWriteIsLoggedOnceAndTriedAgain(t *testing.T) {
 	x.expect("failed " + web1)
 	x.expectAfter(retryPause, "")
 	x.expectAfter(failurePause-retryPause, "")
-	if counts := x.keeper.unmended; counts[failed] != 1 {
+	if counts := x.keeper.leftWrong; counts[failed] != 1 {
 		t.Errorf("unmended: %v", counts)
 	}
 	x.outcome, x.now = nil, x.now.Add(failurePause)

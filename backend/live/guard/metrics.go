@@ -29,13 +29,13 @@ const (
 type metrics struct {
 	registry      *prometheus.Registry
 	actions       *prometheus.CounterVec
-	unmended      *prometheus.GaugeVec
+	leftWrong     *prometheus.GaugeVec
 	up, roundTrip *prometheus.GaugeVec
 	disconnects   *prometheus.CounterVec
 	latest        func() watch.Status
 }
 
-var unmendedReasons = []action{failed, backedOff, cannotRestore, wouldRestore}
+var leftWrongReasons = []action{failed, backedOff, cannotRestore, wouldRestore}
 
 func newMetrics(dryRun bool, latest func() watch.Status) *metrics {
 	m := &metrics{registry: prometheus.NewRegistry(), latest: latest}
@@ -43,7 +43,7 @@ func newMetrics(dryRun bool, latest func() watch.Status) *metrics {
 	m.actions = add.NewCounterVec(prometheus.CounterOpts{
 		Name: "ovnsight_guard_repairs_total", Help: "Mappings that the guard acted on, by action.",
 	}, []string{"action"})
-	m.unmended = add.NewGaugeVec(prometheus.GaugeOpts{
+	m.leftWrong = add.NewGaugeVec(prometheus.GaugeOpts{
 		Name: "ovnsight_guard_lost_mappings", Help: "Required mappings that the guard is leaving missing or wrong, by reason.",
 	}, []string{"reason"})
 	m.up = add.NewGaugeVec(prometheus.GaugeOpts{
@@ -58,7 +58,7 @@ func newMetrics(dryRun bool, latest func() watch.Status) *metrics {
 	mode := add.NewGauge(prometheus.GaugeOpts{Name: "ovnsight_guard_dry_run", Help: "1 if the guard only reports."})
 	mode.Set(oneIf(dryRun))
 	// A counter that starts at zero shows its first increase.
-	for _, a := range append([]action{restored, takenBack}, unmendedReasons...) {
+	for _, a := range append([]action{restored, takenBack}, leftWrongReasons...) {
 		m.actions.WithLabelValues(string(a))
 	}
 	m.registry.MustRegister(m, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
@@ -80,9 +80,9 @@ func oneIf(condition bool) float64 {
 
 func (m *metrics) count(a action) { m.actions.WithLabelValues(string(a)).Inc() }
 
-func (m *metrics) setUnmended(counts map[action]int) {
-	for _, reason := range unmendedReasons {
-		m.unmended.WithLabelValues(string(reason)).Set(float64(counts[reason]))
+func (m *metrics) setLeftWrong(counts map[action]int) {
+	for _, reason := range leftWrongReasons {
+		m.leftWrong.WithLabelValues(string(reason)).Set(float64(counts[reason]))
 	}
 }
 

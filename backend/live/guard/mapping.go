@@ -22,29 +22,29 @@ const (
 	longestPause = 5 * time.Minute
 )
 
-// scene is one row at one moment.
-type scene struct {
+// rowView is one row at one moment.
+type rowView struct {
 	lb  *cloud.Balancer
 	row *cloud.Row
 	// before is the row at the previous decision; it is nil if that did not see it.
 	before *cloud.Row
 	now    time.Time
-	// still is whether the rows come from a file, so that waiting would show nothing new.
-	still bool
+	// fromFile is whether the rows come from a file, so that waiting would show nothing new.
+	fromFile bool
 }
 
-// entry is what is remembered of one address in one row.
-type entry struct {
+// mappingState is what is remembered of one address in one row.
+type mappingState struct {
 	// wrongSince is zero while the mapping is right, or not required.
 	wrongSince time.Time
 	waitUntil  time.Time
 	urgent     bool
-	// told is what has been reported of it since it went wrong.
-	told action
+	// reported is what has been reported of it since it went wrong.
+	reported action
 
-	// ours is the value that this guard wrote, and landed whether the row has shown it since.
-	ours   string
-	landed bool
+	// ours is the value that this guard wrote, and seenInRow whether the row has shown it since.
+	ours      string
+	seenInRow bool
 
 	// members describes who used the address at the last look. restores holds the latest restores since that changed,
 	// whoever made them: guards that each counted only their own would take turns, and never back off.
@@ -53,12 +53,12 @@ type entry struct {
 	pause    time.Duration
 }
 
-// observe notes the mapping's state, and reports whether the entry is still worth remembering.
-func (e *entry) observe(m *cloud.Mapping, s scene) bool {
+// observe notes the mapping's state, and reports whether it is still worth remembering.
+func (e *mappingState) observe(m *cloud.Mapping, s rowView) bool {
 	if e.ours != "" && m.Value == e.ours {
-		e.landed = true
-	} else if e.landed {
-		e.ours, e.landed = "", false
+		e.seenInRow = true
+	} else if e.seenInRow {
+		e.ours, e.seenInRow = "", false
 	}
 	// The provider deletes a mapping for a reason, and the reason shows in the members. That is no fight.
 	members := describeMembers(m)
@@ -70,7 +70,7 @@ func (e *entry) observe(m *cloud.Mapping, s scene) bool {
 		if sameMembers && !e.wrongSince.IsZero() {
 			e.countRestore(s.now)
 		}
-		e.wrongSince, e.urgent, e.told = time.Time{}, false, none
+		e.wrongSince, e.urgent, e.reported = time.Time{}, false, none
 		return e.ours != "" || (len(e.restores) > 0 && s.now.Sub(e.lastRestore()) <= fightWindow)
 	}
 	if e.wrongSince.IsZero() {
@@ -82,7 +82,7 @@ func (e *entry) observe(m *cloud.Mapping, s scene) bool {
 
 // sharersBefore counts the members at the address just before its mapping went. The provider can finish a removal
 // before the guard sees it start, and the one member that is left is then not the one leaving.
-func (e *entry) sharersBefore(m *cloud.Mapping, s scene) int {
+func (e *mappingState) sharersBefore(m *cloud.Mapping, s rowView) int {
 	if s.before == nil || s.before.Mapping(m.Address) == nil {
 		return 0
 	}
@@ -103,8 +103,8 @@ func describeMembers(m *cloud.Mapping) string {
 }
 
 // next says what to do about the mapping now, and when to ask again if that will change by itself.
-func (e *entry) next(m *cloud.Mapping, s scene, dryRun bool) (action, time.Time) {
-	atOnce := s.still || (e.urgent && m.Restorable())
+func (e *mappingState) next(m *cloud.Mapping, s rowView, dryRun bool) (action, time.Time) {
+	atOnce := s.fromFile || (e.urgent && m.Restorable())
 	switch {
 	case m.Removable() && e.ours != "" && m.Value == e.ours:
 		return takenBack, time.Time{}
@@ -123,24 +123,24 @@ func (e *entry) next(m *cloud.Mapping, s scene, dryRun bool) (action, time.Time)
 	return restored, time.Time{}
 }
 
-func (e *entry) pausedUntil() time.Time {
+func (e *mappingState) pausedUntil() time.Time {
 	if e.pause == 0 || e.wrongSince.Sub(e.lastRestore()) > fightWindow {
 		return time.Time{}
 	}
 	return e.wrongSince.Add(e.pause)
 }
 
-func (e *entry) lastRestore() time.Time { return e.restores[len(e.restores)-1] }
+func (e *mappingState) lastRestore() time.Time { return e.restores[len(e.restores)-1] }
 
 // wrote notes a restore of this guard's own.
-func (e *entry) wrote(value string, now time.Time) {
+func (e *mappingState) wrote(value string, now time.Time) {
 	e.countRestore(now)
-	e.ours, e.landed = value, false
-	e.wrongSince, e.urgent, e.told = time.Time{}, false, none
+	e.ours, e.seenInRow = value, false
+	e.wrongSince, e.urgent, e.reported = time.Time{}, false, none
 }
 
-// countRestore notes that the mapping is right again, and how long to stay away if that is undone as well.
-func (e *entry) countRestore(now time.Time) {
+// countRestore notes that the mapping is right again, and how long to leave it alone if that is undone as well.
+func (e *mappingState) countRestore(now time.Time) {
 	switch until := e.pausedUntil(); {
 	case until.IsZero():
 		e.pause = 0

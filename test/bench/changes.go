@@ -59,7 +59,7 @@ func (b *bench) flap(s *served, perSecond int, spared string) (stop func() float
 }
 
 func (b *bench) bfdChange() []result {
-	const target = 100 * time.Millisecond
+	const target = 50 * time.Millisecond
 	s := b.cloud(b.tenants)
 	c := b.openConsole(s)
 	c.show(sessionsTab, s)

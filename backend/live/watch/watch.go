@@ -24,7 +24,8 @@ const (
 	// LongLag is more than the first judgement of a large cloud takes, and so is a fault.
 	LongLag = 10 * time.Second
 	// heartbeat is how often a model that is behind says so again.
-	heartbeat = time.Second
+	heartbeat   = time.Second
+	workPerRest = 4
 	// longestRest bounds the rest after a slow judgement, and failureRest follows one that panicked.
 	longestRest, failureRest = 500 * time.Millisecond, 5 * time.Second
 )
@@ -201,10 +202,10 @@ func (l *Loop) run() {
 		} else if due := status.State.Report.RecheckAt; !due.IsZero() && status.Stopped.IsZero() {
 			recheck = time.After(time.Until(due))
 		}
-		// Resting as long as the work took leaves at least half a core to the repairs and the keys.
+		// The rest leaves some of the core, and the source's lock, to the repairs and the keys.
 		took := time.Since(began)
 		select {
-		case <-time.After(max(pace-took, min(took, longestRest))):
+		case <-time.After(max(pace-took, min(took/workPerRest, longestRest))):
 		case <-l.ctx.Done():
 			return
 		}

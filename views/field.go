@@ -20,7 +20,7 @@ type field struct {
 	// offered is what Choices last gave, and matches the part of it that shows.
 	offered, matches []plan.Choice
 	cursor           widget.Cursor
-	// steered is whether the highlight is the operator's doing, and so counts as a choice.
+	// steered is whether the operator has moved the highlight, and so counts as a choice.
 	steered bool
 	// fresh is whether the text is still the one that the form started with, which typing replaces.
 	fresh bool

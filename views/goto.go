@@ -35,7 +35,7 @@ func NewGoTo(state *State) *GoTo { return &GoTo{state: state, query: widget.NewI
 // Use takes an index, and carries out an Enter that was waiting for it.
 func (g *GoTo) Use(index *Index, final bool) Intent {
 	if g.index != nil && g.index.portsNamed && !index.portsNamed {
-		index = g.index // the one with the names has overtaken it
+		index = g.index // the index with the names came first
 	}
 	var selected cloud.Ref
 	if g.cursor.Index > 0 && g.cursor.Index < len(g.found) {
@@ -50,7 +50,7 @@ func (g *GoTo) Use(index *Index, final bool) Intent {
 	return nil
 }
 
-// WantsNames reports whether the query may be a port's name: it is a name, and not part of a greater object's.
+// WantsNames reports whether the query may be a port's name: it is a name, and not a part of a load balancer's or a router's.
 func (g *GoTo) WantsNames() bool {
 	query := strings.ToLower(strings.TrimSpace(g.query.Value()))
 	if g.search(); g.index == nil || !g.final || len(query) < 2 || !widget.LooksLikeName(query) {
@@ -137,7 +137,7 @@ func (g *GoTo) enter() Intent {
 		g.entered = !g.settled()
 		return nil
 	}
-	// A loose match may only be the best so far, unless the operator picks it or insists.
+	// A loose match may only be the best so far, unless the operator picks it, or presses Enter again.
 	if !g.settled() && !g.entered && g.cursor.Index == 0 && !g.exact {
 		g.entered = true
 		return nil

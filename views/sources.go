@@ -37,7 +37,7 @@ func Sources(sources cloud.Sources) []Source {
 // Broken reports whether the source was asked for, and is not answering.
 func (s Source) Broken() bool { return s.State == row.Failed || s.State == row.Stale }
 
-// Status words the source's condition in a few cells. While the model is behind, that it is connected is old news.
+// Status words the source's condition in a few cells. While the model is behind, "connected" would suggest that the screen is current.
 func (s Source) Status(clock *Clock, behind bool) widget.Line {
 	var state widget.Line
 	switch {
@@ -98,7 +98,7 @@ func sourceLines(snapshot *cloud.Snapshot, now time.Time, behind bool) []widget.
 	))
 }
 
-// nothing explains an empty list. It says that there are none only if the sources vouch for that.
+// nothing explains an empty list. It says that there are none only if the sources have loaded, and so would show them.
 func (s *State) nothing(things, advice string) []widget.Line {
 	sources := s.Cloud.Sources
 	switch {

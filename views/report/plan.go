@@ -5,7 +5,7 @@ import (
 	"ovnsight/backend/model/plan/catalog"
 )
 
-// Plan words a plan for its preview. The risks come first, so that they are on the first page.
+// Plan returns a plan's preview. The risks come first, so that they are on the first page.
 func Plan(p *plan.Plan) []Line {
 	out := page(Risks(p))
 	if p.Empty() {
@@ -27,7 +27,7 @@ func Plan(p *plan.Plan) []Line {
 	return out
 }
 
-// commands leaves out resumed requests, which no command line spells.
+// commands leaves out resumed requests, which have no command line.
 func commands(requests []plan.Request) []string {
 	var lines []string
 	for _, request := range requests {
@@ -38,7 +38,7 @@ func commands(requests []plan.Request) []string {
 	return lines
 }
 
-// Risks words a plan's title and its risks. They are the first lines of Plan.
+// Risks returns a plan's title and its risks. They are the first lines of Plan.
 func Risks(p *plan.Plan) []Line {
 	var out page
 	out.add(Heading, "Plan: %s", p.Title)

@@ -7,7 +7,7 @@ import (
 	"ovnsight/backend/model/plan"
 )
 
-// Record words the account of a plan: what was and was not done, and how to take it back.
+// Record describes an applied plan: what was and was not done, and how to take it back.
 func Record(r plan.Record) []Line {
 	out := page{Verdict(r)}
 	if r.Problem != "" {
@@ -56,7 +56,7 @@ func Verdict(r plan.Record) Line {
 	return out[0]
 }
 
-// Step words one step of a record. Steps are numbered from 1.
+// Step describes one step of a record. Steps are numbered from 1.
 func Step(number int, step plan.StepRecord) Line {
 	tones := map[plan.StepState]Tone{
 		plan.StepWaiting: Muted, plan.StepSkipped: Muted, plan.StepRunning: Warning, plan.StepFailed: Bad, plan.StepUnknown: Bad,

@@ -140,7 +140,7 @@ func (l *List[Row]) Chosen() []Row {
 // Unmark clears the marks.
 func (l *List[Row]) Unmark() { l.marks = nil }
 
-// Relax lifts one thing: the marks, else the filter, else faults only. It reports whether there was any.
+// Relax clears one thing: the marks, else the filter, else faults only. It reports whether there was any.
 func (l *List[Row]) Relax() bool {
 	switch {
 	case len(l.Marked()) > 0:

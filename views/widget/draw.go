@@ -17,7 +17,7 @@ func (l *List[Row]) Draw(width, height int) []Line {
 	if l.Lines == nil {
 		out, l.drawn = append(out, Concat(Spaces(gutter), heading)), append(l.drawn, -1)
 	}
-	// Tall rows leave less room than the window has counted on, so it scrolls on to the selection, and stays there.
+	// The cursor assumes one line for each row. With taller rows, scroll further until the selection shows.
 	for from < l.cursor.Index && (heightOf(blocks[:l.cursor.Index-from+1]) > height || (from < l.top && heightOf(blocks) > height)) {
 		from, blocks, l.cursor.page = from+1, blocks[1:], len(blocks)-1
 	}

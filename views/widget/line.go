@@ -46,7 +46,7 @@ func Inf(role themes.Role, format string, arguments ...any) Line {
 // Plain returns ordinary text.
 func Plain(s string) Line { return In(themes.Text, s) }
 
-// Muted returns text of lesser weight.
+// Muted returns dimmed text.
 func Muted(s string) Line { return In(themes.Muted, s) }
 
 // Spaces returns n blanks.

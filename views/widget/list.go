@@ -153,7 +153,7 @@ func (l *List[Row]) reselect() {
 	if at := l.find(l.selected); at >= 0 {
 		l.cursor.Index = at
 	}
-	// A selection that nobody chose must not drag the window away from the trouble at the top.
+	// Until the operator moves the selection, it stays at the top, where the faulty rows are.
 	if !l.steered && l.cursor.Index >= l.cursor.page {
 		l.cursor.Index = 0
 	}

@@ -94,7 +94,7 @@ func (g *Grid[Row]) layOut(width int) []int {
 		}
 	}
 	for total(widths) > width {
-		drop := g.sparest(widths)
+		drop := g.leastNeeded(widths)
 		if drop < 0 {
 			return squeeze(widths, width)
 		}
@@ -112,8 +112,8 @@ func (g *Grid[Row]) layOut(width int) []int {
 	return widths
 }
 
-// sparest returns the shown column that is missed least, or -1 if all are needed.
-func (g *Grid[Row]) sparest(widths []int) int {
+// leastNeeded returns the shown column to drop first, or -1 if all are needed.
+func (g *Grid[Row]) leastNeeded(widths []int) int {
 	found, spare := -1, 0
 	for x, column := range g.Columns {
 		if widths[x] > 0 && column.Spare > spare {

@@ -46,7 +46,7 @@ func (e *Editor) Plan(ctx context.Context, requests ...plan.Request) (*plan.Plan
 
 // completed adds to a plan what depends on this process and its connections.
 func (e *Editor) completed(ctx context.Context, snapshot *cloud.Snapshot, p *plan.Plan) (*plan.Plan, error) {
-	if err := e.weigh(ctx, snapshot, p); err != nil {
+	if err := e.addConnectionRisks(ctx, snapshot, p); err != nil {
 		return nil, err
 	}
 	p.SortRisks()

@@ -1,7 +1,7 @@
 package apply
 
 // This file holds every reason to refuse an edit, in the order in which they are met:
-// Unavailable before it is planned, weigh while it is, Refusal once it has been shown,
+// Unavailable before it is planned, addConnectionRisks while it is, Refusal once it has been shown,
 // admit before the first call, and stillSafe before each one.
 
 import (
@@ -85,13 +85,13 @@ func unreachable(sources cloud.Sources, requests []plan.Request) []string {
 	return problems
 }
 
-// weigh adds the risks that come from the connections, which a pure plan cannot see.
-func (e *Editor) weigh(ctx context.Context, snapshot *cloud.Snapshot, p *plan.Plan) error {
+// addConnectionRisks adds the risks that come from the connections, which a pure plan cannot see.
+func (e *Editor) addConnectionRisks(ctx context.Context, snapshot *cloud.Snapshot, p *plan.Plan) error {
 	problems := unreachable(snapshot.Sources, p.Requests)
 	if len(problems) > 0 && p.Empty() {
 		return errors.New(problems[0]) // what could not be seen may need the edit
 	}
-	if err := e.weighWrites(ctx, snapshot, p); err != nil {
+	if err := e.checkWrites(ctx, snapshot, p); err != nil {
 		return err
 	}
 	if len(problems) > 0 {
@@ -101,8 +101,8 @@ func (e *Editor) weigh(ctx context.Context, snapshot *cloud.Snapshot, p *plan.Pl
 	return nil
 }
 
-// weighWrites finds out whether the northbound database takes the writes that a plan depends on.
-func (e *Editor) weighWrites(ctx context.Context, snapshot *cloud.Snapshot, p *plan.Plan) error {
+// checkWrites finds out whether the northbound database takes the writes that a plan depends on.
+func (e *Editor) checkWrites(ctx context.Context, snapshot *cloud.Snapshot, p *plan.Plan) error {
 	writes := slices.ContainsFunc(p.Steps, func(step plan.Step) bool { return step.Writes != nil && step.OnlyIf == nil })
 	restores := slices.Concat(p.Endangered, restored(p.Keep(plan.State{Cloud: snapshot})))
 	if e.config.ReadOnly || snapshot.Sources.NB.State != row.Live || (!writes && len(restores) == 0) {
@@ -221,7 +221,7 @@ func certainCalls(steps []plan.Step) []string {
 	return texts
 }
 
-// newRisks lists the risks of a plan made just now that would have needed a word from the operator, and got none.
+// newRisks lists the risks of a plan made just now that would have needed the operator's consent, and lack it.
 func (j *Job) newRisks(current *plan.Plan) []string {
 	var risks []string
 	for _, risk := range current.Risks {
@@ -252,7 +252,7 @@ func (j *Job) stillSafe(i int, subject cloud.Ref) error {
 		return nil
 	}
 	if subject.Kind != cloud.KindBalancer {
-		// A router's calls spell out its gateways, so they would undo the other edit.
+		// A router's calls list all its gateways, so they would undo the other edit.
 		return fmt.Errorf("someone else changed %s meanwhile, so the rest was not sent", subject.Name)
 	}
 	rest, err := j.editor.Plan(j.editor.ctx, j.Record().Resume...)

@@ -75,7 +75,7 @@ func (e *Edit) validate(request Request) error {
 	return nil
 }
 
-// Command spells a request as a shell command.
+// Command writes a request as a shell command.
 func (c Catalog) Command(r Request) string {
 	words := append([]string{"ovnsight"}, strings.Fields(string(r.Edit))...)
 	var arguments, flags []string

@@ -7,7 +7,7 @@ import (
 )
 
 // Fact is one object's configuration. Facts are compared with ==, so each is a comparable value that holds the
-// object's id. Their words are only for people, and for the journal.
+// object's id. Their text is only for display and for the journal.
 type Fact interface{ String() string }
 
 // Has is the Fact that an object has a value.
@@ -19,7 +19,7 @@ type Has[Value comparable] struct {
 
 func (h Has[Value]) String() string { return h.Words }
 
-// Sentences words facts for a record.
+// Sentences returns the facts' texts, for a record.
 func Sentences(facts []Fact) []string {
 	sentences := make([]string, len(facts))
 	for i, fact := range facts {
@@ -52,7 +52,7 @@ func differences(was, now []Fact, gone, come string) []string {
 	return append(lacking(was, now, gone), lacking(now, was, come)...)
 }
 
-// certainSteps leaves the cures out: they follow the state of the moment.
+// certainSteps leaves the cures out: which of them are needed changes from moment to moment.
 func (p *Plan) certainSteps() []Fact {
 	var steps []Fact
 	for _, step := range p.Steps {

@@ -10,7 +10,7 @@ import (
 	"ovnsight/backend/model/text"
 )
 
-// ShortestID is how much of an id names an object beyond doubt: as much as the lists print.
+// ShortestID is how much of an id names an object without confirmation: as much as the lists print.
 const ShortestID = 8
 
 // ShortID is a word that named an object only by being the start of its id, and is shorter than ShortestID.

@@ -70,7 +70,7 @@ const (
 type Change struct {
 	Op   Op     `json:"op"`
 	Text string `json:"text"`
-	// Summarises is how many changes the line stands for, if it sums up those that are not spelled out.
+	// Summarises is how many changes the line stands for, if it sums up those that are not listed.
 	Summarises int `json:"summarises,omitempty"`
 }
 
@@ -107,7 +107,7 @@ type Step struct {
 	GoOnAfterTimeout bool
 	// ExpectedWait, when set, is how long that wait should last. It is given up soon after.
 	ExpectedWait time.Duration
-	// Grace, when set, makes Until a sign that may never come, and is how long it is given.
+	// Grace, when set, is how long to wait for an Until that may never hold. The step succeeds either way.
 	Grace time.Duration
 	// Fallback, when set, is asked what to do if the step fails or its wait runs out. It may return nil.
 	Fallback func(State) *Fallback

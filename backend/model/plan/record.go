@@ -34,7 +34,7 @@ const (
 	StepUnknown StepState = "unknown" // it was sent, and nothing shows whether it worked
 )
 
-// StepRecord is the account of one step.
+// StepRecord says how one step went.
 type StepRecord struct {
 	Text      string    `json:"text"`
 	State     StepState `json:"state"`
@@ -43,7 +43,7 @@ type StepRecord struct {
 	Detail string `json:"detail,omitempty"`
 }
 
-// Record is the account of an applied plan: its progress while it runs, and its entry in the journal.
+// Record says how an applied plan went: its progress while it runs, and its entry in the journal.
 type Record struct {
 	ID       string       `json:"id"`
 	Started  time.Time    `json:"started"`

@@ -11,7 +11,7 @@ type Field string
 // Values holds what the operator typed, by field. A switch is "true" when on.
 type Values map[Field][]string
 
-// Request is an edit as the operator asked for it. The journal stores it, so it is as lasting as the command line.
+// Request is an edit as the operator asked for it. The journal stores it, so its names must never change.
 type Request struct {
 	Edit   Name   `json:"edit"`
 	Values Values `json:"values"`

@@ -10,7 +10,7 @@ import (
 // RiskName is the stable name of a risk.
 type RiskName string
 
-// Risk is something that an operator should weigh first.
+// Risk is a harm that a plan may do. A preview shows the risks first.
 type Risk struct {
 	Name RiskName `json:"name"`
 	Text string   `json:"text"`

@@ -17,7 +17,7 @@ func (d *draft) addCures() {
 	}
 	for _, pool := range d.allPools() {
 		if d.probePortAtRisk[pool.ID] && pool.Monitor != nil {
-			d.remakeIfStranded(pool)
+			d.remakeIfProbePortGone(pool)
 		}
 	}
 	protocols := slices.Sorted(maps.Keys(d.rebuilt))
@@ -66,9 +66,9 @@ func (d *draft) resumeWith(request plan.Request) {
 	d.m.Plan.Resume = append(d.m.Plan.Resume, request)
 }
 
-// remakeIfStranded is the cure for a probe port that the provider deleted in the moment when no mapping named it.
+// remakeIfProbePortGone is the cure for a probe port that the provider deleted in the moment when no mapping named it.
 // Only the provider makes one, and only for a new monitor or member.
-func (d *draft) remakeIfStranded(pool *api.PoolTree) {
+func (d *draft) remakeIfProbePortGone(pool *api.PoolTree) {
 	id, monitor, name := pool.ID, *pool.Monitor, nameOf(pool.Common)
 	when := func(condition func(*cloud.Pool) bool) func(plan.State) bool {
 		return func(state plan.State) bool {
@@ -76,11 +76,11 @@ func (d *draft) remakeIfStranded(pool *api.PoolTree) {
 			return lb != nil && lb.Pool(id) != nil && condition(lb.Pool(id))
 		}
 	}
-	stranded := func(now *cloud.Pool) bool {
+	noProbePort := func(now *cloud.Pool) bool {
 		return slices.ContainsFunc(now.Members, func(member *cloud.Member) bool { return member.Target.Obstacle == cloud.NoProbePort })
 	}
 	d.resetsStatuses(pool)
-	d.call(api.Monitors.Delete(monitor.ID), plan.Step{Text: fmt.Sprintf("delete the monitor of %s, if its probe port went", name), OnlyIf: when(stranded)},
+	d.call(api.Monitors.Delete(monitor.ID), plan.Step{Text: fmt.Sprintf("delete the monitor of %s, if its probe port went", name), OnlyIf: when(noProbePort)},
 		"the health check's removal", probed(id, false))
 	d.call(api.CreateMonitor(id, monitor), plan.Step{
 		Text: fmt.Sprintf("create the monitor of %s anew", name), OnlyIf: when(func(now *cloud.Pool) bool { return now.Monitor == nil }),

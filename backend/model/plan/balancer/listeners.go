@@ -203,8 +203,8 @@ func renameListener(m *maker, request plan.Request) error {
 	return d.rename(request, "listener", &listener.Common, api.Listeners, api.Settings{}, listenerRequest(plan.ListenerRename, *listener))
 }
 
-// gated lists a listener's pool, if it has one.
-func (d *draft) gated(listener *api.Listener) []*api.PoolTree {
+// poolsBehind lists a listener's pool, if it has one.
+func (d *draft) poolsBehind(listener *api.Listener) []*api.PoolTree {
 	if pool := poolIn(d.tree, listener.DefaultPool); pool != nil {
 		return []*api.PoolTree{pool}
 	}
@@ -223,7 +223,7 @@ func switchListener(enabled bool) func(*maker, plan.Request) error {
 		if !enabled {
 			d.closesOnRequest(request, listener.ID)
 		}
-		d.flip("listener "+listenerLabel(*listener), &listener.Common, api.Listeners, enabled, d.gated(listener),
+		d.flip("listener "+listenerLabel(*listener), &listener.Common, api.Listeners, enabled, d.poolsBehind(listener),
 			listenerRequest(either(enabled, plan.ListenerDisable, plan.ListenerEnable), *listener))
 		return nil
 	}

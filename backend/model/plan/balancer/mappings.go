@@ -62,7 +62,7 @@ func (d *draft) guardMappings() {
 	case !nb.Current(row.PartsNorth):
 		d.m.Note("Without OVN's northbound database, the result cannot be verified there.")
 	default:
-		d.weighLink(nb.RTT, endangered)
+		d.warnOfSlowLink(nb.RTT, endangered)
 		d.m.Plan.Endangered = append(d.m.Plan.Endangered, endangered...)
 		d.m.Keep(d.keep)
 		for _, write := range d.keep(plan.State{Cloud: d.m.Cloud}) {
@@ -73,7 +73,7 @@ func (d *draft) guardMappings() {
 	}
 }
 
-func (d *draft) weighLink(rtt time.Duration, endangered []string) {
+func (d *draft) warnOfSlowLink(rtt time.Duration, endangered []string) {
 	if len(endangered) == 0 {
 		return
 	}
@@ -113,9 +113,9 @@ func (d *draft) mappingDifferences(lb *cloud.Balancer) []string {
 	for _, r := range lb.Rows {
 		for _, mapping := range r.Mappings {
 			mendable := mapping.Restorable() || mapping.Removable()
-			stranded := mapping.Lost() && mapping.Want.Obstacle == cloud.NoProbePort &&
+			noProbePort := mapping.Lost() && mapping.Want.Obstacle == cloud.NoProbePort &&
 				d.slots[slot{r.Protocol, mapping.Address}]
-			if (mendable && d.keeps(r, mapping)) || stranded {
+			if (mendable && d.keeps(r, mapping)) || noProbePort {
 				differences = append(differences, mappingTrouble(lb, r, mapping))
 			}
 		}

@@ -115,8 +115,8 @@ func switchMembers(enabled bool) func(*maker, plan.Request) error {
 		m.Title("%s %s in %s", verb, memberLabels(members), nameOf(pool.Common))
 		for _, member := range members {
 			now := running(d.lb, member.ID)
-			astray := now != nil && now.InOVN && now.Switched == "" && (now.Backend != nil) != enabled
-			if member.Enabled == enabled && !astray {
+			ovnDiffers := now != nil && now.InOVN && now.Switched == "" && (now.Backend != nil) != enabled
+			if member.Enabled == enabled && !ovnDiffers {
 				m.Note("%s is already %s.", memberLabel(member), state)
 				continue
 			}

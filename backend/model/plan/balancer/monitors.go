@@ -277,7 +277,7 @@ func (d *draft) mapAhead(pool *api.PoolTree) {
 	if len(listenersOf(d.tree, pool.ID)) == 0 || !slices.ContainsFunc(pool.Details, func(member api.Member) bool { return member.Enabled }) {
 		return
 	}
-	d.weighUnprobeable(pool)
+	d.warnOfUnprobeable(pool)
 	if !d.m.Cloud.Sources.NB.Current(row.PartsNorth) {
 		return
 	}
@@ -305,8 +305,8 @@ func (d *draft) mapAhead(pool *api.PoolTree) {
 	})
 }
 
-// weighUnprobeable names the members that a monitor would cut off, for good or until the provider has made a probe port.
-func (d *draft) weighUnprobeable(pool *api.PoolTree) {
+// warnOfUnprobeable names the members that a monitor would cut off, for good or until the provider has made a probe port.
+func (d *draft) warnOfUnprobeable(pool *api.PoolTree) {
 	for _, member := range pool.Details {
 		now := running(d.lb, member.ID)
 		if now == nil || !member.Enabled {
@@ -322,7 +322,7 @@ func (d *draft) weighUnprobeable(pool *api.PoolTree) {
 	}
 }
 
-// probePortFate foresees the probe port going with a monitor that this plan deleted, unless another pool holds it.
+// probePortFate predicts that the probe port is deleted with a monitor that this plan deletes, unless another pool uses it.
 func (d *draft) probePortFate(pool *api.PoolTree, member api.Member) cloud.Obstacle {
 	if !running(d.lb, member.ID).InOVN {
 		return cloud.NotLoaded
@@ -336,7 +336,7 @@ func (d *draft) probePortFate(pool *api.PoolTree, member api.Member) cloud.Obsta
 	return ""
 }
 
-// clearChecks makes again the monitors whose health checks were left on a port, where they would judge another pool.
+// clearChecks makes again the monitors whose health checks were left on a port, where they would apply to another pool.
 func (d *draft) clearChecks(protocol api.Protocol, port uint16) error {
 	for i := range d.tree.Pools {
 		pool := &d.tree.Pools[i]

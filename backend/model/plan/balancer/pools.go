@@ -213,7 +213,7 @@ func switchPool(enabled bool) func(*maker, plan.Request) error {
 	}
 }
 
-// flip is the whole edit that enables or disables a pool, a listener or a load balancer. pools are those that it gates.
+// flip is the whole edit that enables or disables a pool, a listener or a load balancer. pools are those whose traffic depends on it.
 func (d *draft) flip(label string, object *api.Common, collection api.Collection, enabled bool, pools []*api.PoolTree, inverse plan.Request) {
 	verb, state := switchWords(enabled)
 	d.m.Title("%s %s", verb, label)

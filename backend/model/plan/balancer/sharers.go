@@ -27,7 +27,7 @@ func (d *draft) awaitSharers(pool *api.PoolTree, leaving api.Member) (grace time
 	return probeTime(pool.Monitor.Timing) + probeEventWait, func(lb *cloud.Balancer, state plan.State) bool {
 		return removed(lb, state) && !slices.ContainsFunc(sharers, func(sharer api.Member) bool {
 			now := running(lb, state.ID(sharer.ID))
-			// A probe that has no result, beside a status that has one, is news that the provider has yet to hear.
+			// A new probe beside an ONLINE status means that the provider has not yet reacted to the old probe's end.
 			return now != nil && now.Backend != nil && (now.Cached == api.Offline || (now.Probe == cloud.ProbePending && now.Cached == api.Online))
 		})
 	}

@@ -87,7 +87,7 @@ func (d *draft) repeatSettings(protocols []api.Protocol, served bool) {
 			if !hasDisabledPart(lb, protocol) {
 				cures = append(cures, d.statusCures(lb, protocol, anyMember)...)
 			}
-			if served && ((state.SeesOVN() && misserved(lb, protocol)) || (!state.SeesOVN() && d.misbuilt[protocol])) {
+			if served && ((state.SeesOVN() && needsRebuild(lb, protocol)) || (!state.SeesOVN() && d.misbuilt[protocol])) {
 				cures = append(cures, rebuildCure(lb, protocol)...)
 			}
 		}
@@ -154,8 +154,8 @@ func rebuildCure(lb *cloud.Balancer, protocol api.Protocol) []plan.Cure {
 	return nil
 }
 
-// misserved reports whether a rebuild of the row's vips would bring them closer to what is asked.
-func misserved(lb *cloud.Balancer, protocol api.Protocol) bool {
+// needsRebuild reports whether a rebuild of the row's vips would bring them closer to what is asked.
+func needsRebuild(lb *cloud.Balancer, protocol api.Protocol) bool {
 	for member := range lb.AllMembers() {
 		if member.Pool.Protocol == protocol && member.InOVN && member.Wanted && member.Backend == nil && member.Cached != api.Offline {
 			return true

@@ -25,6 +25,10 @@ func TestEverySavedCloudOfChassisAndRoutesGetsItsVerdict(t *testing.T) {
 			[]string{"warning chassis-down: gw2 is not running; nothing has failed over, so it runs 2 gateways on old flows"},
 			[]string{"gw2.lab silent", "gw1.lab alive", "0 5s"}, "gw2",
 		},
+		"last-chassis": {findings: []string{"critical last-chassis-gave-up: gw2"}},
+		"chassis-uplink-down": {findings: []string{
+			"critical chassis-uplink-down: the uplink of gw1 to ext-a is down, with 1 router on it without BFD", "info gateways-share-chassis: edge",
+		}},
 		"chassis-crashed": {[]string{"warning chassis-passed-over: gw2"}, []string{"gw2.lab suspect"}, "gw2"},
 		"chassis-drained": {nil, []string{"gw1.lab unproven,drained", "never"}, "gw1"},
 		"claim-storm":     {findings: []string{"warning gateway-flapping: flap between gw1 and gw2"}},

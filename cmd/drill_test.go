@@ -15,15 +15,16 @@ type drilled struct {
 func TestDrillSaysWhatGoesDark(t *testing.T) {
 	t.Parallel()
 	const shop = "{TCP 10.0.0.100:443} {TCP 10.0.0.100:80} {UDP 10.0.0.100:53}"
+	// The lab has no compute host, so when either chassis fails, the other gives its gateways up.
 	// Each forecast is what is dark, unknown, degraded and moved.
 	for line, want := range map[string]string{
-		"healthy chassis gw1":                   "[" + shop + "] [] [] [{plain} {edge}]",
-		"healthy chassis gw2.lab":               "[] [] [] [{edge}]",
+		"healthy chassis gw1":                   "[" + shop + " {plain} {edge}] [] [] []",
+		"healthy chassis gw2.lab":               "[{plain} {edge}] [] [] []",
 		"healthy peer 192.0.2.1":                "[{plain}] [] [{edge}] []",
 		"healthy peer 198.51.100.1":             "[] [] [{edge}] []",
 		"uplink-down peer 192.0.2.1":            "[{plain} {edge}] [] [] []",
 		"floating-ip-ecmp peer 192.0.2.1":       "[{192.0.2.111 to 10.0.1.11} {192.0.2.112 to 10.0.4.12} {TCP 192.0.2.100:80} {plain}] [] [{edge}] []",
-		"next-external-port-left chassis gw2":   "[] [] [] [{sriov on dmz}]",
+		"next-external-port-left chassis gw2":   "[{plain} {sriov on dmz} {edge}] [] [] []",
 		"next-shared-group-physnet chassis gw2": "[{plain} {sriov on dmz} {edge}] [] [] []",
 	} {
 		name, failure, _ := strings.Cut(line, " ")
@@ -44,10 +45,10 @@ func TestDrillRanksEverySingleFailure(t *testing.T) {
 	for _, failure := range all.Failures {
 		names = append(names, failure.Name)
 	}
-	if !slices.Equal(names, []string{"gw1", "192.0.2.1", "198.51.100.1", "gw2"}) {
+	if !slices.Equal(names, []string{"gw1", "gw2", "192.0.2.1", "198.51.100.1"}) {
 		t.Errorf("got %q", names)
 	}
-	savedFiles("healthy").run(t, "drill").exits(2).has("chassis gw1 3 0 0 2 3 listeners")
+	savedFiles("healthy").run(t, "drill").exits(2).has("chassis gw1 5 0 0 0 3 listeners")
 	cloudEnv{}.run(t, "drill --demo").exits(2).has("chassis node1", "zone az1")
 	cloudEnv{}.run(t, "drill --demo zone az1").has("gw1 and gw3", "fails over to")
 }

@@ -190,11 +190,25 @@ func TestADrillForecastsWhatTrafficDoes(t *testing.T) {
 	c.Uplink("a", true)
 	edge.want(found)
 
+	// The lab has no compute host. So when gw2 crashes, gw1 has no live tunnel, and releases its gateways too.
+	tunnel := func(state string) { c.Lab("run", "ip", "-n", "gw2", "link", "set", "eth-tun", state) }
+	t.Cleanup(func() { tunnel("up") })
 	var start func()
-	holds("chassis gw2", "moves", func() {
-		start = stopController(t, c, "gw2", false)
-		c.Await("the failover", func() bool { return edge.hosts()[found.gateways[1]] == "gw1" })
-	}, ways...)
+	holds("chassis gw2", "dark", func() {
+		start = stopController(t, c, "gw2", true)
+		tunnel("down")
+		c.Await("gw1 to release its gateway", func() bool { return edge.hosts()[found.gateways[0]] != "gw1" })
+	})
+	tunnel("up")
+	start()
+	c.Await("the chassis to claim their gateways", func() bool { return edge.hosts()[found.gateways[0]] != "" })
+	renewSessions(c, found.gateways)
+	edge.want(found)
+
+	// A controller that exits cleanly deletes its chassis, and the other one then needs no tunnel.
+	start = stopController(t, c, "gw2", false)
+	c.Await("the failover", func() bool { return edge.hosts()[found.gateways[1]] == "gw1" })
+	c.WantWaysOut(ways...)
 	if c.Has(scenario.ChassisGroups) { // Neutron takes gw2 out of the group a moment after the failover, and puts it back last
 		listed := func() bool { return strings.Contains(edge.priorities()[found.gateways[1]], "gw2") }
 		c.Await("Neutron to take gw2 out", func() bool { return !listed() })

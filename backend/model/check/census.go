@@ -28,6 +28,8 @@ type census struct {
 	frozen map[text.Name]int
 	// cutOff counts the gateways on each dead uplink, and unguarded those of them that have no BFD.
 	cutOff, unguarded map[topic]int
+	// released counts, by chassis, the gateways that list it with others and that none has claimed. held counts those that it runs.
+	released, held map[text.Name]int
 	// standbys counts, by first standby, the gateways that could have had another.
 	standbys map[text.Name]int
 	// sessions counts the sessions that routes use by uplink, and down those of them that are down.
@@ -58,6 +60,7 @@ func newCensus() *census {
 		carriers: map[api.ID][]api.ID{}, staleProbes: map[text.Name]int{}, standbys: map[text.Name]int{},
 		sessions: map[uplink]int{}, down: map[uplink]int{}, rivals: map[text.Name]int{}, frozen: map[text.Name]int{},
 		cutOff: map[topic]int{}, unguarded: map[topic]int{}, unproven: map[text.Name]int{},
+		released: map[text.Name]int{}, held: map[text.Name]int{},
 	}
 }
 
@@ -109,6 +112,13 @@ func (c *census) countRouter(r *cloud.Router, delta int) {
 			if !hasBFD(gateway) {
 				add(c.unguarded, uplinkDown(gateway), delta)
 			}
+		}
+		if released(r, gateway) {
+			for _, rank := range gateway.Ranks {
+				add(c.released, rank.Chassis, delta)
+			}
+		} else if r.Pinned == "" && len(gateway.Ranks) > 1 && gateway.Active != "" {
+			add(c.held, gateway.Active, delta)
 		}
 		if len(gateway.Flapping) > 0 {
 			c.flapping += delta

@@ -57,10 +57,11 @@ var (
 		Cure: "Run `ovnsight chassis rebalance`.", Reference: "LP 2023993",
 	}
 
-	chassisRules = []*Rule{chassisNotRunning, chassisPassedOver, chassisNone, standbysLopsided}
+	chassisRules = []*Rule{chassisNotRunning, chassisGaveUp, chassisPassedOver, chassisNone, standbysLopsided}
 )
 
 func (j *judge) chassis(counts *census) {
+	j.gaveUp(counts)
 	for _, chassis := range j.cloud.Chassis {
 		if chassis.Doubt != "" {
 			j.gatewayChassisDown(chassis, counts.frozen[chassis.Name])
@@ -129,7 +130,8 @@ func (j *judge) gatewayChassisDown(chassis *cloud.Chassis, frozen int) {
 		step = "Check host %s, its ovs-vswitchd and its tunnels."
 	}
 	evacuate := plan.Ask(plan.ChassisEvacuate).With(plan.FieldChassis, string(chassis.Name))
-	s := j.chassisDown(chassis).advise(step+" If it is gone for good: %s", chassis.Name, catalog.Command(evacuate)).causing(chassisDown(""))
+	s := j.chassisDown(chassis).advise(step+" If it is gone for good: %s", chassis.Name, catalog.Command(evacuate)).causing(chassisDown("")).
+		following(chassisDown(chassis.Name))
 	if frozen > 0 {
 		s.Summary += "; nothing has failed over, so it runs " + text.Count(frozen, "gateway") + " on old flows"
 	}

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 
 	"ovnsight/backend/model/cloud"
@@ -69,7 +70,7 @@ func (j *judge) placement(r *cloud.Router) {
 
 func (j *judge) eligible(r *cloud.Router, gateway *cloud.Gateway, fits func(*cloud.Chassis) bool) *cloud.Chassis {
 	for _, chassis := range j.cloud.Chassis {
-		if fits(chassis) && chassis.Unfit(r, gateway) == "" {
+		if fits(chassis) && chassis.Unfit(r, gateway) == "" && j.cloud.CutOff(gateway.Network, chassis.Name) == nil {
 			return chassis
 		}
 	}
@@ -85,7 +86,7 @@ func (j *judge) rehost(s *suspect, r *cloud.Router, gateway *cloud.Gateway) {
 	var reasons []string
 	for _, chassis := range j.cloud.Chassis {
 		if chassis.State != cloud.ChassisUnknown {
-			reasons = append(reasons, chassis.Unfit(r, gateway))
+			reasons = append(reasons, cmp.Or(chassis.Unfit(r, gateway), "the uplink of "+chassis.Name.String()+" is down"))
 		}
 	}
 	if len(reasons) > 0 {
@@ -111,6 +112,9 @@ func (j *judge) unhosted(r *cloud.Router, gateway *cloud.Gateway) {
 	s := j.notHosted(gatewayUnhosted, r, gateway, "is on no running chassis")
 	if gateway.Unbuilt {
 		s.following(northdStalled)
+	}
+	if released(r, gateway) {
+		s.following(lastChassis)
 	}
 	if gateway.Active != "" {
 		s.following(chassisDown(gateway.Active))

@@ -168,11 +168,11 @@ func sessionTrials() []trial {
 		nearMiss: setBFD("down", "edge-b"), spared: []string{"warning bfd-down"},
 	}, {
 		rule: bfdUnproven, watched: true, given: all(), fault: place("edge-a", "gw2", "gw1"),
-		says: []string{"edge", "since it moved to gw2"}, nearMiss: all(),
+		says: []string{"edge", "since it moved to gw2"}, fix: plan.BFDProve, nearMiss: all(),
 		want: []string{"info bfd-unproven", "info gateways-share-chassis"},
 	}, {
 		rule: bfdUnproven, name: "several", watched: true, given: addRouters(1), fault: all(place("edge-a", "gw2", "gw1"), place("r0-a", "gw2", "gw1")),
-		says: []string{"2 BFD sessions that moved to gw2"},
+		says: []string{"2 BFD sessions that moved to gw2", "bfd prove --chassis gw2"}, fix: plan.BFDProve,
 	}, {
 		rule: chassisUplinkDown, given: all(addRouters(1), place("r0-a", "gw2", "gw1"), place("r0-b", "gw1", "gw2")), fault: setBFD("down", "edge-a"),
 		says: []string{"the uplink of gw1 to ext-a is down", "up from gw2", "edge: BFD to 192.0.2.1"}, fix: plan.ChassisEvacuate,
@@ -228,6 +228,11 @@ func cloudTrials() []trial {
 	sequence := func(n int) change {
 		return func(c *cloudtest.Cloud) { cloudtest.Get(c.North.Global, "global").Sequence = n }
 	}
+	releaseAll := func(c *cloudtest.Cloud) {
+		for _, binding := range c.South.Bindings {
+			binding.Chassis = row.UUID{}
+		}
+	}
 	noProbes := func(c *cloudtest.Cloud) { c.South.Probes = nil }
 	fromFiles := func(c *cloudtest.Cloud) { c.NB.State, c.SB.State = row.File, row.File }
 	return []trial{{
@@ -256,6 +261,13 @@ func cloudTrials() []trial {
 		rule: chassisNotRunning, name: "a compute node, by its ports' bindings", given: bindMembers,
 		fault: func(c *cloudtest.Cloud) { cloudtest.Get(c.South.Heartbeats, "node1").Sequence = 1 }, nearMiss: all(),
 		says: []string{"node1", "4 probes", "ports are bound"},
+	}, {
+		rule: chassisGaveUp, given: releaseAll, fault: func(c *cloudtest.Cloud) { cloudtest.Get(c.South.Heartbeats, "gw2").Sequence = 1 },
+		want: []string{"critical last-chassis-gave-up"}, says: []string{"gw1 has released 2 gateways: gw2 stopped", "chassis evacuate gw2"},
+		nearMiss: bindMembers, spared: []string{"critical gateway-unhosted", "critical gateway-unhosted"},
+	}, {
+		rule: chassisGaveUp, name: "before either is missed", fault: releaseAll,
+		want: []string{"critical last-chassis-gave-up"}, says: []string{"gw1 and gw2", "chassis-del"},
 	}, {
 		rule: chassisPassedOver, fault: claim("edge-b", "gw1"), says: []string{"gw2", "1 gateway"},
 		nearMiss: func(c *cloudtest.Cloud) {

@@ -123,7 +123,8 @@ func (j *judge) manyUnproven(counts *census) {
 		if n := counts.unproven[chassis.Name]; n > 1 {
 			j.suspect(bfdUnproven, chassis.Ref(), "%d BFD sessions that moved to %s are unproven", n, chassis.Name).
 				because("the databases say up, and no status has been written since the moves").
-				causing(unprovenOn(chassis.Name)).following(claimStorm)
+				causing(unprovenOn(chassis.Name)).following(claimStorm).
+				fixedBy(plan.Ask(plan.BFDProve).With(plan.FieldChassis, string(chassis.Name)))
 		}
 	}
 }
@@ -154,7 +155,8 @@ func (j *judge) session(r *cloud.Router, session *cloud.Session) {
 		record(bfdStale, "is stale").because("%s", session.Doubt).following(chassisDown(session.Chassis))
 	case unprovenUp(session) && session.Gateway != nil:
 		record(bfdUnproven, "is unproven").because("%s", session.Doubt).
-			following(uplinkDown(session.Gateway), claimStorm, unprovenOn(session.Chassis))
+			following(uplinkDown(session.Gateway), claimStorm, unprovenOn(session.Chassis)).
+			fixedBy(onGateway(plan.BFDProve, session.Gateway))
 	case session.State != cloud.SessionUp:
 		s := record(bfdNotUp, "is "+session.Reported.String()).following(uplinkDown(session.Gateway))
 		if session.Unproven {

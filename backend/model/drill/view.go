@@ -15,6 +15,7 @@ type view struct {
 	reach.Cloud
 	cloud   *cloud.Snapshot
 	failure Failure
+	tunnels *cloud.Tunnels
 	// groups holds the group of each external port.
 	groups map[api.ID]*cloud.ExternalGroup
 	// upstreams lists the next hops of the default routes on each external network.
@@ -26,7 +27,7 @@ type view struct {
 }
 
 func newView(snapshot *cloud.Snapshot) *view {
-	v := &view{Cloud: snapshot.Reach(), cloud: snapshot, groups: map[api.ID]*cloud.ExternalGroup{}, upstreams: map[api.ID][]netip.Addr{}}
+	v := &view{Cloud: snapshot.Reach(), cloud: snapshot, tunnels: snapshot.Tunnels(), groups: map[api.ID]*cloud.ExternalGroup{}, upstreams: map[api.ID][]netip.Addr{}}
 	for _, group := range snapshot.External {
 		for _, port := range group.Ports {
 			v.groups[port.ID] = group
@@ -94,12 +95,18 @@ func (v *view) leanOnHost(list *[]hosted, host reach.Host, id api.ID, port strin
 
 func (v *view) Host(port api.ID) reach.Host {
 	host := v.Cloud.Host(port)
-	switch {
-	case host.Parent != "": // the walk asks next about the port that holds the address
-	case !v.leanOnHost(&v.ports, host, port, ""):
-	case v.groups[port] != nil:
-		return v.failOver(host, v.groups[port].Ranks)
-	default:
+	if host.Parent != "" { // the walk asks next about the port that holds the address
+		return host
+	}
+	lost := v.leanOnHost(&v.ports, host, port, "")
+	switch group := v.groups[port]; {
+	case group != nil:
+		router := v.cloud.Router(group.Router)
+		if router != nil && !slices.ContainsFunc(router.Gateways, func(g *cloud.Gateway) bool { return g.Group == group.Raw }) {
+			router = nil // OVN watches tunnels to compute hosts only for a router's own group
+		}
+		return v.place(host, router, group.Ranks, &v.ports, hosted{id: port})
+	case lost:
 		host.State = reach.HostDown
 	}
 	return host
@@ -107,7 +114,8 @@ func (v *view) Host(port api.ID) reach.Host {
 
 func (v *view) GatewayHost(id api.ID, port string) reach.Host {
 	host := v.Cloud.GatewayHost(id, port)
-	if !v.leanOnHost(&v.gateways, host, id, port) {
+	v.leanOnHost(&v.gateways, host, id, port)
+	if host.Chassis == "" {
 		return host
 	}
 	router := v.cloud.Router(id)
@@ -118,9 +126,9 @@ func (v *view) GatewayHost(id api.ID, port string) reach.Host {
 	} else if v.failure.Moved != nil && v.failure.Moved(gateway) != "" {
 		ranks = []cloud.Rank{{Chassis: v.failure.Moved(gateway)}}
 	}
-	host = v.failOver(host, ranks)
+	host = v.place(host, router, ranks, &v.gateways, hosted{id: id, port: port})
 	switch {
-	case host.State != reach.HostUp:
+	case host.State != reach.HostUp || host.Chassis == gateway.Active:
 	case !v.cloud.HostNamed(host.Chassis).Reaches(gateway):
 		host.State = reach.HostIsolated
 	case v.cloud.CutOff(gateway.Network, host.Chassis) != nil:
@@ -129,16 +137,44 @@ func (v *view) GatewayHost(id api.ID, port string) reach.Host {
 	return host
 }
 
-func (v *view) failOver(from reach.Host, ranks []cloud.Rank) reach.Host {
-	next := v.cloud.Successor(ranks, v.failure.Chassis...)
-	switch {
-	case next == nil:
-		return reach.Host{State: reach.HostDown, Chassis: from.Chassis}
-	case !next.Running():
-		return reach.Host{State: reach.HostUnknown, Chassis: next.Name}
+// place says where what a list places runs after the failure. It adds to used the chassis whose tunnel the holder needs.
+func (v *view) place(host reach.Host, router *cloud.Router, ranks []cloud.Rank, used *[]hosted, what hosted) reach.Host {
+	lost := v.failure.takes(host.Chassis)
+	if lost {
+		next := v.cloud.Successor(ranks, v.failure.Chassis...)
+		switch {
+		case next == nil:
+			return reach.Host{State: reach.HostDown, Chassis: host.Chassis}
+		case !next.Running():
+			return reach.Host{State: reach.HostUnknown, Chassis: next.Name}
+		}
+		host = reach.Host{State: reach.HostUp, Chassis: next.Name}
 	}
-	v.movedTo = including(v.movedTo, next.Name)
-	return reach.Host{State: reach.HostUp, Chassis: next.Name}
+	// An evacuation takes its chassis off the lists in which another would be left without a tunnel.
+	if host.State == reach.HostUp && v.failure.Moved == nil {
+		_, what.chassis = v.tunnels.Keeps(router, ranks, host.Chassis)
+		if what.chassis != "" {
+			*used = including(*used, what)
+		}
+		if lost || v.failure.takes(what.chassis) {
+			host.State = v.stateWithoutTunnels(router, ranks, host.Chassis)
+		}
+	}
+	if lost && host.State == reach.HostUp {
+		v.movedTo = including(v.movedTo, host.Chassis)
+	}
+	return host
+}
+
+func (v *view) stateWithoutTunnels(router *cloud.Router, ranks []cloud.Rank, holder text.Name) reach.HostState {
+	switch keeps, _ := v.tunnels.Keeps(router, ranks, holder, v.failure.Chassis...); keeps {
+	case cloud.Yes:
+		return reach.HostUp
+	case cloud.No:
+		return reach.HostReleased
+	default:
+		return reach.HostUnknown
+	}
 }
 
 // Session leaves the status of a session whose gateway is lost as it was, as OVN does: nothing is left to change it.

@@ -66,6 +66,7 @@ const (
 	HostDown     // bound to a chassis that forwards nothing
 	HostIsolated // a gateway's chassis lacks the physical network
 	HostCutOff   // BFD shows that a gateway's chassis does not reach the external network
+	HostReleased // in a forecast: its chassis is left with no live tunnel, and lets go of it
 )
 
 // Host is where a port is bound.

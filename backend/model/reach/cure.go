@@ -91,6 +91,8 @@ func (c *Cause) Cure() Cure {
 		return advise("Give the router that subnet, a route or a gateway", "ovnsight", "show", "router", object)
 	case NextHopMissing, RoutingLoop:
 		return c.rerouting()
+	case LastChassis:
+		return advise("Evacuate the other chassis before it stops", "ovnsight", "list", "chassis")
 	case UplinkDown:
 		return advise("Repair the uplink, or move the gateways away", "ovnsight", "chassis", "evacuate", string(c.Other.ID))
 	case RoutesWithdrawn, PeerDown:

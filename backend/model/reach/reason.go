@@ -29,6 +29,7 @@ const (
 	GatewayUnhosted   Reason = "gateway-unhosted"    // router; Other is the network; Detail is the port
 	GatewayIsolated   Reason = "gateway-isolated"    // router; Other is the chassis, which lacks physical network Detail
 	UplinkDown        Reason = "uplink-down"         // router; Other is the chassis, which BFD shows to be cut off from network Detail
+	LastChassis       Reason = "last-chassis"        // chassis: it has no live tunnel, and releases the port or gateway of Other
 	GatewayBridged    Reason = "gateway-bridged"     // router: port Detail redirects by bridging, and Other is tunnelled
 	StaleMAC          Reason = "stale-mac"           // router; Row binds Address to MAC Detail, and Other owns it
 

@@ -242,6 +242,8 @@ func (w *walk) running(f *flight, object Ref, host Host, unbound Cause) bool {
 		return w.stop(f, unbound)
 	case HostDown, HostIsolated, HostCutOff:
 		return w.stop(f, Cause{Reason: ChassisDown, Object: host.ref(), Other: object})
+	case HostReleased:
+		return w.stop(f, Cause{Reason: LastChassis, Object: host.ref(), Other: object})
 	case HostUnknown:
 		f.suspect(Cause{Reason: Unseen, Object: object, Other: host.ref(), Detail: "nothing shows that it is running"})
 	}

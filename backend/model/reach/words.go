@@ -128,6 +128,8 @@ func (c *Cause) clause() string {
 		return say("from here %s leads to %s, and not to %s", address, object, other)
 	case GatewayUnhosted:
 		return say("no chassis hosts the gateway of %s", object)
+	case LastChassis:
+		return say("%s is left with no live tunnel, and releases what it runs for %s", object, other)
 	case UplinkDown:
 		return say("the gateway of %s is on %s, whose uplink to %s is down", object, other, c.Detail)
 	case GatewayIsolated:

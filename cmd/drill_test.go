@@ -18,7 +18,7 @@ func TestDrillSaysWhatGoesDark(t *testing.T) {
 	// The lab has no compute host, so when either chassis fails, the other gives its gateways up.
 	// Each forecast is what is dark, unknown, degraded and moved.
 	for line, want := range map[string]string{
-		"healthy chassis gw1":                   "[" + shop + " {plain} {edge}] [] [] []",
+		"healthy chassis gw1":                   "[{plain} " + shop + " {edge}] [] [] []",
 		"healthy chassis gw2.lab":               "[{plain} {edge}] [] [] []",
 		"healthy peer 192.0.2.1":                "[{plain}] [] [{edge}] []",
 		"healthy peer 198.51.100.1":             "[] [] [{edge}] []",

@@ -92,5 +92,6 @@ func (a *app) runGuard(ctx context.Context, flags guardFlags) (err error) {
 		return err
 	}
 	defer b.Close()
+	defer flags.record.recall(ctx, b, options.Log)()
 	return guard.Run(ctx, b, options)
 }

@@ -1,9 +1,12 @@
 package cmd
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"math"
+	"sync"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -37,4 +40,22 @@ func (f *recordFlags) open(settings config.Settings) (*history.Recorder, error) 
 		return nil, fmt.Errorf("--record-size is a size of 64KiB or more, such as 500MB or 2GiB, not %q", f.size)
 	}
 	return history.NewRecorder(f.folder, history.Limits{Age: age, Size: int64(size)})
+}
+
+// recall tells a guard that has restarted of the gateways that moved while it was away, or that it left unproven.
+// That runs beside the guard, so that no repair waits for it. The function that it returns stops it.
+func (f *recordFlags) recall(ctx context.Context, b *backend.Backend, log *slog.Logger) (stop func()) {
+	recording, err := history.OpenRecording(f.folder)
+	if f.folder == "" || err != nil { // nothing has been recorded yet
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	started := time.Now()
+	var running sync.WaitGroup
+	running.Go(func() {
+		if err := b.RecallMoves(ctx, recording, started); err != nil && ctx.Err() == nil {
+			log.Debug("earlier gateway moves are not known", "reason", err)
+		}
+	})
+	return func() { cancel(); running.Wait() }
 }

@@ -79,12 +79,17 @@ func applyFix(t *rapid.T, c *cloudtest.Cloud, finding *Finding) {
 		t.Fatalf("%s\nis refused: %v", wording(finding), err)
 	}
 	for _, step := range p.Steps {
+		if step.Writes == nil {
+			continue
+		}
 		writes, err := step.Writes(plan.State{Cloud: snapshot})
 		if err != nil {
 			t.Fatal(err)
 		}
 		for _, write := range writes {
-			c.SetPriorities(write.(row.SetPriorities))
+			if priorities, ok := write.(row.SetPriorities); ok { // the others have BFD prove the move
+				c.SetPriorities(priorities)
+			}
 		}
 	}
 	c.Elect()

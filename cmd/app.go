@@ -14,6 +14,7 @@ import (
 	"ovnsight/backend"
 	"ovnsight/backend/disk/config"
 	"ovnsight/backend/disk/history"
+	"ovnsight/ovn/row"
 )
 
 // app is what every command shares: its streams, its environment and the global flags.
@@ -95,6 +96,11 @@ func (a *app) open(ctx context.Context, scope backend.Scope) (*backend.Backend, 
 	if err == nil && b.Stops() && scope.Parts != 0 {
 		_, _ = b.Load(ctx) // the command meets the same error
 		a.markPast(b)
+	}
+	if err == nil && scope.Parts.Has(row.PartBFD) {
+		if err := b.RecallHistory(ctx); err != nil && ctx.Err() == nil {
+			a.remark("warning: gateway moves in the recording are not taken into account: %v", err)
+		}
 	}
 	return b, err
 }

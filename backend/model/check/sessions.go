@@ -154,9 +154,12 @@ func (j *judge) session(r *cloud.Router, session *cloud.Session) {
 	case session.State == cloud.SessionStale:
 		record(bfdStale, "is stale").because("%s", session.Doubt).following(chassisDown(session.Chassis))
 	case unprovenUp(session) && session.Gateway != nil:
-		record(bfdUnproven, "is unproven").because("%s", session.Doubt).
+		s := record(bfdUnproven, "is unproven").because("%s", session.Doubt).
 			following(uplinkDown(session.Gateway), claimStorm, unprovenOn(session.Chassis)).
 			fixedBy(onGateway(plan.BFDProve, session.Gateway))
+		if j.now.Sub(session.Moved) > cloud.ProofWait { // known from history: it has had its time
+			s.waiting(0)
+		}
 	case session.State != cloud.SessionUp:
 		s := record(bfdNotUp, "is "+session.Reported.String()).following(uplinkDown(session.Gateway))
 		if session.Unproven {

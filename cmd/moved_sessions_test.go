@@ -53,6 +53,7 @@ func TestAMoveIsKnownFromEveryKindOfHistory(t *testing.T) {
 	for source, flags := range map[*cloudEnv]string{&files: "", &live: " --history " + folder} {
 		source.run(t, "list bfd"+flags).has("unproven gw3")
 		source.run(t, "show router edge"+flags).has("unproven")
+		source.run(t, "trace 10.0.1.200 203.0.113.1:80 --via dmz"+flags).has("BFD unknown", "UNKNOWN")
 	}
 	files.run(t, "check --severity info").has("2 BFD sessions that moved to gw3 are unproven", "bfd prove --chassis gw3")
 }

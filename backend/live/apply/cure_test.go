@@ -128,3 +128,18 @@ func TestAListWithoutMembersIsNotTakenForAnotherOperatorsEdit(t *testing.T) {
 	}
 	o.wants(o.run(o.plan(onWeb1(plan.MemberDisable, shopHTTP, shopHTTPS)...)), plan.Done, 4, "")
 }
+
+func TestTwoCommandsAtOnceDisableOneServerInTwoPools(t *testing.T) {
+	t.Parallel()
+	c := scenario.Demo(t, demo.Options{Pace: 20 * time.Millisecond})
+	services, results := []service{shopHTTP, shopHTTPS}, make(chan scenario.Result, 2)
+	for _, s := range services {
+		go func() { results <- c.Run("member", "disable", s.pool, "web1", "--yes") }()
+	}
+	for range services {
+		if result := <-results; result.Code != 0 {
+			t.Error(result.All())
+		}
+	}
+	wantServers(c, services, "web2")
+}

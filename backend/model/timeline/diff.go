@@ -27,13 +27,13 @@ func Compare(before, after *Moment) Difference {
 			if old.same(next) || whole && key != itself && !next.bad {
 				continue
 			}
-			if event, told := tell(key, old, next, was, is); told {
+			if event, told := eventOf(key, old, next, was, is); told {
 				event.Effect = "" // over a long time, nothing says which change had which
 				d.Objects = append(d.Objects, event)
 			}
 		}
 	}
-	d.Objects = append(d.Objects, regroupings(before.Snapshot, after.Snapshot)...)
+	d.Objects = append(d.Objects, groupMembershipEvents(before.Snapshot, after.Snapshot)...)
 	Sort(d.Objects)
 	d.Began, d.Ended = d.only(after.Report, before.Report), d.only(before.Report, after.Report)
 	d.Paths = comparePaths(before.Snapshot, after.Snapshot)

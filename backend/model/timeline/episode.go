@@ -7,7 +7,7 @@ import (
 	"ovnsight/backend/model/cloud"
 )
 
-// episode is an object that is changing.
+// episode holds the changes of one object that have not yet lasted long enough to become events.
 type episode struct {
 	// before is the object as the episode found it.
 	before, now subject
@@ -18,7 +18,7 @@ type episode struct {
 type change struct {
 	was fact
 	// began is when it first differed, and last when it last changed.
-	began sighting
+	began observation
 	last  time.Time
 }
 
@@ -45,7 +45,7 @@ func keysOf(was, is subject) []string {
 }
 
 // follow notes how an object has changed. removed says when mappings were taken out, which may be back already.
-func (t *Tracker) follow(was, is subject, seen sighting, removed map[removal]time.Time) {
+func (t *Tracker) follow(was, is subject, seen observation, removed map[removal]time.Time) {
 	id := is.ref.ID
 	e := t.episodes[id]
 	if e == nil {
@@ -61,11 +61,11 @@ func (t *Tracker) follow(was, is subject, seen sighting, removed map[removal]tim
 		case c != nil && c.was.same(next):
 			delete(e.pending, key)
 			if next.value == held && old.value == lost {
-				t.blip(is, next, c.began.at, seen)
+				t.noteRestoredMapping(is, next, c.began.at, seen)
 			}
 		case old.same(next):
 			if taken := (removal{id, next.why}); c == nil && next.value == held && !removed[taken].IsZero() {
-				t.blip(is, next, removed[taken], seen)
+				t.noteRestoredMapping(is, next, removed[taken], seen)
 				delete(removed, taken)
 			}
 		case t.buildsOn(is.ref, key, old, next, seen.at):
@@ -94,8 +94,8 @@ func (t *Tracker) buildsOn(object cloud.Ref, key string, old, next fact, now tim
 	return true
 }
 
-// blip tells of a mapping that was put back before its loss counted.
-func (t *Tracker) blip(object subject, mapping fact, lost time.Time, seen sighting) {
+// noteRestoredMapping adds one event for a mapping that was put back before its loss became an event.
+func (t *Tracker) noteRestoredMapping(object subject, mapping fact, lost time.Time, seen observation) {
 	if !t.beingBuilt(object.ref.ID, lost) {
 		t.ready = append(t.ready, seen.date(Event{Event: cloud.Event{
 			Kind: cloud.EventMapping, Object: object.ref, Text: mapping.noun + " lost its mapping, and got it back within " + lasted(seen.at.Sub(lost)),
@@ -117,7 +117,7 @@ func (t *Tracker) conclude(e *episode, now time.Time) {
 		if wait == longestSettle && !next.bad && !c.was.bad {
 			continue
 		}
-		if event, told := tell(key, c.was, next, e.before, e.now); told {
+		if event, told := eventOf(key, c.was, next, e.before, e.now); told {
 			t.ready = append(t.ready, c.began.date(event))
 		}
 	}

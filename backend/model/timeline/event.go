@@ -53,7 +53,7 @@ func (e Event) Mentions(word string) bool {
 	})
 }
 
-// madeByHand reports whether someone edits what events of this kind tell of. The others follow from OVN's own work.
+// madeByHand reports whether events of this kind come from someone's edit, and not from OVN's own work.
 func madeByHand(kind cloud.EventKind) bool {
 	return slices.Contains([]cloud.EventKind{KindObject, KindMember, KindRoute, KindGroup, KindChassis, cloud.EventMapping}, kind)
 }

@@ -29,7 +29,7 @@ type lifetime struct {
 	*check.Finding
 	owner        cloud.Ref
 	start        Start
-	began, ended sighting
+	began, ended observation
 	// told is whether its start has been told or needs no telling, and held whether the report holds it back.
 	told, held bool
 	// listed is whether starts has it, and round the last in which a report did.
@@ -37,7 +37,7 @@ type lifetime struct {
 	round  int
 }
 
-func (f *findings) observe(snapshot *cloud.Snapshot, report *check.Report, seen sighting, watched bool) {
+func (f *findings) observe(snapshot *cloud.Snapshot, report *check.Report, seen observation, watched bool) {
 	inherited := f.inherited
 	f.inherited = nil
 	if report == f.report && inherited == nil {
@@ -63,7 +63,7 @@ func (f *findings) observe(snapshot *cloud.Snapshot, report *check.Report, seen 
 				witnessed := watched && f.report != nil && ran(f.report, finding.Code)
 				s = &lifetime{start: Start{seen.at, witnessed && seen.after.IsZero()}, began: seen, told: !witnessed}
 			}
-			f.present[key], s.ended = s, sighting{}
+			f.present[key], s.ended = s, observation{}
 			delete(f.pending, key)
 			if !s.told {
 				f.pending[key] = s

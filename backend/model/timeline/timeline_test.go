@@ -14,8 +14,8 @@ import (
 	"ovnsight/test/cloudtest"
 )
 
-// story plays edits of a healthy cloud, each at its second, and returns the events of one kind.
-func story(kind cloud.EventKind, edits map[int]func(*cloudtest.Cloud)) (lines []string) {
+// eventsOf plays edits of a healthy cloud, each at its second, and returns the events of one kind.
+func eventsOf(kind cloud.EventKind, edits map[int]func(*cloudtest.Cloud)) (lines []string) {
 	c, judge, tracker := cloudtest.Healthy(), check.NewJudge(), timeline.NewTracker()
 	feed := cloudtest.NewFeed(c)
 	for second := range 60 {
@@ -59,10 +59,10 @@ func TestAnIntendedRemovalIsNoLoss(t *testing.T) {
 			[]string{"5s ! critical mapping-missing", "20s mapping-missing ended after 15s"},
 		},
 	} {
-		if got := story(cloud.EventMapping, test.edits); !slices.Equal(got, test.mappings) {
+		if got := eventsOf(cloud.EventMapping, test.edits); !slices.Equal(got, test.mappings) {
 			t.Errorf("%s: got %q", name, got)
 		}
-		if got := story(timeline.KindFinding, test.edits); !slices.EqualFunc(got, test.findings, strings.HasPrefix) {
+		if got := eventsOf(timeline.KindFinding, test.edits); !slices.EqualFunc(got, test.findings, strings.HasPrefix) {
 			t.Errorf("%s: got %q", name, got)
 		}
 	}
@@ -78,10 +78,10 @@ func TestAGatewayThatMovesIsNoLossUnlessNoChassisTakesIt(t *testing.T) {
 		5: bind(row.UUID{}), 6: bind(host),
 		7: func(c *cloudtest.Cloud) { c.SetBFD("edge-b", "init") }, 8: func(c *cloudtest.Cloud) { c.SetBFD("edge-b", "up") },
 	}
-	if moves := story(cloud.EventMove, brief); len(moves) != 2 || slices.ContainsFunc(moves, bad) || len(story(timeline.KindFinding, brief)) > 0 {
+	if moves := eventsOf(cloud.EventMove, brief); len(moves) != 2 || slices.ContainsFunc(moves, bad) || len(eventsOf(timeline.KindFinding, brief)) > 0 {
 		t.Errorf("a release and a claim are told as %q", moves)
 	}
-	findings := story(timeline.KindFinding, map[int]func(*cloudtest.Cloud){5: bind(row.UUID{})})
+	findings := eventsOf(timeline.KindFinding, map[int]func(*cloudtest.Cloud){5: bind(row.UUID{})})
 	if len(findings) != 1 || !strings.HasPrefix(findings[0], "5s ! warning gateway-unhosted") {
 		t.Errorf("a release alone is told as %q", findings)
 	}
@@ -139,7 +139,7 @@ func TestTimesAsOperatorsWriteThem(t *testing.T) {
 }
 
 func TestAPortThatChangesItsGroupIsAnEventAndANewPortIsNot(t *testing.T) {
-	lines := story(timeline.KindGroup, map[int]func(*cloudtest.Cloud){
+	lines := eventsOf(timeline.KindGroup, map[int]func(*cloudtest.Cloud){
 		0:  func(c *cloudtest.Cloud) { c.Secure("web", "web1") },
 		10: func(c *cloudtest.Cloud) { c.Secure("web", "web2") },
 		20: func(c *cloudtest.Cloud) { c.DropPort("app", "web1") },

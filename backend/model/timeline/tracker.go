@@ -28,8 +28,8 @@ type Tracker struct {
 
 	// last is the latest snapshot that could be trusted.
 	last *cloud.Snapshot
-	// blind is since when the databases have been out of sight; it is zero while they are not.
-	blind time.Time
+	// lostSince is since when the databases have not been current; it is zero while they are.
+	lostSince time.Time
 	// skipped is since when changes have gone by unobserved.
 	skipped  time.Time
 	episodes map[api.ID]*episode
@@ -44,13 +44,13 @@ func NewTracker() *Tracker {
 	return &Tracker{episodes: map[api.ID]*episode{}, built: map[api.ID]time.Time{}}
 }
 
-// sighting is the circumstances of one observation.
-type sighting struct {
+// observation is when a change was seen, and who made it. after is set if it happened unseen, some time after then.
+type observation struct {
 	at, after time.Time
 	who       string
 }
 
-func (s sighting) date(e Event) Event {
+func (s observation) date(e Event) Event {
 	if e.At, e.After = s.at, s.after; madeByHand(e.Kind) && s.after.IsZero() {
 		e.Who = s.who
 	}
@@ -61,18 +61,18 @@ func (s sighting) date(e Event) Event {
 func (t *Tracker) Observe(state *check.State, at time.Time, who string) {
 	t.settle(at)
 	snapshot := state.Snapshot
-	if reason := blindness(snapshot.Sources); reason != "" {
-		if t.last != nil && t.blind.IsZero() {
+	if reason := whyNotCurrent(snapshot.Sources); reason != "" {
+		if t.last != nil && t.lostSince.IsZero() {
 			t.Flush()
-			t.blind = at
+			t.lostSince = at
 			t.ready = append(t.ready, gapEvent(at, true, "unknown from here: "+reason))
 		}
 		return
 	}
-	seen, notes := sighting{at: at, after: cmp.Or(t.blind, t.skipped), who: who}, newNotes(t.last, snapshot)
+	seen, notes := observation{at: at, after: cmp.Or(t.lostSince, t.skipped), who: who}, newNotes(t.last, snapshot)
 	t.skipped = time.Time{}
-	if !t.blind.IsZero() {
-		t.blind, notes = time.Time{}, slices.DeleteFunc(notes, func(note cloud.Event) bool { return note.Kind == cloud.EventMapping })
+	if !t.lostSince.IsZero() {
+		t.lostSince, notes = time.Time{}, slices.DeleteFunc(notes, func(note cloud.Event) bool { return note.Kind == cloud.EventMapping })
 		t.ready = append(t.ready, gapEvent(at, false, "known again, after "+lasted(at.Sub(seen.after))))
 	}
 	// What the API's first answer changes was so before.
@@ -91,8 +91,8 @@ func gapEvent(at time.Time, bad bool, words string) Event {
 	return Event{Event: cloud.Event{At: at, Kind: KindCoverage, Object: cloud.Ref{Kind: cloud.KindCloud, Name: "cloud"}, Text: words, Bad: bad}}
 }
 
-// blindness says why the databases cannot be trusted; it is empty if they can.
-func blindness(sources cloud.Sources) string {
+// whyNotCurrent says why the databases cannot be trusted; it is empty if they can.
+func whyNotCurrent(sources cloud.Sources) string {
 	for _, database := range []struct {
 		row.Link
 		parts row.Part
@@ -117,7 +117,7 @@ func newNotes(earlier, snapshot *cloud.Snapshot) []cloud.Event {
 	return slices.Clone(snapshot.Events[first:])
 }
 
-func (t *Tracker) compare(snapshot *cloud.Snapshot, notes []cloud.Event, seen sighting, watched bool) {
+func (t *Tracker) compare(snapshot *cloud.Snapshot, notes []cloud.Event, seen observation, watched bool) {
 	effects, removed := map[api.ID]string{}, map[removal]time.Time{}
 	for _, note := range notes {
 		if note.Kind == cloud.EventMapping {
@@ -131,7 +131,7 @@ func (t *Tracker) compare(snapshot *cloud.Snapshot, notes []cloud.Event, seen si
 		}
 		t.follow(was, is, seen, removed)
 	}
-	for _, event := range regroupings(cmp.Or(t.last, snapshot), snapshot) {
+	for _, event := range groupMembershipEvents(cmp.Or(t.last, snapshot), snapshot) {
 		t.ready = append(t.ready, seen.date(event))
 	}
 	for _, note := range notes {

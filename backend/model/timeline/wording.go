@@ -9,9 +9,9 @@ import (
 	"ovnsight/backend/model/cloud"
 )
 
-// tell words the change of one fact. The zero fact is one that is not there. It reports false if the change goes
-// without saying.
-func tell(key string, was, is fact, before, after subject) (Event, bool) {
+// eventOf describes the change of one fact. A zero fact is one that does not exist. It reports false if another event
+// already covers the change.
+func eventOf(key string, was, is fact, before, after subject) (Event, bool) {
 	e := Event{Event: cloud.Event{Kind: cmp.Or(is.kind, was.kind), Object: after.ref, Bad: is.bad}}
 	came, went := was == fact{}, is == fact{}
 	switch {
@@ -45,7 +45,7 @@ func tell(key string, was, is fact, before, after subject) (Event, bool) {
 	return e, true
 }
 
-func regroupings(before, after *cloud.Snapshot) (events []Event) {
+func groupMembershipEvents(before, after *cloud.Snapshot) (events []Event) {
 	for _, move := range cloud.Regrouped(before, after) {
 		words := fmt.Sprintf("port %s", move.Port.Name)
 		if len(move.Port.Addresses) > 0 {

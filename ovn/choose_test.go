@@ -113,6 +113,25 @@ func TestAServerThatFallsBehindIsLeft(t *testing.T) {
 	}
 }
 
+func TestARelayThatWasBehindRecoversWithoutTheLeader(t *testing.T) {
+	t.Parallel()
+	_, leader, _ := steadyCluster(t)
+	relayLink, ourLink, timing := ovsdbtest.NewProxy(t, leader.Remote()), ovsdbtest.NewProxy(t, leader.Remote()), brisk
+	timing.Echo, timing.Silence = 500*time.Millisecond, time.Second
+	relay := filledRelay(t, leader, relayLink.Remote())
+	w := watch(t, Config{Source: ourLink.Remote() + "," + relay.Remote(), Timing: timing})
+	w.awaitCurrent()
+	relayLink.Silence()
+	leader.Transact(t, insertBalancer("recent"))
+	w.await("live on the leader", func(l row.Link) bool { return l.State == row.Live && l.Remote == ourLink.Remote() })
+	w.awaitEveryServer()
+	ourLink.Cut()
+	w.awaitProblem(row.Stale, "behind the rest")
+	relayLink.Restore()
+	w.await("live on the relay", func(l row.Link) bool { return l.State == row.Live && l.Remote == relay.Remote() })
+	balancerNamed(t, w.synced(), "recent")
+}
+
 func TestALaggingMemberIsNotTakenForARestoredCluster(t *testing.T) {
 	t.Parallel()
 	_, leader, followers := steadyCluster(t)

@@ -11,6 +11,13 @@ import (
 // A follower that has lost its leader goes on saying that it is connected for up to two election timers, and a relay
 // for half a minute. So each is compared with the other listed servers.
 
+// lag is what the last comparison found.
+type lag struct {
+	behind bool
+	// stuckAt is the last transaction of a relay that is behind.
+	stuckAt string
+}
+
 var errBehind = fail(StageCluster, "check its load, and its link to the leader", "this server is behind the rest of its cluster")
 
 // highestIndex is the furthest that a connected member of a cluster is known to have come. The caller holds s.mu.
@@ -70,10 +77,8 @@ func (n *session) catchUp(ctx context.Context, limit time.Duration) error {
 	s.mu.Unlock()
 	var level bool
 	switch {
-	case isRelay && leader != nil:
-		level = n.relayCatchesUp(ctx, leader, limit)
 	case isRelay:
-		level = !wasBehind
+		level = n.relayCatchesUp(ctx, leader, limit, wasBehind)
 	default:
 		level = s.await(ctx, limit, func() bool { return n.member.Index >= goal || n.conn.isClosed() })
 	}
@@ -96,26 +101,38 @@ func (n *session) catchUp(ctx context.Context, limit time.Duration) error {
 // noTransaction is the last transaction of a server that keeps no history of them.
 const noTransaction = "00000000-0000-0000-0000-000000000000"
 
-// relayCatchesUp compares the ids of transactions, which a relay takes over from its cluster.
-func (n *session) relayCatchesUp(ctx context.Context, leader *session, limit time.Duration) bool {
+// relayCatchesUp compares the ids of transactions, which a relay takes over from its cluster. Without a leader that
+// can tell, a relay that was behind stays so until it takes a new transaction.
+func (n *session) relayCatchesUp(ctx context.Context, leader *session, limit time.Duration, wasBehind bool) bool {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	// On a busy cluster the relay is seldom level with the leader, so it is enough that it has the goal of the round before.
 	earlier := noTransaction
-	for pause := time.Millisecond; ; pause = min(2*pause, limit/16) {
+	for pause := time.Millisecond; leader != nil; pause = min(2*pause, limit/16) {
 		_, goal, err := leader.transactions(ctx, noTransaction)
-		if err != nil || goal == noTransaction {
-			return earlier == noTransaction // a leader that cannot tell is no evidence against the relay
+		if err != nil && ctx.Err() != nil && earlier != noTransaction {
+			return false
+		} else if err != nil || goal == noTransaction {
+			break
 		}
 		hasEarlier, last, err := n.transactions(ctx, earlier)
 		if err == nil && (hasEarlier || last == goal) {
 			return true
+		} else if err == nil {
+			n.source.change(func() { n.stuckAt = last })
 		}
 		if !sleep(ctx, pause) {
 			return false
 		}
 		earlier = goal
 	}
+	if !wasBehind {
+		return true
+	}
+	_, last, err := n.transactions(ctx, noTransaction)
+	n.source.mu.Lock()
+	defer n.source.mu.Unlock()
+	return err == nil && last != n.stuckAt
 }
 
 // transactions asks whether a transaction is among the server's recent ones, and which is its last.

@@ -107,7 +107,7 @@ func (l *loader) openMonitors(ctx context.Context) error {
 	for _, m := range l.monitors {
 		changes, noRows := m.requests(&l.schema), map[string]ovsdb.MonitorRequest{}
 		for name, request := range changes {
-			request.Select = ovsdb.NewMonitorSelect(false, true, true, true)
+			request.Select, request.Where = ovsdb.NewMonitorSelect(false, true, true, true), alsoTestingUUID(request.Where)
 			changes[name] = request
 			request.Select, request.Where = ovsdb.NewMonitorSelect(false, true, false, false), matchesNoRow
 			noRows[name] = request
@@ -134,8 +134,17 @@ func (l *loader) openMonitors(ctx context.Context) error {
 	}, database)
 }
 
-// matchesNoRow also makes _uuid a column of a monitor from the start: some servers crash if that changes while it is shared.
+// The server shares one monitor among clients that ask for the same columns, and some versions crash if one of them
+// later tests a column that it does not have. So each of ours tests _uuid from the start.
 var matchesNoRow = byUUID(row.UUID{})
+
+// alsoTestingUUID returns conditions that choose the same rows.
+func alsoTestingUUID(where []ovsdb.Condition) []ovsdb.Condition {
+	if len(where) == 0 {
+		return []ovsdb.Condition{ovsdb.NewCondition("_uuid", ovsdb.ConditionNotEqual, wireUUID(row.UUID{}))}
+	}
+	return slices.Concat(where, matchesNoRow)
+}
 
 func (l *loader) readTable(ctx context.Context, t table) error {
 	m := l.monitors[slices.IndexFunc(l.monitors, func(m *monitor) bool { return slices.Contains(m.tables, t) })]

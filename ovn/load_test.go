@@ -56,3 +56,19 @@ func TestCostlyRowsAreReadInPieces(t *testing.T) {
 		t.Errorf("the ports and the rules came in %d pieces", len(n.readers))
 	}
 }
+
+// The server gives equal monitors one copy of each change, and crashes if a later one tests a column that the copy lacks.
+func TestANarrowMonitorBesideAWholeOneLeavesTheServerRunning(t *testing.T) {
+	t.Parallel()
+	nb := serveNorth(t)
+	for _, parts := range []row.Part{row.PartSwitches, row.PartNames, row.PartsNorth | row.PartNames} {
+		whole := watch(t, Config{Source: nb.Remote(), Parts: parts})
+		whole.awaitCurrent()
+		narrow := watch(t, Config{Source: nb.Remote(), Parts: parts, Narrow: true})
+		narrow.awaitCurrent()
+		nb.Transact(t, fmt.Sprintf(`{"op":"update","table":"Logical_Switch_Port","where":[],"row":{"external_ids":["map",[["k","%d"]]]}}`, parts))
+		if countRows(narrow.synced()) >= countRows(whole.synced()) {
+			t.Errorf("with parts %b, the narrow monitor got every row", parts)
+		}
+	}
+}

@@ -87,5 +87,5 @@ func (s *Source) addSession(ctx context.Context, v *server, n *session) {
 		_, _ = n.conn.send(ctx, "lock", nil, name)
 		s.locks.asked[name] = append(asked, n)
 	}
-	s.change(func() { v.session, v.failure = n, nil })
+	s.change(func() { v.session, v.failure, n.lag = n, nil, v.lag })
 }

@@ -20,6 +20,8 @@ type server struct {
 	failure *Failure
 	// failedLoads counts the sessions in a row that ended before they had loaded.
 	failedLoads int
+	// lag outlasts a connection: the server is no further on for our having dialled it again.
+	lag
 }
 
 func (v *server) connecting() bool { return v.session == nil && v.failure == nil }
@@ -40,6 +42,9 @@ func (s *Source) keepConnected(ctx context.Context, v *server) {
 			// Whatever ended the session in use, its server may still be the best one to load from.
 			if n != nil && n.monitors != nil {
 				v.failure = nil
+			}
+			if n != nil {
+				v.lag = n.lag
 			}
 		})
 		// The spread keeps many clients from reloading at the same instant.

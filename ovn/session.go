@@ -29,8 +29,9 @@ type session struct {
 	monitors       []*monitor
 	readers        map[string]reader
 	fresh          row.Part // the parts that this connection has loaded
-	silent, behind bool
+	silent         bool
 	rtt            time.Duration
+	lag
 }
 
 func newSession(s *Source, r remote, stream net.Conn) *session {

@@ -13,6 +13,7 @@ import (
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/drill"
+	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 )
@@ -164,15 +165,15 @@ type forecastJSON struct {
 }
 
 type effectJSON struct {
-	Kind        drill.ServiceKind `json:"kind"`
-	ID          api.ID            `json:"id"`
-	Name        text.Name         `json:"name"`
-	Owner       api.ID            `json:"owner"`
-	Address     string            `json:"address"`
-	Port        uint16            `json:"port"`
-	Project     api.ID            `json:"project_id"`
-	ProjectName text.Name         `json:"project_name"`
-	Reason      string            `json:"reason"`
+	Kind        service.Kind `json:"kind"`
+	ID          api.ID       `json:"id"`
+	Name        text.Name    `json:"name"`
+	Owner       api.ID       `json:"owner"`
+	Address     string       `json:"address"`
+	Port        uint16       `json:"port"`
+	Project     api.ID       `json:"project_id"`
+	ProjectName text.Name    `json:"project_name"`
+	Reason      string       `json:"reason"`
 }
 
 func forecastOf(f *drill.Forecast) forecastJSON {

@@ -76,24 +76,25 @@ func (a *app) find(ctx context.Context, word string) (*check.State, *find.Found,
 	if err != nil {
 		return nil, nil, err
 	}
-	if snapshot.Sources.API.State == row.Live && !blind {
-		a.nameUsers(ctx, b, snapshot, word)
-	}
 	state, err := b.Look(ctx)
+	if err == nil && snapshot.Sources.API.State == row.Live && !blind {
+		a.nameUsers(ctx, b, state, word)
+		state, err = b.Look(ctx)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
-	found, err := find.Word(state.Snapshot, word)
+	found, err := find.Word(state, word)
 	return state, found, withoutPorts(err, blind)
 }
 
 // nameUsers asks Octavia about the load balancers that a word may be, or that use what it leads to.
-func (a *app) nameUsers(ctx context.Context, b *backend.Backend, snapshot *cloud.Snapshot, word string) {
-	found, _ := find.Word(snapshot, word) // the search that follows tells why there is nothing
+func (a *app) nameUsers(ctx context.Context, b *backend.Backend, state *check.State, word string) {
+	found, _ := find.Word(state, word) // the search that follows tells why there is nothing
 	if _, isAddress := find.Address(word); !isAddress && !found.Settled() {
 		_, _, _ = b.LoadBalancer(ctx, word) // it need not be one
 	}
-	if nameless := namelessUsers(snapshot, found); len(nameless) > 0 {
+	if nameless := namelessUsers(state.Snapshot, found); len(nameless) > 0 {
 		if err := b.Read(ctx, nameless...); err != nil {
 			a.remark("the load balancers' names are missing: %v", err)
 		}
@@ -115,8 +116,8 @@ func namelessUsers(snapshot *cloud.Snapshot, found *find.Found) (refs []cloud.Re
 		return nil
 	}
 	owners := slices.Clone(found.Objects)
-	for _, uses := range append(mapped(found.Ports, func(port find.Port) []cloud.Use { return port.Uses }), found.Uses) {
-		owners = append(owners, mapped(uses, func(use cloud.Use) cloud.Ref { return use.Owner })...)
+	for _, uses := range append(mapped(found.Ports, func(port find.Port) []find.Use { return port.Uses }), found.Uses) {
+		owners = append(owners, mapped(uses, func(use find.Use) cloud.Ref { return use.Owner })...)
 	}
 	for _, owner := range owners {
 		lb := snapshot.Balancer(owner.Owner)
@@ -137,7 +138,7 @@ func foundSections(state *check.State, found *find.Found) []string {
 		title = "Used as"
 	}
 	return append(sections,
-		titledLines(title, mapped(found.Uses, func(use cloud.Use) string { return withFault(use.Text, use.Health) })),
+		titledLines(title, mapped(found.Uses, func(use find.Use) string { return withFault(use.Text, use.Health) })),
 		tableOf(found.Objects, func(ref cloud.Ref) []any { return []any{report.Noun(ref.Kind), ref.Name, ref.ID} }, "KIND", "NAME", "ID"),
 	)
 }
@@ -151,7 +152,7 @@ func portCells(port find.Port) []any {
 	}
 	return []any{
 		port.Name, port.ID, commaList(port.Addresses), port.Network.Name, port.Host.Chassis,
-		commaList(mapped(port.Routers, func(r *cloud.Router) text.Name { return r.Name })),
+		commaList(mapped(port.Routers, func(r *check.Router) text.Name { return r.Name })),
 		commaList(mapped(port.Groups, func(group cloud.Ref) text.Name { return group.Name })), commaList(users),
 	}
 }

@@ -4,8 +4,11 @@ import (
 	"net/netip"
 
 	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
+	"ovnsight/views/report"
 )
 
 // The types of this file and json_router.go are a promise to scripts: fields may be added, and never changed.
@@ -19,7 +22,7 @@ type objectJSON struct {
 
 func objectOf(ref cloud.Ref) objectJSON { return objectJSON{ref.Kind, ref.ID, ref.Name} }
 
-type standingJSON struct {
+type summaryJSON struct {
 	ID          api.ID    `json:"id"`
 	Name        text.Name `json:"name"`
 	ProjectID   api.ID    `json:"project_id"`
@@ -28,8 +31,8 @@ type standingJSON struct {
 	Summary     string    `json:"summary"`
 }
 
-func standingOf(s cloud.Standing) standingJSON {
-	return standingJSON{s.ID, s.Name, s.Project, s.ProjectName, s.Health.String(), s.Summary}
+func summaryOf(s check.Status) summaryJSON {
+	return summaryJSON{s.ID, s.Name, s.Project, s.ProjectName, s.Health.String(), s.Summary}
 }
 
 // troubleJSON is what show adds about a load balancer or a router.
@@ -40,9 +43,9 @@ type troubleJSON struct {
 }
 
 type faultJSON struct {
-	Kind   cloud.FaultKind `json:"kind"`
-	Object objectJSON      `json:"object"`
-	Text   string          `json:"text"`
+	Kind   service.FaultKind `json:"kind"`
+	Object objectJSON        `json:"object"`
+	Text   string            `json:"text"`
 }
 
 type differenceJSON struct {
@@ -51,11 +54,11 @@ type differenceJSON struct {
 	Text   string      `json:"text"`
 }
 
-func troubleOf(s cloud.Standing) troubleJSON {
+func troubleOf(s check.Status, found service.Faults) troubleJSON {
 	differences := mapped(s.Differences, func(d cloud.Difference) differenceJSON {
 		return differenceJSON{d.Kind, objectOf(d.Object), d.Text}
 	})
-	faults := mapped(s.Faults, func(f cloud.Fault) faultJSON { return faultJSON{f.Kind, objectOf(f.Object), f.String()} })
+	faults := mapped(found, func(f service.Fault) faultJSON { return faultJSON{f.Kind, objectOf(f.Object), f.String()} })
 	return troubleJSON{differences, neverNil(s.Unreadable), faults}
 }
 
@@ -68,7 +71,7 @@ type statusJSON struct {
 func statusOf(record api.Common) statusJSON { return statusJSON{record.Provisioning, record.Operating} }
 
 type balancerJSON struct {
-	standingJSON
+	summaryJSON
 	statusJSON
 	Origin    cloud.Origin   `json:"origin"`
 	ManagedBy string         `json:"managed_by"`
@@ -96,9 +99,9 @@ type listenerJSON struct {
 	Wanted   int          `json:"wanted"`
 }
 
-func balancerOf(b *cloud.Balancer) balancerJSON {
+func balancerOf(b *check.Balancer) balancerJSON {
 	shape := balancerJSON{
-		standingJSON: standingOf(b.Standing), Origin: b.Origin, ManagedBy: b.Manager, Enabled: b.Enabled(),
+		summaryJSON: summaryOf(b.Status), Origin: b.Origin, ManagedBy: b.Manager, Enabled: b.Enabled(),
 		VIPs:      mapped(b.VIPs, func(vip cloud.VIP) vipJSON { return vipJSON{vip.Address, vip.Role} }),
 		Listeners: mapped(b.Listeners, listenerOf), Serving: b.Serving, Wanted: b.Members,
 	}
@@ -108,7 +111,7 @@ func balancerOf(b *cloud.Balancer) balancerJSON {
 	return shape
 }
 
-func listenerOf(l *cloud.Listener) listenerJSON {
+func listenerOf(l *service.Listener) listenerJSON {
 	shape := listenerJSON{
 		ID: l.ID, Name: l.Name, Protocol: l.Protocol, Port: l.Port, Enabled: l.Enabled,
 		Health: l.Health.String(), Serving: l.Serving, Wanted: l.Members,
@@ -138,7 +141,7 @@ type clientsJSON struct {
 	Text       string         `json:"text"`
 }
 
-func clientsOf(c cloud.Clients) clientsJSON {
+func clientsOf(c service.Clients) clientsJSON {
 	return clientsJSON{
 		c.Listener.ID, c.VIP.Address, c.Listener.Port, c.Listener.Protocol, c.Reachable().String(),
 		neverNil(c.Always.Prefixes()), neverNil(c.Sometimes.Prefixes()), c.String(),
@@ -188,8 +191,8 @@ type mappingJSON struct {
 	Expected   string             `json:"expected"`
 }
 
-func balancerDetailOf(b *cloud.Balancer, clients []cloud.Clients) balancerDetailJSON {
-	shape := balancerDetailJSON{balancerOf(b), mapped(b.Pools, poolOf), []mappingJSON{}, mapped(clients, clientsOf), troubleOf(b.Standing)}
+func balancerDetailOf(b *check.Balancer, clients []service.Clients) balancerDetailJSON {
+	shape := balancerDetailJSON{balancerOf(b), mapped(b.Pools, poolOf), []mappingJSON{}, mapped(clients, clientsOf), troubleOf(b.Status, b.Faults)}
 	for _, row := range b.Rows {
 		for _, m := range row.Mappings {
 			mapping := mappingJSON{row.Protocol, m.Address, m.Need, m.State, len(m.Refs), m.Value, ""}
@@ -202,7 +205,7 @@ func balancerDetailOf(b *cloud.Balancer, clients []cloud.Clients) balancerDetail
 	return shape
 }
 
-func poolOf(p *cloud.Pool) poolJSON {
+func poolOf(p *service.Pool) poolJSON {
 	shape := poolJSON{ID: p.ID, Name: p.Name, Protocol: p.Protocol, Enabled: p.Enabled, Members: mapped(p.Members, memberOf)}
 	if p.Asked != nil {
 		shape.statusJSON = statusOf(p.Asked.Common)
@@ -216,10 +219,10 @@ func poolOf(p *cloud.Pool) poolJSON {
 	return shape
 }
 
-func memberOf(m *cloud.Member) memberJSON {
+func memberOf(m *service.Member) memberJSON {
 	shape := memberJSON{
 		ID: m.ID, Name: m.Name, Address: m.Address.Addr(), Port: m.Address.Port(), Subnet: m.Subnet,
-		Enabled: m.Enabled.String(), Probe: m.Probe, Path: m.Path.String(), Traffic: m.Traffic.String(), Reason: m.Explain().Cause,
+		Enabled: m.Enabled.String(), Probe: m.Probe, Path: m.Path.String(), Traffic: m.Traffic.String(), Reason: report.Explain(m).Cause,
 	}
 	if m.Asked != nil {
 		shape.statusJSON = statusOf(m.Asked.Common)

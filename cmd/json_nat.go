@@ -5,7 +5,7 @@ import (
 
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/check"
-	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/service"
 )
 
 type floatingIPJSON struct {
@@ -32,17 +32,17 @@ type snatJSON struct {
 	Address netip.Addr   `json:"address"`
 }
 
-func floatingIPOf(state *check.State, ip *cloud.FloatingIP) floatingIPJSON {
+func floatingIPOf(state *check.State, ip *service.FloatingIP) floatingIPJSON {
 	return floatingIPJSON{
 		ID: ip.ID, Address: ip.Address, Fixed: ip.Fixed, NetworkID: ip.Network, PortID: ip.Port, BalancerID: ip.Balancer,
 		Distributed: ip.Distributed, Health: state.FloatingIPHealth(ip).String(), Summary: ip.Summary,
 	}
 }
 
-func forwardingsOf(state *check.State, r *cloud.Router) []forwardingJSON {
+func forwardingsOf(state *check.State, r *check.Router) []forwardingJSON {
 	shapes := []forwardingJSON{}
-	for forwarding := range state.Forwardings(r) {
-		shapes = append(shapes, forwardingJSON{forwarding.Protocol, forwarding.Outside, forwarding.Inside, forwarding.Balancer.Health.String()})
+	for forwarding := range state.Forwardings(r.Facts()) {
+		shapes = append(shapes, forwardingJSON{forwarding.Protocol, forwarding.Outside, forwarding.Inside, state.Balancer(forwarding.Balancer.ID).Health.String()})
 	}
 	return shapes
 }

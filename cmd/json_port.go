@@ -46,7 +46,7 @@ type groupJSON struct {
 }
 
 type useJSON struct {
-	Role    cloud.Role `json:"role"`
+	Role    find.Role  `json:"role"`
 	Object  objectJSON `json:"object"`
 	Owner   objectJSON `json:"owner"`
 	Health  string     `json:"health"`
@@ -63,7 +63,7 @@ func portOf(state *check.State, port find.Port) portJSON {
 		ID: port.ID, Type: port.Type, Enabled: port.Enabled, Addresses: neverNil(port.Addresses), Pairs: neverNil(port.Pairs),
 		Secured: port.Secured, DeviceOwner: port.DeviceOwner, Device: port.Device, Project: port.Project, Host: port.Host.Chassis,
 		Up: cloud.AnswerOf(port.Host.State == reach.HostUp).String(), NetworkID: port.Network.ID, NetworkName: port.Network.Name,
-		Routers: mapped(port.Routers, func(r *cloud.Router) objectJSON { return objectOf(r.Ref()) }),
+		Routers: mapped(port.Routers, func(r *check.Router) objectJSON { return objectOf(r.Ref()) }),
 		Groups: mapped(port.Groups, func(group cloud.Ref) groupJSON {
 			return groupJSON{group.ID, group.Name, neverNil(report.GroupRules(state, group))}
 		}),
@@ -81,6 +81,6 @@ func portOf(state *check.State, port find.Port) portJSON {
 	return shape
 }
 
-func useOf(use cloud.Use) useJSON {
+func useOf(use find.Use) useJSON {
 	return useJSON{use.Role, objectOf(use.Object), objectOf(use.Owner), use.Health.String(), use.Text}
 }

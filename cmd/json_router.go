@@ -7,11 +7,12 @@ import (
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
 )
 
 type routerJSON struct {
-	standingJSON
+	summaryJSON
 	ECMP     string        `json:"ecmp"`
 	BFD      string        `json:"bfd"`
 	SNAT     string        `json:"snat"`
@@ -36,11 +37,11 @@ type rankJSON struct {
 	Priority int       `json:"priority"`
 }
 
-func routerOf(r *cloud.Router) routerJSON {
-	return routerJSON{standingOf(r.Standing), r.ECMP.String(), r.BFD.String(), r.SNAT.String(), mapped(r.Gateways, gatewayOf)}
+func routerOf(r *check.Router) routerJSON {
+	return routerJSON{summaryOf(r.Status), r.ECMP.String(), r.BFD.String(), r.SNAT.String(), mapped(r.Gateways, gatewayOf)}
 }
 
-func gatewayOf(g *cloud.Gateway) gatewayJSON {
+func gatewayOf(g *service.Gateway) gatewayJSON {
 	return gatewayJSON{
 		ID: g.ID, NetworkID: g.Network, NetworkName: g.Name, Addresses: neverNil(g.Addresses), First: g.First,
 		Health: g.Health.String(), Summary: g.Summary, Hosted: g.Hosted.String(), Active: g.Active,
@@ -76,17 +77,17 @@ type routeJSON struct {
 	BFD         string       `json:"bfd"`
 }
 
-func routerDetailOf(state *check.State, r *cloud.Router) routerDetailJSON {
+func routerDetailOf(state *check.State, r *check.Router) routerDetailJSON {
 	return routerDetailJSON{
 		routerJSON: routerOf(r), Pinned: r.Pinned,
 		Interfaces: mapped(r.Interfaces, func(i cloud.Interface) interfaceJSON {
 			return interfaceJSON{i.Network, i.NetworkName, neverNil(i.Addresses)}
 		}),
-		FloatingIPs: mapped(r.FloatingIPs, func(ip *cloud.FloatingIP) floatingIPJSON { return floatingIPOf(state, ip) }),
+		FloatingIPs: mapped(r.FloatingIPs, func(ip *service.FloatingIP) floatingIPJSON { return floatingIPOf(state, ip) }),
 		Forwardings: forwardingsOf(state, r),
 		SNATs:       mapped(r.SNATs(), func(snat cloud.SNAT) snatJSON { return snatJSON{snat.Subnet, snat.Address} }),
 		Routes:      mapped(r.Routes, routeOf), Sessions: mapped(r.Sessions, sessionOf),
-		Balancers: neverNil(r.Balancers), troubleJSON: troubleOf(r.Standing),
+		Balancers: neverNil(r.Balancers), troubleJSON: troubleOf(r.Status, r.Faults),
 	}
 }
 

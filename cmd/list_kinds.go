@@ -9,25 +9,26 @@ import (
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 	"ovnsight/views/report"
 )
 
-func byStanding(a, b *cloud.Standing) int {
+func byStanding(a, b *check.Status) int {
 	return cmp.Or(cmp.Compare(a.Health, b.Health), cmp.Compare(a.Name, b.Name))
 }
 
-func balancerListing() listing[*cloud.Balancer, balancerJSON] {
-	return listing[*cloud.Balancer, balancerJSON]{
+func balancerListing() listing[*check.Balancer, balancerJSON] {
+	return listing[*check.Balancer, balancerJSON]{
 		name: "lbs", aliases: []string{"lb", "loadbalancers"}, summary: "List load balancers", noun: "load balancer", key: "loadbalancers",
 		scope:    backend.Scope{Parts: row.PartsNorth | row.PartsSouth, Balancers: true},
-		items:    func(s *check.State) []*cloud.Balancer { return s.Balancers },
-		order:    func(a, b *cloud.Balancer) int { return byStanding(&a.Standing, &b.Standing) },
-		troubled: func(b *cloud.Balancer) bool { return b.Health.Faulty() },
-		project:  func(_ *check.State, b *cloud.Balancer) api.ID { return b.Project },
+		items:    func(s *check.State) []*check.Balancer { return s.Balancers },
+		order:    func(a, b *check.Balancer) int { return byStanding(&a.Status, &b.Status) },
+		troubled: func(b *check.Balancer) bool { return b.Health.Faulty() },
+		project:  func(_ *check.State, b *check.Balancer) api.ID { return b.Project },
 		headings: []any{"NAME", "ID", "PROJECT", "VIPS", "LISTENERS", "SERVING", "HEALTH", "SUMMARY"},
-		cells: func(b *cloud.Balancer) []any {
+		cells: func(b *check.Balancer) []any {
 			return []any{
 				b.Name, b.ID.Short(), b.ProjectName, vipList(b), commaList(mapped(b.Listeners, report.ListenerPort)),
 				report.Serving(b.Serving, b.Members, b.Health), b.Health, report.BalancerSummary(b),
@@ -37,22 +38,22 @@ func balancerListing() listing[*cloud.Balancer, balancerJSON] {
 	}
 }
 
-func vipList(b *cloud.Balancer) string {
+func vipList(b *check.Balancer) string {
 	return commaList(mapped(b.VIPs, func(vip cloud.VIP) string { return vip.Address.String() }))
 }
 
-func routerListing() listing[*cloud.Router, routerJSON] {
-	return listing[*cloud.Router, routerJSON]{
+func routerListing() listing[*check.Router, routerJSON] {
+	return listing[*check.Router, routerJSON]{
 		name: "routers", aliases: []string{"router"}, summary: "List routers", noun: "router", key: "routers",
 		scope:    backend.Scope{Parts: row.PartsNorth | row.PartsSouth, Routers: true},
-		items:    func(s *check.State) []*cloud.Router { return s.Routers },
-		order:    func(a, b *cloud.Router) int { return byStanding(&a.Standing, &b.Standing) },
-		troubled: func(r *cloud.Router) bool { return r.Health.Faulty() },
-		project:  func(_ *check.State, r *cloud.Router) api.ID { return r.Project },
+		items:    func(s *check.State) []*check.Router { return s.Routers },
+		order:    func(a, b *check.Router) int { return byStanding(&a.Status, &b.Status) },
+		troubled: func(r *check.Router) bool { return r.Health.Faulty() },
+		project:  func(_ *check.State, r *check.Router) api.ID { return r.Project },
 		headings: []any{"NAME", "ID", "PROJECT", "GATEWAYS", "CHASSIS", "ECMP", "BFD", "SNAT", "HEALTH", "SUMMARY"},
-		cells: func(r *cloud.Router) []any {
-			networks := mapped(r.Gateways, func(g *cloud.Gateway) text.Name { return g.Name })
-			chassis := mapped(r.Gateways, func(g *cloud.Gateway) text.Name { return cmp.Or(g.Active, "-") })
+		cells: func(r *check.Router) []any {
+			networks := mapped(r.Gateways, func(g *service.Gateway) text.Name { return g.Name })
+			chassis := mapped(r.Gateways, func(g *service.Gateway) text.Name { return cmp.Or(g.Active, "-") })
 			flags := mapped(report.Flags(r), report.Flag.Setting)
 			return []any{
 				r.Name, r.ID.Short(), r.ProjectName, commaList(networks), commaList(chassis),

@@ -26,10 +26,10 @@ func (a *app) look(ctx context.Context, scope backend.Scope) (*check.State, erro
 	if err := b.Confirm(ctx); err != nil {
 		return nil, err
 	}
-	if scope.Blamed {
-		b.NameBlamedPorts(ctx, mapped(b.Snapshot().Routers, func(router *cloud.Router) api.ID { return router.ID })...)
-	}
 	state, err := b.Look(ctx)
+	if err == nil && scope.Blamed && b.NameBlamedPorts(ctx, state, mapped(state.Routers, func(router *check.Router) api.ID { return router.ID })...) {
+		state, err = b.Look(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}

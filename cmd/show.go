@@ -7,7 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"ovnsight/backend"
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/service"
 	"ovnsight/ovn/row"
 )
 
@@ -37,31 +39,34 @@ func (a *app) showBalancer(ctx context.Context, word string, format outputFormat
 		return err
 	}
 	defer b.Close()
-	_, lb, err := b.LoadBalancer(ctx, word)
+	_, facts, err := b.LoadBalancer(ctx, word)
 	if err != nil {
 		return err
 	}
-	if lb.Doubtful() {
-		if err := b.Read(ctx, lb.Ref()); err != nil {
+	if facts.Doubtful() {
+		if err := b.Read(ctx, facts.Ref()); err != nil {
 			return err
 		}
 	}
-	b.NameBlamedPorts(ctx, lb.ID)
 	state, err := b.Look(ctx)
+	if err == nil && b.NameBlamedPorts(ctx, state, facts.ID) {
+		state, err = b.Look(ctx)
+	}
 	if err != nil {
 		return err
 	}
-	if lb, err = state.FindBalancer(string(lb.ID)); err != nil {
+	lb, err := state.FindBalancer(string(facts.ID))
+	if err != nil {
 		return err
 	}
 	if err := a.vouch(state.Snapshot, scope); err != nil {
 		return err
 	}
-	clients := state.ClientsOf(lb)
+	clients := service.ClientsOf(state.Snapshot, lb.Facts())
 	if format == formatJSON {
 		return a.printJSON(balancerDetailOf(lb, clients))
 	}
-	return printSections(a.out, append(balancerSections(lb, clients), troubleSections(lb.Standing)...)...)
+	return printSections(a.out, append(balancerSections(lb, clients), troubleSections(lb.Status, lb.Faults)...)...)
 }
 
 func (a *app) showRouter(ctx context.Context, word string, format outputFormat) error {
@@ -77,11 +82,11 @@ func (a *app) showRouter(ctx context.Context, word string, format outputFormat) 
 	if format == formatJSON {
 		return a.printJSON(routerDetailOf(state, router))
 	}
-	return printSections(a.out, append(routerSections(state, router), troubleSections(router.Standing)...)...)
+	return printSections(a.out, append(routerSections(state, router), troubleSections(router.Status, router.Faults)...)...)
 }
 
-// standingFacts starts the list of facts at the top of a page.
-func standingFacts(kind string, s cloud.Standing, summary string) *table {
+// statusFacts starts the list of facts at the top of a page.
+func statusFacts(kind string, s check.Status, summary string) *table {
 	facts := newTable()
 	facts.add(kind, s.Name)
 	facts.add("ID", s.ID)
@@ -99,13 +104,13 @@ func healthWords(health cloud.Health, summary string) string {
 	return health.String() + ": " + summary
 }
 
-func troubleSections(s cloud.Standing) []string {
+func troubleSections(s check.Status, faults service.Faults) []string {
 	title := "Differences"
 	if s.Pending {
 		title += " (Octavia is still at work)"
 	}
 	return []string{
-		titledLines("Faults", mapped(s.Faults, cloud.Fault.String)),
+		titledLines("Faults", mapped(faults, service.Fault.String)),
 		titledLines(title, mapped(s.Differences, func(d cloud.Difference) string { return d.Text })),
 		titledLines("Unreadable", s.Unreadable),
 	}

@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"strings"
 
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/service"
 	"ovnsight/views/report"
 )
 
-func balancerSections(lb *cloud.Balancer, clients []cloud.Clients) []string {
-	facts := standingFacts("Load balancer", lb.Standing, report.BalancerSummary(lb))
+func balancerSections(lb *check.Balancer, clients []service.Clients) []string {
+	facts := statusFacts("Load balancer", lb.Status, report.BalancerSummary(lb))
 	facts.add("VIPs", strings.Join(mapped(lb.VIPs, func(vip cloud.VIP) string {
 		if vip.Role == cloud.MainVIP {
 			return vip.Address.String()
@@ -28,23 +30,23 @@ func balancerSections(lb *cloud.Balancer, clients []cloud.Clients) []string {
 	return []string{facts.String(), memberTree(lb), tableOf(clients, clientCells, "ADDRESS", "WHO CAN REACH IT"), titledLines("Why", memberReasons(lb))}
 }
 
-func clientCells(c cloud.Clients) []any {
+func clientCells(c service.Clients) []any {
 	return []any{report.Service(c), c}
 }
 
 // forwardings lists the keys of rows that have no pools.
-func forwardings(lb *cloud.Balancer) string {
+func forwardings(lb *check.Balancer) string {
 	t := newTable("PROTOCOL", "FROM", "TO", "TRAFFIC")
 	for _, r := range lb.Rows {
 		for _, frontend := range r.Frontends {
 			t.add(r.Protocol, frontend.VIP, commaList(mapped(frontend.Backends, func(b *cloud.Backend) string { return b.Address.String() })),
-				commaList(mapped(frontend.Backends, func(b *cloud.Backend) cloud.Answer { return b.Traffic })))
+				commaList(mapped(frontend.Backends, func(*cloud.Backend) cloud.Answer { return lb.Forwards(frontend) })))
 		}
 	}
 	return t.String()
 }
 
-func memberTree(lb *cloud.Balancer) string {
+func memberTree(lb *check.Balancer) string {
 	if len(lb.Listeners)+len(lb.Pools) == 0 {
 		return ""
 	}
@@ -72,7 +74,7 @@ func noted(title string, notes []string) string {
 }
 
 // addPool adds a pool's rows. The listener is nil if it has none.
-func addPool(t *table, listener *cloud.Listener, pool *cloud.Pool) {
+func addPool(t *table, listener *service.Listener, pool *service.Pool) {
 	var status, traffic report.Line
 	if pool.Asked != nil {
 		status = report.Octavia(&pool.Asked.Common)
@@ -91,14 +93,14 @@ func addPool(t *table, listener *cloud.Listener, pool *cloud.Pool) {
 }
 
 // memberReasons explains each member whose traffic is known not to be as asked.
-func memberReasons(lb *cloud.Balancer) []string {
+func memberReasons(lb *check.Balancer) []string {
 	var lines []string
 	for member := range lb.AllMembers() {
-		why := member.Explain()
+		why := report.Explain(member)
 		if why.Cause == "" || member.Traffic == cloud.Unsure {
 			continue
 		}
-		chain := mapped(why.Chain, func(reason cloud.Reason) string { return reason.Text })
+		chain := mapped(why.Chain, func(reason report.Reason) string { return reason.Text })
 		lines = append(lines, fmt.Sprintf("Pool %s: %s", member.Pool.Name, why.Headline), "  "+strings.Join(chain, " > "), "  "+why.Cause)
 	}
 	return lines

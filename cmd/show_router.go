@@ -7,11 +7,12 @@ import (
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/service"
 	"ovnsight/views/report"
 )
 
-func routerSections(state *check.State, r *cloud.Router) []string {
-	facts := standingFacts("Router", r.Standing, report.RouterSummary(r))
+func routerSections(state *check.State, r *check.Router) []string {
+	facts := statusFacts("Router", r.Status, report.RouterSummary(r))
 	if len(r.Gateways) > 0 {
 		facts.add("Flags", strings.Join(mapped(report.Flags(r), report.Flag.String), ", "))
 	}
@@ -47,7 +48,7 @@ func translationCells(t report.Translation) []any {
 	return []any{t.What, t.Outside, t.Inside, health}
 }
 
-func gatewayCells(g *cloud.Gateway) []any {
+func gatewayCells(g *service.Gateway) []any {
 	first := ""
 	if g.First {
 		first = "yes"
@@ -56,7 +57,7 @@ func gatewayCells(g *cloud.Gateway) []any {
 	return []any{g.Name, commaList(g.Addresses), first, g.Active, commaList(ranks), healthWords(g.Health, g.Summary)}
 }
 
-func routeCells(router *cloud.Router, r *cloud.Route) []any {
+func routeCells(router *check.Router, r *cloud.Route) []any {
 	gateway, session, note := "", "", ""
 	if r.Gateway != nil {
 		gateway = r.Gateway.Name.String()

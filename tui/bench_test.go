@@ -44,13 +44,13 @@ func bigCloud() *cloud.Snapshot {
 			id := api.ID(fmt.Sprintf("%08x-%04x-4000-8000-%012x", i, part, n))
 			return cloud.Ref{Kind: kind, ID: id, Owner: owner, Name: text.Name(fmt.Sprintf("%s-%d", name, n))}
 		}
-		standing := func(r cloud.Ref) cloud.Standing {
-			return cloud.Standing{ID: r.ID, Name: r.Name, ProjectName: text.Name(fmt.Sprint("project-", n)), Health: cloud.Good}
+		common := func(r cloud.Ref) cloud.Common {
+			return cloud.Common{ID: r.ID, Name: r.Name, ProjectName: text.Name(fmt.Sprint("project-", n))}
 		}
 		address := func(host int) netip.Addr { return netip.AddrFrom4([4]byte{10, byte(n >> 8), byte(n), byte(host)}) }
-		lb := &cloud.Balancer{Standing: standing(ref(cloud.KindBalancer, "", 0, "shop")), Origin: cloud.OVNProvider}
+		lb := &cloud.Balancer{Common: common(ref(cloud.KindBalancer, "", 0, "shop")), Origin: cloud.OVNProvider}
 		lb.VIPs = []cloud.VIP{{Address: address(100)}}
-		router := &cloud.Router{Standing: standing(ref(cloud.KindRouter, "", 1, "edge"))}
+		router := &cloud.Router{Common: common(ref(cloud.KindRouter, "", 1, "edge"))}
 		for side := range 2 {
 			pool := &cloud.Pool{Ref: ref(cloud.KindPool, lb.ID, 2+side, fmt.Sprint("pool", side))}
 			for host := range 5 {
@@ -60,7 +60,7 @@ func bigCloud() *cloud.Snapshot {
 			lb.Pools = append(lb.Pools, pool)
 			lb.Listeners = append(lb.Listeners, &cloud.Listener{Ref: ref(cloud.KindListener, lb.ID, 4+side, "https"), Port: 443, Pool: pool})
 
-			gateway := &cloud.Gateway{Ref: ref(cloud.KindGateway, router.ID, 6+side, "ext"), RouterName: router.Name, Health: cloud.Good}
+			gateway := &cloud.Gateway{Ref: ref(cloud.KindGateway, router.ID, 6+side, "ext"), RouterName: router.Name}
 			for place := range 5 {
 				gateway.Ranks = append(gateway.Ranks, cloud.Rank{Chassis: s.Chassis[(n+side+place)%8].Name, Priority: 5 - place})
 			}

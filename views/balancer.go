@@ -5,8 +5,10 @@ import (
 	"slices"
 
 	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/service"
 	"ovnsight/themes"
 	"ovnsight/views/report"
 	"ovnsight/views/widget"
@@ -17,19 +19,19 @@ type balancerScreen struct {
 	table[part]
 	id api.ID
 	// balancer is the last that was seen of it.
-	balancer *cloud.Balancer
+	balancer *check.Balancer
 	deleted  bool
 	// clients is who can reach it, as of its last chore.
-	clients []cloud.Clients
+	clients []service.Clients
 	chores
 }
 
 // part is a row: a member, or else a listener with its pool, of which either may be missing.
 // A load balancer that is not Octavia's has only OVN's frontends and backends.
 type part struct {
-	listener *cloud.Listener
-	pool     *cloud.Pool
-	member   *cloud.Member
+	listener *service.Listener
+	pool     *service.Pool
+	member   *service.Member
 	frontend *cloud.Frontend
 	backend  *cloud.Backend
 	protocol api.Protocol
@@ -130,13 +132,13 @@ func (s *balancerScreen) chore() *Chore {
 		return nil
 	}
 	return s.next(state, 10, func(func()) func() {
-		clients := state.ClientsOf(balancer)
+		clients := service.ClientsOf(state.Snapshot, balancer.Facts())
 		return func() { s.clients = clients }
 	})
 }
 
 // audience says who can reach a listener, at each of its addresses. The listener may be nil.
-func (s *balancerScreen) audience(listener *cloud.Listener) (out []widget.Line) {
+func (s *balancerScreen) audience(listener *service.Listener) (out []widget.Line) {
 	for _, c := range s.clients {
 		if listener != nil && c.Listener.ID == listener.ID {
 			look := [...]look{cloud.Unsure: lookUnknown, cloud.Yes: lookGood, cloud.No: lookBad}[c.Reachable()]
@@ -149,9 +151,9 @@ func (s *balancerScreen) audience(listener *cloud.Listener) (out []widget.Line) 
 	return out
 }
 
-func partsOf(b *cloud.Balancer) []part {
+func partsOf(b *check.Balancer) []part {
 	var parts []part
-	add := func(listener *cloud.Listener, pool *cloud.Pool) {
+	add := func(listener *service.Listener, pool *service.Pool) {
 		parts = append(parts, part{listener: listener, pool: pool})
 		if pool != nil {
 			for _, member := range pool.Members {
@@ -188,7 +190,7 @@ func (s *balancerScreen) page() page {
 		p.empty = gone("load balancer")
 		return p
 	}
-	p.summary = facts(summaryCell(&b.Standing, report.BalancerSummary(b)), balancerState(b))
+	p.summary = facts(summaryCell(&b.Status, report.BalancerSummary(b)), balancerState(b))
 	p.intro = lines(balancerFacts(b), ownership(b))
 	p.empty = s.state.nothing("listeners or pools", emptyIf(b.Origin != cloud.OVNProvider, "Press a to create a listener."))
 	if selected, ok := s.Selected(); ok && b.Origin == cloud.OVNProvider {
@@ -196,7 +198,7 @@ func (s *balancerScreen) page() page {
 		p.vital = min(len(p.detail), 3)
 		p.detail = append(p.detail, s.audience(selected.listener)...)
 	}
-	if troubles := s.state.troubles(&b.Standing); len(troubles) > 0 {
+	if troubles := s.state.troubles(&b.Status); len(troubles) > 0 {
 		p.detail = slices.Concat(p.detail, []widget.Line{nil, widget.In(themes.Heading, "Findings on this load balancer")}, troubles)
 	}
 	return p
@@ -208,9 +210,9 @@ func (s *balancerScreen) actions() []Action {
 	}
 	b, state := s.balancer, s.state
 	selected, _ := s.Selected()
-	var members []*cloud.Member
-	var pools []*cloud.Pool
-	var listeners []*cloud.Listener
+	var members []*service.Member
+	var pools []*service.Pool
+	var listeners []*service.Listener
 	for _, p := range s.Chosen() {
 		members, pools, listeners = including(members, p.member), including(pools, p.pool), including(listeners, p.listener)
 	}
@@ -247,16 +249,16 @@ func (s *balancerScreen) actions() []Action {
 		traced = selected.listener.Ref
 	}
 	return append([]Action{
-		state.trace(traced), state.editMenu(member, pool, listener, balancer), state.repairBalancers([]*cloud.Balancer{b}),
+		state.trace(traced), state.editMenu(member, pool, listener, balancer), state.repairBalancers([]*check.Balancer{b}),
 		state.edit(keyTakeOut, plan.MemberTakeOut, member), add, remove, port, flip, monitor,
 		state.visit(s.portOf(selected.member)).named("its port"),
 	}, s.inspectActions(s.records, s.values)...)
 }
 
 // portOf names the port that has a member's address. It is the zero Ref if there is none.
-func (s *balancerScreen) portOf(member *cloud.Member) cloud.Ref {
+func (s *balancerScreen) portOf(member *service.Member) cloud.Ref {
 	if member != nil {
-		if ports := s.state.Cloud.Reach().PortsAt(member.Network, member.Address.Addr()); len(ports) > 0 {
+		if ports := s.state.Cloud.View().PortsAt(member.Network, member.Address.Addr()); len(ports) > 0 {
 			return cloud.Ref{Kind: cloud.KindPort, ID: ports[0].ID, Name: member.Name}
 		}
 	}

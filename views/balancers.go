@@ -15,16 +15,16 @@ import (
 
 // balancers is the list of load balancers.
 type balancers struct {
-	table[*cloud.Balancer]
+	table[*check.Balancer]
 	summary widget.Line
 }
 
 func newBalancers(state *State) *balancers {
-	type lb = *cloud.Balancer
+	type lb = *check.Balancer
 	s := &balancers{}
 	s.state = state
 	s.ID = func(b lb) string { return string(b.ID) }
-	s.Order = func(a, b lb) int { return worstFirst(&a.Standing, &b.Standing) }
+	s.Order = func(a, b lb) int { return worstFirst(&a.Status, &b.Status) }
 	s.Faulty = func(b lb) bool { return b.Health.Faulty() || len(b.Unreadable) > 0 }
 	s.Describe = func(b lb) widget.Words {
 		rest := []string{string(b.ID), b.Health.String(), report.BalancerSummary(b), b.Manager}
@@ -34,7 +34,7 @@ func newBalancers(state *State) *balancers {
 		for member := range b.AllMembers() {
 			rest = append(rest, member.Address.String())
 		}
-		return widget.Words{Name: string(b.Name), Project: projectWords(&b.Standing), Rest: strings.Join(rest, " ")}
+		return widget.Words{Name: string(b.Name), Project: projectWords(&b.Status), Rest: strings.Join(rest, " ")}
 	}
 	s.Columns = []widget.Column[lb]{
 		{Title: "NAME", Shrink: 14, Cell: func(b lb) widget.Line { return nameCell(report.BalancerName(b)) },
@@ -47,13 +47,13 @@ func newBalancers(state *State) *balancers {
 			Compare: func(a, b lb) int { return cmp.Compare(a.Members, b.Members) }},
 		{Title: "LISTENERS", Shrink: 16, Spare: 2, Cell: func(b lb) widget.Line { return widget.Plain(listenerPorts(b)) }},
 		{Title: "WHY", Shrink: 22, Whole: func(b lb) bool { return b.Health < cloud.Unknown }, Cell: func(b lb) widget.Line {
-			return widget.Join(", ", summaryCell(&b.Standing, report.BalancerSummary(b)), widget.Muted(b.Manager))
+			return widget.Join(", ", summaryCell(&b.Status, report.BalancerSummary(b)), widget.Muted(b.Manager))
 		}},
 	}
 	return s
 }
 
-func vipCell(b *cloud.Balancer) widget.Line {
+func vipCell(b *check.Balancer) widget.Line {
 	cell := widget.Plain(addressText(b.VIP()))
 	if len(b.VIPs) > 1 {
 		cell = widget.Concat(cell, widget.Inf(themes.Muted, " +%d", len(b.VIPs)-1))
@@ -62,7 +62,7 @@ func vipCell(b *cloud.Balancer) widget.Line {
 }
 
 // origin names what a load balancer is, if it is not the OVN provider's.
-func origin(b *cloud.Balancer) string {
+func origin(b *check.Balancer) string {
 	switch b.Origin {
 	case cloud.PortForwarding:
 		return "port forwarding"
@@ -86,7 +86,7 @@ func (s *balancers) refresh() {
 }
 
 func balancerTally(c *check.State) widget.Line {
-	return tally(slices.Values(c.Balancers), healthLooks[:], func(b *cloud.Balancer) cloud.Health { return b.Health })
+	return tally(slices.Values(c.Balancers), healthLooks[:], func(b *check.Balancer) cloud.Health { return b.Health })
 }
 
 func (s *balancers) page() page {
@@ -97,7 +97,7 @@ func (s *balancers) page() page {
 	if b, ok := s.Selected(); ok {
 		p.detail = slices.Concat(
 			lines(facts(widget.In(themes.Heading, string(report.BalancerName(b))), widget.Plain(report.BalancerSummary(b)))),
-			s.state.troubles(&b.Standing),
+			s.state.troubles(&b.Status),
 			lines(facts(balancerFacts(b), fact("listens on", listenerPorts(b))), ownership(b)),
 		)
 		p.vital, p.picture = 1, s.state.pictureOf(b.Ref())
@@ -105,7 +105,7 @@ func (s *balancers) page() page {
 	return p
 }
 
-func balancerFacts(b *cloud.Balancer) widget.Line {
+func balancerFacts(b *check.Balancer) widget.Line {
 	labels := map[cloud.VIPRole]string{cloud.MainVIP: "VIP", cloud.AdditionalVIP: "additional VIP", cloud.FloatingVIP: "floating IP"}
 	parts := each(b.VIPs, func(vip cloud.VIP) widget.Line { return fact(labels[vip.Role], vip.Address.String()) })
 	parts = append(parts, fact("project", string(b.ProjectName)))
@@ -118,7 +118,7 @@ func balancerFacts(b *cloud.Balancer) widget.Line {
 	return facts(parts...)
 }
 
-func ownership(b *cloud.Balancer) widget.Line {
+func ownership(b *check.Balancer) widget.Line {
 	switch {
 	case b.Origin != cloud.OVNProvider:
 		return widget.Muted("Shown, but neither judged nor edited: " + origin(b) + ".")
@@ -132,7 +132,7 @@ func (s *balancers) actions() []Action {
 	chosen := s.Chosen()
 	subject := balancerSubject(chosen...)
 	return append([]Action{
-		s.onSelected(keyOpen, func(b *cloud.Balancer) Intent { return Visit{b.Ref()} }),
+		s.onSelected(keyOpen, func(b *check.Balancer) Intent { return Visit{b.Ref()} }),
 		s.state.trace(selectedRef(&s.table)),
 		s.state.editMenu(subject, cloudSubject()),
 		s.state.repairBalancers(chosen),
@@ -142,7 +142,7 @@ func (s *balancers) actions() []Action {
 }
 
 func (s *balancers) point(object cloud.Ref) bool {
-	return s.Select(func(b *cloud.Balancer) bool { return b.ID == object.ID })
+	return s.Select(func(b *check.Balancer) bool { return b.ID == object.ID })
 }
 
 // selectedRef names a list's selected object. It is the zero Ref if there is none.
@@ -156,7 +156,7 @@ func selectedRef[Row interface {
 	return cloud.Ref{}
 }
 
-func balancerValues(b *cloud.Balancer) []value {
+func balancerValues(b *check.Balancer) []value {
 	values := []value{{"id", b.ID.String()}, {"name", b.Name.String()}}
 	for _, vip := range b.VIPs {
 		values = append(values, value{string(vip.Role), vip.Address.String()})
@@ -164,12 +164,12 @@ func balancerValues(b *cloud.Balancer) []value {
 	return append(values, value{"project id", b.Project.String()})
 }
 
-func listenerPorts(b *cloud.Balancer) string {
+func listenerPorts(b *check.Balancer) string {
 	return strings.Join(each(b.Listeners, report.ListenerPort), " ")
 }
 
 // balancerState is its health, or with nothing else to go by, Octavia's word in doubt.
-func balancerState(b *cloud.Balancer) widget.Line {
+func balancerState(b *check.Balancer) widget.Line {
 	if report.OnlyOctavia(b) {
 		return lookUnknown.say(report.Octavia(&b.Asked.Common).Text)
 	}

@@ -6,6 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/themes"
 	"ovnsight/views/widget"
@@ -115,7 +116,7 @@ func (s *State) hasScreen(object cloud.Ref) bool {
 func (b *Browser) Visit(object cloud.Ref) Intent {
 	snapshot := b.state.Cloud
 	if object.Kind == cloud.KindFloatingIP && object.Owner == "" {
-		if at := slices.IndexFunc(snapshot.Routers, func(r *cloud.Router) bool { return r.FloatingIP(object.ID) != nil }); at >= 0 {
+		if at := slices.IndexFunc(snapshot.Routers, func(r *check.Router) bool { return r.FloatingIP(object.ID) != nil }); at >= 0 {
 			object.Owner = snapshot.Routers[at].ID
 		}
 	}

@@ -101,7 +101,7 @@ func tally[T any, D degree](items iter.Seq[T], looks []look, state func(T) D) wi
 	return widget.Join("  ", parts...)
 }
 
-func worstFirst(a, b *cloud.Standing) int {
+func worstFirst(a, b *check.Status) int {
 	if a.Health != b.Health {
 		return cmp.Compare(a.Health, b.Health)
 	}
@@ -109,7 +109,7 @@ func worstFirst(a, b *cloud.Standing) int {
 }
 
 // summaryCell gives the reason for an object's health.
-func summaryCell(standing *cloud.Standing, reason string) widget.Line {
+func summaryCell(standing *check.Status, reason string) widget.Line {
 	summary := widget.Muted(reason)
 	if standing.Health.Faulty() {
 		summary = widget.Plain(reason)
@@ -123,12 +123,12 @@ func summaryCell(standing *cloud.Standing, reason string) widget.Line {
 	return summary
 }
 
-func projectWords(standing *cloud.Standing) string {
+func projectWords(standing *check.Status) string {
 	return string(standing.ProjectName) + " " + string(standing.Project)
 }
 
 // troubles lists an object's other findings, and the rows of it that could not be read.
-func (s *State) troubles(standing *cloud.Standing) []widget.Line {
+func (s *State) troubles(standing *check.Status) []widget.Line {
 	var out []widget.Line
 	if s.Cloud.Report != nil {
 		for _, finding := range s.Cloud.Report.Findings {

@@ -7,6 +7,7 @@ import (
 
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
 	"ovnsight/themes"
 	"ovnsight/views/widget"
@@ -14,7 +15,7 @@ import (
 
 // chassisScreen is one chassis: the gateways whose list names it, and where each goes if it fails.
 type chassisScreen struct {
-	table[*cloud.Gateway]
+	table[*service.Gateway]
 	name text.Name
 	// chassis is nil once it is gone.
 	chassis  *cloud.Chassis
@@ -22,7 +23,7 @@ type chassisScreen struct {
 }
 
 func newChassisScreen(state *State, name text.Name) *chassisScreen {
-	type gateway = *cloud.Gateway
+	type gateway = *service.Gateway
 	s := &chassisScreen{name: name}
 	s.state = state
 	s.ID = func(g gateway) string { return string(g.ID) }
@@ -50,7 +51,7 @@ func newChassisScreen(state *State, name text.Name) *chassisScreen {
 }
 
 // place is 0 where the chassis is active, else its place in the gateway's list from 1, or -1 if it has none.
-func (s *chassisScreen) place(g *cloud.Gateway) int {
+func (s *chassisScreen) place(g *service.Gateway) int {
 	if g.Active == s.name {
 		return 0
 	}
@@ -60,7 +61,7 @@ func (s *chassisScreen) place(g *cloud.Gateway) int {
 	return -1
 }
 
-func (s *chassisScreen) roleCell(g *cloud.Gateway) widget.Line {
+func (s *chassisScreen) roleCell(g *service.Gateway) widget.Line {
 	place := s.place(g)
 	if place == 0 {
 		return widget.In(themes.Heading, "active")
@@ -68,7 +69,7 @@ func (s *chassisScreen) roleCell(g *cloud.Gateway) widget.Line {
 	return widget.Muted(strings.ToLower(ordinals[min(place, len(ordinals))-1]))
 }
 
-func (s *chassisScreen) failoverCell(g *cloud.Gateway) widget.Line {
+func (s *chassisScreen) failoverCell(g *service.Gateway) widget.Line {
 	switch to := s.state.Cloud.Successor(g.Ranks, s.name); {
 	case g.Active != s.name:
 		return nil
@@ -84,7 +85,7 @@ func (s *chassisScreen) refresh() {
 		return
 	}
 	snapshot := s.state.Cloud
-	s.Set(func(yield func(*cloud.Gateway) bool) {
+	s.Set(func(yield func(*service.Gateway) bool) {
 		for gateway := range snapshot.Gateways() {
 			if s.place(gateway) >= 0 && !yield(gateway) {
 				return
@@ -113,7 +114,7 @@ func (s *chassisScreen) actions() []Action {
 	chassis, gateway := chassisSubject(including(nil, s.state.Cloud.ChassisNamed(s.name))...), gatewaySubject(s.Chosen()...)
 	return append([]Action{
 		s.state.edit(keyEvacuate, plan.ChassisEvacuate, chassis),
-		s.onSelected(keyOpen, func(g *cloud.Gateway) Intent { return Visit{g.Ref} }).named("open router"),
+		s.onSelected(keyOpen, func(g *service.Gateway) Intent { return Visit{g.Ref} }).named("open router"),
 		s.state.editMenu(gateway, chassis, placementSubject()),
 		s.state.edit(keyActivate, plan.GatewayActivate, gateway),
 	}, s.inspectActions(gatewayRecords, gatewayValues)...)

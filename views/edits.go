@@ -128,24 +128,24 @@ func (s *State) findingsOf(owners ...api.ID) []*check.Finding {
 }
 
 // repairBalancers puts mappings first: they can be restored even before a finding on them has settled.
-func (s *State) repairBalancers(balancers []*cloud.Balancer) Action {
+func (s *State) repairBalancers(balancers []*check.Balancer) Action {
 	if slices.ContainsFunc(balancers, hasRestorableMapping) {
 		return s.edit(keyRepairBalancer, plan.Repair, balancerSubject(balancers...))
 	}
-	ids := each(balancers, func(b *cloud.Balancer) api.ID { return b.ID })
+	ids := each(balancers, func(b *check.Balancer) api.ID { return b.ID })
 	return s.fix(keyRepairBalancer, s.findingsOf(ids...), nothingToRepair)
 }
 
 const nothingToRepair = "nothing is wrong here that a plan can repair"
 
-func hasRestorableMapping(b *cloud.Balancer) bool {
+func hasRestorableMapping(b *check.Balancer) bool {
 	return slices.ContainsFunc(b.Rows, func(r *cloud.Row) bool { return slices.ContainsFunc(r.Mappings, (*cloud.Mapping).Restorable) })
 }
 
-func (s *State) repairRouters(routers []*cloud.Router) Action {
-	if headless := slices.DeleteFunc(slices.Clone(routers), func(r *cloud.Router) bool { return !r.Headless }); len(headless) > 0 {
+func (s *State) repairRouters(routers []*check.Router) Action {
+	if headless := slices.DeleteFunc(slices.Clone(routers), func(r *check.Router) bool { return !r.Headless }); len(headless) > 0 {
 		return s.edit(keyRepairRouter, plan.RouterRecover, routerSubject(headless...)).named("recover")
 	}
-	ids := each(routers, func(r *cloud.Router) api.ID { return r.ID })
+	ids := each(routers, func(r *check.Router) api.ID { return r.ID })
 	return s.fix(keyRepairRouter, s.findingsOf(ids...), nothingToRepair)
 }

@@ -54,10 +54,10 @@ func newFindings(state *State) *findings {
 // projectOf returns the words for the project of the load balancer or router that an object belongs to.
 func (s *State) projectOf(object cloud.Ref) string {
 	if balancer := s.Cloud.Balancer(object.Owner); balancer != nil {
-		return projectWords(&balancer.Standing)
+		return projectWords(&balancer.Status)
 	}
 	if router := s.Cloud.Router(object.Owner); router != nil {
-		return projectWords(&router.Standing)
+		return projectWords(&router.Status)
 	}
 	return ""
 }

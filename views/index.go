@@ -41,11 +41,11 @@ type place struct {
 // NewIndex indexes a snapshot, with the greater objects first, and among them the troubled ones.
 func NewIndex(state *check.State) *Index {
 	x := &Index{named: map[string][]int{}}
-	balancers := slices.SortedFunc(slices.Values(state.Balancers), func(a, b *cloud.Balancer) int {
-		return worstFirst(&a.Standing, &b.Standing)
+	balancers := slices.SortedFunc(slices.Values(state.Balancers), func(a, b *check.Balancer) int {
+		return worstFirst(&a.Status, &b.Status)
 	})
-	routers := slices.SortedFunc(slices.Values(state.Routers), func(a, b *cloud.Router) int {
-		return worstFirst(&a.Standing, &b.Standing)
+	routers := slices.SortedFunc(slices.Values(state.Routers), func(a, b *check.Router) int {
+		return worstFirst(&a.Status, &b.Status)
 	})
 	for _, b := range balancers {
 		ref := b.Ref()
@@ -90,7 +90,7 @@ func NewIndex(state *check.State) *Index {
 	return x
 }
 
-func (x *Index) addParts(b *cloud.Balancer) {
+func (x *Index) addParts(b *check.Balancer) {
 	name := report.BalancerName(b)
 	for _, l := range b.Listeners {
 		x.add(l.Ref, name, l.Health, each(b.VIPs, func(vip cloud.VIP) string { return netip.AddrPortFrom(vip.Address, l.Port).String() })...)

@@ -169,14 +169,14 @@ func (s *overview) page() page {
 }
 
 type troubled struct {
-	*cloud.Standing
+	*check.Status
 	ref cloud.Ref
 }
 
 // worstOn lists the worst of a tab's load balancers or routers.
 func (s *State) worstOn(tab Tab) (worst []troubled) {
 	const most = 30
-	note := func(standing *cloud.Standing, ref cloud.Ref) {
+	note := func(standing *check.Status, ref cloud.Ref) {
 		if standing.Health < cloud.Unknown {
 			worst = append(worst, troubled{standing, ref})
 		}
@@ -184,14 +184,14 @@ func (s *State) worstOn(tab Tab) (worst []troubled) {
 	switch tab {
 	case BalancersTab:
 		for _, b := range s.Cloud.Balancers {
-			note(&b.Standing, b.Ref())
+			note(&b.Status, b.Ref())
 		}
 	case RoutersTab:
 		for _, r := range s.Cloud.Routers {
-			note(&r.Standing, r.Ref())
+			note(&r.Status, r.Ref())
 		}
 	}
-	slices.SortFunc(worst, func(a, b troubled) int { return worstFirst(a.Standing, b.Standing) })
+	slices.SortFunc(worst, func(a, b troubled) int { return worstFirst(a.Status, b.Status) })
 	return worst[:min(len(worst), most)]
 }
 

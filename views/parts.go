@@ -7,6 +7,7 @@ import (
 
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
 	"ovnsight/themes"
 	"ovnsight/views/report"
@@ -110,10 +111,10 @@ func monitorLine(monitor *cloud.Monitor) widget.Line {
 	return fact("monitor", fmt.Sprintf("every %ds, timeout %ds, up after %d, down after %d", t.Delay, t.Timeout, t.RetriesUp, t.RetriesDown))
 }
 
-func (s *balancerScreen) explainMember(m *cloud.Member) []widget.Line {
-	explanation := m.Explain()
+func (s *balancerScreen) explainMember(m *service.Member) []widget.Line {
+	explanation := report.Explain(m)
 	looks := [...]look{cloud.Yes: {themes.Good, widget.Tick}, cloud.No: lookBad, cloud.Unsure: {themes.Muted, widget.Dash}}
-	chain := each(explanation.Chain, func(reason cloud.Reason) widget.Line { return looks[reason.Holds].say(reason.Text) })
+	chain := each(explanation.Chain, func(reason report.Reason) widget.Line { return looks[reason.Holds].say(reason.Text) })
 	cause := explanation.Cause
 	if m.Mapping != nil && m.Mapping.Restorable() && s.state.Unavailable(plan.Repair) == "" {
 		cause = strings.TrimSpace(cause + " Press r to restore it.")
@@ -125,7 +126,7 @@ func (s *balancerScreen) explainMember(m *cloud.Member) []widget.Line {
 }
 
 // sharing says who holds the references to a member's mapping.
-func sharing(m *cloud.Member) widget.Line {
+func sharing(m *service.Member) widget.Line {
 	if m.Mapping == nil || len(m.Mapping.Refs) == 0 {
 		return nil
 	}

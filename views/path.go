@@ -70,7 +70,7 @@ func (s *pictureScreen) refresh() {
 func (s *pictureScreen) page() page {
 	p := page{tab: RoutersTab, title: crumbs(RoutersTab, string(s.of.Name)), empty: gone(string(s.of.Kind)), growing: true}
 	if router := s.state.Cloud.Router(s.of.ID); router != nil {
-		p.summary = facts(summaryCell(&router.Standing, report.RouterSummary(router)), routerState(router))
+		p.summary = facts(summaryCell(&router.Status, report.RouterSummary(router)), routerState(router))
 	}
 	if s.state.wide && s.object().Owner != s.of.ID {
 		p.detail, p.picture = s.state.about(s.object())

@@ -9,7 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/service"
 	"ovnsight/ovn/row"
 	"ovnsight/themes"
 	"ovnsight/views/widget"
@@ -98,7 +100,7 @@ func (s *State) recordsOf(object cloud.Ref) []record {
 	return nil
 }
 
-func balancerRecords(b *cloud.Balancer) []record {
+func balancerRecords(b *check.Balancer) []record {
 	var out []record
 	for _, r := range b.Rows {
 		out = append(out, northRow("Load_Balancer", r.Raw))
@@ -129,7 +131,7 @@ func (s *balancerScreen) records(p part) []record {
 	return append(balancerRecords(s.balancer), own...)
 }
 
-func routerRecords(r *cloud.Router) []record {
+func routerRecords(r *check.Router) []record {
 	out := []record{northRow("Logical_Router", r.Raw)}
 	for _, gateway := range r.Gateways {
 		out = append(out, northRow("Logical_Router_Port", gateway.Raw))
@@ -146,7 +148,7 @@ func routerRecords(r *cloud.Router) []record {
 	return out
 }
 
-func gatewayRecords(g *cloud.Gateway) []record {
+func gatewayRecords(g *service.Gateway) []record {
 	out, table := []record{northRow("Logical_Router_Port", g.Raw), northRow("HA_Chassis_Group", g.Group)}, "Gateway_Chassis"
 	if g.Group != nil {
 		table = "HA_Chassis"

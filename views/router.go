@@ -9,6 +9,7 @@ import (
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/service"
 	"ovnsight/themes"
 	"ovnsight/views/report"
 	"ovnsight/views/widget"
@@ -19,13 +20,13 @@ type routerScreen struct {
 	table[path]
 	id api.ID
 	// router is the last that was seen of it.
-	router  *cloud.Router
+	router  *check.Router
 	deleted bool
 }
 
 // path is a row: a gateway, a route with its session, a session that no route uses, an interface, or a translation.
 type path struct {
-	gateway *cloud.Gateway
+	gateway *service.Gateway
 	route   *cloud.Route
 	session *cloud.Session
 	inside  *cloud.Interface
@@ -104,7 +105,7 @@ func (s *routerScreen) refresh() {
 	}
 }
 
-func pathsOf(state *check.State, r *cloud.Router) []path {
+func pathsOf(state *check.State, r *check.Router) []path {
 	var paths []path
 	// The last turn gathers what leaves through no gateway.
 	for _, gateway := range append(slices.Clone(r.Gateways), nil) {
@@ -112,12 +113,12 @@ func pathsOf(state *check.State, r *cloud.Router) []path {
 			paths = append(paths, path{gateway: gateway})
 		}
 		for _, route := range r.Routes {
-			if route.Gateway == gateway {
+			if route.Gateway == gateway.Gateway {
 				paths = append(paths, path{gateway: gateway, route: route, session: route.Session})
 			}
 		}
 		for _, session := range r.Sessions {
-			if session.Gateway == gateway && !slices.ContainsFunc(r.Routes, func(route *cloud.Route) bool { return route.Session == session }) {
+			if session.Gateway == gateway.Gateway && !slices.ContainsFunc(r.Routes, func(route *cloud.Route) bool { return route.Session == session }) {
 				paths = append(paths, path{gateway: gateway, session: session})
 			}
 		}
@@ -189,7 +190,7 @@ func pathActive(p path) widget.Line {
 	return hostCell(p.gateway)
 }
 
-func hostCell(g *cloud.Gateway) widget.Line {
+func hostCell(g *service.Gateway) widget.Line {
 	switch g.Hosted {
 	case cloud.Yes:
 		return nameCell(g.Active)
@@ -207,7 +208,7 @@ func pathRanks(p path) widget.Line {
 	return ranksCell(p.gateway)
 }
 
-func ranksCell(g *cloud.Gateway) widget.Line {
+func ranksCell(g *service.Gateway) widget.Line {
 	return widget.Join(" ", each(g.Ranks, func(rank cloud.Rank) widget.Line {
 		return widget.Concat(nameCell(rank.Chassis), widget.Inf(themes.Muted, ":%d", rank.Priority))
 	})...)
@@ -220,7 +221,7 @@ func (s *routerScreen) page() page {
 		p.empty = gone("router")
 		return p
 	}
-	p.summary = facts(summaryCell(&r.Standing, report.RouterSummary(r)), routerState(r))
+	p.summary = facts(summaryCell(&r.Status, report.RouterSummary(r)), routerState(r))
 	p.intro = lines(routerFacts(r), headless(r))
 	p.empty = s.state.nothing("gateways", "Press a to add one.")
 	switch selected, ok := s.Selected(); {
@@ -233,13 +234,13 @@ func (s *routerScreen) page() page {
 		p.detail = explainGateway(selected.gateway)
 	}
 	p.vital, p.picture = min(len(p.detail), 2), s.state.pictureOf(r.Ref())
-	if troubles := s.state.troubles(&r.Standing); len(troubles) > 0 {
+	if troubles := s.state.troubles(&r.Status); len(troubles) > 0 {
 		p.detail = slices.Concat(p.detail, []widget.Line{nil, widget.In(themes.Heading, "Findings on this router")}, troubles)
 	}
 	return p
 }
 
-func explainGateway(g *cloud.Gateway) []widget.Line {
+func explainGateway(g *service.Gateway) []widget.Line {
 	ranks := ranksCell(g)
 	if len(ranks) > 0 {
 		ranks = widget.Concat(widget.Muted("priorities "), ranks)
@@ -258,7 +259,7 @@ func (s *routerScreen) actions() []Action {
 	if s.deleted {
 		return nil
 	}
-	var gateways []*cloud.Gateway
+	var gateways []*service.Gateway
 	var sessions []*cloud.Session
 	for _, p := range s.Chosen() {
 		gateways, sessions = including(gateways, p.gateway), including(sessions, p.session)
@@ -281,7 +282,7 @@ func (s *routerScreen) actions() []Action {
 		state.trace(traced), state.visit(leads), state.showPicture(s.router.Ref()),
 		state.editMenu(gateway, session, router),
 		state.edit(keyAddGateway, plan.GatewayAdd, router),
-		state.repairRouters([]*cloud.Router{s.router}),
+		state.repairRouters([]*check.Router{s.router}),
 		state.edit(keyFlags, plan.RouterSet, router),
 		state.edit(keyRemoveGateway, plan.GatewayRemove, gateway),
 		state.edit(keyActivate, plan.GatewayActivate, gateway),
@@ -299,6 +300,6 @@ func (s *routerScreen) values(p path) []value {
 	return append(gatewayValues(p.gateway), routerValues(s.router)...)
 }
 
-func gatewayValues(g *cloud.Gateway) []value {
+func gatewayValues(g *service.Gateway) []value {
 	return []value{{"gateway port id", g.ID.String()}, {"gateway address", addressText(g.Address())}, {"network id", g.Network.String()}}
 }

@@ -9,6 +9,7 @@ import (
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
 	"ovnsight/themes"
 	"ovnsight/views/report"
@@ -17,16 +18,16 @@ import (
 
 // routers is the list of routers.
 type routers struct {
-	table[*cloud.Router]
+	table[*check.Router]
 	summary widget.Line
 }
 
 func newRouters(state *State) *routers {
-	type router = *cloud.Router
+	type router = *check.Router
 	s := &routers{}
 	s.state = state
 	s.ID = func(r router) string { return string(r.ID) }
-	s.Order = func(a, b router) int { return worstFirst(&a.Standing, &b.Standing) }
+	s.Order = func(a, b router) int { return worstFirst(&a.Status, &b.Status) }
 	s.Faulty = func(r router) bool { return r.Health.Faulty() || len(r.Unreadable) > 0 }
 	s.Describe = func(r router) widget.Words {
 		rest := []string{string(r.ID), r.Health.String(), report.RouterSummary(r)}
@@ -41,7 +42,7 @@ func newRouters(state *State) *routers {
 		for _, ip := range r.FloatingIPs {
 			rest = append(rest, ip.Address.String())
 		}
-		return widget.Words{Name: string(r.Name), Project: projectWords(&r.Standing), Rest: strings.Join(rest, " ")}
+		return widget.Words{Name: string(r.Name), Project: projectWords(&r.Status), Rest: strings.Join(rest, " ")}
 	}
 	s.Columns = []widget.Column[router]{
 		{Title: "NAME", Shrink: 14, Cell: func(r router) widget.Line { return nameCell(r.Name) },
@@ -54,35 +55,35 @@ func newRouters(state *State) *routers {
 		{Title: "FLAGS", Spare: 2, Cell: flagsCell},
 		{Title: "ACTIVE ON", Shrink: 12, Spare: 3, Cell: activeCell},
 		{Title: "WHY", Shrink: 18, Whole: func(r router) bool { return r.Health < cloud.Unknown },
-			Cell: func(r router) widget.Line { return summaryCell(&r.Standing, report.RouterSummary(r)) }},
+			Cell: func(r router) widget.Line { return summaryCell(&r.Status, report.RouterSummary(r)) }},
 	}
 	return s
 }
 
 // routerState is its health, or with nothing else to go by, Neutron's word in doubt.
-func routerState(r *cloud.Router) widget.Line {
+func routerState(r *check.Router) widget.Line {
 	if report.OnlyNeutron(r) {
 		return lookUnknown.say(report.Neutron(r))
 	}
 	return healthCell(r.Health)
 }
 
-func gatewaysCell(r *cloud.Router) widget.Line {
+func gatewaysCell(r *check.Router) widget.Line {
 	if len(r.Gateways) == 0 {
 		return widget.Muted("none")
 	}
-	return widget.Join("  ", each(r.Gateways, func(g *cloud.Gateway) widget.Line {
+	return widget.Join("  ", each(r.Gateways, func(g *service.Gateway) widget.Line {
 		return widget.Concat(healthLooks[g.Health].say(""), nameCell(g.Name))
 	})...)
 }
 
-func flagsCell(r *cloud.Router) widget.Line {
+func flagsCell(r *check.Router) widget.Line {
 	on := slices.DeleteFunc(report.Flags(r), func(f report.Flag) bool { return f.On != cloud.Yes })
 	return widget.Plain(strings.Join(each(on, func(f report.Flag) string { return f.Name }), " "))
 }
 
-func activeCell(r *cloud.Router) widget.Line {
-	return widget.Join(" ", each(r.Gateways, func(g *cloud.Gateway) widget.Line { return nameCell(g.Active) })...)
+func activeCell(r *check.Router) widget.Line {
+	return widget.Join(" ", each(r.Gateways, func(g *service.Gateway) widget.Line { return nameCell(g.Active) })...)
 }
 
 func (s *routers) refresh() {
@@ -93,7 +94,7 @@ func (s *routers) refresh() {
 }
 
 func routerTally(c *check.State) widget.Line {
-	return tally(slices.Values(c.Routers), healthLooks[:], func(r *cloud.Router) cloud.Health { return r.Health })
+	return tally(slices.Values(c.Routers), healthLooks[:], func(r *check.Router) cloud.Health { return r.Health })
 }
 
 func (s *routers) page() page {
@@ -104,14 +105,14 @@ func (s *routers) page() page {
 	if r, ok := s.Selected(); ok {
 		p.detail = slices.Concat(
 			lines(facts(widget.In(themes.Heading, string(r.Name)), widget.Plain(report.RouterSummary(r))), headless(r)),
-			s.state.troubles(&r.Standing), each(r.Gateways, gatewayLine), lines(routerFacts(r)),
+			s.state.troubles(&r.Status), each(r.Gateways, gatewayLine), lines(routerFacts(r)),
 		)
 		p.vital, p.picture = 1, s.state.pictureOf(r.Ref())
 	}
 	return p
 }
 
-func routerFacts(r *cloud.Router) widget.Line {
+func routerFacts(r *check.Router) widget.Line {
 	parts := each(report.Flags(r), func(f report.Flag) widget.Line { return fact(f.Name, f.Setting()) })
 	parts = append(parts, fact("project", string(r.ProjectName)), fact("zones", text.List(r.Zones)), fact("pinned to", string(r.Pinned)))
 	if r.Asked != nil && !r.Asked.Enabled {
@@ -120,14 +121,14 @@ func routerFacts(r *cloud.Router) widget.Line {
 	return facts(parts...)
 }
 
-func headless(r *cloud.Router) widget.Line {
+func headless(r *check.Router) widget.Line {
 	if !r.Headless {
 		return nil
 	}
 	return lookBad.say("It has no first gateway, so Neutron refuses to add any. Press r to recover it.")
 }
 
-func gatewayLine(g *cloud.Gateway) widget.Line {
+func gatewayLine(g *service.Gateway) widget.Line {
 	parts := []widget.Line{widget.Concat(healthLooks[g.Health].say(""), widget.Plain(g.Label())), fact("on", string(g.Active))}
 	for _, session := range g.Sessions {
 		parts = append(parts, widget.Concat(fact("BFD", fmt.Sprint(session.Peer, " ")), sessionCell(session.State)))
@@ -142,7 +143,7 @@ func (s *routers) actions() []Action {
 	chosen := s.Chosen()
 	subject := routerSubject(chosen...)
 	return append([]Action{
-		s.onSelected(keyOpen, func(r *cloud.Router) Intent { return Visit{r.Ref()} }),
+		s.onSelected(keyOpen, func(r *check.Router) Intent { return Visit{r.Ref()} }),
 		s.state.trace(selectedRef(&s.table)), s.state.showPicture(selectedRef(&s.table)),
 		s.state.editMenu(subject),
 		s.state.edit(keyAddGateway, plan.GatewayAdd, subject),
@@ -151,7 +152,7 @@ func (s *routers) actions() []Action {
 	}, s.inspectActions(routerRecords, routerValues)...)
 }
 
-func routerValues(r *cloud.Router) []value {
+func routerValues(r *check.Router) []value {
 	values := []value{{"id", r.ID.String()}, {"name", r.Name.String()}}
 	for _, gateway := range r.Gateways {
 		values = append(values, value{"address on " + gateway.Name.String(), addressText(gateway.Address())})

@@ -196,9 +196,9 @@ func (s *sessions) actions() []Action {
 	chosen := s.Chosen()
 	menu := []subject{sessionSubject(chosen...)}
 	if len(chosen) == 1 && chosen[0].Gateway != nil {
-		menu = append(menu, gatewaySubject(chosen[0].Gateway))
-		if router := s.state.Cloud.Router(chosen[0].Owner); router != nil {
-			menu = append(menu, routerSubject(router))
+		router := s.state.Cloud.Router(chosen[0].Owner)
+		if router != nil && router.Gateway(chosen[0].Gateway.ID) != nil {
+			menu = append(menu, gatewaySubject(router.Gateway(chosen[0].Gateway.ID)), routerSubject(router))
 		}
 	}
 	return append([]Action{

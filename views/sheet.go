@@ -34,7 +34,7 @@ func (s *sheetScreen) chore() *Chore {
 	return s.next(state, 5, func(func()) func() {
 		var facts []report.Fact
 		if port := state.Port(object.ID); port != nil {
-			object, facts = port.Ref, report.PortFacts(state, find.Surround(state.Snapshot, port)[0])
+			object, facts = port.Ref, report.PortFacts(state, find.Surround(state, port)[0])
 		} else if network := state.Network(object.ID); network != nil {
 			object, facts = network.Ref, report.NetworkFacts(state, network)
 		}

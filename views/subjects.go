@@ -3,8 +3,10 @@ package views
 import (
 	"slices"
 
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
 	"ovnsight/views/report"
 )
@@ -42,8 +44,8 @@ func (s subject) String() string {
 }
 
 // within makes the subject unavailable if one of its load balancers is not ours to edit.
-func (s subject) within(balancers ...*cloud.Balancer) subject {
-	if at := slices.IndexFunc(balancers, func(b *cloud.Balancer) bool { return b.Origin != cloud.OVNProvider }); at >= 0 {
+func (s subject) within(balancers ...*check.Balancer) subject {
+	if at := slices.IndexFunc(balancers, func(b *check.Balancer) bool { return b.Origin != cloud.OVNProvider }); at >= 0 {
 		s.unavailable = balancers[at].Name.String() + " is left alone: " + origin(balancers[at])
 	}
 	return s
@@ -61,33 +63,33 @@ func placementSubject() subject { return wholeSubject("all chassis", plan.Chassi
 
 func straysSubject() subject { return wholeSubject("sessions on no router", plan.BFDClean) }
 
-func balancerSubject(balancers ...*cloud.Balancer) subject {
+func balancerSubject(balancers ...*check.Balancer) subject {
 	return subjectOf("load balancer", balancers,
-		func(b *cloud.Balancer) string { return report.BalancerName(b).String() },
-		func(b *cloud.Balancer) plan.Values { return plan.Values{plan.FieldBalancer: one(b.ID)} },
+		func(b *check.Balancer) string { return report.BalancerName(b).String() },
+		func(b *check.Balancer) plan.Values { return plan.Values{plan.FieldBalancer: one(b.ID)} },
 		plan.ListenerCreate, plan.PoolCreate, plan.Repair, plan.BalancerResync,
 		plan.BalancerRename, plan.BalancerEnable, plan.BalancerDisable, plan.BalancerDelete,
 	).within(balancers...)
 }
 
-func listenerSubject(b *cloud.Balancer, listeners []*cloud.Listener) subject {
+func listenerSubject(b *check.Balancer, listeners []*service.Listener) subject {
 	return subjectOf("listener", listeners,
-		func(l *cloud.Listener) string { return l.Name.String() },
-		func(l *cloud.Listener) plan.Values {
+		func(l *service.Listener) string { return l.Name.String() },
+		func(l *service.Listener) plan.Values {
 			return plan.Values{plan.FieldBalancer: one(b.ID), plan.FieldListener: one(l.ID)}
 		},
 		plan.ListenerSetPool, plan.ListenerRename, plan.ListenerEnable, plan.ListenerDisable, plan.ListenerDelete,
 	).within(b)
 }
 
-func poolSubject(b *cloud.Balancer, pools []*cloud.Pool) subject {
+func poolSubject(b *check.Balancer, pools []*service.Pool) subject {
 	monitorEdits := []plan.Name{plan.MonitorCreate}
 	if len(pools) > 0 && pools[0].Monitor != nil {
 		monitorEdits = []plan.Name{plan.MonitorSet, plan.MonitorRecreate, plan.MonitorDelete}
 	}
 	return subjectOf("pool", pools,
-		func(p *cloud.Pool) string { return p.Name.String() },
-		func(p *cloud.Pool) plan.Values {
+		func(p *service.Pool) string { return p.Name.String() },
+		func(p *service.Pool) plan.Values {
 			return plan.Values{plan.FieldBalancer: one(b.ID), plan.FieldPool: one(p.ID)}
 		},
 		append([]plan.Name{
@@ -96,9 +98,9 @@ func poolSubject(b *cloud.Balancer, pools []*cloud.Pool) subject {
 	).within(b)
 }
 
-func memberSubject(b *cloud.Balancer, members []*cloud.Member) subject {
-	return subjectOf("member", members, (*cloud.Member).Label,
-		func(m *cloud.Member) plan.Values {
+func memberSubject(b *check.Balancer, members []*service.Member) subject {
+	return subjectOf("member", members, (*service.Member).Label,
+		func(m *service.Member) plan.Values {
 			return plan.Values{
 				plan.FieldBalancer: one(b.ID), plan.FieldPool: one(m.Pool.ID), plan.FieldMember: one(m.ID),
 				plan.FieldAddress: one(m.Address.Addr().String()), plan.FieldSubnet: one(m.Subnet),
@@ -108,18 +110,18 @@ func memberSubject(b *cloud.Balancer, members []*cloud.Member) subject {
 	).within(b)
 }
 
-func routerSubject(routers ...*cloud.Router) subject {
+func routerSubject(routers ...*check.Router) subject {
 	return subjectOf("router", routers,
-		func(r *cloud.Router) string { return r.Name.String() },
-		func(r *cloud.Router) plan.Values { return plan.Values{plan.FieldRouter: one(r.ID)} },
+		func(r *check.Router) string { return r.Name.String() },
+		func(r *check.Router) plan.Values { return plan.Values{plan.FieldRouter: one(r.ID)} },
 		plan.GatewayAdd, plan.RouterSet, plan.GatewaySet, plan.GatewaySetPriorities,
 		plan.RouterResync, plan.RouterRecover, plan.RouterClean,
 	)
 }
 
-func gatewaySubject(gateways ...*cloud.Gateway) subject {
-	return subjectOf("gateway", gateways, (*cloud.Gateway).Label,
-		func(g *cloud.Gateway) plan.Values {
+func gatewaySubject(gateways ...*service.Gateway) subject {
+	return subjectOf("gateway", gateways, (*service.Gateway).Label,
+		func(g *service.Gateway) plan.Values {
 			return plan.Values{plan.FieldRouter: one(g.Owner), plan.FieldGateway: one(g.ID)}
 		},
 		plan.GatewayActivate, plan.GatewayHost, plan.GatewaySetAddress, plan.GatewaySetFirst, plan.GatewayRemove,

@@ -75,7 +75,7 @@ func (s *traceScreen) otherEnds() (choices []plan.Choice) {
 	}
 	for _, b := range snapshot.Balancers {
 		if len(b.VIPs) > 0 && (networks[b.VIPs[0].Network] || b.ID == s.answer.To.ID || b.ID == s.answer.From.ID) {
-			choices = append(choices, plan.Choice{Value: string(b.ID), Label: fmt.Sprintf("%s  %s  load balancer", report.BalancerName(b), b.VIP())})
+			choices = append(choices, plan.Choice{Value: string(b.ID), Label: fmt.Sprintf("%s  %s  load balancer", report.BalancerName(s.state.Cloud.Balancer(b.ID)), b.VIP())})
 		}
 	}
 	return choices

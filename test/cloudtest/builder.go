@@ -1,6 +1,6 @@
 package cloudtest
 
-import "ovnsight/backend/model/cloud"
+import "ovnsight/backend/model/cloud/build"
 
 // Builder returns the builder that is fed.
-func (f *Feed) Builder() *cloud.Builder { return f.builder }
+func (f *Feed) Builder() *build.Builder { return f.builder }

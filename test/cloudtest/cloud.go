@@ -1,5 +1,5 @@
 // Package cloudtest holds a small healthy cloud as plain rows and records. A test changes what it likes,
-// and gets snapshots of the result through a real cloud.Builder.
+// and gets snapshots of the result through a real build.Builder.
 //
 // Ids are words. Load balancer shop (10.0.0.100) has monitored pools http (80 to 8080) and https (443 to 8443), each
 // with members on ports web1 (10.0.0.11) and web2 (10.0.0.12) of network app, behind router tenant. Router edge has

@@ -7,6 +7,7 @@ import (
 
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/cloud/build"
 	"ovnsight/ovn/row"
 )
 
@@ -16,7 +17,7 @@ func (c *Cloud) Snapshot() *cloud.Snapshot { return NewFeed(c).Snapshot(Start) }
 // Feed tells one builder what has changed in a cloud since it was last asked, as the sources would.
 type Feed struct {
 	cloud   *Cloud
-	builder *cloud.Builder
+	builder *build.Builder
 	// sent holds the JSON of each row that the builder has, by database, table and UUID.
 	sent   map[[2]int]map[row.UUID]string
 	listed bool
@@ -24,7 +25,7 @@ type Feed struct {
 
 // NewFeed starts with an empty builder.
 func NewFeed(c *Cloud) *Feed {
-	return &Feed{cloud: c, builder: cloud.NewBuilder(), sent: map[[2]int]map[row.UUID]string{}}
+	return &Feed{cloud: c, builder: build.New(), sent: map[[2]int]map[row.UUID]string{}}
 }
 
 // Snapshot sends the rows that have changed. It reads the API the first time only: see Reread.

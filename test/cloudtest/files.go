@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/cloud/build"
 	"ovnsight/ovn"
 	"ovnsight/ovn/row"
 	"ovnsight/test/repo"
@@ -26,9 +27,9 @@ func Generate(t testing.TB, tenants int) (nb, sb string) {
 }
 
 // Load feeds a new builder from two database files.
-func Load(t testing.TB, nb, sb string) *cloud.Builder {
+func Load(t testing.TB, nb, sb string) *build.Builder {
 	t.Helper()
-	builder := cloud.NewBuilder()
+	builder := build.New()
 	builder.North(read(t, ovn.North, nb, row.PartsNorth), Start)
 	builder.South(read(t, ovn.South, sb, row.PartsSouth), Start)
 	return builder
@@ -49,7 +50,7 @@ func SouthRows(t testing.TB, sb string) row.Changes {
 // Case returns the snapshot of a saved cloud of test/cases, with its ports' names.
 func Case(t testing.TB, name string) *cloud.Snapshot {
 	t.Helper()
-	builder := cloud.NewBuilder()
+	builder := build.New()
 	builder.North(read(t, ovn.North, repo.Path("test", "cases", name, "nb.db.gz"), row.PartsNorth|row.PartNames), Start)
 	builder.South(read(t, ovn.South, repo.Path("test", "cases", name, "sb.db.gz"), row.PartsSouth), Start)
 	return builder.Snapshot(Start)

@@ -44,7 +44,7 @@ func TestTracesAgreeWithOVN(t *testing.T) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			p := newPlan(seed)
 			nb, sb := compile(t, p)
-			view := running{cloudtest.Load(t, nb.File(), sb.File()).Snapshot(cloudtest.Start).Reach()}
+			view := running{cloudtest.Load(t, nb.File(), sb.File()).Snapshot(cloudtest.Start).View()}
 			trial := trial{p, t, view, newTracer(t, sb, "new"), newTracer(t, sb, "est,rpl"), tally}
 			for flows := 0; flows < flowsPerCloud && !t.Failed(); {
 				if question, first, fair := p.newFlow(); fair {

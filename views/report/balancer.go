@@ -5,7 +5,9 @@ import (
 	"strings"
 
 	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
 )
 
@@ -13,7 +15,7 @@ import (
 const Unconfirmed = "unconfirmed"
 
 // BalancerName is its name, or the start of its id where it goes by its VIP. Tenants' VIPs are often the same.
-func BalancerName(b *cloud.Balancer) text.Name {
+func BalancerName(b *check.Balancer) text.Name {
 	if b.VIP().IsValid() && string(b.Name) == b.VIP().String() {
 		return text.Name(b.ID.Short())
 	}
@@ -21,12 +23,12 @@ func BalancerName(b *cloud.Balancer) text.Name {
 }
 
 // OnlyOctavia reports whether Octavia's word is all that there is to judge a load balancer by.
-func OnlyOctavia(b *cloud.Balancer) bool {
+func OnlyOctavia(b *check.Balancer) bool {
 	return b.Health == cloud.Unknown && len(b.Rows) == 0 && b.Asked != nil
 }
 
 // BalancerSummary gives the reason for its health, or failing that, what Octavia says.
-func BalancerSummary(b *cloud.Balancer) string {
+func BalancerSummary(b *check.Balancer) string {
 	if !OnlyOctavia(b) {
 		return b.Summary
 	}
@@ -34,17 +36,17 @@ func BalancerSummary(b *cloud.Balancer) string {
 }
 
 // ListenerPort spells a listener's port as a trace takes it: 80/tcp.
-func ListenerPort(l *cloud.Listener) string {
+func ListenerPort(l *service.Listener) string {
 	return fmt.Sprintf("%d/%s", l.Port, strings.ToLower(string(l.Protocol)))
 }
 
 // Service is the address, port and protocol that some clients connect to.
-func Service(c cloud.Clients) string {
+func Service(c service.Clients) string {
 	return fmt.Sprintf("%s/%s", c.Address(), strings.ToLower(string(c.Listener.Protocol)))
 }
 
 // ListenerName heads a listener's members. It takes nil, for a pool that has none.
-func ListenerName(l *cloud.Listener) string {
+func ListenerName(l *service.Listener) string {
 	if l == nil {
 		return "no listener"
 	}
@@ -76,7 +78,7 @@ func Octavia(asked *api.Common) Line {
 }
 
 // Monitor says how a pool is probed.
-func Monitor(pool *cloud.Pool) Line {
+func Monitor(pool *service.Pool) Line {
 	if pool.Monitor == nil {
 		return Line{"no monitor", Muted}
 	}
@@ -84,7 +86,7 @@ func Monitor(pool *cloud.Pool) Line {
 }
 
 // Probe is what OVN's probe says of a member.
-func Probe(m *cloud.Member) Line {
+func Probe(m *service.Member) Line {
 	tone := Warning
 	switch m.Probe {
 	case cloud.ProbeOnline:
@@ -101,7 +103,7 @@ func Probe(m *cloud.Member) Line {
 }
 
 // Mapping is the state of a member's mapping, with its reference count. It is empty where the member has no use for one.
-func Mapping(m *cloud.Member) Line {
+func Mapping(m *service.Member) Line {
 	mapping := m.Mapping
 	if mapping == nil {
 		return Line{}
@@ -123,7 +125,7 @@ func Mapping(m *cloud.Member) Line {
 }
 
 // MemberNotes lists what is unusual in a member's settings.
-func MemberNotes(m *cloud.Member) []string {
+func MemberNotes(m *service.Member) []string {
 	var notes []string
 	if m.Enabled == cloud.No {
 		notes = append(notes, "disabled")
@@ -138,7 +140,7 @@ func MemberNotes(m *cloud.Member) []string {
 }
 
 // PoolNotes lists what is unusual in the settings of a listener and its pool. Either may be nil.
-func PoolNotes(listener *cloud.Listener, pool *cloud.Pool) []string {
+func PoolNotes(listener *service.Listener, pool *service.Pool) []string {
 	var notes []string
 	if listener != nil && !listener.Enabled {
 		notes = append(notes, "listener disabled")
@@ -159,7 +161,7 @@ func PoolNotes(listener *cloud.Listener, pool *cloud.Pool) []string {
 }
 
 // BalancerPicture draws a load balancer's listeners, and the members behind each.
-func BalancerPicture(b *cloud.Balancer) Path {
+func BalancerPicture(b *check.Balancer) Path {
 	whole := balancerHop(b)
 	for _, l := range b.Listeners {
 		hop := Hop{Health: l.Health, Text: ListenerName(l), Note: "no pool", Object: l.Ref}
@@ -168,7 +170,7 @@ func BalancerPicture(b *cloud.Balancer) Path {
 			for _, m := range l.Pool.Members {
 				member := Hop{Health: m.Health(), Text: m.Label(), Object: m.Ref}
 				if m.Traffic != cloud.Unsure {
-					member.Note = m.Explain().Cause
+					member.Note = Explain(m).Cause
 				} else if OnlyOctavia(b) && m.Asked != nil {
 					member.Note = fmt.Sprintf("%s (%s)", Octavia(&m.Asked.Common).Text, Unconfirmed)
 				}
@@ -180,7 +182,7 @@ func BalancerPicture(b *cloud.Balancer) Path {
 	return Path{whole}
 }
 
-func balancerHop(b *cloud.Balancer) Hop {
+func balancerHop(b *check.Balancer) Hop {
 	var notes []string
 	for _, vip := range b.VIPs {
 		notes = append(notes, vip.Address.String())

@@ -19,7 +19,7 @@ type Translation struct {
 }
 
 // Translations lists a router's NAT.
-func Translations(s *check.State, r *cloud.Router) []Translation {
+func Translations(s *check.State, r *check.Router) []Translation {
 	var all []Translation
 	for _, ip := range r.FloatingIPs {
 		t := Translation{
@@ -35,10 +35,10 @@ func Translations(s *check.State, r *cloud.Router) []Translation {
 		}
 		all = append(all, t)
 	}
-	for f := range s.Forwardings(r) {
+	for f := range s.Forwardings(r.Facts()) {
 		all = append(all, Translation{
 			What: "port forwarding", Outside: fmt.Sprintf("%s/%s", f.Outside, strings.ToLower(string(f.Protocol))), Inside: f.Inside.String(),
-			Health: f.Balancer.Health, Note: f.Balancer.Summary, Object: f.Balancer.Ref(), Behind: f.Balancer.Ref(),
+			Health: s.Balancer(f.Balancer.ID).Health, Note: s.Balancer(f.Balancer.ID).Summary, Object: f.Balancer.Ref(), Behind: f.Balancer.Ref(),
 		})
 	}
 	for _, snat := range r.SNATs() {

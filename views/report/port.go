@@ -140,7 +140,7 @@ func NetworkFacts(s *check.State, network *cloud.Network) []Fact {
 	facts.add("Subnets", cloud.Ref{}, Words(network.Subnets()))
 	facts.add("Physical", cloud.Ref{}, network.Physnet.String())
 	for _, router := range s.RoutersOn(network.ID) {
-		facts.judge("Routers", router.Ref(), router.Health, router.Name.String())
+		facts.judge("Routers", router.Ref(), s.Router(router.ID).Health, router.Name.String())
 	}
 	for _, port := range s.PortsOn(network) {
 		health, _ := PortHost(port)

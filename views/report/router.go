@@ -9,16 +9,17 @@ import (
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
 )
 
 // OnlyNeutron reports whether Neutron's word is all that there is to judge a router by.
-func OnlyNeutron(r *cloud.Router) bool {
+func OnlyNeutron(r *check.Router) bool {
 	return r.Health == cloud.Unknown && r.Raw == nil && r.Asked != nil
 }
 
 // Neutron is a router's state there.
-func Neutron(r *cloud.Router) string {
+func Neutron(r *check.Router) string {
 	if !r.Asked.Enabled {
 		return "disabled"
 	}
@@ -26,7 +27,7 @@ func Neutron(r *cloud.Router) string {
 }
 
 // RouterSummary gives the reason for its health, or failing that, what Neutron says.
-func RouterSummary(r *cloud.Router) string {
+func RouterSummary(r *check.Router) string {
 	if !OnlyNeutron(r) {
 		return r.Summary
 	}
@@ -40,7 +41,7 @@ type Flag struct {
 }
 
 // Flags lists a router's switches.
-func Flags(r *cloud.Router) []Flag { return []Flag{{"ECMP", r.ECMP}, {"BFD", r.BFD}, {"SNAT", r.SNAT}} }
+func Flags(r *check.Router) []Flag { return []Flag{{"ECMP", r.ECMP}, {"BFD", r.BFD}, {"SNAT", r.SNAT}} }
 
 // Setting is on, off or unknown.
 func (f Flag) Setting() string {
@@ -61,7 +62,7 @@ func SessionHealth(state cloud.SessionState) cloud.Health {
 }
 
 // RouterPicture draws a router between its networks, with their load balancers, and its gateways, with their peers.
-func RouterPicture(s *check.State, r *cloud.Router) Path {
+func RouterPicture(s *check.State, r *check.Router) Path {
 	var flags []string
 	for _, flag := range Flags(r) {
 		if flag.On == cloud.Yes {
@@ -95,7 +96,7 @@ func NetworkOf(i cloud.Interface) cloud.Ref {
 	return cloud.Ref{Kind: cloud.KindNetwork, ID: i.Network, Name: i.NetworkName}
 }
 
-func gatewayHop(r *cloud.Router, g *cloud.Gateway) Hop {
+func gatewayHop(r *check.Router, g *service.Gateway) Hop {
 	hop := Hop{Health: g.Health, Text: "gateway " + g.Label(), Note: hosting(g), Object: g.Ref}
 	var peers []netip.Addr
 	for _, session := range g.Sessions {
@@ -105,7 +106,7 @@ func gatewayHop(r *cloud.Router, g *cloud.Gateway) Hop {
 		}})
 	}
 	for _, route := range r.Routes {
-		if route.Gateway == g && route.NextHop.IsValid() && !slices.Contains(peers, route.NextHop) {
+		if route.Gateway == g.Gateway && route.NextHop.IsValid() && !slices.Contains(peers, route.NextHop) {
 			peers = append(peers, route.NextHop)
 			hop.Branches = append(hop.Branches, Path{{Health: cloud.Idle, Text: "peer " + route.NextHop.String(), Note: "no BFD", Object: g.Ref}})
 		}
@@ -114,7 +115,7 @@ func gatewayHop(r *cloud.Router, g *cloud.Gateway) Hop {
 }
 
 // hosting says which chassis runs a gateway, and which stand by.
-func hosting(g *cloud.Gateway) string {
+func hosting(g *service.Gateway) string {
 	var standbys []text.Name
 	for _, rank := range g.Ranks {
 		if rank.Chassis != g.Active {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"ovnsight/backend/model/check"
-	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/cloud/build"
 	"ovnsight/backend/model/timeline"
 	"ovnsight/ovn"
 	"ovnsight/ovn/row"
@@ -58,7 +58,7 @@ func (a *Archive) Play(ctx context.Context, options Options) (*Player, error) {
 		return nil, err
 	}
 	p := &Player{
-		stage: stage{archive: a, builder: cloud.NewBuilder(), tap: options.Tap}, options: options, ctx: ctx,
+		stage: stage{archive: a, builder: build.New(), tap: options.Tap}, options: options, ctx: ctx,
 		segments: from(segments, options.From), span: Span{segments[0].start, segments[len(segments)-1].Until},
 		judge: check.NewJudge(), tracker: timeline.NewTracker(),
 	}
@@ -82,7 +82,7 @@ func (a *Archive) Play(ctx context.Context, options Options) (*Player, error) {
 func (p *Player) Close() { p.reader.close() }
 
 // Builder returns the builder that the player feeds.
-func (p *Player) Builder() *cloud.Builder { return p.builder }
+func (p *Player) Builder() *build.Builder { return p.builder }
 
 // Judge returns what has judged the builder's snapshots so far.
 func (p *Player) Judge() *check.Judge { return p.judge }

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"ovnsight/backend/model/check"
-	"ovnsight/backend/model/cloud"
 	"ovnsight/ovn"
 	"ovnsight/ovn/row"
 	"ovnsight/test/ovsdbtest"
@@ -44,7 +43,7 @@ func stateAt(t *testing.T, archive *Archive, at time.Time) state {
 	defer player.Close()
 	ensure(player.Seek(at))
 	moment := player.Moment()
-	return state{withoutDeleted(tape.Rows()), describe(moment.Snapshot, moment.Report)}
+	return state{withoutDeleted(tape.Rows()), describe(moment.State)}
 }
 
 func withoutDeleted(rows row.Changes) row.Changes {
@@ -61,24 +60,24 @@ func withoutDeleted(rows row.Changes) row.Changes {
 	return rows
 }
 
-func describe(snapshot *cloud.Snapshot, report *check.Report) string {
+func describe(state *check.State) string {
 	var words strings.Builder
-	for _, lb := range snapshot.Balancers {
+	for _, lb := range state.Balancers {
 		fmt.Fprintln(&words, lb.Name, lb.Health, lb.Summary, lb.Serving, lb.Members)
 		for member := range lb.AllMembers() {
 			fmt.Fprintln(&words, member.Address, member.Probe, member.Traffic)
 		}
 	}
-	for _, router := range snapshot.Routers {
+	for _, router := range state.Routers {
 		fmt.Fprintln(&words, router.Name, router.Health, router.Summary, len(router.Routes))
 	}
-	for gateway := range snapshot.Gateways() {
+	for gateway := range state.Gateways() {
 		fmt.Fprintln(&words, gateway.Label(), gateway.Active, gateway.Hosted, gateway.Health)
 	}
-	for session := range snapshot.Sessions() {
+	for session := range state.Sessions() {
 		fmt.Fprintln(&words, session.ID, session.State, session.Flaps)
 	}
-	for _, finding := range report.Findings {
+	for _, finding := range state.Report.Findings {
 		fmt.Fprintln(&words, finding.Code, finding.Severity, finding.Summary)
 	}
 	return words.String()

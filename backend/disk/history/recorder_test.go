@@ -12,6 +12,7 @@ import (
 
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/cloud/build"
 	"ovnsight/backend/model/timeline"
 	"ovnsight/ovn/row"
 	"ovnsight/test/cloudtest"
@@ -22,7 +23,7 @@ var roomy = Limits{Age: 1000 * time.Hour, Size: 1 << 30}
 type withoutAPI struct{}
 
 func (withoutAPI) Name() string           { return "test" }
-func (withoutAPI) Records() cloud.Records { return cloud.NewBuilder().Records() }
+func (withoutAPI) Records() cloud.Records { return build.New().Records() }
 
 // studio records a healthy cloud, whose times are minutes after cloudtest.Start.
 type studio struct {
@@ -66,7 +67,7 @@ func verdict(t *testing.T, folder string, at time.Time) string {
 	switch moment := player.Moment(); {
 	case !moment.Snapshot.Sources.NB.Current(row.PartsNorth):
 		return "unknown"
-	case strings.Contains(describe(moment.Snapshot, moment.Report), "mapping-missing"):
+	case strings.Contains(describe(moment.State), "mapping-missing"):
 		return "lost"
 	}
 	return "ok"

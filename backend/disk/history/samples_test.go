@@ -16,7 +16,7 @@ func TestVersion1OpensWhole(t *testing.T) {
 	defer player.Close()
 	ensure(player.Seek(End))
 	moment := player.Moment()
-	if model := describe(moment.Snapshot, moment.Report); len(moment.Report.NotRun) > 0 || !moment.Snapshot.NamesLoaded() ||
+	if model := describe(moment.State); len(moment.Report.NotRun) > 0 || !moment.Snapshot.NamesLoaded() ||
 		!strings.Contains(model, "mapping-missing critical shop: 10.0.0.11") {
 		t.Errorf("these did not run: %v; the snapshot holds:\n%s", moment.Report.NotRun, model)
 	}

@@ -4,12 +4,12 @@ import (
 	"time"
 
 	"ovnsight/backend/model/api"
-	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/cloud/build"
 	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 )
 
-// Tap is told of every update of the rows. A *cloud.Builder is one, and so is a *Tape.
+// Tap is told of every update of the rows. A *build.Builder is one, and so is a *Tape.
 type Tap interface {
 	North(row.Update, time.Time)
 	South(row.Update, time.Time)
@@ -18,7 +18,7 @@ type Tap interface {
 // stage acts out entries on a builder, as the sources once did.
 type stage struct {
 	archive *Archive
-	builder *cloud.Builder
+	builder *build.Builder
 	tap     Tap
 	// links is what the builder was last told of each database, and read what its log has given.
 	links, read [sources]row.Link

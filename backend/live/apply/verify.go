@@ -10,6 +10,7 @@ import (
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
 	"ovnsight/ovn"
 	"ovnsight/ovn/row"
@@ -105,7 +106,7 @@ func (j *Job) emptied(state plan.State) []string {
 		if before == nil || now == nil {
 			continue
 		}
-		for _, was := range before.Listeners {
+		for _, was := range service.FollowBalancer(j.before.Cloud, before).Listeners {
 			if is := now.Listener(was.ID); was.Serving > 0 && is != nil && is.Deserted() && !slices.Contains(j.plan.Stopped, was.ID) {
 				emptied = append(emptied, fmt.Sprintf("%s %d of %s has no member left: someone else edited it at the same moment",
 					is.Protocol, is.Port, now.Name))

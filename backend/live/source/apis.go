@@ -13,6 +13,7 @@ import (
 	"ovnsight/backend/live/openstack"
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/cloud/build"
 	"ovnsight/ovn/row"
 )
 
@@ -120,7 +121,7 @@ func (c *Cloud) list(client *openstack.Client) bool {
 func (c *Cloud) listDirectory(ctx context.Context, client *openstack.Client) error {
 	directory, err := client.Directory(ctx)
 	if err == nil {
-		c.feed(func(b *cloud.Builder) { b.SetDirectory(directory) })
+		c.feed(func(b *build.Builder) { b.SetDirectory(directory) })
 	}
 	return err
 }
@@ -129,7 +130,7 @@ func (c *Cloud) listBalancers(ctx context.Context, client *openstack.Client) err
 	read := time.Now()
 	trees, err := client.Balancers(ctx)
 	if err == nil {
-		c.feed(func(b *cloud.Builder) { b.SetBalancers(trees, read) })
+		c.feed(func(b *build.Builder) { b.SetBalancers(trees, read) })
 		c.setLink(func(link *cloud.APILink) { link.Balancers = read })
 	}
 	return err
@@ -144,7 +145,7 @@ func (c *Cloud) listRouters(ctx context.Context, client *openstack.Client) error
 	if err := reads.Wait(); err != nil {
 		return err
 	}
-	c.feed(func(b *cloud.Builder) { b.SetRouters(trees, read) })
+	c.feed(func(b *build.Builder) { b.SetRouters(trees, read) })
 	c.setLink(func(link *cloud.APILink) { link.Routers = read })
 	return nil
 }
@@ -174,13 +175,13 @@ func (c *Cloud) Read(ctx context.Context, objects ...cloud.Ref) error {
 		case cloud.KindRouter:
 			tree, err := client.Router(ctx, object.ID)
 			if err == nil {
-				c.feed(func(b *cloud.Builder) { b.SetRouter(object.ID, tree, read) })
+				c.feed(func(b *build.Builder) { b.SetRouter(object.ID, tree, read) })
 			}
 			return err
 		case cloud.KindBalancer:
 			tree, err := client.Balancer(ctx, object.ID)
 			if err == nil {
-				c.feed(func(b *cloud.Builder) { b.SetBalancer(object.ID, tree, read) })
+				c.feed(func(b *build.Builder) { b.SetBalancer(object.ID, tree, read) })
 			}
 			return err
 		default:
@@ -204,7 +205,7 @@ func (c *Cloud) ReadMembers(ctx context.Context) error {
 	return each(ctx, c, trees, func(ctx context.Context, client *openstack.Client, tree *api.BalancerTree) error {
 		detailed, err := client.WithMembers(ctx, tree)
 		if err == nil {
-			c.feed(func(b *cloud.Builder) { b.SetBalancer(tree.ID, detailed, detailed.Read) })
+			c.feed(func(b *build.Builder) { b.SetBalancer(tree.ID, detailed, detailed.Read) })
 		}
 		return err
 	})
@@ -221,7 +222,7 @@ func (c *Cloud) ReadPorts(ctx context.Context, networks []api.ID) error {
 	}
 	ports, err := client.Ports(ctx, networks...)
 	if err == nil {
-		c.feed(func(b *cloud.Builder) { b.SetPorts(networks, ports, read) })
+		c.feed(func(b *build.Builder) { b.SetPorts(networks, ports, read) })
 	}
 	return err
 }
@@ -237,22 +238,22 @@ func (c *Cloud) Send(ctx context.Context, call api.Call) (api.Reply, error) {
 
 // Confirm reads again each object whose differences may be only the lag between the API and OVN.
 func (c *Cloud) Confirm(ctx context.Context) error {
-	return c.Read(ctx, objectsWhere(c.Snapshot(), (*cloud.Standing).Doubtful)...)
+	return c.Read(ctx, objectsWhere(c.Snapshot(), (*cloud.Common).Doubtful)...)
 }
 
 // objectsWhere lists the load balancers and routers that are worth a read of their own.
-func objectsWhere(snapshot *cloud.Snapshot, due func(*cloud.Standing) bool) []cloud.Ref {
+func objectsWhere(snapshot *cloud.Snapshot, due func(*cloud.Common) bool) []cloud.Ref {
 	if snapshot.Mismatch != "" || snapshot.Sources.API.State != row.Live {
 		return nil
 	}
 	var objects []cloud.Ref
 	for _, lb := range snapshot.Balancers {
-		if lb.Origin == cloud.OVNProvider && !snapshot.Sources.API.Balancers.IsZero() && due(&lb.Standing) {
+		if lb.Origin == cloud.OVNProvider && !snapshot.Sources.API.Balancers.IsZero() && due(&lb.Common) {
 			objects = append(objects, lb.Ref())
 		}
 	}
 	for _, router := range snapshot.Routers {
-		if !snapshot.Sources.API.Routers.IsZero() && due(&router.Standing) {
+		if !snapshot.Sources.API.Routers.IsZero() && due(&router.Common) {
 			objects = append(objects, router.Ref())
 		}
 	}

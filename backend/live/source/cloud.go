@@ -1,4 +1,4 @@
-// Package source keeps the snapshot of a cloud current. It feeds one cloud.Builder from the databases' monitors and
+// Package source keeps the snapshot of a cloud current. It feeds one build.Builder from the databases' monitors and
 // from reads of the APIs, and wakes whoever waits for a change.
 //
 // A read-only Cloud has no OVSDB writer, and its HTTP transport refuses writes.
@@ -15,6 +15,7 @@ import (
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/cloud/build"
 	"ovnsight/backend/model/near"
 	"ovnsight/ovn"
 	"ovnsight/ovn/row"
@@ -74,7 +75,7 @@ type Cloud struct {
 
 	// mu is held while facts are derived, which can take a second on a large cloud.
 	mu       sync.Mutex
-	builder  *cloud.Builder
+	builder  *build.Builder
 	replayed Replayed
 	client   *openstack.Client
 	focus    cloud.Ref
@@ -86,7 +87,7 @@ type Cloud struct {
 
 // Open checks the settings. It does not touch the network, and only Close ends what Start starts.
 func Open(ctx context.Context, cfg Config) (c *Cloud, err error) {
-	c = &Cloud{config: cfg, builder: cloud.NewBuilder(), news: news{changed: make(chan struct{})}, nudge: make(chan struct{}, 1)}
+	c = &Cloud{config: cfg, builder: build.New(), news: news{changed: make(chan struct{})}, nudge: make(chan struct{}, 1)}
 	c.lookups = map[string]*nameLookup{}
 	if err := c.openDatabases(cfg.narrows()); err != nil {
 		return nil, err
@@ -180,7 +181,7 @@ func (c *Cloud) Identity() string {
 }
 
 // feed passes news to the builder.
-func (c *Cloud) feed(tell func(*cloud.Builder)) { c.update(func() { tell(c.builder) }) }
+func (c *Cloud) feed(tell func(*build.Builder)) { c.update(func() { tell(c.builder) }) }
 
 // tell passes an update of the rows to the builder and the tap. The caller holds c.mu.
 func (c *Cloud) tell(apply func(Tap, row.Update, time.Time), update row.Update, now time.Time) {
@@ -207,7 +208,7 @@ type news struct {
 }
 
 // announce wakes whoever waits. The builder is nil if it has not changed, and otherwise the caller holds its lock.
-func (n *news) announce(b *cloud.Builder) {
+func (n *news) announce(b *build.Builder) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if b != nil {

@@ -8,7 +8,7 @@ import (
 
 	"ovnsight/backend/disk/config"
 	"ovnsight/backend/model/api"
-	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/cloud/build"
 	"ovnsight/ovn"
 	"ovnsight/ovn/row"
 )
@@ -60,7 +60,7 @@ func (c *Cloud) watch(source *ovn.Source, apply func(Tap, row.Update, time.Time)
 			update.Link.Loaded &= scope.Parts
 			var news bool
 			if update.Changes, news = ovn.Only(&update.Changes, scope.Parts); news || update.Link != last {
-				c.feed(func(b *cloud.Builder) { apply(b, update, now) })
+				c.feed(func(b *build.Builder) { apply(b, update, now) })
 			}
 			last = update.Link
 			return

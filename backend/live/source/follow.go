@@ -107,7 +107,7 @@ func (f *follower) readDue(now time.Time) error {
 		}
 	}
 	snapshot := f.Snapshot()
-	due := objectsWhere(snapshot, func(s *cloud.Standing) bool { return s.Doubtful() || (s.Edited && !s.Confirmed) || s.Pending })
+	due := objectsWhere(snapshot, func(s *cloud.Common) bool { return s.Doubtful() || (s.Edited && !s.Confirmed) || s.Pending })
 	if len(due) > readsATick {
 		f.turn = (f.turn + readsATick) % len(due)
 		due = slices.Concat(due[f.turn:], due[:f.turn])[:readsATick]

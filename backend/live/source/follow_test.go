@@ -33,7 +33,7 @@ func TestFollowerPassesOverALoadBalancerThatStaysUnread(t *testing.T) {
 	var balancers []*cloud.Balancer
 	for _, id := range []api.ID{"a", "b", "c"} {
 		balancers = append(balancers, &cloud.Balancer{
-			Standing: cloud.Standing{ID: id}, Origin: cloud.OVNProvider, Asked: &api.BalancerTree{Detailed: id == "b"},
+			Common: cloud.Common{ID: id}, Origin: cloud.OVNProvider, Asked: &api.BalancerTree{Detailed: id == "b"},
 		})
 	}
 	var f follower

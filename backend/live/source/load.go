@@ -7,6 +7,7 @@ import (
 
 	"ovnsight/backend/live/openstack"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/cloud/build"
 	"ovnsight/backend/model/near"
 	"ovnsight/ovn/row"
 )
@@ -126,7 +127,7 @@ func (c *Cloud) readBalancersNamed(ctx context.Context, client *openstack.Client
 			}
 			trees, err := client.FindBalancers(c.ctx, word)
 			lookup.found, lookup.err = len(trees) > 0, err
-			c.feed(func(b *cloud.Builder) {
+			c.feed(func(b *build.Builder) {
 				for _, tree := range trees {
 					b.SetBalancer(tree.ID, tree, tree.Read)
 				}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/ovn"
 	"ovnsight/ovn/row"
@@ -51,18 +52,17 @@ func (c *Cloud) LoadNames(ctx context.Context) error {
 }
 
 // NameBlamedPorts reads, once, the names of the few ports that some objects' faults speak of. If that fails, they keep their ids.
-func (c *Cloud) NameBlamedPorts(ctx context.Context, owners ...api.ID) (asked bool) {
-	snapshot := c.Snapshot()
+func (c *Cloud) NameBlamedPorts(ctx context.Context, state *check.State, owners ...api.ID) (asked bool) {
 	var queries []row.Query
 	for _, owner := range owners {
-		for _, id := range snapshot.BlamedPorts(owner) {
+		for _, id := range state.BlamedPorts(owner) {
 			queries = append(queries, row.Query{Slot: row.InPortLabels, Form: row.WholeRows, Where: [3]row.Match{{Column: "_uuid", UUID: id}}})
 		}
 	}
 	if len(queries) == 0 {
 		return false
 	}
-	if snapshot.Sources.NB.State != row.Live || c.config.Replay != nil {
+	if state.Sources.NB.State != row.Live || c.config.Replay != nil {
 		_ = c.LoadNames(ctx) // a file cannot be asked for some rows
 		return true
 	}

@@ -12,6 +12,7 @@ import (
 
 	"ovnsight/backend/disk/debuglog"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/cloud/build"
 	"ovnsight/backend/model/near"
 	"ovnsight/backend/model/plan"
 	"ovnsight/ovn"
@@ -153,7 +154,7 @@ func (c *Cloud) trialSnapshot(n *neighbourhood) *cloud.Snapshot {
 	c.mu.Lock()
 	records, objects, rows, links := c.builder.Records(), n.survey.Objects(), n.survey.Rows(), n.links
 	c.mu.Unlock()
-	trial, now := cloud.NewBuilder(), time.Now()
+	trial, now := build.New(), time.Now()
 	trial.Restore(records, false)
 	trial.Confine(objects)
 	for side, link := range links {

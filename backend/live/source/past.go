@@ -6,6 +6,7 @@ import (
 
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/cloud/build"
 	"ovnsight/ovn/row"
 )
 
@@ -20,7 +21,7 @@ type Replay func(context.Context) (Replayed, error)
 
 // Replayed is a cloud that a log has been played into.
 type Replayed struct {
-	Builder *cloud.Builder
+	Builder *build.Builder
 	// Judge has judged its earlier snapshots. It is nil unless the cloud has stopped.
 	Judge *check.Judge
 	// Stopped is the moment that all of it shows, the API's records too. It is zero if the API may still be read.

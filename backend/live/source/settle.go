@@ -37,7 +37,7 @@ func (c *Cloud) Settle(ctx context.Context, judge Judge, wanted func(*check.Find
 		now := time.Now()
 		c.Sync(ctx)
 		state, err := judge(ctx, now)
-		if err == nil && awaited == nil && c.nameBlamedIn(ctx, state.Report, wanted) {
+		if err == nil && awaited == nil && c.nameBlamedIn(ctx, state, wanted) {
 			state, err = judge(ctx, now)
 		}
 		if err != nil {
@@ -70,8 +70,8 @@ func (c *Cloud) Settle(ctx context.Context, judge Judge, wanted func(*check.Find
 	}
 }
 
-func (c *Cloud) nameBlamedIn(ctx context.Context, report *check.Report, wanted func(*check.Finding) bool) (asked bool) {
-	return c.config.Scope.Blamed && c.NameBlamedPorts(ctx, slices.Collect(maps.Keys(owners(slices.Concat(report.Findings, report.Held), wanted)))...)
+func (c *Cloud) nameBlamedIn(ctx context.Context, state *check.State, wanted func(*check.Finding) bool) (asked bool) {
+	return c.config.Scope.Blamed && c.NameBlamedPorts(ctx, state, slices.Collect(maps.Keys(owners(slices.Concat(state.Report.Findings, state.Report.Held), wanted)))...)
 }
 
 // concernsAny holds for a cause that has come to hide an object's own finding, as a stalled northd does after a repair.
@@ -96,5 +96,5 @@ func owners(findings []*check.Finding, chosen func(*check.Finding) bool) map[api
 
 // unsureOf lists those of the objects whose records may be out of date.
 func unsureOf(snapshot *cloud.Snapshot, ids map[api.ID]bool) []cloud.Ref {
-	return objectsWhere(snapshot, func(s *cloud.Standing) bool { return ids[s.ID] && (s.Pending || !s.Confirmed) })
+	return objectsWhere(snapshot, func(s *cloud.Common) bool { return ids[s.ID] && (s.Pending || !s.Confirmed) })
 }

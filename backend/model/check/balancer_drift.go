@@ -4,7 +4,10 @@ import (
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/plan/paths"
+	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
+	"ovnsight/ovn/row"
 )
 
 const resyncCure = "Run `ovnsight lb resync`, which has the provider write the VIP's backends again."
@@ -113,14 +116,31 @@ func (j *judge) balancerDrift(b *cloud.Balancer) {
 			j.misplacedCheck(b, d)
 		case cloud.FloatingIPMissing:
 			reassociate(record(floatingIPMissing), b, d)
-		case cloud.Detached:
-			reattach(record(balancerDetached).causing(rowDetached(d.Row.String())), d, "add")
 		case cloud.OnProviderSwitch:
 			j.detach(record(balancerOnProvider), b, d)
-		default: // the other kinds are routers'
+		default: // Detached has a function of its own, and the other kinds are routers'
 		}
 	}
 }
+
+// detached judges where the rows are attached: by what the provider counts on, and by the clients who get no answer.
+func (j *judge) detached(b *service.Balancer) {
+	for _, d := range b.Differences {
+		if d.Kind == cloud.Detached {
+			reattach(j.difference(balancerDetached, b.Ref(), d, octavia).causing(rowDetached(d.Row)), d, "add")
+		}
+	}
+	for _, f := range b.Faults {
+		if f.Kind == service.VIPCutOff && f.Reason() == reach.BalancerDetached {
+			s := j.fault(balancerDetached, b.Ref(), f).following(rowDetached(f.Row))
+			if b.Down() {
+				s.rated(Critical)
+			}
+		}
+	}
+}
+
+func rowDetached(id row.UUID) topic { return topicOf("detached", id) }
 
 // drifted is an object whose record did not reach OVN as it is.
 func drifted(object cloud.Ref) topic { return topicOf("drifted", object.ID) }
@@ -206,5 +226,5 @@ func reattach(s *suspect, d cloud.Difference, verb string) {
 	if d.Holder.Kind == cloud.KindRouter {
 		holder = "lr"
 	}
-	s.advise("%s", text.Command("ovn-nbctl", holder+"-lb-"+verb, "neutron-"+string(d.Holder.ID), d.Row.String()))
+	s.advise("%s", text.Command("ovn-nbctl", holder+"-lb-"+verb, row.NeutronName(d.Holder.ID), d.Row.String()))
 }

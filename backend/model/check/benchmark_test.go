@@ -9,8 +9,8 @@ import (
 	"ovnsight/test/cloudtest"
 )
 
-// BenchmarkEngine runs on the reference cloud: 5,000 load balancers, 5,000 routers and 50 lost mappings.
-func BenchmarkEngine(b *testing.B) {
+// BenchmarkJudge runs on the reference cloud: 5,000 load balancers, 5,000 routers and 50 lost mappings.
+func BenchmarkJudge(b *testing.B) {
 	nb, sb := cloudtest.Generate(b, 5000)
 	builder, now := cloudtest.Load(b, nb, sb), cloudtest.Start
 	healthy := builder.Snapshot(now)
@@ -26,11 +26,11 @@ func BenchmarkEngine(b *testing.B) {
 	}
 	alternate := func(one, other *cloud.Snapshot) func(*testing.B) {
 		return func(b *testing.B) {
-			engine := NewEngine()
-			last := engine.Check(one, now)
+			judge := NewJudge()
+			last := judge.Check(one, now).Report
 			for b.Loop() {
 				one, other = other, one
-				report := engine.Check(one, now)
+				report := judge.Check(one, now).Report
 				if report == last {
 					b.Fatal("the change was not seen")
 				}
@@ -41,7 +41,7 @@ func BenchmarkEngine(b *testing.B) {
 
 	b.Run("first", func(b *testing.B) {
 		for b.Loop() {
-			if report := NewEngine().Check(healthy, now); len(report.Findings) != 50 {
+			if report := NewJudge().Check(healthy, now).Report; len(report.Findings) != 50 {
 				b.Fatalf("%d findings", len(report.Findings))
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
 )
 
@@ -65,7 +66,7 @@ func newCensus() *census {
 }
 
 // countBalancer counts a load balancer in (+1) or out (-1). It may be nil.
-func (c *census) countBalancer(b *cloud.Balancer, delta int) {
+func (c *census) countBalancer(b *service.Balancer, delta int) {
 	if b == nil {
 		return
 	}
@@ -80,7 +81,7 @@ func (c *census) countBalancer(b *cloud.Balancer, delta int) {
 }
 
 // countRouter counts a router in (+1) or out (-1). It may be nil.
-func (c *census) countRouter(r *cloud.Router, delta int) {
+func (c *census) countRouter(r *service.Router, delta int) {
 	if r == nil || !r.Running() {
 		return
 	}
@@ -94,7 +95,7 @@ func (c *census) countRouter(r *cloud.Router, delta int) {
 			delete(c.carriers, id)
 		}
 	}
-	for _, gateway := range carrying(r) {
+	for _, gateway := range carrying(r.Facts()) {
 		if r.Pinned == "" {
 			c.gateways += delta
 		}
@@ -113,7 +114,7 @@ func (c *census) countRouter(r *cloud.Router, delta int) {
 				add(c.unguarded, uplinkDown(gateway), delta)
 			}
 		}
-		if released(r, gateway) {
+		if released(r.Facts(), gateway) {
 			for _, rank := range gateway.Ranks {
 				add(c.released, rank.Chassis, delta)
 			}

@@ -22,12 +22,12 @@ var (
 	wholeCloud = cloud.Ref{Kind: cloud.KindCloud, ID: "cloud", Name: "cloud"}
 )
 
-func (j *judge) unreadable(object cloud.Ref, standing cloud.Standing, inOVN bool) {
-	if len(standing.Unreadable) == 0 {
+func (j *judge) unreadable(object cloud.Ref, common *cloud.Common, inOVN bool) {
+	if len(common.Unreadable) == 0 {
 		return
 	}
-	s := j.suspect(unreadableRow, object, "%s: %s", object.Name, standing.Unreadable[0])
-	for _, problem := range standing.Unreadable {
+	s := j.suspect(unreadableRow, object, "%s: %s", object.Name, common.Unreadable[0])
+	for _, problem := range common.Unreadable {
 		s.because("%s", problem)
 	}
 	if !inOVN {

@@ -7,12 +7,13 @@ import (
 
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/service"
 )
 
-// Engine checks one cloud's snapshots in turn, and judges again only the objects whose pointers have changed.
+// engine applies the rules to one cloud's snapshots in turn, and judges again only the objects whose pointers have changed.
 // It is for one goroutine.
-type Engine struct {
-	snapshot *cloud.Snapshot
+type engine struct {
+	snapshot *service.Cloud
 	lacks    lacks
 	notRun   []NotRun
 	census   *census
@@ -31,28 +32,17 @@ type subject struct {
 	id   api.ID
 }
 
-// NewEngine returns an engine that has seen nothing yet.
-func NewEngine() *Engine {
-	return &Engine{snapshot: &cloud.Snapshot{}, census: newCensus(), verdicts: map[subject][]*suspect{}}
+func newEngine() *engine {
+	return &engine{snapshot: &service.Cloud{Snapshot: &cloud.Snapshot{}}, census: newCensus(), verdicts: map[subject][]*suspect{}}
 }
 
-// Check judges a snapshot. It returns the same report while nothing has changed.
-func (e *Engine) Check(snapshot *cloud.Snapshot, now time.Time) *Report {
-	return e.judge(snapshot, moment{now: now})
-}
-
-// Conclude is Check for a cloud that has stopped at a moment. It holds back only what rests on a record that is older
-// than the rows, or that Octavia has just begun to edit.
-func (e *Engine) Conclude(snapshot *cloud.Snapshot, now time.Time) *Report {
-	return e.judge(snapshot, moment{now: now, stopped: true})
-}
-
-func (e *Engine) judge(snapshot *cloud.Snapshot, at moment) *Report {
+// judge returns the same report while nothing has changed.
+func (e *engine) judge(snapshot *service.Cloud, at moment) *Report {
 	now := at.now
 	changed := e.report == nil || snapshot != e.snapshot
 	if changed {
 		changed = e.update(snapshot, now)
-		e.names.update(snapshot)
+		e.names.update(snapshot.Snapshot)
 	}
 	if changed || at.stopped != e.stopped || (!e.report.RecheckAt.IsZero() && !now.Before(e.report.RecheckAt)) {
 		e.report, e.stopped = compile(e.ordered, e.verdicts[subject{}], &e.names, at), at.stopped
@@ -63,8 +53,8 @@ func (e *Engine) judge(snapshot *cloud.Snapshot, at moment) *Report {
 
 // pass is one update of the verdicts.
 type pass struct {
-	*Engine
-	next      *cloud.Snapshot
+	*engine
+	next      *service.Cloud
 	nextLacks lacks
 	now       time.Time
 	fresh     []*suspect
@@ -72,8 +62,8 @@ type pass struct {
 }
 
 // update brings the verdicts up to date, and reports whether the report has changed.
-func (e *Engine) update(next *cloud.Snapshot, now time.Time) bool {
-	p := &pass{Engine: e, next: next, nextLacks: lacksOf(next), now: now}
+func (e *engine) update(next *service.Cloud, now time.Time) bool {
+	p := &pass{engine: e, next: next, nextLacks: lacksOf(next.Snapshot), now: now}
 	if e.report == nil || p.nextLacks != e.lacks {
 		e.notRun, p.changed = p.nextLacks.notRun(), true
 	}
@@ -81,7 +71,7 @@ func (e *Engine) update(next *cloud.Snapshot, now time.Time) bool {
 	carriers := p.balancers(all)
 	p.routers(all || !slices.EqualFunc(next.Chassis, e.snapshot.Chassis, (*cloud.Chassis).Like), carriers)
 	p.networks(all)
-	p.judge(subject{}, cloud.Standing{}, time.Time{}, func(j *judge) { j.wholeCloud(e.census) })
+	p.judge(subject{}, &cloud.Common{}, time.Time{}, func(j *judge) { j.wholeCloud(e.census) })
 
 	e.snapshot, e.lacks = next, p.nextLacks
 	if p.changed {
@@ -93,8 +83,8 @@ func (e *Engine) update(next *cloud.Snapshot, now time.Time) bool {
 
 // balancers judges the changed load balancers, and returns the routers that they are attached to.
 func (p *pass) balancers(all bool) (carriers []api.ID) {
-	id := func(b *cloud.Balancer) api.ID { return b.ID }
-	eachChanged(p.snapshot.Balancers, p.next.Balancers, id, all, func(id api.ID, was, balancer *cloud.Balancer) {
+	eachChanged(p.snapshot.Balancers, p.next.Balancers, all, func(was, balancer *service.Balancer) {
+		id := cmp.Or(balancer, was).ID
 		p.census.countBalancer(was, -1)
 		p.census.countBalancer(balancer, +1)
 		carriers = append(carriers, p.census.carriers[id]...)
@@ -108,14 +98,14 @@ func (p *pass) balancers(all bool) (carriers []api.ID) {
 		} else if balancer.Asked.Detailed {
 			read = balancer.Asked.Read
 		}
-		p.judge(subject{cloud.KindBalancer, id}, balancer.Standing, read, func(j *judge) { j.balancer(balancer) })
+		p.judge(subject{cloud.KindBalancer, id}, &balancer.Common, read, func(j *judge) { j.balancer(balancer) })
 	})
 	return carriers
 }
 
 func (p *pass) routers(all bool, carriers []api.ID) {
-	id := func(r *cloud.Router) api.ID { return r.ID }
-	eachChanged(p.snapshot.Routers, p.next.Routers, id, all, func(id api.ID, was, router *cloud.Router) {
+	eachChanged(p.snapshot.Routers, p.next.Routers, all, func(was, router *service.Router) {
+		id := cmp.Or(router, was).ID
 		p.census.countRouter(was, -1)
 		p.census.countRouter(router, +1)
 		p.router(id, router)
@@ -127,7 +117,7 @@ func (p *pass) routers(all bool, carriers []api.ID) {
 	}
 }
 
-func (p *pass) router(id api.ID, router *cloud.Router) {
+func (p *pass) router(id api.ID, router *service.Router) {
 	if router == nil {
 		p.replace(subject{cloud.KindRouter, id}, nil)
 		return
@@ -136,23 +126,23 @@ func (p *pass) router(id api.ID, router *cloud.Router) {
 	if router.Asked != nil {
 		read = router.Asked.Read
 	}
-	p.judge(subject{cloud.KindRouter, id}, router.Standing, read, func(j *judge) { j.router(router) })
+	p.judge(subject{cloud.KindRouter, id}, &router.Common, read, func(j *judge) { j.router(router) })
 }
 
 func (p *pass) networks(all bool) {
-	id := func(n *cloud.Network) api.ID { return n.ID }
-	eachChanged(p.snapshot.Networks, p.next.Networks, id, all, func(id api.ID, _, network *cloud.Network) {
+	eachChanged(p.snapshot.Networks, p.next.Networks, all, func(was, network *cloud.Network) {
+		id := cmp.Or(network, was).ID
 		if network == nil {
 			p.replace(subject{cloud.KindNetwork, id}, nil)
 			return
 		}
-		p.judge(subject{cloud.KindNetwork, id}, cloud.Standing{}, time.Time{}, func(j *judge) { j.network(network) })
+		p.judge(subject{cloud.KindNetwork, id}, &cloud.Common{}, time.Time{}, func(j *judge) { j.network(network) })
 	})
 }
 
 // judge applies rules to one object, and carries over how long each of its suspects has lasted.
-func (p *pass) judge(object subject, owner cloud.Standing, read time.Time, rules func(*judge)) {
-	j := &judge{cloud: p.next, now: p.now}
+func (p *pass) judge(object subject, owner *cloud.Common, read time.Time, rules func(*judge)) {
+	j := &judge{cloud: p.next.Snapshot, services: p.next, now: p.now}
 	rules(j)
 	suspects := slices.DeleteFunc(j.suspects, func(s *suspect) bool { return p.nextLacks.reason(s.needs) != "" })
 	if len(suspects) > 0 {
@@ -190,32 +180,16 @@ func (p *pass) replace(object subject, verdict []*suspect) {
 	}
 }
 
-// eachChanged walks two lists that are ordered by id, and visits each object that differs, or with all, every one.
-// was is nil for a new object, and is for one that has gone.
-func eachChanged[T any](before, after []*T, id func(*T) api.ID, all bool, visit func(id api.ID, was, is *T)) {
-	for len(before) > 0 || len(after) > 0 {
-		var order int
-		switch {
-		case len(before) == 0:
-			order = 1
-		case len(after) == 0:
-			order = -1
-		case before[0] != after[0]:
-			order = cmp.Compare(id(before[0]), id(after[0]))
+// eachChanged visits each object that differs between two lists, or with all, every one. Either side may be nil.
+func eachChanged[T cloud.Identified](before, after []T, all bool, visit func(was, is T)) {
+	if !all {
+		for was, is := range cloud.Changed(before, after) {
+			visit(was, is)
 		}
-		switch {
-		case order < 0:
-			visit(id(before[0]), before[0], nil)
-			before = before[1:]
-		case order > 0:
-			visit(id(after[0]), nil, after[0])
-			after = after[1:]
-		default:
-			if all || before[0] != after[0] {
-				visit(id(after[0]), before[0], after[0])
-			}
-			before, after = before[1:], after[1:]
-		}
+		return
+	}
+	for was, is := range cloud.Paired(before, after) {
+		visit(was, is)
 	}
 }
 

@@ -16,16 +16,16 @@ import (
 	"ovnsight/test/cloudtest"
 )
 
-// watch is an engine on a cloud that changes as time passes.
+// watch is a judge of a cloud that changes as time passes.
 type watch struct {
 	*cloudtest.Cloud
-	feed   *cloudtest.Feed
-	engine *Engine
-	now    time.Time
+	feed  *cloudtest.Feed
+	judge *Judge
+	now   time.Time
 }
 
 func startWatching(changes ...change) *watch {
-	w := &watch{Cloud: cloudtest.Healthy(), engine: NewEngine(), now: cloudtest.Start}
+	w := &watch{Cloud: cloudtest.Healthy(), judge: NewJudge(), now: cloudtest.Start}
 	w.feed = cloudtest.NewFeed(w.Cloud)
 	w.after(0, changes...)
 	return w
@@ -35,10 +35,10 @@ func startWatching(changes ...change) *watch {
 func (w *watch) after(wait time.Duration, changes ...change) *Report {
 	w.now = w.now.Add(wait)
 	all(changes...)(w.Cloud)
-	return w.engine.Check(w.feed.Snapshot(w.now), w.now)
+	return w.judge.Check(w.feed.Snapshot(w.now), w.now).Report
 }
 
-func (w *watch) reread() *Report { return w.engine.Check(w.feed.Reread(w.now), w.now) }
+func (w *watch) reread() *Report { return w.judge.Check(w.feed.Reread(w.now), w.now).Report }
 
 func expectHeld(t *testing.T, report *Report, until time.Time) {
 	t.Helper()
@@ -64,12 +64,12 @@ func TestAFaultShowsWhenItHasLastedAlthoughNothingChanges(t *testing.T) {
 	w := startWatching()
 	held := w.after(time.Minute, loseWeb1)
 	snapshot := w.feed.Snapshot(w.now)
-	if w.engine.Check(snapshot, held.RecheckAt.Add(-time.Millisecond)) != held {
+	if w.judge.Check(snapshot, held.RecheckAt.Add(-time.Millisecond)).Report != held {
 		t.Error("the report changed before its time")
 	}
-	shown := w.engine.Check(snapshot, held.RecheckAt)
+	shown := w.judge.Check(snapshot, held.RecheckAt).Report
 	expect(t, shown, "critical mapping-missing")
-	if shown.Findings[0].Key() != held.Held[0].Key() || w.engine.Check(snapshot, w.now.Add(time.Hour)) != shown {
+	if shown.Findings[0].Key() != held.Held[0].Key() || w.judge.Check(snapshot, w.now.Add(time.Hour)).Report != shown {
 		t.Error("the key or the report changed")
 	}
 }
@@ -83,7 +83,7 @@ func TestTheWaitForWhatWasThereAtLoadStartsWhenTheRowsWereAskedFor(t *testing.T)
 		feed, loaded := cloudtest.NewFeed(c), cloudtest.Start.Add(loading)
 		feed.Snapshot(cloudtest.Start)
 		c.North, c.NB = rows, link
-		if report := NewEngine().Check(feed.Snapshot(loaded), loaded); report.Unsettled != held || len(report.Findings) != 1-held {
+		if report := NewJudge().Check(feed.Snapshot(loaded), loaded).Report; report.Unsettled != held || len(report.Findings) != 1-held {
 			t.Errorf("after loading for %s: %+v", loading, report)
 		}
 	}
@@ -119,10 +119,10 @@ func TestInThePastAnEditIsStuckOnlyOnceItHasLasted(t *testing.T) {
 	w.now = w.now.Add(time.Minute)
 	all(pending, loseWeb1)(w.Cloud)
 	snapshot := w.feed.Reread(w.now)
-	expect(t, w.engine.Conclude(snapshot, w.now), "critical mapping-missing")
-	expect(t, w.engine.Conclude(snapshot, w.now.Add(LongestWait)), "critical mapping-missing", "warning octavia-stuck")
+	expect(t, w.judge.Conclude(snapshot, w.now).Report, "critical mapping-missing")
+	expect(t, w.judge.Conclude(snapshot, w.now.Add(LongestWait)).Report, "critical mapping-missing", "warning octavia-stuck")
 	// Where the start was not seen, it may have lasted for hours.
-	expect(t, NewEngine().Conclude(snapshot, w.now), "critical mapping-missing", "warning octavia-stuck")
+	expect(t, NewJudge().Conclude(snapshot, w.now).Report, "critical mapping-missing", "warning octavia-stuck")
 }
 
 func TestADifferenceCountsOnlyOnceTheAPIWasReadAgain(t *testing.T) {
@@ -183,7 +183,7 @@ func TestFlapping(t *testing.T) {
 	if !report.RecheckAt.Equal(firstFall.Add(flapWindow)) {
 		t.Fatalf("it asks again at %v", report.RecheckAt)
 	}
-	expect(t, w.engine.Check(w.feed.Snapshot(w.now), report.RecheckAt))
+	expect(t, w.judge.Check(w.feed.Snapshot(w.now), report.RecheckAt).Report)
 }
 
 func TestACauseIsFoundByItsSymptoms(t *testing.T) {
@@ -248,8 +248,8 @@ func TestAChangeThatAltersNoFindingKeepsTheReport(t *testing.T) {
 	}
 }
 
-// TestTheCacheAgreesWithAFreshEngine goes from one trial's cloud to another's, which also cures each fault.
-func TestTheCacheAgreesWithAFreshEngine(t *testing.T) {
+// TestTheCacheAgreesWithAFreshJudge goes from one trial's cloud to another's, which also cures each fault.
+func TestTheCacheAgreesWithAFreshJudge(t *testing.T) {
 	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
 		_ = seed.Value.Set("1")
 	}
@@ -264,13 +264,26 @@ func TestTheCacheAgreesWithAFreshEngine(t *testing.T) {
 			}
 			w.after(time.Hour, trial.fault)
 			snapshot := w.feed.Reread(w.now)
-			fresh := NewEngine()
+			fresh := NewJudge()
 			fresh.Check(snapshot, w.now)
-			w.engine.Check(snapshot, w.now)
-			got, want := w.engine.Check(snapshot, w.now.Add(LongestWait)), fresh.Check(snapshot, w.now.Add(LongestWait))
-			if !reflect.DeepEqual(got, want) {
-				t.Fatalf("after %s %s:\ncached %+v\nfresh  %+v", trial.rule.Code, trial.name, got, want)
+			w.judge.Check(snapshot, w.now)
+			got, want := w.judge.Check(snapshot, w.now.Add(LongestWait)), fresh.Check(snapshot, w.now.Add(LongestWait))
+			if !reflect.DeepEqual(got.Report, want.Report) {
+				t.Fatalf("after %s %s:\ncached %+v\nfresh  %+v", trial.rule.Code, trial.name, got.Report, want.Report)
+			}
+			if !slices.Equal(statuses(got), statuses(want)) {
+				t.Fatalf("after %s %s:\ncached %v\nfresh  %v", trial.rule.Code, trial.name, statuses(got), statuses(want))
 			}
 		}
 	})
+}
+
+func statuses(state *State) (all []Status) {
+	for _, lb := range state.Balancers {
+		all = append(all, lb.Status)
+	}
+	for _, router := range state.Routers {
+		all = append(all, router.Status)
+	}
+	return all
 }

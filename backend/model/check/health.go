@@ -1,93 +1,175 @@
 package check
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/service"
+	"ovnsight/backend/model/text"
+	"ovnsight/ovn/row"
 )
 
-// Scale makes a snapshot's health agree with a report. The model sees what stops traffic now; the rules also see what
-// is left unprotected. The zero value is ready, and is for one goroutine.
-type Scale struct {
-	source, weighed *cloud.Snapshot
-	report          *Report
-	reasons         map[api.ID]string
-	// balancers and routers hold the copies in weighed, by their originals.
-	balancers map[*cloud.Balancer]*cloud.Balancer
-	routers   map[*cloud.Router]*cloud.Router
+// Status is the health of a load balancer or a router, with what the two have in common.
+type Status struct {
+	*cloud.Common
+	Health cloud.Health
+	// Summary gives the reason for Health in a few words.
+	Summary string
 }
 
-// Weigh is Scale.Weigh for a single look, which waits for no edit to end.
-func Weigh(snapshot *cloud.Snapshot, now time.Time) *cloud.Snapshot {
-	return new(Scale).Weigh(snapshot, NewEngine().Conclude(snapshot, snapshot.Sources.Clock(now)))
+// Balancer is a load balancer with its health.
+type Balancer struct {
+	*service.Balancer
+	Status
 }
 
-// Weigh returns the snapshot with each load balancer and router that a warning or worse concerns as degraded at best.
-// An object keeps its pointer for as long as it and its finding stay the same. The report may be nil.
-func (s *Scale) Weigh(snapshot *cloud.Snapshot, report *Report) *cloud.Snapshot {
-	if report == nil {
-		return snapshot
-	}
-	if s.report != report {
-		s.report, s.reasons, s.source = report, report.worstByOwner(), nil
-	}
-	if s.source == snapshot {
-		return s.weighed
-	}
-	next := *snapshot
-	next.Balancers, s.balancers = lowered(next.Balancers, s.reasons, s.balancers, next.Balancer, func(b *cloud.Balancer) *cloud.Standing { return &b.Standing })
-	next.Routers, s.routers = lowered(next.Routers, s.reasons, s.routers, next.Router, func(r *cloud.Router) *cloud.Standing { return &r.Standing })
-	if s.source, s.weighed = snapshot, &next; len(s.balancers)+len(s.routers) == 0 {
-		s.weighed = snapshot
-	}
-	return s.weighed
+// Router is a router with its health.
+type Router struct {
+	*service.Router
+	Status
 }
 
-// worstByOwner gives the summary of the worst finding, or symptom of one, on each load balancer and router.
-func (r *Report) worstByOwner() map[api.ID]string {
-	reasons := map[api.ID]string{}
-	note := func(owner api.ID, severity Severity, summary string) {
-		if owner != "" && severity.AtLeast(Warning) && reasons[owner] == "" {
-			reasons[owner] = summary
-		}
+// lower gives the object a worse health than it has, for a reason. A better or equal one changes nothing.
+func (s *Status) lower(health cloud.Health, reason string) {
+	if health < min(s.Health, cloud.Good) {
+		s.Health, s.Summary = health, reason
 	}
-	findings := slices.Clone(r.Findings)
-	for _, silenced := range r.Silenced { // to accept a fault does not mend it
-		findings = append(findings, silenced.Finding)
-	}
-	for _, f := range findings {
-		note(f.Object.Owner, f.Severity, f.Summary)
-		for _, s := range f.symptoms {
-			note(s.owner, s.severity, f.Summary)
-		}
-	}
-	return reasons
 }
 
-func lowered[T any](list []*T, reasons map[api.ID]string, earlier map[*T]*T, find func(api.ID) *T, standing func(*T) *cloud.Standing) ([]*T, map[*T]*T) {
-	copies := map[*T]*T{}
-	for id, reason := range reasons {
-		object := find(id)
-		if object == nil || standing(object).Health <= cloud.Degraded {
-			continue
+func (s *Status) lowerForFaults(faults service.Faults) {
+	if len(faults) > 0 {
+		s.lower(faults.Worst().Health, faults.Worst().Text)
+	}
+}
+
+func (s *Status) lowerForDifferences() {
+	if i := slices.IndexFunc(s.Differences, s.Counts); i >= 0 {
+		s.lower(cloud.Degraded, s.Differences[i].Text)
+	} else if len(s.Unreadable) > 0 && s.Health > cloud.Degraded {
+		s.Health, s.Summary = cloud.Unknown, "a part of it cannot be read"
+	}
+}
+
+// lowerForWarning counts what is left unprotected, which only the rules see. warning may be nil.
+func (s *Status) lowerForWarning(warning *Finding) {
+	if warning != nil {
+		s.lower(cloud.Degraded, strings.TrimPrefix(warning.Summary, s.Name.String()+": "))
+	}
+}
+
+func routerStatus(r *service.Router, sources *cloud.Sources, warning *Finding) Status {
+	s := Status{&r.Common, r.Uplinks, r.Why}
+	if r.Headless && !r.OtherDrivers() {
+		s.Health, s.Summary = min(s.Health, cloud.Degraded), "no first gateway"
+	}
+	if sources.RoutersCurrent() && !r.OtherDrivers() {
+		s.lowerForDifferences()
+	}
+	s.lowerForFaults(r.Faults)
+	s.lowerForWarning(warning)
+	return s
+}
+
+func balancerStatus(b *service.Balancer, sources *cloud.Sources, warning *Finding) Status {
+	s := Status{Common: &b.Common, Health: cloud.Idle}
+	switch {
+	case b.Origin == cloud.OtherProvider || b.Origin == cloud.NotOpenStack:
+		s.Summary = b.Whose() + ": left alone"
+	case b.Origin == cloud.PortForwarding:
+		s.Health, s.Summary = forwardingHealth(b, sources)
+	case sources.NB.State == row.Stale:
+		s.Health, s.Summary = cloud.Unknown, "OVN's data is stale"
+	case !sources.BalancersCurrent():
+		s.Health, s.Summary = cloud.Unknown, "OVN not read"
+	default:
+		s.Health, s.Summary = trafficHealth(b)
+		if lost := lostMappings(b.Facts()); lost > 0 {
+			s.lower(cloud.Degraded, text.Count(lost, "wrong mapping"))
 		}
-		reason = strings.TrimPrefix(reason, standing(object).Name.String()+": ")
-		if copies[object] = earlier[object]; copies[object] == nil || standing(copies[object]).Summary != reason {
-			copies[object] = new(*object)
-			standing(copies[object]).Health, standing(copies[object]).Summary = cloud.Degraded, reason
+		if hasError(b.Asked) {
+			s.lower(cloud.Degraded, "a part of it is in ERROR")
+		}
+		s.lowerForFaults(b.Faults)
+		s.lowerForDifferences()
+	}
+	s.lowerForWarning(warning)
+	return s
+}
+
+// trafficHealth is that of the worst listener.
+func trafficHealth(b *service.Balancer) (cloud.Health, string) {
+	worst := cmp.Or(b.WorstListener(), &service.Listener{Health: cloud.Idle})
+	switch health, lost := worst.Health, lostMappings(b.Facts()); {
+	case health == cloud.Down && (worst.Backends == 0 || len(b.Faults) == 0):
+		return health, fmt.Sprintf("%s %d has no backend", worst.Protocol, worst.Port)
+	case health == cloud.Degraded && lost > 0:
+		return health, text.Count(lost, "lost mapping")
+	case health <= cloud.Degraded && len(b.Faults) > 0:
+		return health, b.Faults.Worst().Text
+	case health == cloud.Degraded:
+		silent := countMembers(b, func(m *service.Member) bool { return m.Traffic == cloud.No })
+		return health, text.Count(max(1, silent), "member") + " without traffic"
+	case health == cloud.Unknown && countMembers(b, func(m *service.Member) bool { return m.Backend != nil && m.Backend.Sent == cloud.Unsure }) > 0:
+		return health, "probes unknown"
+	case health == cloud.Unknown:
+		return health, "path unknown"
+	case !b.Enabled():
+		return health, "disabled"
+	case health == cloud.Idle:
+		return health, "no enabled member"
+	}
+	return cloud.Good, ""
+}
+
+// countMembers counts among those that should get traffic.
+func countMembers(b *service.Balancer, counted func(*service.Member) bool) (count int) {
+	for member := range b.AllMembers() {
+		if member.Wanted && counted(member) {
+			count++
 		}
 	}
-	if len(copies) == 0 {
-		return list, nil
+	return count
+}
+
+func forwardingHealth(b *service.Balancer, sources *cloud.Sources) (cloud.Health, string) {
+	switch {
+	case !sources.PathsCurrent():
+		return cloud.Unknown, "path unknown"
+	case b.Members == 0:
+		return cloud.Idle, "forwards no port"
+	case len(b.Faults) > 0 && b.Serving == 0 && b.Faults.Worst().Health == cloud.Degraded:
+		return cloud.Down, b.Faults.Worst().Text
+	case len(b.Faults) > 0:
+		return b.Faults.Worst().Health, b.Faults.Worst().Text
+	case b.Serving < b.Members:
+		return cloud.Unknown, "path unknown"
 	}
-	list = slices.Clone(list)
-	for i, object := range list {
-		if lower := copies[object]; lower != nil {
-			list[i] = lower
+	return cloud.Good, "forwards " + text.Count(b.Members, "port")
+}
+
+func lostMappings(b *cloud.Balancer) (lost int) {
+	for _, r := range b.Rows {
+		for _, mapping := range r.Mappings {
+			if mapping.Lost() {
+				lost++
+			}
 		}
 	}
-	return list, copies
+	return lost
+}
+
+func hasError(tree *api.BalancerTree) bool {
+	if tree == nil {
+		return false
+	}
+	for object := range tree.Objects() {
+		if object.Provisioning == api.Errored {
+			return true
+		}
+	}
+	return false
 }

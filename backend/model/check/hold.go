@@ -47,7 +47,7 @@ func (m moment) ends(h hold) bool {
 type circumstances struct {
 	sources cloud.Sources
 	// owner is the zero value for an object that is neither a load balancer nor a router.
-	owner cloud.Standing
+	owner *cloud.Common
 	// read is when the API was last asked about the owner in full.
 	read time.Time
 	now  time.Time

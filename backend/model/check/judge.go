@@ -6,35 +6,40 @@ import (
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
 )
 
 // The functions of this file give the order of the rules: causes come before their symptoms.
 
-func (j *judge) balancer(b *cloud.Balancer) {
+func (j *judge) balancer(followed *service.Balancer) {
+	b := followed.Facts()
 	if b.Origin == cloud.PortForwarding {
-		j.balancerPaths(b)
+		j.balancerPaths(followed)
 	}
 	if b.Origin != cloud.OVNProvider {
 		return
 	}
-	j.unreadable(b.Ref(), b.Standing, len(b.Rows) > 0)
+	j.unreadable(b.Ref(), &b.Common, len(b.Rows) > 0)
 	j.provisioning(b)
 	j.persistence(b)
 	for _, r := range b.Rows {
 		j.healthChecks(b, r)
 	}
 	j.balancerDrift(b)
+	j.detached(followed)
 	for _, r := range b.Rows {
 		j.mappings(b, r)
 	}
+	j.membersWithoutPort(followed)
 	j.memberRecords(b)
-	j.balancerPaths(b)
-	j.traffic(b)
+	j.balancerPaths(followed)
+	j.traffic(followed)
 }
 
-func (j *judge) router(r *cloud.Router) {
-	j.unreadable(r.Ref(), r.Standing, r.Raw != nil)
+func (j *judge) router(followed *service.Router) {
+	r := followed.Facts()
+	j.unreadable(r.Ref(), &r.Common, r.Raw != nil)
 	j.gateways(r)
 	j.untaggedRoutes(r)
 	j.routerDrift(r)
@@ -46,7 +51,7 @@ func (j *judge) router(r *cloud.Router) {
 			j.session(r, session)
 		}
 		j.peersDown(r)
-		j.routerPaths(r)
+		j.routerPaths(followed)
 	}
 }
 
@@ -58,6 +63,13 @@ func (j *judge) wholeCloud(counts *census) {
 	j.standbys(counts)
 	j.externalPorts()
 	j.sessionsAtLarge(counts)
+}
+
+// routerDown reports whether nothing gets through a router.
+func (j *judge) routerDown(r *cloud.Router) bool { return j.services.Router(r.ID).Down() }
+
+func (j *judge) gatewayDown(gateway *cloud.Gateway) bool {
+	return j.services.Router(gateway.Owner).Gateway(gateway.ID).Health == cloud.Down
 }
 
 // The topics that link causes with their symptoms.

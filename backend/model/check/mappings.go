@@ -119,6 +119,9 @@ func (j *judge) mappings(b *cloud.Balancer, r *cloud.Row) {
 		case m.Need == cloud.Surplus:
 		case !m.State.Faulty():
 			j.soundMapping(e)
+		case e.unmappable() && e.Want.Obstacle == cloud.PortUnaddressed:
+			j.unsecured(e)
+		case e.unmappable(): // see membersWithoutPort
 		case m.Need == cloud.Required:
 			j.faultyMapping(e)
 		case m.State != cloud.MappingMissing && m.Restorable():
@@ -141,9 +144,6 @@ func (j *judge) soundMapping(e entry) {
 }
 
 func (j *judge) faultyMapping(e entry) {
-	if j.unmappable(e) {
-		return
-	}
 	fault := mappingFaults[e.State]
 	s := j.onEntry(fault.rule, e, fault.words)
 	switch {

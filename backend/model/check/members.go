@@ -5,6 +5,8 @@ import (
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/plan/catalog"
+	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
 )
 
@@ -57,25 +59,37 @@ var (
 // memberSilent is a member that OVN cannot probe properly.
 func memberSilent(id api.ID) topic { return topicOf("member", id) }
 
-// unmappable records a mapping that is faulty because of its member, and reports whether it is one.
-func (j *judge) unmappable(e entry) bool {
-	var s *suspect
-	switch e.Want.Obstacle {
-	case cloud.PortUnaddressed:
-		s = j.onEntry(memberUnsecured, e, "has port security off").because("its port %s lists no address in OVN", e.Want.Port)
-		s.advise("Turn port security on and make the monitor again: %s && %s. Or do without a monitor: %s",
-			text.Command("openstack", "port", "set", "--enable-port-security", string(e.Want.Port)),
-			e.onPools(plan.MonitorRecreate), e.onPools(plan.MonitorDelete))
-	case cloud.NoPort:
-		member := e.Refs[0]
-		s = j.onEntry(memberNoPort, e, "belongs to no port").because("no port on the network of subnet %s has the address", member.Subnet)
-		s.advise("If the server is gone or the address is wrong: %s. If it is right, do without a monitor: %s",
-			catalog.Command(removal(member)), e.onPools(plan.MonitorDelete))
-	default:
-		return false
-	}
+// unmappable reports whether a mapping is faulty because of its member.
+func (e entry) unmappable() bool {
+	return e.Lost() && (e.Want.Obstacle == cloud.PortUnaddressed || e.Want.Obstacle == cloud.NoPort)
+}
+
+func (j *judge) unsecured(e entry) {
+	s := j.onEntry(memberUnsecured, e, "has port security off").because("its port %s lists no address in OVN", e.Want.Port)
+	s.advise("Turn port security on and make the monitor again: %s && %s. Or do without a monitor: %s",
+		text.Command("openstack", "port", "set", "--enable-port-security", string(e.Want.Port)),
+		e.onPools(plan.MonitorRecreate), e.onPools(plan.MonitorDelete))
 	j.dropped(s, e)
-	return true
+}
+
+// membersWithoutPort finds a monitored one by its mapping, which cannot be written, and any other by its path.
+func (j *judge) membersWithoutPort(b *service.Balancer) {
+	for _, r := range b.Rows {
+		for _, m := range r.Mappings {
+			if e := (entry{m, b.Facts(), r}); e.unmappable() && e.Want.Obstacle == cloud.NoPort {
+				member := e.Refs[0]
+				s := j.onEntry(memberNoPort, e, "belongs to no port").because("no port on the network of subnet %s has the address", member.Subnet)
+				j.dropped(s.advise("If the server is gone or the address is wrong: %s. If it is right, do without a monitor: %s",
+					catalog.Command(removal(member)), e.onPools(plan.MonitorDelete)), e)
+			}
+		}
+	}
+	for _, f := range b.Faults {
+		if f.Kind == service.MemberMute && f.Reason() == reach.NoPort {
+			member := b.Member(f.Object.ID)
+			j.silentMember(memberNoPort, b, member, f).advise("If the server is gone or the address is wrong: %s", catalog.Command(removal(member.Member)))
+		}
+	}
 }
 
 // onPools spells an edit of each monitored pool that uses the entry.

@@ -15,7 +15,7 @@ func TestOnlyAPlainNameStandsInForAnID(t *testing.T) {
 	for name, used := range map[text.Name]bool{
 		"edge": true, "--yes": false, "my edge": false, "a;reboot": false, "a=b": false, "\x1b[2J": false, other: false, "13bd7726": false,
 	} {
-		router := &cloud.Router{Standing: cloud.Standing{ID: id, Name: name}}
+		router := &cloud.Router{Common: cloud.Common{ID: id, Name: name}}
 		findings := []*Finding{{Object: router.Ref(), Remedy: remedy, Evidence: []string{"it has the id " + id}}}
 		names := namer{cloud: &cloud.Snapshot{Routers: []*cloud.Router{router}, Directory: &cloud.Directory{}}}
 		names.write(findings[0])
@@ -32,7 +32,7 @@ func TestOnlyAPlainNameStandsInForAnID(t *testing.T) {
 func TestAFindingKeepsItsPointerUntilANameInItChanges(t *testing.T) {
 	const id, other = "13bd7726-069e-407c-86ff-bb27ed20bff1", "6db767b8-e6e9-4e5a-a044-d23a05137a77"
 	router := func(id api.ID, name text.Name) *cloud.Router {
-		return &cloud.Router{Standing: cloud.Standing{ID: id, Name: name}}
+		return &cloud.Router{Common: cloud.Common{ID: id, Name: name}}
 	}
 	edge := router(id, "edge")
 	own := &suspect{Finding: Finding{Object: edge.Ref(), Remedy: "clean " + id}}

@@ -1,9 +1,6 @@
 package check
 
 import (
-	"strings"
-
-	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/text"
@@ -50,7 +47,7 @@ func (j *judge) network(n *cloud.Network) {
 			because("each has the owner network:distributed")
 	}
 	for _, rule := range n.OrphanQoS {
-		router := api.ID(strings.TrimPrefix(rule.ExternalIDs["neutron:router_id"], "neutron-"))
+		router := cloud.NeutronID(rule.ExternalIDs["neutron:router_id"])
 		object := n.Ref
 		object.Owner = router
 		s := j.suspect(qosOrphan, object, "a QoS rule of router %s on %s matches a port that is gone", router.Short(), n.Name).

@@ -1,50 +1,49 @@
 package check
 
 import (
-	"cmp"
 	"slices"
 
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
 )
 
-// faultRules gives each kind of fault on a path its rule, and causeRules the causes that have one of their own.
-var (
-	faultRules = map[cloud.FaultKind]*Rule{
-		cloud.ListenerClosed: listenerUnreachable, cloud.MemberClosed: memberUnreachable, cloud.MemberNarrow: memberAdmitsFewer,
-		cloud.MemberMute: memberCannotAnswer, cloud.VIPCutOff: vipUnreachable, cloud.VIPPortGone: vipPortGone,
-		cloud.VIPPortReplaced: vipPortReplaced, cloud.FloatingClosed: floatingIPClosed, cloud.FloatingDistributed: floatingIPDistributed,
-		cloud.ForwardingBroken: forwardingUnreachable, cloud.MACContradicted: macBindingStale, cloud.PathUnreadable: pathUnreadable,
+// ruleFor gives a fault on a path its rule. It returns nil for the two whose rules have other evidence too, and take
+// them up there: detached and membersWithoutPort.
+func ruleFor(f service.Fault) *Rule {
+	switch reason := f.Reason(); {
+	case f.Kind == service.VIPCutOff && reason == reach.BalancerDetached, f.Kind == service.MemberMute && reason == reach.NoPort:
+		return nil
+	case f.Kind == service.VIPCutOff && reason == reach.VIPAnswered:
+		return vipPortAnswers
+	case f.Kind == service.MemberMute && reason == reach.PortDisabled:
+		return memberPortDisabled
+	case f.Kind == service.RouterBroken:
+		return map[reach.Reason]*Rule{
+			reach.NextHopMissing: nextHopMissing, reach.RoutingLoop: routingLoop, reach.GatewayBridged: gatewayBridged, reach.RouterPortMissing: routerPortMissing,
+		}[reason]
 	}
-	causeRules = map[cloud.FaultKind]map[reach.Reason]*Rule{
-		cloud.MemberMute: {reach.NoPort: memberNoPort, reach.PortDisabled: memberPortDisabled},
-		cloud.VIPCutOff:  {reach.VIPAnswered: vipPortAnswers, reach.BalancerDetached: balancerDetached},
-		cloud.RouterBroken: {
-			reach.NextHopMissing: nextHopMissing, reach.RoutingLoop: routingLoop,
-			reach.GatewayBridged: gatewayBridged, reach.RouterPortMissing: routerPortMissing,
-		},
-	}
-)
+	return map[service.FaultKind]*Rule{
+		service.ListenerClosed: listenerUnreachable, service.MemberClosed: memberUnreachable, service.MemberNarrow: memberAdmitsFewer,
+		service.MemberMute: memberCannotAnswer, service.VIPCutOff: vipUnreachable, service.VIPPortGone: vipPortGone,
+		service.VIPPortReplaced: vipPortReplaced, service.FloatingClosed: floatingIPClosed, service.FloatingDistributed: floatingIPDistributed,
+		service.ForwardingBroken: forwardingUnreachable, service.MACContradicted: macBindingStale, service.PathUnreadable: pathUnreadable,
+	}[f.Kind]
+}
 
 // routerStopped is a router that drops traffic, which the load balancers behind it then lose.
 func routerStopped(id api.ID) topic { return topicOf("stopped", id) }
 
-func rowDetached(row string) topic { return topicOf("detached", row) }
-
 // fault records a fault on a path, with what the evaluator says of its cause and its cure.
-func (j *judge) fault(owner cloud.Ref, f cloud.Fault) *suspect {
-	rule, causes, reason := faultRules[f.Kind], f.Others, reach.Reason("")
-	if f.Cause != nil {
-		reason = f.Cause.Reason
-		rule = cmp.Or(causeRules[f.Kind][reason], rule)
-		if len(causes) == 0 {
-			causes = []*reach.Cause{f.Cause}
-		}
+func (j *judge) fault(rule *Rule, owner cloud.Ref, f service.Fault) *suspect {
+	causes := f.Others
+	if f.Cause != nil && len(causes) == 0 {
+		causes = []*reach.Cause{f.Cause}
 	}
-	s := j.suspect(rule, f.Object, "%s: %s", owner.Name, f.Text).about("%s %s %s", f.Address, f.Row, reason)
+	s := j.suspect(rule, f.Object, "%s: %s", owner.Name, f.Text).about("%s %s %s", f.Address, f.Row, f.Reason())
 	for _, clause := range f.Evidence {
 		s.because("%s", clause)
 	}
@@ -75,39 +74,36 @@ func (s *suspect) curedAs(causes ...*reach.Cause) {
 	}
 }
 
-func (j *judge) balancerPaths(b *cloud.Balancer) {
+func (j *judge) balancerPaths(b *service.Balancer) {
 	for _, f := range b.Faults {
-		if f.Kind == cloud.MemberMute {
-			j.muteMember(b, f)
-			continue
-		}
-		s := j.fault(b.Ref(), f)
-		switch s.Code {
-		case balancerDetached.Code:
-			if s.following(rowDetached(f.Row.String())); b.Health == cloud.Down {
-				s.rated(Critical)
-			}
-		case vipPortAnswers.Code:
-			s.fixedBy(onBalancer(plan.BalancerResync, b))
-		case vipPortReplaced.Code:
-			s.causing(topicOf("vip", f.Address)).advise("Give the other port another address, or delete it: %s. Then make the load balancer again.",
-				text.Command("openstack", "port", "show", string(f.Cause.Object.ID)))
-		case vipPortGone.Code:
-			s.following(topicOf("vip", f.Address))
-		case floatingIPDistributed.Code:
-			s.advise("%s", text.Command("ovn-nbctl", "clear", "NAT", f.Row.String(), "external_mac"))
+		switch rule := ruleFor(f); {
+		case rule == nil:
+		case f.Kind != service.MemberMute:
+			adviseOnVIP(j.fault(rule, b.Ref(), f), b.Facts(), f)
+		case b.Member(f.Object.ID).ProbeFault() == nil: // else the rule for a failed probe names the cause
+			j.silentMember(rule, b, b.Member(f.Object.ID), f)
 		}
 	}
 }
 
-// muteMember leaves a member whose probe has failed to the rule for that, which names the cause.
-func (j *judge) muteMember(b *cloud.Balancer, f cloud.Fault) {
-	member := memberOf(b, f.Object)
-	if member.ProbeFault() != nil {
-		return
+func adviseOnVIP(s *suspect, b *cloud.Balancer, f service.Fault) {
+	switch {
+	case f.Kind == service.VIPPortReplaced:
+		s.causing(topicOf("vip", f.Address)).advise("Give the other port another address, or delete it: %s. Then make the load balancer again.",
+			text.Command("openstack", "port", "show", string(f.Cause.Object.ID)))
+	case f.Kind == service.VIPPortGone:
+		s.following(topicOf("vip", f.Address))
+	case f.Kind == service.FloatingDistributed:
+		s.advise("%s", text.Command("ovn-nbctl", "clear", "NAT", f.Row.String(), "external_mac"))
+	case f.Kind == service.VIPCutOff && f.Reason() == reach.VIPAnswered:
+		s.fixedBy(onBalancer(plan.BalancerResync, b))
 	}
-	s := j.fault(b.Ref(), f).following(memberSilent(member.ID)).causing(poolStarved(member.Pool.ID))
-	if member.Backend.Traffic == cloud.No {
+}
+
+// silentMember records a member that cannot answer anyone.
+func (j *judge) silentMember(rule *Rule, b *service.Balancer, member *service.Member, f service.Fault) *suspect {
+	s := j.fault(rule, b.Ref(), f).following(memberSilent(member.ID)).causing(poolStarved(member.Pool.ID))
+	if member.Backend.Sent == cloud.No {
 		s.rated(Warning).Summary += ", and is left out"
 	} else {
 		s.rated(Critical).Summary = clean("%s: %s gets connections, and cannot answer", b.Name, member.Label())
@@ -117,11 +113,9 @@ func (j *judge) muteMember(b *cloud.Balancer, f cloud.Fault) {
 	server := topicOf("server "+string(f.Cause.Reason), member.Address.Addr())
 	s.following(server).causing(server, memberSilent(member.ID))
 	if f.Cause.Reason == reach.PortUnbound {
-		j.followLostHost(s, member)
+		j.followLostHost(s, member.Member)
 	}
-	if f.Cause.Reason == reach.NoPort {
-		s.advise("If the server is gone or the address is wrong: %s", commands([]plan.Request{removal(member)}))
-	}
+	return s
 }
 
 // followLostHost files an unbound port under the chassis that it was last probed from, or under the loss of every chassis.
@@ -138,10 +132,10 @@ func removal(member *cloud.Member) plan.Request {
 	return onPool(plan.MemberRemove, member.Pool.ID).With(plan.FieldMember, string(member.ID))
 }
 
-func (j *judge) routerPaths(r *cloud.Router) {
+func (j *judge) routerPaths(r *service.Router) {
 	for _, f := range r.Faults {
-		s := j.fault(r.Ref(), f)
-		if f.Kind == cloud.MACContradicted {
+		s := j.fault(ruleFor(f), r.Ref(), f)
+		if f.Kind == service.MACContradicted {
 			s.advise("%s", text.Command("ovn-sbctl", "destroy", "MAC_Binding", f.Row.String()))
 		}
 		if f.Health == cloud.Good {

@@ -98,7 +98,7 @@ func (j *judge) notHosted(rule *Rule, r *cloud.Router, gateway *cloud.Gateway, w
 	s := j.suspect(rule, gateway.Ref, "%s: gateway %s %s", r.Name, gateway.Label(), words).
 		because("router port %s lists %s", gateway.Raw.Name, text.Count(len(gateway.Ranks), "chassis")).
 		causing(gatewayLost(gateway.ID)).waiting(j.restarting(r))
-	if r.Health != cloud.Down {
+	if !j.routerDown(r) {
 		s.rated(Warning)
 	}
 	if r.Pinned == "" {

@@ -134,7 +134,7 @@ func (j *judge) routerDrift(r *cloud.Router) {
 		}
 		routed := slices.ContainsFunc(r.Routes, func(route *cloud.Route) bool { return route.Default() && route.Raw != nil })
 		switch {
-		case d.Kind == cloud.OnlyInAPI && !ofRouter && r.Health != cloud.Down:
+		case d.Kind == cloud.OnlyInAPI && !ofRouter && !j.routerDown(r):
 			s.rated(Warning)
 		case d.Kind == cloud.RouteMissing && !ofRouter && !routed, d.Kind == cloud.SNATDiffers && r.SNAT == cloud.Yes:
 			s.rated(Critical)

@@ -45,7 +45,7 @@ func settled(changes ...change) *Report {
 			change(c)
 		}
 	}
-	return NewEngine().Check(c.Snapshot(), cloudtest.Start.Add(LongestWait))
+	return NewJudge().Check(c.Snapshot(), cloudtest.Start.Add(LongestWait)).Report
 }
 
 // run is the verdict on the trial's cloud after a change.
@@ -53,15 +53,15 @@ func (t trial) run(change change) *Report {
 	if !t.watched {
 		return settled(t.given, change)
 	}
-	c, engine := cloudtest.Healthy(), NewEngine()
+	c, judge := cloudtest.Healthy(), NewJudge()
 	feed := cloudtest.NewFeed(c)
 	for i, step := range []func(*cloudtest.Cloud){t.given, change} {
 		step(c)
 		now := cloudtest.Start.Add(time.Duration(i) * time.Minute)
-		engine.Check(feed.Snapshot(now), now)
+		judge.Check(feed.Snapshot(now), now)
 	}
 	end := cloudtest.Start.Add(time.Minute + LongestWait)
-	return engine.Check(feed.Snapshot(end), end)
+	return judge.Check(feed.Snapshot(end), end).Report
 }
 
 func briefly(findings []*Finding) []string {

@@ -10,10 +10,10 @@ import (
 
 func TestClaimStorm(t *testing.T) {
 	c := cloudtest.Healthy()
-	feed, engine, now := cloudtest.NewFeed(c), NewEngine(), cloudtest.Start
+	feed, judge, now := cloudtest.NewFeed(c), NewJudge(), cloudtest.Start
 	after := func(wait time.Duration) *Report {
 		now = now.Add(wait)
-		return engine.Check(feed.Snapshot(now), now)
+		return judge.Check(feed.Snapshot(now), now).Report
 	}
 	after(0)
 	for range 5 {

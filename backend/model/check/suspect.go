@@ -10,6 +10,7 @@ import (
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/plan/catalog"
+	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
 )
 
@@ -47,6 +48,7 @@ func (s *suspect) same(other *suspect) bool {
 // judge applies the rules to one object.
 type judge struct {
 	cloud    *cloud.Snapshot
+	services *service.Cloud
 	now      time.Time
 	suspects []*suspect
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
 )
 
@@ -33,14 +34,14 @@ var (
 	trafficRules = []*Rule{listenerEmpty, backendOffline, probeStale}
 )
 
-func (j *judge) traffic(b *cloud.Balancer) {
+func (j *judge) traffic(b *service.Balancer) {
 	for _, listener := range b.Listeners {
 		if listener.Health == cloud.Down && listener.Backends == 0 {
 			j.emptyListener(b, listener)
 		}
 	}
 	for member := range b.AllMembers() {
-		j.unbuiltProbe(b, member)
+		j.unbuiltProbe(b.Facts(), member.Member)
 		if !member.Wanted || member.Backend == nil || member.Backend.ProbeRow == nil {
 			continue
 		}
@@ -57,7 +58,7 @@ func (j *judge) traffic(b *cloud.Balancer) {
 	}
 }
 
-func (j *judge) offline(b *cloud.Balancer, member *cloud.Member) {
+func (j *judge) offline(b *service.Balancer, member *service.Member) {
 	probe := member.Backend.ProbeRow
 	s := j.suspect(backendOffline, member.Ref, "%s: %s in pool %s does not answer its probe", b.Name, member.Label(), member.Pool.Name).
 		because("Service_Monitor %s is %s", probe.UUID, probe.Status).
@@ -70,7 +71,7 @@ func (j *judge) offline(b *cloud.Balancer, member *cloud.Member) {
 	}
 }
 
-func (j *judge) emptyListener(b *cloud.Balancer, listener *cloud.Listener) {
+func (j *judge) emptyListener(b *service.Balancer, listener *service.Listener) {
 	pool := listener.Pool
 	if listener.Deserted() {
 		j.suspect(listenerEmpty, listener.Ref, "%s: %s %d has no member left", b.Name, listener.Protocol, listener.Port).
@@ -82,7 +83,7 @@ func (j *judge) emptyListener(b *cloud.Balancer, listener *cloud.Listener) {
 	s := j.suspect(listenerEmpty, listener.Ref, "%s: %s %d has no backend left", b.Name, listener.Protocol, listener.Port).
 		because("none of the %s of pool %s gets traffic", text.Count(listener.Members, "enabled member"), pool.Name).
 		following(poolStarved(pool.ID), poolStarved(b.ID)).causing(topicOf("empty", pool.ID))
-	if b.Asked != nil && !slices.ContainsFunc(pool.Members, func(member *cloud.Member) bool { return member.Backend != nil }) {
+	if b.Asked != nil && !slices.ContainsFunc(pool.Members, func(member *service.Member) bool { return member.Backend != nil }) {
 		s.needing(octavia) // only the record says that there should be any
 	}
 }

@@ -102,7 +102,7 @@ func (j *judge) peersDown(r *cloud.Router) {
 			about("%s %s", peer.Network, peer.Address).because("BFD of router %s to %s is down, and no session to it is up", route.Witness, peer.Address).
 			because("the route to %s has no BFD, so OVN keeps it", route.Prefix).
 			following(gatewayLost(gateway.ID), uplink{network: peer.Network, peer: peer.Address}.topic(), statusDenied)
-		if r.Health != cloud.Down {
+		if !j.routerDown(r) {
 			s.rated(Warning)
 		}
 		if floating := floatingIPsOn(r, gateway, peer.Address); len(floating) > 0 && route.Default() {

@@ -1,13 +1,12 @@
 package cloud
 
 import (
+	"fmt"
 	"iter"
 	"net/netip"
 
 	"ovnsight/backend/model/api"
-	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/text"
-	"ovnsight/ovn/row"
 )
 
 // Origin says who owns a load balancer. Only OVNProvider's are judged and edited.
@@ -23,7 +22,7 @@ const (
 
 // Balancer is a load balancer: Octavia's tree joined with its OVN rows. Either side may be missing.
 type Balancer struct {
-	Standing
+	Common
 	Origin Origin
 	Asked  *api.BalancerTree
 	// VIPs holds the VIP, then additional VIPs, then floating IPs.
@@ -35,8 +34,6 @@ type Balancer struct {
 	AnsweringVIPPorts []api.ID
 	// Manager names the tool that owns it and will undo edits, such as Kubernetes; it is empty for most.
 	Manager string
-	// Serving of Members get traffic. Members counts those that should.
-	Serving, Members int
 }
 
 // VIPRole tells a load balancer's addresses apart.
@@ -66,11 +63,6 @@ type Listener struct {
 	Pool     *Pool // nil without a default pool
 	Asked    *api.Listener
 	Row      *Row // nil if OVN lacks it
-	// Serving of Members get traffic through this listener. Members counts those that should.
-	Serving, Members int
-	// Backends counts those of Members that OVN sends connections to, or may, whatever becomes of them.
-	Backends int
-	Health   Health
 }
 
 // Pool is a pool. Its settings are the API's where known, else OVN's.
@@ -130,60 +122,10 @@ type Member struct {
 	// Target is the mapping that would probe this member.
 	Target Target
 	Probe  ProbeState
-	// Path is whether any client would get through to it and back, and Blocked says why not, or why that is not known.
-	Path    Answer
-	Blocked *reach.Cause
-	// Traffic is whether OVN sends it connections, and their path is open.
-	Traffic Answer
+	// Sent is whether OVN sends it connections, whatever becomes of them.
+	Sent Answer
 	// Switched names what is disabled or missing above it ("its pool is disabled"); it is empty otherwise.
 	Switched string
-}
-
-// Row is one Load_Balancer row: one protocol of a load balancer.
-type Row struct {
-	Raw       *row.LoadBalancer
-	Protocol  api.Protocol
-	Enabled   bool
-	Frontends []*Frontend // by VIP
-	Checks    []*Check
-	Mappings  []*Mapping // by address
-	// Networks and Routers are where it is attached.
-	Networks, Routers []api.ID
-	// MonitorIDs is octavia:healthmonitors.
-	MonitorIDs []api.ID
-	// Legible is false if a part of the row could not be parsed. No mapping of such a row counts as surplus.
-	Legible bool
-}
-
-// Frontend is one key of vips.
-type Frontend struct {
-	VIP      netip.AddrPort
-	Check    *Check // nil if northd does not monitor this key
-	Backends []*Backend
-}
-
-// Backend is one destination of a frontend, with northd's verdict on it.
-type Backend struct {
-	Address  netip.AddrPort
-	Frontend *Frontend
-	// Port is its member's, if that is known.
-	Port     api.ID
-	Probe    ProbeState
-	ProbeRow *row.Probe
-	// Prober is the chassis that should send its probes, where that is known.
-	Prober  text.Name
-	Traffic Answer
-}
-
-// Check is a health check row.
-type Check struct {
-	Raw     *row.HealthCheck
-	VIP     netip.AddrPort // invalid while the pool has no listener, or if the column is malformed
-	Monitor api.ID
-	Pool    api.ID
-	Timing  api.Timing
-	// BadOptions names the options that are set to something other than a number.
-	BadOptions []string
 }
 
 // Ref names the load balancer.
@@ -218,41 +160,14 @@ func (b *Balancer) AllMembers() iter.Seq[*Member] {
 	}
 }
 
-// Health weighs the member's traffic against what is asked of it.
-func (m *Member) Health() Health {
-	switch {
-	case m.Traffic == Unsure:
-		return Unknown
-	case m.Traffic == Yes && m.Wanted:
-		return Good
-	case m.Traffic == Yes:
-		return Degraded
-	case m.Wanted:
-		return Down
-	}
-	return Idle
-}
-
 // Pool returns the pool with this id, or nil.
-func (b *Balancer) Pool(id api.ID) *Pool { return withID(b.Pools, id) }
+func (b *Balancer) Pool(id api.ID) *Pool { return WithID(b.Pools, id) }
 
 // Listener returns the listener with this id, or nil.
-func (b *Balancer) Listener(id api.ID) *Listener { return withID(b.Listeners, id) }
+func (b *Balancer) Listener(id api.ID) *Listener { return WithID(b.Listeners, id) }
 
 // Member returns the member with this id, or nil.
-func (p *Pool) Member(id api.ID) *Member { return withID(p.Members, id) }
-
-func (r *Ref) identity() api.ID { return r.ID }
-
-func withID[T identified](list []T, id api.ID) T {
-	for _, item := range list {
-		if item.identity() == id {
-			return item
-		}
-	}
-	var none T
-	return none
-}
+func (p *Pool) Member(id api.ID) *Member { return WithID(p.Members, id) }
 
 // Label names a member as "web1 10.0.0.11:8080", or by its address alone.
 func (m *Member) Label() string {
@@ -262,32 +177,56 @@ func (m *Member) Label() string {
 	return m.Name.String() + " " + m.Address.String()
 }
 
-// Frontend returns the key of vips for this address, or nil.
-func (r *Row) Frontend(vip netip.AddrPort) *Frontend {
-	for _, frontend := range r.Frontends {
-		if frontend.VIP == vip {
-			return frontend
-		}
-	}
-	return nil
+// Deserted reports whether the listener and its pool are enabled, and neither side knows a member of the pool.
+// Every connection to it is dropped.
+func (l *Listener) Deserted() bool {
+	pool := l.Pool
+	return l.Enabled && pool != nil && pool.Enabled && len(pool.Members) == 0 && (pool.Asked == nil || len(pool.Asked.Members) == 0)
 }
 
-// Mapping returns the row's entry for an address, or nil if it neither has nor needs one.
-func (r *Row) Mapping(address netip.Addr) *Mapping {
-	for _, mapping := range r.Mappings {
-		if mapping.Address == address {
-			return mapping
-		}
-	}
-	return nil
+// ProbeUnbuilt reports whether the member has a usable mapping, and northd has made no probe of it.
+func (m *Member) ProbeUnbuilt() bool {
+	return m.Probe == ProbePending && m.Backend.ProbeRow == nil && !m.Mapping.Lost() && m.Pool.Protocol != api.SCTP // OVN never probes SCTP
 }
 
-// Backend returns the frontend's destination with this address, or nil.
-func (f *Frontend) Backend(address netip.AddrPort) *Backend {
-	for _, backend := range f.Backends {
-		if backend.Address == address {
-			return backend
+// Probed reports whether OVN has a health check for the pool.
+func (p *Pool) Probed() bool { return p.Monitor != nil && len(p.Monitor.Checks) > 0 }
+
+// KeysOf yields the keys of vips under which a listener should serve an address: one for each VIP of its family.
+func (b *Balancer) KeysOf(listener *Listener, address netip.Addr) iter.Seq[netip.AddrPort] {
+	return func(yield func(netip.AddrPort) bool) {
+		for _, vip := range b.VIPs {
+			if vip.Address.Is4() == address.Is4() && !yield(netip.AddrPortFrom(vip.Address, listener.Port)) {
+				return
+			}
 		}
 	}
-	return nil
+}
+
+// BackendsOf yields a member's entries in vips under one listener.
+func (b *Balancer) BackendsOf(member *Member, listener *Listener) iter.Seq[*Backend] {
+	return func(yield func(*Backend) bool) {
+		if member.Pool.Row == nil {
+			return
+		}
+		for key := range b.KeysOf(listener, member.Address.Addr()) {
+			if backend := member.Pool.Row.Frontend(key).Backend(member.Address); backend != nil && !yield(backend) {
+				return
+			}
+		}
+	}
+}
+
+// Whose says who owns it, where that is not the OVN provider.
+func (b *Balancer) Whose() string {
+	switch b.Origin {
+	case OtherProvider:
+		return fmt.Sprintf("provider %s", b.Asked.Provider)
+	case PortForwarding:
+		return "a port forwarding"
+	case NotOpenStack:
+		return "not OpenStack's"
+	case OVNProvider:
+	}
+	return ""
 }

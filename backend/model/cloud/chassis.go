@@ -187,3 +187,9 @@ func (s *Snapshot) Successor(ranks []Rank, lost ...text.Name) *Chassis {
 	}
 	return nil
 }
+
+// AnswerWait is how long a chassis may leave a step of nb_cfg unanswered. Even a full recompute takes less.
+const AnswerWait = 20 * time.Second
+
+// FlapWindow is the time within which repeated moves of a gateway count as flapping.
+const FlapWindow = 5 * time.Minute

@@ -23,7 +23,8 @@ type Directory struct {
 	groups    map[api.ID]text.Name
 }
 
-func newDirectory(records api.Directory) *Directory {
+// NewDirectory indexes the records.
+func NewDirectory(records api.Directory) *Directory {
 	// The APIs list by id, which is no order to offer them in.
 	records.Projects = slices.SortedStableFunc(slices.Values(records.Projects), func(a, b api.Project) int { return cmp.Compare(a.Name, b.Name) })
 	records.Networks = slices.SortedStableFunc(slices.Values(records.Networks), func(a, b api.Network) int { return cmp.Compare(a.Name, b.Name) })
@@ -49,7 +50,8 @@ func newDirectory(records api.Directory) *Directory {
 	return d
 }
 
-func (d *Directory) withPorts(networks []api.ID, ports []api.Port, read time.Time) *Directory {
+// WithPorts returns a copy in which some networks have these ports.
+func (d *Directory) WithPorts(networks []api.ID, ports []api.Port, read time.Time) *Directory {
 	next := *d
 	next.Ports = make(map[api.ID][]api.Port, len(d.Ports)+len(networks))
 	next.PortsRead = make(map[api.ID]time.Time, len(next.Ports))

@@ -11,7 +11,7 @@ func TestTheDirectoryIsInOrderOfName(t *testing.T) {
 		Projects: []api.Project{{ID: "1", Name: "shop"}, {ID: "2", Name: "admin"}},
 		Networks: []api.Network{{ID: "1", Name: "ext-b"}, {ID: "2", Name: "ext-a"}},
 	}
-	d := newDirectory(listed)
+	d := NewDirectory(listed)
 	if d.Projects[0].Name != "admin" || d.Networks[0].Name != "ext-a" || d.networks["1"].Name != "ext-b" {
 		t.Errorf("the directory is %+v", d.Directory)
 	}

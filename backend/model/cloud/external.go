@@ -9,8 +9,6 @@ import (
 	"ovnsight/ovn/row"
 )
 
-const externalType = "external"
-
 // ExternalGroup is an HA_Chassis_Group that places external ports: those of bare metal and SR-IOV machines,
 // whose DHCP, metadata and routing a chassis must do for them.
 type ExternalGroup struct {
@@ -56,39 +54,4 @@ func (r *Router) GroupedGateway() *Gateway {
 		}
 	}
 	return nil
-}
-
-// deriveExternal lists the groups that have external ports, and those that Neutron keeps ready for them.
-func (b *Builder) deriveExternal() []*ExternalGroup {
-	ports := map[row.UUID][]ExternalPort{}
-	networks := map[row.UUID]api.ID{}
-	for id, detail := range b.north.details {
-		if port := b.north.switchPorts[id]; port != nil && detail.Type == externalType {
-			ports[detail.ChassisGroup] = append(ports[detail.ChassisGroup], ExternalPort{
-				ID: api.ID(port.Name), Project: api.ID(detail.ExternalIDs["neutron:project_id"]), Active: b.boundTo(api.ID(port.Name)),
-				Name: text.Name(cmp.Or(detail.ExternalIDs["neutron:port_name"], api.ID(port.Name).Short())),
-			})
-			networks[detail.ChassisGroup] = neutronID(detail.ExternalIDs["neutron:network_name"])
-		}
-	}
-	var groups []*ExternalGroup
-	for id, raw := range b.north.groups {
-		group := &ExternalGroup{Raw: raw, Network: api.ID(raw.ExternalIDs["neutron:network_id"]), Ports: ports[id]}
-		if group.Network != "" {
-			group.Router = api.ID(raw.ExternalIDs["neutron:router_id"])
-		} else if len(group.Ports) == 0 {
-			continue
-		}
-		group.Network, group.Ranks = cmp.Or(group.Network, networks[id]), b.ranksOf(raw.Members)
-		group.NetworkName = text.Name(raw.Name)
-		if network := b.north.switchByNetwork[group.Network]; network != nil {
-			group.NetworkName = cmp.Or(text.Name(network.ExternalIDs["neutron:network_name"]), text.Name(group.Network.Short()))
-		}
-		slices.SortFunc(group.Ports, func(a, b ExternalPort) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
-		groups = append(groups, group)
-	}
-	slices.SortFunc(groups, func(a, b *ExternalGroup) int {
-		return cmp.Or(cmp.Compare(a.Router, b.Router), cmp.Compare(a.Raw.Name, b.Raw.Name))
-	})
-	return groups
 }

@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -77,7 +78,7 @@ func (c Candidate[T]) describe() string {
 	return fmt.Sprintf("%s (%s)", c.ID, strings.Join(about, ", "))
 }
 
-func (s *Standing) where() string {
+func (s *Common) where() string {
 	if s.ProjectName == "" {
 		return ""
 	}
@@ -180,4 +181,10 @@ func (d *Directory) FindProject(word string) (api.Project, error) {
 		candidates[i] = Candidate[api.Project]{project, project.ID, []text.Name{project.Name}, ""}
 	}
 	return Pick("project", word, candidates)
+}
+
+// IsMissing reports whether an error says that a word names nothing.
+func IsMissing(err error) bool {
+	var missing *NotFoundError
+	return errors.As(err, &missing)
 }

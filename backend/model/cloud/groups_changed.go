@@ -12,19 +12,11 @@ import (
 // changedGroups yields the names of the security groups whose rows differ between two snapshots.
 func changedGroups(before, after *Snapshot) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		old, next := before.topology.groups, after.topology.groups
-		if old.shards == next.shards {
-			return
+		same := func(was, is *GroupRows) bool {
+			return was.Raw == is.Raw && slices.EqualFunc(was.Rules, is.Rules, func(a, b RuleRows) bool { return a.ACL == b.ACL })
 		}
-		for name, is := range next.all() {
-			was := old.get(name)
-			same := was == is || was != nil && was.raw == is.raw && slices.Equal(was.acls, is.acls)
-			if !same && name != reach.DropGroup && !yield(name) {
-				return
-			}
-		}
-		for name := range old.all() {
-			if next.get(name) == nil && name != reach.DropGroup && !yield(name) {
+		for name := range after.Topology.Groups.ChangedSince(before.Topology.Groups, same) {
+			if name != reach.DropGroup && !yield(name) {
 				return
 			}
 		}
@@ -53,18 +45,18 @@ type Regrouping struct {
 func Regrouped(before, after *Snapshot) (moves []Regrouping) {
 	for name := range changedGroups(before, after) {
 		members := func(s *Snapshot) []row.UUID {
-			if group := s.topology.groups.get(name); group != nil {
-				return sortedIDs(group.raw.Ports)
+			if group := s.Topology.Groups.Get(name); group != nil {
+				return group.Raw.Ports
 			}
 			return nil
 		}
-		eachDifference(members(before), members(after), row.UUID.Compare, func(id row.UUID, joined bool) {
-			if raw := after.topology.ports.get(id).raw; raw != nil && before.topology.ports.get(id).raw != nil {
+		for id, joined := range RowDifferences(members(before), members(after)) {
+			if raw := after.Topology.Ports.Get(id).Raw; raw != nil && before.Topology.Ports.Get(id).Raw != nil {
 				if port := after.Port(api.ID(raw.Name)); port != nil {
 					moves = append(moves, Regrouping{after.Directory.GroupRef(name), port, joined})
 				}
 			}
-		})
+		}
 	}
 	return moves
 }

@@ -1,12 +1,34 @@
 package cloud
 
 import (
-	"net/netip"
+	"fmt"
+	"slices"
 	"time"
 
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
+)
+
+// Kind is a kind of object. The values appear in JSON output.
+type Kind string
+
+// The kinds of object.
+const (
+	KindBalancer      Kind = "loadbalancer"
+	KindListener      Kind = "listener"
+	KindPool          Kind = "pool"
+	KindMember        Kind = "member"
+	KindMonitor       Kind = "monitor"
+	KindRouter        Kind = "router"
+	KindGateway       Kind = "gateway"
+	KindSession       Kind = "bfd"
+	KindChassis       Kind = "chassis"
+	KindNetwork       Kind = "network"
+	KindPort          Kind = "port"
+	KindSecurityGroup Kind = "securitygroup"
+	KindFloatingIP    Kind = "floatingip"
+	KindCloud         Kind = "cloud"
 )
 
 // Ref names an object across snapshots.
@@ -18,7 +40,7 @@ type Ref struct {
 	Owner api.ID `json:"owner,omitempty"`
 }
 
-// Health is how well an object carries traffic. The worst sorts first.
+// Health is how well an object carries traffic. The worst sorts first. No fact has one: packages service and check give it.
 type Health uint8
 
 // The degrees of health.
@@ -55,20 +77,26 @@ func AnswerOf(fact bool) Answer {
 	return No
 }
 
-// Standing is what load balancers and routers have in common.
-type Standing struct {
+// And is whether two things hold together.
+func (a Answer) And(b Answer) Answer {
+	switch {
+	case a == No || b == No:
+		return No
+	case a == Yes && b == Yes:
+		return Yes
+	}
+	return Unsure
+}
+
+// Common is what load balancers and routers have in common.
+type Common struct {
 	ID api.ID
 	// Name is never empty: a load balancer without one goes by its VIP, a router by its id.
 	Name        text.Name
 	Project     api.ID
 	ProjectName text.Name
-	Health      Health
-	// Summary gives the reason for Health in a few words.
-	Summary string
 	// Differences lists where the API and OVN disagree, and where OVN disagrees with itself.
 	Differences []Difference
-	// Faults lists what stops traffic on its paths.
-	Faults []Fault
 	// Unreadable describes rows, strings and records that could not be parsed.
 	Unreadable []string
 	// Changed is when its northbound configuration last changed, or was loaded.
@@ -81,65 +109,24 @@ type Standing struct {
 	Pending bool
 }
 
-func (s *Standing) identity() api.ID { return s.ID }
-
-// Drift is a way in which OVN differs from what was asked.
-type Drift string
-
-// The kinds of difference.
-const (
-	OnlyInAPI         Drift = "only-in-api"
-	OnlyInOVN         Drift = "only-in-ovn"
-	SettingDiffers    Drift = "setting-differs" // a flag, port, default pool or monitor timing
-	AddressDiffers    Drift = "address-differs"
-	DisabledButServed Drift = "disabled-but-served"
-	EnabledNotServed  Drift = "enabled-not-served"
-	StrayBackend      Drift = "stray-backend" // in vips, but no member of the listener's pool
-	CheckMissing      Drift = "check-missing" // a VIP of a monitored pool has no health check
-	CheckMisplaced    Drift = "check-misplaced"
-	FloatingIPMissing Drift = "floating-ip-missing"
-	Detached          Drift = "detached"           // the row is missing from a switch or router that needs it
-	OnProviderSwitch  Drift = "on-provider-switch" // the row is on a switch with a localnet port
-	RouteMissing      Drift = "route-missing"      // a gateway lacks its default route, or a user's route is absent
-	RouteUnwanted     Drift = "route-unwanted"     // a default route without its gateway, or one that ECMP off should remove
-	RouteWrong        Drift = "route-wrong"        // a default route whose next hop is outdated, or of the other family
-	RouteHopless      Drift = "route-hopless"      // a default route with no next hop
-	BFDMissing        Drift = "bfd-missing"
-	BFDUnwanted       Drift = "bfd-unwanted"
-	SNATDiffers       Drift = "snat-differs"
-)
-
-// Difference is one disagreement.
-type Difference struct {
-	Kind   Drift
-	Object Ref
-	// Text is a clause that names the object and both sides.
-	Text string
-	// FromAPI is whether it rests on an API record, and so counts only once its owner is Confirmed.
-	FromAPI bool
-	// Address is the floating IP of FloatingIPMissing.
-	Address netip.Addr
-	// Row and Holder are the row, and the network or router, of Detached and OnProviderSwitch.
-	Row    row.UUID
-	Holder Ref
+// Counts reports whether a difference is established, and not just the lag between two sources or an edit under way.
+func (c *Common) Counts(difference Difference) bool {
+	return !c.Pending && (c.Confirmed || !difference.FromAPI)
 }
 
-// EventKind is a kind of change on the timeline.
-type EventKind string
+// Doubtful reports whether reading the object from the API again would establish or dispel a difference.
+func (c *Common) Doubtful() bool {
+	return !c.Confirmed && slices.ContainsFunc(c.Differences, func(d Difference) bool { return d.FromAPI })
+}
 
-// The kinds of event.
-const (
-	EventBFD     EventKind = "bfd"
-	EventProbe   EventKind = "probe"
-	EventMove    EventKind = "gateway"
-	EventMapping EventKind = "mapping"
-)
+// CannotRead words an entry of Unreadable.
+func CannotRead(what, value string) string {
+	const longest = 120
+	return fmt.Sprintf("cannot read %s %q", what, value[:min(len(value), longest)])
+}
 
-// Event is one observed change.
-type Event struct {
-	At     time.Time
-	Kind   EventKind
-	Object Ref // the load balancer or router
-	Text   string
-	Bad    bool
+// NeutronID returns the id in the name of a switch or a router. A name that is not Neutron's stands for itself.
+func NeutronID(name string) api.ID {
+	id, _ := row.NeutronID(name)
+	return api.ID(id)
 }

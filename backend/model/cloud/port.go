@@ -48,49 +48,20 @@ type SecurityGroup struct {
 // NamesLoaded reports whether ports have their names, and rules their ids.
 func (s *Snapshot) NamesLoaded() bool { return s.Sources.NB.Loaded.Has(row.PartNames) }
 
-// BlamedPorts lists the rows of the ports that a load balancer's or a router's faults speak of, and whose names are not at hand.
-func (s *Snapshot) BlamedPorts(owner api.ID) (rows []row.UUID) {
-	var faults []Fault
-	var causes []*reach.Cause
-	if lb := s.Balancer(owner); lb != nil {
-		faults = lb.Faults
-		for member := range lb.AllMembers() {
-			causes = append(causes, member.Blocked)
-		}
-	} else if router := s.Router(owner); router != nil {
-		faults = router.Faults
-	}
-	for _, fault := range faults {
-		causes = append(append(causes, fault.Cause), fault.Others...)
-	}
-	for _, cause := range causes {
-		if cause == nil {
-			continue
-		}
-		for _, party := range []reach.Ref{cause.Object, cause.Other} {
-			if raw := s.topology.portByName.get(party.ID); raw != nil && s.topology.ports.get(raw.UUID).label == nil {
-				rows = append(rows, raw.UUID)
-			}
-		}
-	}
-	return rows
-}
-
 // Port returns the port with this id, or nil.
 func (s *Snapshot) Port(id api.ID) *Port {
-	l := lookup{cloud: s, topology: &s.topology}
-	rows := l.rows(id)
-	if rows.raw == nil {
+	rows := s.Topology.PortNamed(string(id))
+	if rows.Raw == nil {
 		return nil
 	}
-	notes := rows.notes()
+	notes := rows.Notes()
 	port := &Port{
-		Ref: rows.ref(), Named: notes.Name != "", Network: s.networkRef(rows.network), Type: reach.PortType(rows.raw.Type),
-		Enabled: !isOff(rows.raw.Enabled), Secured: len(rows.raw.PortSecurity) > 0, Host: l.Host(id),
-		DeviceOwner: text.Name(notes.Owner), Device: api.ID(notes.Device), Project: api.ID(notes.Project), Raw: rows.raw,
+		Ref: rows.ref(), Named: notes.Name != "", Network: s.networkRef(rows.Network), Type: reach.PortType(rows.Raw.Type),
+		Enabled: !isOff(rows.Raw.Enabled), Secured: len(rows.Raw.PortSecurity) > 0, Host: s.View().Host(id),
+		DeviceOwner: text.Name(notes.Owner), Device: api.ID(notes.Device), Project: api.ID(notes.Project), Raw: rows.Raw,
 	}
 	port.MAC, port.Addresses, port.Pairs = s.addressesOf(rows)
-	for _, group := range slices.Sorted(slices.Values(rows.groups)) {
+	for _, group := range slices.Sorted(slices.Values(rows.Groups)) {
 		if group != reach.DropGroup {
 			port.Groups = append(port.Groups, s.Directory.GroupRef(group))
 		}
@@ -98,9 +69,9 @@ func (s *Snapshot) Port(id api.ID) *Port {
 	return port
 }
 
-func (p portRows) ref() Ref {
-	id := api.ID(p.raw.Name)
-	return Ref{Kind: KindPort, ID: id, Name: text.Name(cmp.Or(p.notes().Name, id.Short()))}
+func (p PortRows) ref() Ref {
+	id := api.ID(p.Raw.Name)
+	return Ref{Kind: KindPort, ID: id, Name: text.Name(cmp.Or(p.Notes().Name, id.Short()))}
 }
 
 func (s *Snapshot) networkRef(id api.ID) Ref {
@@ -111,14 +82,14 @@ func (s *Snapshot) networkRef(id api.ID) Ref {
 }
 
 // addressesOf prefers what Neutron noted. A VIP's port has its address in port_security alone, or nowhere else.
-func (s *Snapshot) addressesOf(rows portRows) (mac reach.MAC, fixed []netip.Addr, pairs []netip.Prefix) {
-	mac, fixed, pairs = parseAddresses(rows.raw)
-	if p, ok := s.plugAt(rows.raw); ok {
-		port := p.routerPort()
-		return port.MAC, addressesOf(port.Networks), nil
+func (s *Snapshot) addressesOf(rows PortRows) (mac reach.MAC, fixed []netip.Addr, pairs []netip.Prefix) {
+	mac, fixed, pairs = ParseAddresses(rows.Raw)
+	if p, ok := s.routerPortAt(rows.Raw); ok {
+		port := p.forPaths()
+		return port.MAC, AddressesOf(port.Networks), nil
 	}
-	if noted := rows.cidrs(); len(noted) > 0 {
-		fixed = addressesOf(noted)
+	if noted := rows.CIDRs(); len(noted) > 0 {
+		fixed = AddressesOf(noted)
 	} else if len(fixed) == 0 && len(pairs) > 0 && pairs[0].IsSingleIP() {
 		fixed = []netip.Addr{pairs[0].Addr()}
 	}
@@ -129,22 +100,22 @@ func (s *Snapshot) routerAt(peer *row.SwitchPort) *Router {
 	if peer.Options.RouterPort == "" {
 		return nil
 	}
-	return s.Router(s.topology.routerOfPort.get(peer.Options.RouterPort))
+	return s.Router(s.Topology.RouterOfPort.Get(peer.Options.RouterPort))
 }
 
-func (s *Snapshot) plugAt(peer *row.SwitchPort) (plug, bool) {
+func (s *Snapshot) routerPortAt(peer *row.SwitchPort) (RouterPort, bool) {
 	if router := s.routerAt(peer); router != nil {
-		if i := slices.IndexFunc(router.plugs, func(p plug) bool { return p.raw.Name == peer.Options.RouterPort }); i >= 0 {
-			return router.plugs[i], true
+		if i := slices.IndexFunc(router.Ports, func(p RouterPort) bool { return p.Raw.Name == peer.Options.RouterPort }); i >= 0 {
+			return router.Ports[i], true
 		}
 	}
-	return plug{}, false
+	return RouterPort{}, false
 }
 
 // Ports yields every port, in no order. Making each costs about a microsecond.
 func (s *Snapshot) Ports() iter.Seq[*Port] {
 	return func(yield func(*Port) bool) {
-		for id := range s.topology.portByName.all() {
+		for id := range s.Topology.PortByName.All() {
 			if !yield(s.Port(id)) {
 				return
 			}
@@ -153,11 +124,11 @@ func (s *Snapshot) Ports() iter.Seq[*Port] {
 }
 
 // portsWhere lists ports by network, name and id.
-func (s *Snapshot) portsWhere(wanted func(portRows) bool) []*Port {
+func (s *Snapshot) portsWhere(wanted func(PortRows) bool) []*Port {
 	var ports []*Port
-	for _, rows := range s.topology.ports.all() {
-		if rows.raw != nil && wanted(rows) {
-			ports = append(ports, s.Port(api.ID(rows.raw.Name)))
+	for _, rows := range s.Topology.Ports.All() {
+		if rows.Raw != nil && wanted(rows) {
+			ports = append(ports, s.Port(api.ID(rows.Raw.Name)))
 		}
 	}
 	return inOrder(ports)
@@ -175,8 +146,8 @@ func inOrder(ports []*Port) []*Port {
 func (s *Snapshot) PortsAt(address netip.Addr) []*Port {
 	var ids []api.ID
 	for _, network := range s.Networks {
-		for _, o := range slices.Concat(network.wiring.owners.of(address), network.wiring.indirect.of(address)) {
-			ids = append(ids, api.ID(o.port.Name))
+		for _, o := range slices.Concat(network.Wiring.Owners.Of(address), network.Wiring.Indirect.Of(address)) {
+			ids = append(ids, api.ID(o.Port.Name))
 		}
 	}
 	for _, lb := range s.Balancers {
@@ -196,7 +167,7 @@ func (s *Snapshot) PortsAt(address netip.Addr) []*Port {
 
 // RoutersAt lists the routers that answer on an outside address.
 func (s *Snapshot) RoutersAt(address netip.Addr) (routers []*Router) {
-	for _, id := range slices.Sorted(slices.Values(s.topology.routersAt.get(address))) {
+	for _, id := range slices.Sorted(slices.Values(s.Topology.RoutersAt.Get(address))) {
 		if router := s.Router(id); router != nil {
 			routers = append(routers, router)
 		}
@@ -211,21 +182,21 @@ func (s *Snapshot) PortsWithMAC(mac reach.MAC) []*Port {
 		found, ok := reach.ParseMAC(first)
 		return ok && found == mac
 	}
-	return s.portsWhere(func(rows portRows) bool {
-		p, ofRouter := s.plugAt(rows.raw)
-		return (ofRouter && begins(p.raw.MAC)) || begins(rows.raw.Dynamic) ||
-			slices.ContainsFunc(rows.raw.Addresses, begins) || slices.ContainsFunc(rows.raw.PortSecurity, begins)
+	return s.portsWhere(func(rows PortRows) bool {
+		p, ofRouter := s.routerPortAt(rows.Raw)
+		return (ofRouter && begins(p.Raw.MAC)) || begins(rows.Raw.Dynamic) ||
+			slices.ContainsFunc(rows.Raw.Addresses, begins) || slices.ContainsFunc(rows.Raw.PortSecurity, begins)
 	})
 }
 
 // PortsNamed lists the ports with exactly this name. It finds few until NamesLoaded.
 func (s *Snapshot) PortsNamed(name text.Name) []*Port {
 	if !s.NamesLoaded() {
-		return s.portsWhere(func(rows portRows) bool { return name != "" && rows.notes().Name == string(name) })
+		return s.portsWhere(func(rows PortRows) bool { return name != "" && rows.Notes().Name == string(name) })
 	}
 	var ports []*Port
-	for _, id := range s.topology.labelled.get(string(name)) {
-		if raw := s.topology.ports.get(id).raw; raw != nil {
+	for _, id := range s.Topology.PortsByLabel.Get(string(name)) {
+		if raw := s.Topology.Ports.Get(id).Raw; raw != nil {
 			ports = append(ports, s.Port(api.ID(raw.Name)))
 		}
 	}
@@ -234,14 +205,14 @@ func (s *Snapshot) PortsNamed(name text.Name) []*Port {
 
 // PortsWithPrefix lists the ports whose id starts with a word.
 func (s *Snapshot) PortsWithPrefix(word string) []*Port {
-	return s.portsWhere(func(rows portRows) bool { return word != "" && strings.HasPrefix(rows.raw.Name, word) })
+	return s.portsWhere(func(rows PortRows) bool { return word != "" && strings.HasPrefix(rows.Raw.Name, word) })
 }
 
 // PortsCalled lists the ports whose id and name, or whose server's id, pass a test.
 func (s *Snapshot) PortsCalled(matches func(api.ID, text.Name) bool) []*Port {
-	return s.portsWhere(func(rows portRows) bool {
-		notes := rows.notes()
-		return matches(api.ID(rows.raw.Name), text.Name(notes.Name)) || (notes.Device != "" && matches(api.ID(notes.Device), ""))
+	return s.portsWhere(func(rows PortRows) bool {
+		notes := rows.Notes()
+		return matches(api.ID(rows.Raw.Name), text.Name(notes.Name)) || (notes.Device != "" && matches(api.ID(notes.Device), ""))
 	})
 }
 
@@ -249,7 +220,7 @@ func (s *Snapshot) PortsCalled(matches func(api.ID, text.Name) bool) []*Port {
 func (s *Snapshot) PortsOn(network *Network) []*Port {
 	var ports []*Port
 	for _, id := range network.Raw.Ports {
-		if raw := s.topology.ports.get(id).raw; raw != nil {
+		if raw := s.Topology.Ports.Get(id).Raw; raw != nil {
 			if port := s.Port(api.ID(raw.Name)); port != nil {
 				ports = append(ports, port)
 			}
@@ -265,7 +236,7 @@ func (s *Snapshot) PortsOn(network *Network) []*Port {
 func (s *Snapshot) RoutersOn(id api.ID) []*Router {
 	var routers []*Router
 	if network := s.Network(id); network != nil {
-		for _, inside := range network.wiring.outline.Interfaces {
+		for _, inside := range network.Wiring.Outline.Interfaces {
 			if router := s.Router(inside.Router); router != nil && !slices.Contains(routers, router) {
 				routers = append(routers, router)
 			}
@@ -273,12 +244,6 @@ func (s *Snapshot) RoutersOn(id api.ID) []*Router {
 	}
 	return routers
 }
-
-// LeadsOut reports whether it is joined to a physical network, or to another cloud.
-func (n *Network) LeadsOut() bool { return n.Physnet != "" || n.wiring.outline.Transit }
-
-// Subnets lists those that OVN's rows show.
-func (n *Network) Subnets() []netip.Prefix { return n.wiring.outline.Subnets }
 
 const groupPrefix = "pg_"
 
@@ -294,9 +259,19 @@ func (d *Directory) GroupRef(portGroup string) Ref {
 // SecurityGroup returns the group with the id of a GroupRef, or nil.
 func (s *Snapshot) SecurityGroup(id api.ID) *SecurityGroup {
 	for _, name := range []string{groupPrefix + strings.ReplaceAll(string(id), "-", "_"), string(id)} {
-		if rows := s.topology.groups.get(name); rows != nil {
-			return &SecurityGroup{Ref: s.Directory.GroupRef(name), Rules: s.Reach().Group(name).Rules, Ports: len(rows.raw.Ports)}
+		if rows := s.Topology.Groups.Get(name); rows != nil {
+			return &SecurityGroup{Ref: s.Directory.GroupRef(name), Rules: s.View().Group(name).Rules, Ports: len(rows.Raw.Ports)}
 		}
 	}
 	return nil
+}
+
+// AddressesOf returns the addresses of some prefixes, in order.
+func AddressesOf(prefixes []netip.Prefix) []netip.Addr {
+	addresses := make([]netip.Addr, len(prefixes))
+	for i, prefix := range prefixes {
+		addresses[i] = prefix.Addr()
+	}
+	slices.SortFunc(addresses, netip.Addr.Compare)
+	return addresses
 }

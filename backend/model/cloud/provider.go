@@ -1,9 +1,6 @@
 package cloud
 
 import (
-	"slices"
-	"strings"
-
 	"ovnsight/backend/model/api"
 )
 
@@ -58,25 +55,4 @@ func (s *Snapshot) Generation() Generation {
 // One that does takes the member out as it marks it OFFLINE.
 func (g Generation) IgnoresDisabling(member *Member) bool {
 	return member.Enabled == No && member.Backend != nil && (g == EarlyProvider || (g != CurrentProvider && member.Cached == api.Offline))
-}
-
-// findAnsweringVIPPorts notes the VIPs' ports that list an address in OVN, which then answers ARP for it.
-func (j *joining) findAnsweringVIPPorts() {
-	if !j.loaded.balancers.ports {
-		return
-	}
-	for _, vip := range j.lb.VIPs {
-		if vip.Port == "" || slices.Contains(j.lb.AnsweringVIPPorts, vip.Port) {
-			continue
-		}
-		listsIt := func(entry string) bool {
-			return slices.ContainsFunc(strings.Fields(entry), func(word string) bool {
-				address, _ := parseAddress(word)
-				return address == vip.Address
-			})
-		}
-		if port := j.switchPort(vip.Port); port != nil && slices.ContainsFunc(port.Addresses, listsIt) {
-			j.lb.AnsweringVIPPorts = append(j.lb.AnsweringVIPPorts, vip.Port)
-		}
-	}
 }

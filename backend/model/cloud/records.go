@@ -28,28 +28,6 @@ type Record[Tree any] struct {
 	Overtaken time.Time `json:"overtaken,omitzero"`
 }
 
-// Records returns all that the APIs have told.
-func (b *Builder) Records() Records {
-	return Records{
-		Link: new(b.sources.API), Directory: &b.asked.directory.Directory, Listed: maps.Clone(b.asked.listed), Loaded: b.north.loadedAt,
-		Balancers: recordsOf(b.nodes[KindBalancer], b.asked.balancers), Routers: recordsOf(b.nodes[KindRouter], b.asked.routers),
-	}
-}
-
-func recordsOf[Tree any](nodes map[api.ID]*node, trees map[api.ID]*Tree) map[api.ID]Record[Tree] {
-	records := make(map[api.ID]Record[Tree], len(trees))
-	for id, n := range nodes {
-		record := Record[Tree]{Tree: trees[id], Read: n.read}
-		if n.changed.After(n.read) {
-			record.Overtaken = n.changed
-		}
-		if record != (Record[Tree]{}) {
-			records[id] = record
-		}
-	}
-	return records
-}
-
 // Since returns what is new in r, and whether anything is.
 func (r Records) Since(earlier Records, now time.Time) (Records, bool) {
 	news := Records{Balancers: recordsSince(earlier.Balancers, r.Balancers, now), Routers: recordsSince(earlier.Routers, r.Routers, now)}
@@ -75,37 +53,4 @@ func recordsSince[Tree any](earlier, records map[api.ID]Record[Tree], now time.T
 		}
 	}
 	return news
-}
-
-// Restore tells the builder what another was told. With whole, it forgets every object that the records leave out.
-func (b *Builder) Restore(r Records, whole bool) {
-	if r.Link != nil {
-		b.SetAPI(*r.Link)
-	}
-	if r.Directory != nil {
-		b.SetDirectory(*r.Directory)
-	}
-	maps.Copy(b.asked.listed, r.Listed)
-	if whole && !r.Loaded.IsZero() && r.Loaded.Before(b.north.loadedAt) {
-		b.north.loadedAt = r.Loaded
-	}
-	restoreRecords(b, KindBalancer, b.asked.balancers, r.Balancers, whole)
-	restoreRecords(b, KindRouter, b.asked.routers, r.Routers, whole)
-}
-
-func restoreRecords[Tree any](b *Builder, kind Kind, trees map[api.ID]*Tree, records map[api.ID]Record[Tree], whole bool) {
-	if whole {
-		clear(trees)
-		clear(b.asked.gone[kind])
-		for _, n := range b.nodes[kind] {
-			n.read, n.changed = time.Time{}, time.Time{}
-			b.mark(n)
-		}
-	}
-	for id, record := range records {
-		setTree(b, kind, trees, id, record.Tree, record.Read)
-		if n := b.nodes[kind][id]; record.Overtaken.After(n.changed) {
-			n.changed, n.edited = record.Overtaken, true
-		}
-	}
 }

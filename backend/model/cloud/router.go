@@ -1,8 +1,10 @@
 package cloud
 
 import (
+	"cmp"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/reach"
@@ -12,7 +14,7 @@ import (
 
 // Router is a router: Neutron's record joined with its OVN rows. Either side may be missing.
 type Router struct {
-	Standing
+	Common
 	Asked *api.RouterTree
 	Raw   *row.Router
 	// Foreign is whether it belongs to something other than Neutron's L3. No sweep touches it.
@@ -37,10 +39,17 @@ type Router struct {
 	// Headless is whether Neutron lists gateways but no first gateway. It then refuses to add any.
 	Headless bool
 
-	plugs    []plug
-	policies []*row.Policy
-	// outside lists, in order, the addresses that it answers on outside.
-	outside []netip.Addr
+	// Ports lists all its ports that OVN has.
+	Ports    []RouterPort
+	Policies []*row.Policy
+	// Outside lists, in order, the addresses that it answers on outside.
+	Outside []netip.Addr
+}
+
+// RouterPort is a router's port, with the switch port that it is plugged into, if any, and that port's network.
+type RouterPort struct {
+	Raw           *row.RouterPort
+	Network, Peer api.ID
 }
 
 // Interface is a router's port on a tenant network.
@@ -87,8 +96,6 @@ type Gateway struct {
 	// Routes lists its default routes.
 	Routes   []*Route
 	Sessions []*Session
-	Health   Health
-	Summary  string
 }
 
 // Rank is a chassis's place in a gateway's list.
@@ -139,7 +146,7 @@ func (g *Gateway) physnets() []text.Name {
 func (r *Router) Ref() Ref { return Ref{Kind: KindRouter, ID: r.ID, Name: r.Name, Owner: r.ID} }
 
 // Gateway returns the gateway with this port id, or nil.
-func (r *Router) Gateway(id api.ID) *Gateway { return withID(r.Gateways, id) }
+func (r *Router) Gateway(id api.ID) *Gateway { return WithID(r.Gateways, id) }
 
 // Address is the gateway's first address; it is invalid if there is none.
 func (g *Gateway) Address() netip.Addr {
@@ -157,32 +164,6 @@ func (g *Gateway) Label() string {
 	return g.Name.String() + " " + g.Address().String()
 }
 
-// Network is a logical switch, with what can be left behind on it.
-type Network struct {
-	Ref
-	Raw *row.Switch
-	// Physnet is set for a provider network: one with a localnet port.
-	Physnet    text.Name
-	ProbePorts []ProbePort
-	// Unaddressed lists the ports whose addresses OVN does not know, and which it therefore cannot probe.
-	Unaddressed []api.ID
-	// MetadataPorts counts the ports whose owner is network:distributed, probe ports of older releases included.
-	MetadataPorts int
-	// OrphanQoS lists the routers' QoS rules whose gateway port is gone.
-	OrphanQoS []*row.QoS
-
-	wiring wiring
-}
-
-// ProbePort is the source port of a subnet's health checks.
-type ProbePort struct {
-	ID      api.ID
-	Subnet  api.ID
-	Address netip.Addr
-	// Used is whether a row with a health check has a member on the subnet.
-	Used bool
-}
-
 // Running reports whether northd builds the router. A disabled one has no bindings, and that is no fault.
 func (r *Router) Running() bool { return r.Raw != nil && (r.Raw.Enabled == nil || *r.Raw.Enabled) }
 
@@ -190,4 +171,70 @@ func (r *Router) Running() bool { return r.Raw != nil && (r.Raw.Enabled == nil |
 // told. Neutron then switches SNAT on, and OVN hears of it unless the removed gateway is left over there.
 func (r *Router) SNATMayBeReset() bool {
 	return r.Headless && r.SNAT == Yes && !slices.ContainsFunc(r.Gateways, func(g *Gateway) bool { return g.Peered == No })
+}
+
+// OtherDrivers reports whether Neutron has given it to another driver than OVN's, by its flavor.
+func (r *Router) OtherDrivers() bool { return r.Asked != nil && r.Asked.Flavor != "" && r.Raw == nil }
+
+// OwnGateways lists the gateways that are Neutron's. The result must not be changed.
+func (r *Router) OwnGateways() []*Gateway {
+	foreign := func(g *Gateway) bool { return g.Foreign }
+	if !slices.ContainsFunc(r.Gateways, foreign) {
+		return r.Gateways
+	}
+	return slices.DeleteFunc(slices.Clone(r.Gateways), foreign)
+}
+
+// Subnets lists the ids of the subnets that it is on.
+func (g *Gateway) Subnets() []api.ID {
+	var ids []api.ID
+	if g.Raw != nil {
+		for id := range strings.FieldsSeq(g.Raw.ExternalIDs["neutron:subnet_ids"]) {
+			ids = append(ids, api.ID(id))
+		}
+	} else {
+		for _, ip := range g.Asked.FixedIPs {
+			ids = append(ids, ip.Subnet)
+		}
+	}
+	return ids
+}
+
+// GatewayAt returns the gateway whose router port has this name, or nil.
+func (r *Router) GatewayAt(port string) *Gateway {
+	for _, gateway := range r.Gateways {
+		if gateway.Raw != nil && gateway.Raw.Name == port {
+			return gateway
+		}
+	}
+	return nil
+}
+
+// NetworkOf returns the network that one of its ports is plugged into, if it is plugged in.
+func (r *Router) NetworkOf(port *row.RouterPort) api.ID {
+	return r.Ports[slices.IndexFunc(r.Ports, func(p RouterPort) bool { return p.Raw == port })].Network
+}
+
+// Enabled is the router's own flag: the API's where known, else OVN's.
+func (r *Router) Enabled() bool {
+	if r.Asked != nil {
+		return r.Asked.Enabled
+	}
+	return r.Running()
+}
+
+// RouterID is Neutron's id for the router of a row, or for another system's router, the row's UUID.
+func RouterID(raw *row.Router) api.ID {
+	if id, neutrons := row.NeutronID(raw.Name); neutrons {
+		return api.ID(id)
+	}
+	return api.ID(raw.UUID.String())
+}
+
+// RouterName is what a router's row tells of its name.
+func RouterName(raw *row.Router) text.Name {
+	if id, neutrons := row.NeutronID(raw.Name); neutrons {
+		return cmp.Or(text.Name(raw.ExternalIDs["neutron:router_name"]), text.Name(api.ID(id).Short()))
+	}
+	return text.Name(raw.Name)
 }

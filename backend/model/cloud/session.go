@@ -28,8 +28,8 @@ func (s SessionState) Faulty() bool { return s < SessionAdminDown }
 // Heard reports whether the peer's packets arrive.
 func (s SessionState) Heard() bool { return s == SessionUp || s == SessionInit }
 
-// keepsRoute reports whether northd keeps a route whose session has this status.
-func (s SessionState) keepsRoute() bool { return s == SessionUp || s == SessionInit }
+// KeepsRoute reports whether northd keeps a route whose session has this status.
+func (s SessionState) KeepsRoute() bool { return s == SessionUp || s == SessionInit }
 
 func (s SessionState) String() string {
 	return [...]string{"down", "stale", "init", "unproven", "unknown", "admin_down", "up"}[s]
@@ -91,16 +91,16 @@ func (s *Session) Current() Period { return s.History[len(s.History)-1] }
 func (s *Session) FlapsSince(from time.Time) int {
 	flaps := 0
 	for i := 1; i < len(s.History); i++ {
-		if endsInFall(s.History[:i+1]) && !s.History[i].From.Before(from) {
+		if EndsInFall(s.History[:i+1]) && !s.History[i].From.Before(from) {
 			flaps++
 		}
 	}
 	return flaps
 }
 
-// endsInFall reports whether the last change completes a fall from up to down. A gateway's move is no fall: it leads
+// EndsInFall reports whether the last change completes a fall from up to down. A gateway's move is no fall: it leads
 // through init or unproven, and if it ends in down, the session never was up on that chassis.
-func endsInFall(history []Period) bool {
+func EndsInFall(history []Period) bool {
 	last := len(history) - 1
 	before := last - 1
 	if before > 0 && history[before].State == SessionInit {

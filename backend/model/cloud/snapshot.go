@@ -1,12 +1,12 @@
-// Package cloud joins what OpenStack asked for with what OVN runs. It is pure: a Builder is fed rows and records,
-// and hands out immutable snapshots. An object that did not change keeps its pointer from one snapshot to the next,
-// so work on it can be cached by pointer.
+// Package cloud holds the facts: what OpenStack asked for beside what OVN runs, and how they differ. It follows no path
+// and judges no health. Package build makes its snapshots.
+//
+// A snapshot is immutable. An object that did not change keeps its pointer from one snapshot to the next, so work on it
+// can be cached by pointer.
 package cloud
 
 import (
-	"cmp"
 	"iter"
-	"slices"
 	"time"
 
 	"ovnsight/backend/model/api"
@@ -28,8 +28,9 @@ type Snapshot struct {
 	Hosts, Chassis []*Chassis
 	// External is ordered by router.
 	External []*ExternalGroup
-	// DeadUplinks is ordered by network and chassis.
-	DeadUplinks []*DeadUplink
+	// PeersDown names, for each peer to which every session is down, a router that has one.
+	PeersDown   map[Peer]text.Name
+	DeadUplinks DeadUplinks
 	// Undecided is whether a chassis owes an answer or a gateway has only just moved, so that a moment's wait will tell more.
 	Undecided bool
 	// Due is when time alone will change the snapshot; it is zero if it will not.
@@ -44,45 +45,17 @@ type Snapshot struct {
 	// Confined is whether it holds only a neighbourhood, so that a name may have other bearers.
 	Confined bool
 
-	topology  topology
-	peersDown map[Peer]text.Name
-}
-
-// Access is what the southbound database lets a chassis write.
-type Access struct {
-	// Restricted is whether a connection has an RBAC role, and BFDWritable whether a role may write BFD status.
-	Restricted, BFDWritable bool
-}
-
-// Sources is the condition of everything that a snapshot is made from.
-type Sources struct {
-	NB, SB row.Link
-	API    APILink
-	// Watched is since when every northbound change is known. The server takes its first answer when it is asked,
-	// and reports what changes afterwards, so on a big cloud this is well before the rows arrive.
-	Watched time.Time
-}
-
-// APILink is the condition of the OpenStack APIs.
-type APILink struct {
-	State    row.LinkState
-	Since    time.Time
-	Problem  string
-	Identity api.Identity
-	// Balancers and Routers are when the last complete list was requested, and zero before the first.
-	Balancers, Routers time.Time
-	// Controllers is nil until Neutron has listed its agents.
-	Controllers *api.Controllers
+	Topology Topology
 }
 
 // Balancer returns the load balancer with this id, or nil.
-func (s *Snapshot) Balancer(id api.ID) *Balancer { return byID(s.Balancers, id) }
+func (s *Snapshot) Balancer(id api.ID) *Balancer { return ByID(s.Balancers, id) }
 
 // Router returns the router with this id, or nil.
-func (s *Snapshot) Router(id api.ID) *Router { return byID(s.Routers, id) }
+func (s *Snapshot) Router(id api.ID) *Router { return ByID(s.Routers, id) }
 
 // Network returns the network with this id, or nil if OVN has no switch for it.
-func (s *Snapshot) Network(id api.ID) *Network { return byID(s.Networks, id) }
+func (s *Snapshot) Network(id api.ID) *Network { return ByID(s.Networks, id) }
 
 // Sessions yields every BFD session.
 func (s *Snapshot) Sessions() iter.Seq[*Session] {
@@ -115,20 +88,26 @@ func (s *Snapshot) Gateways() iter.Seq[*Gateway] {
 	}
 }
 
-// identified is an object that a snapshot lists by id.
-type identified interface {
-	comparable
-	identity() api.ID
-}
-
-func search[T identified](list []T, id api.ID) (int, bool) {
-	return slices.BinarySearchFunc(list, id, func(item T, id api.ID) int { return cmp.Compare(item.identity(), id) })
-}
-
-func byID[T identified](list []T, id api.ID) T {
-	if i, found := search(list, id); found {
-		return list[i]
+// Owner names the load balancer or router that an object belongs to, or else the object.
+func (s *Snapshot) Owner(object Ref) Ref {
+	if balancer := s.Balancer(object.Owner); balancer != nil {
+		return balancer.Ref()
 	}
-	var none T
-	return none
+	if router := s.Router(object.Owner); router != nil {
+		return router.Ref()
+	}
+	return object
+}
+
+// Mends returns the writes that put all of a load balancer's mappings right.
+func (s *Snapshot) Mends(id api.ID) []row.Write {
+	var writes []row.Write
+	if lb := s.Balancer(id); lb != nil {
+		for _, r := range lb.Rows {
+			if write, needed := r.Mend(func(*Mapping) bool { return true }); needed {
+				writes = append(writes, write)
+			}
+		}
+	}
+	return writes
 }

@@ -1,258 +1,159 @@
 package cloud
 
 import (
+	"iter"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/deps"
 	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 )
 
-// topology indexes the rows that a path crosses and that no listed object holds. Each snapshot keeps a view of it.
+// Topology indexes the rows that a path crosses and that no listed object holds. Each snapshot keeps a view of it.
 // Rows stay as they came, and are parsed when they are looked up: there are too many to hold twice.
-type topology struct {
-	ports      sharedMap[row.UUID, portRows]
-	portByName sharedMap[api.ID, *row.SwitchPort]
-	bindings   sharedMap[api.ID, *row.PortBinding]
-	chassis    sharedMap[row.UUID, text.Name]
-	// neighbours holds each router port's MAC bindings.
-	neighbours sharedMap[string, []neighbour]
+type Topology struct {
+	Ports      deps.Map[row.UUID, PortRows]
+	PortByName deps.Map[api.ID, *row.SwitchPort]
+	// PortsByLabel lists the ports by Neutron's name. It is empty until row.PartNames has loaded.
+	PortsByLabel deps.Map[string, []row.UUID]
+	Bindings     deps.Map[api.ID, *row.PortBinding]
+	ChassisNames deps.Map[row.UUID, text.Name]
+	// Neighbours holds each router port's MAC bindings.
+	Neighbours deps.Map[string, []Neighbour]
 
-	groups      sharedMap[string, *groupRows]
-	addressSets sharedMap[string, *row.AddressSet]
-	ruleIDs     sharedMap[row.UUID, api.ID]
+	Groups      deps.Map[string, *GroupRows]
+	AddressSets deps.Map[string, *row.AddressSet]
 
-	// served lists the load balancer rows by where they are attached and what they answer on.
-	served    sharedMap[place, []*parsedRow]
-	byVIPPort sharedMap[api.ID, []*parsedRow]
-	// routersAt lists the routers by the addresses that they answer on outside.
-	routersAt    sharedMap[netip.Addr, []api.ID]
-	routerOfPort sharedMap[string, api.ID]
-	// labelled lists the ports by Neutron's name. It is empty until row.PartNames has loaded.
-	labelled sharedMap[string, []row.UUID]
+	// RowsAt lists the load balancer rows by where they are attached and what they answer on.
+	RowsAt        deps.Map[Place, []*row.LoadBalancer]
+	RowsByVIPPort deps.Map[api.ID, []*row.LoadBalancer]
+	// RoutersAt lists the routers by the addresses that they answer on outside.
+	RoutersAt    deps.Map[netip.Addr, []api.ID]
+	RouterOfPort deps.Map[string, api.ID]
 }
 
-func (t *topology) share() topology {
-	return topology{
-		t.ports.share(), t.portByName.share(), t.bindings.share(), t.chassis.share(), t.neighbours.share(),
-		t.groups.share(), t.addressSets.share(), t.ruleIDs.share(), t.served.share(), t.byVIPPort.share(), t.routersAt.share(),
-		t.routerOfPort.share(), t.labelled.share(),
+// View returns a copy that later changes leave as it is.
+func (t *Topology) View() Topology {
+	return Topology{
+		t.Ports.View(), t.PortByName.View(), t.PortsByLabel.View(), t.Bindings.View(), t.ChassisNames.View(), t.Neighbours.View(),
+		t.Groups.View(), t.AddressSets.View(), t.RowsAt.View(), t.RowsByVIPPort.View(), t.RoutersAt.View(), t.RouterOfPort.View(),
 	}
 }
 
-// portRows is what the rows say of one switch port. They arrive in any order, so any part may be missing.
-type portRows struct {
-	raw     *row.SwitchPort
-	detail  *row.PortDetail
-	label   *row.PortLabel
-	network api.ID
-	groups  []string
+// PortNamed returns the rows of the switch port with this name. Raw is nil if there is none.
+func (t *Topology) PortNamed(name string) PortRows {
+	if raw := t.PortByName.Get(api.ID(name)); raw != nil {
+		return t.Ports.Get(raw.UUID)
+	}
+	return PortRows{}
 }
 
-// place is an address on a network, a router or a group of load balancers.
-type place struct {
-	holder  api.ID
-	address netip.Addr
+// PortRows is what the rows say of one switch port. They arrive in any order, so any part may be missing.
+type PortRows struct {
+	Raw     *row.SwitchPort
+	Detail  *row.PortDetail
+	Label   *row.PortLabel
+	Network api.ID
+	Groups  []string
 }
 
-func (p place) topic(kind index) topic { return about(kind, p.holder) ^ aboutAddress(p.address) }
+// Empty reports whether no row says anything of the port.
+func (p PortRows) Empty() bool { return p.same(PortRows{}) }
 
-type neighbour struct {
-	address netip.Addr
-	reach.Neighbour
+func (p PortRows) same(other PortRows) bool {
+	return p.Raw == other.Raw && p.Detail == other.Detail && p.Label == other.Label && p.Network == other.Network && slices.Equal(p.Groups, other.Groups)
 }
 
-// changePort edits what is known of a switch port, and stirs whatever has read it.
-func (b *Builder) changePort(id row.UUID, change func(*portRows)) portRows {
-	port := b.topology.ports.get(id)
-	change(&port)
-	if port.raw == nil && port.detail == nil && port.label == nil && port.network == "" && len(port.groups) == 0 {
-		b.topology.ports.remove(id)
-	} else {
-		b.topology.ports.set(id, port)
-	}
-	b.touchPort(port.raw)
-	return port
-}
-
-func (b *Builder) touchPort(port *row.SwitchPort) {
-	if port == nil {
-		return
-	}
-	b.touch(about(aboutSwitchPort, port.Name))
-	if port.Options.RouterPort != "" {
-		b.touch(about(aboutHosting, port.Options.RouterPort))
-	}
-}
-
-func (b *Builder) networkOfPort(id row.UUID) api.ID { return b.topology.ports.get(id).network }
-
-func (b *Builder) indexSwitchPort(id row.UUID, old, now *row.SwitchPort) {
-	b.touchPort(old)
-	rekey(&b.topology.portByName, old, now, func(port *row.SwitchPort) api.ID { return api.ID(port.Name) }, func(api.ID) {})
-	if old != nil && b.north.plugs[old.Options.RouterPort] == old {
-		delete(b.north.plugs, old.Options.RouterPort)
-	}
-	if now != nil && now.Options.RouterPort != "" {
-		b.north.plugs[now.Options.RouterPort] = now
-	}
-	port := b.changePort(id, func(port *portRows) { port.raw = now })
-	if old == nil || now == nil || !slices.Equal(old.Addresses, now.Addresses) || old.Dynamic != now.Dynamic {
-		for _, group := range port.groups {
-			b.touchGroupAddresses(group)
+// ParseAddresses reads the columns addresses and port_security, whose entries are a MAC and any addresses.
+func ParseAddresses(port *row.SwitchPort) (mac reach.MAC, addresses []netip.Addr, allowed []netip.Prefix) {
+	each := func(entry string, visit func(word string)) {
+		first, rest, _ := strings.Cut(entry, " ")
+		if found, ok := reach.ParseMAC(first); ok && mac == (reach.MAC{}) {
+			mac = found
+		}
+		for word := range strings.FieldsSeq(rest) {
+			visit(strings.TrimSuffix(word, ","))
 		}
 	}
-	b.portsChanged(port.network, false)
-}
-
-func (b *Builder) indexDetail(id row.UUID, old, now *row.PortDetail) {
-	b.noteExternal(old, now)
-	b.portsChanged(b.changePort(id, func(port *portRows) { port.detail = now }).network, true)
-}
-
-func (b *Builder) indexLabel(id row.UUID, old, now *row.PortLabel) {
-	for _, label := range []*row.PortLabel{old, now} {
-		if name := (portRows{label: label}).notes().Name; name != "" {
-			relist(&b.topology.labelled, name, id, label == now)
+	answer := func(word string) {
+		word, _, _ = strings.Cut(word, "/")
+		if address, ok := row.ParseAddress(word); ok {
+			addresses = append(addresses, address)
 		}
 	}
-	port := b.changePort(id, func(port *portRows) { port.label = now })
-	if port.network != "" && (portRows{label: old}).notes().CIDRs != (portRows{label: now}).notes().CIDRs {
-		b.stir(KindNetwork, port.network)
+	for _, entry := range port.Addresses {
+		each(entry, answer)
 	}
-}
-
-// indexMembership notes the ports that have joined or left a switch.
-func (b *Builder) indexMembership(old, now *row.Switch) {
-	var was, is row.Switch
-	if old != nil {
-		was = *old
-	}
-	if now != nil {
-		is = *now
-	}
-	move := func(id row.UUID, joined bool) {
-		b.changePort(id, func(port *portRows) {
-			if joined {
-				port.network = neutronID(is.Name)
-			} else if port.network == neutronID(was.Name) {
-				port.network = ""
+	each(port.Dynamic, answer)
+	for _, entry := range port.PortSecurity {
+		each(entry, func(word string) {
+			prefix, ok := row.ParsePrefix(word)
+			if ok && prefix != prefix.Masked() { // with host bits, it stands for that one address
+				prefix = netip.PrefixFrom(prefix.Addr(), prefix.Addr().BitLen())
+			}
+			if ok {
+				allowed = append(allowed, prefix)
 			}
 		})
 	}
-	if was.Name != is.Name {
-		eachDifference(was.Ports, nil, row.UUID.Compare, move)
-		was.Ports = nil
-	}
-	eachDifference(sortedIDs(was.Ports), sortedIDs(is.Ports), row.UUID.Compare, move)
+	return mac, addresses, allowed
 }
 
-// sortedIDs costs nothing for a set that a database has sent.
-func sortedIDs(ids []row.UUID) []row.UUID {
-	if slices.IsSortedFunc(ids, row.UUID.Compare) {
-		return ids
+// Notes returns what Neutron has noted on the port, if that has been fetched.
+func (p PortRows) Notes() row.PortIDs {
+	if p.Label != nil {
+		return p.Label.ExternalIDs
 	}
-	return slices.SortedFunc(slices.Values(ids), row.UUID.Compare)
-}
-
-// replug stirs the network that a router port is plugged into.
-func (b *Builder) replug(port *row.RouterPort) {
-	if port == nil || b.north.plugs[port.Name] == nil {
-		return
+	if p.Detail == nil {
+		return row.PortIDs{}
 	}
-	if network := b.networkOfPort(b.north.plugs[port.Name].UUID); network != "" {
-		b.stir(KindNetwork, network)
+	ids := p.Detail.ExternalIDs
+	return row.PortIDs{
+		Name: ids["neutron:port_name"], Owner: ids["neutron:device_owner"], Device: ids["neutron:device_id"],
+		Project: ids["neutron:project_id"], CIDRs: ids["neutron:cidrs"],
 	}
 }
 
-// indexRouterPorts notes the ports that have joined or left a router.
-func (b *Builder) indexRouterPorts(old, now *row.Router) {
-	if old != nil && now != nil && old.Name == now.Name && slices.Equal(old.Ports, now.Ports) {
-		return
-	}
-	if old != nil {
-		for _, id := range old.Ports {
-			if b.north.routerOfPort[id] == routerID(old) {
-				delete(b.north.routerOfPort, id)
-			}
-			b.replug(b.north.routerPorts[id])
+// CIDRs lists the addresses that Neutron has noted, with their subnets' lengths.
+func (p PortRows) CIDRs() []netip.Prefix { return row.ParsePrefixes(strings.Fields(p.Notes().CIDRs)) }
+
+// GroupRows is a port group with those of its ACLs that have arrived.
+type GroupRows struct {
+	Raw   *row.PortGroup
+	Rules []RuleRows
+	// SwitchWide lists the ACLs that can match other ports than the group's, and so are rules of its ports' whole switches.
+	SwitchWide []RuleRows
+}
+
+// RuleRows is an ACL, with Neutron's note on it if that has been fetched.
+type RuleRows struct {
+	ACL   *row.ACL
+	Label *row.ACLLabel
+}
+
+// Place is an address on a network, a router or a group of load balancers.
+type Place struct {
+	Holder  api.ID
+	Address netip.Addr
+}
+
+// Neighbour is a MAC that a router port has learnt for an address.
+type Neighbour struct {
+	Address netip.Addr
+	reach.Neighbour
+}
+
+// RowDifferences yields the rows that only one of two sets has, and whether that is the second.
+func RowDifferences(before, after []row.UUID) iter.Seq2[row.UUID, bool] {
+	sorted := func(ids []row.UUID) []row.UUID {
+		if slices.IsSortedFunc(ids, row.UUID.Compare) { // as a database sends them
+			return ids
 		}
+		return slices.SortedFunc(slices.Values(ids), row.UUID.Compare)
 	}
-	if now != nil {
-		for _, id := range now.Ports {
-			b.north.routerOfPort[id] = routerID(now)
-			b.replug(b.north.routerPorts[id])
-		}
-	}
-}
-
-func (b *Builder) indexPortBinding(_ row.UUID, old, now *row.PortBinding) {
-	rekey(&b.topology.bindings, old, now, func(binding *row.PortBinding) api.ID { return api.ID(binding.Port) },
-		func(port api.ID) { b.touch(about(aboutSwitchPort, port)) })
-	b.countBound(now, 1)
-	b.countBound(old, -1)
-}
-
-func (b *Builder) indexChassisName(id row.UUID, now *row.Chassis) {
-	if now == nil {
-		b.topology.chassis.remove(id)
-	} else {
-		b.topology.chassis.set(id, text.Name(now.Name))
-	}
-}
-
-func (b *Builder) indexNeighbour(_ row.UUID, old, now *row.MACBinding) {
-	for _, binding := range []*row.MACBinding{old, now} {
-		if binding == nil {
-			continue
-		}
-		address, _ := parseAddress(binding.IP)
-		mac, _ := reach.ParseMAC(binding.MAC)
-		relist(&b.topology.neighbours, binding.Port, neighbour{address, reach.Neighbour{Row: binding.UUID, MAC: mac}}, binding == now)
-		b.touch(about(aboutNeighbours, binding.Port))
-	}
-}
-
-// serve lists a row under a holder at each of its addresses, or takes it off.
-func (b *Builder) serve(holder api.ID, parsed *parsedRow, present bool) {
-	if parsed == nil {
-		return
-	}
-	for _, address := range parsed.addresses() {
-		at := place{holder, address}
-		relist(&b.topology.served, at, parsed, present)
-		b.touch(at.topic(aboutServed))
-	}
-}
-
-// indexServed lists a row wherever it is attached, or takes it off.
-func (b *Builder) indexServed(parsed *parsedRow, present bool) {
-	for _, h := range b.north.holders[parsed.raw.UUID] {
-		b.serve(h.id, parsed, present)
-	}
-	for _, vip := range parsed.vips {
-		if vip.Port != "" {
-			relist(&b.topology.byVIPPort, vip.Port, parsed, present)
-			b.touch(about(aboutSwitchPort, vip.Port))
-		}
-	}
-}
-
-func (b *Builder) indexBalancerGroup(id row.UUID, old, now *row.BalancerGroup) {
-	for _, group := range []*row.BalancerGroup{old, now} {
-		if group != nil {
-			b.attach(holder{id: api.ID(id.String())}, group.LoadBalancers, group == now)
-		}
-	}
-}
-
-// addresses lists those of its frontends, in order.
-func (p *parsedRow) addresses() []netip.Addr {
-	addresses := make([]netip.Addr, len(p.frontends))
-	for i, frontend := range p.frontends {
-		addresses[i] = frontend.vip.Addr()
-	}
-	return slices.Compact(addresses)
+	return deps.Differences(sorted(before), sorted(after), row.UUID.Compare)
 }

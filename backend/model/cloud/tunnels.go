@@ -61,28 +61,28 @@ func (t *Tunnels) hostsBehind(start *Router) []text.Name {
 	if t.routersOn == nil {
 		t.routersOn = map[api.ID][]*Router{}
 		for _, router := range t.cloud.Routers {
-			for _, p := range router.plugs {
-				t.routersOn[p.network] = append(t.routersOn[p.network], router)
+			for _, p := range router.Ports {
+				t.routersOn[p.Network] = append(t.routersOn[p.Network], router)
 			}
 		}
 	}
 	var hosts []text.Name
-	paths := t.cloud.Reach()
+	paths := t.cloud.View()
 	routers, networks := []*Router{start}, map[api.ID]bool{}
 	t.behind[start.ID] = nil
 	for i := 0; i < len(routers); i++ {
-		for _, p := range routers[i].plugs {
-			network := t.cloud.Network(p.network)
-			if network == nil || networks[p.network] {
+		for _, p := range routers[i].Ports {
+			network := t.cloud.Network(p.Network)
+			if network == nil || networks[p.Network] {
 				continue
 			}
-			networks[p.network] = true
+			networks[p.Network] = true
 			for _, id := range network.Raw.Ports {
-				if port := t.cloud.topology.ports.get(id).raw; port != nil {
+				if port := t.cloud.Topology.Ports.Get(id).Raw; port != nil {
 					hosts = append(hosts, paths.Host(api.ID(port.Name)).Chassis)
 				}
 			}
-			for _, router := range t.routersOn[p.network] {
+			for _, router := range t.routersOn[p.Network] {
 				if _, seen := t.behind[router.ID]; !seen {
 					t.behind[router.ID], routers = nil, append(routers, router)
 				}

@@ -26,17 +26,22 @@ type DeadUplink struct {
 	HeardFrom []text.Name
 }
 
-func (u *DeadUplink) compare(network api.ID, chassis text.Name) int {
+// Compare orders it against another network and chassis.
+func (u *DeadUplink) Compare(network api.ID, chassis text.Name) int {
 	return cmp.Or(cmp.Compare(u.Network, network), cmp.Compare(u.Chassis, chassis))
 }
 
 // CutOff returns the evidence that a chassis does not reach an external network, or nil.
 func (s *Snapshot) CutOff(network api.ID, chassis text.Name) *DeadUplink {
-	return deadUplinkIn(s.DeadUplinks, network, chassis)
+	return s.DeadUplinks.At(network, chassis)
 }
 
-func deadUplinkIn(list []*DeadUplink, network api.ID, chassis text.Name) *DeadUplink {
-	i, found := slices.BinarySearchFunc(list, chassis, func(u *DeadUplink, chassis text.Name) int { return u.compare(network, chassis) })
+// DeadUplinks is ordered by network and chassis.
+type DeadUplinks []*DeadUplink
+
+// At returns that of one chassis and network, or nil.
+func (list DeadUplinks) At(network api.ID, chassis text.Name) *DeadUplink {
+	i, found := slices.BinarySearchFunc(list, chassis, func(u *DeadUplink, chassis text.Name) int { return u.Compare(network, chassis) })
 	if !found {
 		return nil
 	}
@@ -67,19 +72,6 @@ func (s *Session) Pulse() reach.Pulse {
 		return reach.PulseUp
 	}
 	return reach.PulseUnknown
-}
-
-// ForwardsLike reports whether a path finds the same in two versions of a router. Either may be nil.
-// A session's timers and history, and northd's copy of its status, make no difference.
-func (r *Router) ForwardsLike(other *Router) bool {
-	if r == nil || other == nil {
-		return r == other
-	}
-	return r.Raw == other.Raw && r.Name == other.Name &&
-		slices.Equal(r.plugs, other.plugs) && slices.Equal(r.policies, other.policies) && slices.Equal(r.NATs, other.NATs) &&
-		slices.EqualFunc(r.Routes, other.Routes, func(a, b *Route) bool { return a.Raw == b.Raw && a.guarded() == b.guarded() }) &&
-		slices.EqualFunc(r.Gateways, other.Gateways, func(a, b *Gateway) bool { return a.Raw == b.Raw && a.Host == b.Host }) &&
-		slices.EqualFunc(r.Sessions, other.Sessions, func(a, b *Session) bool { return a.ID == b.ID && a.Pulse() == b.Pulse() })
 }
 
 // guarded reports whether the route has a session to its own next hop. northd ignores any other.

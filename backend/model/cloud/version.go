@@ -5,7 +5,8 @@ import "fmt"
 // Version is an OVN release, as northd reports it. The zero value means that it is not known.
 type Version struct{ Year, Month, Patch int }
 
-func parseVersion(reported string) Version {
+// ParseVersion reads northd_internal_version.
+func ParseVersion(reported string) Version {
 	var v Version
 	if _, err := fmt.Sscanf(reported, "%d.%d.%d", &v.Year, &v.Month, &v.Patch); err != nil {
 		return Version{}

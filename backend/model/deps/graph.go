@@ -23,12 +23,16 @@ func NewKeys[Name comparable]() Keys[Name] { return Keys[Name]{maphash.MakeSeed(
 func (k Keys[Name]) Of(name Name) Key { return Key(maphash.Comparable(k.seed, name)) }
 
 // Reads collects the keys that one derivation reads. A nil Reads notes nothing.
-type Reads struct{ keys []Key }
+type Reads struct {
+	keys []Key
+	// recent spares the sorting of most repeats: a walk reads the same few keys over and over.
+	recent [128]Key
+}
 
 // Add notes that a key was read.
 func (r *Reads) Add(key Key) {
-	if r != nil {
-		r.keys = append(r.keys, key)
+	if r != nil && r.recent[key%128] != key {
+		r.keys, r.recent[key%128] = append(r.keys, key), key
 	}
 }
 
@@ -36,7 +40,7 @@ func (r *Reads) Add(key Key) {
 func (r *Reads) Take() []Key {
 	slices.Sort(r.keys)
 	keys := slices.Clone(slices.Compact(r.keys))
-	r.keys = r.keys[:0]
+	*r = Reads{keys: r.keys[:0]}
 	return keys
 }
 

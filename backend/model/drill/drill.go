@@ -113,12 +113,8 @@ func Run(snapshot *cloud.Snapshot, failures []Failure, pause func()) (*Outlook, 
 			d.taking[lost] = append(d.taking[lost], forecast)
 		}
 	}
-	const servicesRemembered = 64
-	seen := 0
-	for service := range servicesOf(snapshot) {
-		if seen++; seen%servicesRemembered == 0 {
-			d.view.Cloud = snapshot.Reach() // which would otherwise come to hold the whole cloud, parsed
-		}
+	for service := range servicesOf(snapshot, d.view.View) {
+		d.view.Trim()
 		if pause != nil {
 			pause()
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
 )
 
@@ -147,17 +148,17 @@ func (v *view) after(s *strand, endsAtServer bool) (answer, bool) {
 }
 
 // try asks again about those of a service's strands that leaned on what is lost.
-func (v *view) try(service *Service) Effect {
+func (v *view) try(offered *Service) Effect {
 	v.movedTo = nil
 	var twin *strand
 	var twinAfter answer
 	var cut []string
 	var why, doubt, weakened string
 	parts, open, wholeCut := 0, 0, false
-	for _, s := range service.strands {
+	for _, s := range offered.strands {
 		after, touched := twinAfter, true
-		if service.Kind != Listener || !v.failure.Peer.IsValid() || !s.sharesPathWith(twin) {
-			after, touched = v.after(s, service.Kind == Listener || service.Kind == FloatingIP)
+		if offered.Kind != service.KindListener || !v.failure.Peer.IsValid() || !s.sharesPathWith(twin) {
+			after, touched = v.after(s, offered.Kind == service.KindListener || offered.Kind == service.KindFloatingIP)
 		}
 		if touched {
 			twin, twinAfter = s, after
@@ -182,22 +183,22 @@ func (v *view) try(service *Service) Effect {
 		}
 	}
 	switch {
-	case wholeCut || (len(cut) == len(service.strands)):
-		if service.part == "member" && len(cut) > 1 {
+	case wholeCut || (len(cut) == len(offered.strands)):
+		if offered.part == "member" && len(cut) > 1 {
 			why = "every member is lost: " + why
 		}
-		return Effect{service, Dark, why}
+		return Effect{offered, Dark, why}
 	case open == 0 && (doubt != "" || len(cut) > 0):
-		return Effect{service, Unknown, cmp.Or(doubt, "nothing shows that what is left of it works")}
+		return Effect{offered, Unknown, cmp.Or(doubt, "nothing shows that what is left of it works")}
 	case len(cut) > 0:
-		return Effect{service, Degraded, fmt.Sprintf("loses %d of %s (%s)%s", len(cut), text.Count(parts, service.part), text.List(cut), prefixed("; ", weakened))}
+		return Effect{offered, Degraded, fmt.Sprintf("loses %d of %s (%s)%s", len(cut), text.Count(parts, offered.part), text.List(cut), prefixed("; ", weakened))}
 	case weakened != "":
-		return Effect{service, Degraded, weakened}
+		return Effect{offered, Degraded, weakened}
 	case doubt != "":
-		return Effect{service, Unknown, doubt}
+		return Effect{offered, Unknown, doubt}
 	case len(v.movedTo) > 0:
 		slices.Sort(v.movedTo)
-		return Effect{service, Moves, "fails over to " + text.List(v.movedTo)}
+		return Effect{offered, Moves, "fails over to " + text.List(v.movedTo)}
 	}
 	return Effect{}
 }

@@ -12,7 +12,7 @@ import (
 
 // view is the evaluator's cloud after a failure and OVN's answer to it. It notes what a walk leans on.
 type view struct {
-	reach.Cloud
+	*cloud.View
 	cloud   *cloud.Snapshot
 	failure Failure
 	tunnels *cloud.Tunnels
@@ -27,7 +27,7 @@ type view struct {
 }
 
 func newView(snapshot *cloud.Snapshot) *view {
-	v := &view{Cloud: snapshot.Reach(), cloud: snapshot, tunnels: snapshot.Tunnels(), groups: map[api.ID]*cloud.ExternalGroup{}, upstreams: map[api.ID][]netip.Addr{}}
+	v := &view{View: snapshot.View(), cloud: snapshot, tunnels: snapshot.Tunnels(), groups: map[api.ID]*cloud.ExternalGroup{}, upstreams: map[api.ID][]netip.Addr{}}
 	for _, group := range snapshot.External {
 		for _, port := range group.Ports {
 			v.groups[port.ID] = group
@@ -94,7 +94,7 @@ func (v *view) leanOnHost(list *[]hosted, host reach.Host, id api.ID, port strin
 }
 
 func (v *view) Host(port api.ID) reach.Host {
-	host := v.Cloud.Host(port)
+	host := v.View.Host(port)
 	if host.Parent != "" { // the walk asks next about the port that holds the address
 		return host
 	}
@@ -113,7 +113,7 @@ func (v *view) Host(port api.ID) reach.Host {
 }
 
 func (v *view) GatewayHost(id api.ID, port string) reach.Host {
-	host := v.Cloud.GatewayHost(id, port)
+	host := v.View.GatewayHost(id, port)
 	v.leanOnHost(&v.gateways, host, id, port)
 	if host.Chassis == "" {
 		return host
@@ -182,14 +182,14 @@ func (v *view) Session(port string, peer netip.Addr) reach.Pulse {
 	if v.leanOnPeer(peer) {
 		return reach.PulseDown
 	}
-	return v.Cloud.Session(port, peer)
+	return v.View.Session(port, peer)
 }
 
 func (v *view) Peer(network api.ID, address netip.Addr) reach.Pulse {
 	if v.leanOnPeer(address) {
 		return reach.PulseDown
 	}
-	return v.Cloud.Peer(network, address)
+	return v.View.Peer(network, address)
 }
 
 // cutOff reports whether no upstream router is left to bring a network its traffic from outside. A walk starts after that.

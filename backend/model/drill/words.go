@@ -3,22 +3,23 @@ package drill
 import (
 	"fmt"
 
+	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
 )
 
 // Tally counts effects by kind: "3 listeners and 1 floating IP".
 func Tally(effects []Effect) string {
-	counts := map[ServiceKind]int{}
+	counts := map[service.Kind]int{}
 	for _, effect := range effects {
 		counts[effect.Kind]++
 	}
 	var parts []string
-	for _, kind := range []ServiceKind{Listener, FloatingIP, WayOut, ExternalPort} {
+	for _, kind := range service.Kinds {
 		switch n := counts[kind]; {
 		case n == 0:
-		case kind == WayOut && n == 1:
+		case kind == service.KindWayOut && n == 1:
 			parts = append(parts, "1 router's way out")
-		case kind == WayOut:
+		case kind == service.KindWayOut:
 			parts = append(parts, fmt.Sprintf("%d routers' ways out", n))
 		default:
 			parts = append(parts, text.Count(n, kind.Noun()))

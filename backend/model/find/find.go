@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/text"
@@ -18,7 +19,7 @@ import (
 type Found struct {
 	Ports []Port
 	// Uses lists what relies on an address that none of the ports has, such as a next hop or a member whose server is gone.
-	Uses []cloud.Use
+	Uses []Use
 	// Objects lists the other things that go by the word.
 	Objects []cloud.Ref
 	// loose is whether the word is only a part of what they go by.
@@ -31,8 +32,8 @@ func (f *Found) Settled() bool { return f != nil && !f.loose && len(f.Ports)+len
 // Port is a port in its surroundings.
 type Port struct {
 	*cloud.Port
-	Routers []*cloud.Router
-	Uses    []cloud.Use
+	Routers []*check.Router
+	Uses    []Use
 }
 
 // NotFoundError reports a word that leads nowhere.
@@ -53,7 +54,7 @@ func (e *NotFoundError) Error() string {
 const shortestPrefix = 4
 
 // Word looks for an address, a MAC, a name or an id. Failing those, it takes the start of an id, then part of a port's name.
-func Word(s *cloud.Snapshot, word string) (*Found, error) {
+func Word(s *check.State, word string) (*Found, error) {
 	word = strings.TrimSpace(word)
 	if address, is := Address(word); is {
 		return at(s, address)
@@ -102,20 +103,20 @@ func MAC(word string) (reach.MAC, bool) {
 	return reach.ParseMAC(strings.ReplaceAll(word, "-", ":"))
 }
 
-func at(s *cloud.Snapshot, address netip.Addr) (*Found, error) {
-	ports, uses := s.PortsAt(address), s.UsesAt(address)
+func at(s *check.State, address netip.Addr) (*Found, error) {
+	ports, uses := s.PortsAt(address), usesAt(s, address)
 	for _, use := range uses {
 		if behind := behind(s, use); behind != nil && use.Object.Name == text.Name(address.String()) {
 			ports = append(ports, behind)
 		}
 	}
-	found, covered := &Found{Ports: Surround(s, ports...)}, map[cloud.Use]bool{}
+	found, covered := &Found{Ports: Surround(s, ports...)}, map[Use]bool{}
 	for _, port := range found.Ports {
 		for _, use := range port.Uses {
 			covered[use] = true
 		}
 	}
-	if found.Uses = worstFirst(slices.DeleteFunc(uses, func(use cloud.Use) bool { return covered[use] })); !found.empty() {
+	if found.Uses = worstFirst(slices.DeleteFunc(uses, func(use Use) bool { return covered[use] })); !found.empty() {
 		return found, nil
 	}
 	missing := &NotFoundError{Word: address.String()}
@@ -128,14 +129,14 @@ func at(s *cloud.Snapshot, address netip.Addr) (*Found, error) {
 }
 
 // behind returns the port that a use's floating IP leads to, or nil.
-func behind(s *cloud.Snapshot, use cloud.Use) *cloud.Port {
-	if use.Role != cloud.AsFloatingIP {
+func behind(s *check.State, use Use) *cloud.Port {
+	if use.Role != AsFloatingIP {
 		return nil
 	}
 	return s.Port(use.Port)
 }
 
-func named(s *cloud.Snapshot, matches func(api.ID, text.Name) bool) *Found {
+func named(s *check.State, matches func(api.ID, text.Name) bool) *Found {
 	found := &Found{}
 	ports := s.PortsCalled(matches)
 	note := func(ref cloud.Ref) {
@@ -179,8 +180,8 @@ func named(s *cloud.Snapshot, matches func(api.ID, text.Name) bool) *Found {
 }
 
 // Surround finds the routers and the users of ports, in one walk of the cloud.
-func Surround(s *cloud.Snapshot, ports ...*cloud.Port) []Port {
-	uses := s.UsesOf(ports...)
+func Surround(s *check.State, ports ...*cloud.Port) []Port {
+	uses := usesOf(s, ports...)
 	var found []Port
 	seen := map[api.ID]bool{}
 	for _, port := range ports {
@@ -191,17 +192,21 @@ func Surround(s *cloud.Snapshot, ports ...*cloud.Port) []Port {
 	return found
 }
 
-func worstFirst(uses []cloud.Use) []cloud.Use {
-	slices.SortFunc(uses, func(a, b cloud.Use) int { return cmp.Or(cmp.Compare(a.Health, b.Health), cmp.Compare(a.Text, b.Text)) })
+func worstFirst(uses []Use) []Use {
+	slices.SortFunc(uses, func(a, b Use) int { return cmp.Or(cmp.Compare(a.Health, b.Health), cmp.Compare(a.Text, b.Text)) })
 	return uses
 }
 
 // routersOf lists the routers on a port's own subnets.
-func routersOf(s *cloud.Snapshot, port *cloud.Port) []*cloud.Router {
-	return slices.DeleteFunc(s.RoutersOn(port.Network.ID), func(router *cloud.Router) bool {
-		return len(port.Addresses) > 0 && !slices.ContainsFunc(router.Interfaces, func(inside cloud.Interface) bool {
-			return inside.Network == port.Network.ID &&
-				slices.ContainsFunc(inside.Addresses, func(subnet netip.Prefix) bool { return slices.ContainsFunc(port.Addresses, subnet.Contains) })
-		})
-	})
+func routersOf(s *check.State, port *cloud.Port) (routers []*check.Router) {
+	onSubnet := func(inside cloud.Interface) bool {
+		return inside.Network == port.Network.ID &&
+			slices.ContainsFunc(inside.Addresses, func(subnet netip.Prefix) bool { return slices.ContainsFunc(port.Addresses, subnet.Contains) })
+	}
+	for _, router := range s.RoutersOn(port.Network.ID) {
+		if len(port.Addresses) == 0 || slices.ContainsFunc(router.Interfaces, onSubnet) {
+			routers = append(routers, s.Router(router.ID))
+		}
+	}
+	return routers
 }

@@ -42,7 +42,7 @@ func Objects(snapshot *cloud.Snapshot, words []string) ([]cloud.Ref, error) {
 			return nil, err
 		}
 		if lb := snapshot.Balancer(object.ID); lb != nil && lb.Origin != cloud.OVNProvider {
-			return nil, fmt.Errorf("cannot check %s, which is not the OVN provider's (%s)", lb.Name, lb.Summary)
+			return nil, fmt.Errorf("cannot check %s, which is not the OVN provider's (%s)", lb.Name, lb.Whose())
 		}
 		objects[i] = object
 	}

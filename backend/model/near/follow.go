@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/cloud/provider"
 	"ovnsight/backend/model/reach"
 	"ovnsight/ovn/row"
 )
@@ -44,7 +44,7 @@ func (s *Survey) followBalancers() {
 				}
 			}
 		}
-		mentions := cloud.MentionsOf(lb)
+		mentions := provider.MentionsOf(lb)
 		for _, network := range mentions.Networks {
 			s.wantNamed(row.InSwitches, network)
 		}
@@ -156,7 +156,7 @@ func (s *Survey) followRouterPort(port *row.RouterPort) {
 	s.wantRows(row.InGatewayChassis, port.GatewayChassis...)
 	s.wantRows(row.InChassisGroups, port.ChassisGroup)
 	s.want(row.InRouterPorts, is("name", port.Peer))
-	if cloud.IsGatewayPort(port) || len(port.GatewayChassis) > 0 || !port.ChassisGroup.IsZero() {
+	if port.IsGateway() || len(port.GatewayChassis) > 0 || !port.ChassisGroup.IsZero() {
 		s.want(row.InBindings, is("logical_port", "cr-"+port.Name))
 	}
 	for _, slot := range []row.Slot{row.InBFDs, row.InSessions, row.InMACBindings} {
@@ -166,7 +166,7 @@ func (s *Survey) followRouterPort(port *row.RouterPort) {
 	switch network := port.ExternalIDs["neutron:network_name"]; {
 	case network == "":
 		s.wantFound(row.InSwitchPorts, row.Match{Column: "options", Test: row.Has, Key: "router-port", Text: port.Name})
-	case cloud.IsGatewayPort(port) && !s.subject.anyPort:
+	case port.IsGateway() && !s.subject.anyPort:
 		s.wantWithoutPorts(row.InSwitches, is("name", network))
 		s.askOfExternal(network) // need not wait for the switch
 	default:
@@ -178,7 +178,7 @@ func (s *Survey) followRouterPort(port *row.RouterPort) {
 func (s *Survey) externalSwitches() map[string]bool {
 	names := map[string]bool{}
 	for _, port := range s.rows.RouterPorts {
-		if cloud.IsGatewayPort(port) {
+		if port.IsGateway() {
 			names[port.ExternalIDs["neutron:network_name"]] = true
 		}
 	}
@@ -366,7 +366,7 @@ func (s *Survey) followAddresses() {
 	}
 	for _, port := range s.rows.RouterPorts {
 		for _, word := range port.Networks {
-			if prefix, err := netip.ParsePrefix(word); err == nil && cloud.IsGatewayPort(port) {
+			if prefix, err := netip.ParsePrefix(word); err == nil && port.IsGateway() {
 				subnets, used = append(subnets, prefix), append(used, prefix.Addr())
 			}
 		}
@@ -386,7 +386,7 @@ func (s *Survey) followAddresses() {
 		s.want(row.InRouterPorts, is("name", learnt.Port))
 	}
 	for _, lb := range s.rows.LoadBalancers {
-		used = append(used, cloud.MentionsOf(lb).Addresses...)
+		used = append(used, provider.MentionsOf(lb).Addresses...)
 	}
 	for _, address := range used {
 		if address.IsPrivate() && !slices.ContainsFunc(subnets, func(subnet netip.Prefix) bool { return subnet.Contains(address) }) &&

@@ -14,6 +14,7 @@ import (
 
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/cloud/provider"
 	"ovnsight/ovn/row"
 )
 
@@ -150,7 +151,7 @@ func (s *Survey) Objects() map[api.ID]bool {
 		objects[id] = true
 	}
 	for _, lb := range s.rows.LoadBalancers {
-		objects[cloud.MentionsOf(lb).Owner] = true
+		objects[provider.MentionsOf(lb).Owner] = true
 	}
 	for _, router := range s.rows.Routers {
 		objects[cloud.RouterID(router)] = true

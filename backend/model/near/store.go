@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"ovnsight/backend/model/api"
-	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/cloud/provider"
 	"ovnsight/ovn/row"
 )
 
@@ -121,7 +121,7 @@ func (s *Survey) releaseEarly(changes row.Table[row.LoadBalancer]) (ready row.Ta
 		if old == nil || now == nil {
 			continue
 		}
-		was, is := cloud.MentionsOf(old), cloud.MentionsOf(now)
+		was, is := provider.MentionsOf(old), provider.MentionsOf(now)
 		was.Ports = append(was.Ports, slices.DeleteFunc(slices.Clone(is.Ports), func(name api.ID) bool { return !hasPort(name) })...)
 		if was.Owner == is.Owner && within(now.HealthChecks, old.HealthChecks) && within(is.Networks, was.Networks) && within(is.Routers, was.Routers) &&
 			within(is.Subnets, was.Subnets) && within(is.Ports, was.Ports) && within(is.Addresses, was.Addresses) {

@@ -197,7 +197,7 @@ func Find(word string) Subject {
 		}
 	}
 	subject.needsAll = func(snapshot *cloud.Snapshot) string {
-		if found, _ := find.Word(snapshot, word); !found.Settled() {
+		if found, _ := find.Word(check.Look(snapshot, time.Time{}), word); !found.Settled() {
 			return "no port has exactly that name, id or address"
 		}
 		return ""

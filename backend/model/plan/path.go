@@ -3,36 +3,22 @@ package plan
 import (
 	"cmp"
 	"slices"
+
+	"ovnsight/backend/model/service"
 )
-
-// Effect is what an edit does to a path. The values appear in JSON.
-type Effect string
-
-// The effects.
-const (
-	Loses          Effect = "loses"
-	LosesMeanwhile Effect = "loses-meanwhile" // they fail between two steps, and work again afterwards
-	LosesSome      Effect = "loses-some"      // a share of its connections fails afterwards
-	MayLose        Effect = "may-lose"        // they get through now, and no source shows whether they will afterwards
-	GainsSome      Effect = "gains-some"      // all fail now, and only a share afterwards
-	MayGain        Effect = "may-gain"        // no source shows that they get through afterwards, or that they do not
-	Gains          Effect = "gains"
-)
-
-var worstFirst = []Effect{Loses, LosesMeanwhile, LosesSome, MayLose, GainsSome, MayGain, Gains}
 
 // Path is a set of connections whose fate an edit changes.
 type Path struct {
-	Effect Effect `json:"effect"`
-	From   string `json:"from"`
-	To     string `json:"to"`
+	Effect service.Effect `json:"effect"`
+	From   string         `json:"from"`
+	To     string         `json:"to"`
 	// Why is what stops them afterwards, where the trace names something.
 	Why string `json:"why,omitempty"`
 }
 
-var effectWords = map[Effect]string{
-	Loses: "will no longer reach", LosesSome: "will fail at times to reach", MayLose: "may no longer reach",
-	LosesMeanwhile: "will for a while not reach", GainsSome: "will at times reach", MayGain: "may come to reach", Gains: "will reach",
+var effectWords = map[service.Effect]string{
+	service.Loses: "will no longer reach", service.LosesSome: "will fail at times to reach", service.MayLose: "may no longer reach",
+	service.LosesMeanwhile: "will for a while not reach", service.GainsSome: "will at times reach", service.MayGain: "may come to reach", service.Gains: "will reach",
 }
 
 func (p Path) String() string {
@@ -45,7 +31,7 @@ func (p Path) String() string {
 
 // Lost reports whether connections that work now will or may fail.
 func (p Path) Lost() bool {
-	return slices.Contains([]Effect{Loses, LosesMeanwhile, LosesSome, MayLose}, p.Effect)
+	return slices.Contains([]service.Effect{service.Loses, service.LosesMeanwhile, service.LosesSome, service.MayLose}, p.Effect)
 }
 
 // Trace adds what a trace before and after has found, and notes that one was made.
@@ -55,7 +41,7 @@ func (m *Maker) Trace(paths ...Path) {
 
 func sortPaths(paths []Path) {
 	slices.SortStableFunc(paths, func(a, b Path) int {
-		return cmp.Compare(slices.Index(worstFirst, a.Effect), slices.Index(worstFirst, b.Effect))
+		return cmp.Compare(slices.Index(service.Effects, a.Effect), slices.Index(service.Effects, b.Effect))
 	})
 }
 

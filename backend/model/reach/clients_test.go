@@ -49,7 +49,7 @@ func TestWhoCanReachAService(t *testing.T) {
 		{"router-port-missing", "ext-a", "192.0.2.112:0", "", "dropped no one, router-port-missing"},
 	} {
 		snapshot := cloudtest.Case(t, test.cloud)
-		if got := sumUp(reach.Clients(snapshot.Reach(), serviceOf(t, snapshot, test.network, test.address, test.backend))); got != test.want {
+		if got := sumUp(reach.Clients(snapshot.View(), serviceOf(t, snapshot, test.network, test.address, test.backend))); got != test.want {
 			t.Errorf("%+v: got %s", test, got)
 		}
 	}
@@ -58,7 +58,7 @@ func TestWhoCanReachAService(t *testing.T) {
 func TestTheCureForASetNamesItsPrefix(t *testing.T) {
 	snapshot := cloudtest.Case(t, "security-groups")
 	for _, test := range [][3]string{{"app", "10.0.0.100:80", "10.0.2.0/24"}, {"ext-a", "192.0.2.100:80", "0.0.0.0/0"}} {
-		audience := reach.Clients(snapshot.Reach(), serviceOf(t, snapshot, test[0], test[1], "10.0.0.11:8080"))
+		audience := reach.Clients(snapshot.View(), serviceOf(t, snapshot, test[0], test[1], "10.0.0.11:8080"))
 		refused := audience[slices.IndexFunc(audience, func(share reach.Share) bool { return share.Verdict == reach.Dropped })]
 		if command := refused.Cause.Cure().Command; !strings.Contains(command, "--dst-port 8080 --remote-ip "+test[2]+" ") {
 			t.Errorf("%s: %s", test, command)
@@ -80,7 +80,7 @@ func TestARoutersWayOut(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := sumUp(reach.Exits(snapshot.Reach(), router.ID)); got != test[2] {
+		if got := sumUp(reach.Exits(snapshot.View(), router.ID)); got != test[2] {
 			t.Errorf("%s: got %s", test, got)
 		}
 	}
@@ -92,7 +92,7 @@ func BenchmarkEveryObject(b *testing.B) {
 	snapshot := cloudtest.Load(b, nb, sb).Snapshot(cloudtest.Start)
 	b.ReportAllocs()
 	for b.Loop() {
-		view := snapshot.Reach()
+		view := snapshot.View()
 		open := func(audience reach.Audience) {
 			if audience.Open() != reach.Delivered {
 				b.Fatal(audience[0].Cause.Text())

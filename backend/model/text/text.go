@@ -107,3 +107,12 @@ func Age(d time.Duration) string {
 	}
 	return fmt.Sprintf("%dd", int(d.Hours()/24))
 }
+
+// Names marks words from the cloud as names.
+func Names(words []string) []Name {
+	var names []Name
+	for _, word := range words {
+		names = append(names, Name(word))
+	}
+	return names
+}

@@ -20,7 +20,7 @@ type Difference struct {
 // Compare tells how two moments differ. They need not come from one builder.
 func Compare(before, after *Moment) Difference {
 	var d Difference
-	for was, is := range subjects(before.Snapshot, after.Snapshot) {
+	for was, is := range subjects(before.State, after.State) {
 		for _, key := range keysOf(was, is) {
 			old, next := was.facts[key], is.facts[key]
 			whole := len(was.facts) == 0 && is.facts[itself] != fact{}
@@ -36,7 +36,7 @@ func Compare(before, after *Moment) Difference {
 	d.Objects = append(d.Objects, groupMembershipEvents(before.Snapshot, after.Snapshot)...)
 	Sort(d.Objects)
 	d.Began, d.Ended = d.only(after.Report, before.Report), d.only(before.Report, after.Report)
-	d.Paths = comparePaths(before.Snapshot, after.Snapshot)
+	d.Paths = comparePaths(before.State, after.State)
 	return d
 }
 

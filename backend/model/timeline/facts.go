@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
 )
 
@@ -48,12 +50,12 @@ const (
 )
 
 // subjects yields the objects that may differ between two snapshots.
-func subjects(before, after *cloud.Snapshot) iter.Seq2[subject, subject] {
+func subjects(before, after *check.State) iter.Seq2[subject, subject] {
 	return func(yield func(was, is subject) bool) {
 		_ = describe(cloud.Changed(before.Balancers, after.Balancers), balancerSubject, yield) &&
 			describe(cloud.Changed(before.Routers, after.Routers), routerSubject, yield) &&
 			describe(changedChassis(before, after), chassisSubject, yield) &&
-			describe(cloud.ChangedGroups(before, after), groupSubject(after.Directory), yield)
+			describe(cloud.ChangedGroups(before.Snapshot, after.Snapshot), groupSubject(after.Directory), yield)
 	}
 }
 
@@ -73,7 +75,7 @@ func describe[T any](changed iter.Seq2[*T, *T], subjectOf func(*T) subject, yiel
 	return true
 }
 
-func changedChassis(before, after *cloud.Snapshot) iter.Seq2[*cloud.Chassis, *cloud.Chassis] {
+func changedChassis(before, after *check.State) iter.Seq2[*cloud.Chassis, *cloud.Chassis] {
 	return func(yield func(was, is *cloud.Chassis) bool) {
 		if slices.Equal(before.Chassis, after.Chassis) {
 			return
@@ -91,8 +93,8 @@ func changedChassis(before, after *cloud.Snapshot) iter.Seq2[*cloud.Chassis, *cl
 	}
 }
 
-// standingFacts leaves room for about so many more: growing the map would cost more than all the rest.
-func standingFacts(s cloud.Standing, what string, more int) map[string]fact {
+// statusFacts leaves room for about so many more: growing the map would cost more than all the rest.
+func statusFacts(s check.Status, what string, more int) map[string]fact {
 	facts := make(map[string]fact, 2+more)
 	facts[itself] = fact{kind: KindObject, noun: what}
 	facts[health] = fact{kind: KindHealth, value: s.Health.String(), why: s.Summary, bad: s.Health <= cloud.Degraded}
@@ -106,7 +108,7 @@ func switched(on bool) string {
 	return "disabled"
 }
 
-func balancerSubject(b *cloud.Balancer) subject {
+func balancerSubject(b *check.Balancer) subject {
 	s := subject{ref: b.Ref()}
 	if len(b.Rows) == 0 {
 		return s
@@ -118,7 +120,7 @@ func balancerSubject(b *cloud.Balancer) subject {
 	for _, r := range b.Rows {
 		parts += len(r.Mappings)
 	}
-	s.facts = standingFacts(b.Standing, "load balancer", parts)
+	s.facts = statusFacts(b.Status, "load balancer", parts)
 	for _, vip := range b.VIPs {
 		if vip.Role == cloud.FloatingVIP {
 			s.facts[vip.Address.String()] = fact{kind: KindObject, noun: "floating IP " + vip.Address.String()}
@@ -128,7 +130,7 @@ func balancerSubject(b *cloud.Balancer) subject {
 		if listener.Row != nil {
 			name := fmt.Sprintf("%s %d", listener.Protocol, listener.Port)
 			s.facts[string(listener.ID)] = fact{kind: KindObject, noun: "listener " + name, value: switched(listener.Enabled)}
-			s.shares = append(s.shares, share{string(listener.ID), servedBy(listener, name), listener.Serving, listener.Members, addressesOf(listener.Pool)})
+			s.shares = append(s.shares, share{string(listener.ID), servedBy(listener.Listener, name), listener.Serving, listener.Members, addressesOf(listener.Pool)})
 		}
 	}
 	for _, pool := range b.Pools {
@@ -152,7 +154,7 @@ func balancerSubject(b *cloud.Balancer) subject {
 	return s
 }
 
-func addressesOf(pool *cloud.Pool) (addresses []netip.Addr) {
+func addressesOf(pool *service.Pool) (addresses []netip.Addr) {
 	if pool != nil {
 		for _, member := range pool.Members {
 			addresses = append(addresses, member.Address.Addr())
@@ -176,7 +178,7 @@ func servedBy(listener *cloud.Listener, fallback string) string {
 	return fallback
 }
 
-func poolFacts(facts map[string]fact, pool *cloud.Pool) {
+func poolFacts(facts map[string]fact, pool *service.Pool) {
 	if pool.Row == nil {
 		return
 	}
@@ -199,12 +201,12 @@ func poolFacts(facts map[string]fact, pool *cloud.Pool) {
 	}
 }
 
-func routerSubject(r *cloud.Router) subject {
+func routerSubject(r *check.Router) subject {
 	s := subject{ref: r.Ref()}
 	if r.Raw == nil {
 		return s
 	}
-	s.facts = standingFacts(r.Standing, "router", 2*len(r.Gateways)+len(r.Interfaces)+len(r.Routes)+len(r.FloatingIPs))
+	s.facts = statusFacts(r.Status, "router", 2*len(r.Gateways)+len(r.Interfaces)+len(r.Routes)+len(r.FloatingIPs))
 	uplinks := share{name: "uplinks"}
 	for _, gateway := range r.Gateways {
 		if gateway.Raw == nil {

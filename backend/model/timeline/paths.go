@@ -8,7 +8,9 @@ import (
 
 	"go4.org/netipx"
 
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/service"
 )
 
 // PathChange is a way for traffic that fares differently.
@@ -28,7 +30,7 @@ type path struct {
 }
 
 // comparePaths leaves out the paths that only one moment has: those came or went with an object.
-func comparePaths(before, after *cloud.Snapshot) (changes []PathChange) {
+func comparePaths(before, after *check.State) (changes []PathChange) {
 	compare := func(object cloud.Ref, old, next map[string]path) {
 		for _, key := range slices.Sorted(maps.Keys(next)) {
 			if was, is := old[key], next[key]; was.name != "" && (was.fate != is.fate || was.health != is.health) {
@@ -56,7 +58,7 @@ func shutOut(before, after *netipx.IPSet) bool {
 	return before != nil && after != nil && slices.ContainsFunc(before.Ranges(), func(r netipx.IPRange) bool { return !after.ContainsRange(r) })
 }
 
-func balancerPaths(snapshot *cloud.Snapshot, lb *cloud.Balancer) map[string]path {
+func balancerPaths(snapshot *check.State, lb *check.Balancer) map[string]path {
 	paths := map[string]path{}
 	for _, listener := range lb.Listeners {
 		if listener.Row == nil || listener.Pool == nil {
@@ -76,7 +78,7 @@ func balancerPaths(snapshot *cloud.Snapshot, lb *cloud.Balancer) map[string]path
 			paths[name+" "+member.Address.String()] = p
 		}
 	}
-	for _, clients := range snapshot.ClientsOf(lb) {
+	for _, clients := range service.ClientsOf(snapshot.Snapshot, lb.Facts()) {
 		p := path{name: fmt.Sprintf("clients of %s %s", clients.Listener.Protocol, clients.Address()), fate: clients.String(), health: cloud.Good}
 		// The set of everyone shrinks whenever a subnet goes, which shuts no one out.
 		if p.clients = clients.Always; clients.Everyone || clients.Unknown {
@@ -92,7 +94,7 @@ func balancerPaths(snapshot *cloud.Snapshot, lb *cloud.Balancer) map[string]path
 	return paths
 }
 
-func routerPaths(router *cloud.Router) map[string]path {
+func routerPaths(router *check.Router) map[string]path {
 	paths := map[string]path{}
 	add := func(key, name string, health cloud.Health, summary string) {
 		p := path{name: name, fate: health.String(), health: health}

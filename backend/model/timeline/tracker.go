@@ -26,8 +26,8 @@ type Tracker struct {
 	// OnlyStarts spares the comparison of objects, for a caller that wants no events.
 	OnlyStarts bool
 
-	// last is the latest snapshot that could be trusted.
-	last *cloud.Snapshot
+	// last is the latest state that could be trusted.
+	last *check.State
 	// lostSince is since when the databases have not been current; it is zero while they are.
 	lostSince time.Time
 	// skipped is since when changes have gone by unobserved.
@@ -60,8 +60,7 @@ func (s observation) date(e Event) Event {
 // Observe takes the cloud as it has been since a time, and who changed it, if that is known.
 func (t *Tracker) Observe(state *check.State, at time.Time, who string) {
 	t.settle(at)
-	snapshot := state.Snapshot
-	if reason := whyNotCurrent(snapshot.Sources); reason != "" {
+	if reason := whyNotCurrent(state.Sources); reason != "" {
 		if t.last != nil && t.lostSince.IsZero() {
 			t.Flush()
 			t.lostSince = at
@@ -69,7 +68,7 @@ func (t *Tracker) Observe(state *check.State, at time.Time, who string) {
 		}
 		return
 	}
-	seen, notes := observation{at: at, after: cmp.Or(t.lostSince, t.skipped), who: who}, newNotes(t.last, snapshot)
+	seen, notes := observation{at: at, after: cmp.Or(t.lostSince, t.skipped), who: who}, newNotes(t.last, state)
 	t.skipped = time.Time{}
 	if !t.lostSince.IsZero() {
 		t.lostSince, notes = time.Time{}, slices.DeleteFunc(notes, func(note cloud.Event) bool { return note.Kind == cloud.EventMapping })
@@ -77,11 +76,11 @@ func (t *Tracker) Observe(state *check.State, at time.Time, who string) {
 	}
 	// What the API's first answer changes was so before.
 	watched := t.last != nil && t.last.Sources.API.State != row.Connecting && t.findings.inherited == nil
-	if t.last != snapshot && !t.OnlyStarts {
-		t.compare(snapshot, notes, seen, watched)
+	if t.last != state && !t.OnlyStarts {
+		t.compare(state, notes, seen, watched)
 	}
-	t.findings.observe(snapshot, state.Report, seen, watched)
-	t.last = snapshot
+	t.findings.observe(state.Snapshot, state.Report, seen, watched)
+	t.last = state
 }
 
 // Skipped says that what the next observation finds happened at some time since then.
@@ -106,32 +105,32 @@ func whyNotCurrent(sources cloud.Sources) string {
 
 // newNotes returns what the model has noted since an earlier snapshot. It notes changes as they arrive,
 // so none is lost between two snapshots, or before the first.
-func newNotes(earlier, snapshot *cloud.Snapshot) []cloud.Event {
+func newNotes(earlier, state *check.State) []cloud.Event {
 	if earlier == nil {
-		return slices.Clone(snapshot.Events)
+		return slices.Clone(state.Events)
 	}
-	first := len(snapshot.Events)
-	for first > 0 && (len(earlier.Events) == 0 || snapshot.Events[first-1] != earlier.Events[len(earlier.Events)-1]) {
+	first := len(state.Events)
+	for first > 0 && (len(earlier.Events) == 0 || state.Events[first-1] != earlier.Events[len(earlier.Events)-1]) {
 		first--
 	}
-	return slices.Clone(snapshot.Events[first:])
+	return slices.Clone(state.Events[first:])
 }
 
-func (t *Tracker) compare(snapshot *cloud.Snapshot, notes []cloud.Event, seen observation, watched bool) {
+func (t *Tracker) compare(state *check.State, notes []cloud.Event, seen observation, watched bool) {
 	effects, removed := map[api.ID]string{}, map[removal]time.Time{}
 	for _, note := range notes {
 		if note.Kind == cloud.EventMapping {
 			removed[removal{note.Object.ID, note.Text}] = note.At
 		}
 	}
-	for was, is := range subjects(cmp.Or(t.last, snapshot), snapshot) {
+	for was, is := range subjects(cmp.Or(t.last, state), state) {
 		effects[is.ref.ID] = effect(was, is)
 		if !watched {
 			was.facts = sameHealth(was, is)
 		}
 		t.follow(was, is, seen, removed)
 	}
-	for _, event := range groupMembershipEvents(cmp.Or(t.last, snapshot), snapshot) {
+	for _, event := range groupMembershipEvents(cmp.Or(t.last, state).Snapshot, state.Snapshot) {
 		t.ready = append(t.ready, seen.date(event))
 	}
 	for _, note := range notes {

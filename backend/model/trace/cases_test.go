@@ -25,7 +25,7 @@ func TestNoTraceIsUnknownOnACloudThatNeutronBuilt(t *testing.T) {
 			continue
 		}
 		snapshot := cloudtest.Case(t, saved.Name())
-		view, told := snapshot.Reach(), map[string]bool{}
+		view, told := snapshot.View(), map[string]bool{}
 		// A chassis whose controller is in doubt leaves the state of what it hosts in doubt.
 		chassisInDoubt := slices.ContainsFunc(snapshot.Chassis, func(chassis *cloud.Chassis) bool { return !chassis.Running() })
 		targets := []netip.Addr{netip.MustParseAddr("203.0.113.1")}

@@ -12,6 +12,7 @@ import (
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/service"
 )
 
 // mostTried bounds the clients, and the ports of a server, that are tried.
@@ -31,7 +32,7 @@ func (t Target) String() string {
 
 // Suggest picks the trace that tells most about an object, which is one of its ends or lies on its path.
 func Suggest(snapshot *cloud.Snapshot, object cloud.Ref) (Words, error) {
-	r := resolver{snapshot, snapshot.Reach()}
+	r := resolver{snapshot, snapshot.View()}
 	var candidates []Words
 	lb, router := r.Balancer(object.Owner), r.Router(object.Owner)
 	switch port := r.Port(object.ID); {
@@ -63,7 +64,7 @@ func Suggest(snapshot *cloud.Snapshot, object cloud.Ref) (Words, error) {
 }
 
 func (r resolver) toBalancer(lb *cloud.Balancer, object cloud.Ref) (candidates []Words) {
-	target, found := serviceOf(lb, object)
+	target, found := r.serviceOf(lb, object)
 	if !found || len(lb.VIPs) == 0 {
 		return nil
 	}
@@ -86,15 +87,16 @@ func (r resolver) toBalancer(lb *cloud.Balancer, object cloud.Ref) (candidates [
 }
 
 // serviceOf picks the port and protocol of the listener that an object belongs to, or else of the worst one.
-func serviceOf(lb *cloud.Balancer, object cloud.Ref) (Target, bool) {
-	listeners := slices.DeleteFunc(slices.Clone(lb.Listeners), func(l *cloud.Listener) bool {
+func (r resolver) serviceOf(facts *cloud.Balancer, object cloud.Ref) (Target, bool) {
+	lb := service.FollowBalancer(r.Snapshot, facts)
+	listeners := slices.DeleteFunc(slices.Clone(lb.Listeners), func(l *service.Listener) bool {
 		return l.ID != object.ID && (l.Pool == nil || (l.Pool.ID != object.ID && l.Pool.Member(object.ID) == nil))
 	})
 	if len(listeners) == 0 && object.Kind != cloud.KindMember && object.Kind != cloud.KindPool {
 		listeners = lb.Listeners
 	}
 	if len(listeners) > 0 {
-		worst := slices.MinFunc(listeners, func(a, b *cloud.Listener) int { return cmp.Compare(a.Health, b.Health) })
+		worst := slices.MinFunc(listeners, func(a, b *service.Listener) int { return cmp.Compare(a.Health, b.Health) })
 		return Target{Port: worst.Port, Protocol: reach.ProtocolNamed(worst.Protocol)}, true
 	}
 	for _, row := range lb.Rows {
@@ -135,8 +137,8 @@ func (r resolver) outsider(like netip.Addr) (address netip.Addr) {
 }
 
 func (r resolver) toFloatingIP(ip *cloud.FloatingIP) (candidates []Words) {
-	if lb := r.Balancer(ip.Balancer); lb != nil {
-		if target, found := serviceOf(lb, lb.Ref()); found {
+	if lb := r.Balancer(service.BalancerBehind(r.view, ip)); lb != nil {
+		if target, found := r.serviceOf(lb, lb.Ref()); found {
 			return []Words{r.fromOutside(ip.Network, ip.Address, target)}
 		}
 	}

@@ -47,7 +47,7 @@ type resolver struct {
 
 // Ask resolves the words, and traces the connection.
 func Ask(snapshot *cloud.Snapshot, words Words) (*Trace, error) {
-	r := resolver{snapshot, snapshot.Reach()}
+	r := resolver{snapshot, snapshot.View()}
 	target, err := ParseTarget(words.To)
 	if target.Host != words.To && r.NamesLoaded() && len(r.PortsNamed(text.Name(words.To))) > 0 {
 		target, err = Target{Host: words.To, Protocol: reach.ICMP}, nil // a name may hold a colon or a slash

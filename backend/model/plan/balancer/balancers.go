@@ -55,7 +55,7 @@ func createBalancer(m *maker, request plan.Request) error {
 	if err != nil {
 		return err
 	}
-	services, err := parseServices(request)
+	services, err := parseExposures(request)
 	if err != nil {
 		return err
 	}

@@ -9,14 +9,17 @@ import (
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
 )
 
 // draft is a load balancer as the plan's steps so far will leave it. Counts, risks, cures and goals all come
 // from comparing it with the original, so they hold for any mix of requests.
 type draft struct {
-	m   *maker
-	ref cloud.Ref
+	// followed is the load balancer's paths as they are now. It is made when first needed.
+	followed *service.Balancer
+	m        *maker
+	ref      cloud.Ref
 	// lb is the load balancer as it is; it is empty for one that the plan creates.
 	lb           *cloud.Balancer
 	before, tree *api.BalancerTree
@@ -93,7 +96,7 @@ func (m *maker) draftOf(lb *cloud.Balancer) (*draft, error) {
 	}
 	switch {
 	case lb.Origin != cloud.OVNProvider:
-		return nil, fmt.Errorf("%s is not a load balancer of Octavia's OVN provider (%s)", lb.Name, lb.Summary)
+		return nil, fmt.Errorf("%s is not a load balancer of Octavia's OVN provider (%s)", lb.Name, lb.Whose())
 	case lb.Asked == nil:
 		return nil, fmt.Errorf("load balancer %s is in OVN, but Octavia does not show it to this user", lb.Name)
 	case m.unread(lb):

@@ -8,6 +8,7 @@ import (
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/service"
 	"ovnsight/ovn/row"
 )
 
@@ -113,7 +114,14 @@ func (d *draft) awaitProbes(pool *api.PoolTree, members []api.Member, anyOne boo
 // serves reports whether a member may be getting traffic now.
 func (d *draft) serves(member api.Member) bool {
 	now := running(d.lb, member.ID)
-	return now != nil && now.Wanted && now.Traffic != cloud.No
+	return now != nil && now.Wanted && d.traffic(now) != cloud.No
+}
+
+func (d *draft) traffic(member *cloud.Member) cloud.Answer {
+	if d.followed == nil {
+		d.followed = service.FollowBalancer(d.m.Cloud, d.lb)
+	}
+	return d.followed.Pool(member.Pool.ID).Member(member.ID).Traffic
 }
 
 // moveMembers changes ports the only way that Octavia allows: it adds first, and removes once the new members answer.

@@ -62,7 +62,7 @@ func cutOff(path plan.Path) plan.Risk {
 func (d *draft) stops(was api.Listener) (plan.Risk, bool) {
 	mayAnswer := func(member api.Member) bool {
 		now := running(d.lb, member.ID)
-		return now == nil || !now.Wanted || now.Traffic != cloud.No || (now.Mapping != nil && now.Mapping.Restorable()) || d.returning[member.ID]
+		return now == nil || !now.Wanted || d.traffic(now) != cloud.No || (now.Mapping != nil && now.Mapping.Restorable()) || d.returning[member.ID]
 	}
 	listener := listenerOn(d.tree, frontOf(was))
 	if !slices.ContainsFunc(backends(d.before, was), d.serves) || (listener != nil && slices.ContainsFunc(backends(d.tree, *listener), mayAnswer)) {

@@ -32,7 +32,7 @@ func repair(m *maker, request plan.Request) error {
 				return gone(err)
 			}
 			if lb.Origin != cloud.OVNProvider {
-				return fmt.Errorf("%s has no mappings of Octavia's OVN provider (%s)", lb.Name, lb.Summary)
+				return fmt.Errorf("%s has no mappings of Octavia's OVN provider (%s)", lb.Name, lb.Whose())
 			}
 			balancers, names = append(balancers, lb), append(names, lb.Name)
 		}

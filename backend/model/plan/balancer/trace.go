@@ -10,6 +10,7 @@ import (
 	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/plan/paths"
 	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
 )
 
@@ -25,7 +26,7 @@ func (d *draft) trace() (lost []plan.Path) {
 		rows = d.rows(after, vips)
 	}
 	after.SetRows(d.ref.ID, rows)
-	return d.m.tracePaths(after, d.ref.Name, vips, func(address netip.AddrPort) string {
+	return d.m.tracePaths(after, d.ref, vips, func(address netip.AddrPort) string {
 		for _, pool := range d.allPools() {
 			if member := memberAt(pool, address); member != nil {
 				return memberLabel(*member)
@@ -39,7 +40,7 @@ func (d *draft) trace() (lost []plan.Path) {
 func (m *maker) traceRepair(lb *cloud.Balancer) {
 	after := paths.Suppose(m.Cloud)
 	after.SetRows(lb.ID, withMappings(after, lb))
-	for _, path := range m.tracePaths(after, lb.Name, lb.VIPs, netip.AddrPort.String) {
+	for _, path := range m.tracePaths(after, lb.Ref(), lb.VIPs, netip.AddrPort.String) {
 		risk := cutOff(path)
 		risk.Outage = lb.Name
 		m.Risk(risk)
@@ -153,16 +154,16 @@ func attachments(c reach.Cloud, id api.ID) []api.ID {
 
 // tracePaths says who loses or gains a path, and raises the risks that a trace shows. It returns the paths that are
 // lost for certain, and that none of those risks accounts for.
-func (m *maker) tracePaths(after *paths.WhatIf, name text.Name, vips []cloud.VIP, label func(netip.AddrPort) string) (lost []plan.Path) {
+func (m *maker) tracePaths(after *paths.WhatIf, lb cloud.Ref, vips []cloud.VIP, label func(netip.AddrPort) string) (lost []plan.Path) {
 	if after.Blind() != "" {
-		m.Note("Without OVN's northbound database, nothing shows who can reach %s afterwards.", name)
+		m.Note("Without OVN's northbound database, nothing shows who can reach %s afterwards.", lb.Name)
 		return nil
 	}
 	m.Trace()
-	for _, listener := range after.Listeners(name, vips) {
+	for _, listener := range after.Listeners(lb, vips) {
 		changed := listener.Paths()
 		m.Trace(changed...)
-		changed = slices.DeleteFunc(changed, func(path plan.Path) bool { return path.Effect != plan.Loses })
+		changed = slices.DeleteFunc(changed, func(path plan.Path) bool { return path.Effect != service.Loses })
 		if m.Plan.Closes() {
 			lost = append(lost, changed...)
 			continue

@@ -41,13 +41,13 @@ func vipNetwork(snapshot *cloud.Snapshot, request plan.Request) api.ID {
 	return ""
 }
 
-// service is one listener of a whole load balancer, and the port of its pool's members.
-type service struct {
+// exposure is one listener of a whole load balancer, and the port of its pool's members.
+type exposure struct {
 	listener   api.Listener
 	memberPort string
 }
 
-func parseServices(request plan.Request) ([]service, error) {
+func parseExposures(request plan.Request) ([]exposure, error) {
 	ports, memberPorts := request.Values[plan.FieldPort], request.Values[plan.FieldMemberPort]
 	if len(ports) == 0 {
 		for _, spec := range slices.Concat(serviceFields(), tuningFields()) {
@@ -64,21 +64,21 @@ func parseServices(request plan.Request) ([]service, error) {
 	if err := checkMemberPorts(request); err != nil {
 		return nil, err
 	}
-	services := make([]service, len(ports))
+	exposures := make([]exposure, len(ports))
 	for i, word := range ports {
 		port, err := parsePort(word)
 		if err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(services, func(other service) bool { return other.listener.Port == port }) {
+		if slices.ContainsFunc(exposures, func(other exposure) bool { return other.listener.Port == port }) {
 			return nil, fmt.Errorf("port %d is given twice", port)
 		}
-		services[i].listener = api.Listener{Common: api.Common{Enabled: true}, Protocol: protocol, Port: port}
+		exposures[i].listener = api.Listener{Common: api.Common{Enabled: true}, Protocol: protocol, Port: port}
 		if len(memberPorts) > 0 {
-			services[i].memberPort = memberPorts[i]
+			exposures[i].memberPort = memberPorts[i]
 		}
 	}
-	return services, nil
+	return exposures, nil
 }
 
 // checkMemberPorts never lets a member take its listener's port unasked.
@@ -101,10 +101,10 @@ func checkMemberPorts(request plan.Request) error {
 	return nil
 }
 
-// furnish gives a load balancer its services, and passes over the parts that a resumed request finds made.
+// furnish gives a load balancer its exposures, and passes over the parts that a resumed request finds made.
 // All listeners come first: provider 3.0.0 crashes on one that is created beside a monitor.
-func (d *draft) furnish(request plan.Request, services []service) error {
-	for _, s := range services {
+func (d *draft) furnish(request plan.Request, exposures []exposure) error {
+	for _, s := range exposures {
 		if listenerOn(d.tree, frontOf(s.listener)) == nil {
 			s.listener.Name = d.partName(s)
 			if err := d.addListener(s.listener, nil, ""); err != nil {
@@ -112,7 +112,7 @@ func (d *draft) furnish(request plan.Request, services []service) error {
 			}
 		}
 	}
-	for _, s := range services {
+	for _, s := range exposures {
 		listener := listenerOn(d.tree, frontOf(s.listener))
 		if listener.DefaultPool == "" {
 			pool := api.Pool{Common: api.Common{ID: d.m.Placeholder(cloud.KindPool), Name: d.partName(s), Enabled: true}, Algorithm: api.Algorithm}
@@ -128,7 +128,7 @@ func (d *draft) furnish(request plan.Request, services []service) error {
 }
 
 // fill makes the monitor before the members, so that one that could not be probed is refused.
-func (d *draft) fill(request plan.Request, pool *api.PoolTree, s service) error {
+func (d *draft) fill(request plan.Request, pool *api.PoolTree, s exposure) error {
 	switch {
 	case request.On(plan.FieldNoMonitor) || pool.Monitor != nil:
 	case pool.Protocol == api.SCTP:
@@ -142,7 +142,7 @@ func (d *draft) fill(request plan.Request, pool *api.PoolTree, s service) error 
 }
 
 // partName names a listener and its pool: "blog-80".
-func (d *draft) partName(s service) text.Name {
+func (d *draft) partName(s exposure) text.Name {
 	suffix, name := "-"+strconv.Itoa(int(s.listener.Port)), []rune(d.ref.Name)
 	return text.Name(string(name[:min(len(name), longestName-len(suffix))]) + suffix)
 }

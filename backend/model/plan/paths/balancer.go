@@ -12,6 +12,7 @@ import (
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
 )
 
@@ -20,65 +21,52 @@ type Listener struct {
 	what *WhatIf
 	// Label names it: "TCP 80 of shop", and the address if that is not the main VIP.
 	Label         string
-	service       reach.Service
+	service       service.Service
 	before, after reach.Audience
 	// served and serves list the backends that get connections, before and after.
 	served, serves []netip.AddrPort
 }
 
 // Listeners traces every listener that a load balancer has, or would have.
-func (w *WhatIf) Listeners(name text.Name, vips []cloud.VIP) []Listener {
-	if len(vips) == 0 {
-		return nil
+func (w *WhatIf) Listeners(lb cloud.Ref, vips []cloud.VIP) []Listener {
+	byTarget := map[reach.Service]*Listener{}
+	listener := func(s service.Service) *Listener {
+		if byTarget[s.Target] == nil {
+			byTarget[s.Target] = &Listener{what: w, service: s, Label: label(lb.Name, vips, s.Target)}
+		}
+		return byTarget[s.Target]
 	}
-	served, serves := backends(w.Now, vips), backends(w, vips)
-	services := slices.AppendSeq(slices.Collect(maps.Keys(served)), maps.Keys(serves))
-	slices.SortFunc(services, func(a, b reach.Service) int {
-		return cmp.Or(cmp.Compare(a.Protocol, b.Protocol), cmp.Compare(a.Address.Port(), b.Address.Port()), a.Address.Compare(b.Address))
-	})
+	for _, s := range service.OfBalancer(w.Now, lb.ID, vips) {
+		if backends := s.InService(); len(backends) > 0 {
+			listener(s).served, listener(s).before = backends, s.Follow(w.Now)
+		}
+	}
+	for _, s := range service.OfBalancer(w, lb.ID, vips) {
+		if backends := s.InService(); len(backends) > 0 {
+			listener(s).serves, listener(s).after = backends, s.Follow(w)
+		}
+	}
 	var listeners []Listener
-	for _, service := range slices.Compact(services) {
-		l := Listener{what: w, service: service, served: served[service], serves: serves[service]}
-		l.Label = label(name, vips, service)
-		if len(l.served) > 0 {
-			l.before = reach.Clients(w.Now, service)
-		}
-		if len(l.serves) > 0 {
-			l.after = reach.Clients(w, service)
-		}
-		listeners = append(listeners, l)
+	for _, target := range slices.SortedFunc(maps.Keys(byTarget), func(a, b reach.Service) int {
+		return cmp.Or(cmp.Compare(a.Protocol, b.Protocol), cmp.Compare(a.Address.Port(), b.Address.Port()), a.Address.Compare(b.Address))
+	}) {
+		listeners = append(listeners, *byTarget[target])
 	}
 	return listeners
 }
 
-func label(balancer text.Name, vips []cloud.VIP, service reach.Service) string {
-	words := fmt.Sprintf("%s of %s", service.Protocol.Title(service.Address.Port()), balancer)
-	if address := service.Address.Addr(); address != vips[0].Address {
+func label(balancer text.Name, vips []cloud.VIP, target reach.Service) string {
+	words := fmt.Sprintf("%s of %s", target.Protocol.Title(target.Address.Port()), balancer)
+	if address := target.Address.Addr(); address != vips[0].Address {
 		words += " at " + address.String()
 	}
 	return words
 }
 
-// backends lists, for each service, the backends that northd would use.
-func backends(c reach.Cloud, vips []cloud.VIP) map[reach.Service][]netip.AddrPort {
-	used := map[reach.Service][]netip.AddrPort{}
-	for _, balancer := range c.BalancersOf(vips[0].Port) {
-		for _, frontend := range balancer.Frontends {
-			at := slices.IndexFunc(vips, func(vip cloud.VIP) bool { return vip.Address == frontend.Address.Addr() })
-			for _, backend := range frontend.Backends {
-				leftOut := frontend.Monitored && slices.Contains([]reach.Probe{reach.ProbeOffline, reach.ProbeUnmapped}, c.Probe(balancer, backend))
-				if at >= 0 && !leftOut {
-					service := reach.Service{Network: vips[at].Network, Address: frontend.Address, Protocol: balancer.Protocol}
-					used[service] = append(used[service], backend.Address)
-				}
-			}
-		}
-	}
-	return used
-}
-
 // Paths says who loses or gains a path to the listener.
-func (l Listener) Paths() []plan.Path { return l.what.toService(l.Label, compare(l.before, l.after)) }
+func (l Listener) Paths() []plan.Path {
+	return l.what.toService(l.Label, service.Compare(l.before, l.after))
+}
 
 // Stranded is a set of clients that would be sent to a member that they cannot reach.
 type Stranded struct {
@@ -91,7 +79,7 @@ type Stranded struct {
 // Stranded lists the clients that are served today and would be sent to a member that they cannot reach. It passes over
 // those that are sent to that server today and cannot reach it either, since they are no worse off.
 func (l Listener) Stranded() []Stranded {
-	cutOff := slices.ContainsFunc(compare(l.before, l.after), func(s shift) bool { return s.effect == plan.Loses })
+	cutOff := slices.ContainsFunc(service.Compare(l.before, l.after), func(c service.Change) bool { return c.Effect == service.Loses })
 	var stranded []Stranded
 	for _, member := range l.serves {
 		if len(l.before) == 0 || (slices.Contains(l.served, member) && !cutOff) {
@@ -101,15 +89,15 @@ func (l Listener) Stranded() []Stranded {
 			if share.Verdict != reach.Dropped && share.Verdict != reach.Partial {
 				continue
 			}
-			hurt := both(share.Addresses, having(l.before, share.From, notDropped...))
+			hurt := service.Both(share.Addresses, service.Served(l.before, share.From))
 			if today, sent := l.toServer(member.Addr()); sent && share.Verdict == reach.Dropped {
-				hurt = both(hurt, having(today, share.From, notDropped...))
+				hurt = service.Both(hurt, service.Served(today, share.From))
 			} else if sent {
-				hurt = both(hurt, having(today, share.From, open...))
+				hurt = service.Both(hurt, service.Open(today, share.From))
 			} else if share.Verdict == reach.Partial {
-				hurt = both(hurt, having(l.before, share.From, open...))
+				hurt = service.Both(hurt, service.Open(l.before, share.From))
 			}
-			if !empty(hurt) {
+			if !service.Empty(hurt) {
 				stranded = append(stranded, Stranded{l.what.clients(share.From, hurt), member, causesFor(share.Cause, hurt)})
 			}
 		}
@@ -126,9 +114,7 @@ func causesFor(cause *reach.Cause, clients *netipx.IPSet) []*reach.Cause {
 	}
 	var causes []*reach.Cause
 	for _, prefix := range prefixes {
-		var builder netipx.IPSetBuilder
-		builder.AddPrefix(prefix)
-		causes = append(causes, cause.For(built(&builder)))
+		causes = append(causes, cause.For(service.SetOf(prefix)))
 	}
 	return causes
 }
@@ -144,9 +130,7 @@ func (l Listener) toServer(server netip.Addr) (audience reach.Audience, sent boo
 }
 
 func (l Listener) only(c reach.Cloud, member netip.AddrPort) reach.Audience {
-	service := l.service
-	service.Backend = member
-	return reach.Clients(c, service)
+	return l.service.FollowBackend(c, member, reach.AllClients)
 }
 
 // Closed returns why no client could use a listener that the edit opens, or nil.

@@ -102,7 +102,7 @@ func TestListeners(t *testing.T) {
 			shop, after := snapshot.Balancer("shop"), paths.Suppose(snapshot)
 			send(after, shop, test.port, test.servers)
 			var have []string
-			for _, listener := range after.Listeners(shop.Name, shop.VIPs) {
+			for _, listener := range after.Listeners(shop.Ref(), shop.VIPs) {
 				have = append(have, verdicts(listener.Paths())...)
 				for _, stranded := range listener.Stranded() {
 					have = append(have, fmt.Sprintf("stranded | %s | %s", stranded.Clients, stranded.Member))

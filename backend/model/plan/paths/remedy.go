@@ -31,7 +31,7 @@ func LostByDetaching(snapshot *cloud.Snapshot, lb *cloud.Balancer, detached row.
 
 func (w *WhatIf) lost(lb *cloud.Balancer) []plan.Path {
 	var found []plan.Path
-	for _, listener := range w.Listeners(lb.Name, lb.VIPs) {
+	for _, listener := range w.Listeners(lb.Ref(), lb.VIPs) {
 		found = append(found, listener.Paths()...)
 	}
 	return slices.DeleteFunc(found, func(path plan.Path) bool { return !path.Lost() })

@@ -4,72 +4,53 @@ import (
 	"net/netip"
 	"slices"
 
-	"go4.org/netipx"
-
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/service"
 )
 
 // Through says who loses or gains a path through a router: out of its subnets, and in to its floating IPs,
 // port forwardings and load balancers.
 func (w *WhatIf) Through(router *cloud.Router) []plan.Path {
 	// The gateways' own subnets are asked about on one side only when a gateway comes or goes.
-	var builder netipx.IPSetBuilder
+	var subnets []netip.Prefix
 	for _, c := range []reach.Cloud{w.Now, w} {
 		if r := c.Router(router.ID); r != nil {
 			for _, port := range r.Ports {
-				for _, subnet := range port.Networks {
-					builder.AddPrefix(subnet.Masked())
-				}
+				subnets = append(subnets, port.Networks...)
 			}
 		}
 	}
-	attached := built(&builder)
+	attached := service.SetOf(subnets...)
 	beyond := func(audience reach.Audience, all bool) reach.Audience {
 		audience = slices.Clone(audience)
 		for i, share := range audience {
 			if all || (share.From.Outside && !share.From.Adjacent) {
-				audience[i].Addresses = except(share.Addresses, attached)
+				audience[i].Addresses = service.Except(share.Addresses, attached)
 			}
 		}
 		return audience
 	}
 
 	var found []plan.Path
-	for _, s := range compare(beyond(reach.Exits(w.Now, router.ID), true), beyond(reach.Exits(w, router.ID), true)) {
-		found = append(found, plan.Path{
-			Effect: s.effect, From: "servers on " + w.networkName(s.from).String(), Why: s.why(),
-			To: reach.Describe(s.addresses) + ", through " + router.Name.String(),
-		})
-	}
-	into := func(label string, service reach.Service) {
-		found = append(found, w.toService(label, compare(beyond(reach.Clients(w.Now, service), false), beyond(reach.Clients(w, service), false)))...)
-	}
-	for _, floating := range router.FloatingIPs {
-		if floating.Balancer == "" {
-			into("floating IP "+floating.Address.String(), reach.Service{Network: floating.Network, Address: netip.AddrPortFrom(floating.Address, 0)})
-		}
-	}
-	for _, id := range slices.Concat(router.Balancers, router.Forwardings) {
-		if lb := w.snapshot.Balancer(id); lb != nil {
-			for _, service := range services(lb) {
-				into(label(lb.Name, lb.VIPs, service), service)
+	for _, s := range service.Through(w.Now, w.snapshot, router) {
+		out := s.Kind == service.KindWayOut
+		changes := service.Compare(beyond(s.Follow(w.Now), out), beyond(s.Follow(w), out))
+		switch s.Kind {
+		case service.KindWayOut:
+			for _, c := range changes {
+				found = append(found, plan.Path{
+					Effect: c.Effect, From: "servers on " + w.networkName(c.From).String(), Why: c.Why(),
+					To: reach.Describe(c.Addresses) + ", through " + router.Name.String(),
+				})
 			}
+		case service.KindFloatingIP:
+			found = append(found, w.toService("floating IP "+s.FloatingIP.Address.String(), changes)...)
+		default:
+			lb := w.snapshot.Balancer(s.Owner)
+			found = append(found, w.toService(label(lb.Name, lb.VIPs, s.Target), changes)...)
 		}
 	}
 	return found
-}
-
-// services lists what a load balancer or a port forwarding answers on today.
-func services(lb *cloud.Balancer) []reach.Service {
-	var all []reach.Service
-	for _, r := range lb.Rows {
-		for _, frontend := range r.Frontends {
-			if at := slices.IndexFunc(lb.VIPs, func(vip cloud.VIP) bool { return vip.Address == frontend.VIP.Addr() }); at >= 0 {
-				all = append(all, reach.Service{Network: lb.VIPs[at].Network, Address: frontend.VIP, Protocol: reach.ProtocolNamed(r.Protocol)})
-			}
-		}
-	}
-	return all
 }

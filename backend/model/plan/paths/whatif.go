@@ -8,6 +8,7 @@ import (
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/service"
 )
 
 // WhatIf is a cloud with some parts replaced. Now is the cloud as it is.
@@ -22,7 +23,7 @@ type WhatIf struct {
 }
 
 // Now names the embedded cloud.
-type Now = reach.Cloud
+type Now = service.View
 
 // Row is a load balancer's row, with the networks and routers that it is attached to.
 type Row struct {
@@ -40,21 +41,20 @@ type probe struct {
 // Suppose starts with nothing replaced.
 func Suppose(snapshot *cloud.Snapshot) *WhatIf {
 	return &WhatIf{
-		Now: snapshot.Reach(), snapshot: snapshot, rows: map[api.ID][]Row{}, probed: map[probe]bool{},
+		Now: snapshot.View(), snapshot: snapshot, rows: map[api.ID][]Row{}, probed: map[probe]bool{},
 		routers: map[api.ID]*reach.Router{}, hosts: map[string]reach.Host{}, plugs: map[api.ID]*reach.Port{},
 	}
 }
 
 // RowsOf returns copies of a load balancer's rows as they are.
 func (w *WhatIf) RowsOf(lb *cloud.Balancer) []Row {
-	var rows []Row
 	if len(lb.VIPs) == 0 {
 		return nil
 	}
-	for _, balancer := range w.Now.BalancersOf(lb.VIPs[0].Port) {
-		if i := slices.IndexFunc(lb.Rows, func(r *cloud.Row) bool { return r.Raw.UUID == balancer.Row }); i >= 0 {
-			rows = append(rows, Row{new(*balancer), lb.VIPs[0].Port, slices.Concat(lb.Rows[i].Networks, lb.Rows[i].Routers)})
-		}
+	var rows []Row
+	for _, balancer := range w.Now.Rows(lb.ID) {
+		r := lb.Row(balancer.Row)
+		rows = append(rows, Row{new(*balancer), lb.VIPs[0].Port, slices.Concat(r.Networks, r.Routers)})
 	}
 	return rows
 }
@@ -93,6 +93,11 @@ func (w *WhatIf) replaced(now []*reach.Balancer, fits func(Row) bool) []*reach.B
 		}
 	}
 	return balancers
+}
+
+// Rows implements service.View.
+func (w *WhatIf) Rows(id api.ID) []*reach.Balancer {
+	return w.replaced(w.Now.Rows(id), func(r Row) bool { return r.ID == id })
 }
 
 // Balancers implements reach.Cloud.

@@ -8,6 +8,7 @@ import (
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
 )
 
@@ -130,15 +131,15 @@ func (m *maker) firstCut(d *routerDraft, stages []stage) (*stage, []plan.Path) {
 	atEnd, traced := m.pathsWith(d, d.want)
 	for _, s := range stages {
 		if !traced {
-			if d.have.mayRoute() && d.want.mayRoute() && !s.mayRoute() {
+			if d.have.mayRoute(m.Cloud) && d.want.mayRoute(m.Cloud) && !s.mayRoute(m.Cloud) {
 				return &s, nil
 			}
 			continue
 		}
 		lost, _ := m.pathsWith(d, s.routerSetup)
 		lost = slices.DeleteFunc(lost, func(path plan.Path) bool {
-			lostAnyway := func(end plan.Path) bool { return end.Effect == plan.Loses && end.To == path.To }
-			return path.Effect != plan.Loses || slices.ContainsFunc(atEnd, lostAnyway)
+			lostAnyway := func(end plan.Path) bool { return end.Effect == service.Loses && end.To == path.To }
+			return path.Effect != service.Loses || slices.ContainsFunc(atEnd, lostAnyway)
 		})
 		if len(lost) > 0 {
 			return &s, lost
@@ -148,8 +149,10 @@ func (m *maker) firstCut(d *routerDraft, stages []stage) (*stage, []plan.Path) {
 }
 
 // mayRoute reports whether a gateway that is not known to be down has a default route.
-func (s routerSetup) mayRoute() bool {
-	return slices.ContainsFunc(s.routed(), func(u *uplink) bool { return u.origin == nil || u.seen == nil || u.seen.Health != cloud.Down })
+func (s routerSetup) mayRoute(snapshot *cloud.Snapshot) bool {
+	return slices.ContainsFunc(s.routed(), func(u *uplink) bool {
+		return u.origin == nil || u.seen == nil || service.FollowGateway(snapshot, u.seen).Health != cloud.Down
+	})
 }
 
 // warnOfSteps calls it an outage if traffic stops between two steps.
@@ -161,7 +164,7 @@ func (m *maker) warnOfSteps(d *routerDraft, calls []gatewayCall, rewrite rewriti
 	left := "no default route"
 	if routed := cut.routed(); len(routed) > 0 {
 		left = "only " + text.List(routed) + " to route through"
-		if !cut.mayRoute() {
+		if !cut.mayRoute(m.Cloud) {
 			left += ", which is down"
 		}
 	}
@@ -172,7 +175,7 @@ func (m *maker) warnOfSteps(d *routerDraft, calls []gatewayCall, rewrite rewriti
 	m.routerOutage(d.router.Name, plan.RiskStepOutage, "Traffic through router %s %s until the plan is done: the step %q leaves it %s. "+
 		"Neutron allows no order that avoids this.", d.router.Name, verb, cut.after, left)
 	for _, path := range lost {
-		path.Effect = plan.LosesMeanwhile
+		path.Effect = service.LosesMeanwhile
 		m.Trace(path)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 )
@@ -106,14 +107,14 @@ func (m *maker) warnOfCutPaths(d *routerDraft, paths []plan.Path) {
 	explained := slices.ContainsFunc(m.Plan.Risks, func(risk plan.Risk) bool {
 		return risk.Outage == d.router.Name && risk.Name != plan.RiskStepOutage
 	})
-	if at := slices.IndexFunc(paths, func(path plan.Path) bool { return path.Effect == plan.Loses }); at >= 0 && !explained {
+	if at := slices.IndexFunc(paths, func(path plan.Path) bool { return path.Effect == service.Loses }); at >= 0 && !explained {
 		m.routerOutage(d.router.Name, plan.RiskClientsCutOff, "Afterwards, %s.", paths[at])
 	}
 }
 
 func (m *maker) warnOfLostPaths(d *routerDraft) {
 	name := d.router.Name
-	if d.have.mayRoute() && !d.want.mayRoute() {
+	if d.have.mayRoute(m.Cloud) && !d.want.mayRoute(m.Cloud) {
 		m.routerOutage(name, plan.RiskLastWorkingGateway, "Router %s is left with only %s to route through, which is down.",
 			name, text.List(d.want.routed()))
 	}

@@ -10,6 +10,7 @@ import (
 
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/cloud/build"
 	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/plan/catalog"
 	"ovnsight/backend/model/text"
@@ -125,7 +126,7 @@ func (c *routedCloud) addGatewayRows(router *row.Router, id string, network api.
 }
 
 func (c *routedCloud) snapshot() *cloud.Snapshot {
-	builder := cloud.NewBuilder()
+	builder := build.New()
 	if !c.withoutOVN {
 		builder.North(row.Update{Link: row.Link{State: row.Live, Loaded: row.PartsNorth}, Changes: c.north}, routedAt)
 		builder.South(row.Update{Link: row.Link{State: row.Live, Loaded: row.PartsSouth}, Changes: c.south}, routedAt)

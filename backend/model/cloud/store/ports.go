@@ -1,0 +1,131 @@
+package store
+
+import (
+	"maps"
+	"slices"
+
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/deps"
+	"ovnsight/ovn/row"
+)
+
+// SwitchPort returns the switch port with this name, or nil, and notes that it was read.
+func (s *Store) SwitchPort(name api.ID) *row.SwitchPort {
+	s.Reads.Add(keySwitchPort.Of(name))
+	return s.Topology.PortByName.Get(name)
+}
+
+// NetworkOfPort returns the network whose switch has a port, if any has.
+func (s *Store) NetworkOfPort(id row.UUID) api.ID { return s.Topology.Ports.Get(id).Network }
+
+func switchNetwork(raw *row.Switch) api.ID { return cloud.NeutronID(raw.Name) }
+
+func (s *Store) indexSwitch(c Change[row.Switch]) {
+	Rekey(s.North.SwitchByNetwork, c, switchNetwork)
+	reattach(s, c, func(raw *row.Switch) (holder, []row.UUID) {
+		return holder{cloud.KindNetwork, switchNetwork(raw)}, raw.LoadBalancers
+	})
+	if !c.Edited() || c.Old.Name != c.New.Name {
+		for raw, isNew := range c.Sides {
+			for _, id := range raw.Ports {
+				s.movePort(id, switchNetwork(raw), isNew)
+			}
+			s.portsChanged(switchNetwork(raw), true)
+		}
+		return
+	}
+	// A port with details may be the localnet port, which gives the network its physical one.
+	identity := !maps.Equal(c.Old.ExternalIDs, c.New.ExternalIDs)
+	for id, joined := range cloud.RowDifferences(c.Old.Ports, c.New.Ports) {
+		s.movePort(id, switchNetwork(c.New), joined)
+		identity = identity || s.North.Details[id] != nil
+	}
+	s.portsChanged(switchNetwork(c.New), identity)
+}
+
+func (s *Store) movePort(id row.UUID, network api.ID, joined bool) {
+	s.changePort(id, func(port *cloud.PortRows) {
+		if joined {
+			port.Network = network
+		} else if port.Network == network {
+			port.Network = ""
+		}
+	})
+}
+
+// portsChanged makes a network stale, and all that read its ports. An external network has thousands of routers,
+// which read only its name and physical network, so those are a key of their own.
+func (s *Store) portsChanged(network api.ID, identity bool) {
+	if network == "" {
+		return
+	}
+	s.markNetwork(network)
+	s.Invalidate(KeyPorts.Of(network))
+	if identity {
+		s.Invalidate(KeyNetwork.Of(network))
+	}
+}
+
+func (s *Store) markNetwork(id api.ID) {
+	if id != "" {
+		s.Networks.MarkStale(id)
+	}
+}
+
+// changePort edits what is known of a switch port, and makes whatever has read it stale.
+func (s *Store) changePort(id row.UUID, change func(*cloud.PortRows)) cloud.PortRows {
+	port := s.Topology.Ports.Get(id)
+	change(&port)
+	s.setPort(id, port)
+	s.invalidatePort(port.Raw)
+	return port
+}
+
+func (s *Store) setPort(id row.UUID, port cloud.PortRows) {
+	if port.Empty() {
+		s.Topology.Ports.Delete(id)
+	} else {
+		s.Topology.Ports.Set(id, port)
+	}
+}
+
+func (s *Store) invalidatePort(port *row.SwitchPort) {
+	if port == nil {
+		return
+	}
+	s.Invalidate(keySwitchPort.Of(api.ID(port.Name)))
+	if port.Options.RouterPort != "" {
+		s.Invalidate(KeyHosting.Of(port.Options.RouterPort))
+	}
+}
+
+func (s *Store) applySwitchPorts(changes row.Table[row.SwitchPort]) {
+	for _, c := range ordered(changes, func(id row.UUID) *row.SwitchPort { return s.Topology.Ports.Get(id).Raw }) {
+		s.invalidatePort(c.Old)
+		rekeyShared(&s.Topology.PortByName, c, func(port *row.SwitchPort) api.ID { return api.ID(port.Name) })
+		Rekey(s.North.PeerOf, c, func(port *row.SwitchPort) string { return port.Options.RouterPort })
+		delete(s.North.PeerOf, "")
+		s.portsChanged(s.changePort(c.ID, func(port *cloud.PortRows) { port.Raw = c.New }).Network, false)
+	}
+}
+
+func (s *Store) indexDetail(c Change[row.PortDetail]) {
+	s.portsChanged(s.changePort(c.ID, func(port *cloud.PortRows) { port.Detail = c.New }).Network, true)
+}
+
+func (s *Store) applyLabels(changes row.Table[row.PortLabel]) {
+	for _, c := range ordered(changes, func(id row.UUID) *row.PortLabel { return s.Topology.Ports.Get(id).Label }) {
+		var cidrs []string
+		for label, isNew := range c.Sides {
+			if name := label.ExternalIDs.Name; name != "" {
+				deps.Relist(&s.Topology.PortsByLabel, name, c.ID, isNew)
+			}
+			cidrs = append(cidrs, label.ExternalIDs.CIDRs)
+		}
+		port := s.changePort(c.ID, func(port *cloud.PortRows) { port.Label = c.New })
+		if !c.Edited() || len(slices.Compact(cidrs)) > 1 {
+			s.markNetwork(port.Network)
+		}
+	}
+}

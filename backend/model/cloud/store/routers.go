@@ -1,0 +1,116 @@
+package store
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/deps"
+	"ovnsight/backend/model/text"
+	"ovnsight/ovn/row"
+)
+
+// RouterRow returns the row of the router with this id, or nil, and notes that it was read.
+func (s *Store) RouterRow(id api.ID) *row.Router {
+	s.Reads.Add(keyRouterRow.Of(id))
+	return s.North.RouterByID[id]
+}
+
+// RanksOf returns the chassis of a list, highest priority first.
+func (s *Store) RanksOf(members []row.UUID) []cloud.Rank {
+	var ranks []cloud.Rank
+	for _, id := range members {
+		if rank := s.North.Ranks[id]; rank != nil {
+			ranks = append(ranks, cloud.Rank{Chassis: text.Name(rank.Chassis), Priority: rank.Priority, Raw: rank})
+		}
+	}
+	slices.SortFunc(ranks, func(a, b cloud.Rank) int {
+		return cmp.Or(cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Chassis, b.Chassis))
+	})
+	return ranks
+}
+
+func (s *Store) indexRouter(c Change[row.Router]) {
+	t := &s.North
+	Rekey(t.RouterByID, c, cloud.RouterID)
+	reattach(s, c, func(router *row.Router) (holder, []row.UUID) {
+		return holder{cloud.KindRouter, cloud.RouterID(router)}, router.LoadBalancers
+	})
+	samePorts := c.Edited() && c.Old.Name == c.New.Name && slices.Equal(c.Old.Ports, c.New.Ports)
+	for router, isNew := range c.Sides {
+		id := cloud.RouterID(router)
+		s.Invalidate(keyRouterRow.Of(id))
+		s.noteEdited(s.Routers.MarkStale(id), row.PartBFD)
+		if samePorts {
+			continue
+		}
+		for _, port := range router.Ports {
+			if isNew {
+				t.RouterOfPort[port] = id
+			} else if t.RouterOfPort[port] == id {
+				delete(t.RouterOfPort, port)
+			}
+			s.markNetworkOf(t.RouterPorts[port])
+		}
+	}
+}
+
+func (s *Store) indexRouterPort(c Change[row.RouterPort]) {
+	Rekey(s.North.RouterPortByName, c, func(port *row.RouterPort) string { return port.Name })
+	readdressed := c.Edited() && !slices.Equal(c.Old.Networks, c.New.Networks)
+	if readdressed {
+		s.noteEditedReaders(&s.Routers.List, c.ID)
+	}
+	if !c.Edited() || readdressed || c.Old.Name != c.New.Name || c.Old.IsGateway() != c.New.IsGateway() {
+		s.markNetworkOf(c.Old)
+		s.markNetworkOf(c.New)
+	}
+	if !c.Edited() || !maps.Equal(c.Old.ExternalIDs, c.New.ExternalIDs) {
+		s.countSubnets(c.New, +1)
+		s.countSubnets(c.Old, -1)
+	}
+}
+
+// markNetworkOf has the network that a router port is plugged into joined again. The port may be nil.
+func (s *Store) markNetworkOf(port *row.RouterPort) {
+	if port != nil && s.North.PeerOf[port.Name] != nil {
+		s.markNetwork(s.NetworkOfPort(s.North.PeerOf[port.Name].UUID))
+	}
+}
+
+func (s *Store) countSubnets(port *row.RouterPort, delta int) {
+	if port == nil {
+		return
+	}
+	for word := range strings.FieldsSeq(port.ExternalIDs["neutron:subnet_ids"]) {
+		subnet := api.ID(word)
+		networks := s.North.SubnetNetworks[subnet]
+		if networks == nil {
+			networks = map[api.ID]int{}
+			s.North.SubnetNetworks[subnet] = networks
+		}
+		if deps.Count(networks, api.ID(port.NetworkID()), delta) {
+			s.Invalidate(KeySubnet.Of(subnet))
+		}
+		if len(networks) == 0 {
+			delete(s.North.SubnetNetworks, subnet)
+		}
+	}
+}
+
+func (s *Store) indexRoute(c Change[row.Route]) {
+	s.noteEditedReaders(&s.Routers.List, c.ID)
+	count := func(route *row.Route, delta int) {
+		if route == nil {
+			return
+		}
+		if subnet := api.ID(route.ExternalIDs["neutron:subnet_id"]); deps.Count(s.North.RoutedSubnets, subnet, delta) {
+			s.Invalidate(KeySubnet.Of(subnet))
+		}
+	}
+	count(c.New, +1)
+	count(c.Old, -1)
+}

@@ -1,0 +1,46 @@
+package paths
+
+import (
+	"cmp"
+	"slices"
+
+	"go4.org/netipx"
+
+	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/service"
+	"ovnsight/backend/model/text"
+)
+
+func (w *WhatIf) networkName(from reach.Origin) text.Name {
+	if network := w.Switch(from.Network); network != nil {
+		return cmp.Or(network.Name, text.Name(network.ID.Short()))
+	}
+	return text.Name(from.Network.Short())
+}
+
+// clients words a set of clients: "10.0.0.0/24 on app".
+func (w *WhatIf) clients(from reach.Origin, addresses *netipx.IPSet) string {
+	if from.Outside && !from.Adjacent {
+		return reach.Describe(addresses) + " via " + w.networkName(from).String()
+	}
+	return reach.Describe(addresses) + " on " + w.networkName(from).String()
+}
+
+// toService gives one line to all the clients that meet the same fate for the same kind of reason.
+func (w *WhatIf) toService(label string, changes []service.Change) []plan.Path {
+	var found []plan.Path
+	for len(changes) > 0 {
+		first := changes[0]
+		var who []string
+		changes = slices.DeleteFunc(slices.Clone(changes), func(s service.Change) bool {
+			alike := s.Effect == first.Effect && s.Why() == first.Why()
+			if alike {
+				who = append(who, w.clients(s.From, s.Addresses))
+			}
+			return alike
+		})
+		found = append(found, plan.Path{Effect: first.Effect, From: text.List(who), To: label, Why: first.Why()})
+	}
+	return found
+}

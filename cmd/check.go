@@ -80,7 +80,7 @@ type verdict struct {
 	notRun    []check.NotRun
 	ran       int
 	unsettled int
-	setting
+	verdictContext
 	// failure is why the findings may not be all; it is nil if they are.
 	failure error
 }
@@ -107,7 +107,7 @@ func (a *app) check(ctx context.Context, filter findingFilter, names []string, f
 		return settleErr
 	}
 	v := filter.apply(state.Report)
-	silencesErr := a.situate(ctx, b, state, &v)
+	silencesErr := a.addContext(ctx, b, state, &v)
 	v.listSilenced = filter.silenced
 	v.failure = cmp.Or(loadErr, readErr, settleErr, silencesErr, filter.blindSpot(v, snapshot))
 	if v.ran > 0 {

@@ -71,7 +71,7 @@ func (a *app) find(ctx context.Context, word string) (*check.State, *find.Found,
 		snapshot = b.Snapshot()
 	}
 	if err == nil {
-		err = a.vouch(snapshot, scope)
+		err = a.requireSources(snapshot, scope)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -158,17 +158,17 @@ func portCells(port find.Port) []any {
 }
 
 func portPage(state *check.State, port find.Port) string {
-	page, topic := newTable("Port", port.Name), ""
+	page, heading := newTable("Port", port.Name), ""
 	page.add("ID", port.ID)
 	for _, fact := range report.PortFacts(state, port) {
-		words, shown := fact.Text, fact.Topic
+		words, shown := fact.Text, fact.Heading
 		if fact.Judged {
 			words = withFault(words, fact.Health)
 		}
-		if shown == topic {
+		if shown == heading {
 			shown = " " // an empty cell would print as a dash
 		}
-		topic = fact.Topic
+		heading = fact.Heading
 		page.add(shown, words)
 	}
 	return page.String()

@@ -33,11 +33,11 @@ func (a *app) look(ctx context.Context, scope backend.Scope) (*check.State, erro
 	if err != nil {
 		return nil, err
 	}
-	return state, a.vouch(state.Snapshot, scope)
+	return state, a.requireSources(state.Snapshot, scope)
 }
 
-// vouch refuses to show nothing for want of a source, and says what is missing from what is shown.
-func (a *app) vouch(snapshot *cloud.Snapshot, scope backend.Scope) error {
+// requireSources refuses to show nothing for want of a source, and says what is missing from what is shown.
+func (a *app) requireSources(snapshot *cloud.Snapshot, scope backend.Scope) error {
 	sources, fromAPI := snapshot.Sources, scope.UsesAPI()
 	switch {
 	case sources.NB.State == row.Absent && fromAPI && sources.API.State == row.Absent:

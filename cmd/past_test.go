@@ -58,15 +58,15 @@ func TestTheNightsMoments(t *testing.T) {
 	served(ovsdbtest.Case(t, "healthy")).run(t, "check --at 03:00").exits(1).remarks("a server does not tell its past")
 }
 
-func TestTheNightsStory(t *testing.T) {
+func TestTheNightsEvents(t *testing.T) {
 	t.Parallel()
 	night := savedFiles("night")
-	story := night.run(t, "events").exits(0).has(
+	events := night.run(t, "events").exits(0).has(
 		"member 10.0.0.11:8080 of TCP 80 removed", "! 10.0.0.11 lost its mapping; TCP 443 went from 2/2 to 1/2", "! went from ok to degraded",
 		"got its mapping back; TCP 443 went from 1/2 to 2/2 [by ovnsight (root@vm): repair", "mapping-missing ended after 31s",
 		"! BFD to 198.51.100.1 went from up to down; uplinks went from 2/2 to 1/2", "bfd-down ended after 17s")
-	if lines := strings.Count(story.out, "\n"); lines > 23 {
-		t.Errorf("the story takes %d lines:\n%s", lines, story.out)
+	if lines := strings.Count(events.out, "\n"); lines > 23 {
+		t.Errorf("the events take %d lines:\n%s", lines, events.out)
 	}
 	var chosen struct{ Events []struct{ Kind string } }
 	if night.run(t, "events edge -o json --since 2026-12-25T14:06:00Z --until 2026-12-25T14:06:20Z").exits(0).into(&chosen); len(chosen.Events) != 3 {

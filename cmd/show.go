@@ -59,7 +59,7 @@ func (a *app) showBalancer(ctx context.Context, word string, format outputFormat
 	if err != nil {
 		return err
 	}
-	if err := a.vouch(state.Snapshot, scope); err != nil {
+	if err := a.requireSources(state.Snapshot, scope); err != nil {
 		return err
 	}
 	clients := service.ClientsOf(state.Snapshot, lb.Facts())

@@ -56,7 +56,7 @@ func (a *app) loadWhole(ctx context.Context, scope backend.Scope) (b *backend.Ba
 	}
 	snapshot, err := b.Load(ctx)
 	if err == nil {
-		err = a.vouch(snapshot, scope)
+		err = a.requireSources(snapshot, scope)
 	}
 	if err == nil {
 		err = readInDetail(ctx, b, snapshot, nil)

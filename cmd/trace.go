@@ -63,7 +63,7 @@ func (a *app) trace(ctx context.Context, words trace.Words) (*trace.Trace, error
 	case err != nil:
 		return nil, err
 	}
-	if err := a.vouch(snapshot, scope); err != nil {
+	if err := a.requireSources(snapshot, scope); err != nil {
 		return nil, err
 	}
 	return b.Trace(ctx, words)

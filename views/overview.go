@@ -47,12 +47,12 @@ func (s *overview) refresh() {
 	s.Set(slices.Values(all))
 }
 
-// section puts a topic before its lines, or before what stands in for them.
-func section(topic string, glances []*glance, otherwise widget.Line, leads Intent) []*glance {
+// section puts a heading before its lines, or before what stands in for them.
+func section(heading string, glances []*glance, otherwise widget.Line, leads Intent) []*glance {
 	if len(glances) == 0 {
-		glances = []*glance{{id: topic, text: otherwise, leads: leads}}
+		glances = []*glance{{id: heading, text: otherwise, leads: leads}}
 	}
-	glances[0].topic = topic
+	glances[0].heading = heading
 	return glances
 }
 
@@ -66,7 +66,7 @@ func (s *State) healthGlances() []*glance {
 		default:
 			counts = widget.Muted("none in sight")
 		}
-		g := &glance{id: tab.String(), topic: tab.String(), text: counts, leads: Open{tab}}
+		g := &glance{id: tab.String(), heading: tab.String(), text: counts, leads: Open{tab}}
 		for _, t := range s.worstOn(tab) {
 			g.worst = cmp.Or(g.worst, t.ref)
 			g.detail = append(g.detail, widget.Concat(healthLooks[t.Health].say(""), facts(nameCell(t.Name), widget.Muted(t.Summary))))
@@ -124,9 +124,9 @@ func (s *State) eventGlances(most int) []*glance {
 }
 
 func (s *State) weakGlances(most int) []*glance {
-	const topic = "Single points"
+	const heading = "Single points"
 	if s.Weaknesses == nil {
-		return section(topic, nil, widget.Muted("working them out"+widget.Ellipsis), Open{ChassisTab})
+		return section(heading, nil, widget.Muted("working them out"+widget.Ellipsis), Open{ChassisTab})
 	}
 	all := s.Weaknesses.Worst
 	var out []*glance
@@ -139,7 +139,7 @@ func (s *State) weakGlances(most int) []*glance {
 	if rest := len(all) - len(out); rest > 0 {
 		out = append(out, &glance{id: "more weaknesses", text: widget.Inf(themes.Muted, "and %d more", rest), leads: Open{ChassisTab}})
 	}
-	return section(topic, out, Toned(s.Weaknesses.Otherwise), Open{ChassisTab})
+	return section(heading, out, Toned(s.Weaknesses.Otherwise), Open{ChassisTab})
 }
 
 func (s *State) sourceGlances() []*glance {

@@ -17,7 +17,7 @@ import (
 	"ovnsight/views/widget"
 )
 
-// record is an OVN row or an API record, spelled out. It is empty where the source lacks it.
+// record is an OVN row or an API record, as lines of text. It is empty where the source lacks it.
 type record []widget.Line
 
 func rawDialog(records []record) Dialog {

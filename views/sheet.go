@@ -43,7 +43,7 @@ func (s *sheetScreen) chore() *Chore {
 			s.object = object
 			s.Set(slices.Values(glances))
 			if !s.read {
-				s.Select(func(g *glance) bool { return g.topic == report.UsedBy })
+				s.Select(func(g *glance) bool { return g.heading == report.UsedBy })
 			}
 			s.read = true
 		}
@@ -53,9 +53,9 @@ func (s *sheetScreen) chore() *Chore {
 func glancesOf(facts []report.Fact) []*glance {
 	glances := make([]*glance, len(facts))
 	for i, fact := range facts {
-		g := &glance{id: fmt.Sprint(fact.Topic, fact.Object.ID, fact.Text), text: widget.Plain(fact.Text), object: fact.Object}
-		if i == 0 || fact.Topic != facts[i-1].Topic {
-			g.topic = fact.Topic
+		g := &glance{id: fmt.Sprint(fact.Heading, fact.Object.ID, fact.Text), text: widget.Plain(fact.Text), object: fact.Object}
+		if i == 0 || fact.Heading != facts[i-1].Heading {
+			g.heading = fact.Heading
 		}
 		if fact.Judged {
 			g.text = widget.Concat(healthLooks[fact.Health].say(""), g.text)
@@ -102,8 +102,8 @@ func (s *State) about(object cloud.Ref) ([]widget.Line, func() report.Path) {
 	}
 	out := lines(facts(widget.In(themes.Heading, string(port.Name)), widget.Plain(report.Words(port.Addresses)), fact("on", string(port.Network.Name))))
 	for _, g := range glancesOf(report.GroupFacts(s.Cloud, port)) {
-		if g.topic != "" {
-			out = append(out, nil, widget.Muted(g.topic))
+		if g.heading != "" {
+			out = append(out, nil, widget.Muted(g.heading))
 		}
 		out = append(out, widget.Concat(widget.Spaces(2), g.text))
 	}

@@ -35,7 +35,7 @@ func BalancerSummary(b *check.Balancer) string {
 	return fmt.Sprintf("Octavia says %s (%s)", Octavia(&b.Asked.Common).Text, Unconfirmed)
 }
 
-// ListenerPort spells a listener's port as a trace takes it: 80/tcp.
+// ListenerPort formats a listener's port as a trace takes it: 80/tcp.
 func ListenerPort(l *service.Listener) string {
 	return fmt.Sprintf("%d/%s", l.Port, strings.ToLower(string(l.Protocol)))
 }

@@ -13,9 +13,9 @@ import (
 	"ovnsight/backend/model/text"
 )
 
-// Fact is one line about an object. Several in a row may share a topic.
+// Fact is one line about an object. Several in a row may share a heading.
 type Fact struct {
-	Topic, Text string
+	Heading, Text string
 	// Health is set where Judged is.
 	Health cloud.Health
 	Judged bool
@@ -23,19 +23,19 @@ type Fact struct {
 	Object cloud.Ref
 }
 
-// UsedBy is the topic of all that relies on a port.
+// UsedBy is the heading of all that relies on a port.
 const UsedBy = "Used by"
 
 type sheet []Fact
 
-func (s *sheet) add(topic string, object cloud.Ref, words string) {
+func (s *sheet) add(heading string, object cloud.Ref, words string) {
 	if words != "" {
-		*s = append(*s, Fact{Topic: topic, Text: text.Clean(words), Object: object})
+		*s = append(*s, Fact{Heading: heading, Text: text.Clean(words), Object: object})
 	}
 }
 
-func (s *sheet) judge(topic string, object cloud.Ref, health cloud.Health, words string) {
-	*s = append(*s, Fact{Topic: topic, Text: text.Clean(words), Object: object, Health: health, Judged: true})
+func (s *sheet) judge(heading string, object cloud.Ref, health cloud.Health, words string) {
+	*s = append(*s, Fact{Heading: heading, Text: text.Clean(words), Object: object, Health: health, Judged: true})
 }
 
 // PortHost says whether a port can send and receive, and where.
@@ -96,13 +96,13 @@ func PortFacts(s *check.State, port find.Port) []Fact {
 func GroupFacts(s *check.State, port *cloud.Port) []Fact {
 	var facts sheet
 	for _, ref := range port.Groups {
-		topic := "Group " + ref.Name.String()
+		heading := "Group " + ref.Name.String()
 		rules := GroupRules(s, ref)
 		for _, rule := range rules {
-			facts.add(topic, cloud.Ref{}, rule)
+			facts.add(heading, cloud.Ref{}, rule)
 		}
 		if len(rules) == 0 {
-			facts.add(topic, cloud.Ref{}, "no rules")
+			facts.add(heading, cloud.Ref{}, "no rules")
 		}
 	}
 	switch {

@@ -50,7 +50,7 @@ func (f Flag) Setting() string {
 
 func (f Flag) String() string { return f.Name + " " + f.Setting() }
 
-// Timers spells a session's intervals and multiplier.
+// Timers formats a session's intervals and multiplier.
 func Timers(t cloud.Timers) string { return fmt.Sprintf("%d/%d/%d", t.MinTx, t.MinRx, t.Multiplier) }
 
 // SessionHealth is what a session's state means for the route that it guards.

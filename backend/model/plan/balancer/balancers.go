@@ -70,7 +70,7 @@ func createBalancer(m *maker, request plan.Request) error {
 			if err != nil {
 				return err
 			}
-			return d.furnish(request, services)
+			return d.addParts(request, services)
 		}
 	}
 	subnet := m.Cloud.Directory.Subnet(record.VIPSubnet)
@@ -84,9 +84,9 @@ func createBalancer(m *maker, request plan.Request) error {
 	m.Change(plan.Add, "load balancer %s in project %s, with %s on subnet %s", record.Name, m.Cloud.Directory.ProjectName(record.Project), vip, subnet.Name)
 	d.call(api.CreateLoadBalancer(record), plan.Step{Text: fmt.Sprintf("create load balancer %s", record.Name), Creates: plan.NewObject{Kind: cloud.KindBalancer, ID: record.ID}},
 		"the load balancer", agreed(record.ID))
-	d.silenceVIPPorts(func(api.ID) bool { return true })
+	d.clearVIPPortOwners(func(api.ID) bool { return true })
 	earlier := m.Plan.Undo
-	err = d.furnish(request, services)
+	err = d.addParts(request, services)
 	m.Plan.Undo = earlier // its parts go with it
 	m.Undo(balancerRequest(plan.BalancerDelete, record.ID))
 	return err

@@ -169,7 +169,7 @@ func (m *maker) tracePaths(after *paths.WhatIf, lb cloud.Ref, vips []cloud.VIP, 
 			continue
 		}
 		if stranded := listener.Stranded(); len(stranded) > 0 {
-			m.Risk(strandedRisk(listener.Label, stranded, label))
+			m.Risk(unreachableRisk(listener.Label, stranded, label))
 		} else {
 			lost = append(lost, changed...)
 		}
@@ -183,7 +183,7 @@ func (m *maker) tracePaths(after *paths.WhatIf, lb cloud.Ref, vips []cloud.VIP, 
 	return lost
 }
 
-func strandedRisk(listener string, stranded []paths.Stranded, label func(netip.AddrPort) string) plan.Risk {
+func unreachableRisk(listener string, stranded []paths.Stranded, label func(netip.AddrPort) string) plan.Risk {
 	var clients, members []string
 	var causes []*reach.Cause
 	for _, s := range stranded {

@@ -12,8 +12,8 @@ import (
 // gives it an owner. The port then answers ARP, and clients on its subnet send their packets to nowhere.
 const vipPortOwner = "ovn-lb:vip"
 
-// silenceVIPPorts adds the cure for the chosen ones of those ports.
-func (d *draft) silenceVIPPorts(chosen func(api.ID) bool) {
+// clearVIPPortOwners adds the cure for the chosen ones of those ports.
+func (d *draft) clearVIPPortOwners(chosen func(api.ID) bool) {
 	answering := func(state plan.State) []api.ID {
 		if lb := d.seen(state); lb != nil {
 			return slices.DeleteFunc(slices.Clone(lb.AnsweringVIPPorts), func(id api.ID) bool { return !chosen(id) })
@@ -38,7 +38,7 @@ func (d *draft) silenceVIPPorts(chosen func(api.ID) bool) {
 	})
 }
 
-// resyncVIPPorts silences only ports that the provider owns: a user may have brought a port that something else uses.
+// resyncVIPPorts changes only ports that the provider owns: a user may have brought a port that something else uses.
 func (d *draft) resyncVIPPorts() error {
 	if len(d.lb.AnsweringVIPPorts) == 0 {
 		return nil
@@ -58,7 +58,7 @@ func (d *draft) resyncVIPPorts() error {
 		}
 	}
 	if len(owned) > 0 {
-		d.silenceVIPPorts(func(id api.ID) bool { return slices.Contains(owned, id) })
+		d.clearVIPPortOwners(func(id api.ID) bool { return slices.Contains(owned, id) })
 	}
 	return nil
 }

@@ -101,9 +101,9 @@ func checkMemberPorts(request plan.Request) error {
 	return nil
 }
 
-// furnish gives a load balancer its exposures, and passes over the parts that a resumed request finds made.
+// addParts gives a load balancer its exposures, and passes over the parts that a resumed request finds made.
 // All listeners come first: provider 3.0.0 crashes on one that is created beside a monitor.
-func (d *draft) furnish(request plan.Request, exposures []exposure) error {
+func (d *draft) addParts(request plan.Request, exposures []exposure) error {
 	for _, s := range exposures {
 		if listenerOn(d.tree, frontOf(s.listener)) == nil {
 			s.listener.Name = d.partName(s)

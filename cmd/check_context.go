@@ -9,8 +9,8 @@ import (
 	"ovnsight/backend/model/timeline"
 )
 
-// setting is what a verdict is handed over with: when and where it holds, since when, and what has been accepted.
-type setting struct {
+// verdictContext is printed with a verdict: its time and cloud, since when each finding holds, and which are silenced.
+type verdictContext struct {
 	at           time.Time
 	cloud        string
 	starts       timeline.Starts
@@ -18,10 +18,10 @@ type setting struct {
 	listSilenced bool
 }
 
-// situate fills in a verdict's setting, and takes the silenced findings out of its list.
-func (a *app) situate(ctx context.Context, b *backend.Backend, state *check.State, v *verdict) error {
+// addContext fills in a verdict's context, and takes the silenced findings out of its list.
+func (a *app) addContext(ctx context.Context, b *backend.Backend, state *check.State, v *verdict) error {
 	starts, err := b.Starts(ctx, state)
-	if err != nil { // the findings stand without their past
+	if err != nil { // the findings are still right without their start times
 		a.remark("warning: cannot tell since when: %v", err)
 	}
 	v.at, v.cloud, v.starts = shownTime(b), b.CloudName(), starts
@@ -30,7 +30,7 @@ func (a *app) situate(ctx context.Context, b *backend.Backend, state *check.Stat
 	return err
 }
 
-func (s setting) dated(f *check.Finding) findingJSON {
+func (s verdictContext) dated(f *check.Finding) findingJSON {
 	shape := findingOf(f)
 	if shape.Since = timeJSON(s.at); s.starts[f.Key()].At.Before(s.at) && !s.starts[f.Key()].At.IsZero() {
 		shape.Since = timeJSON(s.starts[f.Key()].At)
@@ -39,14 +39,14 @@ func (s setting) dated(f *check.Finding) findingJSON {
 	return shape
 }
 
-func (s setting) silencedOf(f check.Silenced) findingJSON {
+func (s verdictContext) silencedOf(f check.Silenced) findingJSON {
 	shape := s.dated(f.Finding)
 	shape.Silence = new(silenceOf(f.Silence))
 	return shape
 }
 
 // sinceLine says nothing of a finding that is only known to be there now.
-func (s setting) sinceLine(f *check.Finding) []string {
+func (s verdictContext) sinceLine(f *check.Finding) []string {
 	switch start, known := s.starts[f.Key()]; {
 	case start.Exact:
 		return []string{"Since: " + timeline.Stamp(start.At)}
@@ -56,7 +56,7 @@ func (s setting) sinceLine(f *check.Finding) []string {
 	return nil
 }
 
-func (s setting) silencedSections() []string {
+func (s verdictContext) silencedSections() []string {
 	if !s.listSilenced {
 		return nil
 	}

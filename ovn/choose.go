@@ -40,7 +40,7 @@ func (s *Source) choose(ctx context.Context) *session {
 		if !s.await(ctx, s.timing.Echo/4, s.hasCandidate) {
 			continue
 		}
-		s.await(ctx, s.timing.Echo, s.heardEnough)
+		s.await(ctx, s.timing.Echo, s.choiceIsSettled)
 		s.mu.Lock()
 		n := s.best()
 		outdated := n != nil && n.rank() == lastResort
@@ -70,13 +70,13 @@ func (s *Source) hasCandidate() bool {
 		}
 		problems = append(problems, v.remote.String()+": "+failure.Error())
 	}
-	s.lose(strings.Join(problems, " | "))
+	s.publishLoss(strings.Join(problems, " | "))
 	return false
 }
 
-// heardEnough reports whether no server that is still being dialled could change the choice: there is a follower,
+// choiceIsSettled reports whether no server that is still being dialled could change the choice: there is a follower,
 // and a leader to compare it with. The caller holds s.mu.
-func (s *Source) heardEnough() bool {
+func (s *Source) choiceIsSettled() bool {
 	if n := s.best(); n != nil && n.rank() == follower && s.leaderFor(n) != nil {
 		return true
 	}
@@ -115,12 +115,12 @@ func (s *Source) olderData(n *session) *Failure {
 	if n.member.Index >= seen.index {
 		return nil
 	}
-	doubt := s.timing.Load
+	wait := s.timing.Load
 	if n.connectedSince.After(seen.at) {
-		doubt = s.timing.Silence
+		wait = s.timing.Silence
 	}
 	since := slices.MaxFunc([]time.Time{n.connectedSince, seen.at}, time.Time.Compare)
-	if n.member.Connected && time.Since(since) >= doubt && s.highestIndex(n.member.Cluster) < seen.index {
+	if n.member.Connected && time.Since(since) >= wait && s.highestIndex(n.member.Cluster) < seen.index {
 		return nil
 	}
 	return fail(StageCluster, "waiting for it to catch up, or to show that its cluster was restored from a backup",

@@ -51,7 +51,7 @@ func newConn(stream net.Conn, notified func(method string, params *decoder) erro
 	return c
 }
 
-// abort ends the connection. The first reason given stands.
+// abort ends the connection. Only the first reason is kept.
 func (c *conn) abort(reason error) {
 	c.closeOnce.Do(func() {
 		c.err = reason
@@ -79,7 +79,7 @@ func (c *conn) transmit() {
 	for {
 		select {
 		case message := <-c.outgoing:
-			// After a failed write the read fails too, and knows more: a TLS alert, for one.
+			// After a failed write the read fails too, with a better error, such as a TLS alert.
 			_, _ = c.stream.Write(message)
 		case <-c.closed:
 			return

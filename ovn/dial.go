@@ -62,7 +62,7 @@ func (s *Source) handshake(ctx context.Context, stream net.Conn) (net.Conn, erro
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, s.patience())
+	ctx, cancel := context.WithTimeout(ctx, s.silenceLimit())
 	defer cancel()
 	secured := tls.Client(stream, config)
 	if err = secured.HandshakeContext(ctx); err == nil {

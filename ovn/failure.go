@@ -47,7 +47,7 @@ func asFailure(err error, stage Stage, cure string) *Failure {
 	return fail(stage, cure, "%v", err)
 }
 
-// printable makes words that a server or a file chose safe to show.
+// printable makes text from a server or a file safe to show.
 func printable(s string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsPrint(r) {

@@ -25,7 +25,7 @@ type fileLog struct {
 
 	date    time.Time
 	comment string
-	// A transaction says whether it holds diffs only somewhere among its tables, so changes of existing rows wait.
+	// _is_diff may come after the tables, so changes of existing rows are decoded once the whole transaction is read.
 	modified []modification
 	isDiff   bool
 }

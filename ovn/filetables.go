@@ -6,11 +6,11 @@ import (
 	"ovnsight/ovn/row"
 )
 
-// fileTables is a replica for a file. A server applies the monitors' conditions itself. In a log a row can come to
-// meet them later, so every row of those tables is kept, with the columns that decide, and chosen at the end.
+// fileTables is a replica for a file. A server filters rows by the monitors' conditions, and a file does not. A row
+// may start to match later in the log, so every row of those tables is kept, with the tested columns, and filtered on export.
 type fileTables struct {
 	replica
-	// whole holds those of the tables that keep every row, and projected the monitors' tables that they stand in for.
+	// whole holds those of the tables that keep every row, and projected the monitors' tables that are made from them.
 	whole, projected replica
 	parts            row.Part
 	ports            row.Table[wholePort]
@@ -78,7 +78,7 @@ func (f *fileTables) take() row.Changes {
 	f.commit(f.parts, &after)
 	f.project(&after)
 	for _, t := range f.projected {
-		t.contrast(&before, &after)
+		t.reduceToChanges(&before, &after)
 	}
 	return after
 }

@@ -62,9 +62,9 @@ func (s *Source) connect(ctx context.Context, r remote) (*session, *Failure) {
 		return nil, asFailure(err, StageDial, "")
 	}
 	n := newSession(s, r, stream)
-	ctx, cancel := context.WithTimeoutCause(ctx, s.patience(), fail(StageProtocol,
+	ctx, cancel := context.WithTimeoutCause(ctx, s.silenceLimit(), fail(StageProtocol,
 		"check that this is ovsdb-server's client port, and that the server is not overloaded",
-		"connected, but no OVSDB answer came within %v", s.patience()))
+		"connected, but no OVSDB answer came within %v", s.silenceLimit()))
 	defer cancel()
 	if err := n.greet(ctx); err != nil {
 		n.conn.close()
@@ -122,12 +122,12 @@ func (n *session) greet(ctx context.Context) error {
 			return err
 		}
 	}
-	self := n.self()
-	if self.Name == "" && !slices.Contains(names, db.facts().schema) {
+	status := n.status()
+	if status.Name == "" && !slices.Contains(names, db.facts().schema) {
 		return wrongDatabase(db, names)
 	}
 	if refused, ok := errors.AsType[refusal](err); ok {
-		if cutOff := self.cutOff(); cutOff != nil {
+		if cutOff := status.cutOff(); cutOff != nil {
 			return fail(StageCluster, cutOff.Cure, "%s, and has no data yet", cutOff.Cause)
 		}
 		return fail(StageDatabase, "see the server's log", "the database is not available: %.200v", refused)
@@ -135,7 +135,7 @@ func (n *session) greet(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return n.source.checkCluster(self)
+	return n.source.checkCluster(status)
 }
 
 func wrongDatabase(db Database, names []string) *Failure {

@@ -54,8 +54,8 @@ func (n *session) watchLag(ctx context.Context) error {
 	return nil
 }
 
-// hearLeader brings what is known of the leader's progress up to date. It gives up on one that is slow to answer.
-func (n *session) hearLeader(ctx context.Context) {
+// pollLeader brings what is known of the leader's progress up to date. It gives up on one that is slow to answer.
+func (n *session) pollLeader(ctx context.Context) {
 	s := n.source
 	s.mu.Lock()
 	leader := s.leaderFor(n)
@@ -75,24 +75,24 @@ func (n *session) catchUp(ctx context.Context, limit time.Duration) error {
 	goal, leader, isRelay := s.highestIndex(n.member.Cluster), s.leaderFor(n), n.member.Model == modelRelay
 	wasBehind := n.behind
 	s.mu.Unlock()
-	var level bool
+	var caughtUp bool
 	switch {
 	case isRelay:
-		level = n.relayCatchesUp(ctx, leader, limit, wasBehind)
+		caughtUp = n.relayCatchesUp(ctx, leader, limit, wasBehind)
 	default:
-		level = s.await(ctx, limit, func() bool { return n.member.Index >= goal || n.conn.isClosed() })
+		caughtUp = s.await(ctx, limit, func() bool { return n.member.Index >= goal || n.conn.isClosed() })
 	}
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case n.conn.isClosed():
 		return n.conn.err
-	case level && wasBehind:
+	case caughtUp && wasBehind:
 		n.report(nil, func() { n.behind = false })
-	case !level && !n.loading():
+	case !caughtUp && !n.loading():
 		n.report(nil, func() { n.behind = true })
 	}
-	if !level {
+	if !caughtUp {
 		return errBehind
 	}
 	return nil

@@ -57,14 +57,14 @@ func (c *conn) readMember(d *decoder, m *message, member string) (err error) {
 	return err
 }
 
-func (c *conn) claim(m *message) {
+func (c *conn) findCall(m *message) {
 	if id, err := strconv.Atoi(string(m.id)); err == nil && m.call == nil {
 		m.call = c.take(id)
 	}
 }
 
 func (c *conn) readResult(d *decoder, m *message) error {
-	if c.claim(m); m.call == nil || m.call.result == nil {
+	if c.findCall(m); m.call == nil || m.call.result == nil {
 		return d.SkipValue()
 	}
 	return m.call.result(d)
@@ -81,7 +81,7 @@ func (c *conn) finish(d *decoder, m *message) error {
 			return err
 		}
 	}
-	if c.claim(m); m.call != nil {
+	if c.findCall(m); m.call != nil {
 		m.call.done <- m.refused
 	}
 	return nil

@@ -18,11 +18,11 @@ type outbox struct {
 	wake   chan struct{}
 
 	mu      sync.Mutex
-	waiting []*parcel
-	last    chan struct{} // the newest parcel's delivered
+	waiting []*queuedUpdate
+	last    chan struct{} // the newest queuedUpdate's delivered
 }
 
-type parcel struct {
+type queuedUpdate struct {
 	row.Update
 	delivered chan struct{}
 }
@@ -34,7 +34,7 @@ func newOutbox(tables replica) *outbox {
 func (o *outbox) add(update row.Update) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if n := len(o.waiting); n >= maxWaiting || n > 0 && !o.hides(&o.waiting[n-1].Update, &update) {
+	if n := len(o.waiting); n >= maxWaiting || n > 0 && !o.mergeWouldHide(&o.waiting[n-1].Update, &update) {
 		newest := o.waiting[n-1]
 		newest.Link = update.Link
 		for _, t := range o.tables {
@@ -43,19 +43,19 @@ func (o *outbox) add(update row.Update) {
 		return
 	}
 	o.last = make(chan struct{})
-	o.waiting = append(o.waiting, &parcel{update, o.last})
+	o.waiting = append(o.waiting, &queuedUpdate{update, o.last})
 	select {
 	case o.wake <- struct{}{}:
 	default:
 	}
 }
 
-func (o *outbox) hides(earlier, later *row.Update) bool {
+func (o *outbox) mergeWouldHide(earlier, later *row.Update) bool {
 	return earlier.Link.State != later.Link.State || earlier.Link.Loaded != later.Link.Loaded ||
 		slices.ContainsFunc(o.tables, func(t table) bool { return t.overlaps(&earlier.Changes, &later.Changes) })
 }
 
-func (o *outbox) next() *parcel {
+func (o *outbox) next() *queuedUpdate {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if len(o.waiting) == 0 {

@@ -51,15 +51,15 @@ func (s *Source) probe(ctx context.Context, r remote, writes bool) RemoteReport 
 		return RemoteReport{Remote: r.String(), Failure: failure}
 	}
 	defer n.conn.close()
-	self := n.self()
+	status := n.status()
 	report := RemoteReport{
-		Remote: r.String(), Role: self.role(), Schema: printable(n.schema.Version), RTT: n.firstRTT, Failure: self.cutOff(),
+		Remote: r.String(), Role: status.role(), Schema: printable(n.schema.Version), RTT: n.firstRTT, Failure: status.cutOff(),
 	}
 	if writes && report.Failure == nil {
 		report.NoWrites = n.rehearse(ctx)
 	}
-	if !self.Cluster.IsZero() {
-		report.Cluster = self.Cluster.String()
+	if !status.Cluster.IsZero() {
+		report.Cluster = status.Cluster.String()
 	}
 	return report
 }

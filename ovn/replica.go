@@ -13,8 +13,8 @@ const (
 	addressUnknown = "unknown"
 )
 
-// crossReferences names, by table, the columns that refer to rows of another part. Without that part they lead
-// nowhere, and are not asked for: a UUID costs the server half as much as a whole row.
+// crossReferences names, by table, the columns that refer to rows of another part. Without that part they are of
+// no use, and are not asked for: a UUID costs the server half as much as a whole row.
 var crossReferences = map[string]map[string]row.Part{
 	"Logical_Router": {
 		"static_routes": row.PartGateways, "policies": row.PartGateways, "nat": row.PartGateways, "load_balancer": row.PartBalancers,

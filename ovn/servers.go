@@ -57,7 +57,7 @@ func (s *Source) keepConnected(ctx context.Context, v *server) {
 // serve looks after a connection until it ends, and says why it did.
 func (n *session) serve(ctx context.Context) *Failure {
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return n.watch(ctx) })
+	group.Go(func() error { return n.watchSilence(ctx) })
 	group.Go(func() error { return n.watchLag(ctx) })
 	group.Go(func() error { return n.ended(ctx) })
 	n.conn.abort(group.Wait())

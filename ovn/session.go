@@ -43,7 +43,7 @@ func newSession(s *Source, r remote, stream net.Conn) *session {
 	return n
 }
 
-func (n *session) self() member {
+func (n *session) status() member {
 	n.source.mu.Lock()
 	defer n.source.mu.Unlock()
 	return n.member
@@ -102,7 +102,7 @@ func (n *session) readUpdate(d *decoder, id string) error {
 	return nil
 }
 
-// report changes the session's state, and tells the consumer what follows from it if the session is the one in use.
+// report changes the session's state. If the session is in use, it also publishes the link's new state with the changes.
 func (n *session) report(changes *row.Changes, change func()) {
 	s := n.source
 	s.mu.Lock()
@@ -119,11 +119,11 @@ func (n *session) report(changes *row.Changes, change func()) {
 	link.Loaded |= n.fresh
 	link.Remote, link.Role, link.RTT = n.remote.String(), n.member.role(), n.rtt
 	link.Schema, link.SessionChassis = printable(n.schema.Version), n.schema.hasSessionChassis()
-	link.State, link.Problem = n.condition(link.Loaded)
+	link.State, link.Problem = n.linkState(link.Loaded)
 	s.publish(link, changes)
 }
 
-func (n *session) condition(loaded row.Part) (state row.LinkState, problem string) {
+func (n *session) linkState(loaded row.Part) (state row.LinkState, problem string) {
 	outdated := n.outdated()
 	switch {
 	case loaded == 0:

@@ -87,7 +87,7 @@ func (s *Source) Run(ctx context.Context, deliver func(row.Update)) {
 	s.outbox.run(ctx, deliver)
 }
 
-// publish queues an update, unless it has no news. The caller holds s.mu.
+// publish queues an update, unless nothing has changed. The caller holds s.mu.
 func (s *Source) publish(link row.Link, changes *row.Changes) {
 	if link.State != s.link.State {
 		link.Since = time.Now()
@@ -133,7 +133,7 @@ func (s *Source) Sync(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	n.hearLeader(ctx)
+	n.pollLeader(ctx)
 	if err := n.catchUp(ctx, s.timing.Silence); err != nil {
 		return fmt.Errorf("%s is %w: %w", s.config.Database, ErrNotConnected, err)
 	}

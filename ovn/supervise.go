@@ -28,7 +28,7 @@ func (s *Source) supervise(ctx context.Context) {
 			} else {
 				v.failedLoads++
 			}
-			s.lose(n.remote.String() + ": " + failure.Error())
+			s.publishLoss(n.remote.String() + ": " + failure.Error())
 		})
 	}
 }
@@ -47,7 +47,7 @@ func (s *Source) use(ctx context.Context, n *session) *Failure {
 	})
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return n.load(ctx) })
-	group.Go(func() error { return s.seekBetter(ctx, n) })
+	group.Go(func() error { return s.leaveIfOutdated(ctx, n) })
 	group.Go(func() error { return n.ended(ctx) })
 	n.conn.abort(group.Wait())
 	n.conn.close()
@@ -55,9 +55,9 @@ func (s *Source) use(ctx context.Context, n *session) *Failure {
 	return explainEnd(n.conn.err)
 }
 
-// seekBetter ends a session whose server lacks changes, once another server does not.
+// leaveIfOutdated ends a session whose server lacks changes, once another server does not.
 // Until then the session stays, since its own server may be the first to recover.
-func (s *Source) seekBetter(ctx context.Context, n *session) error {
+func (s *Source) leaveIfOutdated(ctx context.Context, n *session) error {
 	for len(s.servers) > 1 && sleep(ctx, s.timing.Echo/4) {
 		s.mu.Lock()
 		outdated, other := n.outdated(), s.best()
@@ -70,9 +70,9 @@ func (s *Source) seekBetter(ctx context.Context, n *session) error {
 	return nil
 }
 
-// lose reports that no session is in use. Without data that is a failure, once every server has had its turn.
+// publishLoss reports that no session is in use. Without data that is a failure, once every server has had its turn.
 // The caller holds s.mu.
-func (s *Source) lose(problem string) {
+func (s *Source) publishLoss(problem string) {
 	s.session = nil
 	link := s.link
 	link.Role, link.RTT = "", 0
@@ -85,9 +85,9 @@ func (s *Source) lose(problem string) {
 	s.publish(link, nil)
 }
 
-// patience is how long a server may be silent before the next remote is tried. With only one there is no hurry,
+// silenceLimit is how long a server may be silent before the next remote is tried. With only one there is no hurry,
 // and a server that is busy with another client is not helped by loading everything again.
-func (s *Source) patience() time.Duration {
+func (s *Source) silenceLimit() time.Duration {
 	if len(s.list.remotes) > 1 {
 		return s.timing.Silence
 	}

@@ -31,8 +31,8 @@ type table interface {
 	export(changes *row.Changes)
 	// exportReplaced records in changes the rows that the commit would change or delete.
 	exportReplaced(changes *row.Changes)
-	// contrast turns after, which holds whole rows, into what has changed since before.
-	contrast(before, after *row.Changes)
+	// reduceToChanges turns after, which holds whole rows, into what has changed since before.
+	reduceToChanges(before, after *row.Changes)
 	// encode commits the table's rows of changes, and appends them to a transaction as differences.
 	encode(to []byte, changes *row.Changes) []byte
 	// keepColumns stages every row with the fields of all other columns cleared.
@@ -206,7 +206,7 @@ func (t *tableOf[Row]) exportReplaced(changes *row.Changes) {
 	}
 }
 
-func (t *tableOf[Row]) contrast(before, after *row.Changes) {
+func (t *tableOf[Row]) reduceToChanges(before, after *row.Changes) {
 	for id, old := range *t.slot(before) {
 		if next := (*t.slot(after))[id]; next == nil {
 			put(t.slot(after), id, nil)

@@ -10,8 +10,8 @@ func silence(period time.Duration) *Failure {
 	return fail(StageProtocol, "check the network and the server's load", "the server has been silent for %v", period)
 }
 
-// watch sends echo requests until ctx or the connection ends. It marks a silent link stale, and in the end gives it up.
-func (n *session) watch(ctx context.Context) error {
+// watchSilence sends echo requests until ctx or the connection ends. It marks a silent link stale, and in the end gives it up.
+func (n *session) watchSilence(ctx context.Context) error {
 	timing := n.source.timing
 	samples := []time.Duration{n.firstRTT}
 	for pause := timing.Echo; sleep(ctx, pause); {
@@ -21,7 +21,7 @@ func (n *session) watch(ctx context.Context) error {
 			return err
 		}
 		if wasSilent {
-			// That answer may itself be old. Only a prompt one shows that nothing is still on its way.
+			// A late answer may have old changes queued behind it. The link is live again only after a prompt one.
 			pause = 0
 			continue
 		}
@@ -60,7 +60,7 @@ func (n *session) echo(ctx context.Context) (wasSilent bool, err error) {
 			return false, context.Cause(ctx)
 		case <-timer.C:
 		}
-		quiet, limit := min(n.conn.in.quiet(), time.Since(asked)), n.source.patience()
+		quiet, limit := min(n.conn.in.quiet(), time.Since(asked)), n.source.silenceLimit()
 		if quiet < timing.Silence {
 			timer.Reset(timing.Silence - quiet)
 			continue

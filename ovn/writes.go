@@ -137,7 +137,7 @@ func (t *transaction) removeLeftovers(w row.RemoveLeftovers) error {
 }
 
 // removeSession deletes a BFD row that only the leaving routes use. References to it are weak,
-// so the server would otherwise take it from a live route without a word.
+// so the server would otherwise take it from a live route silently.
 func (t *transaction) removeSession(session *row.BFD, leaving []row.UUID) {
 	t.require("BFD", session.UUID, ovsdb.Row{"logical_port": session.Port, "dst_ip": session.Peer})
 	users := []ovsdb.Condition{ovsdb.NewCondition("bfd", ovsdb.ConditionEqual, wireUUID(session.UUID))}

@@ -15,7 +15,7 @@ const (
 	File       LinkState = "file"       // read once from a database file
 )
 
-// Link is the condition of one database connection.
+// Link is the state of one database connection.
 type Link struct {
 	State   LinkState
 	Since   time.Time // when State began
@@ -37,7 +37,7 @@ func (l Link) Current(parts Part) bool {
 	return (l.State == Live || l.State == File) && l.Loaded.Has(parts)
 }
 
-// Update is one message from a source: its condition once Changes are applied.
+// Update is one message from a source: its state once Changes are applied.
 type Update struct {
 	Link    Link
 	Changes Changes

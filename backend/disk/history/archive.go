@@ -39,7 +39,7 @@ type Archive struct {
 	closer    io.Closer
 }
 
-// segment is a stretch of the past that starts with the whole cloud.
+// segment is a period of a recording. It starts with a full copy of the cloud.
 type segment struct {
 	name  string
 	start time.Time
@@ -97,7 +97,7 @@ func OpenSnapshot(file string) (*Archive, error) {
 	return &Archive{Kind: Snapshot, Path: file, Cloud: m.Cloud, files: zipped, closer: zipped}, nil
 }
 
-// Close lets go of a snapshot's file.
+// Close closes a snapshot's file.
 func (a *Archive) Close() {
 	if a.closer != nil {
 		_ = a.closer.Close()
@@ -147,8 +147,8 @@ func (a *Archive) Span() (Span, error) {
 	return Span{segments[0].start, later(last.start, last.Until)}, nil
 }
 
-// reachBack is how many bytes of earlier segments are read to tell since when things have been as they are.
-const reachBack = 4 << 20
+// earlierBytes is how many bytes of earlier segments are read to find when the present findings began.
+const earlierBytes = 4 << 20
 
 // from drops the segments before the one that holds a time, but for the few that cost little.
 func from(segments []segment, at time.Time) []segment {
@@ -158,7 +158,7 @@ func from(segments []segment, at time.Time) []segment {
 	}
 	first = max(0, first-1)
 	for spent := int64(0); first > 0; first-- {
-		if spent += segments[first-1].size(); spent > reachBack || segments[first-1].Until.IsZero() {
+		if spent += segments[first-1].size(); spent > earlierBytes || segments[first-1].Until.IsZero() {
 			break
 		}
 	}

@@ -54,13 +54,13 @@ type manifest struct {
 	Cloud   string `json:"cloud"`
 }
 
-// mark says how much of a segment is complete. It is written after what it vouches for.
+// mark says how much of a segment is complete. It is written only after the data that it covers.
 type mark struct {
 	Until time.Time    `json:"until"`
 	Sizes [sides]int64 `json:"sizes"`
 }
 
-// note is a line of sources.jsonl: how the connections stand, and what OpenStack has said. The first is whole,
+// note is a line of sources.jsonl: the state of the connections, and OpenStack's records. The first is whole,
 // and the others hold what has changed.
 type note struct {
 	At      time.Time      `json:"at"`
@@ -71,7 +71,7 @@ type note struct {
 	Dropped []api.ID `json:"dropped"`
 }
 
-// link is a connection's condition, less what changes all the time or from release to release.
+// link is a connection's state, without the fields that change all the time or from release to release.
 type link struct {
 	row.Link
 	// Whole is whether every part has loaded.

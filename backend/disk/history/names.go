@@ -8,19 +8,19 @@ import (
 	"ovnsight/ovn/row"
 )
 
-// gathered adds up the northbound updates.
-type gathered struct{ row.Update }
+// northRows adds up the northbound updates.
+type northRows struct{ row.Update }
 
-func (g *gathered) South(row.Update, time.Time) {}
+func (g *northRows) South(row.Update, time.Time) {}
 
-func (g *gathered) North(update row.Update, _ time.Time) {
+func (g *northRows) North(update row.Update, _ time.Time) {
 	g.Link = update.Link
 	ovn.Merge(&g.Changes, &update.Changes)
 }
 
 // Names returns the rows of row.PartNames at a time, as one update. Its link tells of a failure.
 func (a *Archive) Names(ctx context.Context, at time.Time) row.Update {
-	var names gathered
+	var names northRows
 	player, err := a.Play(ctx, Options{Parts: row.PartNames, From: at, Tap: &names})
 	if err == nil {
 		defer player.Close()

@@ -82,7 +82,7 @@ func NewRecorder(folder string, limits Limits) (*Recorder, error) {
 // Folder is where the recording is.
 func (r *Recorder) Folder() string { return r.folder }
 
-// Close lets go of the folder.
+// Close releases the folder's lock.
 func (r *Recorder) Close() {
 	r.current.close()
 	_ = r.lock.Close()
@@ -101,12 +101,12 @@ func (r *Recorder) Run(ctx context.Context, tape *Tape, watched Watched, report 
 	ticker := time.NewTicker(markInterval)
 	defer ticker.Stop()
 	var nextTry time.Time
-	condition, askAPI := "starting", true
+	reported, askAPI := "starting", true
 	for stopping := false; ; {
 		if r.current != nil || time.Now().After(nextTry) {
 			err := r.Flush(tape, watched, askAPI, time.Now())
-			if now := fmt.Sprint(err); now != condition {
-				condition = now
+			if now := fmt.Sprint(err); now != reported {
+				reported = now
 				report(err)
 			}
 			nextTry = time.Now().Add(retryPause)
@@ -145,7 +145,7 @@ func (r *Recorder) Flush(tape *Tape, watched Watched, askAPI bool, now time.Time
 		if err == nil {
 			err = r.current.add(r.added, r.until)
 		}
-		if err == nil && !r.outgrown() {
+		if err == nil && !r.segmentIsFull() {
 			return nil
 		}
 	}
@@ -161,7 +161,7 @@ func (r *Recorder) Flush(tape *Tape, watched Watched, askAPI bool, now time.Time
 	return nil
 }
 
-func (r *Recorder) outgrown() bool {
+func (r *Recorder) segmentIsFull() bool {
 	s := r.current
 	longest := max(s.state/stateShare, min(smallestLog, r.limits.Size/limitShare))
 	return r.until.After(s.start) && (s.size()-s.state > longest || r.until.Sub(s.start) > r.limits.Age/limitShare)

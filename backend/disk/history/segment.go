@@ -10,7 +10,7 @@ import (
 // openSegment is the segment that is being written.
 type openSegment struct {
 	segment
-	// state is the size of its start.
+	// state is the size of the full copy that it starts with.
 	state    int64
 	logs     [sides]*os.File
 	markFile *os.File

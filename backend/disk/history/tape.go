@@ -12,7 +12,7 @@ import (
 	"ovnsight/ovn/row"
 )
 
-// Tape takes down a cloud's updates, for a recording or a snapshot. Telling it costs only a place in a queue.
+// Tape queues a cloud's updates, and encodes them for a recording or a snapshot. Adding one never waits for the disk.
 type Tape struct {
 	parts row.Part
 	// filled has a token while the queue is not empty.
@@ -22,7 +22,7 @@ type Tape struct {
 	queue   []queued
 	written []ownWrite
 	loading [sources]bool
-	// overflowed is whether the queue has been squeezed.
+	// overflowed is whether the queue has been merged.
 	overflowed bool
 
 	// The rest belongs to whoever drains the queue.
@@ -65,7 +65,7 @@ func (t *Tape) add(q queued) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if len(t.queue) >= longestQueue {
-		t.squeeze()
+		t.mergeQueue()
 	}
 	was := t.loading
 	t.loading[q.database] = q.Link.State == row.Connecting || q.Link.State == row.Live && !t.whole(&q)
@@ -95,8 +95,8 @@ func (t *Tape) Await(ctx context.Context) {
 	}
 }
 
-// squeeze leaves one update of each database in the queue. The rows stay right, and the times between are lost.
-func (t *Tape) squeeze() {
+// mergeQueue leaves one update of each database in the queue. The rows stay right, and the times between are lost.
+func (t *Tape) mergeQueue() {
 	var merged [sources]queued
 	for _, q := range t.queue {
 		into := &merged[q.database]
@@ -106,7 +106,7 @@ func (t *Tape) squeeze() {
 	t.queue, t.overflowed = slices.DeleteFunc(merged[:], func(q queued) bool { return q.at.IsZero() }), true
 }
 
-// Wrote credits the next update that shows these writes.
+// Wrote gives the comment to the next update in which these writes appear.
 func (t *Tape) Wrote(comment string, writes []row.Write) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -117,7 +117,7 @@ func (t *Tape) Wrote(comment string, writes []row.Write) {
 	}
 }
 
-func (w ownWrite) shownBy(changes *row.Changes) bool {
+func (w ownWrite) appearsIn(changes *row.Changes) bool {
 	next := changes.LoadBalancers[w.Row.UUID]
 	if next == nil || len(changes.LoadBalancers) > 1 {
 		return false
@@ -142,7 +142,7 @@ func (t *Tape) drain(to *chunk) (complete bool) {
 	for i := range queue {
 		q := &queue[i]
 		var comment string
-		if at := slices.IndexFunc(written, func(w ownWrite) bool { return w.shownBy(&q.Changes) }); at >= 0 {
+		if at := slices.IndexFunc(written, func(w ownWrite) bool { return w.appearsIn(&q.Changes) }); at >= 0 {
 			comment = written[at].comment
 			written = slices.Delete(written, at, at+1)
 		}
@@ -158,7 +158,7 @@ func (t *Tape) drain(to *chunk) (complete bool) {
 	return complete
 }
 
-// noteRecords encodes what the APIs have said since the last call.
+// noteRecords encodes what has changed in the APIs' records since the last call.
 func (t *Tape) noteRecords(to *chunk, records cloud.Records, at time.Time) {
 	news, changed := records.Since(t.records, at)
 	if !changed {

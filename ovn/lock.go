@@ -39,11 +39,8 @@ func (w *Writer) TryLock(ctx context.Context, name string) (unlock func(), err e
 	var granted bool
 	var failure error
 	for _, n := range slices.CompactFunc(sessions, func(a, b *session) bool { return a.serverID == b.serverID }) {
-		var answer struct {
-			Locked bool `json:"locked"`
-		}
-		err := n.ask(ctx, "lock", &answer, name)
-		if err == nil && !answer.Locked {
+		locked, err := n.lock(ctx, name)
+		if err == nil && !locked {
 			unlock()
 			return nil, ErrLocked
 		}
@@ -54,6 +51,40 @@ func (w *Writer) TryLock(ctx context.Context, name string) (unlock func(), err e
 		return nil, cmp.Or(failure, fmt.Errorf("%s is %w", s.config.Database, ErrNotConnected))
 	}
 	return unlock, nil
+}
+
+// lock asks one server for a lock, and stays in its queue for a moment. Otherwise a released lock would pass from one
+// request that is being withdrawn to the next, and with several clients waiting, none would get it.
+func (n *session) lock(ctx context.Context, name string) (locked bool, err error) {
+	s := n.source
+	replyCtx, cancel := s.replyContext(ctx)
+	defer cancel()
+	err = n.conn.roundTrip(replyCtx, "lock", func(d *decoder) error {
+		var answer struct {
+			Locked bool `json:"locked"`
+		}
+		err := d.unmarshal(&answer)
+		s.change(func() { n.granted[name] = answer.Locked })
+		return err
+	}, name)
+	if err != nil {
+		return false, err
+	}
+	defer s.change(func() { delete(n.granted, name) })
+	return s.await(ctx, max(2*s.timing.RetryMin, 4*n.firstRTT), func() bool { return n.granted[name] }), nil
+}
+
+// readGrant reads the notification that a queued request has got its lock.
+func (n *session) readGrant(d *decoder) error {
+	return d.array(func() error {
+		name, err := d.text()
+		n.source.change(func() {
+			if _, waiting := n.granted[name]; waiting {
+				n.granted[name] = true
+			}
+		})
+		return err
+	})
 }
 
 // beginLock returns the sessions on which to ask for a lock.

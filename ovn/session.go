@@ -31,13 +31,14 @@ type session struct {
 	fresh          row.Part // the parts that this connection has loaded
 	silent         bool
 	rtt            time.Duration
+	granted        map[string]bool // by the name of a lock that is being waited for
 	lag
 }
 
 func newSession(s *Source, r remote, stream net.Conn) *session {
 	n := &session{
 		source: s, remote: r, opened: time.Now(), serverID: r.String(),
-		members: newTable[member]("Database", 0, nil), readers: map[string]reader{},
+		members: newTable[member]("Database", 0, nil), readers: map[string]reader{}, granted: map[string]bool{},
 	}
 	n.conn = newConn(stream, n.notified)
 	return n
@@ -61,6 +62,8 @@ func (n *session) notified(method string, d *decoder) error {
 	switch method {
 	case "monitor_canceled":
 		return errCanceled
+	case "locked":
+		return n.readGrant(d)
 	case "update2":
 	default:
 		return d.SkipValue()

@@ -41,6 +41,7 @@ var subjects = []subject{
 	{"idle", (*bench).idleCost},
 	{"cursor", (*bench).cursorBytes},
 	{"growth", (*bench).growth},
+	{"large-tenant", (*bench).largeTenant},
 	{"churn", (*bench).memoryInChurn},
 	{"recording", (*bench).recording},
 	{"api-calls", (*bench).apiCalls},

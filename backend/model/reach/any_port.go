@@ -7,22 +7,22 @@ import (
 	"go4.org/netipx"
 )
 
-// anything is tried for the rules that name no protocol, and for a port with no rules.
-var anything = opening{TCP, 1}
+// anyPort is tried for the rules that name no protocol, and for a port with no rules.
+var anyPort = protocolPort{TCP, 1}
 
 // clientsOnAnyPort tries what the ingress rules of a floating IP's server mention, until something is open.
 func (w *walk) clientsOnAnyPort(network *Switch, address netip.Addr) (best Audience) {
-	try := func(next opening) (done bool) {
+	try := func(next protocolPort) (done bool) {
 		audience := w.clients(network, netip.AddrPortFrom(address, next.port), next.protocol)
 		open := audience.Open()
-		// A doubt, or a fault behind the rules, says more than the rules' refusal.
+		// A port that the rules let through, and that is then unknown or broken, tells more than one that they refuse.
 		if best == nil || open == Delivered || open == Unknown || (audience.Fault() != nil && best.Open() != Unknown) {
 			best = audience
 		}
 		return open == Delivered || w.gaveUp != nil
 	}
-	tried := map[opening]bool{anything: true}
-	var clients *netipx.IPSet // all that are asked about, once a try has shown them
+	tried := map[protocolPort]bool{anyPort: true}
+	var clients *netipx.IPSet // every outside address; it is known after the first try
 	for _, name := range w.groupsBehind(network, address) {
 		group := w.cloud.Group(name)
 		if group == nil {
@@ -33,7 +33,7 @@ func (w *walk) clientsOnAnyPort(network *Switch, address netip.Addr) (best Audie
 				continue
 			}
 			match := rule.Match.parsed().term
-			next := openingOf(match, anything)
+			next := portNamedBy(match, anyPort)
 			if tried[next] || (clients != nil && !w.mayAdmit(match, clients)) {
 				continue
 			}
@@ -46,7 +46,7 @@ func (w *walk) clientsOnAnyPort(network *Switch, address netip.Addr) (best Audie
 			}
 		}
 	}
-	try(anything)
+	try(anyPort)
 	return best
 }
 
@@ -72,14 +72,14 @@ func (w *walk) groupsBehind(network *Switch, address netip.Addr) (groups []strin
 	if !found {
 		return nil
 	}
-	nat := at.router.inbound(at.plug, address)
+	nat := at.router.inbound(at.routerPort, address)
 	if nat == nil {
 		return nil
 	}
 	fixed := nat.Logical.Addr()
 	if inside := at.router.portTowards(fixed, ""); inside != nil {
 		for _, port := range w.cloud.PortsAt(inside.Network, fixed) {
-			groups = append(groups, port.Groups...) // a virtual address has its parents' too
+			groups = append(groups, port.Groups...) // for a virtual address, these include its parents' groups
 		}
 	}
 	if port := w.cloud.Port(nat.Port); port != nil && groups == nil {
@@ -88,20 +88,20 @@ func (w *walk) groupsBehind(network *Switch, address netip.Addr) (groups []strin
 	return groups
 }
 
-// opening is a protocol and port that a rule may let in.
-type opening struct {
+// protocolPort is a protocol and port that a rule may let in.
+type protocolPort struct {
 	protocol Protocol
 	port     uint16
 }
 
-func openingOf(t term, found opening) opening {
+func portNamedBy(t term, found protocolPort) protocolPort {
 	switch t := t.(type) {
 	case allOf:
 		for _, part := range t {
-			found = openingOf(part, found)
+			found = portNamedBy(part, found)
 		}
 	case anyOf:
-		return openingOf(t[0], found)
+		return portNamedBy(t[0], found)
 	case numberTest:
 		switch {
 		case t.field.part == partProtocol && Protocol(t.low) == icmp6:
@@ -109,7 +109,7 @@ func openingOf(t term, found opening) opening {
 		case t.field.part == partProtocol:
 			found.protocol = Protocol(t.low)
 		case t.field.part == partDestinationPort && !t.negate:
-			found = opening{t.field.protocol, max(found.port, t.low)}
+			found = protocolPort{t.field.protocol, max(found.port, t.low)}
 		}
 	}
 	return found

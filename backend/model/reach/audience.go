@@ -6,7 +6,7 @@ import (
 	"go4.org/netipx"
 )
 
-// Share is a set of addresses whose connections all meet the same fate.
+// Share is a set of addresses whose connections all have the same verdict and cause.
 type Share struct {
 	From Origin
 	// Addresses are the clients', or for [Exits] the destinations'.
@@ -60,7 +60,7 @@ func (a Audience) Unrestricted() bool {
 	return !slices.ContainsFunc(a, func(share Share) bool { return share.Verdict != Delivered || share.selective })
 }
 
-// Fault returns the first cause that stops all of a share's connections and is not a rule's doing, or nil.
+// Fault returns the first cause that stops all of a share's connections and is not a security group rule or an ACL, or nil.
 func (a Audience) Fault() *Cause {
 	for _, share := range a {
 		if cause := share.Cause; share.Verdict == Dropped && !cause.Reason.Filtered() {

@@ -13,7 +13,7 @@ type balancing struct {
 	backend  Backend
 	// chosen is the request with the backend's address.
 	chosen header
-	// onSwitch says that the client's own switch chose, and hairpin that it chose the client.
+	// onSwitch says that the client's own switch did the balancing, and hairpin that the backend is the client itself.
 	onSwitch, hairpin bool
 }
 
@@ -45,46 +45,48 @@ func frontendAmong(balancers []*Balancer, packet Packet) (*Balancer, *Frontend) 
 	return nil, nil
 }
 
-func (w *walk) frontendAt(f *flight, holder api.ID) (*Balancer, *Frontend) {
-	if f.subject == destination {
+func (w *walk) frontendAt(pkt *packetState, holder api.ID) (*Balancer, *Frontend) {
+	if pkt.classSide == destination {
 		return nil, nil
 	}
-	return frontendAmong(w.cloud.Balancers(holder, f.Destination.Addr()), f.Packet)
+	return frontendAmong(w.cloud.Balancers(holder, pkt.Destination.Addr()), pkt.Packet)
 }
 
 // balance forks at each backend of a frontend.
-func (w *walk) balance(f *flight, balancer *Balancer, frontend *Frontend, on Ref, follow func(*flight)) {
-	w.note(f, Hop{Step: StepBalance, Object: balancer.ref(), On: on, Balancer: balancer})
-	for _, backend := range frontend.backendsAt(w.only) {
-		if !w.only.IsValid() || w.only == backend.Address {
-			w.fork(f, balancer.ref(), func(f *flight) {
-				if w.choose(f, balancer, frontend, backend) {
-					f.balanced, f.split = w.scratch.balancings.take(), nil // the ways to different members never merge
-					*f.balanced = balancing{balancer: balancer, backend: backend, chosen: f.header, onSwitch: on.Kind == KindNetwork}
-					follow(f)
+func (w *walk) balance(pkt *packetState, balancer *Balancer, frontend *Frontend, on Ref, follow func(*packetState)) {
+	w.record(pkt, Hop{Step: StepBalance, Object: balancer.ref(), On: on, Balancer: balancer})
+	for _, backend := range frontend.backendsAt(w.onlyBackend) {
+		if !w.onlyBackend.IsValid() || w.onlyBackend == backend.Address {
+			w.fork(pkt, balancer.ref(), func(pkt *packetState) {
+				if w.choose(pkt, balancer, frontend, backend) {
+					pkt.balanced, pkt.split = w.scratch.balancings.take(), nil // the ways to different members never merge
+					*pkt.balanced = balancing{balancer: balancer, backend: backend, chosen: pkt.header, onSwitch: on.Kind == KindNetwork}
+					follow(pkt)
 				}
 			})
 		}
 	}
-	if f.path.Verdict == "" || f.path.Verdict == Unused {
-		w.fork(f, balancer.ref(), func(f *flight) { w.stop(f, Cause{Reason: NoBackend, Object: balancer.ref(), Row: balancer.Row}) })
+	if pkt.path.Verdict == "" || pkt.path.Verdict == Unused {
+		w.fork(pkt, balancer.ref(), func(pkt *packetState) {
+			w.stop(pkt, Cause{Reason: NoBackend, Object: balancer.ref(), Row: balancer.Row})
+		})
 	}
 }
 
 // choose sends a packet to a backend, and reports whether OVN would.
-func (w *walk) choose(f *flight, balancer *Balancer, frontend *Frontend, backend Backend) bool {
+func (w *walk) choose(pkt *packetState, balancer *Balancer, frontend *Frontend, backend Backend) bool {
 	if backend.Address.Port() == 0 {
-		f.header = f.with(destination, backend.Address.Addr())
+		pkt.header = pkt.with(destination, backend.Address.Addr())
 	} else {
-		f.Destination = backend.Address
+		pkt.Destination = backend.Address
 	}
-	hop := Hop{Step: StepBackend, Object: balancer.ref(), Balancer: balancer, Monitored: frontend.Monitored && !w.only.IsValid()}
+	hop := Hop{Step: StepBackend, Object: balancer.ref(), Balancer: balancer, Monitored: frontend.Monitored && !w.onlyBackend.IsValid()}
 	if !hop.Monitored {
-		w.note(f, hop)
+		w.record(pkt, hop)
 		return true
 	}
 	hop.Probe = w.cloud.Probe(balancer, backend)
-	w.note(f, hop)
+	w.record(pkt, hop)
 	cause := Cause{Object: balancer.ref(), Row: balancer.Row, Address: backend.Address.Addr()}
 	if backend.Port != "" {
 		cause.Other = Ref{Kind: KindPort, ID: backend.Port}
@@ -93,28 +95,28 @@ func (w *walk) choose(f *flight, balancer *Balancer, frontend *Frontend, backend
 	case ProbeOffline:
 		cause.Reason = BackendOffline
 		if w.recording {
-			aside := &flight{header: f.header, path: &Path{}, leg: Request}
+			aside := &packetState{header: pkt.header, path: &Path{}, leg: Request}
 			if _, _, up := w.holder(aside, w.cloud.Port(backend.Port)); !up {
 				cause.Detail = aside.path.Cause.Text()
 			}
 		}
-		return w.stop(f, cause)
+		return w.stop(pkt, cause)
 	case ProbeUnmapped:
 		cause.Reason = BackendUnmapped
-		return w.stop(f, cause)
+		return w.stop(pkt, cause)
 	case ProbeUnknown:
 		cause.Reason, cause.Detail = Unseen, "nothing shows the state of this member's probe"
-		f.suspect(cause)
+		pkt.noteDoubt(cause)
 	case ProbeOnline, ProbeAbsent:
 	}
 	return true
 }
 
-// unanswered explains why no one on a network answers for a packet's destination. Often it is a VIP.
-func (w *walk) unanswered(f *flight, network *Switch) Cause {
-	address := f.Destination.Addr()
+// whyUnanswered explains why no one on a network answers for a packet's destination. Often it is a VIP.
+func (w *walk) whyUnanswered(pkt *packetState, network *Switch) Cause {
+	address := pkt.Destination.Addr()
 	var rows []*Balancer
-	if f.leg == Request {
+	if pkt.leg == Request {
 		for _, port := range w.cloud.PortsAt(network.ID, address) {
 			rows = append(rows, w.cloud.BalancersOf(port.ID)...)
 		}
@@ -127,24 +129,24 @@ func (w *walk) unanswered(f *flight, network *Switch) Cause {
 	if len(rows) == 0 {
 		return Cause{Reason: NoPort, Object: network.ref(), Address: address}
 	}
-	balancer, frontend := frontendAmong(rows, f.Packet)
+	balancer, frontend := frontendAmong(rows, pkt.Packet)
 	if frontend == nil {
 		return Cause{Reason: NoListener, Object: rows[0].ref(), Address: address}
 	}
-	return w.detached(f, network, balancer)
+	return w.whyDetached(pkt, network, balancer)
 }
 
-// detached explains why a row that has a frontend for the packet did not take it. The network is the VIP's.
-func (w *walk) detached(f *flight, network *Switch, balancer *Balancer) Cause {
-	address := f.Destination.Addr()
+// whyDetached explains why a row that has a frontend for the packet did not take it. The network is the VIP's.
+func (w *walk) whyDetached(pkt *packetState, network *Switch, balancer *Balancer) Cause {
+	address := pkt.Destination.Addr()
 	cause := Cause{Reason: BalancerDetached, Object: balancer.ref(), Row: balancer.Row, Address: address}
 	origin := w.cloud.Switch(w.question.From.Network)
-	_, onOrigin := frontendAmong(w.cloud.Balancers(origin.ID, address), f.Packet)
+	_, onOrigin := frontendAmong(w.cloud.Balancers(origin.ID, address), pkt.Packet)
 	router := w.routerOn(network, address)
 	switch inside := !w.question.From.Outside; {
 	case inside && onOrigin == nil:
 		cause.Other = origin.ref()
-	case inside && f.client == stateless:
+	case inside && pkt.client == stateless:
 		cause.Reason = StatelessClient
 	case router != nil:
 		cause.Other = router.ref()
@@ -157,12 +159,12 @@ func (w *walk) detached(f *flight, network *Switch, balancer *Balancer) Cause {
 
 // passesRouterRows stops a request from inside that its switch did not balance, if it starts on the gateway's chassis.
 // The router's row takes it there at once, and only a reply that leaves by the gateway is translated back.
-func (w *walk) passesRouterRows(f *flight, v visit) bool {
-	if f.leg != Request || f.balanced != nil || f.chassis == "" || v.earlier != nil {
+func (w *walk) passesRouterRows(pkt *packetState, v visit) bool {
+	if pkt.leg != Request || pkt.balanced != nil || pkt.chassis == "" || v.earlier != nil {
 		return true
 	}
-	balancer, _ := w.frontendAt(f, v.router.ID)
+	balancer, _ := w.frontendAt(pkt, v.router.ID)
 	return balancer == nil || !slices.ContainsFunc(v.router.gatewayPorts(), func(port *RouterPort) bool {
-		return port.Gateway && w.cloud.GatewayHost(v.router.ID, port.Name).Chassis == f.chassis
-	}) || w.stop(f, w.detached(f, v.from, balancer))
+		return port.Gateway && w.cloud.GatewayHost(v.router.ID, port.Name).Chassis == pkt.chassis
+	}) || w.stop(pkt, w.whyDetached(pkt, v.from, balancer))
 }

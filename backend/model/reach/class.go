@@ -18,7 +18,7 @@ type class struct {
 	// The class lies inside each list of inside, and outside all the ranges of outside and holes.
 	inside, outside []ranges
 	holes           ranges
-	// take works in these.
+	// These are buffers for take.
 	reached, taken, spare ranges
 }
 

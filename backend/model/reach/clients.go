@@ -16,9 +16,9 @@ func Clients(cloud Cloud, service Service) Audience {
 	if network == nil {
 		return nil
 	}
-	w := surveyor(cloud)
-	defer w.rest()
-	w.only, w.asks = service.Backend, service.Among
+	w := pooledWalk(cloud)
+	defer w.release()
+	w.onlyBackend, w.among = service.Backend, service.Among
 	if service.Protocol != 0 {
 		return w.clients(network, service.Address, service.Protocol)
 	}
@@ -29,24 +29,24 @@ func (w *walk) clients(network *Switch, service netip.AddrPort, protocol Protoco
 	address := service.Addr()
 	w.question = Question{To: service, Protocol: protocol}
 	inside := func(network api.ID, subnet netip.Prefix) {
-		if w.asks != RoutedOutsiders {
+		if w.among != RoutedOutsiders {
 			w.question.From = Origin{Network: network}
-			audience = w.survey(audience, ranges{netipx.RangeOfPrefix(subnet)}, source)
+			audience = w.appendShares(audience, ranges{netipx.RangeOfPrefix(subnet)}, source)
 		}
 	}
 	subnet := subnetAround(network.Subnets, address)
-	routers := make([]station, 0, 4)
-	for _, face := range network.Interfaces {
-		if at := w.interfaceAt(face); at.plug != nil && at.plug.subnetOf(address).IsValid() {
+	routers := make([]attachment, 0, 4)
+	for _, iface := range network.Interfaces {
+		if at := w.interfaceAt(iface); at.routerPort != nil && at.routerPort.subnetOf(address).IsValid() {
 			routers = append(routers, at)
 		}
 	}
 	if len(routers) == 0 && network.Physnet != "" {
-		if w.asks == RoutedOutsiders {
+		if w.among == RoutedOutsiders {
 			return nil
 		}
 		owner, _ := w.routerAt(network, address, nil)
-		return w.outsiders(nil, Origin{Network: network.ID, Outside: true}, subnet, owner.router)
+		return w.appendOutsiders(nil, Origin{Network: network.ID, Outside: true}, subnet, owner.router)
 	}
 	if !subnet.IsValid() {
 		subnet = netip.PrefixFrom(address, address.BitLen())
@@ -59,8 +59,8 @@ func (w *walk) clients(network *Switch, service netip.AddrPort, protocol Protoco
 				case port.Network == "" || other.Addr().Is6() != address.Is6() || other.Contains(address):
 				case !port.Gateway:
 					inside(port.Network, other)
-				case w.asks != ExpectedClients && !at.router.hides(address):
-					audience = w.outsiders(audience, Origin{Network: port.Network, Outside: true, Router: at.router.ID}, other, at.router)
+				case w.among != ExpectedClients && !at.router.hasSNATFor(address):
+					audience = w.appendOutsiders(audience, Origin{Network: port.Network, Outside: true, Router: at.router.ID}, other, at.router)
 				}
 			}
 		}
@@ -68,19 +68,19 @@ func (w *walk) clients(network *Switch, service netip.AddrPort, protocol Protoco
 	return audience
 }
 
-// hides reports whether the router translates an address, so that the outside would not use it.
-func (r *Router) hides(address netip.Addr) bool {
+// hasSNATFor reports whether the router translates an address, so that the outside would not use it.
+func (r *Router) hasSNATFor(address netip.Addr) bool {
 	return slices.ContainsFunc(r.natsFor(address, nil), func(nat *NAT) bool { return nat.Type == SNAT && nat.Logical.Contains(address) })
 }
 
-// outsiders appends the shares of the clients beyond an external network, and then of those on its subnet.
-func (w *walk) outsiders(audience Audience, from Origin, subnet netip.Prefix, router *Router) Audience {
+// appendOutsiders appends the shares of the clients beyond an external network, and then of those on its subnet.
+func (w *walk) appendOutsiders(audience Audience, from Origin, subnet netip.Prefix, router *Router) Audience {
 	start := len(audience)
 	w.question.From = from
-	audience = w.survey(audience, beyond(router, subnet, w.question.To.Addr().Is6()), source)
+	audience = w.appendShares(audience, beyond(router, subnet, w.question.To.Addr().Is6()), source)
 	if subnet.IsValid() {
 		w.question.From.Adjacent = true
-		audience = w.survey(audience, ranges{netipx.RangeOfPrefix(subnet)}, source)
+		audience = w.appendShares(audience, ranges{netipx.RangeOfPrefix(subnet)}, source)
 	}
 	// An address whose reply is routed to a port is inside the cloud after all.
 	return audience[:start+len(slices.DeleteFunc(audience[start:], func(share Share) bool {

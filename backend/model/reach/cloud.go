@@ -1,8 +1,12 @@
 // Package reach answers whether a packet would get through. It walks what the northbound database intends, with the
-// southbound database's state, and never reads a logical flow. It does no I/O and keeps nothing between questions.
+// southbound database's state, and never reads a logical flow. It does no I/O, and several goroutines may use it.
 //
 // [Trace] follows one connection. [Clients] and [Exits] ask the same walk about sets of addresses.
 // What cannot be read makes a branch unknown, never delivered.
+//
+// A walk answers one question, in one or more runs. A run follows one packet there and back, and forks at each member
+// and at each of several equal routes. In a question about a set, the packet's source or destination stands for a class:
+// all the addresses that every rule and route on the way treats alike. Further runs take the addresses that are left.
 package reach
 
 import (
@@ -16,7 +20,8 @@ import (
 )
 
 // Cloud is all that a walk sees. Every method looks up one thing, so a question costs what its path costs, and whoever
-// notes the calls knows what the answer depends on. A thing that does not exist is nil. Results are never changed.
+// notes the calls knows what the answer depends on. A thing that does not exist is nil. Results must never be
+// changed: a walk keeps an index of each long list for as long as that list is in use.
 //
 // To ask "what if", embed a Cloud and override a method.
 type Cloud interface {
@@ -83,9 +88,9 @@ type Probe uint8
 const (
 	ProbeUnknown  Probe = iota // it may or may not get connections
 	ProbeOnline                // it gets connections, and something listens
-	ProbeAbsent                // it gets connections without a probe's word
+	ProbeAbsent                // it gets connections, and is not probed
 	ProbeOffline               // left out
-	ProbeUnmapped              // left out, for want of a usable mapping
+	ProbeUnmapped              // left out, because it has no usable mapping
 )
 
 // Pulse is what BFD says.

@@ -27,7 +27,7 @@ type Cure struct {
 	Advice string
 	// Command is ready for a shell, except for words in capitals.
 	Command string
-	// opens is whom the command lets in or out, if it adds a security group rule.
+	// opens is the remote prefix of the security group rule that the command adds, if it adds one.
 	opens netip.Prefix
 }
 
@@ -69,7 +69,7 @@ func (c *Cause) Cure() Cure {
 	object, other, address := string(c.Object.ID), string(c.Other.ID), c.Address.String()
 	switch c.Reason {
 	case EgressBlocked, IngressBlocked:
-		return c.opening()
+		return c.ruleCure()
 	case NoPort:
 		return advise("Check the address: its server may have been deleted")
 	case PortDisabled:
@@ -90,7 +90,7 @@ func (c *Cause) Cure() Cure {
 		}
 		return advise("Give the router that subnet, a route or a gateway", "ovnsight", "show", "router", object)
 	case NextHopMissing, RoutingLoop:
-		return c.rerouting()
+		return c.routeCure()
 	case LastChassis:
 		return advise("Evacuate the other chassis before it stops", "ovnsight", "list", "chassis")
 	case UplinkDown:
@@ -119,7 +119,7 @@ func (c *Cause) Cure() Cure {
 	case VIPAnswered:
 		return advise("If that is the VIP's own port, clear its device owner. If not, give it another address", "ovnsight", "check", other)
 	case BalancerDetached:
-		return c.attaching()
+		return c.attachCure()
 	case StatelessClient:
 		return advise("Give the client a stateful security group")
 	case NoListener, NoBackend:
@@ -140,7 +140,7 @@ func (c *Cause) Cure() Cure {
 	return Cure{}
 }
 
-func (c *Cause) rerouting() Cure {
+func (c *Cause) routeCure() Cure {
 	if c.Route == nil {
 		return advise("Correct the next hop of the router's policy")
 	}
@@ -152,7 +152,7 @@ func (c *Cause) rerouting() Cure {
 	return advise("Correct the route, or remove it", "openstack", "router", "remove", "route", "--route", route, string(router.ID))
 }
 
-func (c *Cause) attaching() Cure {
+func (c *Cause) attachCure() Cure {
 	verb := map[Kind]string{KindNetwork: "ls-lb-add", KindRouter: "lr-lb-add"}[c.Other.Kind]
 	if verb == "" {
 		return advise("Attach the row to the router of its members", "ovn-nbctl", "lr-lb-add", "ROUTER", c.Row.String())
@@ -174,8 +174,8 @@ func (c *Cause) prefix(address netip.Addr) netip.Prefix {
 	}
 }
 
-// opening writes the security group rule that would let the packet pass.
-func (c *Cause) opening() Cure {
+// ruleCure writes the security group rule that would let the packet pass.
+func (c *Cause) ruleCure() Cure {
 	if !c.byDefault() {
 		return advise("No security group rule overrides it. Read the ACL", "ovn-nbctl", "list", "ACL", c.Row.String())
 	}

@@ -14,7 +14,7 @@ func TestARuleThatAWiderOneMakesNeedlessIsLeftOut(t *testing.T) {
 		var among netipx.IPSetBuilder
 		among.AddPrefix(subnet)
 		set, _ := among.IPSet()
-		return &Cause{Reason: IngressBlocked, among: set, subject: source, Packet: Packet{
+		return &Cause{Reason: IngressBlocked, among: set, classSide: source, Packet: Packet{
 			Protocol: TCP, Source: netip.AddrPortFrom(subnet.Addr(), 40000), Destination: netip.AddrPortFrom(netip.MustParseAddr("10.0.0.11"), port),
 		}}
 	}

@@ -10,7 +10,7 @@ import (
 	"ovnsight/backend/model/api"
 )
 
-// decisions says what a list of rules or policies decides for each address of a packet's subject. It is worked out once
+// decisions says what a list of rules or policies decides for each address on a packet's class side. It is worked out once
 // for a question, so an allow-list of any length takes two runs: one for those on it, and one for the rest.
 type decisions[Decision any] struct {
 	// starts holds the first address of each stretch of addresses, and choices what is decided for it.
@@ -24,7 +24,7 @@ type choice[Decision any] struct {
 	addresses ranges
 }
 
-// decisionsKey is all that rules or policies see, except for the subject's address.
+// decisionsKey is all that rules or policies see, except for the address that stands for the class.
 type decisionsKey struct {
 	holder  api.ID
 	stage   stage
@@ -32,10 +32,10 @@ type decisionsKey struct {
 	header
 }
 
-func (s *scene) key(holder api.ID, at stage) decisionsKey {
-	key := decisionsKey{holder, at, s.in.name, s.out.name, s.header}
-	if s.subject != neither {
-		key.Packet = s.with(s.subject, lowest(s.six)).Packet
+func (input *matchInput) key(holder api.ID, at stage) decisionsKey {
+	key := decisionsKey{holder, at, input.in.name, input.out.name, input.header}
+	if input.classSide != neither {
+		key.Packet = input.with(input.classSide, lowest(input.six)).Packet
 	}
 	return key
 }
@@ -47,8 +47,8 @@ func lowest(six bool) netip.Addr {
 	return netip.IPv4Unspecified()
 }
 
-// alike is the same decision for every address.
-func alike[Decision any](decision Decision) *decisions[Decision] {
+// sameForAll is the same decision for every address.
+func sameForAll[Decision any](decision Decision) *decisions[Decision] {
 	return &decisions[Decision]{choices: []*choice[Decision]{{decision: decision}}}
 }
 
@@ -63,7 +63,7 @@ func (d *decisions[Decision]) of(c *class) Decision {
 }
 
 // matcher is a rule or a policy.
-type matcher interface{ matches(*scene) truth }
+type matcher interface{ matches(*matchInput) truth }
 
 // border is an address at which a row may start or cease to match.
 type border struct {
@@ -73,15 +73,15 @@ type border struct {
 	change int
 }
 
-// decideAll goes up through the subject's addresses, and has decide choose for each stretch between two borders, from
-// the few rows that can match there. Decisions with the same key count as one. It returns nil if the walk gives up.
+// decideAll goes through the address space in order. For each stretch between two borders it calls decide, with only
+// the rows that can match there. Decisions with the same key count as one. It returns nil if the walk gives up.
 func decideAll[Row matcher, Decision any, Key comparable](
-	s *scene, owner Ref, rows []Row, match func(Row) *Match, decide func([]Row) (Decision, Key),
+	input *matchInput, owner Ref, rows []Row, match func(Row) *Match, decide func([]Row) (Decision, Key),
 ) *decisions[Decision] {
-	active, borders := findBorders(s, rows, match)
+	active, borders := findBorders(input, rows, match)
 	d, known := &decisions[Decision]{}, map[Key]*choice[Decision]{}
 	var candidates []Row
-	for from := lowest(s.six); from.IsValid(); {
+	for from := lowest(input.six); from.IsValid(); {
 		for ; len(borders) > 0 && borders[0].at == from; borders = borders[1:] {
 			i, _ := slices.BinarySearch(active, borders[0].row)
 			if borders[0].change > 0 {
@@ -90,14 +90,14 @@ func decideAll[Row matcher, Decision any, Key comparable](
 				active = slices.Delete(active, i, i+1)
 			}
 		}
-		if !s.walk.spend(len(active)+1, owner) {
+		if !input.walk.spend(len(active)+1, owner) {
 			return nil
 		}
 		candidates = candidates[:0]
 		for _, i := range active {
 			candidates = append(candidates, rows[i])
 		}
-		s.suppose(from)
+		input.setClassAddress(from)
 		decision, key := decide(candidates)
 		if known[key] == nil {
 			known[key] = &choice[Decision]{decision: decision}
@@ -121,31 +121,32 @@ func (d *decisions[Decision]) add(c *choice[Decision], stretch netipx.IPRange) {
 	d.starts, d.choices, c.addresses = append(d.starts, stretch.From()), append(d.choices, c), append(c.addresses, stretch)
 }
 
-// findBorders returns the rows that can match at any address, and in order the borders of the addresses that rows name.
-func findBorders[Row matcher](s *scene, rows []Row, match func(Row) *Match) (always []int, borders []border) {
+// findBorders returns the rows that must be tested for every address, and the sorted borders of the prefixes and sets
+// that the rows name.
+func findBorders[Row matcher](input *matchInput, rows []Row, match func(Row) *Match) (always []int, borders []border) {
 	var named ranges
 	for i, row := range rows {
-		s.anyone = true
-		matches := row.matches(s)
-		s.anyone = false
+		input.anyAddress = true
+		matches := row.matches(input)
+		input.anyAddress = false
 		if matches == no {
 			continue
 		}
 		// The zero address is in no prefix and no set. A row that fails for it matches only addresses that it names.
-		s.suppose(netip.Addr{})
+		input.setClassAddress(netip.Addr{})
 		change := 1
-		if row.matches(s) != no {
+		if row.matches(input) != no {
 			always, change = append(always, i), 0
 		}
-		named = s.appendNamed(named[:0], match(row).parsed().term)
+		named = input.appendNamed(named[:0], match(row).parsed().term)
 		for _, r := range named {
 			borders = append(borders, border{r.From(), i, change})
 			if after := r.To().Next(); after.IsValid() {
 				borders = append(borders, border{after, i, -change})
 			}
 		}
-		s.walk.work += 2 + 2*len(named)
-		if s.walk.work > mostWork {
+		input.walk.work += 2 + 2*len(named)
+		if input.walk.work > mostWork {
 			break // decideAll gives up
 		}
 	}
@@ -153,11 +154,12 @@ func findBorders[Row matcher](s *scene, rows []Row, match func(Row) *Match) (alw
 	return always, borders
 }
 
-// suppose sets the subject's address.
-func (s *scene) suppose(address netip.Addr) { s.Packet = s.with(s.subject, address).Packet }
+func (input *matchInput) setClassAddress(address netip.Addr) {
+	input.Packet = input.with(input.classSide, address).Packet
+}
 
-// appendNamed appends the addresses that a term compares the subject's with.
-func (s *scene) appendNamed(named ranges, t term) ranges {
+// appendNamed appends the addresses that a term compares the class's address with.
+func (input *matchInput) appendNamed(named ranges, t term) ranges {
 	var parts []term
 	switch t := t.(type) {
 	case allOf:
@@ -165,19 +167,19 @@ func (s *scene) appendNamed(named ranges, t term) ranges {
 	case anyOf:
 		parts = t
 	case prefixTest:
-		if t.side == s.subject && t.six == s.six {
+		if t.side == input.classSide && t.six == input.six {
 			named = append(named, netipx.RangeOfPrefix(t.prefix))
 		}
 	case setTest:
-		if t.side != s.subject || t.six != s.six {
+		if t.side != input.classSide || t.six != input.six {
 			break
 		}
-		if set := s.walk.cloud.AddressSet(t.name); set != nil {
-			named = append(named, slices.DeleteFunc(set.Ranges(), func(r netipx.IPRange) bool { return r.From().Is6() != s.six })...)
+		if set := input.walk.cloud.AddressSet(t.name); set != nil {
+			named = append(named, slices.DeleteFunc(set.Ranges(), func(r netipx.IPRange) bool { return r.From().Is6() != input.six })...)
 		}
 	}
 	for _, part := range parts {
-		named = s.appendNamed(named, part)
+		named = input.appendNamed(named, part)
 	}
 	return named
 }

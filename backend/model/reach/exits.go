@@ -16,8 +16,8 @@ func Exits(cloud Cloud, id api.ID) (audience Audience) {
 	if router == nil {
 		return nil
 	}
-	w := surveyor(cloud)
-	defer w.rest()
+	w := pooledWalk(cloud)
+	defer w.release()
 	var destinations [2]ranges
 	for _, port := range router.Ports {
 		if port.Gateway || port.Network == "" {
@@ -33,7 +33,7 @@ func Exits(cloud Cloud, id api.ID) (audience Audience) {
 				From: Origin{Network: port.Network, Router: id}, Source: subnet.Masked().Addr(),
 				To: netip.AddrPortFrom(netip.Addr{}, 443), Protocol: TCP,
 			}
-			audience = w.survey(audience, *set, destination)
+			audience = w.appendShares(audience, *set, destination)
 		}
 	}
 	return audience

@@ -21,13 +21,13 @@ type arrival struct {
 	tunnelled   bool
 	header
 	leg            Leg
-	doubtful       bool
+	uncertain      bool
 	balanced       *balancing
 	client, server tracking
 	rewrites       *rewrite
 }
 
-// candidate is a junction that so far only the path first leads to, unless it is shared.
+// candidate is a place where ways may meet. first is the path that led to it, and shared says that another has since.
 type candidate struct {
 	Junction
 	first  *Path
@@ -35,10 +35,10 @@ type candidate struct {
 }
 
 // forwardOnce is chooseWays for a packet that another of several equal routes may bring to the same router.
-func (w *walk) forwardOnce(f *flight, v visit, nat *NAT) {
+func (w *walk) forwardOnce(pkt *packetState, v visit, nat *NAT) {
 	key := arrival{
-		split: f.split, router: v.router.ID, table: v.in.RouteTable, tunnelled: v.from.Physnet == "", header: f.header, leg: f.leg,
-		doubtful: f.doubt != nil, balanced: f.balanced, client: f.client, server: f.server, rewrites: f.rewrites,
+		split: pkt.split, router: v.router.ID, table: v.in.RouteTable, tunnelled: v.from.Physnet == "", header: pkt.header, leg: pkt.leg,
+		uncertain: pkt.doubt != nil, balanced: pkt.balanced, client: pkt.client, server: pkt.server, rewrites: pkt.rewrites,
 	}
 	if len(v.router.Policies) > 0 {
 		key.port = v.in.Name
@@ -47,19 +47,19 @@ func (w *walk) forwardOnce(f *flight, v visit, nat *NAT) {
 	if rest != nil {
 		rest.shared = true
 	} else {
-		rest = &candidate{Junction: Junction{Router: v.router.ref()}, first: f.path}
-		onward := *f
+		rest = &candidate{Junction: Junction{Router: v.router.ref()}, first: pkt.path}
+		onward := *pkt
 		onward.path = &rest.Path
 		w.chooseWays(&onward, v, nat)
 		// It is noted only now, so that a packet that comes back to the router goes on, and is found to be in a loop.
 		remember(&w.arrivals, key, rest)
 		w.candidates = append(w.candidates, rest)
 	}
-	f.path.Then, f.path.Verdict = &rest.Junction, rest.Verdict
+	pkt.path.Then, pkt.path.Verdict = &rest.Junction, rest.Verdict
 }
 
-// listJunctions gives the path at which equal routes first split those candidates that several ways lead to. Each of the
-// others becomes part of its one way. They come in the order in which they were finished: the farthest first.
+// listJunctions lists the shared candidates under the path where the ways split, and appends each of the others to the
+// one path that leads to it. The candidates come in the order in which they were finished: the farthest first.
 func listJunctions(split *Path, candidates []*candidate) {
 	for _, c := range candidates {
 		if c.shared {

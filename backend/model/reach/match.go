@@ -57,11 +57,11 @@ func parseOrUnreadable(text string) term {
 	return t
 }
 
-func (m *Match) test(s *scene) truth {
-	if m.parsed().anchor.name != "" && m.anchor.test(s) == no {
+func (m *Match) test(input *matchInput) truth {
+	if m.parsed().anchor.name != "" && m.anchor.test(input) == no {
 		return no
 	}
-	return m.term.test(s)
+	return m.term.test(input)
 }
 
 // Anchored reports, without parsing, whether an ACL can only match packets of its own group's ports, as Neutron's do.
@@ -93,43 +93,43 @@ func truthOf(is bool) truth {
 	return no
 }
 
-// scene is what a match is tested against.
-type scene struct {
+// matchInput is what a match is tested against.
+type matchInput struct {
 	walk *walk
 	header
 	six     bool
-	in, out place
-	// anyone makes each test of the subject's address a maybe, to find out whether that address matters.
-	anyone bool
-	// unread says what made the last test a maybe.
-	unread string
+	in, out matchPort
+	// anyAddress makes each test of the class's address a maybe, to find out whether that address matters.
+	anyAddress bool
+	// whyUnreadable says what made the last test a maybe.
+	whyUnreadable string
 }
 
-// sceneOf returns a scene that lasts until the next is asked for.
-func (w *walk) sceneOf(h header, in, out place) *scene {
+// inputFor returns a value that lasts until the next call.
+func (w *walk) inputFor(h header, in, out matchPort) *matchInput {
 	six := h.Destination.Addr().Is6()
-	if h.Source.Addr().Is6() != six && h.subject == source {
-		h.subject = neither // a row has translated to the other family, so no prefix holds any of the class
+	if h.Source.Addr().Is6() != six && h.classSide == source {
+		h.classSide = neither // a row has translated to the other family, so no prefix holds any of the class
 	}
-	w.scene = scene{walk: w, header: h, six: six, in: in, out: out}
-	return &w.scene
+	w.matchInput = matchInput{walk: w, header: h, six: six, in: in, out: out}
+	return &w.matchInput
 }
 
-// place is a value of inport or outport.
-type place struct {
+// matchPort is a value of inport or outport.
+type matchPort struct {
 	name   string
 	groups []string
 }
 
 // A term is a match or a part of one. Negations have been pushed down to the comparisons.
-type term interface{ test(*scene) truth }
+type term interface{ test(*matchInput) truth }
 
 type allOf []term
 
-func (terms allOf) test(s *scene) truth {
+func (terms allOf) test(input *matchInput) truth {
 	result := yes
 	for _, t := range terms {
-		if result = min(result, t.test(s)); result == no {
+		if result = min(result, t.test(input)); result == no {
 			break
 		}
 	}
@@ -138,10 +138,10 @@ func (terms allOf) test(s *scene) truth {
 
 type anyOf []term
 
-func (terms anyOf) test(s *scene) truth {
+func (terms anyOf) test(input *matchInput) truth {
 	result := no
 	for _, t := range terms {
-		if result = max(result, t.test(s)); result == yes {
+		if result = max(result, t.test(input)); result == yes {
 			break
 		}
 	}
@@ -150,12 +150,12 @@ func (terms anyOf) test(s *scene) truth {
 
 type constant bool
 
-func (c constant) test(*scene) truth { return truthOf(bool(c)) }
+func (c constant) test(*matchInput) truth { return truthOf(bool(c)) }
 
 type unreadable string
 
-func (u unreadable) test(s *scene) truth {
-	s.unread = string(u)
+func (u unreadable) test(input *matchInput) truth {
+	input.whyUnreadable = string(u)
 	return maybe
 }
 
@@ -164,10 +164,10 @@ type portTest struct {
 	group, out bool
 }
 
-func (t portTest) test(s *scene) truth {
-	at := s.in
+func (t portTest) test(input *matchInput) truth {
+	at := input.in
 	if t.out {
-		at = s.out
+		at = input.out
 	}
 	if t.group {
 		return truthOf(slices.Contains(at.groups, t.name))
@@ -175,7 +175,7 @@ func (t portTest) test(s *scene) truth {
 	return truthOf(at.name == t.name)
 }
 
-// addressField is ip4.src or one of its like. A test of it fails for the other family, even when it is negated.
+// addressField is ip4.src, ip4.dst, ip6.src or ip6.dst. A test of it fails for the other family, even when it is negated.
 type addressField struct {
 	side        side
 	six, negate bool
@@ -186,16 +186,16 @@ type prefixTest struct {
 	prefix netip.Prefix
 }
 
-func (t prefixTest) test(s *scene) truth {
+func (t prefixTest) test(input *matchInput) truth {
 	switch {
-	case s.six != t.six:
+	case input.six != t.six:
 		return no
 	case t.prefix.Bits() == 0:
 		return truthOf(!t.negate)
-	case s.anyone && s.subject == t.side:
+	case input.anyAddress && input.classSide == t.side:
 		return maybe
 	}
-	return truthOf(t.prefix.Contains(s.address(t.side)) != t.negate)
+	return truthOf(t.prefix.Contains(input.address(t.side)) != t.negate)
 }
 
 type setTest struct {
@@ -203,18 +203,18 @@ type setTest struct {
 	name string
 }
 
-func (t setTest) test(s *scene) truth {
-	if s.six != t.six {
+func (t setTest) test(input *matchInput) truth {
+	if input.six != t.six {
 		return no
 	}
-	if s.anyone && s.subject == t.side {
+	if input.anyAddress && input.classSide == t.side {
 		return maybe
 	}
-	set := s.walk.cloud.AddressSet(t.name)
+	set := input.walk.cloud.AddressSet(t.name)
 	if set == nil {
-		return unreadable("there is no address set " + t.name).test(s)
+		return unreadable("there is no address set " + t.name).test(input)
 	}
-	return truthOf(set.Contains(s.address(t.side)) != t.negate)
+	return truthOf(set.Contains(input.address(t.side)) != t.negate)
 }
 
 // numberTest holds if the packet has the field, and its masked value lies between low and high.
@@ -224,8 +224,8 @@ type numberTest struct {
 	low, high, mask uint16
 }
 
-func (t numberTest) test(s *scene) truth {
-	value, has := t.field.of(s)
+func (t numberTest) test(input *matchInput) truth {
+	value, has := t.field.of(input)
 	value &= t.mask
 	return truthOf(has && (t.low <= value && value <= t.high) != t.negate)
 }

@@ -11,7 +11,7 @@ const (
 	longestCached = 256
 )
 
-// termCache shares parsed matches by their text. Without their group, most of a cloud's rules are a few hundred texts.
+// termCache shares parsed matches by their text. Most rules of different groups differ only in the group's name.
 // It keeps two generations, so that texts in use stay when the older one is dropped. Several goroutines may use it.
 type termCache struct {
 	lock         sync.Mutex
@@ -25,7 +25,7 @@ func (c *termCache) parse(text string) term {
 	if t := c.get(text); t != nil {
 		return t
 	}
-	// With a term in front, the grammar refuses what it would refuse in the whole match, and terms keep no longer text alive.
+	// With a term in front, "a || b" is refused, as it is in the whole match. The copy also lets the ACL's text be freed.
 	whole := "1 && " + text
 	t := parseOrUnreadable(whole)
 	if len(text) <= longestCached {

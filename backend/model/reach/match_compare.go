@@ -48,7 +48,7 @@ func compareNumber(field numberField, relation, value string) (term, error) {
 	switch {
 	case !ok:
 		return nil, errValue
-	case field.nominal() && (masked || relation != "=="), masked && relation != "==" && relation != "!=":
+	case field.equalityOnly() && (masked || relation != "=="), masked && relation != "==" && relation != "!=":
 		return nil, errRelation
 	}
 	t := numberTest{field: field, low: number & mask, high: number & mask, mask: mask}

@@ -63,19 +63,19 @@ func join(all bool, terms []term) term {
 
 func (p *parser) expression(negate bool) term {
 	terms := append(make([]term, 0, 8), p.operand(negate))
-	joint := p.token
-	for (joint == "&&" || joint == "||") && p.accept(joint) {
+	operator := p.token
+	for (operator == "&&" || operator == "||") && p.accept(operator) {
 		terms = append(terms, p.operand(negate))
 	}
 	if p.token == "&&" || p.token == "||" {
 		return p.fail("&& and || are mixed without parentheses")
 	}
-	return join((joint == "&&") != negate, terms)
+	return join((operator == "&&") != negate, terms)
 }
 
 func (p *parser) operand(negate bool) term {
-	banged := p.accept("!")
-	negate = negate != banged
+	hasNot := p.accept("!")
+	negate = negate != hasNot
 	if p.accept("(") {
 		if p.depth++; p.depth > deepestMatch {
 			return p.fail("parentheses nest too deeply")
@@ -104,7 +104,7 @@ func (p *parser) operand(negate bool) term {
 		}
 		t = p.reversed(values, negate)
 	}
-	if banged {
+	if hasNot {
 		return p.fail("! needs parentheses around a comparison")
 	}
 	return t

@@ -32,12 +32,14 @@ var numberFields = map[string]numberField{
 	"icmp6.type": {partICMPType, icmp6}, "icmp6.code": {partICMPCode, icmp6},
 }
 
-// nominal reports whether OVN allows the field to be tested only for equality.
-func (f numberField) nominal() bool { return f.part != partSourcePort && f.part != partDestinationPort }
+// equalityOnly reports whether OVN allows the field to be tested only for equality.
+func (f numberField) equalityOnly() bool {
+	return f.part != partSourcePort && f.part != partDestinationPort
+}
 
-func (f numberField) of(s *scene) (value uint16, has bool) {
-	protocol, etherType, request, reply := s.Protocol, uint16(etherIPv4), uint16(8), uint16(0)
-	if s.six {
+func (f numberField) of(input *matchInput) (value uint16, has bool) {
+	protocol, etherType, request, reply := input.Protocol, uint16(etherIPv4), uint16(8), uint16(0)
+	if input.six {
 		etherType, request, reply = etherIPv6, 128, 129
 		if protocol == ICMP {
 			protocol = icmp6
@@ -49,11 +51,11 @@ func (f numberField) of(s *scene) (value uint16, has bool) {
 	case partProtocol:
 		value = uint16(protocol)
 	case partSourcePort:
-		value = s.Source.Port()
+		value = input.Source.Port()
 	case partDestinationPort:
-		value = s.Destination.Port()
+		value = input.Destination.Port()
 	case partICMPType:
-		if value = request; s.reply {
+		if value = request; input.reply {
 			value = reply
 		}
 	case partICMPCode:

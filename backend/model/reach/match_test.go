@@ -17,8 +17,8 @@ func (twoSets) AddressSet(name string) *netipx.IPSet {
 // testMatch tests TCP from 10.0.0.5 to 10.0.1.9:80, on its way to port vm of group web.
 func testMatch(match string) (truth, string) {
 	packet := Packet{netip.MustParseAddrPort("10.0.0.5:50000"), netip.MustParseAddrPort("10.0.1.9:80"), TCP}
-	s := &scene{walk: &walk{cloud: twoSets{}}, header: header{Packet: packet}, out: place{"vm", []string{"web"}}}
-	return ParseMatch(match).test(s), s.unread
+	input := &matchInput{walk: &walk{cloud: twoSets{}}, header: header{Packet: packet}, out: matchPort{"vm", []string{"web"}}}
+	return ParseMatch(match).test(input), input.whyUnreadable
 }
 
 var matches = map[truth][]string{
@@ -48,8 +48,8 @@ var matches = map[truth][]string{
 func TestAMatchHoldsFailsOrCannotBeRead(t *testing.T) {
 	for want, list := range matches {
 		for _, match := range list {
-			if got, unread := testMatch(match); got != want || (got == maybe && unread == "") {
-				t.Errorf("%.80q gives %d (%s), want %d", match, got, unread, want)
+			if got, whyUnreadable := testMatch(match); got != want || (got == maybe && whyUnreadable == "") {
+				t.Errorf("%.80q gives %d (%s), want %d", match, got, whyUnreadable, want)
 			}
 		}
 	}
@@ -62,8 +62,8 @@ func FuzzMatch(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, match string) {
-		got, unread := testMatch(match)
-		if got == maybe && unread == "" {
+		got, whyUnreadable := testMatch(match)
+		if got == maybe && whyUnreadable == "" {
 			t.Error("unreadable without a reason")
 		}
 		if _, err := parse(match); err != nil || strings.Count(match, "(") >= deepestMatch {

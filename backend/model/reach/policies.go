@@ -2,27 +2,27 @@ package reach
 
 import "slices"
 
-// policyChoice is the policy that applies to a packet, or nil. unread, if set, says why that is not certain.
+// policyChoice is the policy that applies to a packet, or nil. whyUnreadable, if set, says why that is not certain.
 type policyChoice struct {
-	policy *Policy
-	unread string
+	policy        *Policy
+	whyUnreadable string
 }
 
-func (p *Policy) matches(s *scene) truth { return p.Match.test(s) }
+func (p *Policy) matches(input *matchInput) truth { return p.Match.test(input) }
 
-func (s *scene) choosePolicy(policies []*Policy) (c policyChoice) {
+func (input *matchInput) choosePolicy(policies []*Policy) (c policyChoice) {
 	for _, next := range policies {
 		if c.policy != nil && next.Priority < c.policy.Priority {
 			continue
 		}
 		tied := c.policy != nil && next.Priority == c.policy.Priority
-		switch matches := next.matches(s); {
+		switch matches := next.matches(input); {
 		case matches == maybe:
-			c = policyChoice{next, s.unread}
+			c = policyChoice{next, input.whyUnreadable}
 		case matches == yes && !tied:
 			c = policyChoice{policy: next}
 		case matches == yes && (next.Action != c.policy.Action || !slices.Equal(next.NextHops, c.policy.NextHops)):
-			c.unread = "two policies of one priority disagree, and OVN may take either"
+			c.whyUnreadable = "two policies of one priority disagree, and OVN may take either"
 		}
 	}
 	return c
@@ -30,23 +30,23 @@ func (s *scene) choosePolicy(policies []*Policy) (c policyChoice) {
 
 // effect is equal for the choices that do the same to a packet, and blame the same row.
 func (c policyChoice) effect() policyChoice {
-	if c.unread == "" && c.policy != nil && c.policy.Action == Allow {
+	if c.whyUnreadable == "" && c.policy != nil && c.policy.Action == Allow {
 		return policyChoice{}
 	}
 	return c
 }
 
 // policyFor returns false if the walk gives up.
-func (w *walk) policyFor(f *flight, v visit, out *RouterPort) (policyChoice, bool) {
-	s := w.sceneOf(f.header, place{name: v.in.Name}, place{name: out.Name})
-	if s.subject == neither {
-		return s.choosePolicy(v.router.Policies), w.spend(len(v.router.Policies), v.router.ref())
+func (w *walk) policyFor(pkt *packetState, v visit, out *RouterPort) (policyChoice, bool) {
+	input := w.inputFor(pkt.header, matchPort{name: v.in.Name}, matchPort{name: out.Name})
+	if input.classSide == neither {
+		return input.choosePolicy(v.router.Policies), w.spend(len(v.router.Policies), v.router.ref())
 	}
-	key := s.key(v.router.ID, 0)
+	key := input.key(v.router.ID, 0)
 	d := w.policies[key]
 	if d == nil {
-		d = decideAll(s, v.router.ref(), v.router.Policies, func(p *Policy) *Match { return p.Match }, func(policies []*Policy) (_, _ policyChoice) {
-			c := s.choosePolicy(policies)
+		d = decideAll(input, v.router.ref(), v.router.Policies, func(p *Policy) *Match { return p.Match }, func(policies []*Policy) (_, _ policyChoice) {
+			c := input.choosePolicy(policies)
 			return c, c.effect()
 		})
 		if d == nil {
@@ -58,8 +58,8 @@ func (w *walk) policyFor(f *flight, v visit, out *RouterPort) (policyChoice, boo
 }
 
 // applyPolicies returns the ways that the packet takes after all, or nil if it has been stopped.
-func (w *walk) applyPolicies(f *flight, v visit, ways []way) []way {
-	chosen, ok := w.policyFor(f, v, ways[0].out)
+func (w *walk) applyPolicies(pkt *packetState, v visit, ways []way) []way {
+	chosen, ok := w.policyFor(pkt, v, ways[0].out)
 	policy := chosen.policy
 	if !ok {
 		return nil
@@ -67,11 +67,11 @@ func (w *walk) applyPolicies(f *flight, v visit, ways []way) []way {
 	if policy == nil {
 		return ways
 	}
-	cause := Cause{Reason: UnreadablePolicy, Object: v.router.ref(), Row: policy.Row, Detail: chosen.unread}
+	cause := Cause{Reason: UnreadablePolicy, Object: v.router.ref(), Row: policy.Row, Detail: chosen.whyUnreadable}
 	switch {
-	case chosen.unread != "":
+	case chosen.whyUnreadable != "":
 	case policy.Action == Allow:
-		w.note(f, Hop{Step: StepPolicy, Object: v.router.ref(), Policy: policy})
+		w.record(pkt, Hop{Step: StepPolicy, Object: v.router.ref(), Policy: policy})
 		return ways
 	case policy.Action == Drop:
 		cause.Reason, cause.Detail = PolicyDrop, policy.Match.Text
@@ -89,6 +89,6 @@ func (w *walk) applyPolicies(f *flight, v visit, ways []way) []way {
 	default:
 		cause.Detail = "a trace does not follow the action " + string(policy.Action)
 	}
-	w.stop(f, cause)
+	w.stop(pkt, cause)
 	return nil
 }

@@ -85,8 +85,8 @@ type Service struct {
 // Among narrows a question to some of the places that clients can be in.
 type Among uint8
 
-// The choices. Outside clients of a tenant's address that has no SNAT are the dearest to ask about, and nothing shows
-// that they have a route to it.
+// The choices. RoutedOutsiders are the outside clients of a tenant's address that has no SNAT: they cost the most to ask
+// about, and nothing shows that they have a route to it. ExpectedClients are all the others.
 const (
 	AllClients Among = iota
 	ExpectedClients

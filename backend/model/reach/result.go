@@ -223,7 +223,7 @@ type Cause struct {
 	// Detail is OVN's own word for the thing at issue: a port type, a router port, a MAC, or what could not be read.
 	Detail string
 
-	// among is the set that the packet's address on the subject's side stands for.
-	among   *netipx.IPSet
-	subject side
+	// among is the set that the packet's address on classSide stands for.
+	among     *netipx.IPSet
+	classSide side
 }

@@ -35,139 +35,139 @@ type way struct {
 }
 
 // route takes a packet that has come in by one of a router's ports.
-func (w *walk) route(f *flight, router *Router, in *RouterPort, from *Switch) {
+func (w *walk) route(pkt *packetState, router *Router, in *RouterPort, from *Switch) {
 	passed := 0
-	for v := f.visits; v != nil; v = v.earlier {
+	for v := pkt.visits; v != nil; v = v.earlier {
 		passed++
-		if v.in.is(in) && v.arrived == f.Packet {
-			w.stop(f, Cause{Reason: RoutingLoop, Object: router.ref(), Other: f.visits.router.ref(), Route: f.visits.way.route, Address: f.Destination.Addr()})
+		if v.in.is(in) && v.arrived == pkt.Packet {
+			w.stop(pkt, Cause{Reason: RoutingLoop, Object: router.ref(), Other: pkt.visits.router.ref(), Route: pkt.visits.way.route, Address: pkt.Destination.Addr()})
 			return
 		}
 	}
 	if passed+1 == mostRouters {
-		w.stop(f, Cause{Reason: TooLarge, Object: router.ref(), Detail: fmt.Sprintf("it is router %d on the path, where the usual TTL runs out", mostRouters)})
+		w.stop(pkt, Cause{Reason: TooLarge, Object: router.ref(), Detail: fmt.Sprintf("it is router %d on the path, where the usual TTL runs out", mostRouters)})
 		return
 	}
-	v := visit{earlier: f.visits, router: router, in: in, from: from, arrived: f.Packet}
-	if !w.usable(f, router, in) || !w.admitAtGateway(f, v) {
+	v := visit{earlier: pkt.visits, router: router, in: in, from: from, arrived: pkt.Packet}
+	if !w.usable(pkt, router, in) || !w.admitAtGateway(pkt, v) {
 		return
 	}
 	if !in.Gateway && !router.Pinned {
-		if w.passesRouterRows(f, v) {
-			w.forward(f, v, nil)
+		if w.passesRouterRows(pkt, v) {
+			w.forward(pkt, v, nil)
 		}
 		return
 	}
-	if f.leg == Reply {
-		w.restore(f, router, in, destination)
-	} else if balancer, frontend := w.frontendAt(f, router.ID); frontend != nil {
+	if pkt.leg == Reply {
+		w.undoRewrite(pkt, router, in, destination)
+	} else if balancer, frontend := w.frontendAt(pkt, router.ID); frontend != nil {
 		if router.ForcedSource != "" {
-			f.suspect(Cause{Reason: UnreadableNAT, Object: router.ref(), Detail: "a trace does not follow lb_force_snat_ip"})
+			pkt.noteDoubt(Cause{Reason: UnreadableNAT, Object: router.ref(), Detail: "a trace does not follow lb_force_snat_ip"})
 		}
-		asked := f.header
-		w.balance(f, balancer, frontend, router.ref(), func(f *flight) {
-			w.noteRewrite(f, rewrite{router: router, gateway: in, of: destination, before: asked, balancer: balancer})
-			w.forward(f, v, nil)
+		asked := pkt.header
+		w.balance(pkt, balancer, frontend, router.ref(), func(pkt *packetState) {
+			w.noteRewrite(pkt, rewrite{router: router, gateway: in, of: destination, before: asked, balancer: balancer})
+			w.forward(pkt, v, nil)
 		})
 		return
 	}
-	w.forward(f, v, w.translateDestination(f, router, in))
+	w.forward(pkt, v, w.translateDestination(pkt, router, in))
 }
 
-func (w *walk) usable(f *flight, router *Router, port *RouterPort) bool {
+func (w *walk) usable(pkt *packetState, router *Router, port *RouterPort) bool {
 	switch {
 	case router.Disabled:
-		return w.stop(f, Cause{Reason: RouterDisabled, Object: router.ref()})
+		return w.stop(pkt, Cause{Reason: RouterDisabled, Object: router.ref()})
 	case port.Disabled:
-		return w.stop(f, Cause{Reason: RouterDisabled, Object: router.ref(), Detail: port.Name})
+		return w.stop(pkt, Cause{Reason: RouterDisabled, Object: router.ref(), Detail: port.Name})
 	}
 	if peer := w.cloud.Port(port.Peer); peer != nil && peer.Disabled {
-		return w.stop(f, Cause{Reason: RouterDisabled, Object: router.ref(), Detail: port.Name})
+		return w.stop(pkt, Cause{Reason: RouterDisabled, Object: router.ref(), Detail: port.Name})
 	}
 	return true
 }
 
 // forward takes a packet to the router itself, or onwards. nat is the row that has just translated the destination, if one has.
-func (w *walk) forward(f *flight, v visit, nat *NAT) {
-	router, target := v.router, f.Destination.Addr()
-	// A reply from inside to the SNAT address goes on to the gateway, which remembers whose it is.
-	own := func(p *RouterPort) bool { return p.has(target) && (f.leg != Reply || !p.Gateway || p.is(v.in)) }
+func (w *walk) forward(pkt *packetState, v visit, nat *NAT) {
+	router, target := v.router, pkt.Destination.Addr()
+	// A reply from inside to the SNAT address goes on to the gateway, which undoes the translation.
+	own := func(p *RouterPort) bool { return p.has(target) && (pkt.leg != Reply || !p.Gateway || p.is(v.in)) }
 	switch {
-	case f.subject != destination && slices.ContainsFunc(router.portsFor(target, nil), own):
-		w.reachRouter(f, v)
-	case f.split != nil && v.earlier != nil:
-		w.forwardOnce(f, v, nat)
+	case pkt.classSide != destination && slices.ContainsFunc(router.portsFor(target, nil), own):
+		w.reachRouter(pkt, v)
+	case pkt.split != nil && v.earlier != nil:
+		w.forwardOnce(pkt, v, nat)
 	default:
-		w.chooseWays(f, v, nat)
+		w.chooseWays(pkt, v, nat)
 	}
 }
 
 // chooseWays sends a packet on by each way that the router's routes and policies give it.
-func (w *walk) chooseWays(f *flight, v visit, nat *NAT) {
-	router, target := v.router, f.Destination.Addr()
+func (w *walk) chooseWays(pkt *packetState, v visit, nat *NAT) {
+	router, target := v.router, pkt.Destination.Addr()
 	if cause := cmp.Or(w.pastRowLimit(router.ref(), len(router.Routes), "routes"), w.pastRowLimit(router.ref(), len(router.Policies), "policies")); cause != nil {
-		w.stop(f, *cause)
+		w.stop(pkt, *cause)
 		return
 	}
 	var room [4]way
-	ways, withdrawn := w.bestWays(f, v, room[:0])
+	ways, withdrawn := w.bestWays(pkt, v, room[:0])
 	switch {
 	case nat != nil && (len(ways) == 0 || (ways[0].out != nil && ways[0].out.Gateway && ways[0].route != nil)):
-		w.stop(f, Cause{Reason: RouterPortMissing, Object: router.ref(), Row: nat.Row, NAT: nat, Address: target})
+		w.stop(pkt, Cause{Reason: RouterPortMissing, Object: router.ref(), Row: nat.Row, NAT: nat, Address: target})
 		return
 	case len(ways) == 0 && len(withdrawn) > 0:
-		w.stop(f, Cause{Reason: RoutesWithdrawn, Object: router.ref(), Route: withdrawn[0].route, Address: withdrawn[0].nextHop})
+		w.stop(pkt, Cause{Reason: RoutesWithdrawn, Object: router.ref(), Route: withdrawn[0].route, Address: withdrawn[0].nextHop})
 		return
 	case len(ways) == 0:
-		w.stop(f, Cause{Reason: NoRoute, Object: router.ref(), Address: target})
+		w.stop(pkt, Cause{Reason: NoRoute, Object: router.ref(), Address: target})
 		return
 	case ways[0].out == nil:
-		w.stop(f, Cause{Reason: NoRoute, Object: router.ref(), Route: ways[0].route, Row: ways[0].route.Row, Address: target})
+		w.stop(pkt, Cause{Reason: NoRoute, Object: router.ref(), Route: ways[0].route, Row: ways[0].route.Row, Address: target})
 		return
 	}
 	if len(router.Policies) > 0 {
-		if ways = w.applyPolicies(f, v, ways); ways == nil {
+		if ways = w.applyPolicies(pkt, v, ways); ways == nil {
 			return
 		}
 	}
 	if len(ways) == 1 && len(withdrawn) == 0 {
-		w.depart(f, v, ways[0])
+		w.depart(pkt, v, ways[0])
 		return
 	}
-	w.note(f, Hop{Step: StepRouter, Object: router.ref(), On: v.from.ref()})
-	outermost, earlier := f.split == nil, len(w.candidates)
+	w.record(pkt, Hop{Step: StepRouter, Object: router.ref(), On: v.from.ref()})
+	outermost, earlier := pkt.split == nil, len(w.candidates)
 	if outermost {
-		f.split = f.path
+		pkt.split = pkt.path
 	}
 	for _, list := range [...][]way{ways, withdrawn} {
 		for _, way := range list {
-			w.fork(f, router.ref(), func(f *flight) { w.depart(f, v, way) })
+			w.fork(pkt, router.ref(), func(pkt *packetState) { w.depart(pkt, v, way) })
 		}
 	}
 	if outermost && w.recording {
-		listJunctions(f.path, w.candidates[earlier:])
+		listJunctions(pkt.path, w.candidates[earlier:])
 		w.candidates = w.candidates[:earlier]
 	}
 }
 
 // reachRouter handles a packet for one of a router's own addresses. It answers only pings.
-func (w *walk) reachRouter(f *flight, v visit) {
-	target := f.Destination.Addr()
+func (w *walk) reachRouter(pkt *packetState, v visit) {
+	target := pkt.Destination.Addr()
 	switch {
-	case f.leg == Reply:
-		w.stop(f, Cause{Reason: ReplyAstray, Object: v.router.ref(), Address: f.Source.Addr()})
-	case !w.meant(f, v.router.ref()):
-	case f.Protocol != ICMP:
-		w.stop(f, Cause{Reason: NotForwarded, Object: v.router.ref(), Address: target})
+	case pkt.leg == Reply:
+		w.stop(pkt, Cause{Reason: ReplyAstray, Object: v.router.ref(), Address: pkt.Source.Addr()})
+	case !w.reachesGoal(pkt, v.router.ref()):
+	case pkt.Protocol != ICMP:
+		w.stop(pkt, Cause{Reason: NotForwarded, Object: v.router.ref(), Address: target})
 	default:
-		w.note(f, Hop{Step: StepDeliver, Object: v.router.ref()})
-		f.turn()
-		w.forward(f, visit{router: v.router, in: v.in, from: v.from, arrived: f.Packet}, nil)
+		w.record(pkt, Hop{Step: StepDeliver, Object: v.router.ref()})
+		pkt.becomeReply()
+		w.forward(pkt, visit{router: v.router, in: v.in, from: v.from, arrived: pkt.Packet}, nil)
 	}
 }
 
-// bestWays appends the ways of the longest prefix, and returns apart those that would be as good but for BFD.
-func (w *walk) bestWays(f *flight, v visit, ways []way) (_, withdrawn []way) {
+// bestWays appends the ways of the longest prefix, and also returns those at least as good that BFD has withdrawn.
+func (w *walk) bestWays(pkt *packetState, v visit, ways []way) (_, withdrawn []way) {
 	// At one length, a connected subnet beats a route by destination, which beats a route by source.
 	rank := func(route *Route) int {
 		if route.BySource {
@@ -184,19 +184,19 @@ func (w *walk) bestWays(f *flight, v visit, ways []way) (_, withdrawn []way) {
 			ways = append(ways, next)
 		}
 	}
-	for _, port := range v.router.portsFor(f.Destination.Addr(), w.classOf(f.header, destination)) {
+	for _, port := range v.router.portsFor(pkt.Destination.Addr(), w.classOf(pkt.header, destination)) {
 		for _, subnet := range port.Networks {
-			if connected := 3*subnet.Bits() + 2; connected > best && w.within(f.header, destination, subnet) {
+			if connected := 3*subnet.Bits() + 2; connected > best && w.within(pkt.header, destination, subnet) {
 				offer(connected, way{out: port})
 			}
 		}
 	}
-	for _, route := range w.routesFor(f.header, v.router) {
+	for _, route := range w.routesFor(pkt.header, v.router) {
 		by := destination
 		if route.BySource {
 			by = source
 		}
-		if route.Table != v.in.RouteTable || rank(route) < best || !w.within(f.header, by, route.Prefix) {
+		if route.Table != v.in.RouteTable || rank(route) < best || !w.within(pkt.header, by, route.Prefix) {
 			continue
 		}
 		next := way{route: route, nextHop: route.NextHop}
@@ -230,63 +230,63 @@ func (r *Router) portTowards(nextHop netip.Addr, named string) *RouterPort {
 }
 
 // depart sends a packet out of a router by one way.
-func (w *walk) depart(f *flight, v visit, next way) {
-	v.way, f.visits = next, w.scratch.visits.take()
-	*f.visits = v
+func (w *walk) depart(pkt *packetState, v visit, next way) {
+	v.way, pkt.visits = next, w.scratch.visits.take()
+	*pkt.visits = v
 	router := v.router
 	if next.out == nil {
-		w.stop(f, Cause{Reason: NoRoute, Object: router.ref(), Route: next.route, Row: next.route.Row, Address: f.Destination.Addr()})
+		w.stop(pkt, Cause{Reason: NoRoute, Object: router.ref(), Route: next.route, Row: next.route.Row, Address: pkt.Destination.Addr()})
 		return
 	}
 	network := w.cloud.Switch(next.out.Network)
 	if network == nil {
-		w.stop(f, Cause{Reason: RouterUnplugged, Object: router.ref(), Route: next.route, Detail: next.out.Name})
+		w.stop(pkt, Cause{Reason: RouterUnplugged, Object: router.ref(), Route: next.route, Detail: next.out.Name})
 		return
 	}
-	w.note(f, Hop{Step: StepRoute, Object: router.ref(), On: network.ref(), Route: next.route, Policy: next.policy, NextHop: next.nextHop, Pulse: next.pulse})
+	w.record(pkt, Hop{Step: StepRoute, Object: router.ref(), On: network.ref(), Route: next.route, Policy: next.policy, NextHop: next.nextHop, Pulse: next.pulse})
 	switch next.pulse {
 	case PulseDown:
-		w.stop(f, Cause{Reason: SessionDown, Object: router.ref(), Other: network.ref(), Route: next.route, Address: next.nextHop})
+		w.stop(pkt, Cause{Reason: SessionDown, Object: router.ref(), Other: network.ref(), Route: next.route, Address: next.nextHop})
 		return
 	case PulseUnknown:
-		f.suspect(Cause{Reason: Unseen, Object: router.ref(), Address: next.nextHop, Detail: "the state of BFD with " + next.nextHop.String() + " cannot be trusted"})
+		pkt.noteDoubt(Cause{Reason: Unseen, Object: router.ref(), Address: next.nextHop, Detail: "the state of BFD with " + next.nextHop.String() + " cannot be trusted"})
 	case PulseNone, PulseUp:
 	}
-	if !w.usable(f, router, next.out) || (next.out.Gateway && !w.exitByGateway(f, v, network)) {
+	if !w.usable(pkt, router, next.out) || (next.out.Gateway && !w.exitByGateway(pkt, v, network)) {
 		return
 	}
-	if next.out.Gateway && f.subject != destination && w.answers(router, next.out, f.Destination.Addr()) {
-		w.route(f, router, next.out, network) // one of its own floating IPs, reached from inside
+	if next.out.Gateway && pkt.classSide != destination && w.answers(router, next.out, pkt.Destination.Addr()) {
+		w.route(pkt, router, next.out, network) // one of its own floating IPs, reached from inside
 		return
 	}
-	from := station{router: router, plug: next.out}
-	if to, found := w.nextStation(f, v, network); found && w.filter(f, network, from, to, beforeBalancing) {
-		w.cross(f, network, from, to)
+	from := attachment{router: router, routerPort: next.out}
+	if to, found := w.nextAttachment(pkt, v, network); found && w.filter(pkt, network, from, to, beforeBalancing) {
+		w.crossSwitch(pkt, network, from, to)
 	}
 }
 
-// nextStation finds who gets the frame that a router sends.
-func (w *walk) nextStation(f *flight, v visit, network *Switch) (station, bool) {
+// nextAttachment finds who gets the frame that a router sends.
+func (w *walk) nextAttachment(pkt *packetState, v visit, network *Switch) (attachment, bool) {
 	next, target := v.way, v.way.nextHop
 	if !target.IsValid() {
-		target = f.Destination.Addr()
+		target = pkt.Destination.Addr()
 	}
-	to, found := w.resolve(f, network, target, next.out)
+	to, found := w.resolve(pkt, network, target, next.out)
 	cause := Cause{Object: v.router.ref(), Other: network.ref(), Route: next.route, Address: target}
 	switch {
 	case !found && !next.nextHop.IsValid():
-		return to, w.stop(f, w.unanswered(f, network))
+		return to, w.stop(pkt, w.whyUnanswered(pkt, network))
 	case !found:
 		cause.Reason = NextHopMissing
-		return to, w.stop(f, cause)
-	case to.outside && next.pulse == PulseNone && (next.nextHop.IsValid() || f.subject != destination) && w.cloud.Peer(network.ID, target) == PulseDown:
+		return to, w.stop(pkt, cause)
+	case to.outside && next.pulse == PulseNone && (next.nextHop.IsValid() || pkt.classSide != destination) && w.cloud.Peer(network.ID, target) == PulseDown:
 		cause.Reason = PeerDown
-		return to, w.stop(f, cause)
+		return to, w.stop(pkt, cause)
 	case to.router != nil:
 		// northd fills in the MACs of switch ports. Those of other routers are learnt, and can go stale.
-		if learnt := w.cloud.Neighbour(next.out.Name, target); learnt != nil && !to.router.owns(to.plug, target, learnt.MAC) {
+		if learnt := w.cloud.Neighbour(next.out.Name, target); learnt != nil && !to.router.owns(to.routerPort, target, learnt.MAC) {
 			cause.Reason, cause.Other, cause.Row, cause.Detail = StaleMAC, to.router.ref(), learnt.Row, learnt.MAC.String()
-			return to, w.stop(f, cause)
+			return to, w.stop(pkt, cause)
 		}
 	}
 	return to, true

@@ -25,38 +25,38 @@ func (a Action) refuses() bool { return a == Drop || a == Reject }
 type tracking uint8
 
 const (
-	// perhapsTracked connections are remembered only if some other rule or a load balancer makes the switch stateful.
-	perhapsTracked tracking = iota
+	// maybeTracked connections are remembered only if some other rule or a load balancer makes the switch stateful.
+	maybeTracked tracking = iota
 	tracked
 	stateless
 )
 
-// ruling is what the rules of one stage make of a packet.
-type ruling struct {
+// aclResult is what the rules of one stage make of a packet.
+type aclResult struct {
 	// rule decides. It is nil if none matches, and then the packet passes.
 	rule *Rule
-	// doubtful might match instead, and unread says what about it could not be read.
-	doubtful *Rule
-	unread   string
+	// uncertain might match instead, and whyUnreadable says what about it could not be read.
+	uncertain     *Rule
+	whyUnreadable string
 	// stateless says that some stateless rule matches. That alone, at any priority, keeps the packet from being tracked.
 	stateless truth
 	// stateful says that some rule makes the switch track connections.
 	stateful bool
-	// selective says that the rules do not treat all of the subject's addresses alike.
+	// selective says that the rules do not treat all addresses on the class side alike.
 	selective bool
 	// tooLarge is set, and nothing else is, if the rules are past a limit.
 	tooLarge *Cause
 }
 
-func (w *walk) placeOf(at station) place {
+func (w *walk) matchPortOf(at attachment) matchPort {
 	port := at.port
-	if at.plug != nil {
-		port = w.cloud.Port(at.plug.Peer)
+	if at.routerPort != nil {
+		port = w.cloud.Port(at.routerPort.Peer)
 	}
 	if port == nil {
-		return place{}
+		return matchPort{}
 	}
-	return place{string(port.ID), port.Groups}
+	return matchPort{string(port.ID), port.Groups}
 }
 
 // outranks reports whether r is tried before other. Tiers run upwards, and priorities downwards.
@@ -65,65 +65,65 @@ func (r *Rule) outranks(other *Rule) bool {
 }
 
 // matches tests a rule of the switch, or of a group that the port is in.
-func (r *Rule) matches(s *scene) truth {
+func (r *Rule) matches(input *matchInput) truth {
 	m := r.Match.parsed()
 	if m.anchor.name == r.Group && m.anchor.out == (r.Direction == Ingress) {
-		return m.term.test(s) // a search of the port's groups for each rule would cost their square
+		return m.term.test(input) // the anchor holds, and testing it would search the port's groups for each rule
 	}
-	return m.test(s)
+	return m.test(input)
 }
 
-// judge applies the rules of one stage, and returns the groups of the port that they are about, too.
-func (w *walk) judge(f *flight, network *Switch, from, to station, at stage) (ruling, []string) {
+// applyRules applies the rules of one stage, and returns the groups of the port that they are about, too.
+func (w *walk) applyRules(pkt *packetState, network *Switch, from, to attachment, at stage) (aclResult, []string) {
 	end := from
 	if at == onDelivery {
 		end = to
 	}
-	own := w.placeOf(end)
+	own := w.matchPortOf(end)
 	if len(own.groups)+len(network.Rules) == 0 {
-		return ruling{}, nil
+		return aclResult{}, nil
 	}
-	s := w.sceneOf(f.header, own, place{})
+	input := w.inputFor(pkt.header, own, matchPort{})
 	if at == onDelivery {
-		s.in, s.out = w.placeOf(from), own
+		input.in, input.out = w.matchPortOf(from), own
 	}
-	if len(w.rulings) > 0 {
-		if d := w.rulings[s.key(network.ID, at)]; d != nil {
+	if len(w.aclResults) > 0 {
+		if d := w.aclResults[input.key(network.ID, at)]; d != nil {
 			return d.of(&w.class), own.groups
 		}
 	}
-	return w.judgeAfresh(s, network, own.groups, end.refOn(network), at), own.groups
+	return w.evaluateRules(input, network, own.groups, end.refOn(network), at), own.groups
 }
 
-func (w *walk) judgeAfresh(s *scene, network *Switch, groups []string, object Ref, at stage) ruling {
+func (w *walk) evaluateRules(input *matchInput, network *Switch, groups []string, object Ref, at stage) aclResult {
 	rules, stateful, count := w.rulesOf(network, groups, at)
 	if cause := w.pastRowLimit(object, count, "rules"); cause != nil {
-		r := ruling{tooLarge: cause}
-		remember(&w.rulings, s.key(network.ID, at), alike(r))
+		r := aclResult{tooLarge: cause}
+		remember(&w.aclResults, input.key(network.ID, at), sameForAll(r))
 		return r
 	}
 	if !w.spend(len(rules)+count/10, object) {
-		return ruling{tooLarge: w.gaveUp}
+		return aclResult{tooLarge: w.gaveUp}
 	}
 	// Most rules admit anyone, and then a class need not be split by the others, nor their address sets be read.
-	s.anyone = s.subject != neither
-	r := s.decide(rules)
+	input.anyAddress = input.classSide != neither
+	r := input.decide(rules)
 	r.stateful = stateful
-	if !s.anyone || (r.doubtful == nil && r.stateless != maybe) {
+	if !input.anyAddress || (r.uncertain == nil && r.stateless != maybe) {
 		if count >= longList {
-			remember(&w.rulings, s.key(network.ID, at), alike(r))
+			remember(&w.aclResults, input.key(network.ID, at), sameForAll(r))
 		}
 		return r
 	}
-	d := decideAll(s, object, rules, func(r *Rule) *Match { return r.Match }, func(rules []*Rule) (_, _ ruling) {
-		r := s.decide(rules)
+	d := decideAll(input, object, rules, func(r *Rule) *Match { return r.Match }, func(rules []*Rule) (_, _ aclResult) {
+		r := input.decide(rules)
 		r.stateful, r.selective = stateful, true
 		return r, r.effect()
 	})
 	if d == nil {
-		return ruling{tooLarge: w.gaveUp}
+		return aclResult{tooLarge: w.gaveUp}
 	}
-	remember(&w.rulings, s.key(network.ID, at), d)
+	remember(&w.aclResults, input.key(network.ID, at), d)
 	return d.of(&w.class)
 }
 
@@ -149,25 +149,25 @@ func (w *walk) rulesOf(network *Switch, groups []string, at stage) (_ []*Rule, s
 	return rules, stateful, count
 }
 
-// effect is equal for the rulings that do the same to a packet, and blame the same rule.
-func (r ruling) effect() ruling {
-	if r.doubtful != nil || (r.rule != nil && !r.rule.Action.refuses()) {
+// effect is equal for the results that do the same to a packet, and blame the same rule.
+func (r aclResult) effect() aclResult {
+	if r.uncertain != nil || (r.rule != nil && !r.rule.Action.refuses()) {
 		r.rule = nil
 	}
-	if r.doubtful == nil {
-		r.unread = ""
+	if r.uncertain == nil {
+		r.whyUnreadable = ""
 	}
 	return r
 }
 
-func (s *scene) decide(rules []*Rule) ruling {
+func (input *matchInput) decide(rules []*Rule) aclResult {
 	for tier := 0; ; {
-		r := s.decideFrom(tier, rules)
-		if r.doubtful != nil && r.rule != nil && !r.doubtful.outranks(r.rule) &&
-			(r.rule.outranks(r.doubtful) || r.rule.Action == r.doubtful.Action) {
-			r.doubtful = nil
+		r := input.decideFrom(tier, rules)
+		if r.uncertain != nil && r.rule != nil && !r.uncertain.outranks(r.rule) &&
+			(r.rule.outranks(r.uncertain) || r.rule.Action == r.uncertain.Action) {
+			r.uncertain = nil
 		}
-		if r.doubtful != nil || r.rule == nil || r.rule.Action != Pass {
+		if r.uncertain != nil || r.rule == nil || r.rule.Action != Pass {
 			return r
 		}
 		tier = r.rule.Tier + 1
@@ -175,43 +175,43 @@ func (s *scene) decide(rules []*Rule) ruling {
 }
 
 // decideFrom finds the best rule that matches, and the best that may. The tiers below the given one have been passed.
-func (s *scene) decideFrom(tier int, rules []*Rule) (r ruling) {
+func (input *matchInput) decideFrom(tier int, rules []*Rule) (r aclResult) {
 	for _, rule := range rules {
-		matches := rule.matches(s)
+		matches := rule.matches(input)
 		switch rule.Action {
 		case Allow, AllowRelated, Drop, Reject, Pass:
 		case AllowStateless:
 			r.stateless = max(r.stateless, matches)
 		default:
-			matches, s.unread = min(matches, maybe), "a trace does not follow the action "+string(rule.Action)
+			matches, input.whyUnreadable = min(matches, maybe), "a trace does not follow the action "+string(rule.Action)
 		}
 		switch {
 		case matches == no || rule.Tier < tier:
 		case matches == maybe:
-			if rule.outranks(r.doubtful) || (!r.doubtful.outranks(rule) && rule.Action.refuses()) {
-				r.doubtful, r.unread = rule, s.unread
+			if rule.outranks(r.uncertain) || (!r.uncertain.outranks(rule) && rule.Action.refuses()) {
+				r.uncertain, r.whyUnreadable = rule, input.whyUnreadable
 			}
 		case rule.outranks(r.rule):
 			r.rule = rule
-		case !r.rule.outranks(rule) && rule.Action.refuses() != r.rule.Action.refuses() && rule.outranks(r.doubtful):
-			r.doubtful, r.unread = rule, "a rule of the same priority says the opposite, and OVN may take either"
+		case !r.rule.outranks(rule) && rule.Action.refuses() != r.rule.Action.refuses() && rule.outranks(r.uncertain):
+			r.uncertain, r.whyUnreadable = rule, "a rule of the same priority says the opposite, and OVN may take either"
 		}
 	}
 	return r
 }
 
 // skipsTracking reports whether a stateless rule keeps a packet for a port from connection tracking.
-func (w *walk) skipsTracking(f *flight, network *Switch, from, to station) bool {
-	r, _ := w.judge(f, network, from, to, onDelivery)
+func (w *walk) skipsTracking(pkt *packetState, network *Switch, from, to attachment) bool {
+	r, _ := w.applyRules(pkt, network, from, to, onDelivery)
 	if r.tooLarge != nil {
-		f.suspect(*r.tooLarge)
+		pkt.noteDoubt(*r.tooLarge)
 	}
 	return r.stateless == yes
 }
 
 // filter applies one stage's rules, and reports whether the packet passes.
-func (w *walk) filter(f *flight, network *Switch, from, to station, at stage) bool {
-	r, groups := w.judge(f, network, from, to, at)
+func (w *walk) filter(pkt *packetState, network *Switch, from, to attachment, at stage) bool {
+	r, groups := w.applyRules(pkt, network, from, to, at)
 	if groups == nil && len(network.Rules) == 0 {
 		return true
 	}
@@ -223,35 +223,35 @@ func (w *walk) filter(f *flight, network *Switch, from, to station, at stage) bo
 	w.selective = w.selective || r.selective
 	// Routers' ports and the outside are never tracked, so their rules see replies too, unless one comes straight from a guest.
 	guest := end.router == nil && !end.outside
-	if !guest && f.leg == Reply && from.port != nil && f.server == tracked {
+	if !guest && pkt.leg == Reply && from.port != nil && pkt.server == tracked {
 		return true
 	}
-	state := &f.server
-	if (at == onDelivery) == (f.leg == Reply) {
-		state = &f.client
+	state := &pkt.server
+	if (at == onDelivery) == (pkt.leg == Reply) {
+		state = &pkt.client
 	}
-	known := guest && f.leg == Reply && r.stateless != yes && *state != stateless
+	known := guest && pkt.leg == Reply && r.stateless != yes && *state != stateless
 	refused := r.rule != nil && r.rule.Action.refuses()
 	switch {
 	case known && *state == tracked:
 		return true
 	case r.tooLarge != nil:
-		return w.stop(f, *r.tooLarge)
-	case r.doubtful != nil:
-		return w.stop(f, Cause{Reason: UnreadableRule, Object: object, Row: r.doubtful.Row, Rule: r.doubtful, Detail: r.unread})
+		return w.stop(pkt, *r.tooLarge)
+	case r.uncertain != nil:
+		return w.stop(pkt, Cause{Reason: UnreadableRule, Object: object, Row: r.uncertain.Row, Rule: r.uncertain, Detail: r.whyUnreadable})
 	case known && refused:
-		return w.stop(f, Cause{Reason: Unseen, Object: object, Rule: r.rule, Detail: "nothing shows that its switch tracks connections"})
+		return w.stop(pkt, Cause{Reason: Unseen, Object: object, Rule: r.rule, Detail: "nothing shows that its switch tracks connections"})
 	case refused:
-		return w.stop(f, Cause{Reason: blocked, Object: object, Row: r.rule.Row, Rule: r.rule, Groups: groups})
-	case guest && f.leg == Reply && at != afterBalancing && !known && r.stateless != yes && r.stateful && f.Protocol != UDP:
+		return w.stop(pkt, Cause{Reason: blocked, Object: object, Row: r.rule.Row, Rule: r.rule, Groups: groups})
+	case guest && pkt.leg == Reply && at != afterBalancing && !known && r.stateless != yes && r.stateful && pkt.Protocol != UDP:
 		// Tracking sees a reply whose request it never saw, and calls it invalid.
-		return w.stop(f, Cause{Reason: blocked, Object: object, Groups: groups})
+		return w.stop(pkt, Cause{Reason: blocked, Object: object, Groups: groups})
 	}
-	if guest && f.leg == Request && at != afterBalancing {
+	if guest && pkt.leg == Request && at != afterBalancing {
 		switch {
 		case r.stateless == yes:
 			*state = stateless
-		case r.stateful || f.balanced != nil:
+		case r.stateful || pkt.balanced != nil:
 			*state = tracked
 		}
 		if at == onDelivery {
@@ -259,7 +259,7 @@ func (w *walk) filter(f *flight, network *Switch, from, to station, at stage) bo
 		}
 	}
 	if r.rule != nil {
-		w.note(f, Hop{Step: step, Object: object, Rule: r.rule})
+		w.record(pkt, Hop{Step: step, Object: object, Rule: r.rule})
 	}
 	return true
 }

@@ -21,29 +21,29 @@ func Trace(cloud Cloud, question Question) *Result {
 type walk struct {
 	cloud    Cloud
 	question Question
-	// only, if set, is the one backend to follow.
-	only netip.AddrPort
-	asks Among
+	// onlyBackend, if set, is the one backend to follow.
+	onlyBackend netip.AddrPort
+	among       Among
 	// recording says whether hops are kept.
 	recording bool
 	// work counts towards mostWork. gaveUp is set once the question is past a limit.
 	work   int
 	gaveUp *Cause
-	// rulings and policies hold what has been decided for every address of the subject.
-	rulings  map[decisionsKey]*decisions[ruling]
-	policies map[decisionsKey]*decisions[policyChoice]
+	// aclResults and policies hold what has been decided for every address on the class side.
+	aclResults map[decisionsKey]*decisions[aclResult]
+	policies   map[decisionsKey]*decisions[policyChoice]
 	runState
 	// class is the set that one address of the question stands for, if it does.
 	class class
-	// scene is reused by every test of a match.
-	scene   scene
-	scratch scratch
+	// matchInput is reused by every test of a match.
+	matchInput matchInput
+	scratch    scratch
 }
 
 // runState is what a walk notes while it follows one address.
 type runState struct {
 	forks int
-	// arrived says that some branch has been delivered, and selective that the subject's address mattered to a rule.
+	// arrived says that some branch has been delivered, and selective that the class's address mattered to a rule.
 	arrived, selective bool
 	// doubt is the cause of the first branch that is unknown.
 	doubt *Cause
@@ -75,9 +75,9 @@ var otherSide = [...]side{neither, destination, source}
 // header is a packet, with what a walk knows of it besides.
 type header struct {
 	Packet
-	// subject is the address that stands for the walk's class. A translation can hide it.
-	subject side
-	reply   bool
+	// classSide is the address that stands for the walk's class. It is neither in a trace, and once NAT has replaced it.
+	classSide side
+	reply     bool
 }
 
 func (h header) address(of side) netip.Addr {
@@ -88,7 +88,7 @@ func (h header) address(of side) netip.Addr {
 }
 
 func (h header) reversed() header {
-	return header{Packet{h.Destination, h.Source, h.Protocol}, otherSide[h.subject], !h.reply}
+	return header{Packet{h.Destination, h.Source, h.Protocol}, otherSide[h.classSide], !h.reply}
 }
 
 // with returns the header with one address replaced.
@@ -98,8 +98,8 @@ func (h header) with(of side, address netip.Addr) header {
 	} else {
 		h.Destination = netip.AddrPortFrom(address, h.Destination.Port())
 	}
-	if h.subject == of {
-		h.subject = neither
+	if h.classSide == of {
+		h.classSide = neither
 	}
 	return h
 }
@@ -107,7 +107,7 @@ func (h header) with(of side, address netip.Addr) header {
 // within tests one of a packet's addresses, and narrows the class to those that would get the same answer.
 func (w *walk) within(h header, of side, prefix netip.Prefix) bool {
 	inside := prefix.Contains(h.address(of))
-	if h.subject == of {
+	if h.classSide == of {
 		w.class.splitBy(prefix, inside)
 	}
 	return inside
@@ -115,14 +115,14 @@ func (w *walk) within(h header, of side, prefix netip.Prefix) bool {
 
 // classOf returns the class that one of a packet's addresses stands for, or nil.
 func (w *walk) classOf(h header, of side) *class {
-	if h.subject == of {
+	if h.classSide == of {
 		return &w.class
 	}
 	return nil
 }
 
-// flight is a packet under way. A fork copies it; what it points to is shared, and never changed.
-type flight struct {
+// packetState is a packet under way. A fork copies it; what it points to is shared, and never changed.
+type packetState struct {
 	header
 	path *Path
 	leg  Leg
@@ -143,109 +143,109 @@ type flight struct {
 }
 
 // run returns a path that lasts until the next run.
-func (w *walk) run(subject side) *Path {
+func (w *walk) run(classSide side) *Path {
 	q := w.question
 	var port uint16
 	if q.Protocol.HasPorts() {
 		port = clientPort
 	}
-	asked := header{Packet: Packet{netip.AddrPortFrom(q.Source, port), q.To, q.Protocol}, subject: subject}
-	w.scratch.rewind()
-	f := w.scratch.launch(&flight{header: asked, asked: asked, leg: Request})
-	path := f.path
+	asked := header{Packet: Packet{netip.AddrPortFrom(q.Source, port), q.To, q.Protocol}, classSide: classSide}
+	w.scratch.reset()
+	pkt := w.scratch.branchOff(&packetState{header: asked, asked: asked, leg: Request})
+	path := pkt.path
 	w.runState = runState{}
 	network := w.cloud.Switch(q.From.Network)
 	switch {
 	case network == nil:
-		w.stop(f, Cause{Reason: Unseen, Object: Ref{Kind: KindNetwork, ID: q.From.Network}, Detail: "the network"})
+		w.stop(pkt, Cause{Reason: Unseen, Object: Ref{Kind: KindNetwork, ID: q.From.Network}, Detail: "the network"})
 	case !w.spend(wayWork, network.ref()):
 	case q.From.Outside:
-		w.enter(f, network, q.From.Router)
+		w.enter(pkt, network, q.From.Router)
 	case q.From.Port == "":
-		w.send(f, network, nil)
+		w.send(pkt, network, nil)
 	default:
 		if port := w.cloud.Port(q.From.Port); port != nil {
-			w.send(f, network, port)
+			w.send(pkt, network, port)
 		} else {
-			w.stop(f, Cause{Reason: NoPort, Object: network.ref(), Address: q.Source})
+			w.stop(pkt, Cause{Reason: NoPort, Object: network.ref(), Address: q.Source})
 		}
 	}
-	if w.gaveUp != nil { // half a tree would suggest a verdict, and be too long to read
+	if w.gaveUp != nil { // the forks followed so far would mislead, and be too many to read
 		*path, w.runState = Path{Hops: path.Hops}, runState{}
-		f.header, f.leg = asked, Request
-		w.stop(f, *w.gaveUp)
+		pkt.header, pkt.leg = asked, Request
+		w.stop(pkt, *w.gaveUp)
 	}
 	return path
 }
 
-func (w *walk) note(f *flight, hop Hop) {
+func (w *walk) record(pkt *packetState, hop Hop) {
 	if w.recording {
-		hop.Leg, hop.Packet = f.leg, f.Packet
-		f.path.Hops = append(f.path.Hops, hop)
+		hop.Leg, hop.Packet = pkt.leg, pkt.Packet
+		pkt.path.Hops = append(pkt.path.Hops, hop)
 	}
 }
 
 // stop ends a branch short of its goal. It returns false, for callers that report whether the packet goes on.
-func (w *walk) stop(f *flight, cause Cause) bool {
+func (w *walk) stop(pkt *packetState, cause Cause) bool {
 	if blind := w.cloud.Blind(); blind != "" && cause.Reason.Verdict() == Dropped {
 		cause = Cause{Reason: Unseen, Object: cause.Object, Detail: blind}
 	}
-	cause.Leg, cause.Packet, cause.subject = f.leg, f.Packet, f.subject
-	f.path.Verdict, f.path.Cause = cause.Reason.Verdict(), &cause
-	if f.path.Verdict == Unknown {
+	cause.Leg, cause.Packet, cause.classSide = pkt.leg, pkt.Packet, pkt.classSide
+	pkt.path.Verdict, pkt.path.Cause = cause.Reason.Verdict(), &cause
+	if pkt.path.Verdict == Unknown {
 		w.doubt = cmp.Or(w.doubt, &cause)
 	}
 	return false
 }
 
-// suspect lets a packet go on, so that a certain drop further along is still found.
-func (f *flight) suspect(cause Cause) {
-	if f.doubt == nil {
+// noteDoubt makes a delivery count as unknown. The packet goes on, so that a certain drop further along is still found.
+func (pkt *packetState) noteDoubt(cause Cause) {
+	if pkt.doubt == nil {
 		kept := cause
-		kept.Leg, kept.Packet, kept.subject = f.leg, f.Packet, f.subject
-		f.doubt = &kept
+		kept.Leg, kept.Packet, kept.classSide = pkt.leg, pkt.Packet, pkt.classSide
+		pkt.doubt = &kept
 	}
 }
 
-func (w *walk) succeed(f *flight) {
+func (w *walk) succeed(pkt *packetState) {
 	if blind := w.cloud.Blind(); blind != "" {
-		f.suspect(Cause{Reason: Unseen, Detail: blind})
+		pkt.noteDoubt(Cause{Reason: Unseen, Detail: blind})
 	}
-	f.path.Verdict, f.path.Cause = Delivered, f.doubt
-	if f.doubt != nil {
-		f.path.Verdict, w.doubt = Unknown, cmp.Or(w.doubt, f.doubt)
+	pkt.path.Verdict, pkt.path.Cause = Delivered, pkt.doubt
+	if pkt.doubt != nil {
+		pkt.path.Verdict, w.doubt = Unknown, cmp.Or(w.doubt, pkt.doubt)
 	} else {
 		w.arrived = true
 	}
 }
 
-// fork follows one of the ways that a router or a load balancer has for f.
-func (w *walk) fork(f *flight, at Ref, follow func(*flight)) {
+// fork follows one of the ways that a router or a load balancer has for a packet.
+func (w *walk) fork(pkt *packetState, at Ref, follow func(*packetState)) {
 	if !w.mayFork(at) {
 		return
 	}
-	branch := w.scratch.launch(f)
+	branch := w.scratch.branchOff(pkt)
 	follow(branch)
-	f.path.Forks = append(f.path.Forks, branch.path)
-	f.path.Verdict = f.path.Verdict.And(branch.path.Verdict)
+	pkt.path.Forks = append(pkt.path.Forks, branch.path)
+	pkt.path.Verdict = pkt.path.Verdict.And(branch.path.Verdict)
 }
 
-// turn makes a request that has arrived into its reply.
-func (f *flight) turn() { f.header, f.leg, f.visits = f.reversed(), Reply, nil }
+// becomeReply makes a request that has arrived into its reply.
+func (pkt *packetState) becomeReply() { pkt.header, pkt.leg, pkt.visits = pkt.reversed(), Reply, nil }
 
-// running reports whether a port or gateway can pass packets, and stops the flight if it cannot.
-func (w *walk) running(f *flight, object Ref, host Host, unbound Cause) bool {
+// running reports whether a port or gateway can pass packets, and stops the packet if it cannot.
+func (w *walk) running(pkt *packetState, object Ref, host Host, unbound Cause) bool {
 	switch host.State {
 	case HostUp:
 	case HostNone:
 		unbound.Object = object
-		return w.stop(f, unbound)
+		return w.stop(pkt, unbound)
 	case HostDown, HostIsolated, HostCutOff:
-		return w.stop(f, Cause{Reason: ChassisDown, Object: host.ref(), Other: object})
+		return w.stop(pkt, Cause{Reason: ChassisDown, Object: host.ref(), Other: object})
 	case HostReleased:
-		return w.stop(f, Cause{Reason: LastChassis, Object: host.ref(), Other: object})
+		return w.stop(pkt, Cause{Reason: LastChassis, Object: host.ref(), Other: object})
 	case HostUnknown:
-		f.suspect(Cause{Reason: Unseen, Object: object, Other: host.ref(), Detail: "nothing shows that it is running"})
+		pkt.noteDoubt(Cause{Reason: Unseen, Object: object, Other: host.ref(), Detail: "nothing shows that it is running"})
 	}
 	return true
 }

@@ -58,7 +58,7 @@ func prefixWords(prefix netip.Prefix) string {
 
 // words writes an address of the cause's packet, or the set that it stands for.
 func (c *Cause) words(address netip.Addr) string {
-	if c.among != nil && c.subject != neither && address == (header{Packet: c.Packet}).address(c.subject) {
+	if c.among != nil && c.classSide != neither && address == (header{Packet: c.Packet}).address(c.classSide) {
 		return Describe(c.among)
 	}
 	return address.String()

@@ -56,7 +56,7 @@ func (r resolver) endsAt(address netip.Addr) (ends []end) {
 	}
 	ports := r.PortsAt(address)
 	for _, port := range ports {
-		// An allowed pair yields to the port that the address belongs to.
+		// A port that has the address only as an allowed pair is left out if another on its network owns it.
 		if slices.Contains(port.Addresses, address) || !slices.ContainsFunc(ports, func(owner *cloud.Port) bool {
 			return owner.Network.ID == port.Network.ID && slices.Contains(owner.Addresses, address)
 		}) {
@@ -84,8 +84,8 @@ func (r resolver) portEnd(port *cloud.Port) end {
 		e.addresses = port.Addresses
 		return e
 	}
-	e := end{Ref: port.Ref, network: port.Network.ID, addresses: port.Addresses, sends: port.Type != reach.PortRouter}
-	if e.sends {
+	e := end{Ref: port.Ref, network: port.Network.ID, addresses: port.Addresses, hasGuest: port.Type != reach.PortRouter}
+	if e.hasGuest {
 		e.goal = reach.Ref{Kind: reach.KindPort, ID: port.ID, Name: port.Name}
 	}
 	return e

@@ -29,7 +29,7 @@ func (r resolver) networksWhere(wanted func(*cloud.Network) bool) (networks []*c
 	return networks
 }
 
-func holds(network *cloud.Network, address netip.Addr) bool {
+func hasSubnetFor(network *cloud.Network, address netip.Addr) bool {
 	return covers(network.Subnets(), address)
 }
 
@@ -46,18 +46,18 @@ func names(networks []*cloud.Network) string {
 	return text.List(list)
 }
 
-// entrance finds the network by which an outside client's packet comes in, and the router that it is routed to.
-func (r resolver) entrance(from, to end, address netip.Addr) (reach.Origin, error) {
+// outsideOrigin finds the network by which an outside client's packet comes in, and the router that it is routed to.
+func (r resolver) outsideOrigin(from, to end, address netip.Addr) (reach.Origin, error) {
 	networks := []*cloud.Network{r.Network(from.network)}
 	if from.network == "" {
 		networks = r.networksWhere((*cloud.Network).LeadsOut)
 		// Each test narrows the choice, unless no network passes it.
 		for _, fits := range []func(*cloud.Network) bool{
 			func(n *cloud.Network) bool {
-				return holds(n, address) || len(r.view.PortsAt(n.ID, address))+len(r.view.GatewaysAt(n.ID, address)) > 0
+				return hasSubnetFor(n, address) || len(r.view.PortsAt(n.ID, address))+len(r.view.GatewaysAt(n.ID, address)) > 0
 			},
 			func(n *cloud.Network) bool { return len(r.routersTo(n.ID, to, address)) > 0 },
-			func(n *cloud.Network) bool { return holds(n, from.addresses[0]) },
+			func(n *cloud.Network) bool { return hasSubnetFor(n, from.addresses[0]) },
 		} {
 			if fitting := slices.DeleteFunc(slices.Clone(networks), func(n *cloud.Network) bool { return !fits(n) }); len(networks) > 1 && len(fitting) > 0 {
 				networks = fitting
@@ -75,7 +75,7 @@ func (r resolver) entrance(from, to end, address netip.Addr) (reach.Origin, erro
 	switch routers := r.routersTo(origin.Network, to, address); {
 	case len(routers) == 1:
 		origin.Router = routers[0].ID
-	case len(routers) > 1 && !holds(networks[0], address):
+	case len(routers) > 1 && !hasSubnetFor(networks[0], address):
 		return origin, fmt.Errorf("%s on %s lead to %s; give the port's or load balancer's name or id, or its floating IP",
 			text.Count(len(routers), "router"), networks[0].Name, address)
 	}
@@ -84,7 +84,7 @@ func (r resolver) entrance(from, to end, address netip.Addr) (reach.Origin, erro
 
 // routersTo lists the routers that have a gateway on a network, and an interface on the destination's subnet.
 func (r resolver) routersTo(network api.ID, to end, address netip.Addr) (found []*cloud.Router) {
-	if holds(r.Network(network), address) {
+	if hasSubnetFor(r.Network(network), address) {
 		return nil
 	}
 	routers := r.Routers

@@ -18,7 +18,7 @@ import (
 // mostTried bounds the clients, and the ports of a server, that are tried.
 const mostTried = 6
 
-// String spells the target as ParseTarget reads it.
+// String writes the target as ParseTarget reads it.
 func (t Target) String() string {
 	host := t.Host
 	if t.Port == 0 {
@@ -30,7 +30,7 @@ func (t Target) String() string {
 	return fmt.Sprintf("%s:%d/%s", host, t.Port, t.Protocol)
 }
 
-// Suggest picks the trace that tells most about an object, which is one of its ends or lies on its path.
+// Suggest picks the most useful trace for an object, which is one of its ends or lies on its path.
 func Suggest(snapshot *cloud.Snapshot, object cloud.Ref) (Words, error) {
 	r := resolver{snapshot, snapshot.View()}
 	var candidates []Words
@@ -45,19 +45,19 @@ func Suggest(snapshot *cloud.Snapshot, object cloud.Ref) (Words, error) {
 	case port != nil:
 		candidates = r.fromPort(port)
 	}
-	// A client that is kept out on purpose tells least. One that reaches some members and not others tells most.
-	telling := []reach.Verdict{reach.Partial, reach.Delivered, reach.Dropped, reach.Unknown, reach.Unused}
+	// A client that reaches some members and not others shows a fault. One that is dropped may be kept out on purpose.
+	preferred := []reach.Verdict{reach.Partial, reach.Delivered, reach.Dropped, reach.Unknown, reach.Unused}
 	var best Words
-	rank := len(telling)
+	rank := len(preferred)
 	for _, words := range candidates {
-		if t, err := Ask(snapshot, words); err == nil && slices.Index(telling, t.Verdict) < rank {
-			best, rank = words, slices.Index(telling, t.Verdict)
+		if t, err := Ask(snapshot, words); err == nil && slices.Index(preferred, t.Verdict) < rank {
+			best, rank = words, slices.Index(preferred, t.Verdict)
 		}
 		if rank == 0 {
 			break
 		}
 	}
-	if rank == len(telling) {
+	if rank == len(preferred) {
 		return Words{}, errors.New(cmp.Or(r.view.Blind(), fmt.Sprintf("%s has no connection to start with", object.Name)))
 	}
 	return best, nil
@@ -109,7 +109,7 @@ func (r resolver) serviceOf(facts *cloud.Balancer, object cloud.Ref) (Target, bo
 
 // fromOutside asks as an outside client that is admitted, if there is one.
 func (r resolver) fromOutside(network api.ID, address netip.Addr, target Target) Words {
-	client := r.outsider(address)
+	client := r.exampleAddress(address)
 	service := reach.Service{Network: network, Address: netip.AddrPortFrom(address, target.Port), Protocol: target.Protocol}
 	if admitted := reach.Clients(r.view, service).Admitted(); len(admitted.Ranges()) > 0 && !admitted.Contains(client) {
 		first := admitted.Ranges()[0]
@@ -121,15 +121,15 @@ func (r resolver) fromOutside(network api.ID, address netip.Addr, target Target)
 	return Words{From: client.String(), To: target.String(), Via: string(network)}
 }
 
-// outsider is an address of the same family that is set aside for examples, and that no network here has.
-func (r resolver) outsider(like netip.Addr) (address netip.Addr) {
+// exampleAddress is an address of the same family that is set aside for examples, and that no network here has.
+func (r resolver) exampleAddress(like netip.Addr) (address netip.Addr) {
 	words := []string{"203.0.113.9", "198.18.0.9"}
 	if like.Is6() {
 		words = []string{"2001:db8:ffff::9", "3fff::9"}
 	}
 	for _, word := range words {
 		address = netip.MustParseAddr(word)
-		if !slices.ContainsFunc(r.Networks, func(n *cloud.Network) bool { return holds(n, address) }) {
+		if !slices.ContainsFunc(r.Networks, func(n *cloud.Network) bool { return hasSubnetFor(n, address) }) {
 			break
 		}
 	}
@@ -177,7 +177,7 @@ func (r resolver) throughRouter(router *cloud.Router) (candidates []Words) {
 			words.From, words.Via = string(servers[0].ID), ""
 		}
 		if far := router.Interfaces[len(router.Interfaces)-1].Addresses; len(router.Gateways) > 0 {
-			words.To = r.outsider(own).String()
+			words.To = r.exampleAddress(own).String()
 		} else if len(far) > 0 && far[0].Addr().Is6() == own.Is6() {
 			words.To = far[0].Addr().String()
 		}
@@ -198,7 +198,7 @@ func (r resolver) fromPort(port *cloud.Port) (candidates []Words) {
 	from, routers := string(port.ID), r.RoutersOn(port.Network.ID)
 	if network := r.Network(port.Network.ID); (network != nil && network.LeadsOut()) ||
 		slices.ContainsFunc(routers, func(router *cloud.Router) bool { return len(router.Gateways) > 0 }) {
-		return []Words{{From: from, To: r.outsider(port.Addresses[0]).String()}}
+		return []Words{{From: from, To: r.exampleAddress(port.Addresses[0]).String()}}
 	}
 	for _, other := range r.serversNear(port.Network.ID) {
 		if other.ID != port.ID && len(candidates) < mostTried {

@@ -33,9 +33,9 @@ type end struct {
 	cloud.Ref
 	network   api.ID
 	addresses []netip.Addr
-	// sends is whether it has a guest. A VIP or a router's port does not, and any server on its subnet stands in for it.
-	sends   bool
-	outside bool
+	// hasGuest is false for a VIP or a router's port, and any server on its subnet stands in for it.
+	hasGuest bool
+	outside  bool
 	// goal is where a packet for it should end.
 	goal reach.Ref
 }
@@ -63,12 +63,12 @@ func Ask(snapshot *cloud.Snapshot, words Words) (*Trace, error) {
 	if err != nil {
 		return nil, err
 	}
-	floating := r.floating(from, to)
-	source, address, err := pair(from, to, floating)
+	floatingIPs := r.floatingIPs(from, to)
+	source, address, err := pickAddresses(from, to, floatingIPs)
 	if err != nil {
 		return nil, err
 	}
-	if home := r.Network(to.network); slices.Contains(floating, address) || (home != nil && home.LeadsOut() && len(r.RoutersOn(home.ID)) == 0) {
+	if home := r.Network(to.network); slices.Contains(floatingIPs, address) || (home != nil && home.LeadsOut() && len(r.RoutersOn(home.ID)) == 0) {
 		to.goal = reach.Ref{} // the address is no other tenant's, and the way to it may lead outside
 	}
 	question := reach.Question{
@@ -77,13 +77,13 @@ func Ask(snapshot *cloud.Snapshot, words Words) (*Trace, error) {
 	}
 	switch {
 	case from.outside:
-		if question.From, err = r.entrance(from, to, address); err != nil {
+		if question.From, err = r.outsideOrigin(from, to, address); err != nil {
 			return nil, err
 		}
-	case from.sends:
+	case from.hasGuest:
 		question.From.Port = from.ID
 	}
-	if from.sends && source == address {
+	if from.hasGuest && source == address {
 		return nil, fmt.Errorf("both ends are %s, and such a packet never leaves the server", address)
 	}
 	trace := &Trace{Result: reach.Trace(r.view, question), From: from.Ref, To: to.Ref, Cloud: snapshot}
@@ -93,14 +93,14 @@ func Ask(snapshot *cloud.Snapshot, words Words) (*Trace, error) {
 	return trace, nil
 }
 
-// pair picks an address of each end, of one family. A floating IP comes before the fixed ones.
-func pair(from, to end, floating []netip.Addr) (source, destination netip.Addr, err error) {
+// pickAddresses picks an address of each end, of one family. A floating IP comes before the fixed ones.
+func pickAddresses(from, to end, floatingIPs []netip.Addr) (source, destination netip.Addr, err error) {
 	for _, e := range []end{from, to} {
 		if len(e.addresses) == 0 {
 			return source, destination, fmt.Errorf("%s has no address that OVN knows; give an address instead", e)
 		}
 	}
-	for _, destination := range slices.Concat(floating, to.addresses) {
+	for _, destination := range slices.Concat(floatingIPs, to.addresses) {
 		if i := slices.IndexFunc(from.addresses, func(a netip.Addr) bool { return a.Is6() == destination.Is6() }); i >= 0 {
 			return from.addresses[i], destination, nil
 		}
@@ -149,13 +149,13 @@ func (r resolver) origin(words Words) (end, error) {
 	}
 	switch {
 	case len(ends) > 0:
-		return r.only(words.From, ends, "give the id, or the network with --via")
+		return r.single(words.From, ends, "give the id, or the network with --via")
 	case !isAddress:
 		return end{}, fmt.Errorf("%q is not on network %s; leave --via out", words.From, via.Name)
 	case via != nil:
 		return end{network: via.ID, addresses: []netip.Addr{address}, outside: via.LeadsOut()}, nil
 	}
-	if inside := r.networksWhere(func(n *cloud.Network) bool { return !n.LeadsOut() && holds(n, address) }); len(inside) > 0 {
+	if inside := r.networksWhere(func(n *cloud.Network) bool { return !n.LeadsOut() && hasSubnetFor(n, address) }); len(inside) > 0 {
 		return end{}, fmt.Errorf("no port has %s, which is in a subnet of %s; to trace from it anyway, name its network with --via", address, names(inside))
 	}
 	return end{addresses: []netip.Addr{address}, outside: true}, nil
@@ -177,7 +177,7 @@ func (r resolver) destination(word string, from end) (end, error) {
 	if len(near) > 0 {
 		ends = near
 	}
-	return r.only(word, ends, "give the id or the address")
+	return r.single(word, ends, "give the id or the address")
 }
 
 // near reports whether two ends share a network or a router.
@@ -189,8 +189,8 @@ func (r resolver) near(from, to end) bool {
 	return from.network == to.network || slices.ContainsFunc(r.RoutersOn(to.network), func(router *cloud.Router) bool { return slices.Contains(routers, router) })
 }
 
-// floating returns the floating IPs of a named end, if the origin is too far away for its fixed ones.
-func (r resolver) floating(from, to end) (addresses []netip.Addr) {
+// floatingIPs returns the floating IPs of a named end, if the origin is too far away for its fixed ones.
+func (r resolver) floatingIPs(from, to end) (addresses []netip.Addr) {
 	if to.ID == "" || r.near(from, to) {
 		return nil
 	}
@@ -211,8 +211,8 @@ func (r resolver) floating(from, to end) (addresses []netip.Addr) {
 	return addresses
 }
 
-// only returns the one end, or an error that lists the candidates.
-func (r resolver) only(word string, ends []end, cure string) (end, error) {
+// single returns the one end, or an error that lists the candidates.
+func (r resolver) single(word string, ends []end, cure string) (end, error) {
 	if len(ends) == 1 {
 		return ends[0], nil
 	}

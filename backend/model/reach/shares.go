@@ -10,14 +10,14 @@ import (
 	"ovnsight/ovn/row"
 )
 
-// survey asks the walk's question for each of some addresses, on the subject's side. It appends one share for each
+// appendShares asks the walk's question for each of some addresses, as the source or as the destination. It appends one share for each
 // outcome, in the order of their lowest addresses.
-func (w *walk) survey(audience Audience, addresses ranges, subject side) Audience {
+func (w *walk) appendShares(audience Audience, addresses ranges, classSide side) Audience {
 	var gathered []ranges // for each new share
 	places := map[outcome]int{}
 	start := len(audience)
 	for w.class.ask(addresses); len(w.class.left) > 0; {
-		share := w.runClass(subject)
+		share := w.runClass(classSide)
 		taken := w.class.take()
 		if len(audience) == start && len(w.class.left) == 0 {
 			share.setAddresses(w.scratch.sets.of(taken))
@@ -39,14 +39,14 @@ func (w *walk) survey(audience Audience, addresses ranges, subject side) Audienc
 }
 
 // runClass walks for the lowest address that is left. The share has no addresses yet.
-func (w *walk) runClass(subject side) Share {
+func (w *walk) runClass(classSide side) Share {
 	first := w.class.start()
-	if subject == source {
+	if classSide == source {
 		w.question.Source = first
 	} else {
 		w.question.To = netip.AddrPortFrom(first, w.question.To.Port())
 	}
-	path := w.run(subject)
+	path := w.run(classSide)
 	if w.gaveUp != nil {
 		w.class.start() // the answer holds for all that are left
 	}
@@ -81,7 +81,7 @@ type causeKey struct {
 	leg           Leg
 	object, other api.ID
 	packet        Packet
-	subject       side
+	classSide     side
 	address       netip.Addr
 	row           row.UUID
 	rule          *Rule
@@ -93,10 +93,10 @@ func (c *Cause) key() causeKey {
 	if c == nil {
 		return causeKey{}
 	}
-	key := causeKey{c.Reason, c.Leg, c.Object.ID, c.Other.ID, c.Packet, c.subject, c.Address, c.Row, c.Rule, c.Route, c.Detail}
-	if h := (header{Packet: c.Packet}); c.subject != neither {
-		key.packet = h.with(c.subject, netip.Addr{}).Packet
-		if c.Address == h.address(c.subject) {
+	key := causeKey{c.Reason, c.Leg, c.Object.ID, c.Other.ID, c.Packet, c.classSide, c.Address, c.Row, c.Rule, c.Route, c.Detail}
+	if h := (header{Packet: c.Packet}); c.classSide != neither {
+		key.packet = h.with(c.classSide, netip.Addr{}).Packet
+		if c.Address == h.address(c.classSide) {
 			key.address = netip.Addr{}
 		}
 	}
@@ -120,12 +120,12 @@ func (p *Path) cause() *Cause {
 // For returns a share's cause as it is for some of the share's addresses, so that its cure lets in no others.
 func (c *Cause) For(addresses *netipx.IPSet) *Cause {
 	ranges := addresses.Ranges()
-	if c.among == nil || c.subject == neither || len(ranges) == 0 {
+	if c.among == nil || c.classSide == neither || len(ranges) == 0 {
 		return c
 	}
 	narrowed, was := *c, header{Packet: c.Packet}
-	narrowed.among, narrowed.Packet = addresses, was.with(c.subject, ranges[0].From()).Packet
-	if c.Address == was.address(c.subject) {
+	narrowed.among, narrowed.Packet = addresses, was.with(c.classSide, ranges[0].From()).Packet
+	if c.Address == was.address(c.classSide) {
 		narrowed.Address = ranges[0].From()
 	}
 	return &narrowed

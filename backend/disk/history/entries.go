@@ -24,8 +24,8 @@ type entry struct {
 	first       bool
 	transaction *ovn.Transaction
 	note        *note
-	// trouble ends a side early. It is fatal unless warning is set.
-	trouble error
+	// failure ends a side early. It is fatal unless warning is set.
+	failure error
 	warning bool
 }
 
@@ -64,8 +64,8 @@ func (a *Archive) read(ctx context.Context, s segment, logs [sources]*ovn.Log) *
 		r.tasks.Go(func() {
 			defer close(entries)
 			warning, err := a.readSide(ctx, s, log, logs, send)
-			if trouble := cmp.Or(err, warning); trouble != nil && ctx.Err() == nil {
-				end := entry{trouble: trouble, warning: err == nil}
+			if failure := cmp.Or(err, warning); failure != nil && ctx.Err() == nil {
+				end := entry{failure: failure, warning: err == nil}
 				if a.Kind == Recording && count > 0 {
 					end.at = last.Add(time.Millisecond) // its last entry still holds for its own moment
 				}
@@ -145,8 +145,8 @@ func (r *reader) peek() (earliest *entry) {
 
 func (r *reader) take(e *entry) { r.heads[e.side] = nil }
 
-// opening reports whether some side has yet to give its first entry.
-func (r *reader) opening() bool {
+// starting reports whether some side has yet to give its first entry.
+func (r *reader) starting() bool {
 	r.peek()
 	for _, head := range r.heads {
 		if head != nil && head.first {

@@ -26,10 +26,10 @@ func TestTheRecorderRemovesOnlyWhatItWrote(t *testing.T) {
 	}
 	killed := filepath.Join(folder, draftPrefix+"2")
 	plant(filepath.Join(killed, "nb.db"))
-	other := newStudio(t, elsewhere, roomy, -500, asItIs)
+	other := newRecording(t, elsewhere, roomy, -500, asItIs)
 	ensure(os.Symlink(filepath.Join(elsewhere, other.current.name), filepath.Join(folder, other.current.name)))
 
-	s := newStudio(t, folder, Limits{Age: 80 * time.Minute, Size: roomy.Size}, 0, asItIs)
+	s := newRecording(t, folder, Limits{Age: 80 * time.Minute, Size: roomy.Size}, 0, asItIs)
 	theirs = append(theirs, first+"/notes.txt")
 	plant(filepath.Join(folder, first, "notes.txt"))
 	for at := range 200 {
@@ -71,7 +71,7 @@ func bytesIn(folder string) (size int64) {
 func TestTheRecorderLeavesAReserve(t *testing.T) {
 	const size = 1 << 20
 	folder := t.TempDir()
-	s := newStudio(t, folder, Limits{Age: roomy.Age, Size: 2 * size}, 0, asItIs)
+	s := newRecording(t, folder, Limits{Age: roomy.Age, Size: 2 * size}, 0, asItIs)
 	var others int64
 	var dropped []Dropped
 	s.space = func(string) (diskSpace, error) { return diskSpace{size, size - others - bytesIn(folder)}, nil }

@@ -24,12 +24,12 @@ func (a *Archive) Past(ctx context.Context, since, until time.Time) (*timeline.P
 		excess := max(0, len(past.Events)-eventsKept)
 		past.Events, past.Dropped = past.Events[excess:], past.Dropped+excess
 	}
-	p, err := a.Play(ctx, Options{Parts: row.PartsNorth | row.PartsSouth, From: since, Told: keep})
+	p, err := a.Play(ctx, Options{Parts: row.PartsNorth | row.PartsSouth, From: since, OnEvents: keep})
 	if err != nil {
 		return nil, err
 	}
 	defer p.Close()
-	// What began before the end counts only if it lasted, so the player looks a little further.
+	// What began before the end counts only if it lasted, so the player plays a little further.
 	more := p.advance(until.Add(time.Minute))
 	switch err := cmp.Or(ctx.Err(), p.failure()); {
 	case err != nil:

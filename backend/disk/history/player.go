@@ -19,10 +19,10 @@ type Options struct {
 	Parts row.Part
 	// From is the first time that matters. The zero value means the archive's start.
 	From time.Time
-	// Told, if set, is given the events, for which the cloud is looked at after every change from then on. Otherwise
-	// a busy cloud is looked at rarely, and of an old finding it is then known only by when it had begun.
-	Told func([]timeline.Event)
-	// Tap, if set, is told what the builder is told of the rows.
+	// OnEvents, if set, is given the events, for which the cloud is judged after every change from then on. Otherwise
+	// a busy cloud is judged rarely, and an old finding's start is then known only as "or earlier".
+	OnEvents func([]timeline.Event)
+	// Tap, if set, gets the same updates of rows as the builder.
 	Tap Tap
 }
 
@@ -31,7 +31,7 @@ var End = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // Player plays an archive forwards. It is for one goroutine.
 type Player struct {
-	stage
+	feeder
 	options  Options
 	ctx      context.Context
 	logs     [sources]*ovn.Log
@@ -42,13 +42,13 @@ type Player struct {
 
 	judge   *check.Judge
 	tracker *timeline.Tracker
-	// now is the time of the last entry, and burst that of the first that has not been looked at.
+	// now is the time of the last entry, and burst that of the first that has not been judged.
 	now, burst time.Time
 	// due is when time alone will change the last snapshot.
-	due    time.Time
-	unseen bool
-	author string
-	effort effort
+	due         time.Time
+	unjudged    bool
+	author      string
+	judgingCost judgingCost
 }
 
 // Play returns a player at the start of the segment that holds options.From. It must be closed.
@@ -58,18 +58,18 @@ func (a *Archive) Play(ctx context.Context, options Options) (*Player, error) {
 		return nil, err
 	}
 	p := &Player{
-		stage: stage{archive: a, builder: build.New(), tap: options.Tap}, options: options, ctx: ctx,
+		feeder: feeder{archive: a, builder: build.New(), tap: options.Tap}, options: options, ctx: ctx,
 		segments: from(segments, options.From), span: Span{segments[0].start, segments[len(segments)-1].Until},
 		judge: check.NewJudge(), tracker: timeline.NewTracker(),
 	}
-	p.tracker.OnlyStarts = options.Told == nil
+	p.tracker.OnlyStarts = options.OnEvents == nil
 	for log, database := range [sources]ovn.Database{north: ovn.North, south: ovn.South} {
 		if options.Parts&databaseParts[log] != 0 && (a.Kind != Files || a.databases[log] != "") {
 			p.logs[log] = ovn.NewLog(database, options.Parts)
 		}
 	}
 	p.reader = a.read(ctx, p.segments[0], p.logs)
-	for p.reader.opening() {
+	for p.reader.starting() {
 		p.step(p.reader.peek())
 	}
 	if a.Kind == Files {
@@ -93,16 +93,16 @@ func (p *Player) Starts(state *check.State) timeline.Starts {
 	return p.tracker.Starts()
 }
 
-// Now is the time that the player has come to. It is zero for files without dates.
+// Now is the player's present time. It is zero for files without dates.
 func (p *Player) Now() time.Time { return p.now }
 
-// HasPast reports whether the archive starts before the time that the player has come to.
+// HasPast reports whether the archive starts before the player's present time.
 func (p *Player) HasPast() bool { return p.span.From.Before(p.now) }
 
 func (p *Player) step(e *entry) {
 	p.reader.take(e)
-	if !p.unseen {
-		p.burst, p.unseen = e.at, true
+	if !p.unjudged {
+		p.burst, p.unjudged = e.at, true
 	}
 	if p.now = later(p.now, e.at); p.span.From.IsZero() && !e.first {
 		p.span.From = p.now
@@ -110,7 +110,7 @@ func (p *Player) step(e *entry) {
 	if e.transaction != nil && !e.first {
 		p.author = cmp.Or(timeline.Author(e.transaction.Comment), p.author)
 	}
-	p.effort.unseen++
+	p.judgingCost.unjudged++
 	p.play(e, p.clock())
 }
 
@@ -135,34 +135,34 @@ func (p *Player) advance(until time.Time) (more bool) {
 		e := p.reader.peek()
 		switch {
 		case e == nil && len(p.segments) == 1:
-			p.finish()
+			p.setEnd()
 			return false
-		case e == nil && !p.crossTo(until):
+		case e == nil && !p.nextSegment(until):
 			return true
 		case e == nil:
 		case e.at.After(until):
 			return true
 		default:
-			if p.unseen && p.worthALook(e, until) {
-				p.look()
+			if p.unjudged && p.shouldJudge(e, until) {
+				p.judgeNow()
 			}
-			p.idle(e.at)
+			p.passTime(e.at)
 			p.step(e)
 		}
 	}
 	return true
 }
 
-// idle looks at the changes that time alone makes before the next entry, such as the end of a flapping.
-func (p *Player) idle(until time.Time) {
-	for !p.unseen && p.due.After(p.now) && p.due.Before(until) {
-		p.now, p.unseen = p.due, true
-		p.look()
+// passTime judges the changes that time alone makes before the next entry, such as the end of a flapping.
+func (p *Player) passTime(until time.Time) {
+	for !p.unjudged && p.due.After(p.now) && p.due.Before(until) {
+		p.now, p.unjudged = p.due, true
+		p.judgeNow()
 	}
 }
 
-// finish settles the end of an archive that does not state it.
-func (p *Player) finish() {
+// setEnd works out the end of an archive that does not state it.
+func (p *Player) setEnd() {
 	switch {
 	case !p.span.Until.IsZero():
 	case p.archive.Kind != Files || p.now.IsZero():
@@ -176,22 +176,22 @@ func (p *Player) finish() {
 	}
 }
 
-// crossTo goes on to the next segment, through any gap before it, and reports false if a time comes first.
-func (p *Player) crossTo(until time.Time) bool {
+// nextSegment goes on to the next segment, through any gap before it, and reports false if a time comes first.
+func (p *Player) nextSegment(until time.Time) bool {
 	end, next := cmp.Or(p.segments[0].Until, p.now), p.segments[1]
 	if next.start.After(end) && until.After(end) && !p.now.After(end) {
-		p.look()
-		p.now, p.unseen = end.Add(time.Microsecond), true
-		p.loseSources(fmt.Sprintf("nothing was recorded between %s and %s", timeline.Stamp(end), timeline.Stamp(next.start)), p.now)
+		p.judgeNow()
+		p.now, p.unjudged = end.Add(time.Microsecond), true
+		p.markAllStale(fmt.Sprintf("nothing was recorded between %s and %s", timeline.Stamp(end), timeline.Stamp(next.start)), p.now)
 	}
 	if next.start.After(until) {
 		return false
 	}
-	p.look()
+	p.judgeNow()
 	p.reader.close()
 	p.segments = p.segments[1:]
 	p.reader = p.archive.read(p.ctx, next, p.logs)
-	for p.reader.opening() {
+	for p.reader.starting() {
 		p.step(p.reader.peek())
 	}
 	return true
@@ -215,12 +215,12 @@ func (p *Player) Seek(at time.Time) error {
 		}
 		return &OutsideError{At: at, Kind: p.archive.Kind, Span: p.span}
 	}
-	if p.effort.last != nil || at.After(p.now) {
-		p.look()
-		p.idle(at)
+	if p.judgingCost.last != nil || at.After(p.now) {
+		p.judgeNow()
+		p.passTime(at)
 	}
-	p.now, p.unseen = later(p.now, at), true
-	p.date(p.now)
+	p.now, p.unjudged = later(p.now, at), true
+	p.setAsOf(p.now)
 	return nil
 }
 
@@ -234,8 +234,8 @@ func (p *Player) failure() error {
 	return nil
 }
 
-// Moment returns the cloud as it was at the time that the player has come to.
+// Moment returns the cloud as it was at the player's present time.
 func (p *Player) Moment() *timeline.Moment {
-	p.look()
+	p.judgeNow()
 	return &timeline.Moment{At: p.clock(), State: p.state(), Starts: p.tracker.Starts()}
 }

@@ -25,8 +25,8 @@ type withoutAPI struct{}
 func (withoutAPI) Name() string           { return "test" }
 func (withoutAPI) Records() cloud.Records { return build.New().Records() }
 
-// studio records a healthy cloud, whose times are minutes after cloudtest.Start.
-type studio struct {
+// recording records a healthy cloud, whose times are minutes after cloudtest.Start.
+type recording struct {
 	*Recorder
 	tape  *Tape
 	cloud *cloudtest.Cloud
@@ -36,8 +36,8 @@ func minute(n int) time.Time { return cloudtest.Start.Add(time.Duration(n) * tim
 
 var live = row.Link{State: row.Live, Loaded: Parts}
 
-func newStudio(t *testing.T, folder string, limits Limits, at int, edit func(*cloudtest.Cloud)) *studio {
-	s := &studio{succeed(NewRecorder(folder, limits)), NewTape(Parts), cloudtest.Healthy()}
+func newRecording(t *testing.T, folder string, limits Limits, at int, edit func(*cloudtest.Cloud)) *recording {
+	s := &recording{succeed(NewRecorder(folder, limits)), NewTape(Parts), cloudtest.Healthy()}
 	t.Cleanup(s.Close)
 	edit(s.cloud)
 	s.tape.North(row.Update{Link: live, Changes: s.cloud.North}, minute(at))
@@ -48,9 +48,9 @@ func newStudio(t *testing.T, folder string, limits Limits, at int, edit func(*cl
 
 func asItIs(*cloudtest.Cloud) {}
 
-func (s *studio) flush(at int) error { return s.Flush(s.tape, withoutAPI{}, true, minute(at)) }
+func (s *recording) flush(at int) error { return s.Flush(s.tape, withoutAPI{}, true, minute(at)) }
 
-func (s *studio) setMappings(at int, mappings map[string]string) {
+func (s *recording) setMappings(at int, mappings map[string]string) {
 	shop := *s.cloud.Shop()
 	shop.Mappings = mappings
 	s.tape.North(row.Update{Link: live, Changes: row.Changes{LoadBalancers: row.Table[row.LoadBalancer]{shop.UUID: &shop}}}, minute(at))
@@ -84,10 +84,10 @@ func wantVerdicts(t *testing.T, folder string, want map[int]string) {
 
 func TestAGapIsUnknownAndAChangeInItIsDatedBetween(t *testing.T) {
 	folder := t.TempDir()
-	first := newStudio(t, folder, roomy, 0, asItIs)
+	first := newRecording(t, folder, roomy, 0, asItIs)
 	ensure(first.flush(10))
 	first.Close()
-	ensure(newStudio(t, folder, roomy, 20, func(c *cloudtest.Cloud) { c.Shop().Mappings = nil }).flush(30))
+	ensure(newRecording(t, folder, roomy, 20, func(c *cloudtest.Cloud) { c.Shop().Mappings = nil }).flush(30))
 	wantVerdicts(t, folder, map[int]string{-1: "outside", 0: "ok", 10: "ok", 11: "unknown", 19: "unknown", 20: "lost", 30: "lost", 31: "outside"})
 
 	events := succeed(succeed(OpenRecording(folder)).Past(t.Context(), time.Time{}, End)).Events
@@ -118,7 +118,7 @@ func TestWhatPrecedesDamageStillOpens(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			folder := t.TempDir()
-			s := newStudio(t, folder, roomy, 0, asItIs)
+			s := newRecording(t, folder, roomy, 0, asItIs)
 			s.setMappings(2, nil)
 			s.setMappings(4, s.cloud.Shop().Mappings)
 			ensure(s.flush(6))
@@ -130,7 +130,7 @@ func TestWhatPrecedesDamageStillOpens(t *testing.T) {
 
 func TestAFullDiskLeavesAGap(t *testing.T) {
 	folder := t.TempDir()
-	s := newStudio(t, folder, roomy, 0, asItIs)
+	s := newRecording(t, folder, roomy, 0, asItIs)
 	ensure(s.flush(1))
 	ensure(s.current.logs[north].Close())
 	s.current.logs[north] = succeed(os.OpenFile("/dev/full", os.O_WRONLY, 0))
@@ -144,7 +144,7 @@ func TestAFullDiskLeavesAGap(t *testing.T) {
 
 func TestOldSegmentsAreDropped(t *testing.T) {
 	byAge := t.TempDir()
-	s := newStudio(t, byAge, Limits{Age: 80 * time.Minute, Size: roomy.Size}, 0, asItIs)
+	s := newRecording(t, byAge, Limits{Age: 80 * time.Minute, Size: roomy.Size}, 0, asItIs)
 	for at := range 200 {
 		ensure(s.flush(at))
 	}
@@ -152,7 +152,7 @@ func TestOldSegmentsAreDropped(t *testing.T) {
 
 	const limit = 128 << 10
 	bySize := t.TempDir()
-	s = newStudio(t, bySize, Limits{Age: roomy.Age, Size: limit}, 0, asItIs)
+	s = newRecording(t, bySize, Limits{Age: roomy.Age, Size: limit}, 0, asItIs)
 	for at := range 300 {
 		s.setMappings(at, map[string]string{"10.9.9.9": strings.Repeat("x", 900+at)})
 		ensure(s.flush(at))
@@ -168,7 +168,7 @@ func TestOldSegmentsAreDropped(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	held, newer := t.TempDir(), t.TempDir()
-	newStudio(t, held, roomy, 0, asItIs)
+	newRecording(t, held, roomy, 0, asItIs)
 	ensure(os.WriteFile(filepath.Join(newer, manifestFile), []byte(`{"version":2}`), 0o600))
 	file := filepath.Join(newer, manifestFile)
 	failure := func(_ any, err error) error { return err }
@@ -190,7 +190,7 @@ func TestRefusals(t *testing.T) {
 
 func TestAStuckDiskCostsOnlyTheTimes(t *testing.T) {
 	folder := t.TempDir()
-	s := newStudio(t, folder, roomy, 0, asItIs)
+	s := newRecording(t, folder, roomy, 0, asItIs)
 	s.setMappings(1, nil)
 	for range longestQueue {
 		s.tape.South(row.Update{Link: live}, minute(2))

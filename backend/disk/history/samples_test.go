@@ -30,7 +30,7 @@ func TestVersion1OpensWhole(t *testing.T) {
 
 func TestARecordingNamesItsOwnGuardsRepair(t *testing.T) {
 	folder := t.TempDir()
-	s := newStudio(t, folder, roomy, 0, asItIs)
+	s := newRecording(t, folder, roomy, 0, asItIs)
 	shop := s.cloud.Shop()
 	s.setMappings(1, map[string]string{"10.0.0.12": shop.Mappings["10.0.0.12"]})
 	s.setMappings(2, shop.Mappings)

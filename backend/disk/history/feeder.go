@@ -15,8 +15,8 @@ type Tap interface {
 	South(row.Update, time.Time)
 }
 
-// stage acts out entries on a builder, as the sources once did.
-type stage struct {
+// feeder gives a builder the entries, as the live sources did when they were recorded.
+type feeder struct {
 	archive *Archive
 	builder *build.Builder
 	tap     Tap
@@ -27,7 +27,7 @@ type stage struct {
 	broken [sides]bool
 }
 
-func (s *stage) tell(database side, changes row.Changes, at time.Time) {
+func (s *feeder) feed(database side, changes row.Changes, at time.Time) {
 	update := row.Update{Link: s.links[database], Changes: changes}
 	for _, tap := range []Tap{s.builder, s.tap} {
 		switch {
@@ -40,13 +40,13 @@ func (s *stage) tell(database side, changes row.Changes, at time.Time) {
 	}
 }
 
-func (s *stage) play(e *entry, at time.Time) {
+func (s *feeder) play(e *entry, at time.Time) {
 	if e.first {
 		s.broken[e.side] = false
 	}
 	switch {
-	case e.trouble != nil:
-		s.suffer(e, at)
+	case e.failure != nil:
+		s.playFailure(e, at)
 	case e.note != nil:
 		s.playNote(e.note, e.first, at)
 	default:
@@ -56,41 +56,41 @@ func (s *stage) play(e *entry, at time.Time) {
 			link.Since = at
 		}
 		link.AsOf = e.at
-		s.tell(e.side, e.transaction.Changes, at)
+		s.feed(e.side, e.transaction.Changes, at)
 	}
 }
 
-// suffer leaves unknown what a damaged log no longer tells.
-func (s *stage) suffer(e *entry, at time.Time) {
-	problem := text.Clean(e.trouble.Error())
+// playFailure marks a source whose log is damaged as stale or failed from there on.
+func (s *feeder) playFailure(e *entry, at time.Time) {
+	problem := text.Clean(e.failure.Error())
 	s.broken[e.side] = true
 	switch {
 	case e.warning:
 		s.links[e.side].Problem = problem
-		s.tell(e.side, row.Changes{}, at)
+		s.feed(e.side, row.Changes{}, at)
 	case e.side == sources:
-		s.loseSources(problem, at)
+		s.markAllStale(problem, at)
 	case s.archive.Kind == Files:
 		s.links[e.side] = row.Link{State: row.Failed, Since: at, Remote: s.archive.databases[e.side], Problem: problem}
-		s.tell(e.side, row.Changes{}, at)
+		s.feed(e.side, row.Changes{}, at)
 	default:
-		s.doubt(e.side, problem, at)
+		s.markStale(e.side, problem, at)
 	}
 }
 
-func (s *stage) doubt(database side, problem string, at time.Time) {
+func (s *feeder) markStale(database side, problem string, at time.Time) {
 	link := &s.links[database]
 	if link.State, link.Since, link.Problem = row.Stale, at, problem; link.Loaded == 0 {
 		link.State = row.Failed
 	}
-	s.tell(database, row.Changes{}, at)
+	s.feed(database, row.Changes{}, at)
 }
 
-// loseSources makes every source stale.
-func (s *stage) loseSources(problem string, at time.Time) {
+// markAllStale makes every source stale.
+func (s *feeder) markAllStale(problem string, at time.Time) {
 	for database := range sources {
 		if s.links[database].State != row.Absent || database == north && s.links[south].State == row.Absent {
-			s.doubt(database, problem, at)
+			s.markStale(database, problem, at)
 		}
 	}
 	if link := s.builder.Sources().API; link.State != row.Absent {
@@ -99,7 +99,7 @@ func (s *stage) loseSources(problem string, at time.Time) {
 	}
 }
 
-func (s *stage) playNote(n *note, first bool, at time.Time) {
+func (s *feeder) playNote(n *note, first bool, at time.Time) {
 	for database, recorded := range [sources]*link{north: n.NB, south: n.SB} {
 		if recorded == nil || s.broken[database] || s.read[database].State == row.Absent {
 			continue
@@ -118,7 +118,7 @@ func (s *stage) playNote(n *note, first bool, at time.Time) {
 			next.Since = s.links[database].Since
 		}
 		s.links[database] = next
-		s.tell(side(database), row.Changes{}, at)
+		s.feed(side(database), row.Changes{}, at)
 	}
 	if n.Records == nil {
 		return
@@ -137,12 +137,12 @@ func (s *stage) playNote(n *note, first bool, at time.Time) {
 	s.builder.Restore(records, first)
 }
 
-// date tells the builder that the databases stand as they do at a time.
-func (s *stage) date(at time.Time) {
+// setAsOf tells the builder which moment the databases now show.
+func (s *feeder) setAsOf(at time.Time) {
 	for database := range sources {
 		if link := &s.links[database]; link.State == row.File && !link.AsOf.Equal(at) {
 			link.AsOf = at
-			s.tell(database, row.Changes{}, at)
+			s.feed(database, row.Changes{}, at)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package cmd_test
 import (
 	"context"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -50,7 +51,18 @@ func TestAMoveIsKnownFromEveryKindOfHistory(t *testing.T) {
 			"other_config":["map",[["ovn-bridge-mappings","physnet-a:br-a,physnet-b:br-b"]]]}},
 		{"op":"update","table":"Port_Binding","where":[["type","==","chassisredirect"]],"row":{"chassis":["named-uuid","c"]}}`)
 	files := cloudEnv{"OVN_NB_DB": nb.File(), "OVN_SB_DB": sb.File()}
-	for source, flags := range map[*cloudEnv]string{&files: "", &live: " --history " + folder} {
+	snapshot := filepath.Join(t.TempDir(), "cloud.snap")
+	files.run(t, "snapshot", snapshot).exits(0)
+	// A restarted guard begins a new segment, which has to carry what the earlier one shows.
+	restarted := filepath.Join(t.TempDir(), "restarted")
+	if err := os.CopyFS(restarted, os.DirFS(folder)); err != nil {
+		t.Fatal(err)
+	}
+	stop = record(t, nb, sb, restarted)
+	awaitRecorded(t, restarted, "unproven", 2)
+	stop()
+
+	for flags, source := range map[string]cloudEnv{"": files, " --history " + folder: live, " --history " + restarted: live, " --from " + snapshot: {}} {
 		source.run(t, "list bfd"+flags).has("unproven gw3")
 		source.run(t, "show router edge"+flags).has("unproven")
 		source.run(t, "trace 10.0.1.200 203.0.113.1:80 --via dmz"+flags).has("BFD unknown", "UNKNOWN")

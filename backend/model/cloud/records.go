@@ -1,8 +1,10 @@
 package cloud
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
+	"slices"
 	"time"
 
 	"ovnsight/backend/model/api"
@@ -18,6 +20,21 @@ type Records struct {
 	Listed    map[Kind]time.Time                  `json:"listed,omitempty"`
 	// Loaded is when the rows arrived that the records were read after.
 	Loaded time.Time `json:"loaded,omitzero"`
+	// Unproven comes from watching, not from an API. It is kept here because the rows alone do not show it. It is ordered.
+	Unproven []UnprovenSession `json:"unproven,omitempty"`
+}
+
+// UnprovenSession is a BFD session that has moved, and has had no status since.
+type UnprovenSession struct {
+	Port   string    `json:"port"`
+	Peer   string    `json:"peer"`
+	Status string    `json:"status"`
+	Moved  time.Time `json:"moved"`
+}
+
+// Compare orders sessions by port and peer.
+func (u UnprovenSession) Compare(other UnprovenSession) int {
+	return cmp.Or(cmp.Compare(u.Port, other.Port), cmp.Compare(u.Peer, other.Peer))
 }
 
 // Record is one object as it was read. Its tree is nil if the API does not have it.
@@ -37,7 +54,12 @@ func (r Records) Since(earlier Records, now time.Time) (Records, bool) {
 	if r.Directory != earlier.Directory {
 		news.Directory = r.Directory
 	}
-	return news, news.Link != nil || news.Directory != nil || len(news.Balancers)+len(news.Routers) > 0
+	for _, session := range r.Unproven {
+		if _, known := slices.BinarySearchFunc(earlier.Unproven, session, UnprovenSession.Compare); !known {
+			news.Unproven = append(news.Unproven, session)
+		}
+	}
+	return news, news.Link != nil || news.Directory != nil || len(news.Balancers)+len(news.Routers)+len(news.Unproven) > 0
 }
 
 func recordsSince[Tree any](earlier, records map[api.ID]Record[Tree], now time.Time) map[api.ID]Record[Tree] {

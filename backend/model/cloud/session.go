@@ -25,9 +25,6 @@ const (
 // Faulty reports whether the session is not up, although it should be.
 func (s SessionState) Faulty() bool { return s < SessionAdminDown }
 
-// Heard reports whether the peer's packets arrive.
-func (s SessionState) Heard() bool { return s == SessionUp || s == SessionInit }
-
 // KeepsRoute reports whether northd keeps a route whose session has this status.
 func (s SessionState) KeepsRoute() bool { return s == SessionUp || s == SessionInit }
 

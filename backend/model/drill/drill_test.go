@@ -103,7 +103,7 @@ func TestVerdicts(t *testing.T) {
 		{"a host whose controller is dead may be", []change{office, silent("node1")}, gw2, []string{"unknown edge"}, ""},
 
 		{"an external port moves", []change{office, addGW3, metal("gw2", "gw1", "gw3")}, gw2, []string{"moves edge", "moves metal on dmz"}, ""},
-		{"an external port's group watches no compute host", []change{office, metal("gw2", "gw1")}, gw2, []string{"dark metal on dmz", "moves edge"}, "gw1"},
+		{"an external port's group watches no compute host", []change{office, metal("gw2", "gw1")}, gw2, []string{"dark metal on dmz", "moves edge"}, "no live tunnel"},
 
 		{"a peer with BFD", []change{office}, peer("198.51.100.1"), []string{"degraded edge"}, "loses 1 of 2 uplinks (ext-b)"},
 		{"a peer without", []change{office, plain("gw1", "gw2")}, peer("192.0.2.1"), []string{"dark plain", "degraded edge"}, "192.0.2.1"},

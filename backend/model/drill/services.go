@@ -137,6 +137,8 @@ func (c catalog) externalPort(group *cloud.ExternalGroup, port *cloud.ExternalPo
 			return only(reach.Delivered, "")
 		case reach.HostUnknown:
 			return only(reach.Unknown, fmt.Sprintf("nothing shows that %s would take it over", cmp.Or(host.Chassis, "a chassis")))
+		case reach.HostReleased:
+			return only(reach.Dropped, fmt.Sprintf("%s is left with no live tunnel, and releases it", host.Chassis))
 		default:
 			return only(reach.Dropped, fmt.Sprintf("it has no standby for %s", host.Chassis))
 		}

@@ -84,11 +84,16 @@ func (b *Builder) SetRouters(trees []*api.RouterTree, read time.Time) {
 }
 
 // Records returns all that the APIs have told.
-func (b *Builder) Records() cloud.Records { return b.store.Records() }
+func (b *Builder) Records() cloud.Records {
+	records := b.store.Records()
+	records.Unproven = b.tracker.Sessions.Unproven()
+	return records
+}
 
 // Restore tells the builder what another was told. With whole, it forgets every object that the records leave out.
 func (b *Builder) Restore(records cloud.Records, whole bool) {
 	b.store.Restore(records, whole)
+	b.tracker.Sessions.RestoreUnproven(records.Unproven)
 	b.changed = true
 }
 

@@ -14,7 +14,7 @@ func (t *Sessions) Recall(past *cloud.Snapshot, until time.Time) {
 	for earlier := range past.Sessions() {
 		for _, s := range t.byPort[string(earlier.Port)] {
 			if s.peer == string(earlier.Name) && len(s.history) > 0 {
-				t.recallMove(s, earlier, past.Sources)
+				t.recallMove(s, earlier, past.Sources, until)
 				s.recall(earlier, until)
 				t.uncounted[s] = true
 				t.store.Invalidate(store.KeyHosting.Of(s.port))
@@ -25,7 +25,7 @@ func (t *Sessions) Recall(past *cloud.Snapshot, until time.Time) {
 
 // recallMove makes a session unproven if the earlier watcher left it so, or last saw it on another chassis.
 // What we have seen for ourselves is newer.
-func (t *Sessions) recallMove(s *session, past *cloud.Session, sources cloud.Sources) {
+func (t *Sessions) recallMove(s *session, past *cloud.Session, sources cloud.Sources, until time.Time) {
 	if !s.moved.IsZero() || !s.written.IsZero() || !t.reported(s).KeepsRoute() ||
 		(past.South != nil && s.south != nil && past.South.UUID != s.south.UUID) {
 		return
@@ -33,15 +33,41 @@ func (t *Sessions) recallMove(s *session, past *cloud.Session, sources cloud.Sou
 	_, gateway := t.events.lastGateway(s.port)
 	switch {
 	case gateway == nil:
-		return
 	case gateway.Active != "" && gateway.Active != past.Chassis && (past.Chassis != "" || sources.SB.Loaded.Has(row.PartHosting)):
-		s.moved = s.history[0].From
+		s.markUnproven(slices.MinFunc([]time.Time{until, s.history[0].From}, time.Time.Compare))
 	case past.Unproven && (past.Reported == t.reported(s) || t.reported(s) == cloud.SessionInit):
-		s.moved = past.Moved
-	default:
-		return
+		s.markUnproven(past.Moved)
 	}
-	s.unproven, s.history = true, slices.Clone(s.history)
+}
+
+// Unproven lists the unproven sessions, in order.
+func (t *Sessions) Unproven() (list []cloud.UnprovenSession) {
+	for _, sessions := range t.byPort {
+		for _, s := range sessions {
+			if t.state(s) == cloud.SessionUnproven {
+				list = append(list, cloud.UnprovenSession{Port: s.port, Peer: s.peer, Status: t.reported(s).String(), Moved: s.moved})
+			}
+		}
+	}
+	slices.SortFunc(list, cloud.UnprovenSession.Compare)
+	return list
+}
+
+// RestoreUnproven takes over what a recorder knew, unless the rows have shown something newer.
+func (t *Sessions) RestoreUnproven(list []cloud.UnprovenSession) {
+	for _, recorded := range list {
+		for _, s := range t.byPort[recorded.Port] {
+			if s.peer == recorded.Peer && s.moved.IsZero() && s.written.IsZero() && t.reported(s).String() == recorded.Status {
+				s.markUnproven(recorded.Moved)
+				t.changed(s)
+			}
+		}
+	}
+}
+
+// markUnproven takes in a move from before watching began, so the session has been unproven all along.
+func (s *session) markUnproven(moved time.Time) {
+	s.moved, s.unproven, s.history = moved, true, slices.Clone(s.history)
 	for i := range s.history {
 		if s.history[i].State.KeepsRoute() {
 			s.history[i].State = cloud.SessionUnproven

@@ -140,10 +140,10 @@ func (j *judge) detached(b *service.Balancer) {
 	}
 }
 
-func rowDetached(id row.UUID) topic { return topicOf("detached", id) }
+func rowDetached(id row.UUID) causeKey { return causeKeyOf("detached", id) }
 
 // drifted is an object whose record did not reach OVN as it is.
-func drifted(object cloud.Ref) topic { return topicOf("drifted", object.ID) }
+func drifted(object cloud.Ref) causeKey { return causeKeyOf("drifted", object.ID) }
 
 func memberOf(b *cloud.Balancer, object cloud.Ref) *cloud.Member {
 	for member := range b.AllMembers() {
@@ -155,7 +155,7 @@ func memberOf(b *cloud.Balancer, object cloud.Ref) *cloud.Member {
 }
 
 // starvedBy is the pool that a fault of the object can leave without traffic.
-func starvedBy(b *cloud.Balancer, object cloud.Ref) topic {
+func starvedBy(b *cloud.Balancer, object cloud.Ref) causeKey {
 	if member := memberOf(b, object); member != nil {
 		return poolStarved(member.Pool.ID)
 	}

@@ -22,13 +22,13 @@ type census struct {
 	staleProbes map[text.Name]int
 	// gateways counts those that need a gateway chassis.
 	gateways int
-	// flapping counts the gateways that flap, and rivals them by the chassis that claim them.
-	flapping int
-	rivals   map[text.Name]int
+	// flapping counts the gateways that flap, and claimants counts them by each chassis that claims them.
+	flapping  int
+	claimants map[text.Name]int
 	// frozen counts, by chassis, the gateways that run on old flows.
 	frozen map[text.Name]int
 	// cutOff counts the gateways on each dead uplink, and unguarded those of them that have no BFD.
-	cutOff, unguarded map[topic]int
+	cutOff, unguarded map[causeKey]int
 	// released counts, by chassis, the gateways that list it with others and that none has claimed. held counts those that it runs.
 	released, held map[text.Name]int
 	// standbys counts, by first standby, the gateways that could have had another.
@@ -54,13 +54,13 @@ func uplinkOf(session *cloud.Session) uplink {
 	return uplink{session.Gateway.Network, session.Gateway.Name, session.Peer}
 }
 
-func (u uplink) topic() topic { return topicOf("peer "+u.peer.String(), u.network) }
+func (u uplink) key() causeKey { return causeKeyOf("peer "+u.peer.String(), u.network) }
 
 func newCensus() *census {
 	return &census{
 		carriers: map[api.ID][]api.ID{}, staleProbes: map[text.Name]int{}, standbys: map[text.Name]int{},
-		sessions: map[uplink]int{}, down: map[uplink]int{}, rivals: map[text.Name]int{}, frozen: map[text.Name]int{},
-		cutOff: map[topic]int{}, unguarded: map[topic]int{}, unproven: map[text.Name]int{},
+		sessions: map[uplink]int{}, down: map[uplink]int{}, claimants: map[text.Name]int{}, frozen: map[text.Name]int{},
+		cutOff: map[causeKey]int{}, unguarded: map[causeKey]int{}, unproven: map[text.Name]int{},
 		released: map[text.Name]int{}, held: map[text.Name]int{},
 	}
 }
@@ -103,7 +103,7 @@ func (c *census) countRouter(r *service.Router, delta int) {
 			c.unbuilt.gateways += delta
 		}
 		for _, name := range gateway.Flapping {
-			add(c.rivals, name, delta)
+			add(c.claimants, name, delta)
 		}
 		if gateway.Frozen {
 			add(c.frozen, gateway.Active, delta)

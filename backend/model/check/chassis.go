@@ -19,7 +19,7 @@ const (
 	lopsidedPercent  = 60
 	lopsidedGateways = 12
 
-	noGatewayChassis topic = "no gateway chassis"
+	noGatewayChassis causeKey = "no gateway chassis"
 )
 
 var (
@@ -77,7 +77,7 @@ func (j *judge) chassis(counts *census) {
 	j.computeHosts(counts)
 }
 
-// computeHosts passes over a dead host that nothing is bound to: one that was taken out of service leaves its rows.
+// computeHosts ignores a dead host that nothing is bound to, since a host that was retired leaves its rows behind.
 func (j *judge) computeHosts(counts *census) {
 	names := slices.Collect(maps.Keys(counts.staleProbes))
 	for _, host := range j.cloud.Hosts {

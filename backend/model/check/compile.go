@@ -14,14 +14,14 @@ const symptomsShown = 4
 // which may be the cause of any of them. So may a router's, of those of the load balancers behind it.
 func compile(ordered, wide []*suspect, names *namer, at moment) *Report {
 	report := &Report{Findings: make([]*Finding, 0, len(ordered))}
-	causes := map[topic]*suspect{}
+	causes := map[causeKey]*suspect{}
 	for _, cause := range wide {
 		for _, t := range cause.causes {
 			causes[t] = cause
 		}
 	}
 	causeOf := func(s *suspect) *suspect {
-		if i := slices.IndexFunc(s.follows, func(t topic) bool { return causes[t] != nil }); i >= 0 {
+		if i := slices.IndexFunc(s.follows, func(t causeKey) bool { return causes[t] != nil }); i >= 0 {
 			return causes[s.follows[i]]
 		}
 		return nil

@@ -20,16 +20,16 @@ var chassisUplinkDown = &Rule{
 		"moves its gateways away.",
 }
 
-func uplinkTopic(network api.ID, chassis text.Name) topic {
-	return topicOf("uplink of "+string(chassis), network)
+func uplinkKey(network api.ID, chassis text.Name) causeKey {
+	return causeKeyOf("uplink of "+string(chassis), network)
 }
 
 // uplinkDown is the uplink that a gateway is on. The gateway may be nil.
-func uplinkDown(gateway *cloud.Gateway) topic {
+func uplinkDown(gateway *cloud.Gateway) causeKey {
 	if gateway == nil {
-		return uplinkTopic("", "")
+		return uplinkKey("", "")
 	}
-	return uplinkTopic(gateway.Network, gateway.Active)
+	return uplinkKey(gateway.Network, gateway.Active)
 }
 
 func hasBFD(gateway *cloud.Gateway) bool {
@@ -52,7 +52,7 @@ func (j *judge) cutOff(r *cloud.Router, gateway *cloud.Gateway) {
 
 func (j *judge) deadUplinks(counts *census) {
 	for _, u := range j.cloud.DeadUplinks {
-		link, name := uplinkTopic(u.Network, u.Chassis), text.Name(u.Network.Short())
+		link, name := uplinkKey(u.Network, u.Chassis), text.Name(u.Network.Short())
 		if counts.cutOff[link] == 0 {
 			continue // its gateways have just left
 		}

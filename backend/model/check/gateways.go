@@ -54,7 +54,7 @@ func (j *judge) gateways(r *cloud.Router) {
 	if r.Headless {
 		s := j.suspect(routerHeadless, r.Ref(), "%s has no first gateway", r.Name).
 			because("external_gateway_info is null, and external_gateways lists %d", len(r.Asked.Gateways)).
-			fixedBy(onRouter(plan.RouterRecover, r.ID)).following(topicOf("leftover", r.ID))
+			fixedBy(onRouter(plan.RouterRecover, r.ID)).following(causeKeyOf("leftover", r.ID))
 		if r.SNATMayBeReset() {
 			s.because("OVN translates its addresses, which the removal switches on: if SNAT was off before, recover with --snat off")
 		}
@@ -66,7 +66,7 @@ func (j *judge) gateways(r *cloud.Router) {
 
 func (j *judge) leftover(r *cloud.Router, gateway *cloud.Gateway) {
 	s := j.suspect(gatewayLeftover, gateway.Ref, "%s: gateway %s is left over, with no switch port", r.Name, gateway.Label()).
-		because("router port %s has no peer switch port", gateway.Raw.Name).causing(gatewayLost(gateway.ID), topicOf("leftover", r.ID))
+		because("router port %s has no peer switch port", gateway.Raw.Name).causing(gatewayLost(gateway.ID), causeKeyOf("leftover", r.ID))
 	for _, route := range gateway.Routes {
 		s.because("the default route via %s still uses it", route.Via())
 	}

@@ -59,10 +59,10 @@ var (
 )
 
 // unchecked is a pool that lacks a check which it should have.
-func unchecked(pool api.ID) topic { return topicOf("unchecked", pool) }
+func unchecked(pool api.ID) causeKey { return causeKeyOf("unchecked", pool) }
 
 // underWrongCheck is a pool that is served under another pool's check.
-func underWrongCheck(pool api.ID) topic { return topicOf("wrong check", pool) }
+func underWrongCheck(pool api.ID) causeKey { return causeKeyOf("wrong check", pool) }
 
 func (j *judge) healthChecks(b *cloud.Balancer, r *cloud.Row) {
 	for _, check := range r.Checks {

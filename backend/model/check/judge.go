@@ -59,10 +59,10 @@ func (j *judge) wholeCloud(counts *census) {
 	j.mismatch()
 	j.northd(counts)
 	j.chassis(counts)
-	j.storm(counts)
+	j.manyFlapping(counts)
 	j.standbys(counts)
 	j.externalPorts()
-	j.sessionsAtLarge(counts)
+	j.sessionsAcrossRouters(counts)
 }
 
 // routerDown reports whether nothing gets through a router.
@@ -72,15 +72,15 @@ func (j *judge) gatewayDown(gateway *cloud.Gateway) bool {
 	return j.services.Router(gateway.Owner).Gateway(gateway.ID).Health == cloud.Down
 }
 
-// The topics that link causes with their symptoms.
+// The keys that link causes with their symptoms.
 
 // poolStarved is a pool whose members get no traffic; with a load balancer's id, all its pools.
-func poolStarved(id api.ID) topic { return topicOf("starved", id) }
+func poolStarved(id api.ID) causeKey { return causeKeyOf("starved", id) }
 
 // gatewayLost is a gateway that carries nothing.
-func gatewayLost(id api.ID) topic { return topicOf("gateway", id) }
+func gatewayLost(id api.ID) causeKey { return causeKeyOf("gateway", id) }
 
-func chassisDown(name text.Name) topic { return topicOf("chassis", name) }
+func chassisDown(name text.Name) causeKey { return causeKeyOf("chassis", name) }
 
 // difference records one of the model's differences under a rule. service is the API that it may rest on.
 func (j *judge) difference(rule *Rule, owner cloud.Ref, d cloud.Difference, service source) *suspect {

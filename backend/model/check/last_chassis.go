@@ -9,7 +9,7 @@ import (
 	"ovnsight/backend/model/text"
 )
 
-const lastChassis topic = "last chassis"
+const lastChassis causeKey = "last chassis"
 
 var chassisGaveUp = &Rule{
 	Code: "last-chassis-gave-up", Severity: Warning, Varies: "critical if a router has no uplink left",

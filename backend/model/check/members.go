@@ -57,7 +57,7 @@ var (
 )
 
 // memberSilent is a member that OVN cannot probe properly.
-func memberSilent(id api.ID) topic { return topicOf("member", id) }
+func memberSilent(id api.ID) causeKey { return causeKeyOf("member", id) }
 
 // unmappable reports whether a mapping is faulty because of its member.
 func (e entry) unmappable() bool {

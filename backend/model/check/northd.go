@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	northdStalled topic = "northd"
+	northdStalled causeKey = "northd"
 	// fileLag is how far nb_cfg may move between the saving of one database and of the other.
 	fileLag = 2
 )

@@ -38,7 +38,7 @@ var (
 	octaviaRules = []*Rule{octaviaError, octaviaStuck, persistenceBroken}
 )
 
-func inError(id api.ID) topic { return topicOf("error", id) }
+func inError(id api.ID) causeKey { return causeKeyOf("error", id) }
 
 // records yields each part of a load balancer that Octavia has a record of, from the top down.
 func records(b *cloud.Balancer) iter.Seq2[cloud.Ref, api.Common] {

@@ -35,7 +35,7 @@ func ruleFor(f service.Fault) *Rule {
 }
 
 // routerStopped is a router that drops traffic, which the load balancers behind it then lose.
-func routerStopped(id api.ID) topic { return topicOf("stopped", id) }
+func routerStopped(id api.ID) causeKey { return causeKeyOf("stopped", id) }
 
 // fault records a fault on a path, with what the evaluator says of its cause and its cure.
 func (j *judge) fault(rule *Rule, owner cloud.Ref, f service.Fault) *suspect {
@@ -89,10 +89,10 @@ func (j *judge) balancerPaths(b *service.Balancer) {
 func adviseOnVIP(s *suspect, b *cloud.Balancer, f service.Fault) {
 	switch {
 	case f.Kind == service.VIPPortReplaced:
-		s.causing(topicOf("vip", f.Address)).advise("Give the other port another address, or delete it: %s. Then make the load balancer again.",
+		s.causing(causeKeyOf("vip", f.Address)).advise("Give the other port another address, or delete it: %s. Then make the load balancer again.",
 			text.Command("openstack", "port", "show", string(f.Cause.Object.ID)))
 	case f.Kind == service.VIPPortGone:
-		s.following(topicOf("vip", f.Address))
+		s.following(causeKeyOf("vip", f.Address))
 	case f.Kind == service.FloatingDistributed:
 		s.advise("%s", text.Command("ovn-nbctl", "clear", "NAT", f.Row.String(), "external_mac"))
 	case f.Kind == service.VIPCutOff && f.Reason() == reach.VIPAnswered:
@@ -110,7 +110,7 @@ func (j *judge) silentMember(rule *Rule, b *service.Balancer, member *service.Me
 	}
 	s.Summary += ": " + f.Cause.Text()
 	// One server is often a member of several pools.
-	server := topicOf("server "+string(f.Cause.Reason), member.Address.Addr())
+	server := causeKeyOf("server "+string(f.Cause.Reason), member.Address.Addr())
 	s.following(server).causing(server, memberSilent(member.ID))
 	if f.Cause.Reason == reach.PortUnbound {
 		j.followLostHost(s, member.Member)

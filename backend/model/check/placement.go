@@ -55,7 +55,7 @@ func (j *judge) placement(r *cloud.Router) {
 		case gateway.Hosted == cloud.No:
 			j.unhosted(r, gateway)
 		case gateway.Frozen || len(gateway.Flapping) > 0:
-			j.unsteady(r, gateway)
+			j.frozenOrFlapping(r, gateway)
 		// Neutron's rules of placement bind only its own, and gateways that share a list are judged as one.
 		case r.Pinned == "" && !gateway.Foreign && r.SharingList(gateway)[0] == gateway:
 			j.ineligible(r, gateway)

@@ -13,10 +13,10 @@ const (
 	// A session flaps if it fell flapFalls times within flapWindow.
 	flapFalls  = 3
 	flapWindow = 5 * time.Minute
-	// crowd is how many sessions to one peer must be down, and none up, for the peer to get the blame.
-	crowd = 5
+	// sessionsToBlamePeer is how many sessions to one peer must be down, and none up, for the peer to get the blame.
+	sessionsToBlamePeer = 5
 
-	statusDenied topic = "RBAC"
+	statusDenied causeKey = "RBAC"
 )
 
 var (
@@ -104,10 +104,10 @@ func (j *judge) restarting(r *cloud.Router) time.Duration {
 	return editWait
 }
 
-// down also trusts a report of down that nothing vouches for, unless the port is known to be on no chassis.
+// down also believes a stale down if nothing tells whether a chassis hosts the port, as with the northbound database alone.
 func down(session *cloud.Session) bool {
-	unvouched := session.State == cloud.SessionStale && session.Gateway != nil && session.Gateway.Hosted == cloud.Unsure
-	return session.State == cloud.SessionDown || (unvouched && session.Reported == cloud.SessionDown)
+	hostUnknown := session.State == cloud.SessionStale && session.Gateway != nil && session.Gateway.Hosted == cloud.Unsure
+	return session.State == cloud.SessionDown || (hostUnknown && session.Reported == cloud.SessionDown)
 }
 
 // unprovenUp is a session that has moved, and that nobody has yet asked for proof.
@@ -115,7 +115,7 @@ func unprovenUp(session *cloud.Session) bool {
 	return session.State == cloud.SessionUnproven && session.Reported == cloud.SessionUp
 }
 
-func unprovenOn(chassis text.Name) topic { return topicOf("unproven", chassis) }
+func unprovenOn(chassis text.Name) causeKey { return causeKeyOf("unproven", chassis) }
 
 // manyUnproven makes one finding of a failover that left several sessions unproven.
 func (j *judge) manyUnproven(counts *census) {
@@ -170,9 +170,9 @@ func (j *judge) session(r *cloud.Router, session *cloud.Session) {
 		}
 		s.following(statusDenied)
 	}
-	if calm := calmAt(session); calm.After(j.now) && session.Used != cloud.No {
+	if ends := flappingEnds(session); ends.After(j.now) && session.Used != cloud.No {
 		s := record(bfdFlapping, "flaps").because("it fell %s since it was first seen", text.Count(session.Flaps, "time"))
-		s.expires, s.follows = calm, nil
+		s.expires, s.follows = ends, nil
 	}
 }
 
@@ -185,7 +185,7 @@ func (j *judge) sessionDown(s *suspect, r *cloud.Router, session *cloud.Session)
 		s.rated(Critical).Summary += ", and no uplink is left"
 	}
 	if gateway := session.Gateway; gateway != nil {
-		s.following(uplinkOf(session).topic(), uplinkDown(gateway))
+		s.following(uplinkOf(session).key(), uplinkDown(gateway))
 		if session.Chassis != "" {
 			s.advise("Check the link from chassis %s to %s on %s, and that the peer runs BFD towards %s.",
 				session.Chassis, session.Peer, gateway.Name, gateway.Address())
@@ -193,8 +193,8 @@ func (j *judge) sessionDown(s *suspect, r *cloud.Router, session *cloud.Session)
 	}
 }
 
-// calmAt is when a session stops counting as flapping; it is zero if it has not fallen often enough.
-func calmAt(session *cloud.Session) time.Time {
+// flappingEnds is when a session stops counting as flapping; it is zero if it has not fallen often enough.
+func flappingEnds(session *cloud.Session) time.Time {
 	if session.Flaps < flapFalls {
 		return time.Time{}
 	}
@@ -206,16 +206,16 @@ func calmAt(session *cloud.Session) time.Time {
 	return time.Time{}
 }
 
-// sessionsAtLarge judges what is seen only across routers, and the sessions that belong to none.
-func (j *judge) sessionsAtLarge(counts *census) {
+// sessionsAcrossRouters judges what is seen only across routers, and the sessions that belong to none.
+func (j *judge) sessionsAcrossRouters(counts *census) {
 	j.denied(counts)
 	j.deadUplinks(counts)
 	j.manyUnproven(counts)
 	for _, link := range counts.uplinksDown() {
-		if n := counts.down[link]; n >= crowd && n == counts.sessions[link] {
+		if n := counts.down[link]; n >= sessionsToBlamePeer && n == counts.sessions[link] {
 			network := cloud.Ref{Kind: cloud.KindNetwork, ID: link.network, Name: link.name}
 			j.suspect(bfdPeerDown, network, "all %d BFD sessions to %s on %s are down", n, link.peer, link.name).
-				about("%s", link.peer).causing(link.topic()).following(statusDenied)
+				about("%s", link.peer).causing(link.key()).following(statusDenied)
 		}
 	}
 	for _, session := range j.cloud.Unattached {
@@ -226,7 +226,7 @@ func (j *judge) sessionsAtLarge(counts *census) {
 	}
 }
 
-// denied needs every session to be in trouble: one that is up shows that its chassis can write.
+// denied blames RBAC only if no session is up, since one that is shows that its chassis can write.
 func (j *judge) denied(counts *census) {
 	access := j.cloud.Access
 	if !access.Restricted || counts.hosted == 0 || counts.up > 0 {

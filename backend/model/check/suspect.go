@@ -14,20 +14,20 @@ import (
 	"ovnsight/backend/model/text"
 )
 
-// topic links a cause with its symptoms: "chassis gw1".
-type topic string
+// causeKey names something that can be wrong, such as "chassis gw1". It links a cause with its symptoms.
+type causeKey string
 
-func topicOf(noun string, identity any) topic { return topic(fmt.Sprint(noun, " ", identity)) }
+func causeKeyOf(noun string, identity any) causeKey { return causeKey(fmt.Sprint(noun, " ", identity)) }
 
 // suspect is a finding before it is known whether it is a symptom of another, and whether it has lasted.
 type suspect struct {
 	Finding
 	needs source
 	hold  hold
-	// causes and follows link it with others: it is a symptom of the first suspect that causes a topic which it follows.
-	causes, follows []topic
-	// explains, if set, is a topic by which it stands for suspects of other objects.
-	explains topic
+	// causes and follows link it with others: it is a symptom of the first suspect that causes a causeKey which it follows.
+	causes, follows []causeKey
+	// explains, if set, is a causeKey by which it stands for suspects of other objects.
+	explains causeKey
 	// hidden lists its symptoms on the same object.
 	hidden []*suspect
 	// expires, if set, is when it stops being a finding although nothing changes.
@@ -116,18 +116,18 @@ func (s *suspect) waiting(wait time.Duration) *suspect {
 	return s
 }
 
-func (s *suspect) causing(topics ...topic) *suspect {
-	s.causes = append(s.causes, topics...)
+func (s *suspect) causing(keys ...causeKey) *suspect {
+	s.causes = append(s.causes, keys...)
 	return s
 }
 
-func (s *suspect) following(topics ...topic) *suspect {
-	s.follows = append(s.follows, topics...)
+func (s *suspect) following(keys ...causeKey) *suspect {
+	s.follows = append(s.follows, keys...)
 	return s
 }
 
 func (s *suspect) isSymptomOf(cause *suspect) bool {
-	return slices.ContainsFunc(s.follows, func(t topic) bool { return slices.Contains(cause.causes, t) })
+	return slices.ContainsFunc(s.follows, func(t causeKey) bool { return slices.Contains(cause.causes, t) })
 }
 
 // roots files each of one object's suspects under its cause, and returns those that have none.

@@ -64,7 +64,7 @@ func (j *judge) offline(b *service.Balancer, member *service.Member) {
 		because("Service_Monitor %s is %s", probe.UUID, probe.Status).
 		advise("Check the service at %s, and that the server's own firewall lets in %s port %d from %s. Probes skip security groups.",
 			member.Address, member.Pool.Protocol, member.Address.Port(), member.Mapping.Have.Source).
-		following(memberSilent(member.ID), topicOf("empty", member.Pool.ID))
+		following(memberSilent(member.ID), causeKeyOf("empty", member.Pool.ID))
 	if cause := member.ProbeFault(); cause != nil {
 		s.Summary += ": " + cause.Text()
 		s.curedAs(cause)
@@ -82,7 +82,7 @@ func (j *judge) emptyListener(b *service.Balancer, listener *service.Listener) {
 	}
 	s := j.suspect(listenerEmpty, listener.Ref, "%s: %s %d has no backend left", b.Name, listener.Protocol, listener.Port).
 		because("none of the %s of pool %s gets traffic", text.Count(listener.Members, "enabled member"), pool.Name).
-		following(poolStarved(pool.ID), poolStarved(b.ID)).causing(topicOf("empty", pool.ID))
+		following(poolStarved(pool.ID), poolStarved(b.ID)).causing(causeKeyOf("empty", pool.ID))
 	if b.Asked != nil && !slices.ContainsFunc(pool.Members, func(member *service.Member) bool { return member.Backend != nil }) {
 		s.needing(octavia) // only the record says that there should be any
 	}

@@ -14,7 +14,7 @@ const (
 	// moveWait outlasts a gateway's move, during which its BFD sessions restart.
 	moveWait = 5 * time.Second
 
-	claimStorm topic = "claim storm"
+	claimStorm causeKey = "claim storm"
 )
 
 var (
@@ -57,8 +57,8 @@ func noUplinkLeft(r *cloud.Router) bool {
 	return slices.ContainsFunc(r.Routes, (*cloud.Route).Default) && !hasDefault(r, func(u reach.Uplink) bool { return !u.Lost() })
 }
 
-// unsteady judges a gateway that a chassis forwards for, but not soundly.
-func (j *judge) unsteady(r *cloud.Router, gateway *cloud.Gateway) {
+// frozenOrFlapping judges a gateway whose chassis runs on old flows, or that keeps changing chassis.
+func (j *judge) frozenOrFlapping(r *cloud.Router, gateway *cloud.Gateway) {
 	if gateway.Frozen {
 		s := j.suspect(gatewayFrozen, gateway.Ref, "%s: gateway %s is still on %s, on old flows", r.Name, gateway.Label(), gateway.Active).
 			because("no standby has taken over, so the switch of %s still forwards", gateway.Active).following(chassisDown(gateway.Active))
@@ -72,18 +72,18 @@ func (j *judge) unsteady(r *cloud.Router, gateway *cloud.Gateway) {
 	}
 }
 
-// storm makes one finding of several gateways that flap.
-func (j *judge) storm(counts *census) {
+// manyFlapping makes one finding of several gateways that flap.
+func (j *judge) manyFlapping(counts *census) {
 	if counts.flapping < 2 {
 		return
 	}
-	var rivals []text.Name
+	var claimants []text.Name
 	for _, chassis := range j.cloud.Hosts {
-		if counts.rivals[chassis.Name] > 0 {
-			rivals = append(rivals, chassis.Name)
+		if counts.claimants[chassis.Name] > 0 {
+			claimants = append(claimants, chassis.Name)
 		}
 	}
-	j.suspect(gatewayFlapping, wholeCloud, "%d gateways flap between %s", counts.flapping, text.List(rivals)).
+	j.suspect(gatewayFlapping, wholeCloud, "%d gateways flap between %s", counts.flapping, text.List(claimants)).
 		because("the chassis of their Port_Binding rows keeps changing").causing(claimStorm)
 }
 
@@ -101,7 +101,7 @@ func (j *judge) peersDown(r *cloud.Router) {
 		s := j.suspect(routePeerDown, r.Ref(), "%s sends traffic to %s on %s, which is down", r.Name, peer.Address, gateway.Name).
 			about("%s %s", peer.Network, peer.Address).because("BFD of router %s to %s is down, and no session to it is up", route.Witness, peer.Address).
 			because("the route to %s has no BFD, so OVN keeps it", route.Prefix).
-			following(gatewayLost(gateway.ID), uplink{network: peer.Network, peer: peer.Address}.topic(), statusDenied)
+			following(gatewayLost(gateway.ID), uplink{network: peer.Network, peer: peer.Address}.key(), statusDenied)
 		if !j.routerDown(r) {
 			s.rated(Warning)
 		}

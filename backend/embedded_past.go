@@ -86,7 +86,7 @@ func (s *demoPast) failover(router string, away, back time.Duration) {
 	gateway := r.Gateways[0]
 	standby := s.cloud.ChassisNamed(gateway.Ranks[1].Chassis)
 	for id, binding := range s.rows.Bindings {
-		if binding != nil && binding.Port == "cr-"+gateway.Raw.Name && standby != nil && standby.Raw != nil {
+		if binding != nil && binding.Port == row.BindingName(gateway.Raw.Name) && standby != nil && standby.Raw != nil {
 			moved := *binding
 			moved.Chassis = standby.Raw.UUID
 			s.add(away, ovn.South, "", row.Changes{Bindings: row.Table[row.Binding]{id: &moved}})

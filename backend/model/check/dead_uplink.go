@@ -50,7 +50,8 @@ func (j *judge) cutOff(r *cloud.Router, gateway *cloud.Gateway) {
 	s.explains = routerStopped(r.ID)
 }
 
-func (j *judge) deadUplinks(counts *census) {
+// sumUpUplinks makes one finding of the routers that a dead uplink cuts off.
+func (j *judge) sumUpUplinks(counts *census) {
 	for _, u := range j.cloud.DeadUplinks {
 		link, name := uplinkKey(u.Network, u.Chassis), text.Name(u.Network.Short())
 		if counts.cutOff[link] == 0 {

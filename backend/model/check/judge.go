@@ -59,7 +59,7 @@ func (j *judge) wholeCloud(counts *census) {
 	j.mismatch()
 	j.northd(counts)
 	j.chassis(counts)
-	j.manyFlapping(counts)
+	j.sumUpFlapping(counts)
 	j.standbys(counts)
 	j.externalPorts()
 	j.sessionsAcrossRouters(counts)

@@ -42,7 +42,7 @@ A difference between OpenStack and OVN also waits until the API has been read ag
 northbound and southbound databases. Rules that need only NB see more with OpenStack: OVN's rows alone do not always
 tell whether a member is disabled, or which routes a router should have.
 
-**Not judged:** port forwardings, and load balancers of other providers. **Not detectable:** a BFD status that stays ~up~
+**Not judged:** load balancers of other providers. **Not detectable:** a BFD status that stays ~up~
 after ovn-controller restarts on a dead path (OVN issue 322). A killed ovn-controller is noticed only once something
 asks: see [Is it running?](gateways.md#is-it-running).
 `

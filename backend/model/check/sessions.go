@@ -117,8 +117,8 @@ func unprovenUp(session *cloud.Session) bool {
 
 func unprovenOn(chassis text.Name) causeKey { return causeKeyOf("unproven", chassis) }
 
-// manyUnproven makes one finding of a failover that left several sessions unproven.
-func (j *judge) manyUnproven(counts *census) {
+// sumUpUnproven makes one finding of a failover that left several sessions unproven.
+func (j *judge) sumUpUnproven(counts *census) {
 	for _, chassis := range j.cloud.Hosts {
 		if n := counts.unproven[chassis.Name]; n > 1 {
 			j.suspect(bfdUnproven, chassis.Ref(), "%d BFD sessions that moved to %s are unproven", n, chassis.Name).
@@ -129,24 +129,37 @@ func (j *judge) manyUnproven(counts *census) {
 	}
 }
 
-func (j *judge) session(r *cloud.Router, session *cloud.Session) {
-	record := func(rule *Rule, words string) *suspect {
-		on := session.Port.String()
-		if session.Gateway != nil {
-			on = session.Gateway.Name.String()
-		}
-		s := j.suspect(rule, session.Ref, "%s: BFD to %s on %s %s", r.Name, session.Name, on, words).
-			because("the databases say %s for port %s", session.Reported, session.Port)
-		if session.Gateway != nil {
-			s.following(gatewayLost(session.Gateway.ID))
-		}
-		return s
+func (j *judge) suspectSession(rule *Rule, r *cloud.Router, session *cloud.Session, words string) *suspect {
+	on := session.Port.String()
+	if session.Gateway != nil {
+		on = session.Gateway.Name.String()
 	}
+	s := j.suspect(rule, session.Ref, "%s: BFD to %s on %s %s", r.Name, session.Name, on, words).
+		because("the databases say %s for port %s", session.Reported, session.Port)
+	if session.Gateway != nil {
+		s.following(gatewayLost(session.Gateway.ID))
+	}
+	return s
+}
+
+// unusedSession takes nil for the router of a session whose port none has.
+func (j *judge) unusedSession(r *cloud.Router, session *cloud.Session) {
+	switch {
+	case session.North == nil, session.Foreign: // another system may watch its own
+	case r == nil:
+		j.suspect(bfdUnused, session.Ref, "BFD to %s is on port %s, which no router has", session.Name, session.Port).
+			because("BFD row %s says %s", session.North.UUID, session.Reported).fixedBy(plan.Ask(plan.BFDClean))
+	default:
+		j.suspectSession(bfdUnused, r, session, "is used by no route").fixedBy(onRouter(plan.RouterClean, r.ID))
+	}
+}
+
+func (j *judge) session(r *cloud.Router, session *cloud.Session) {
+	record := func(rule *Rule, words string) *suspect { return j.suspectSession(rule, r, session, words) }
 	switch {
 	case session.North == nil: // northd is about to delete the southbound row
-	case session.Used == cloud.No && session.Foreign: // its owner may watch it
 	case session.Used == cloud.No:
-		record(bfdUnused, "is used by no route").fixedBy(onRouter(plan.RouterClean, r.ID))
+		j.unusedSession(r, session)
 	case session.Gateway == nil && r.Pinned == "":
 		record(bfdUnbound, "is on a port that has no chassis")
 	case down(session):
@@ -209,8 +222,8 @@ func flappingEnds(session *cloud.Session) time.Time {
 // sessionsAcrossRouters judges what is seen only across routers, and the sessions that belong to none.
 func (j *judge) sessionsAcrossRouters(counts *census) {
 	j.denied(counts)
-	j.deadUplinks(counts)
-	j.manyUnproven(counts)
+	j.sumUpUplinks(counts)
+	j.sumUpUnproven(counts)
 	for _, link := range counts.uplinksDown() {
 		if n := counts.down[link]; n >= sessionsToBlamePeer && n == counts.sessions[link] {
 			network := cloud.Ref{Kind: cloud.KindNetwork, ID: link.network, Name: link.name}
@@ -219,10 +232,7 @@ func (j *judge) sessionsAcrossRouters(counts *census) {
 		}
 	}
 	for _, session := range j.cloud.Unattached {
-		if session.North != nil && !session.Foreign {
-			j.suspect(bfdUnused, session.Ref, "BFD to %s is on port %s, which no router has", session.Name, session.Port).
-				because("BFD row %s says %s", session.North.UUID, session.Reported).fixedBy(plan.Ask(plan.BFDClean))
-		}
+		j.unusedSession(nil, session)
 	}
 }
 

@@ -72,8 +72,8 @@ func (j *judge) frozenOrFlapping(r *cloud.Router, gateway *cloud.Gateway) {
 	}
 }
 
-// manyFlapping makes one finding of several gateways that flap.
-func (j *judge) manyFlapping(counts *census) {
+// sumUpFlapping makes one finding of several gateways that flap.
+func (j *judge) sumUpFlapping(counts *census) {
 	if counts.flapping < 2 {
 		return
 	}

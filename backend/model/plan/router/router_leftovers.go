@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
-	"strings"
 
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
@@ -112,7 +111,7 @@ func (l *leftovers) addQoS(snapshot *cloud.Snapshot, router api.ID) {
 	for _, network := range snapshot.Networks {
 		write := row.RemoveLeftovers{Switch: network.Raw}
 		for _, rule := range network.OrphanQoS {
-			if strings.TrimPrefix(rule.ExternalIDs["neutron:router_id"], "neutron-") == string(router) {
+			if id, _ := row.NeutronID(rule.ExternalIDs["neutron:router_id"]); id == string(router) {
 				write.QoS = append(write.QoS, rule.UUID)
 			}
 		}

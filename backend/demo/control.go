@@ -57,6 +57,7 @@ func (c *Cloud) ChassisUplink(chassis, networkName string, up bool) {
 }
 
 // SetQuickHandshakes has BFD sessions go from down straight to up, so that a sound move changes no status.
+// A moved session then also waits for nb_cfg to advance, as it can on a quiet chassis.
 func (c *Cloud) SetQuickHandshakes(quick bool) { c.northd.SetQuickHandshakes(quick) }
 
 // StopChassis stops a chassis's ovn-controller cleanly: its rows go, and its gateways move if they can.

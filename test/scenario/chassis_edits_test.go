@@ -83,7 +83,7 @@ func TestAChassisGroupMovesAllItsGateways(t *testing.T) {
 	edge.want(found)
 	c.Apply("journal", "undo")
 	edge.wantPriorities(map[string]string{a: "gw1:30,gw2:20", b: "gw1:30,gw2:20"})
-	c.Apply(words("gateway remove edge ext-a")...)
+	c.Apply(words("gateway remove edge ext-a --accept outage-between-steps")...)
 	edge.wantPriorities(map[string]string{b: "gw1:30,gw2:20"})
 	if rows := c.North("Gateway_Chassis"); len(rows) != 0 {
 		t.Errorf("%d Gateway_Chassis rows were made beside the groups", len(rows))

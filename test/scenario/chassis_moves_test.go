@@ -311,6 +311,7 @@ func TestAGatewayPlanIsTracedAtEveryStep(t *testing.T) {
 	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	edge, found := borrowRouter(t, c, "edge")
+	c.Want(1, words("gateway remove edge ext-a --yes"), "--accept outage-between-steps", "turn the first gateway")
 	c.Apply(words("router set edge --snat on")...)
 	c.Uplink("a", false)
 	c.Await("BFD to notice", func() bool { return edge.status(found.gateways[0]) == "down" })

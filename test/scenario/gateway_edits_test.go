@@ -20,7 +20,7 @@ func TestRemovingTheFirstGatewayLeavesTheOtherAsItWas(t *testing.T) {
 	c.Apply(words("bfd set-timers edge --min-tx 400 --multiplier 4")...)
 	c.Apply(words("gateway set-priorities --router edge ext-b=gw1:50,gw2:5")...)
 
-	c.Want(0, words("gateway remove edge ext-a --yes"), "gateway-away", "bfd-restarts", "Done and verified")
+	c.Want(0, words("gateway remove edge ext-a --yes --accept outage-between-steps"), "gateway-away", "bfd-restarts", "Done and verified")
 	edge.want(uplinks{gateways: []string{b}, ecmp: true, bfd: true, snat: false})
 	edge.wantPriorities(map[string]string{b: "gw1:50,gw2:5"})
 	edge.wantTimers(b, "400/1000/4")
@@ -30,7 +30,7 @@ func TestRemovingTheFirstGatewayLeavesTheOtherAsItWas(t *testing.T) {
 	c.Apply(words("gateway set-priorities --router edge ext-a=gw2:60,gw1:6")...)
 	c.Apply("gateway", "set-address", "edge", "ext-a", a)
 	edge.want(found.on(b, a))
-	c.Apply(words("gateway set-first edge ext-a")...)
+	c.Apply(words("gateway set-first edge ext-a --accept outage-between-steps")...)
 	edge.want(found)
 	edge.wantPriorities(map[string]string{
 		a: "gw2:60,gw1:6", b: map[bool]string{true: "gw1:50,gw2:5", false: "gw2:60,gw1:6"}[c.Has(scenario.OwnLists)],

@@ -30,7 +30,7 @@ func TestWithoutMultihomingTheSingleGatewayIsEdited(t *testing.T) {
 		c.Want(1, words(line+" --yes"), "lacks the external-gateway-multihoming extension")
 	}
 	moved := edge.spareAddress()
-	c.Want(1, words("gateway set-address edge ext-a --yes "+moved), "may stop until the plan is done")
+	c.Want(1, words("gateway set-address edge ext-a --yes "+moved), "may stop for some seconds")
 	c.Apply(words("gateway set-address edge ext-a --accept outage-between-steps " + moved)...)
 	edge.want(uplinks{gateways: []string{moved}, snat: true})
 	c.Apply(words("router set edge --snat off --accept snat-off")...)
@@ -64,9 +64,9 @@ func TestAFailedGatewayCallIsReportedThenFinishedOrUndone(t *testing.T) {
 				c.Apply(words("bfd set-timers edge --multiplier 9")...)
 				c.Apply(words("gateway set-priorities --router edge ext-a=gw2:70,gw1:7 ext-b=gw1:50,gw2:5")...)
 				c.Demo.Inject(test.fault)
-				c.Want(1, words("gateway set-first edge ext-b --yes"), test.says...)
+				c.Want(1, words("gateway set-first edge ext-b --yes --accept outage-between-steps"), test.says...)
 
-				c.Apply("journal", cure)
+				c.Apply("journal", cure, "--accept", "outage-between-steps")
 				if cure == "resume" {
 					want = want.on(b, a)
 				}
@@ -88,8 +88,8 @@ func TestUndoBringsARemovedGatewayBackWithItsTuning(t *testing.T) {
 	c.Apply(words("gateway set-priorities --router edge ext-a=gw2:70,gw1:7 ext-b=gw1:50,gw2:5")...)
 	moved := "gateway set-address edge ext-a " + edge.spareAddress()
 	for _, line := range []string{"gateway remove edge ext-a", "router set edge --bfd off", moved} {
-		c.Apply(words(line)...)
-		c.Apply("journal", "undo")
+		c.Apply(words(line + " --accept outage-between-steps")...)
+		c.Apply(words("journal undo --accept outage-between-steps")...)
 		edge.want(found)
 		edge.wantPriorities(map[string]string{a: "gw2:70,gw1:7", b: "gw1:50,gw2:5"})
 		edge.wantTimers(a, "400/1000/5")

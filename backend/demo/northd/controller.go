@@ -13,7 +13,7 @@ type runningSession struct {
 	chassis    string
 	sourcePort int
 	state      string
-	// restartedAt is the nb_cfg at which the source port changed. Such a session waits for the controller to be woken.
+	// restartedAt is the nb_cfg at which it was restarted, if it waits for the controller to be woken.
 	restartedAt int
 }
 
@@ -24,6 +24,7 @@ type Link struct{ NetworkID, RouterID, Chassis string }
 func (n *Northd) SetLink(link Link, up bool) { n.alter(func() { n.cutLinks[link] = !up }) }
 
 // SetQuickHandshakes has sessions go from down straight to up, so that a sound move changes no status.
+// A moved session then also waits for nb_cfg to advance, as it can on a quiet chassis.
 func (n *Northd) SetQuickHandshakes(quick bool) { n.alter(func() { n.quickHandshakes = quick }) }
 
 // runSession takes one step of the session on the chassis that hosts its port, and returns what that chassis holds.
@@ -34,9 +35,9 @@ func (n *Northd) runSession(port, session *db.Row) *runningSession {
 	}
 	held := n.runningSessions[session.ID]
 	switch {
-	case held == nil || held.chassis != chassis:
+	case held == nil || (held.chassis != chassis && !n.quickHandshakes):
 		held = &runningSession{chassis: chassis, sourcePort: sourcePort, state: sessionDown}
-	case held.sourcePort != sourcePort:
+	case held.chassis != chassis || held.sourcePort != sourcePort:
 		held = &runningSession{chassis: chassis, sourcePort: sourcePort, state: sessionDown, restartedAt: n.lastSequence}
 	}
 	next := sessionDown

@@ -201,11 +201,12 @@ func restartSteps(format string, sessions []*cloud.Session, chosen func(*cloud.S
 			},
 		})
 	}
-	return append(steps, plan.Step{
-		Text:   "advance nb_cfg, which wakes the controllers",
-		Writes: func(plan.State) ([]row.Write, error) { return []row.Write{row.AdvanceSequence{}}, nil },
-	})
+	return append(steps, plan.Step{Text: "advance nb_cfg, which wakes the controllers", Writes: wakeControllers})
 }
+
+// wakeControllers follows a move or a restart. A controller notes a new session in one pass of its main loop, and
+// starts it only in the next, which on a quiet chassis can be half a minute later.
+func wakeControllers(plan.State) ([]row.Write, error) { return []row.Write{row.AdvanceSequence{}}, nil }
 
 // unanswered names the sessions' chassis that have shown no life since an earlier snapshot.
 func unanswered(before, now *cloud.Snapshot, sessions []*cloud.Session) []string {

@@ -138,7 +138,9 @@ func (mv *move) fitToTry(uplink chassisUplink) int {
 
 // inRounds orders the moves: one for each uplink, and then the rest. Those that BFD can prove go first, and two
 // lists of one router not together, so that dead uplinks never cost a router all its gateways at once.
+// Gateways that no chassis runs have nothing to lose, and go before all others.
 func (ms moves) inRounds() (trials []moves, rest moves) {
+	unhosted := func(mv *move) bool { return mv.to != "" && mv.gateways[0].Hosted == cloud.No }
 	best := map[chassisUplink]*move{}
 	for _, mv := range ms {
 		for _, uplink := range mv.uplinks() {
@@ -147,9 +149,11 @@ func (ms moves) inRounds() (trials []moves, rest moves) {
 			}
 		}
 	}
-	var withoutBFD moves
+	var urgent, withoutBFD moves
 	for _, mv := range ms {
 		switch {
+		case unhosted(mv):
+			urgent = append(urgent, mv)
 		case !slices.ContainsFunc(mv.uplinks(), func(uplink chassisUplink) bool { return best[uplink] == mv }):
 			rest = append(rest, mv)
 		case len(mv.sessions) == 0:
@@ -164,10 +168,7 @@ func (ms moves) inRounds() (trials []moves, rest moves) {
 			trials[round] = append(trials[round], mv)
 		}
 	}
-	if len(withoutBFD) > 0 {
-		trials = append(trials, withoutBFD)
-	}
-	return trials, rest
+	return slices.Concat([]moves{urgent}, trials, []moves{withoutBFD}), rest
 }
 
 // moveGateways adds the steps that write the lists, and that prove each move or take it back.
@@ -251,7 +252,9 @@ func (m *maker) moveBatch(all, batch moves, summary string) {
 	if len(sessions) == 0 {
 		return
 	}
-	step := plan.Step{Text: "wait for BFD to come up on the new chassis", GoOnAfterTimeout: true, Fallback: takeBack}
+	step := plan.Step{
+		Text: "advance nb_cfg, and wait for BFD to come up on the new chassis", Writes: wakeControllers, GoOnAfterTimeout: true, Fallback: takeBack,
+	}
 	step.Until = func(state plan.State) []string { return notUpYet(all.awaited(state, sessions)) }
 	for _, session := range sessions {
 		step.ExpectedWait = max(step.ExpectedWait, proof.ExtraWait(session.Session))

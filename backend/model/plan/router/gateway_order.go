@@ -12,7 +12,7 @@ import (
 	"ovnsight/backend/model/text"
 )
 
-// stage is a state that a router passes through between two steps.
+// stage is a state that a router passes through while a plan runs.
 type stage struct {
 	// after names the step that leads to it.
 	after string
@@ -87,11 +87,20 @@ func (m *maker) inTheWay(old, u *uplink) bool {
 	})
 }
 
-// stages lists the router as each call but the last leaves it.
+// stages lists the states that the calls take the router through, short of the last.
 func (d *routerDraft) stages(calls []gatewayCall) []stage {
 	var stages []stage
 	now := d.have
-	for _, call := range calls[:max(0, len(calls)-1)] {
+	for i, call := range calls {
+		if call.deletesFirst && len(call.makes) > 0 {
+			// Neutron deletes the old port seconds before the new one carries traffic.
+			between := now
+			between.uplinks, between.headless = now.uplinks[1:], true
+			stages = append(stages, stage{call.text, true, between})
+		}
+		if i == len(calls)-1 {
+			break
+		}
 		now.uplinks = call.after(slices.Clone(now.uplinks))
 		if len(d.want.uplinks) > 0 && slices.Contains(call.makes, d.want.uplinks[0]) {
 			others := slices.DeleteFunc(now.uplinks, func(u *uplink) bool { return u == d.want.uplinks[0] })
@@ -172,7 +181,7 @@ func (m *maker) warnOfSteps(d *routerDraft, calls []gatewayCall, rewrite rewriti
 	if cut.certain {
 		verb = "stops"
 	}
-	m.routerOutage(d.router.Name, plan.RiskStepOutage, "Traffic through router %s %s until the plan is done: the step %q leaves it %s. "+
+	m.routerOutage(d.router.Name, plan.RiskStepOutage, "Traffic through router %s %s for some seconds: the step %q leaves it %s meanwhile. "+
 		"Neutron allows no order that avoids this.", d.router.Name, verb, cut.after, left)
 	for _, path := range lost {
 		path.Effect = service.LosesMeanwhile

@@ -71,6 +71,10 @@ func (m *maker) carryTuning(d *routerDraft, remakes bool) {
 	if !remakes {
 		m.Change(plan.Update, "OVN: the %s of router %s are put back", strings.Join(kinds, " and "), d.router.Name)
 	}
+	differences := func(state plan.State) []string {
+		_, found := d.lostTuning(state)
+		return found
+	}
 	if len(m.Cloud.ExternalGroupsOf(d.router.ID)) > 0 {
 		m.Keep(d.followerWrites)
 	}
@@ -80,11 +84,10 @@ func (m *maker) carryTuning(d *routerDraft, remakes bool) {
 			writes, _ := d.lostTuning(state)
 			return writes, nil
 		},
+		// The sessions can be judged only once their gateways are where they will stay.
+		Until: differences, GoOnAfterTimeout: true,
 	})
-	m.Goal(func(state plan.State) []string {
-		_, differences := d.lostTuning(state)
-		return differences
-	})
+	m.Goal(differences)
 }
 
 // followerWrites keeps the external ports with priorities that have been put back. Neutron copies its own list to them
@@ -164,11 +167,11 @@ func (m *maker) proveRemade(d *routerDraft, remakes bool) {
 		}
 		return sessions
 	}
+	needed := func(state plan.State) bool { return len(unproven(state)) > 0 }
+	m.Step(plan.Step{Text: "advance nb_cfg, which wakes the controllers", OnlyIf: needed, Writes: wakeControllers})
 	m.Step(plan.Step{
-		Text: "wait for the BFD sessions that have moved to come up on their chassis", Subject: d.router.Ref(), GoOnAfterTimeout: true,
-		South:  !m.SouthReadOnly,
-		OnlyIf: func(state plan.State) bool { return len(unproven(state)) > 0 },
-		Until:  func(state plan.State) []string { return notUpYet(unproven(state)) },
+		Text: "wait for the BFD sessions that have moved to come up", OnlyIf: needed, GoOnAfterTimeout: true, South: !m.SouthReadOnly,
+		Until: func(state plan.State) []string { return notUpYet(unproven(state)) },
 		Fallback: func(state plan.State) *plan.Fallback {
 			sessions := slices.DeleteFunc(unproven(state), func(session *cloud.Session) bool {
 				return m.SouthReadOnly || proof.Obstacle(state.Cloud, session, session.Chassis) != ""

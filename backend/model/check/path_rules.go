@@ -79,7 +79,7 @@ var (
 	pathUnreadable = &Rule{
 		Code: "path-unreadable", Severity: Info, needs: north, wait: editWait,
 		Title:       "A row on a path cannot be followed",
-		Explanation: "An ACL, a policy, a NAT row or a port is of a kind that ovnsight does not evaluate, so the health is unknown.",
+		Explanation: "An ACL, a policy, a NAT row or a port is of a kind that ovnsight does not evaluate, or the paths are past a limit of its traces, so the health is unknown.",
 		Cure:        "Read the row that the finding names, or follow the packet with `ovn-trace`.",
 	}
 

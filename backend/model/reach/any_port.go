@@ -38,7 +38,7 @@ func (w *walk) clientsOnAnyPort(network *Switch, address netip.Addr) (best Audie
 				continue
 			}
 			tried[next] = true
-			if try(next) || best.tooLarge() {
+			if try(next) || best.TooLarge() != nil {
 				return best
 			}
 			if clients == nil {
@@ -50,8 +50,6 @@ func (w *walk) clientsOnAnyPort(network *Switch, address netip.Addr) (best Audie
 	return best
 }
 
-func (a Audience) tooLarge() bool { return a.Doubt() != nil && a.Doubt().Reason == TooLarge }
-
 // mayAdmit is false for a match that names only other sources than the clients.
 func (w *walk) mayAdmit(match term, clients *netipx.IPSet) bool {
 	switch t := match.(type) {
@@ -61,7 +59,7 @@ func (w *walk) mayAdmit(match term, clients *netipx.IPSet) bool {
 		return t.side != source || t.negate || clients.OverlapsPrefix(t.prefix)
 	case setTest:
 		if set := w.cloud.AddressSet(t.name); t.side == source && !t.negate && set != nil {
-			return Overlap(clients, set)
+			return Overlapping(clients)(set)
 		}
 	}
 	return true

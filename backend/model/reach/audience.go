@@ -16,8 +16,6 @@ type Share struct {
 	Cause *Cause
 	// Doubt says why the verdict is Unknown. Cause may be another: a drop on one way, while the rest cannot be seen.
 	Doubt *Cause
-	// Rule is the ingress rule that admits the first of them, if one does.
-	Rule *Rule
 
 	selective bool
 }
@@ -28,11 +26,11 @@ type Audience []Share
 // Addresses returns those of the shares with one of the verdicts.
 func (a Audience) Addresses(verdicts ...Verdict) *netipx.IPSet {
 	var union netipx.IPSetBuilder
+	added := map[*netipx.IPSet]bool{} // a pool's members mostly have the same sets
 	for _, share := range a {
-		for _, verdict := range verdicts {
-			if share.Verdict == verdict {
-				union.AddSet(share.Addresses)
-			}
+		if slices.Contains(verdicts, share.Verdict) && !added[share.Addresses] {
+			added[share.Addresses] = true
+			union.AddSet(share.Addresses)
 		}
 	}
 	return built(&union)
@@ -74,6 +72,16 @@ func (a Audience) Fault() *Cause {
 func (a Audience) Doubt() *Cause {
 	for _, share := range a {
 		if share.Doubt != nil {
+			return share.Doubt
+		}
+	}
+	return nil
+}
+
+// TooLarge returns the first limit that has left a share unknown, or nil.
+func (a Audience) TooLarge() *Cause {
+	for _, share := range a {
+		if share.Doubt != nil && share.Doubt.Reason == TooLarge {
 			return share.Doubt
 		}
 	}

@@ -92,9 +92,11 @@ func built(builder *netipx.IPSetBuilder) *netipx.IPSet {
 	return set
 }
 
-// Overlap reports whether two sets share an address. IPSet.Overlaps compares every pair of their ranges.
-func Overlap(a, b *netipx.IPSet) bool {
-	return len(ranges(a.Ranges()).appendCommon(nil, b.Ranges())) > 0
+// Overlapping returns a test of whether another set shares an address with this one. The test costs as much as the other
+// set is long, where IPSet.Overlaps compares every pair of ranges.
+func Overlapping(set *netipx.IPSet) func(other *netipx.IPSet) bool {
+	own := set.Ranges()
+	return func(other *netipx.IPSet) bool { return len(ranges(other.Ranges()).appendCommon(nil, own)) > 0 }
 }
 
 // everyone holds the unicast addresses of each family that can be routed, by whether the family is IPv6.

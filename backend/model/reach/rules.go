@@ -254,9 +254,6 @@ func (w *walk) filter(pkt *packetState, network *Switch, from, to attachment, at
 		case r.stateful || pkt.balanced != nil:
 			*state = tracked
 		}
-		if at == onDelivery {
-			w.admitting = r.rule
-		}
 	}
 	if r.rule != nil {
 		w.record(pkt, Hop{Step: step, Object: object, Rule: r.rule})

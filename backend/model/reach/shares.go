@@ -50,7 +50,7 @@ func (w *walk) runClass(classSide side) Share {
 	if w.gaveUp != nil {
 		w.class.start() // the answer holds for all that are left
 	}
-	share := Share{From: w.question.From, Verdict: path.Verdict, Cause: path.cause(), Rule: w.admitting, selective: w.selective}
+	share := Share{From: w.question.From, Verdict: path.Verdict, Cause: path.cause(), selective: w.selective}
 	if share.Verdict == Partial && !w.arrived {
 		share.Verdict = Unknown // a partial share counts as admitted, and this one may not be
 	}

@@ -47,8 +47,6 @@ type runState struct {
 	arrived, selective bool
 	// doubt is the cause of the first branch that is unknown.
 	doubt *Cause
-	// admitting is the last ingress rule that let a request in.
-	admitting *Rule
 	// arrivals and candidates hold the places where ways may meet again.
 	arrivals   map[arrival]*candidate
 	candidates []*candidate

@@ -58,39 +58,76 @@ func having(audience reach.Audience, from reach.Origin, verdicts ...reach.Verdic
 	return slices.DeleteFunc(slices.Clone(audience), func(share reach.Share) bool { return share.From != from }).Addresses(verdicts...)
 }
 
-// Compare says who loses or gains a path between two answers about one service.
+// ByOrigin sorts an answer's shares by where they come from.
+func ByOrigin(audience reach.Audience) map[reach.Origin]reach.Audience {
+	sorted := map[reach.Origin]reach.Audience{}
+	for _, share := range audience {
+		sorted[share.From] = append(sorted[share.From], share)
+	}
+	return sorted
+}
+
+// Compare says who loses or gains a path between two answers about one service. Each change has the cause of the first
+// share that it concerns, and they come in the order of those shares.
 func Compare(before, after reach.Audience) []Change {
+	was, is := ByOrigin(before), ByOrigin(after)
+	pending := map[reach.Origin][]transition{}
+	for from := range is {
+		pending[from] = transitions(was[from], is[from], from)
+	}
 	var changes []Change
-	add := func(share reach.Share, effect Effect, addresses *netipx.IPSet, cause *reach.Cause) {
-		i := slices.IndexFunc(changes, func(c Change) bool { return c.From == share.From && c.Effect == effect })
-		switch {
-		case Empty(addresses):
-		case i < 0:
-			changes = append(changes, Change{share.From, addresses, effect, cause})
-		default:
-			changes[i].Addresses = either(changes[i].Addresses, addresses)
-		}
-	}
+	lost := map[reach.Origin]int{} // the place of each origin's loss in changes
 	for _, share := range after {
-		wasOpen, wasServed := Open(before, share.From), Served(before, share.From)
-		switch share.Verdict {
-		case reach.Dropped, reach.Unused:
-			add(share, Loses, Both(share.Addresses, wasServed), share.Cause)
-		case reach.Partial:
-			add(share, LosesSome, Both(share.Addresses, wasOpen), share.Cause)
-			add(share, GainsSome, Except(share.Addresses, wasServed), share.Cause)
-		case reach.Unknown:
-			add(share, MayLose, Both(share.Addresses, having(before, share.From, reach.Delivered)), share.Cause)
-			add(share, MayGain, Except(share.Addresses, wasServed), share.Cause)
-		case reach.Delivered:
-			add(share, Gains, Except(share.Addresses, wasOpen), nil)
-		}
+		pending[share.From] = slices.DeleteFunc(pending[share.From], func(t transition) bool {
+			if !slices.Contains(t.verdicts, share.Verdict) || !t.concerns(share.Addresses) {
+				return false
+			}
+			if t.effect == Loses {
+				lost[share.From] = len(changes)
+			}
+			changes = append(changes, Change{share.From, t.addresses, t.effect, share.Cause})
+			return true
+		})
 	}
+	// Clients that are no longer asked about have lost their path too: their subnet has left the router, say.
 	for _, share := range before {
-		if share.Verdict != reach.Dropped && share.Verdict != reach.Unused {
-			asked := either(Served(after, share.From), having(after, share.From, reach.Dropped, reach.Unused))
-			add(share, Loses, Except(share.Addresses, asked), nil)
+		from := share.From
+		if was[from] == nil || share.Verdict == reach.Dropped || share.Verdict == reach.Unused {
+			continue
+		}
+		gone := Except(Served(was[from], from), is[from].Addresses(reach.Delivered, reach.Unknown, reach.Partial, reach.Dropped, reach.Unused))
+		delete(was, from)
+		switch i, known := lost[from]; {
+		case Empty(gone):
+		case known:
+			changes[i].Addresses = combine(changes[i].Addresses, gone, (*netipx.IPSetBuilder).AddSet)
+		default:
+			changes = append(changes, Change{From: from, Addresses: gone, Effect: Loses})
 		}
 	}
 	return changes
+}
+
+// transition holds the addresses of one origin that have one of some verdicts afterwards, and for which that is a change.
+type transition struct {
+	effect    Effect
+	verdicts  []reach.Verdict
+	addresses *netipx.IPSet
+	concerns  func(*netipx.IPSet) bool
+}
+
+func transitions(before, after reach.Audience, from reach.Origin) (found []transition) {
+	add := func(effect Effect, operation func(now, earlier *netipx.IPSet) *netipx.IPSet, earlier *netipx.IPSet, verdicts ...reach.Verdict) {
+		if addresses := operation(after.Addresses(verdicts...), earlier); !Empty(addresses) {
+			found = append(found, transition{effect, verdicts, addresses, reach.Overlapping(addresses)})
+		}
+	}
+	open, served := Open(before, from), Served(before, from)
+	add(Loses, Both, served, reach.Dropped, reach.Unused)
+	add(LosesSome, Both, open, reach.Partial)
+	add(GainsSome, Except, served, reach.Partial)
+	add(MayLose, Both, before.Addresses(reach.Delivered), reach.Unknown)
+	add(MayGain, Except, served, reach.Unknown)
+	add(Gains, Except, open, reach.Delivered)
+	return found
 }

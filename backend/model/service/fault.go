@@ -76,7 +76,8 @@ func (f Fault) repeats(other Fault) bool {
 		return f.Address == other.Address && f.Row == other.Row
 	}
 	a, b := f.Cause, other.Cause
-	if f.Object.Kind == cloud.KindMember {
+	// One large group would otherwise be reported for each of its ports.
+	if f.Object.Kind == cloud.KindMember || (a.Reason == reach.TooLarge && b.Reason == reach.TooLarge) {
 		return true
 	}
 	return a.Reason == b.Reason && a.Object.ID == b.Object.ID && a.Other.ID == b.Other.ID && f.Address == other.Address
@@ -97,10 +98,15 @@ func (f *Faults) add(fault Fault) {
 	}
 }
 
-// addUnreadable notes a row that kept the evaluator from an answer. What no source shows is no fault of the object.
-func (f *Faults) addUnreadable(object cloud.Ref, cause *reach.Cause) {
-	if cause != nil && cause.Reason != reach.Unseen {
-		f.add(Fault{Kind: PathUnreadable, Object: object, Text: "a row on its path cannot be followed", Health: cloud.Unknown, Cause: cause})
+// addUnreadable notes a limit that kept the evaluator from any part of an answer, or a row that kept it from saying
+// whether anyone gets through. What no source shows is no fault of the object.
+func (f *Faults) addUnreadable(object cloud.Ref, audience reach.Audience) {
+	fault := Fault{Kind: PathUnreadable, Object: object, Text: "its paths are too large to follow", Health: cloud.Unknown, Cause: audience.TooLarge()}
+	if fault.Cause == nil && audience.Open() == reach.Unknown {
+		fault.Text, fault.Cause = "a row on its path cannot be followed", audience.Doubt()
+	}
+	if fault.Cause != nil && fault.Cause.Reason != reach.Unseen {
+		f.add(fault)
 	}
 }
 

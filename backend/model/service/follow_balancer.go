@@ -99,6 +99,9 @@ func (w balancerWalk) followListener(listener *Listener, services []vipService) 
 		}
 		if paths.member.Wanted && paths.sent {
 			serving = append(serving, paths)
+			if paths.member.Path != cloud.Yes || paths.all.TooLarge() != nil {
+				w.lb.Faults.addUnreadable(w.lb.Ref(), paths.all)
+			}
 		}
 	}
 	if len(serving) > 0 && w.checkRules(listener, serving) {
@@ -129,9 +132,6 @@ func (w balancerWalk) setPath(paths memberPaths) {
 	case cloud.Yes:
 	case cloud.Unsure:
 		member.Blocked = causeOf(paths.all, reach.Unknown)
-		if member.Wanted && paths.sent {
-			w.lb.Faults.addUnreadable(w.lb.Ref(), member.Blocked)
-		}
 	case cloud.No:
 		member.Blocked = cmp.Or(paths.ownFault(), paths.all.Fault(), causeOf(paths.all, reach.Dropped))
 	}
@@ -234,11 +234,11 @@ func (w balancerWalk) followForwardings() {
 		}
 		lb.forwards[s.Target.Address] = open
 		lb.Members++
+		lb.Faults.addUnreadable(lb.Ref(), audience)
 		switch open {
 		case cloud.Yes:
 			lb.Serving++
 		case cloud.Unsure:
-			lb.Faults.addUnreadable(lb.Ref(), causeOf(audience, reach.Unknown))
 		case cloud.No:
 			fault := Fault{
 				Kind: ForwardingBroken, Object: lb.Ref(), Health: cloud.Degraded, Address: s.Target.Address.Addr(), Row: s.Row,

@@ -92,9 +92,7 @@ func (w routerWalk) followWayOut(s Service) {
 		w.blame(share.Cause)
 	}
 	w.open = exits.Open() == reach.Delivered
-	if exits.Open() == reach.Unknown {
-		w.faults.addUnreadable(w.router.Ref(), causeOf(exits, reach.Unknown))
-	}
+	w.faults.addUnreadable(w.router.Ref(), exits)
 }
 
 func (w routerWalk) followFloatingIP(s Service) FloatingResult {
@@ -102,6 +100,9 @@ func (w routerWalk) followFloatingIP(s Service) FloatingResult {
 	switch cause := cmp.Or(audience.Fault(), causeOf(audience, reach.Dropped)); {
 	case ip.Network == "":
 		return FloatingResult{Health: cloud.Down, Summary: "no gateway is on its network"}
+	case audience.TooLarge() != nil:
+		w.faults.addUnreadable(w.router.Ref(), audience)
+		return FloatingResult{Health: cloud.Unknown, Summary: audience.TooLarge().Text()}
 	case audience.Open() == reach.Delivered && audience.Fault() != nil:
 		w.blame(cause)
 		return FloatingResult{Health: cloud.Degraded, Summary: cause.Text()}

@@ -76,16 +76,16 @@ func (w balancerWalk) checkFloatingRules(listener *Listener, serving []memberPat
 // compareSiblings finds the members that refuse clients whom another admits: those clients then fail at random.
 func (w balancerWalk) compareSiblings(listener *Listener, serving []memberPaths) {
 	for i := range w.lb.VIPs {
-		var admitted *netipx.IPSet // by any member; most pools never need it
+		var admitted func(*netipx.IPSet) bool // by any member; most pools never need it
 		for _, paths := range serving {
 			for _, share := range paths.byVIP[i] {
 				if !filtered(share) || paths.member.Path != cloud.Yes {
 					continue
 				}
 				if admitted == nil {
-					admitted = admittedByAny(serving, i)
+					admitted = reach.Overlapping(admittedByAny(serving, i))
 				}
-				if overlap(share.Addresses, admitted) {
+				if admitted(share.Addresses) {
 					w.addNarrow(listener, paths.member, share, serving, i)
 					break
 				}
@@ -103,7 +103,8 @@ func admittedByAny(serving []memberPaths, vip int) *netipx.IPSet {
 }
 
 func (w balancerWalk) addNarrow(listener *Listener, member *Member, share reach.Share, serving []memberPaths, vip int) {
-	sibling := serving[slices.IndexFunc(serving, func(paths memberPaths) bool { return overlap(share.Addresses, paths.byVIP[vip].Admitted()) })]
+	refusedHere := reach.Overlapping(share.Addresses)
+	sibling := serving[slices.IndexFunc(serving, func(paths memberPaths) bool { return refusedHere(paths.byVIP[vip].Admitted()) })]
 	lost := Both(share.Addresses, sibling.byVIP[vip].Admitted())
 	w.lb.Faults.add(Fault{
 		Kind: MemberNarrow, Object: member.Ref, Health: cloud.Degraded, Cause: share.Cause,

@@ -12,8 +12,6 @@ func Both(a, b *netipx.IPSet) *netipx.IPSet { return combine(a, b, (*netipx.IPSe
 // Except returns the addresses of a that are not in b.
 func Except(a, b *netipx.IPSet) *netipx.IPSet { return combine(a, b, (*netipx.IPSetBuilder).RemoveSet) }
 
-func either(a, b *netipx.IPSet) *netipx.IPSet { return combine(a, b, (*netipx.IPSetBuilder).AddSet) }
-
 func combine(a, b *netipx.IPSet, operation func(*netipx.IPSetBuilder, *netipx.IPSet)) *netipx.IPSet {
 	var builder netipx.IPSetBuilder
 	builder.AddSet(a)
@@ -24,9 +22,6 @@ func combine(a, b *netipx.IPSet, operation func(*netipx.IPSetBuilder, *netipx.IP
 
 // Empty reports whether a set has no address.
 func Empty(set *netipx.IPSet) bool { return len(set.Ranges()) == 0 }
-
-// overlap takes time in proportion to the sets' sizes, where IPSet.Overlaps takes their product.
-func overlap(a, b *netipx.IPSet) bool { return !Empty(Both(a, b)) }
 
 // SetOf returns the addresses of some prefixes.
 func SetOf(prefixes ...netip.Prefix) *netipx.IPSet {

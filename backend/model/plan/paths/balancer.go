@@ -81,24 +81,35 @@ type Stranded struct {
 func (l Listener) Stranded() []Stranded {
 	cutOff := slices.ContainsFunc(service.Compare(l.before, l.after), func(c service.Change) bool { return c.Effect == service.Loses })
 	var stranded []Stranded
+	before, served := service.ByOrigin(l.before), map[reach.Origin]func(*netipx.IPSet) bool{}
+	for from, shares := range before {
+		served[from] = reach.Overlapping(service.Served(shares, from))
+	}
 	for _, member := range l.serves {
 		if len(l.before) == 0 || (slices.Contains(l.served, member) && !cutOff) {
 			continue
 		}
+		var today map[reach.Origin]reach.Audience
+		var sent bool
 		for _, share := range l.only(l.what, member) {
-			if share.Verdict != reach.Dropped && share.Verdict != reach.Partial {
+			from := share.From
+			if (share.Verdict != reach.Dropped && share.Verdict != reach.Partial) || served[from] == nil || !served[from](share.Addresses) {
 				continue
 			}
-			hurt := service.Both(share.Addresses, service.Served(l.before, share.From))
-			if today, sent := l.toServer(member.Addr()); sent && share.Verdict == reach.Dropped {
-				hurt = service.Both(hurt, service.Served(today, share.From))
-			} else if sent {
-				hurt = service.Both(hurt, service.Open(today, share.From))
-			} else if share.Verdict == reach.Partial {
-				hurt = service.Both(hurt, service.Open(l.before, share.From))
+			if today == nil {
+				today, sent = l.toServer(member.Addr())
+			}
+			hurt := service.Both(share.Addresses, service.Served(before[from], from))
+			switch {
+			case sent && share.Verdict == reach.Dropped:
+				hurt = service.Both(hurt, service.Served(today[from], from))
+			case sent:
+				hurt = service.Both(hurt, service.Open(today[from], from))
+			case share.Verdict == reach.Partial:
+				hurt = service.Both(hurt, service.Open(before[from], from))
 			}
 			if !service.Empty(hurt) {
-				stranded = append(stranded, Stranded{l.what.clients(share.From, hurt), member, causesFor(share.Cause, hurt)})
+				stranded = append(stranded, Stranded{l.what.clients(from, hurt), member, causesFor(share.Cause, hurt)})
 			}
 		}
 	}
@@ -120,13 +131,14 @@ func causesFor(cause *reach.Cause, clients *netipx.IPSet) []*reach.Cause {
 }
 
 // toServer traces the backends that a server has today.
-func (l Listener) toServer(server netip.Addr) (audience reach.Audience, sent bool) {
+func (l Listener) toServer(server netip.Addr) (_ map[reach.Origin]reach.Audience, sent bool) {
+	var audience reach.Audience
 	for _, member := range l.served {
 		if member.Addr() == server {
 			audience, sent = append(audience, l.only(l.what.Now, member)...), true
 		}
 	}
-	return audience, sent
+	return service.ByOrigin(audience), sent
 }
 
 func (l Listener) only(c reach.Cloud, member netip.AddrPort) reach.Audience {

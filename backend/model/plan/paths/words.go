@@ -2,7 +2,6 @@ package paths
 
 import (
 	"cmp"
-	"slices"
 
 	"go4.org/netipx"
 
@@ -30,17 +29,16 @@ func (w *WhatIf) clients(from reach.Origin, addresses *netipx.IPSet) string {
 // toService gives one line to all the clients that meet the same fate for the same kind of reason.
 func (w *WhatIf) toService(label string, changes []service.Change) []plan.Path {
 	var found []plan.Path
-	for len(changes) > 0 {
-		first := changes[0]
-		var who []string
-		changes = slices.DeleteFunc(slices.Clone(changes), func(s service.Change) bool {
-			alike := s.Effect == first.Effect && s.Why() == first.Why()
-			if alike {
-				who = append(who, w.clients(s.From, s.Addresses))
-			}
-			return alike
-		})
-		found = append(found, plan.Path{Effect: first.Effect, From: text.List(who), To: label, Why: first.Why()})
+	who := map[plan.Path][]string{}
+	for _, change := range changes {
+		line := plan.Path{Effect: change.Effect, To: label, Why: change.Why()}
+		if who[line] == nil {
+			found = append(found, line)
+		}
+		who[line] = append(who[line], w.clients(change.From, change.Addresses))
+	}
+	for i, line := range found {
+		found[i].From = text.List(who[line])
 	}
 	return found
 }

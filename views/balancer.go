@@ -137,8 +137,8 @@ func (s *balancerScreen) chore() *Chore {
 	})
 }
 
-// audience says who can reach a listener, at each of its addresses. The listener may be nil.
-func (s *balancerScreen) audience(listener *service.Listener) (out []widget.Line) {
+// whoCanReach says who can reach a listener, at each of its addresses. The listener may be nil.
+func (s *balancerScreen) whoCanReach(listener *service.Listener) (out []widget.Line) {
 	for _, c := range s.clients {
 		if listener != nil && c.Listener.ID == listener.ID {
 			look := [...]look{cloud.Unsure: lookUnknown, cloud.Yes: lookGood, cloud.No: lookBad}[c.Reachable()]
@@ -196,7 +196,7 @@ func (s *balancerScreen) page() page {
 	if selected, ok := s.Selected(); ok && b.Origin == cloud.OVNProvider {
 		p.detail = s.explain(selected)
 		p.vital = min(len(p.detail), 3)
-		p.detail = append(p.detail, s.audience(selected.listener)...)
+		p.detail = append(p.detail, s.whoCanReach(selected.listener)...)
 	}
 	if troubles := s.state.troubles(&b.Status); len(troubles) > 0 {
 		p.detail = slices.Concat(p.detail, []widget.Line{nil, widget.In(themes.Heading, "Findings on this load balancer")}, troubles)

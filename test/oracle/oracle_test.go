@@ -218,7 +218,7 @@ func (tr trial) compareReply(q reach.Question, branch reach.Branch, arrival reac
 	}
 }
 
-// compareSets checks that the edges of each share of an audience get the share's verdict when they are traced alone.
+// compareSets checks that the edges of each share of an answer get the share's verdict when they are traced alone.
 func (tr trial) compareSets() {
 	for _, s := range tr.services {
 		service := reach.Service{Network: api.ID(s.network.id), Address: s.address, Protocol: reach.ProtocolNamed(s.protocol)}

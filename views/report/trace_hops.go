@@ -117,8 +117,8 @@ func routeWords(hop reach.Hop) string {
 	case hop.Route == nil:
 		return "connected"
 	}
-	bfd := map[reach.Pulse]string{reach.PulseUp: ", BFD up", reach.PulseDown: ", BFD down", reach.PulseUnknown: ", BFD unknown"}
-	return fmt.Sprintf("%s via %s%s", hop.Route.Prefix, hop.NextHop, bfd[hop.Pulse])
+	bfd := map[reach.BFDState]string{reach.BFDUp: ", BFD up", reach.BFDDown: ", BFD down", reach.BFDUnknown: ", BFD unknown"}
+	return fmt.Sprintf("%s via %s%s", hop.Route.Prefix, hop.NextHop, bfd[hop.BFD])
 }
 
 func ruleWords(t *trace.Trace, rule *reach.Rule) string {

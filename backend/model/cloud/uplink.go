@@ -50,28 +50,28 @@ func (list DeadUplinks) At(network api.ID, chassis text.Name) *DeadUplink {
 
 // Uplink says whether a route that leaves by a gateway carries traffic. Of any other, only its session tells.
 func (r *Route) Uplink() reach.Uplink {
-	host, session, peer := reach.Host{}, reach.PulseNone, reach.PulseNone
+	host, session, peer := reach.Host{}, reach.BFDNone, reach.BFDNone
 	if r.Gateway != nil {
 		host = r.Gateway.Host
 	}
 	if r.Session != nil {
-		session = r.Session.Pulse()
+		session = r.Session.BFDState()
 	}
 	if r.PeerDown {
-		peer = reach.PulseDown
+		peer = reach.BFDDown
 	}
 	return reach.JudgeUplink(host, session, peer)
 }
 
-// Pulse is what a path may conclude from the session. Only a proven up shows that packets pass both ways.
-func (s *Session) Pulse() reach.Pulse {
+// BFDState is what a path may conclude from the session. Only a proven up shows that packets pass both ways.
+func (s *Session) BFDState() reach.BFDState {
 	switch {
 	case s.Withdrawn:
-		return reach.PulseDown
+		return reach.BFDDown
 	case s.State == SessionUp:
-		return reach.PulseUp
+		return reach.BFDUp
 	}
-	return reach.PulseUnknown
+	return reach.BFDUnknown
 }
 
 // guarded reports whether the route has a session to its own next hop. northd ignores any other.

@@ -165,7 +165,7 @@ func (c *comparison) routers() {
 			}
 		}
 		for i, session := range is.Sessions {
-			if session.Pulse() != was.Sessions[i].Pulse() {
+			if session.BFDState() != was.Sessions[i].BFDState() {
 				c.add(keyUplinks.Of(string(session.Port)))
 			}
 		}

@@ -115,25 +115,25 @@ func (v *View) GatewayHost(id api.ID, port string) reach.Host {
 }
 
 // Session implements reach.Cloud.
-func (v *View) Session(routerPort string, peer netip.Addr) reach.Pulse {
+func (v *View) Session(routerPort string, peer netip.Addr) reach.BFDState {
 	v.reads.Add(keyUplinks.Of(routerPort))
 	if router := v.router(v.cloud.Topology.RouterOfPort.Get(routerPort)); router != nil {
 		for _, session := range router.Sessions {
 			if string(session.Port) == routerPort && session.Peer == peer {
-				return session.Pulse()
+				return session.BFDState()
 			}
 		}
 	}
-	return reach.PulseNone
+	return reach.BFDNone
 }
 
 // Peer implements reach.Cloud.
-func (v *View) Peer(network api.ID, address netip.Addr) reach.Pulse {
+func (v *View) Peer(network api.ID, address netip.Addr) reach.BFDState {
 	v.reads.Add(keyPeer.Of(Peer{network, address}))
 	if _, down := v.cloud.PeersDown[Peer{network, address}]; down {
-		return reach.PulseDown
+		return reach.BFDDown
 	}
-	return reach.PulseNone
+	return reach.BFDNone
 }
 
 // Neighbour implements reach.Cloud.

@@ -71,9 +71,9 @@ func (a answer) why() string {
 
 // answerOf keeps the best fate of each origin's addresses: rules that keep some of them out are no part of a failure.
 // Clients on the external subnet itself count only if no others get in.
-func (v *view) answerOf(audience reach.Audience, six bool) answer {
+func (v *view) answerOf(shares reach.Shares, six bool) answer {
 	var distant, adjacent answer
-	for _, share := range audience {
+	for _, share := range shares {
 		if ranges := share.Addresses.Ranges(); len(ranges) == 0 || ranges[0].From().Is6() != six || share.Verdict == reach.Unused {
 			continue
 		}

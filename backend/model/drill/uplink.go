@@ -9,7 +9,7 @@ import (
 
 // uplink follows one default route as far as its next hop.
 func (v *view) uplink(router *cloud.Router, route *cloud.Route) answer {
-	gateway, session := route.Gateway, reach.PulseNone
+	gateway, session := route.Gateway, reach.BFDNone
 	host, peer := v.GatewayHost(router.ID, gateway.Raw.Name), v.Peer(gateway.Network, route.NextHop)
 	if route.Session != nil {
 		session = v.Session(gateway.Raw.Name, route.Session.Peer)

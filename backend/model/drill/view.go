@@ -178,16 +178,16 @@ func (v *view) stateWithoutTunnels(router *cloud.Router, ranks []cloud.Rank, hol
 }
 
 // Session leaves the status of a session whose gateway is lost as it was, as OVN does: nothing is left to change it.
-func (v *view) Session(port string, peer netip.Addr) reach.Pulse {
+func (v *view) Session(port string, peer netip.Addr) reach.BFDState {
 	if v.leanOnPeer(peer) {
-		return reach.PulseDown
+		return reach.BFDDown
 	}
 	return v.View.Session(port, peer)
 }
 
-func (v *view) Peer(network api.ID, address netip.Addr) reach.Pulse {
+func (v *view) Peer(network api.ID, address netip.Addr) reach.BFDState {
 	if v.leanOnPeer(address) {
-		return reach.PulseDown
+		return reach.BFDDown
 	}
 	return v.View.Peer(network, address)
 }

@@ -22,10 +22,10 @@ func usualTenant() *fake {
 // usualQuestions are what a check asks about each tenant, with how often each may allocate.
 var usualQuestions = []struct {
 	name string
-	ask  func(reach.Cloud) reach.Audience
+	ask  func(reach.Cloud) reach.Shares
 	most float64
 }{
-	{"member", func(c reach.Cloud) reach.Audience {
+	{"member", func(c reach.Cloud) reach.Shares {
 		return reach.Clients(c, reach.Service{
 			Network: "app", Address: endpoint("10.0.0.100:80"), Protocol: reach.TCP, Backend: endpoint("10.0.0.11:8080"), Among: reach.ExpectedClients,
 		})

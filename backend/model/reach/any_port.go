@@ -11,13 +11,13 @@ import (
 var anyPort = protocolPort{TCP, 1}
 
 // clientsOnAnyPort tries what the ingress rules of a floating IP's server mention, until something is open.
-func (w *walk) clientsOnAnyPort(network *Switch, address netip.Addr) (best Audience) {
+func (w *walk) clientsOnAnyPort(network *Switch, address netip.Addr) (best Shares) {
 	try := func(next protocolPort) (done bool) {
-		audience := w.clients(network, netip.AddrPortFrom(address, next.port), next.protocol)
-		open := audience.Open()
+		shares := w.clients(network, netip.AddrPortFrom(address, next.port), next.protocol)
+		open := shares.Open()
 		// A port that the rules let through, and that is then unknown or broken, tells more than one that they refuse.
-		if best == nil || open == Delivered || open == Unknown || (audience.Fault() != nil && best.Open() != Unknown) {
-			best = audience
+		if best == nil || open == Delivered || open == Unknown || (shares.Fault() != nil && best.Open() != Unknown) {
+			best = shares
 		}
 		return open == Delivered || w.gaveUp != nil
 	}

@@ -45,9 +45,9 @@ func TestEachAddressOfAShareMeetsItsVerdictAlone(t *testing.T) {
 		c := randomTenant(rand.New(rand.NewPCG(seed, 0)))
 		clients, exits := shopOutside(c), wayOut(c)
 		for address := ip("19.255.255.255"); address != ip("20.0.1.1"); address = address.Next() {
-			compare := func(audience reach.Audience, network string, alone *reach.Result) {
+			compare := func(shares reach.Shares, network string, alone *reach.Result) {
 				holders := 0
-				for _, share := range audience {
+				for _, share := range shares {
 					if string(share.From.Network) != network || !share.Addresses.Contains(address) {
 						continue
 					}

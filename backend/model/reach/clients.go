@@ -11,7 +11,7 @@ import (
 
 // Clients says who can reach a service, for each place that its clients can be in: its own subnet, the other subnets
 // of that subnet's routers, and outside. A floating IP's are all outside. A client's own rules are not considered.
-func Clients(cloud Cloud, service Service) Audience {
+func Clients(cloud Cloud, service Service) Shares {
 	network := cloud.Switch(service.Network)
 	if network == nil {
 		return nil
@@ -25,13 +25,13 @@ func Clients(cloud Cloud, service Service) Audience {
 	return w.clientsOnAnyPort(network, service.Address.Addr())
 }
 
-func (w *walk) clients(network *Switch, service netip.AddrPort, protocol Protocol) (audience Audience) {
+func (w *walk) clients(network *Switch, service netip.AddrPort, protocol Protocol) (shares Shares) {
 	address := service.Addr()
 	w.question = Question{To: service, Protocol: protocol}
 	inside := func(network api.ID, subnet netip.Prefix) {
 		if w.among != RoutedOutsiders {
 			w.question.From = Origin{Network: network}
-			audience = w.appendShares(audience, ranges{netipx.RangeOfPrefix(subnet)}, source)
+			shares = w.appendShares(shares, ranges{netipx.RangeOfPrefix(subnet)}, source)
 		}
 	}
 	subnet := subnetAround(network.Subnets, address)
@@ -60,12 +60,12 @@ func (w *walk) clients(network *Switch, service netip.AddrPort, protocol Protoco
 				case !port.Gateway:
 					inside(port.Network, other)
 				case w.among != ExpectedClients && !at.router.hasSNATFor(address):
-					audience = w.appendOutsiders(audience, Origin{Network: port.Network, Outside: true, Router: at.router.ID}, other, at.router)
+					shares = w.appendOutsiders(shares, Origin{Network: port.Network, Outside: true, Router: at.router.ID}, other, at.router)
 				}
 			}
 		}
 	}
-	return audience
+	return shares
 }
 
 // hasSNATFor reports whether the router translates an address, so that the outside would not use it.
@@ -74,16 +74,16 @@ func (r *Router) hasSNATFor(address netip.Addr) bool {
 }
 
 // appendOutsiders appends the shares of the clients beyond an external network, and then of those on its subnet.
-func (w *walk) appendOutsiders(audience Audience, from Origin, subnet netip.Prefix, router *Router) Audience {
-	start := len(audience)
+func (w *walk) appendOutsiders(shares Shares, from Origin, subnet netip.Prefix, router *Router) Shares {
+	start := len(shares)
 	w.question.From = from
-	audience = w.appendShares(audience, beyond(router, subnet, w.question.To.Addr().Is6()), source)
+	shares = w.appendShares(shares, beyond(router, subnet, w.question.To.Addr().Is6()), source)
 	if subnet.IsValid() {
 		w.question.From.Adjacent = true
-		audience = w.appendShares(audience, ranges{netipx.RangeOfPrefix(subnet)}, source)
+		shares = w.appendShares(shares, ranges{netipx.RangeOfPrefix(subnet)}, source)
 	}
 	// An address whose reply is routed to a port is inside the cloud after all.
-	return audience[:start+len(slices.DeleteFunc(audience[start:], func(share Share) bool {
+	return shares[:start+len(slices.DeleteFunc(shares[start:], func(share Share) bool {
 		return share.Verdict == Dropped && share.Cause.Reason == ReplyAstray && share.Cause.Object.Kind == KindPort
 	}))]
 }

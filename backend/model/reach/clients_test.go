@@ -26,9 +26,9 @@ func serviceOf(t *testing.T, snapshot *cloud.Snapshot, network, address, backend
 }
 
 // sumUp writes who is admitted, and the fault if there is one.
-func sumUp(audience reach.Audience) string {
-	words := fmt.Sprint(audience.Open(), " ", reach.Describe(audience.Admitted()))
-	if fault := audience.Fault(); fault != nil {
+func sumUp(shares reach.Shares) string {
+	words := fmt.Sprint(shares.Open(), " ", reach.Describe(shares.Admitted()))
+	if fault := shares.Fault(); fault != nil {
 		words += ", " + string(fault.Reason)
 	}
 	return words
@@ -58,8 +58,8 @@ func TestWhoCanReachAService(t *testing.T) {
 func TestTheCureForASetNamesItsPrefix(t *testing.T) {
 	snapshot := cloudtest.Case(t, "security-groups")
 	for _, test := range [][3]string{{"app", "10.0.0.100:80", "10.0.2.0/24"}, {"ext-a", "192.0.2.100:80", "0.0.0.0/0"}} {
-		audience := reach.Clients(snapshot.View(), serviceOf(t, snapshot, test[0], test[1], "10.0.0.11:8080"))
-		refused := audience[slices.IndexFunc(audience, func(share reach.Share) bool { return share.Verdict == reach.Dropped })]
+		shares := reach.Clients(snapshot.View(), serviceOf(t, snapshot, test[0], test[1], "10.0.0.11:8080"))
+		refused := shares[slices.IndexFunc(shares, func(share reach.Share) bool { return share.Verdict == reach.Dropped })]
 		if command := refused.Cause.Cure().Command; !strings.Contains(command, "--dst-port 8080 --remote-ip "+test[2]+" ") {
 			t.Errorf("%s: %s", test, command)
 		}
@@ -93,9 +93,9 @@ func BenchmarkEveryObject(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		view := snapshot.View()
-		open := func(audience reach.Audience) {
-			if audience.Open() != reach.Delivered {
-				b.Fatal(audience[0].Cause.Text())
+		open := func(shares reach.Shares) {
+			if shares.Open() != reach.Delivered {
+				b.Fatal(shares[0].Cause.Text())
 			}
 		}
 		for _, lb := range snapshot.Balancers {

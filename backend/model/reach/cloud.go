@@ -53,9 +53,9 @@ type Cloud interface {
 	// Probe is asked about each backend of a monitored frontend.
 	Probe(balancer *Balancer, backend Backend) Probe
 	// Session is the state of a router port's own BFD session with a peer.
-	Session(routerPort string, peer netip.Addr) Pulse
+	Session(routerPort string, peer netip.Addr) BFDState
 	// Peer is what all the BFD sessions on a network say about an address outside the cloud.
-	Peer(network api.ID, address netip.Addr) Pulse
+	Peer(network api.ID, address netip.Addr) BFDState
 	// Neighbour returns the MAC binding that a router port has learnt for an address.
 	Neighbour(routerPort string, address netip.Addr) *Neighbour
 }
@@ -93,15 +93,15 @@ const (
 	ProbeUnmapped              // left out, because it has no usable mapping
 )
 
-// Pulse is what BFD says.
-type Pulse uint8
+// BFDState is what BFD says.
+type BFDState uint8
 
 // What BFD can say.
 const (
-	PulseNone Pulse = iota // there is no session
-	PulseUp
-	PulseDown
-	PulseUnknown // a session exists, and its state cannot be trusted
+	BFDNone BFDState = iota // there is no session
+	BFDUp
+	BFDDown
+	BFDUnknown // a session exists, and its state cannot be trusted
 )
 
 // Neighbour is a MAC_Binding row.

@@ -11,7 +11,7 @@ import (
 
 // Exits says which addresses beyond a router's own subnets the servers on each of them can reach. In an address family
 // for which the router has no gateway, it asks only about the routes' prefixes. The servers' own rules are not considered.
-func Exits(cloud Cloud, id api.ID) (audience Audience) {
+func Exits(cloud Cloud, id api.ID) (shares Shares) {
 	router := cloud.Router(id)
 	if router == nil {
 		return nil
@@ -33,10 +33,10 @@ func Exits(cloud Cloud, id api.ID) (audience Audience) {
 				From: Origin{Network: port.Network, Router: id}, Source: subnet.Masked().Addr(),
 				To: netip.AddrPortFrom(netip.Addr{}, 443), Protocol: TCP,
 			}
-			audience = w.appendShares(audience, *set, destination)
+			shares = w.appendShares(shares, *set, destination)
 		}
 	}
-	return audience
+	return shares
 }
 
 func (r *Router) destinations(six bool) ranges {

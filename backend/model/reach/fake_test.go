@@ -33,8 +33,8 @@ type fake struct {
 	// hosts is by switch port or router port.
 	hosts    map[api.ID]reach.Host
 	probes   map[netip.Addr]reach.Probe
-	sessions map[netip.Addr]reach.Pulse
-	peers    map[netip.Addr]reach.Pulse
+	sessions map[netip.Addr]reach.BFDState
+	peers    map[netip.Addr]reach.BFDState
 	learnt   map[netip.Addr]*reach.Neighbour
 }
 
@@ -53,7 +53,7 @@ func tenant() *fake {
 		switches: map[api.ID]*reach.Switch{}, ports: map[api.ID]*reach.Port{}, owners: map[place][]*reach.Port{},
 		groups: map[string]*reach.Group{}, sets: map[string]*netipx.IPSet{}, routers: map[api.ID]*reach.Router{},
 		gateways: map[api.ID][]*reach.Router{}, balancers: map[api.ID][]*reach.Balancer{}, hosts: map[api.ID]reach.Host{},
-		probes: map[netip.Addr]reach.Probe{}, sessions: map[netip.Addr]reach.Pulse{}, peers: map[netip.Addr]reach.Pulse{},
+		probes: map[netip.Addr]reach.Probe{}, sessions: map[netip.Addr]reach.BFDState{}, peers: map[netip.Addr]reach.BFDState{},
 		learnt: map[netip.Addr]*reach.Neighbour{},
 	}
 	c.plug("router", "app", "10.0.0.1/24")
@@ -221,9 +221,9 @@ func (c *fake) Probe(_ *reach.Balancer, backend reach.Backend) reach.Probe {
 	return reach.ProbeOnline
 }
 
-func (c *fake) Session(_ string, peer netip.Addr) reach.Pulse {
-	return cmp.Or(c.sessions[peer], reach.PulseUp)
+func (c *fake) Session(_ string, peer netip.Addr) reach.BFDState {
+	return cmp.Or(c.sessions[peer], reach.BFDUp)
 }
-func (c *fake) Peer(_ api.ID, address netip.Addr) reach.Pulse { return c.peers[address] }
+func (c *fake) Peer(_ api.ID, address netip.Addr) reach.BFDState { return c.peers[address] }
 
 func (c *fake) Neighbour(_ string, address netip.Addr) *reach.Neighbour { return c.learnt[address] }

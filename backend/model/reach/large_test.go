@@ -44,25 +44,25 @@ func chain(c *fake, n int) {
 	c.server("far", "far-net", "172.16.0.5")
 }
 
-func shopOutside(c reach.Cloud) reach.Audience {
+func shopOutside(c reach.Cloud) reach.Shares {
 	return reach.Clients(c, reach.Service{Network: "ext", Address: endpoint("192.0.2.30:80"), Protocol: reach.TCP})
 }
 
-func shopInside(c reach.Cloud) reach.Audience {
+func shopInside(c reach.Cloud) reach.Shares {
 	return reach.Clients(c, reach.Service{Network: "app", Address: endpoint("10.0.0.100:80"), Protocol: reach.TCP})
 }
 
-func floatingIP(c reach.Cloud) reach.Audience {
+func floatingIP(c reach.Cloud) reach.Shares {
 	return reach.Clients(c, reach.Service{Network: "ext", Address: endpoint("192.0.2.20:0")})
 }
 
-func wayOut(c reach.Cloud) reach.Audience { return reach.Exits(c, "router") }
+func wayOut(c reach.Cloud) reach.Shares { return reach.Exits(c, "router") }
 
 // directions are the ways in which one tenant can grow. shares is the size of the answer, where that does not grow too.
 var directions = []struct {
 	name   string
 	grow   func(c *fake, n int)
-	ask    func(reach.Cloud) reach.Audience
+	ask    func(reach.Cloud) reach.Shares
 	open   reach.Verdict
 	shares int
 }{
@@ -114,9 +114,9 @@ func TestALargeTenantGetsAShortAnswer(t *testing.T) {
 	for _, direction := range directions {
 		c := tenant()
 		direction.grow(c, 2000)
-		audience := direction.ask(c)
-		if audience.Open() != direction.open || audience.Doubt() != nil || (direction.shares > 0 && len(audience) != direction.shares) {
-			t.Errorf("%s: %s, in %d shares, with the doubt %+v", direction.name, audience.Open(), len(audience), audience.Doubt())
+		shares := direction.ask(c)
+		if shares.Open() != direction.open || shares.Doubt() != nil || (direction.shares > 0 && len(shares) != direction.shares) {
+			t.Errorf("%s: %s, in %d shares, with the doubt %+v", direction.name, shares.Open(), len(shares), shares.Doubt())
 		}
 	}
 }
@@ -154,7 +154,7 @@ func TestPastALimitOnlyThatObjectIsUnknown(t *testing.T) {
 	const past = 20_001
 	for _, test := range []struct {
 		grow func(*fake)
-		ask  func(reach.Cloud) reach.Audience
+		ask  func(reach.Cloud) reach.Shares
 		want string
 	}{
 		{func(c *fake) { allowList(c, past) }, shopOutside, "port web1 is not followed: it has 20004 rules, and the limit is 20000"},
@@ -164,9 +164,9 @@ func TestPastALimitOnlyThatObjectIsUnknown(t *testing.T) {
 	} {
 		c := tenant()
 		test.grow(c)
-		audience := test.ask(c)
-		if doubt := audience.Doubt(); audience.Open() != reach.Unknown || doubt.Reason != reach.TooLarge || !strings.Contains(doubt.Text(), test.want) {
-			t.Errorf("got %s, %+v; want %q", audience.Open(), doubt, test.want)
+		shares := test.ask(c)
+		if doubt := shares.Doubt(); shares.Open() != reach.Unknown || doubt.Reason != reach.TooLarge || !strings.Contains(doubt.Text(), test.want) {
+			t.Errorf("got %s, %+v; want %q", shares.Open(), doubt, test.want)
 		}
 		if got := outcome(c.ask(prefix(7)+".9", "192.0.2.30:80")); got != "delivered" {
 			t.Errorf("%s: one connection is %s", test.want, got)
@@ -197,7 +197,7 @@ func TestWaysThatMeetAgainMerge(t *testing.T) {
 		{"one way broken", 24, func(c *fake) { c.routers["hop5"].Routes[3].NextHop = ip(prefix(13) + ".99") }, "partial next-hop-missing"},
 		{"one way back broken", 24, func(c *fake) { c.routers["hop5"].Routes[0].NextHop = ip(prefix(10) + ".99") }, "partial next-hop-missing/reply"},
 		{"one way in doubt", 24, func(c *fake) {
-			c.routers["hop5"].Routes[3].BFD, c.sessions[ip(prefix(13)+".2")] = true, reach.PulseUnknown
+			c.routers["hop5"].Routes[3].BFD, c.sessions[ip(prefix(13)+".2")] = true, reach.BFDUnknown
 		}, "unknown unseen"},
 		{"a policy tells the ways apart", 24, func(c *fake) {
 			c.routers["hop5"].Policies = []*reach.Policy{{Match: reach.ParseMatch(`inport == "hop5-` + prefix(11) + `"`), Action: reach.Drop}}
@@ -222,8 +222,8 @@ func TestAChainsWayOutNamesTheRouteThatIsBroken(t *testing.T) {
 	for _, route := range broken {
 		route.NextHop = route.NextHop.Next()
 	}
-	if audience := wayOut(c); audience.Doubt() != nil || audience.Fault().Route != broken[0] {
-		t.Errorf("the fault is %+v, and the doubt %+v", audience.Fault(), audience.Doubt())
+	if shares := wayOut(c); shares.Doubt() != nil || shares.Fault().Route != broken[0] {
+		t.Errorf("the fault is %+v, and the doubt %+v", shares.Fault(), shares.Doubt())
 	}
 }
 

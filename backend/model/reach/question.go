@@ -47,7 +47,7 @@ type Origin struct {
 	Network api.ID
 	Port    api.ID
 	Outside bool
-	// Adjacent marks, in an Audience, the outside addresses of the network's own subnet, which need no next hop.
+	// Adjacent marks, in Shares, the outside addresses of the network's own subnet, which need no next hop.
 	Adjacent bool
 	// Router is the one to which the outside is assumed to route an address that is not the network's,
 	// or that an unnamed server uses as its gateway.

@@ -86,7 +86,7 @@ const (
 	StepHairpin   Step = "hairpin"   // load balancer: the member is the client, so the source becomes the VIP
 	StepRouter    Step = "router"    // router: it has several ways. The forks that follow start with StepRoute
 	StepPolicy    Step = "policy"    // router; Policy, which allows
-	StepRoute     Step = "route"     // router; On is the network it goes to; Route or Policy, unless connected; NextHop, Pulse
+	StepRoute     Step = "route"     // router; On is the network it goes to; Route or Policy, unless connected; NextHop, BFD
 	StepGateway   Step = "gateway"   // router; On, Host; NAT if a distributed floating IP stands in for the gateway
 	StepTranslate Step = "translate" // router or floating IP; NAT, or Balancer on a reply; Was
 	StepDeliver   Step = "deliver"   // port or router, or network for any server on it; Host
@@ -113,7 +113,7 @@ type Hop struct {
 	// Monitored says whether Probe means anything.
 	Monitored bool
 	Probe     Probe
-	Pulse     Pulse
+	BFD       BFDState
 	// Untranslated marks a packet that leaves with a tenant's address, so that the outside needs a route back.
 	Untranslated bool
 }

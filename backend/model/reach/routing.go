@@ -31,7 +31,7 @@ type way struct {
 	route   *Route
 	policy  *Policy
 	nextHop netip.Addr
-	pulse   Pulse
+	bfd     BFDState
 }
 
 // route takes a packet that has come in by one of a router's ports.
@@ -205,10 +205,10 @@ func (w *walk) bestWays(pkt *packetState, v visit, ways []way) (_, withdrawn []w
 				continue // northd ignores it
 			}
 			if route.BFD {
-				next.pulse = w.cloud.Session(next.out.Name, route.NextHop)
+				next.bfd = w.cloud.Session(next.out.Name, route.NextHop)
 			}
 		}
-		if next.pulse == PulseDown {
+		if next.bfd == BFDDown {
 			withdrawn = append(withdrawn, next)
 		} else {
 			offer(rank(route), next)
@@ -243,14 +243,14 @@ func (w *walk) depart(pkt *packetState, v visit, next way) {
 		w.stop(pkt, Cause{Reason: RouterUnplugged, Object: router.ref(), Route: next.route, Detail: next.out.Name})
 		return
 	}
-	w.record(pkt, Hop{Step: StepRoute, Object: router.ref(), On: network.ref(), Route: next.route, Policy: next.policy, NextHop: next.nextHop, Pulse: next.pulse})
-	switch next.pulse {
-	case PulseDown:
+	w.record(pkt, Hop{Step: StepRoute, Object: router.ref(), On: network.ref(), Route: next.route, Policy: next.policy, NextHop: next.nextHop, BFD: next.bfd})
+	switch next.bfd {
+	case BFDDown:
 		w.stop(pkt, Cause{Reason: SessionDown, Object: router.ref(), Other: network.ref(), Route: next.route, Address: next.nextHop})
 		return
-	case PulseUnknown:
+	case BFDUnknown:
 		pkt.noteDoubt(Cause{Reason: Unseen, Object: router.ref(), Address: next.nextHop, Detail: "the state of BFD with " + next.nextHop.String() + " cannot be trusted"})
-	case PulseNone, PulseUp:
+	case BFDNone, BFDUp:
 	}
 	if !w.usable(pkt, router, next.out) || (next.out.Gateway && !w.exitByGateway(pkt, v, network)) {
 		return
@@ -279,7 +279,7 @@ func (w *walk) nextAttachment(pkt *packetState, v visit, network *Switch) (attac
 	case !found:
 		cause.Reason = NextHopMissing
 		return to, w.stop(pkt, cause)
-	case to.outside && next.pulse == PulseNone && (next.nextHop.IsValid() || pkt.classSide != destination) && w.cloud.Peer(network.ID, target) == PulseDown:
+	case to.outside && next.bfd == BFDNone && (next.nextHop.IsValid() || pkt.classSide != destination) && w.cloud.Peer(network.ID, target) == BFDDown:
 		cause.Reason = PeerDown
 		return to, w.stop(pkt, cause)
 	case to.router != nil:

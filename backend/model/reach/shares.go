@@ -1,132 +1,89 @@
 package reach
 
 import (
-	"net/netip"
 	"slices"
 
 	"go4.org/netipx"
-
-	"ovnsight/backend/model/api"
-	"ovnsight/ovn/row"
 )
 
-// appendShares asks the walk's question for each of some addresses, as the source or as the destination. It appends one share for each
-// outcome, in the order of their lowest addresses.
-func (w *walk) appendShares(audience Audience, addresses ranges, classSide side) Audience {
-	var gathered []ranges // for each new share
-	places := map[outcome]int{}
-	start := len(audience)
-	for w.class.ask(addresses); len(w.class.left) > 0; {
-		share := w.runClass(classSide)
-		taken := w.class.take()
-		if len(audience) == start && len(w.class.left) == 0 {
-			share.setAddresses(w.scratch.sets.of(taken))
-			return append(audience, share)
-		}
-		key := outcome{share.Verdict, share.Cause.key(), share.Doubt.key()}
-		i, known := places[key]
-		if !known {
-			i, places[key] = len(gathered), len(gathered)
-			audience, gathered = append(audience, share), append(gathered, nil)
-		}
-		gathered[i] = append(gathered[i], taken...)
-		audience[start+i].selective = audience[start+i].selective || share.selective
-	}
-	for i, addresses := range gathered {
-		audience[start+i].setAddresses(w.scratch.sets.of(addresses))
-	}
-	return audience
+// Share is a set of addresses whose connections all have the same verdict and cause.
+type Share struct {
+	From Origin
+	// Addresses are the clients', or for [Exits] the destinations'.
+	Addresses *netipx.IPSet
+	Verdict   Verdict
+	// Cause is that of the first branch that is not delivered.
+	Cause *Cause
+	// Doubt says why the verdict is Unknown. Cause may be another: a drop on one way, while the rest cannot be seen.
+	Doubt *Cause
+
+	selective bool
 }
 
-// runClass walks for the lowest address that is left. The share has no addresses yet.
-func (w *walk) runClass(classSide side) Share {
-	first := w.class.start()
-	if classSide == source {
-		w.question.Source = first
-	} else {
-		w.question.To = netip.AddrPortFrom(first, w.question.To.Port())
-	}
-	path := w.run(classSide)
-	if w.gaveUp != nil {
-		w.class.start() // the answer holds for all that are left
-	}
-	share := Share{From: w.question.From, Verdict: path.Verdict, Cause: path.cause(), selective: w.selective}
-	if share.Verdict == Partial && !w.arrived {
-		share.Verdict = Unknown // a partial share counts as admitted, and this one may not be
-	}
-	if share.Verdict == Unknown {
-		share.Doubt = w.doubt
-	}
-	return share
-}
+// Shares answer a question about sets of addresses.
+type Shares []Share
 
-func (s *Share) setAddresses(addresses *netipx.IPSet) {
-	s.Addresses = addresses
-	for _, cause := range [...]*Cause{s.Cause, s.Doubt} {
-		if cause != nil {
-			cause.among = addresses
+// Addresses returns those of the shares with one of the verdicts.
+func (s Shares) Addresses(verdicts ...Verdict) *netipx.IPSet {
+	var union netipx.IPSetBuilder
+	added := map[*netipx.IPSet]bool{} // a pool's members mostly have the same sets
+	for _, share := range s {
+		if slices.Contains(verdicts, share.Verdict) && !added[share.Addresses] {
+			added[share.Addresses] = true
+			union.AddSet(share.Addresses)
 		}
 	}
+	return built(&union)
 }
 
-// outcome is equal for the runs that belong in one share.
-type outcome struct {
-	verdict      Verdict
-	cause, doubt causeKey
-}
+// Admitted returns the addresses whose connections get through, always or at times.
+func (s Shares) Admitted() *netipx.IPSet { return s.Addresses(Delivered, Partial) }
 
-// causeKey is a cause without the address that stands for its class.
-type causeKey struct {
-	reason        Reason
-	leg           Leg
-	object, other api.ID
-	packet        Packet
-	classSide     side
-	address       netip.Addr
-	row           row.UUID
-	rule          *Rule
-	route         *Route
-	detail        string
-}
-
-func (c *Cause) key() causeKey {
-	if c == nil {
-		return causeKey{}
-	}
-	key := causeKey{c.Reason, c.Leg, c.Object.ID, c.Other.ID, c.Packet, c.classSide, c.Address, c.Row, c.Rule, c.Route, c.Detail}
-	if h := (header{Packet: c.Packet}); c.classSide != neither {
-		key.packet = h.with(c.classSide, netip.Addr{}).Packet
-		if c.Address == h.address(c.classSide) {
-			key.address = netip.Addr{}
+// Open is Delivered if anyone gets through, Dropped if no one does, and otherwise Unknown. With no share it is Unused.
+func (s Shares) Open() Verdict {
+	open := Unused
+	for _, share := range s {
+		switch {
+		case share.Verdict == Delivered || share.Verdict == Partial:
+			return Delivered
+		case open != Unknown:
+			open = share.Verdict
 		}
 	}
-	return key
+	return open
 }
 
-// cause returns that of the first branch that is dropped, or else of the first that is unknown.
-func (p *Path) cause() *Cause {
-	if p.Then != nil {
-		return p.Then.cause()
-	}
-	if i := slices.IndexFunc(p.Forks, func(fork *Path) bool { return fork.Verdict == Dropped || fork.Verdict == Partial }); i >= 0 {
-		return p.Forks[i].cause()
-	}
-	if i := slices.IndexFunc(p.Forks, func(fork *Path) bool { return fork.Verdict == Unknown }); i >= 0 {
-		return p.Forks[i].cause()
-	}
-	return p.Cause
+// Unrestricted reports whether all get through, by rules that would admit any other address too.
+func (s Shares) Unrestricted() bool {
+	return !slices.ContainsFunc(s, func(share Share) bool { return share.Verdict != Delivered || share.selective })
 }
 
-// For returns a share's cause as it is for some of the share's addresses, so that its cure lets in no others.
-func (c *Cause) For(addresses *netipx.IPSet) *Cause {
-	ranges := addresses.Ranges()
-	if c.among == nil || c.classSide == neither || len(ranges) == 0 {
-		return c
+// Fault returns the first cause that stops all of a share's connections and is not a security group rule or an ACL, or nil.
+func (s Shares) Fault() *Cause {
+	for _, share := range s {
+		if cause := share.Cause; share.Verdict == Dropped && !cause.Reason.Filtered() {
+			return cause
+		}
 	}
-	narrowed, was := *c, header{Packet: c.Packet}
-	narrowed.among, narrowed.Packet = addresses, was.with(c.classSide, ranges[0].From()).Packet
-	if c.Address == was.address(c.classSide) {
-		narrowed.Address = ranges[0].From()
+	return nil
+}
+
+// Doubt returns why the first unknown share is unknown, or nil.
+func (s Shares) Doubt() *Cause {
+	for _, share := range s {
+		if share.Doubt != nil {
+			return share.Doubt
+		}
 	}
-	return &narrowed
+	return nil
+}
+
+// TooLarge returns the first limit that has left a share unknown, or nil.
+func (s Shares) TooLarge() *Cause {
+	for _, share := range s {
+		if share.Doubt != nil && share.Doubt.Reason == TooLarge {
+			return share.Doubt
+		}
+	}
+	return nil
 }

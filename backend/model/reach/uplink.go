@@ -13,13 +13,13 @@ const (
 
 // JudgeUplink answers "is this uplink alive?" from the gateway's host, the route's own session, and what all the
 // sessions on the network say of its next hop. A walk meets the same three in turn.
-func JudgeUplink(host Host, session, peer Pulse) Uplink {
+func JudgeUplink(host Host, session, peer BFDState) Uplink {
 	switch {
-	case session == PulseDown:
+	case session == BFDDown:
 		return UplinkWithdrawn
-	case host.State != HostUp && host.State != HostUnknown, session == PulseNone && peer == PulseDown:
+	case host.State != HostUp && host.State != HostUnknown, session == BFDNone && peer == BFDDown:
 		return UplinkDead
-	case host.State == HostUnknown, session == PulseUnknown:
+	case host.State == HostUnknown, session == BFDUnknown:
 		return UplinkUnknown
 	}
 	return UplinkAlive

@@ -195,7 +195,7 @@ func nextRouter(c *fake) {
 }
 
 func TestVerdictsOnRouters(t *testing.T) {
-	bfd := func(a, b reach.Pulse) func(*fake) {
+	bfd := func(a, b reach.BFDState) func(*fake) {
 		return func(c *fake) {
 			secondGateway(c)
 			c.sessions[ip("192.0.2.1")], c.sessions[ip("198.51.100.1")] = a, b
@@ -237,11 +237,11 @@ func TestVerdictsOnRouters(t *testing.T) {
 		}, "client", "10.0.1.5:22", "delivered"},
 		{"a policy reroutes", func(c *fake) { c.policy(10, "tcp.dst == 443", reach.Reroute, ip("10.0.1.99")) }, "client", "203.0.113.9:443", "dropped next-hop-missing"},
 		{"an unreadable policy", func(c *fake) { c.policy(10, "pkt.mark == 1", reach.Drop) }, "client", "10.0.1.5:22", "unknown unreadable-policy"},
-		{"both uplinks up", bfd(reach.PulseUp, reach.PulseUp), "client", "203.0.113.9:443", "delivered"},
-		{"one uplink down", bfd(reach.PulseUp, reach.PulseDown), "client", "203.0.113.9:443", "delivered session-down"},
-		{"both uplinks down", bfd(reach.PulseDown, reach.PulseDown), "client", "203.0.113.9:443", "dropped routes-withdrawn"},
-		{"one uplink unknown", bfd(reach.PulseUp, reach.PulseUnknown), "client", "203.0.113.9:443", "unknown unseen"},
-		{"others see the peer down", func(c *fake) { c.peers[ip("192.0.2.1")] = reach.PulseDown }, "client", "203.0.113.9:443", "dropped peer-down"},
+		{"both uplinks up", bfd(reach.BFDUp, reach.BFDUp), "client", "203.0.113.9:443", "delivered"},
+		{"one uplink down", bfd(reach.BFDUp, reach.BFDDown), "client", "203.0.113.9:443", "delivered session-down"},
+		{"both uplinks down", bfd(reach.BFDDown, reach.BFDDown), "client", "203.0.113.9:443", "dropped routes-withdrawn"},
+		{"one uplink unknown", bfd(reach.BFDUp, reach.BFDUnknown), "client", "203.0.113.9:443", "unknown unseen"},
+		{"others see the peer down", func(c *fake) { c.peers[ip("192.0.2.1")] = reach.BFDDown }, "client", "203.0.113.9:443", "dropped peer-down"},
 	})
 }
 

@@ -40,7 +40,7 @@ func ClientsOf(snapshot *cloud.Snapshot, lb *cloud.Balancer) []Clients {
 }
 
 func clientsAt(view reach.Cloud, s Service, listener *cloud.Listener, vip cloud.VIP) Clients {
-	var all reach.Audience
+	var all reach.Shares
 	for _, backend := range s.InService() {
 		all = append(all, slices.DeleteFunc(s.FollowBackend(view, backend, reach.AllClients), func(share reach.Share) bool {
 			return !expected(share, vip) && share.Verdict != reach.Delivered

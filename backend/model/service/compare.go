@@ -45,23 +45,23 @@ func (c Change) Why() string {
 
 // Open returns the addresses at one origin whose connections all get through. An unknown path counts as open:
 // without the southbound database every path is unknown, and a new block must still show.
-func Open(audience reach.Audience, from reach.Origin) *netipx.IPSet {
-	return having(audience, from, reach.Delivered, reach.Unknown)
+func Open(shares reach.Shares, from reach.Origin) *netipx.IPSet {
+	return having(shares, from, reach.Delivered, reach.Unknown)
 }
 
 // Served is Open, and the addresses that get through only at times.
-func Served(audience reach.Audience, from reach.Origin) *netipx.IPSet {
-	return having(audience, from, reach.Delivered, reach.Unknown, reach.Partial)
+func Served(shares reach.Shares, from reach.Origin) *netipx.IPSet {
+	return having(shares, from, reach.Delivered, reach.Unknown, reach.Partial)
 }
 
-func having(audience reach.Audience, from reach.Origin, verdicts ...reach.Verdict) *netipx.IPSet {
-	return slices.DeleteFunc(slices.Clone(audience), func(share reach.Share) bool { return share.From != from }).Addresses(verdicts...)
+func having(shares reach.Shares, from reach.Origin, verdicts ...reach.Verdict) *netipx.IPSet {
+	return slices.DeleteFunc(slices.Clone(shares), func(share reach.Share) bool { return share.From != from }).Addresses(verdicts...)
 }
 
 // ByOrigin sorts an answer's shares by where they come from.
-func ByOrigin(audience reach.Audience) map[reach.Origin]reach.Audience {
-	sorted := map[reach.Origin]reach.Audience{}
-	for _, share := range audience {
+func ByOrigin(shares reach.Shares) map[reach.Origin]reach.Shares {
+	sorted := map[reach.Origin]reach.Shares{}
+	for _, share := range shares {
 		sorted[share.From] = append(sorted[share.From], share)
 	}
 	return sorted
@@ -69,7 +69,7 @@ func ByOrigin(audience reach.Audience) map[reach.Origin]reach.Audience {
 
 // Compare says who loses or gains a path between two answers about one service. Each change has the cause of the first
 // share that it concerns, and they come in the order of those shares.
-func Compare(before, after reach.Audience) []Change {
+func Compare(before, after reach.Shares) []Change {
 	was, is := ByOrigin(before), ByOrigin(after)
 	pending := map[reach.Origin][]transition{}
 	for from := range is {
@@ -116,7 +116,7 @@ type transition struct {
 	concerns  func(*netipx.IPSet) bool
 }
 
-func transitions(before, after reach.Audience, from reach.Origin) (found []transition) {
+func transitions(before, after reach.Shares, from reach.Origin) (found []transition) {
 	add := func(effect Effect, operation func(now, earlier *netipx.IPSet) *netipx.IPSet, earlier *netipx.IPSet, verdicts ...reach.Verdict) {
 		if addresses := operation(after.Addresses(verdicts...), earlier); !Empty(addresses) {
 			found = append(found, transition{effect, verdicts, addresses, reach.Overlapping(addresses)})

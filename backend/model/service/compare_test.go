@@ -11,17 +11,17 @@ import (
 )
 
 // answer reads shares written as "NETWORK PREFIX VERDICT". The detail of each one's cause is its prefix.
-func answer(words string) (audience reach.Audience) {
+func answer(words string) (shares reach.Shares) {
 	for share := range strings.SplitSeq(words, ",") {
 		f := strings.Fields(share)
-		audience = append(audience, reach.Share{
+		shares = append(shares, reach.Share{
 			From: reach.Origin{Network: api.ID(f[0])}, Addresses: SetOf(netip.MustParsePrefix(f[1])), Verdict: reach.Verdict(f[2]),
 		})
 		if f[2] != "delivered" {
-			audience[len(audience)-1].Cause = &reach.Cause{Reason: reach.Unseen, Detail: f[1]}
+			shares[len(shares)-1].Cause = &reach.Cause{Reason: reach.Unseen, Detail: f[1]}
 		}
 	}
-	return audience
+	return shares
 }
 
 func TestWhoLosesAndGains(t *testing.T) {

@@ -100,10 +100,10 @@ func (f *Faults) add(fault Fault) {
 
 // addUnreadable notes a limit that kept the evaluator from any part of an answer, or a row that kept it from saying
 // whether anyone gets through. What no source shows is no fault of the object.
-func (f *Faults) addUnreadable(object cloud.Ref, audience reach.Audience) {
-	fault := Fault{Kind: PathUnreadable, Object: object, Text: "its paths are too large to follow", Health: cloud.Unknown, Cause: audience.TooLarge()}
-	if fault.Cause == nil && audience.Open() == reach.Unknown {
-		fault.Text, fault.Cause = "a row on its path cannot be followed", audience.Doubt()
+func (f *Faults) addUnreadable(object cloud.Ref, shares reach.Shares) {
+	fault := Fault{Kind: PathUnreadable, Object: object, Text: "its paths are too large to follow", Health: cloud.Unknown, Cause: shares.TooLarge()}
+	if fault.Cause == nil && shares.Open() == reach.Unknown {
+		fault.Text, fault.Cause = "a row on its path cannot be followed", shares.Doubt()
 	}
 	if fault.Cause != nil && fault.Cause.Reason != reach.Unseen {
 		f.add(fault)
@@ -122,8 +122,8 @@ func answerOf(verdict reach.Verdict) cloud.Answer {
 }
 
 // causeOf returns the first cause among the shares with a verdict, or nil.
-func causeOf(audience reach.Audience, verdict reach.Verdict) *reach.Cause {
-	for _, share := range audience {
+func causeOf(shares reach.Shares, verdict reach.Verdict) *reach.Cause {
+	for _, share := range shares {
 		if share.Verdict == verdict && share.Cause != nil {
 			return share.Cause
 		}

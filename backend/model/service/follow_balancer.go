@@ -22,8 +22,8 @@ type memberPaths struct {
 	// sent is whether OVN sends the member connections.
 	sent bool
 	// byVIP holds an answer for each of the load balancer's VIPs, and all holds them together.
-	byVIP []reach.Audience
-	all   reach.Audience
+	byVIP []reach.Shares
+	all   reach.Shares
 }
 
 // vipService is a listener at one of the load balancer's VIPs, with its backends by address.
@@ -81,7 +81,7 @@ func (w balancerWalk) atVIP(s Service) vipService {
 func (w balancerWalk) followListener(listener *Listener, services []vipService) {
 	members, restricted := make([]memberPaths, len(listener.Pool.Members)), false
 	for i, member := range listener.Pool.Members {
-		members[i] = memberPaths{member: member, byVIP: make([]reach.Audience, len(w.lb.VIPs))}
+		members[i] = memberPaths{member: member, byVIP: make([]reach.Shares, len(w.lb.VIPs))}
 		w.ask(&members[i], services, reach.ExpectedClients)
 		restricted = restricted || !members[i].all.Unrestricted()
 	}
@@ -114,9 +114,9 @@ func (w balancerWalk) followListener(listener *Listener, services []vipService) 
 func (w balancerWalk) ask(paths *memberPaths, services []vipService, among reach.Among) {
 	for _, s := range services {
 		if backend, listed := s.backends[paths.member.Address]; listed {
-			audience := s.FollowBackend(w.view, backend.Address, among)
+			shares := s.FollowBackend(w.view, backend.Address, among)
 			paths.sent = paths.sent || !backend.LeftOut
-			paths.byVIP[s.vip], paths.all = append(paths.byVIP[s.vip], audience...), append(paths.all, audience...)
+			paths.byVIP[s.vip], paths.all = append(paths.byVIP[s.vip], shares...), append(paths.all, shares...)
 		}
 	}
 }
@@ -227,14 +227,14 @@ func (w balancerWalk) followForwardings() {
 	lb := w.lb
 	lb.forwards = map[netip.AddrPort]cloud.Answer{}
 	for _, s := range OfBalancer(w.view, lb.ID, lb.VIPs) {
-		r, audience := lb.Row(s.Row), s.Follow(w.view)
-		open := answerOf(audience.Open())
+		r, shares := lb.Row(s.Row), s.Follow(w.view)
+		open := answerOf(shares.Open())
 		if s.Target.Network == "" {
 			open = cloud.No
 		}
 		lb.forwards[s.Target.Address] = open
 		lb.Members++
-		lb.Faults.addUnreadable(lb.Ref(), audience)
+		lb.Faults.addUnreadable(lb.Ref(), shares)
 		switch open {
 		case cloud.Yes:
 			lb.Serving++
@@ -243,7 +243,7 @@ func (w balancerWalk) followForwardings() {
 			fault := Fault{
 				Kind: ForwardingBroken, Object: lb.Ref(), Health: cloud.Degraded, Address: s.Target.Address.Addr(), Row: s.Row,
 				Text:  fmt.Sprintf("no client gets through %s %s", r.Protocol, s.Target.Address),
-				Cause: cmp.Or(audience.Fault(), causeOf(audience, reach.Dropped)),
+				Cause: cmp.Or(shares.Fault(), causeOf(shares, reach.Dropped)),
 			}
 			if fault.Cause == nil {
 				fault.Evidence = []string{"its row is on no router that has a gateway for the address"}

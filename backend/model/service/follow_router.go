@@ -96,20 +96,20 @@ func (w routerWalk) followWayOut(s Service) {
 }
 
 func (w routerWalk) followFloatingIP(s Service) FloatingResult {
-	ip, audience := s.FloatingIP, s.Follow(w.view)
-	switch cause := cmp.Or(audience.Fault(), causeOf(audience, reach.Dropped)); {
+	ip, shares := s.FloatingIP, s.Follow(w.view)
+	switch cause := cmp.Or(shares.Fault(), causeOf(shares, reach.Dropped)); {
 	case ip.Network == "":
 		return FloatingResult{Health: cloud.Down, Summary: "no gateway is on its network"}
-	case audience.TooLarge() != nil:
-		w.faults.addUnreadable(w.router.Ref(), audience)
-		return FloatingResult{Health: cloud.Unknown, Summary: audience.TooLarge().Text()}
-	case audience.Open() == reach.Delivered && audience.Fault() != nil:
+	case shares.TooLarge() != nil:
+		w.faults.addUnreadable(w.router.Ref(), shares)
+		return FloatingResult{Health: cloud.Unknown, Summary: shares.TooLarge().Text()}
+	case shares.Open() == reach.Delivered && shares.Fault() != nil:
 		w.blame(cause)
 		return FloatingResult{Health: cloud.Degraded, Summary: cause.Text()}
-	case audience.Open() == reach.Delivered:
+	case shares.Open() == reach.Delivered:
 		w.open = true
 		return FloatingResult{Health: cloud.Good}
-	case audience.Open() != reach.Dropped:
+	case shares.Open() != reach.Dropped:
 		return FloatingResult{Health: cloud.Unknown, Summary: "its path is not known"}
 	case cause.Reason.Filtered():
 		w.open = true

@@ -18,14 +18,14 @@ func filtered(share reach.Share) bool {
 }
 
 // refused reports whether rules alone keep everyone out.
-func refused(audience reach.Audience) bool {
-	return audience.Open() == reach.Dropped && !slices.ContainsFunc(audience, func(share reach.Share) bool {
+func refused(shares reach.Shares) bool {
+	return shares.Open() == reach.Dropped && !slices.ContainsFunc(shares, func(share reach.Share) bool {
 		return !share.Cause.Reason.Filtered() && !share.From.Outside
-	}) && slices.ContainsFunc(audience, func(share reach.Share) bool { return share.Cause.Reason.Filtered() })
+	}) && slices.ContainsFunc(shares, func(share reach.Share) bool { return share.Cause.Reason.Filtered() })
 }
 
-func refusal(audience reach.Audience) *reach.Cause {
-	return audience[slices.IndexFunc(audience, filtered)].Cause
+func refusal(shares reach.Shares) *reach.Cause {
+	return shares[slices.IndexFunc(shares, filtered)].Cause
 }
 
 // checkRules notes the members whose rules admit no one, and reports whether any member's admit someone.
@@ -56,7 +56,7 @@ func (w balancerWalk) checkFloatingRules(listener *Listener, serving []memberPat
 		if vip.Role != cloud.FloatingVIP {
 			continue
 		}
-		var outside reach.Audience
+		var outside reach.Shares
 		var causes []*reach.Cause
 		for _, paths := range serving {
 			outside = append(outside, paths.byVIP[i]...)
@@ -95,7 +95,7 @@ func (w balancerWalk) compareSiblings(listener *Listener, serving []memberPaths)
 }
 
 func admittedByAny(serving []memberPaths, vip int) *netipx.IPSet {
-	var all reach.Audience
+	var all reach.Shares
 	for _, paths := range serving {
 		all = append(all, paths.byVIP[vip]...)
 	}

@@ -29,7 +29,7 @@ func TestAnUnreadablePathIsNeverBlamedOnADrop(t *testing.T) {
 	drop := &reach.Cause{Reason: reach.NoPort}
 	for doubt, want := range map[reach.Reason]int{reach.Unseen: 0, reach.UnreadableRule: 1, reach.TooLarge: 1} {
 		var faults Faults
-		faults.addUnreadable(cloud.Ref{}, reach.Audience{{Verdict: reach.Unknown, Cause: drop, Doubt: &reach.Cause{Reason: doubt}}})
+		faults.addUnreadable(cloud.Ref{}, reach.Shares{{Verdict: reach.Unknown, Cause: drop, Doubt: &reach.Cause{Reason: doubt}}})
 		if len(faults) != want || (want > 0 && faults[0].Reason() != doubt) {
 			t.Errorf("%s gives %v", doubt, faults)
 		}

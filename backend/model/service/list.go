@@ -159,7 +159,7 @@ func BalancerBehind(view reach.Cloud, ip *cloud.FloatingIP) api.ID {
 
 // Follow says who gets through to a listener or a floating IP, or where a way out leads.
 // An external port has no path of its own: ask the view for its host.
-func (s Service) Follow(view reach.Cloud) reach.Audience {
+func (s Service) Follow(view reach.Cloud) reach.Shares {
 	if s.Kind == KindWayOut {
 		return reach.Exits(view, s.Owner)
 	}
@@ -167,7 +167,7 @@ func (s Service) Follow(view reach.Cloud) reach.Audience {
 }
 
 // FollowBackend says who gets through to one backend of a listener, whatever its probe says.
-func (s Service) FollowBackend(view reach.Cloud, backend netip.AddrPort, among reach.Among) reach.Audience {
+func (s Service) FollowBackend(view reach.Cloud, backend netip.AddrPort, among reach.Among) reach.Shares {
 	s.Target.Backend, s.Target.Among = backend, among
 	return s.Follow(view)
 }

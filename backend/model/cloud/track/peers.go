@@ -47,8 +47,8 @@ type Peers struct {
 type peerReport struct {
 	peer    cloud.Peer
 	chassis text.Name
-	// pulse is unknown for a session that says up or init without proof.
-	pulse reach.Pulse
+	// state is unknown for a session that says up or init without proof.
+	state reach.BFDState
 	// router is set if the session is down.
 	router text.Name
 }
@@ -57,21 +57,21 @@ type peerReport struct {
 type peerCount struct {
 	up, unsure int
 	down       map[text.Name]int // by router
-	// since is when pulse last changed; it is zero if that was before watching began.
+	// since is when state last changed; it is zero if that was before watching began.
 	since time.Time
 }
 
-// pulse takes one session that is up as proof of the link, and one that is down over any that are unproven.
-func (c *peerCount) pulse() reach.Pulse {
+// state takes one session that is up as proof of the link, and one that is down over any that are unproven.
+func (c *peerCount) state() reach.BFDState {
 	switch {
 	case c.up > 0:
-		return reach.PulseUp
+		return reach.BFDUp
 	case len(c.down) > 0:
-		return reach.PulseDown
+		return reach.BFDDown
 	case c.unsure > 0:
-		return reach.PulseUnknown
+		return reach.BFDUnknown
 	}
-	return reach.PulseNone
+	return reach.BFDNone
 }
 
 func newPeers(s *store.Store, c *clock, sessions *Sessions, chassis *Chassis) *Peers {
@@ -132,7 +132,7 @@ func (p *Peers) survey(hostingChanged bool) {
 func (p *Peers) peersDown() map[cloud.Peer]text.Name {
 	witnesses := map[cloud.Peer]text.Name{}
 	for peer, counts := range p.counts {
-		if len(chassisWith(counts, reach.PulseDown)) < len(counts) {
+		if len(chassisWith(counts, reach.BFDDown)) < len(counts) {
 			continue
 		}
 		for _, count := range counts {
@@ -144,9 +144,9 @@ func (p *Peers) peersDown() map[cloud.Peer]text.Name {
 	return witnesses
 }
 
-func chassisWith(counts map[text.Name]*peerCount, pulse reach.Pulse) (names []text.Name) {
+func chassisWith(counts map[text.Name]*peerCount, state reach.BFDState) (names []text.Name) {
 	for name, count := range counts {
-		if count.pulse() == pulse {
+		if count.state() == state {
 			names = append(names, name)
 		}
 	}
@@ -159,9 +159,9 @@ func (p *Peers) findDeadUplinks(peersDown map[cloud.Peer]text.Name) (dead cloud.
 		if _, down := peersDown[peer]; down {
 			continue
 		}
-		for _, chassis := range chassisWith(counts, reach.PulseDown) {
+		for _, chassis := range chassisWith(counts, reach.BFDDown) {
 			if !p.hearsAnyPeer(peer.Network, chassis) && p.clock.past(disputedSince(counts, chassis).Add(peerSkew)) {
-				dead = append(dead, &cloud.DeadUplink{Network: peer.Network, Chassis: chassis, Peer: peer.Address, HeardFrom: chassisWith(counts, reach.PulseUp)})
+				dead = append(dead, &cloud.DeadUplink{Network: peer.Network, Chassis: chassis, Peer: peer.Address, HeardFrom: chassisWith(counts, reach.BFDUp)})
 			}
 		}
 	}
@@ -175,7 +175,7 @@ func (p *Peers) findDeadUplinks(peersDown map[cloud.Peer]text.Name) (dead cloud.
 func disputedSince(counts map[text.Name]*peerCount, chassis text.Name) time.Time {
 	var others []time.Time
 	for _, count := range counts {
-		if count.pulse() != reach.PulseDown {
+		if count.state() != reach.BFDDown {
 			others = append(others, count.since)
 		}
 	}
@@ -214,19 +214,19 @@ func (p *Peers) add(report peerReport, delta int, at time.Time) {
 		counts[report.chassis] = &peerCount{down: map[text.Name]int{}}
 	}
 	count := counts[report.chassis]
-	before := count.pulse()
-	switch report.pulse {
-	case reach.PulseUp:
+	before := count.state()
+	switch report.state {
+	case reach.BFDUp:
 		count.up += delta
-	case reach.PulseDown:
+	case reach.BFDDown:
 		deps.Count(count.down, report.router, delta)
 	default:
 		count.unsure += delta
 	}
-	if count.pulse() != before {
+	if count.state() != before {
 		count.since = latest(count.since, at)
 	}
-	if count.pulse() == reach.PulseNone {
+	if count.state() == reach.BFDNone {
 		delete(counts, report.chassis)
 	}
 	if len(counts) == 0 {
@@ -245,11 +245,11 @@ func (p *Peers) reportOf(s *session) peerReport {
 	report := peerReport{peer: cloud.Peer{Network: api.ID(port.NetworkID()), Address: address}, chassis: p.store.ChassisName(binding.Chassis)}
 	switch state := p.sessions.state(s); {
 	case state == cloud.SessionUp:
-		report.pulse = reach.PulseUp
+		report.state = reach.BFDUp
 	case state == cloud.SessionInit || state == cloud.SessionUnproven:
-		report.pulse = reach.PulseUnknown
+		report.state = reach.BFDUnknown
 	case state == cloud.SessionDown && !s.neverUp:
-		report.pulse, report.router = reach.PulseDown, text.Name(s.port)
+		report.state, report.router = reach.BFDDown, text.Name(s.port)
 		if router := p.store.North.RouterByID[cloud.NeutronID(port.ExternalIDs["neutron:router_name"])]; router != nil {
 			report.router = cloud.RouterName(router)
 		}

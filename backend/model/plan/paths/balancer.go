@@ -22,7 +22,7 @@ type Listener struct {
 	// Label names it: "TCP 80 of shop", and the address if that is not the main VIP.
 	Label         string
 	service       service.Service
-	before, after reach.Audience
+	before, after reach.Shares
 	// served and serves list the backends that get connections, before and after.
 	served, serves []netip.AddrPort
 }
@@ -89,7 +89,7 @@ func (l Listener) Stranded() []Stranded {
 		if len(l.before) == 0 || (slices.Contains(l.served, member) && !cutOff) {
 			continue
 		}
-		var today map[reach.Origin]reach.Audience
+		var today map[reach.Origin]reach.Shares
 		var sent bool
 		for _, share := range l.only(l.what, member) {
 			from := share.From
@@ -131,17 +131,17 @@ func causesFor(cause *reach.Cause, clients *netipx.IPSet) []*reach.Cause {
 }
 
 // toServer traces the backends that a server has today.
-func (l Listener) toServer(server netip.Addr) (_ map[reach.Origin]reach.Audience, sent bool) {
-	var audience reach.Audience
+func (l Listener) toServer(server netip.Addr) (_ map[reach.Origin]reach.Shares, sent bool) {
+	var shares reach.Shares
 	for _, member := range l.served {
 		if member.Addr() == server {
-			audience, sent = append(audience, l.only(l.what.Now, member)...), true
+			shares, sent = append(shares, l.only(l.what.Now, member)...), true
 		}
 	}
-	return service.ByOrigin(audience), sent
+	return service.ByOrigin(shares), sent
 }
 
-func (l Listener) only(c reach.Cloud, member netip.AddrPort) reach.Audience {
+func (l Listener) only(c reach.Cloud, member netip.AddrPort) reach.Shares {
 	return l.service.FollowBackend(c, member, reach.AllClients)
 }
 

@@ -23,14 +23,14 @@ func (w *WhatIf) Through(router *cloud.Router) []plan.Path {
 		}
 	}
 	attached := service.SetOf(subnets...)
-	beyond := func(audience reach.Audience, all bool) reach.Audience {
-		audience = slices.Clone(audience)
-		for i, share := range audience {
+	beyond := func(shares reach.Shares, all bool) reach.Shares {
+		shares = slices.Clone(shares)
+		for i, share := range shares {
 			if all || (share.From.Outside && !share.From.Adjacent) {
-				audience[i].Addresses = service.Except(share.Addresses, attached)
+				shares[i].Addresses = service.Except(share.Addresses, attached)
 			}
 		}
-		return audience
+		return shares
 	}
 
 	var found []plan.Path

@@ -160,9 +160,9 @@ func (w *WhatIf) GatewayHost(router api.ID, port string) reach.Host {
 }
 
 // Session implements reach.Cloud. Nothing shows whether a session that does not exist yet will come up.
-func (w *WhatIf) Session(routerPort string, peer netip.Addr) reach.Pulse {
-	if pulse := w.Now.Session(routerPort, peer); pulse != reach.PulseNone || len(w.routers) == 0 {
-		return pulse
+func (w *WhatIf) Session(routerPort string, peer netip.Addr) reach.BFDState {
+	if bfd := w.Now.Session(routerPort, peer); bfd != reach.BFDNone || len(w.routers) == 0 {
+		return bfd
 	}
-	return reach.PulseUnknown
+	return reach.BFDUnknown
 }

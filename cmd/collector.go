@@ -13,7 +13,7 @@ import (
 const (
 	leastGCPercent, mostGCPercent = 12, 50
 	// gcShare is how much of one core the collector may use before it gets a wider margin.
-	gcShare = 0.2
+	gcShare = 0.25
 	// leastMargin spares a small cloud many collections that would save next to nothing.
 	leastMargin = 16 << 20
 )

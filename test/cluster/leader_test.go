@@ -88,6 +88,11 @@ func TestRepairsOutliveTwentyLeaders(t *testing.T) {
 	b := must(backend.Open(t.Context(), backend.Options{Settings: settings, Scope: backend.Everything, Patience: time.Second}))
 	defer b.Close()
 	must(b.Load(t.Context()))
+	// A load waits for only two members, and the connection to the third has goroutines too.
+	eventually(t, "every member is connected", func() bool {
+		stacks := make([]byte, 1<<20)
+		return strings.Count(string(stacks[:runtime.Stack(stacks, true)]), ").watchLag(") == len(cluster.Members)
+	})
 	goroutines := runtime.NumGoroutine()
 
 	ctx, stop := context.WithCancel(t.Context())

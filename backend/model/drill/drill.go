@@ -1,7 +1,7 @@
 // Package drill forecasts what a failure would take down. It takes the thing away in a view of the cloud, lets OVN's
 // failover play out there, and asks the evaluator again. It is pure.
 //
-// Every question is asked once of the cloud as it is, noting which chassis and peers the answer leaned on. It is asked
+// Every question is asked once of the cloud as it is, noting which chassis and peers the answer depended on. It is asked
 // again only for the failures of those, and at once, so that nothing of one service's paths is kept for the next.
 package drill
 
@@ -78,12 +78,12 @@ type drill struct {
 	Outlook
 	view *view
 	// taking lists, for each chassis and peer, the forecasts of the failures that take it.
-	taking   map[support][]*Forecast
+	taking   map[dependency][]*Forecast
 	unplaced int
 }
 
-// support is a chassis or a peer. The zero value is a chassis that nothing names.
-type support struct {
+// dependency is a chassis or a peer. The zero value is a chassis that nothing names.
+type dependency struct {
 	chassis text.Name
 	peer    netip.Addr
 }
@@ -105,11 +105,11 @@ func Run(snapshot *cloud.Snapshot, failures []Failure, pause func()) (*Outlook, 
 	if err := Ready(snapshot); err != nil {
 		return nil, err
 	}
-	d := &drill{view: newView(snapshot), taking: map[support][]*Forecast{}}
+	d := &drill{view: newView(snapshot), taking: map[dependency][]*Forecast{}}
 	for _, failure := range failures {
 		forecast := &Forecast{Failure: failure}
 		d.Forecasts = append(d.Forecasts, forecast)
-		for _, lost := range failure.supports() {
+		for _, lost := range failure.dependencyList() {
 			d.taking[lost] = append(d.taking[lost], forecast)
 		}
 	}
@@ -119,7 +119,7 @@ func Run(snapshot *cloud.Snapshot, failures []Failure, pause func()) (*Outlook, 
 			pause()
 		}
 		d.play(service)
-		service.strands = nil
+		service.parts = nil
 	}
 	for _, forecast := range d.Forecasts {
 		if slices.SortFunc(forecast.Effects, worstFirst); len(forecast.Failure.Chassis) > 0 {
@@ -130,15 +130,15 @@ func Run(snapshot *cloud.Snapshot, failures []Failure, pause func()) (*Outlook, 
 	return new(d.Outlook), nil
 }
 
-// play tries on one service the failures that its paths lean on.
+// play tries on one service the failures that its paths depend on.
 func (d *drill) play(service *Service) {
-	asked, exitsDown := len(service.strands), false
-	service.strands = slices.DeleteFunc(service.strands, func(s *strand) bool {
-		s.before, s.leaning = d.view.record(s.ask)
+	asked, exitsDown := len(service.parts), false
+	service.parts = slices.DeleteFunc(service.parts, func(s *part) bool {
+		s.before, s.dependencies = d.view.record(s.ask)
 		exitsDown = exitsDown || (s.whole && len(s.before) > 0 && !s.before.mayBeOpen())
 		return !s.before.mayBeOpen() // what is down already cannot be lost
 	})
-	if len(service.strands) == 0 || exitsDown {
+	if len(service.parts) == 0 || exitsDown {
 		if asked > 0 {
 			d.Down = append(d.Down, service)
 		}
@@ -146,9 +146,9 @@ func (d *drill) play(service *Service) {
 	}
 	var hitting []*Forecast
 	unplaced := 0
-	for _, s := range service.strands {
-		for _, on := range s.supports() {
-			if on == (support{}) {
+	for _, s := range service.parts {
+		for _, on := range s.dependencyList() {
+			if on == (dependency{}) {
 				unplaced = 1
 			}
 			for _, forecast := range d.taking[on] {

@@ -37,13 +37,13 @@ func (f Failure) String() string { return string(f.Kind) + " " + f.Name.String()
 
 func (f Failure) takes(chassis text.Name) bool { return slices.Contains(f.Chassis, chassis) }
 
-func (f Failure) supports() []support {
-	var lost []support
+func (f Failure) dependencyList() []dependency {
+	var lost []dependency
 	for _, name := range f.Chassis {
-		lost = append(lost, support{chassis: name})
+		lost = append(lost, dependency{chassis: name})
 	}
 	if f.Peer.IsValid() {
-		lost = append(lost, support{peer: f.Peer})
+		lost = append(lost, dependency{peer: f.Peer})
 	}
 	return lost
 }

@@ -10,20 +10,20 @@ import (
 	"ovnsight/backend/model/text"
 )
 
-// strand is one of the parts that carry a service between them: a member, an uplink, or all of it.
-type strand struct {
+// part is one thing that carries a service: a member, an uplink, or the whole path.
+type part struct {
 	label  string
 	ask    func(*view) answer
 	before answer
-	leaning
-	// whole marks the strand that is the service itself, beside its uplinks.
+	dependencies
+	// whole marks the part that is the service itself, beside its uplinks.
 	whole bool
 }
 
 // answer is what becomes of connections, for each place that they come from.
-type answer []fate
+type answer []originVerdict
 
-type fate struct {
+type originVerdict struct {
 	from    reach.Origin
 	verdict reach.Verdict
 	why     string
@@ -49,7 +49,7 @@ func (a answer) best() reach.Verdict {
 func (a answer) mayBeOpen() bool { return a.best() != reach.Dropped }
 
 // worsened returns the first place whose connections fare worse than they did, or nil.
-func (a answer) worsened(before answer) *fate {
+func (a answer) worsened(before answer) *originVerdict {
 	for i, now := range a {
 		for _, was := range before {
 			if was.from == now.from && strength(now.verdict) < strength(was.verdict) {
@@ -69,7 +69,7 @@ func (a answer) why() string {
 	return ""
 }
 
-// answerOf keeps the best fate of each origin's addresses: rules that keep some of them out are no part of a failure.
+// answerOf keeps the best verdict of each origin's addresses: rules that keep some of them out are no part of a failure.
 // Clients on the external subnet itself count only if no others get in.
 func (v *view) answerOf(shares reach.Shares, six bool) answer {
 	var distant, adjacent answer
@@ -77,7 +77,7 @@ func (v *view) answerOf(shares reach.Shares, six bool) answer {
 		if ranges := share.Addresses.Ranges(); len(ranges) == 0 || ranges[0].From().Is6() != six || share.Verdict == reach.Unused {
 			continue
 		}
-		now, into := fate{from: share.From, verdict: share.Verdict}, &distant
+		now, into := originVerdict{from: share.From, verdict: share.Verdict}, &distant
 		if share.From.Adjacent {
 			into = &adjacent
 		} else if share.From.Outside && v.cutOff(share.From.Network, six) {
@@ -90,7 +90,7 @@ func (v *view) answerOf(shares reach.Shares, six bool) answer {
 		default:
 			now.why = cause.Text()
 		}
-		switch at := slices.IndexFunc(*into, func(f fate) bool { return f.from == now.from }); {
+		switch at := slices.IndexFunc(*into, func(f originVerdict) bool { return f.from == now.from }); {
 		case at < 0:
 			*into = append(*into, now)
 		case strength(now.verdict) > strength((*into)[at].verdict) || ((*into)[at].verdict == now.verdict && (*into)[at].why == ""):
@@ -108,19 +108,19 @@ func (v *view) answerOf(shares reach.Shares, six bool) answer {
 
 // among leaves out the places that did not count before the failure.
 func (a answer) among(before answer) answer {
-	return slices.DeleteFunc(a, func(now fate) bool {
-		return !slices.ContainsFunc(before, func(was fate) bool { return was.from == now.from })
+	return slices.DeleteFunc(a, func(now originVerdict) bool {
+		return !slices.ContainsFunc(before, func(was originVerdict) bool { return was.from == now.from })
 	})
 }
 
 // sharesPathWith reports whether two members are reached alike from outside, so that a peer's loss does the same to both.
-func (s *strand) sharesPathWith(other *strand) bool {
+func (s *part) sharesPathWith(other *part) bool {
 	return other != nil && slices.Equal(s.peers, other.peers) && slices.Equal(s.gateways, other.gateways) && slices.Equal(s.before, other.before)
 }
 
-// after returns a strand's answer under the failure, and whether it leaned on what is lost. It spares the walk where
+// after returns a part's answer under the failure, and whether it depended on what is lost. It spares the walk where
 // everything on the path fails over, and where the one server that the path ends at is lost.
-func (v *view) after(s *strand, endsAtServer bool) (answer, bool) {
+func (v *view) after(s *part, endsAtServer bool) (answer, bool) {
 	touched := v.failure.Peer.IsValid() && slices.Contains(s.peers, v.failure.Peer)
 	changed := touched
 	for _, on := range s.gateways {
@@ -147,27 +147,27 @@ func (v *view) after(s *strand, endsAtServer bool) (answer, bool) {
 	return told.among(s.before), true
 }
 
-// try asks again about those of a service's strands that leaned on what is lost.
+// try asks again about those of a service's parts that depended on what is lost.
 func (v *view) try(offered *Service) Effect {
 	v.movedTo = nil
-	var twin *strand
-	var twinAfter answer
+	var previous *part
+	var previousAfter answer
 	var cut []string
 	var why, doubt, weakened string
-	parts, open, wholeCut := 0, 0, false
-	for _, s := range offered.strands {
-		after, touched := twinAfter, true
-		if offered.Kind != service.KindListener || !v.failure.Peer.IsValid() || !s.sharesPathWith(twin) {
+	counted, open, wholeCut := 0, 0, false
+	for _, s := range offered.parts {
+		after, touched := previousAfter, true
+		if offered.Kind != service.KindListener || !v.failure.Peer.IsValid() || !s.sharesPathWith(previous) {
 			after, touched = v.after(s, offered.Kind == service.KindListener || offered.Kind == service.KindFloatingIP)
 		}
 		if touched {
-			twin, twinAfter = s, after
+			previous, previousAfter = s, after
 			if after.best() == reach.Unknown {
 				doubt = cmp.Or(doubt, after.why(), "its path cannot be read")
 			}
 		}
 		if !s.whole {
-			parts++
+			counted++
 		}
 		switch worse := after.worsened(s.before); {
 		case !after.mayBeOpen() && s.whole:
@@ -183,15 +183,15 @@ func (v *view) try(offered *Service) Effect {
 		}
 	}
 	switch {
-	case wholeCut || (len(cut) == len(offered.strands)):
-		if offered.part == "member" && len(cut) > 1 {
+	case wholeCut || (len(cut) == len(offered.parts)):
+		if offered.partNoun == "member" && len(cut) > 1 {
 			why = "every member is lost: " + why
 		}
 		return Effect{offered, Dark, why}
 	case open == 0 && (doubt != "" || len(cut) > 0):
 		return Effect{offered, Unknown, cmp.Or(doubt, "nothing shows that what is left of it works")}
 	case len(cut) > 0:
-		return Effect{offered, Degraded, fmt.Sprintf("loses %d of %s (%s)%s", len(cut), text.Count(parts, offered.part), text.List(cut), prefixed("; ", weakened))}
+		return Effect{offered, Degraded, fmt.Sprintf("loses %d of %s (%s)%s", len(cut), text.Count(counted, offered.partNoun), text.List(cut), prefixed("; ", weakened))}
 	case weakened != "":
 		return Effect{offered, Degraded, weakened}
 	case doubt != "":

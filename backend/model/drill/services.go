@@ -27,9 +27,9 @@ type Service struct {
 	Project     api.ID
 	ProjectName text.Name
 
-	// part is the noun for its strands.
-	part    string
-	strands []*strand
+	// partNoun is what its parts are called.
+	partNoun string
+	parts    []*part
 }
 
 func (s *Service) String() string { return s.Name.String() }
@@ -77,7 +77,7 @@ func (c catalog) owned(s *Service, project, port api.ID) *Service {
 
 func (c catalog) listener(offered service.Service) *Service {
 	lb, address := c.cloud.Balancer(offered.Owner), offered.Target.Address
-	s := &Service{Kind: offered.Kind, ID: lb.ID, Owner: lb.ID, Address: address, part: "member"}
+	s := &Service{Kind: offered.Kind, ID: lb.ID, Owner: lb.ID, Address: address, partNoun: "member"}
 	s.Name = text.Name(fmt.Sprintf("%s %s", lb.Row(offered.Row).Protocol, address))
 	if string(lb.Name) != lb.VIPs[0].Address.String() {
 		s.Name = lb.Name + " " + s.Name
@@ -86,7 +86,7 @@ func (c catalog) listener(offered service.Service) *Service {
 		s.ID = listener.ID
 	}
 	for _, backend := range offered.InService() {
-		s.strands = append(s.strands, &strand{label: backend.String(), ask: func(v *view) answer {
+		s.parts = append(s.parts, &part{label: backend.String(), ask: func(v *view) answer {
 			return v.answerOf(offered.FollowBackend(v, backend, reach.AllClients), address.Addr().Is6())
 		}})
 	}
@@ -99,21 +99,21 @@ func (c catalog) floatingIP(offered service.Service) *Service {
 	s.Name = text.Name(fmt.Sprintf("%s to %s", ip.Address, ip.Fixed))
 	// Without rules, one port tells as much as all of them.
 	offered.Target.Address, offered.Target.Protocol = netip.AddrPortFrom(ip.Address, 1), reach.TCP
-	s.strands = []*strand{{whole: true, ask: func(v *view) answer { return v.answerOf(offered.Follow(ruleless{v}), ip.Address.Is6()) }}}
+	s.parts = []*part{{whole: true, ask: func(v *view) answer { return v.answerOf(offered.Follow(ruleless{v}), ip.Address.Is6()) }}}
 	return c.owned(s, c.cloud.Router(offered.Owner).Project, ip.Port)
 }
 
-// waysOut has a strand for each default route, since a path that only loses one of several still delivers everything.
+// waysOut has a part for each default route, since a path that only loses one of several still delivers everything.
 func (c catalog) waysOut(offered service.Service) (services []*Service) {
 	router := c.cloud.Router(offered.Owner)
 	for _, six := range []bool{false, true} {
-		s := &Service{Kind: offered.Kind, ID: router.ID, Owner: router.ID, Name: router.Name, part: "uplink"}
+		s := &Service{Kind: offered.Kind, ID: router.ID, Owner: router.ID, Name: router.Name, partNoun: "uplink"}
 		if six {
 			s.Name += " (IPv6)"
 		}
 		for _, route := range router.Routes {
 			if gateway := route.Gateway; gateway != nil && route.Default() && route.Prefix.Addr().Is6() == six && gateway.Peered != cloud.No {
-				s.strands = append(s.strands, &strand{label: gateway.Name.String(), ask: func(v *view) answer { return v.uplink(router, route) }})
+				s.parts = append(s.parts, &part{label: gateway.Name.String(), ask: func(v *view) answer { return v.uplink(router, route) }})
 			}
 		}
 		var port api.ID
@@ -122,7 +122,7 @@ func (c catalog) waysOut(offered service.Service) (services []*Service) {
 		}); at >= 0 && len(router.Gateways) > 0 {
 			id, _ := row.RouterPortID(router.Interfaces[at].Raw.Name)
 			port = api.ID(id)
-			s.strands = append(s.strands, &strand{whole: true, ask: func(v *view) answer { return v.answerOf(offered.Follow(v), six) }})
+			s.parts = append(s.parts, &part{whole: true, ask: func(v *view) answer { return v.answerOf(offered.Follow(v), six) }})
 		}
 		services = append(services, c.owned(s, router.Project, port))
 	}
@@ -131,7 +131,7 @@ func (c catalog) waysOut(offered service.Service) (services []*Service) {
 
 func (c catalog) externalPort(group *cloud.ExternalGroup, port *cloud.ExternalPort) *Service {
 	s := &Service{Kind: service.KindExternalPort, ID: port.ID, Owner: group.Router, Name: port.Name + " on " + group.NetworkName}
-	s.strands = []*strand{{whole: true, ask: func(v *view) answer {
+	s.parts = []*part{{whole: true, ask: func(v *view) answer {
 		switch host := v.Host(port.ID); host.State {
 		case reach.HostUp:
 			return only(reach.Delivered, "")

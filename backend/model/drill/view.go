@@ -10,7 +10,7 @@ import (
 	"ovnsight/backend/model/text"
 )
 
-// view is the evaluator's cloud after a failure and OVN's answer to it. It notes what a walk leans on.
+// view is the evaluator's cloud after a failure and OVN's answer to it. It notes what a walk depends on.
 type view struct {
 	*cloud.View
 	cloud   *cloud.Snapshot
@@ -21,7 +21,7 @@ type view struct {
 	// upstreams lists the next hops of the default routes on each external network.
 	upstreams map[api.ID][]netip.Addr
 
-	leaning
+	dependencies
 	// movedTo lists the chassis that took over something on the paths just walked.
 	movedTo []text.Name
 }
@@ -48,8 +48,8 @@ func including[T comparable](list []T, item T) []T {
 	return append(list, item)
 }
 
-// leaning is what an answer leaned on.
-type leaning struct {
+// dependencies is what an answer depended on.
+type dependencies struct {
 	peers []netip.Addr
 	// gateways and ports are those that a chassis was asked for.
 	gateways, ports []hosted
@@ -62,31 +62,31 @@ type hosted struct {
 	port string
 }
 
-func (l leaning) supports() (all []support) {
+func (l dependencies) dependencyList() (all []dependency) {
 	for _, peer := range l.peers {
-		all = append(all, support{peer: peer})
+		all = append(all, dependency{peer: peer})
 	}
 	for _, on := range slices.Concat(l.gateways, l.ports) {
-		all = append(all, support{chassis: on.chassis})
+		all = append(all, dependency{chassis: on.chassis})
 	}
 	return all
 }
 
-// record asks a question, and returns what the answer leaned on.
-func (v *view) record(ask func(*view) answer) (answer, leaning) {
-	v.leaning = leaning{}
+// record asks a question, and returns what the answer depended on.
+func (v *view) record(ask func(*view) answer) (answer, dependencies) {
+	v.dependencies = dependencies{}
 	told := ask(v)
-	return told, v.leaning
+	return told, v.dependencies
 }
 
-func (v *view) leanOnPeer(peer netip.Addr) (lost bool) {
+func (v *view) dependOnPeer(peer netip.Addr) (lost bool) {
 	if peer.IsValid() {
 		v.peers = including(v.peers, peer)
 	}
 	return peer.IsValid() && peer == v.failure.Peer
 }
 
-func (v *view) leanOnHost(list *[]hosted, host reach.Host, id api.ID, port string) (lost bool) {
+func (v *view) dependOnHost(list *[]hosted, host reach.Host, id api.ID, port string) (lost bool) {
 	if host.State == reach.HostUp || host.State == reach.HostUnknown {
 		*list = including(*list, hosted{host.Chassis, id, port})
 	}
@@ -98,7 +98,7 @@ func (v *view) Host(port api.ID) reach.Host {
 	if host.Parent != "" { // the walk asks next about the port that holds the address
 		return host
 	}
-	lost := v.leanOnHost(&v.ports, host, port, "")
+	lost := v.dependOnHost(&v.ports, host, port, "")
 	switch group := v.groups[port]; {
 	case group != nil:
 		router := v.cloud.Router(group.Router)
@@ -114,7 +114,7 @@ func (v *view) Host(port api.ID) reach.Host {
 
 func (v *view) GatewayHost(id api.ID, port string) reach.Host {
 	host := v.View.GatewayHost(id, port)
-	v.leanOnHost(&v.gateways, host, id, port)
+	v.dependOnHost(&v.gateways, host, id, port)
 	if host.Chassis == "" {
 		return host
 	}
@@ -179,14 +179,14 @@ func (v *view) stateWithoutTunnels(router *cloud.Router, ranks []cloud.Rank, hol
 
 // Session leaves the status of a session whose gateway is lost as it was, as OVN does: nothing is left to change it.
 func (v *view) Session(port string, peer netip.Addr) reach.BFDState {
-	if v.leanOnPeer(peer) {
+	if v.dependOnPeer(peer) {
 		return reach.BFDDown
 	}
 	return v.View.Session(port, peer)
 }
 
 func (v *view) Peer(network api.ID, address netip.Addr) reach.BFDState {
-	if v.leanOnPeer(address) {
+	if v.dependOnPeer(address) {
 		return reach.BFDDown
 	}
 	return v.View.Peer(network, address)
@@ -198,7 +198,7 @@ func (v *view) cutOff(network api.ID, six bool) bool {
 	for _, hop := range v.upstreams[network] {
 		switch {
 		case hop.Is6() != six:
-		case v.leanOnPeer(hop):
+		case v.dependOnPeer(hop):
 			lost++
 		default:
 			left++

@@ -18,7 +18,7 @@ const (
 // a reader that has gone. A line that cannot wait is dropped, and counted.
 type logQueue struct {
 	output  slog.Handler
-	lines   chan queuedLine
+	lines   chan *queuedLine
 	dropped atomic.Int64
 	// progress ticks at each line that leaves, and is closed when the last has.
 	progress chan struct{}
@@ -31,7 +31,7 @@ type queuedLine struct {
 }
 
 func startLogQueue(output slog.Handler) *logQueue {
-	q := &logQueue{output: output, lines: make(chan queuedLine, queuedLines), progress: make(chan struct{}, 1)}
+	q := &logQueue{output: output, lines: make(chan *queuedLine, queuedLines), progress: make(chan struct{}, 1)}
 	go q.write()
 	return q
 }
@@ -66,7 +66,7 @@ func (q *logQueue) write() {
 func (q *logQueue) stop() {
 	for lines := q.lines; ; {
 		select {
-		case lines <- queuedLine{}:
+		case lines <- &queuedLine{}:
 			lines = nil
 		case _, writing := <-q.progress:
 			if !writing {
@@ -85,7 +85,7 @@ type queueHandler struct {
 
 func (h queueHandler) Handle(_ context.Context, record slog.Record) error {
 	select {
-	case h.queue.lines <- queuedLine{h.Handler, record.Clone()}:
+	case h.queue.lines <- &queuedLine{h.Handler, record.Clone()}:
 	default:
 		h.queue.dropped.Add(1)
 	}

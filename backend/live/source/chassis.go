@@ -13,8 +13,8 @@ const (
 	// agentPeriod is the least pause between two lists of Neutron's agents. Neutron questions the chassis at most
 	// every 37 s, however often it is asked, so this costs them no more than any other monitoring does.
 	agentPeriod = 20 * time.Second
-	// rollCallWait is how long a load waits for the list and the chassis's answers. It does without what comes later.
-	rollCallWait = 3 * time.Second
+	// answersWait is how long a load waits for the list and the chassis's answers. It does without what comes later.
+	answersWait = 3 * time.Second
 )
 
 // wantsAgents reports whether there are credentials, and the scope says anything of chassis.
@@ -50,13 +50,13 @@ func (c *Cloud) readAgents(client *openstack.Client) {
 	}
 }
 
-// awaitRollCall gives the chassis a moment to answer the question that listing the agents has raised.
-func (c *Cloud) awaitRollCall(ctx context.Context) {
+// awaitChassisAnswers waits briefly for the chassis to report back: listing the agents makes Neutron raise nb_cfg.
+func (c *Cloud) awaitChassisAnswers(ctx context.Context) {
 	sources := c.Sources()
 	if !c.wantsAgents() || sources.API.State == row.Failed {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, rollCallWait)
+	ctx, cancel := context.WithTimeout(ctx, answersWait)
 	defer cancel()
 	c.awaitAgents(ctx)
 	if c.Sources().API.Controllers != nil && sources.NB.State == row.Live && sources.SB.State == row.Live {

@@ -65,7 +65,7 @@ type Cloud struct {
 
 	north, south *ovn.Source
 	writer       *ovn.Writer
-	nudge        chan struct{}
+	focusChanged chan struct{}
 	names        names
 	// agentsPending is done once Neutron's agents have been listed, or have failed to be.
 	agentsPending context.Context
@@ -87,7 +87,7 @@ type Cloud struct {
 
 // Open checks the settings. It does not touch the network, and only Close ends what Start starts.
 func Open(ctx context.Context, cfg Config) (c *Cloud, err error) {
-	c = &Cloud{config: cfg, builder: build.New(), news: news{changed: make(chan struct{})}, nudge: make(chan struct{}, 1)}
+	c = &Cloud{config: cfg, builder: build.New(), news: news{changed: make(chan struct{})}, focusChanged: make(chan struct{}, 1)}
 	c.lookups = map[string]*nameLookup{}
 	if err := c.openDatabases(cfg.narrows()); err != nil {
 		return nil, err
@@ -115,6 +115,9 @@ func (c *Cloud) Start() {
 	}
 	c.watch(c.north, Tap.North)
 	c.watch(c.south, Tap.South)
+	if !c.config.Scope.Follow {
+		c.tasks.Go(c.joinAhead)
+	}
 }
 
 // Close ends every connection.

@@ -30,27 +30,27 @@ func (c *Cloud) Focus(object cloud.Ref) {
 	if object.ID != c.focus.ID {
 		c.focus = object
 		select {
-		case c.nudge <- struct{}{}:
+		case c.focusChanged <- struct{}{}:
 		default:
 		}
 	}
 }
 
-// follower keeps the API's records fresh: the object on screen, objects whose rows changed, and slowly the rest.
-type follower struct {
+// refresher keeps the API's records fresh: the object on screen, objects whose rows changed, and slowly the rest.
+type refresher struct {
 	*Cloud
 	client                          *openstack.Client
 	nextList, nextFocus, nextDetail time.Time
-	// hurried is whether a read has failed since the last list.
-	hurried bool
-	// rested holds off the next list once one has shown that the API is up, and only an object is amiss.
-	rested time.Time
-	// The turns rotate through the objects that are due or unread, so that a few stuck ones cannot starve the others.
-	turn, detailTurn int
+	// readFailed is whether a read has failed since the last list.
+	readFailed bool
+	// noListBefore is set once a list has shown that the API is up, and that only one object cannot be read.
+	noListBefore time.Time
+	// The offsets rotate through the objects that are due or unread, so that a few stuck ones cannot starve the others.
+	dueOffset, unreadOffset int
 }
 
 func (c *Cloud) follow(client *openstack.Client) {
-	f := follower{Cloud: c, client: client, nextList: time.Now().Add(listPeriod), nextDetail: time.Now().Add(detailPause)}
+	f := refresher{Cloud: c, client: client, nextList: time.Now().Add(listPeriod), nextDetail: time.Now().Add(detailPause)}
 	if c.Sources().API.Problem != "" {
 		f.nextList = time.Now().Add(retryPause)
 	}
@@ -60,7 +60,7 @@ func (c *Cloud) follow(client *openstack.Client) {
 		select {
 		case <-c.ctx.Done():
 			return
-		case <-c.nudge:
+		case <-c.focusChanged:
 			f.nextFocus = time.Time{}
 		case <-ticker.C:
 		}
@@ -68,7 +68,7 @@ func (c *Cloud) follow(client *openstack.Client) {
 	}
 }
 
-func (f *follower) tick() {
+func (f *refresher) tick() {
 	now := time.Now()
 	if now.After(f.nextList) {
 		complete := f.list(f.client)
@@ -79,27 +79,27 @@ func (f *follower) tick() {
 	}
 }
 
-func (f *follower) listed(began, ended time.Time, complete bool) {
+func (f *refresher) listed(began, ended time.Time, complete bool) {
 	rest := max(retryPause, listShare*ended.Sub(began))
 	f.nextList = ended.Add(rest)
-	if f.hurried {
-		f.rested, f.hurried = f.nextList, false
+	if f.readFailed {
+		f.noListBefore, f.readFailed = f.nextList, false
 	}
 	if complete {
 		f.nextList = ended.Add(max(rest, listPeriod))
 	}
 }
 
-// listSoon follows a failed read. Whether the API is down, or just one object is amiss, is for a bulk read to tell.
-func (f *follower) listSoon(now time.Time) {
-	f.hurried = true
-	soon := now.Add(max(retryPause, f.rested.Sub(now)))
+// listSoon follows a failed read. Whether the API is down, or only one object cannot be read, shows in a bulk read.
+func (f *refresher) listSoon(now time.Time) {
+	f.readFailed = true
+	soon := now.Add(max(retryPause, f.noListBefore.Sub(now)))
 	if soon.Before(f.nextList) {
 		f.nextList = soon
 	}
 }
 
-func (f *follower) readDue(now time.Time) error {
+func (f *refresher) readDue(now time.Time) error {
 	if now.After(f.nextFocus) {
 		f.nextFocus = now.Add(focusPeriod)
 		if err := f.readFocus(); err != nil {
@@ -109,8 +109,8 @@ func (f *follower) readDue(now time.Time) error {
 	snapshot := f.Snapshot()
 	due := objectsWhere(snapshot, func(s *cloud.Common) bool { return s.Doubtful() || (s.Edited && !s.Confirmed) || s.Pending })
 	if len(due) > readsATick {
-		f.turn = (f.turn + readsATick) % len(due)
-		due = slices.Concat(due[f.turn:], due[:f.turn])[:readsATick]
+		f.dueOffset = (f.dueOffset + readsATick) % len(due)
+		due = slices.Concat(due[f.dueOffset:], due[:f.dueOffset])[:readsATick]
 	}
 	if len(due) == 0 && now.After(f.nextDetail) {
 		f.nextDetail = now.Add(detailPause)
@@ -121,17 +121,17 @@ func (f *follower) readDue(now time.Time) error {
 }
 
 // nextUnread returns one load balancer whose members are unread, or none.
-func (f *follower) nextUnread(balancers []*cloud.Balancer) []cloud.Ref {
+func (f *refresher) nextUnread(balancers []*cloud.Balancer) []cloud.Ref {
 	for range balancers {
-		f.detailTurn = (f.detailTurn + 1) % len(balancers)
-		if lb := balancers[f.detailTurn]; membersUnread(lb) {
+		f.unreadOffset = (f.unreadOffset + 1) % len(balancers)
+		if lb := balancers[f.unreadOffset]; membersUnread(lb) {
 			return []cloud.Ref{lb.Ref()}
 		}
 	}
 	return nil
 }
 
-func (f *follower) readFocus() error {
+func (f *refresher) readFocus() error {
 	f.mu.Lock()
 	focus := f.focus
 	f.mu.Unlock()

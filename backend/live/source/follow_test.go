@@ -13,7 +13,7 @@ func TestFollowerKeepsListsToTheirShareWhileAReadKeepsFailing(t *testing.T) {
 	for took, want := range map[time.Duration]time.Duration{
 		time.Millisecond: retryPause, 4 * time.Second: 40 * time.Second, 20 * time.Second: 200 * time.Second,
 	} {
-		var f follower
+		var f refresher
 		ended := time.Now()
 		f.listed(ended.Add(-took), ended, true)
 		f.listSoon(ended)
@@ -36,7 +36,7 @@ func TestFollowerPassesOverALoadBalancerThatStaysUnread(t *testing.T) {
 			Common: cloud.Common{ID: id}, Origin: cloud.OVNProvider, Asked: &api.BalancerTree{Detailed: id == "b"},
 		})
 	}
-	var f follower
+	var f refresher
 	var tried []api.ID
 	for range 2 {
 		tried = append(tried, f.nextUnread(balancers)[0].ID)

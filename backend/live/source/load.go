@@ -22,7 +22,7 @@ func (e *APIError) Error() string { return e.Problem }
 func (c *Cloud) Load(ctx context.Context) (*cloud.Snapshot, error) {
 	err := c.wrongWords(c.awaitSources(ctx))
 	if _, wrong := errors.AsType[*near.WordError](err); !wrong {
-		c.awaitRollCall(ctx)
+		c.awaitChassisAnswers(ctx)
 	}
 	return c.Snapshot(), err
 }

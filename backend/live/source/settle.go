@@ -59,7 +59,7 @@ func (c *Cloud) Settle(ctx context.Context, judge Judge, wanted func(*check.Find
 			return state, fmt.Errorf("%s kept changing for %s; check again when the edits are over", text.Count(len(held), "object"), settleLimit)
 		}
 		c.followNear(ctx)
-		if unsure := unsureOf(state.Snapshot, held); len(unsure) > 0 && now.After(nextRead) {
+		if unsure := unconfirmedAmong(state.Snapshot, held); len(unsure) > 0 && now.After(nextRead) {
 			if err := c.Read(ctx, unsure...); err != nil {
 				return state, err
 			}
@@ -94,7 +94,7 @@ func owners(findings []*check.Finding, chosen func(*check.Finding) bool) map[api
 	return ids
 }
 
-// unsureOf lists those of the objects whose records may be out of date.
-func unsureOf(snapshot *cloud.Snapshot, ids map[api.ID]bool) []cloud.Ref {
+// unconfirmedAmong lists those of the objects whose records may be out of date.
+func unconfirmedAmong(snapshot *cloud.Snapshot, ids map[api.ID]bool) []cloud.Ref {
 	return objectsWhere(snapshot, func(s *cloud.Common) bool { return ids[s.ID] && (s.Pending || !s.Confirmed) })
 }

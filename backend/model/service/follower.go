@@ -1,6 +1,7 @@
 package service
 
 import (
+	"fmt"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -111,11 +112,23 @@ func followStale[T any](graph *deps.Graph[api.ID], snapshot *cloud.Snapshot, fol
 		}
 	}
 	var others sync.WaitGroup
+	// A panic goes to the caller, who may survive it. On another goroutine it would end the process.
+	var fault atomic.Pointer[string]
 	for range min(runtime.GOMAXPROCS(0)-1, len(ids)/worthAGoroutine) {
-		others.Go(work)
+		others.Go(func() {
+			defer func() {
+				if cause := recover(); cause != nil {
+					fault.Store(new(fmt.Sprint(cause)))
+				}
+			}()
+			work()
+		})
 	}
 	work()
 	others.Wait()
+	if cause := fault.Load(); cause != nil {
+		panic(*cause)
+	}
 	changed := make(map[api.ID]*T, len(ids))
 	for i, id := range ids {
 		changed[id] = objects[i]

@@ -109,16 +109,17 @@ func pathsOf(state *check.State, r *check.Router) []path {
 	var paths []path
 	// The last turn gathers what leaves through no gateway.
 	for _, gateway := range append(slices.Clone(r.Gateways), nil) {
+		var facts *cloud.Gateway
 		if gateway != nil {
-			paths = append(paths, path{gateway: gateway})
+			facts, paths = gateway.Gateway, append(paths, path{gateway: gateway})
 		}
 		for _, route := range r.Routes {
-			if route.Gateway == gateway.Gateway {
+			if route.Gateway == facts {
 				paths = append(paths, path{gateway: gateway, route: route, session: route.Session})
 			}
 		}
 		for _, session := range r.Sessions {
-			if session.Gateway == gateway.Gateway && !slices.ContainsFunc(r.Routes, func(route *cloud.Route) bool { return route.Session == session }) {
+			if session.Gateway == facts && !slices.ContainsFunc(r.Routes, func(route *cloud.Route) bool { return route.Session == session }) {
 				paths = append(paths, path{gateway: gateway, session: session})
 			}
 		}

@@ -149,6 +149,8 @@ func TestStoppingAnEvacuatedChassisCostsNothingMore(t *testing.T) {
 		c.Want(0, words("chassis evacuate gw2 --yes"), "gateway-no-standby", "leaves their lists")
 		edge.want(found)
 		stop()
+		c.Want(0, words("list chassis"), "drained")
+		c.Want(0, words("chassis rebalance --yes"), "Nothing to do")
 
 		stop = officeTraffic(c)
 		powerOn := powerOff(t, c, "gw2")

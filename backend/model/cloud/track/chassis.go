@@ -128,6 +128,13 @@ func (t *Chassis) describe(name text.Name, lastAsked func() time.Time) *cloud.Ch
 		return chassis
 	}
 	chassis.Hostname, chassis.Drained, chassis.HasPorts = text.Name(raw.Hostname), t.roles[name].drained, t.bound[raw.UUID] > 0
+	readSettings(chassis)
+	return chassis
+}
+
+// readSettings fills in what a chassis's row says that it can host.
+func readSettings(chassis *cloud.Chassis) {
+	raw := chassis.Raw
 	setting := func(key string) []string { return row.CommaList(cmp.Or(raw.OtherConfig[key], raw.ExternalIDs[key])) }
 	for _, option := range setting("ovn-cms-options") {
 		chassis.Offered = chassis.Offered || option == "enable-chassis-as-gw"
@@ -139,5 +146,4 @@ func (t *Chassis) describe(name text.Name, lastAsked func() time.Time) *cloud.Ch
 		physnet, _, _ := strings.Cut(mapping, ":")
 		chassis.Physnets = append(chassis.Physnets, text.Name(physnet))
 	}
-	return chassis
 }

@@ -62,8 +62,10 @@ func (t *Moves) survey(registered map[text.Name]*row.Chassis, external []*cloud.
 	unplaced := false
 	misplacedSince, spares := map[string]time.Time{}, spares{}
 	if t.clock.watching() && t.store.Sources.NB.Loaded.Has(row.PartBFD|row.PartGateways) {
+		standIns := map[text.Name][]text.Name{}
 		for p := range t.placements() {
 			spares.count(p, registered)
+			spares.countAbsent(p, registered, standIns)
 			unplaced = unplaced || len(p.ranks) == 0
 			above := p.passesOver(registered)
 			if t.flaps(p) || len(above) == 0 {
@@ -137,6 +139,37 @@ func (s spares) count(p placement, registered map[text.Name]*row.Chassis) {
 			}
 		}
 	}
+}
+
+// countAbsent takes the chassis that a list of one could have had for last in it. An evacuated chassis leaves a list
+// in which it would be the only standby. standIns remembers them by the listed chassis.
+func (s spares) countAbsent(p placement, registered map[text.Name]*row.Chassis, standIns map[text.Name][]text.Name) {
+	if len(p.ranks) != 1 || registered[p.ranks[0].Chassis] == nil {
+		return
+	}
+	only := p.ranks[0]
+	if _, known := standIns[only.Chassis]; !known {
+		standIns[only.Chassis] = standInsFor(only.Chassis, registered)
+	}
+	for _, name := range standIns[only.Chassis] {
+		p.ranks = []cloud.Rank{only, {Chassis: name, Priority: -1}}
+		s.count(p, registered)
+	}
+}
+
+// standInsFor lists the other gateway chassis that have all of one's bridge mappings.
+func standInsFor(name text.Name, registered map[text.Name]*row.Chassis) (others []text.Name) {
+	listed := &cloud.Chassis{Raw: registered[name]}
+	readSettings(listed)
+	for other, raw := range registered {
+		candidate := &cloud.Chassis{Raw: raw}
+		readSettings(candidate)
+		lacks := func(physnet text.Name) bool { return !slices.Contains(candidate.Physnets, physnet) }
+		if other != name && candidate.Offered && !slices.ContainsFunc(listed.Physnets, lacks) {
+			others = append(others, other)
+		}
+	}
+	return others
 }
 
 // drained keeps those that are followed only by their like. With too few gateways, Neutron's scheduler leaves a

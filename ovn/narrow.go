@@ -11,7 +11,7 @@ import (
 	"ovnsight/ovn/row"
 )
 
-// With Config.Narrow, the tables of row.Slots start with no rows, and Widen adds to them.
+// With Config.Narrow, the tables of row.Slots start with no rows, and Widen adds to them. Source.Select reads rows once instead.
 
 func (t *tableSpec) slot() row.Slot { return row.Slot(t.name + "/" + t.row.Name()) }
 
@@ -123,6 +123,8 @@ func conditionOf(match row.Match) ovsdb.Condition {
 	switch {
 	case match.Test == row.IsEmpty:
 		value = ovsdb.OvsSet{GoSet: []any{}}
+	case match.Test == row.AtLeast:
+		value = match.Number
 	case match.Key != "":
 		value = wireMap(map[string]string{match.Key: match.Text})
 	case !match.UUID.IsZero():
@@ -130,6 +132,7 @@ func conditionOf(match row.Match) ovsdb.Condition {
 	}
 	functions := [...]ovsdb.ConditionFunction{
 		row.Is: ovsdb.ConditionEqual, row.IsNot: ovsdb.ConditionNotEqual, row.Has: ovsdb.ConditionIncludes, row.IsEmpty: ovsdb.ConditionEqual,
+		row.AtLeast: ovsdb.ConditionGreaterThanOrEqual,
 	}
 	return ovsdb.NewCondition(match.Column, functions[match.Test], value)
 }

@@ -63,6 +63,8 @@ const (
 	// Has holds for a set with that element, or a map with that key and value.
 	Has
 	IsEmpty
+	// AtLeast compares an integer column with Number.
+	AtLeast
 )
 
 // Match is a test of one column, against UUID if that is set, and otherwise against Text.
@@ -72,6 +74,7 @@ type Match struct {
 	// Key is set for a map.
 	Key, Text string
 	UUID      UUID
+	Number    int
 }
 
 // Wanted holds the rows to monitor of each slot: those that meet any of the matches.

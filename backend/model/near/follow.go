@@ -19,7 +19,7 @@ const (
 )
 
 // follow asks for all that the rows at hand refer to. It must cover what the model reads:
-// cmd's tests compare the answers with the whole cloud's.
+// saved_test.go compares the result with the whole cloud's.
 func (s *Survey) follow() {
 	s.seed()
 	s.search()
@@ -235,13 +235,8 @@ func portsWithType(match row.Match) row.Query {
 
 // askOfExternal starts the walks that find an external network's ports, and reports whether they have been answered.
 func (s *Survey) askOfExternal(network string) (answered bool) {
-	answered = true
-	for _, query := range []row.Query{idsOf(row.InSwitchPorts, othersOn(network)...), portsWithType(flooded)} {
-		if _, known := s.answers[query]; !known {
-			s.canWait[query], answered = true, false
-		}
-	}
-	return answered
+	others, outward := s.askWhenReady(idsOf(row.InSwitchPorts, othersOn(network)...)), s.askWhenReady(portsWithType(flooded))
+	return others && outward
 }
 
 // followExternal leaves out the other routers' gateways, which is what makes the neighbourhood small.

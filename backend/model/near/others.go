@@ -17,10 +17,10 @@ var (
 )
 
 func (s *Survey) askAboutOthers() {
-	s.ask(workingChassis)
-	s.ask(peerStates)
+	s.askWhenReady(workingChassis)
+	s.askWhenReady(peerStates)
 	for _, chassis := range s.hosts() {
-		for _, query := range rankQueries(chassis) {
+		for _, query := range s.rankQueries(chassis) {
 			s.ask(query)
 		}
 	}
@@ -46,11 +46,20 @@ func (s *Survey) hosts() (hosts []*row.Chassis) {
 }
 
 // rankQueries asks for a chassis's priorities in the gateways' own lists and in groups, and for the gateways that it runs.
-func rankQueries(chassis *row.Chassis) [3]row.Query {
-	ranked := [3]row.Match{is("chassis_name", chassis.Name)}
+// Only its best priority matters, and that is no lower than any at hand.
+func (s *Survey) rankQueries(chassis *row.Chassis) [3]row.Query {
+	ranked := func(atHand row.Table[row.RankedChassis]) [3]row.Match {
+		least := row.Match{Column: "priority", Test: row.AtLeast}
+		for _, rank := range atHand {
+			if rank.Chassis == chassis.Name {
+				least.Number = max(least.Number, rank.Priority)
+			}
+		}
+		return [3]row.Match{is("chassis_name", chassis.Name), least}
+	}
 	return [3]row.Query{
-		{Slot: row.InGatewayChassis, Columns: [2]string{"name", "priority"}, Where: ranked},
-		{Slot: row.InGroupChassis, Columns: [2]string{"_uuid", "priority"}, Where: ranked},
+		{Slot: row.InGatewayChassis, Columns: [2]string{"name", "priority"}, Where: ranked(s.rows.GatewayChassis)},
+		{Slot: row.InGroupChassis, Columns: [2]string{"_uuid", "priority"}, Where: ranked(s.rows.GroupChassis)},
 		{Slot: row.InBindings, Columns: [2]string{"logical_port", "ha_chassis_group"},
 			Where: [3]row.Match{{Column: "chassis", UUID: chassis.UUID}, is("type", "chassisredirect")}},
 	}
@@ -59,7 +68,7 @@ func rankQueries(chassis *row.Chassis) [3]row.Query {
 // mayBePassedOver reports whether a chassis does not run every gateway that gives it its best priority.
 // A group does not say whose it is, so those are only counted.
 func (s *Survey) mayBePassedOver(chassis *row.Chassis) bool {
-	queries := rankQueries(chassis)
+	queries := s.rankQueries(chassis)
 	ports, groups := map[string]bool{}, map[string]bool{}
 	for _, binding := range s.answers[queries[2]] {
 		ports[strings.TrimPrefix(binding[0], "cr-")+"_"+chassis.Name], groups[binding[1]] = true, true

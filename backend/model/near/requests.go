@@ -127,6 +127,15 @@ func (s *Survey) ask(query row.Query) row.Answer {
 	return answer
 }
 
+// askWhenReady is ask for a walk of a large table, which putOffWalks may leave for a later round.
+func (s *Survey) askWhenReady(query row.Query) (answered bool) {
+	_, answered = s.answers[query]
+	if !answered {
+		s.canWait[query] = true
+	}
+	return answered
+}
+
 // requests chooses the cheapest way to ask for what is lacking.
 func (s *Survey) requests() (needs Needs) {
 	s.putOffWalks()
@@ -195,13 +204,18 @@ func cheaperToMonitor(slot row.Slot, matches map[row.Match]bool) bool {
 // putOffWalks waits with the large tables while a switch's ports are on their way. Most ports that are wanted by name
 // are among them, the bindings and probes of all can then be had in one walk, and both servers do their long work at once.
 func (s *Survey) putOffWalks() {
-	if s.following[North] || (!s.portsDue && len(s.lacking[row.InSwitches]) == 0) {
+	// The first rounds bring the subject's own rows, and then what leads to its switches.
+	early := len(s.rows.Switches) == 0 && len(s.lacking[row.InLoadBalancers])+len(s.lacking[row.InRouters])+len(s.lacking[row.InRouterPorts]) > 0
+	leadsToPorts := early || len(s.lacking[row.InSwitches]) > 0
+	if s.following[North] || (!s.portsDue && !leadsToPorts) {
 		maps.Copy(s.queries, s.canWait)
 		return
 	}
 	delete(s.lacking, row.InPortBindings)
 	delete(s.lacking, row.InProbes)
-	maps.DeleteFunc(s.lacking[row.InSwitchPorts], func(match row.Match, _ bool) bool { return match.Column != "_uuid" })
+	maps.DeleteFunc(s.lacking[row.InSwitchPorts], func(match row.Match, _ bool) bool {
+		return match.Column != "_uuid" && !slices.Contains(s.subject.ports, match.Text)
+	})
 }
 
 // rereadRequests asks, in one transaction for each database, for the selected rows and for the holders of their ports.

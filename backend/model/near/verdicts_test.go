@@ -33,7 +33,7 @@ func serve(t *testing.T, name string) (s servers) {
 	return s
 }
 
-func (s servers) load(t *testing.T, subject near.Subject) (*check.State, error) {
+func (s servers) open(t *testing.T, subject near.Subject) *backend.Backend {
 	t.Helper()
 	b, err := backend.Open(t.Context(), backend.Options{
 		Settings: config.Settings{NB: config.Database{Source: s.nb.Remote()}, SB: config.Database{Source: s.sb.Remote()}},
@@ -42,6 +42,12 @@ func (s servers) load(t *testing.T, subject near.Subject) (*check.State, error) 
 	if err != nil {
 		t.Fatal(err)
 	}
+	return b
+}
+
+func (s servers) load(t *testing.T, subject near.Subject) (*check.State, error) {
+	t.Helper()
+	b := s.open(t, subject)
 	defer b.Close()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
@@ -54,9 +60,13 @@ func (s servers) load(t *testing.T, subject near.Subject) (*check.State, error) 
 }
 
 func edit(name plan.Name, field plan.Field, word string) near.Subject {
+	return editOf(name, field, word, true)
+}
+
+func editOf(name plan.Name, field plan.Field, word string, dryRun bool) near.Subject {
 	for _, edit := range catalog.All() {
 		if edit.Name == name {
-			return near.Edit(edit, plan.Ask(name).With(field, word), true)
+			return near.Edit(edit, plan.Ask(name).With(field, word), dryRun)
 		}
 	}
 	panic("no edit is named " + name)
@@ -109,6 +119,7 @@ func TestWhenANeighbourhoodWillDo(t *testing.T) {
 			"a chassis":                        {near.Check("gw1"), whole},
 			"a mistyped router":                {near.Routers("tenent"), `no router matches "tenent"; give a name`},
 			"a mistyped id":                    {near.Balancers("ffff0000"), `no load balancer matches "ffff0000"; give a name`},
+			"the start of many ids":            {near.Balancers("a"), `no load balancer matches "a"`},
 			"one mistyped word of two":         {near.Check("tenant", "egde"), `no object matches "egde"`},
 			"a repair of nothing":              {edit(plan.Repair, plan.FieldBalancer, "shpo"), `no load balancer matches "shpo"`},
 			"a trace between ports":            {ends("web1", "web2:8080", ""), enough},
@@ -158,6 +169,42 @@ func TestALookFetchesNoListOfOtherTenantsPorts(t *testing.T) {
 	for _, gateway := range state.Routers[0].Gateways {
 		if got := len(state.Network(gateway.Network).Raw.Ports); got != 2 {
 			t.Errorf("%s has %d ports, want the gateway's and the one that leads outside", gateway.Name, got)
+		}
+	}
+}
+
+func TestAnEditSeesChangesUnaskedAndALookWhenItSyncs(t *testing.T) {
+	t.Parallel()
+	for _, dryRun := range []bool{false, true} {
+		cloud := serve(t, "healthy")
+		b := cloud.open(t, editOf(plan.BFDSetTimers, plan.FieldRouter, "edge", dryRun))
+		defer b.Close()
+		if snapshot, err := b.Load(t.Context()); err != nil || !snapshot.Confined {
+			t.Fatalf("the whole cloud was loaded, or %v", err)
+		}
+		// The new row has to be asked for, and the old one must go.
+		cloud.nb.Transact(t, `{"op": "insert", "table": "Logical_Router_Static_Route", "uuid-name": "r", "row": {"ip_prefix": "10.9.0.0/16", "nexthop": "192.0.2.9"}},
+			{"op": "update", "table": "Logical_Router", "where": [["external_ids", "includes", ["map", [["neutron:router_name", "edge"]]]]],
+				"row": {"static_routes": ["named-uuid", "r"]}}`)
+		if dryRun {
+			b.Sync(t.Context())
+		}
+		for changed := b.Changed(); ; changed = b.Changed() {
+			router, err := b.Snapshot().FindRouter("edge")
+			if err != nil {
+				t.Fatal(err)
+			}
+			if len(router.Routes) == 1 && router.Routes[0].NextHop.String() == "192.0.2.9" {
+				break
+			}
+			if dryRun || len(router.Routes) == 0 {
+				t.Fatalf("with dry run %t, the router has %d routes", dryRun, len(router.Routes))
+			}
+			select {
+			case <-changed:
+			case <-time.After(time.Minute):
+				t.Fatal("the change did not arrive")
+			}
 		}
 	}
 }

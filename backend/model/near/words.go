@@ -55,7 +55,7 @@ func (s *Survey) Recall(records cloud.Records) {
 
 func (s *Survey) isNamed(words []string, id api.ID, name text.Name) bool {
 	return slices.ContainsFunc(words, func(word string) bool {
-		return word == string(name) || word == string(id) || (s.byPrefix && strings.HasPrefix(string(id), word))
+		return word == string(name) || word == string(id) || (s.byPrefix && len(word) >= shortestPrefix && strings.HasPrefix(string(id), word))
 	})
 }
 
@@ -140,12 +140,16 @@ func (s *Survey) seed() {
 	}
 }
 
-var startOfUUID = regexp.MustCompile(`^[0-9a-f-]{2,35}$`)
+// A shorter word is never taken for the start of an id, or of a port's id.
+const shortestPrefix, shortestPortPrefix = 2, 4
+
+var startOfUUID = regexp.MustCompile(`^[0-9a-f-]{1,35}$`)
 
 func (s *Survey) seedByPrefix(slot row.Slot, word string) {
 	// The id of a port or a network is its row's name, which may be anything. That of the others is a UUID.
 	byName := slot == row.InSwitchPorts || slot == row.InSwitches
-	if !s.byPrefix || (!byName && !startOfUUID.MatchString(word)) {
+	tooShort := len(word) < shortestPrefix || (slot == row.InSwitchPorts && len(word) < shortestPortPrefix)
+	if !s.byPrefix || tooShort || (!byName && !startOfUUID.MatchString(word)) {
 		return
 	}
 	for _, found := range s.ask(row.Query{Slot: slot, Columns: [2]string{"_uuid", "name"}}) {

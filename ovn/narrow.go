@@ -20,16 +20,12 @@ func (t *tableSpec) narrows() bool {
 	return found
 }
 
-// noRow also makes _uuid a column of the monitor from the start: some servers crash if that changes while it is shared.
-var noRow = byUUID(row.UUID{})
-
 // narrowRequests asks for no first rows, since the server would copy each table whole before it tested any.
-// No other kind of monitor does that, so the server never shares one with these.
 func (m *monitor) narrowRequests(s *schema) map[string]ovsdb.MonitorRequest {
 	requests := m.requests(s)
 	for _, t := range m.tables {
 		if request, found := requests[t.spec().name]; found && t.spec().narrows() {
-			request.Where, request.Select = noRow, ovsdb.NewMonitorSelect(false, true, true, true)
+			request.Where, request.Select = matchesNoRow, ovsdb.NewMonitorSelect(false, true, true, true)
 			requests[t.spec().name] = request
 		}
 	}

@@ -87,9 +87,7 @@ func (c *Cloud) hold(n *neighbourhood, side near.Side, update row.Update) {
 	}
 	live, wasLive := update.Link.State == row.Live, n.links[side].State == row.Live
 	if n.open() && live && !wasLive {
-		// The connection may have missed a request, and the selected rows a change.
-		n.survey.Retry()
-		n.survey.Refresh()
+		n.survey.Retry() // the connection may have missed a request, and the selected rows a change
 	}
 	ready := n.survey.Apply(side, update.Changes)
 	n.links[side] = update.Link
@@ -123,11 +121,11 @@ func (c *Cloud) gather(ctx context.Context, n *neighbourhood) (needsAll string) 
 		return !loading(n.links[near.North], parts&^row.PartsSouth) && !loading(n.links[near.South], parts&row.PartsSouth)
 	})
 	// OVN's rows and OpenStack's records are fetched side by side, and then the rows that only the records lead to.
-	err := c.complete(ctx, n, func() {})
+	err := c.completePatiently(ctx, n, func() {})
 	verdict := near.Verdict{Again: true}
 	for verdict.Again && (err == nil || errors.Is(err, errLarge)) {
 		c.recall(ctx, n)
-		err = c.complete(ctx, n, func() {})
+		err = c.completePatiently(ctx, n, func() {})
 		if err == nil || errors.Is(err, errLarge) {
 			verdict, err = n.survey.Verdict(c.trialSnapshot(n)), nil
 		}
@@ -135,7 +133,7 @@ func (c *Cloud) gather(ctx context.Context, n *neighbourhood) (needsAll string) 
 	live := c.config.Scope.About.Live() && verdict.Wrong == nil
 	if err == nil && verdict.NeedsAll == "" && live {
 		c.update(n.follow)
-		err = c.complete(ctx, n, func() { c.release(n) })
+		err = c.completePatiently(ctx, n, func() { c.release(n) })
 	}
 	switch {
 	case err != nil:
@@ -167,13 +165,33 @@ func (c *Cloud) trialSnapshot(n *neighbourhood) *cloud.Snapshot {
 func (c *Cloud) keepComplete(ctx context.Context, n *neighbourhood) {
 	for c.awaitLocked(ctx, func() bool { return n.released < n.news && n.wrong == nil && n.links[near.North].State == row.Live }) {
 		if err := c.complete(ctx, n, func() { c.release(n) }); err != nil {
-			c.update(func() {
-				n.survey.Retry()
-				n.survey.Refresh()
-			})
+			c.update(n.survey.Retry)
 			pause(ctx, settleTick)
 		}
 	}
+}
+
+// completePatiently waits for a connection that was lost or fell silent, and goes on. The alternative is to load the
+// whole cloud, which is the last thing that a busy server needs.
+func (c *Cloud) completePatiently(ctx context.Context, n *neighbourhood, done func()) error {
+	const retries, longestWait = 2, 10 * time.Second
+	err := c.complete(ctx, n, done)
+	for range retries {
+		var failed bool
+		c.update(func() { failed = n.links[near.North].State == row.Failed })
+		if err == nil || errors.Is(err, errLarge) || failed {
+			break
+		}
+		waitCtx, cancel := context.WithTimeout(ctx, min(longestWait, c.config.Patience))
+		back := pause(waitCtx, settleTick) && c.awaitLocked(waitCtx, func() bool { return n.links[near.North].State != row.Stale })
+		cancel()
+		if !back {
+			break
+		}
+		c.update(n.survey.Retry)
+		err = c.complete(ctx, n, done)
+	}
+	return err
 }
 
 var errLarge = errors.New("the neighbourhood is much of the cloud")

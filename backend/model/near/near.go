@@ -116,8 +116,11 @@ func (s *Survey) Fetched(side Side, request Request, results []row.Selection) {
 	}
 }
 
-// Retry makes Next send the monitors' conditions again, after a request that may have been lost.
-func (s *Survey) Retry() { s.unconfirmed = slices.Collect(maps.Keys(s.followed)) }
+// Retry follows a request that may have been lost. Next sends the monitors' conditions again, and reads the rows again.
+func (s *Survey) Retry() {
+	s.unconfirmed = slices.Collect(maps.Keys(s.followed))
+	s.Refresh()
+}
 
 // Refresh makes the next complete neighbourhood no older than the call. The rows that no monitor keeps current are
 // read again in one transaction, and so are of one moment.

@@ -33,7 +33,7 @@ func (c breakingConn) Write(request []byte) (int, error) {
 func TestALostConnectionDoesNotLoadTheWholeCloud(t *testing.T) {
 	t.Parallel()
 	nb, sb := ovsdbtest.Case(t, "healthy")
-	for _, table := range []string{"Logical_Router_Port", "ACL"} {
+	for _, table := range []string{"Logical_Router_Port", "Gateway_Chassis"} {
 		var broken atomic.Bool
 		c, err := source.Open(t.Context(), source.Config{
 			Settings: config.Settings{NB: config.Database{Source: nb.Remote()}, SB: config.Database{Source: sb.Remote()}}, Patience: time.Minute,

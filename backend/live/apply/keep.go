@@ -17,13 +17,14 @@ import (
 // keep answers each northbound update by putting back the mappings that the plan's end state needs, until stop is called.
 func (j *Job) keep() (stop func()) {
 	stopping, stopped := make(chan struct{}), make(chan struct{})
-	var hurried []api.ID
+	unhurry := func() {}
 	if len(j.plan.Endangered) > 0 {
+		var subjects []api.ID
 		for _, subject := range j.plan.Subjects {
-			hurried = append(hurried, subject.ID)
+			subjects = append(subjects, subject.ID)
 		}
+		unhurry = j.cloud.Hurry(subjects...)
 	}
-	unhurry := j.cloud.Hurry(hurried...)
 	go func() {
 		defer close(stopped)
 		defer unhurry()

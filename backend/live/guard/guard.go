@@ -114,11 +114,25 @@ func Run(ctx context.Context, b *backend.Backend, options Options) error {
 	if g.Recorder != nil {
 		tasks.Go(func() { g.record(ctx) })
 	}
+	for ctx.Err() == nil {
+		g.follow(ctx, false)
+		// A change in another source's condition makes every object stale, and no restore may wait until all have been
+		// joined again. While the northbound rows themselves load, nothing can be decided before then.
+		unhurry := b.Hurry()
+		g.follow(ctx, true)
+		unhurry()
+	}
+	g.Log.Info("stopped")
+	return nil
+}
+
+// follow acts on each snapshot for as long as the northbound rows are current, or are not.
+func (g *guard) follow(ctx context.Context, current bool) {
 	for {
-		changed, snapshot := b.Changed(), b.Snapshot()
-		if !await(ctx, changed, g.step(ctx, snapshot)) {
-			g.Log.Info("stopped")
-			return nil
+		changed, snapshot := g.cloud.Changed(), g.cloud.Snapshot()
+		wakeAt := g.step(ctx, snapshot)
+		if snapshot.Sources.NB.Current(Parts) != current || !await(ctx, changed, wakeAt) {
+			return
 		}
 	}
 }

@@ -40,3 +40,21 @@ func TestAHurriedObjectDoesNotWaitForTheWholeCloud(t *testing.T) {
 		t.Errorf("only %d of %d routers ever heard the news", derived(now), len(now.Routers))
 	}
 }
+
+func TestAHurryOfNoObjectStillSpreadsTheWork(t *testing.T) {
+	c := cloudtest.Healthy()
+	for i := range 200 {
+		c.AddRouter(fmt.Sprint("r", i))
+	}
+	feed := cloudtest.NewFeed(c)
+	feed.Snapshot(cloudtest.Start)
+	end := feed.Builder().Hurry()
+	c.SB.State = row.Stale
+	if feed.Snapshot(cloudtest.Start); !feed.Builder().Behind() {
+		t.Error("one snapshot joined the whole cloud")
+	}
+	end()
+	if feed.Builder().Snapshot(cloudtest.Start); feed.Builder().Behind() {
+		t.Error("work is left after the hurry has ended")
+	}
+}

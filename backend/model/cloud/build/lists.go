@@ -10,7 +10,7 @@ import (
 	"ovnsight/backend/model/deps"
 )
 
-// backlogShare is how many objects of a kind one snapshot joins for no change of their own, while some are hurried.
+// backlogShare is how many objects of a kind one snapshot joins for no change of their own, during a Hurry.
 const backlogShare = 32
 
 // lists decides which objects a snapshot joins.
@@ -18,7 +18,8 @@ type lists struct {
 	store *store.Store
 	// backlog holds the objects that news of the whole cloud has yet to reach.
 	backlog map[*store.List]map[api.ID]bool
-	// hurried counts the calls of Hurry by object.
+	// hurries counts the calls of Hurry, and hurried those by object.
+	hurries int
 	hurried map[api.ID]int
 	// confined holds the only load balancers and routers to join; it is nil for all.
 	confined map[api.ID]bool
@@ -28,11 +29,12 @@ func newLists(s *store.Store) lists {
 	return lists{store: s, backlog: map[*store.List]map[api.ID]bool{}, hurried: map[api.ID]int{}}
 }
 
-// Hurry keeps snapshots quick until the function that it returns is called, because a mapping of one of these objects
-// may have to be put back at any moment. They, and whatever has changed itself, are always up to date. News that
-// concerns every object, such as a source's reconnection, reaches the others over several snapshots.
+// Hurry keeps snapshots quick until the function that it returns is called, because a mapping may have to be put back
+// at any moment. These objects, and whatever has changed itself, are always up to date. News that concerns
+// every object, such as a source's reconnection, reaches the others over several snapshots.
 func (b *Builder) Hurry(ids ...api.ID) (end func()) {
 	count := func(delta int) {
+		b.lists.hurries += delta
 		for _, id := range ids {
 			deps.Count(b.lists.hurried, id, delta)
 		}
@@ -69,7 +71,7 @@ func (l *lists) due(list *store.List) []api.ID {
 	}
 	taken := 0
 	for id := range backlog {
-		if len(l.hurried) > 0 && taken == backlogShare {
+		if l.hurries > 0 && taken == backlogShare {
 			break
 		}
 		list.Graph.MarkStale(id)

@@ -1,11 +1,7 @@
 package oracle
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
-	"net"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -44,43 +40,15 @@ func compile(t *testing.T, p *plan) (nb, sb *ovsdbtest.Server) {
 	return nb, sb
 }
 
-// tracer is ovn-trace as a daemon, which loads the flows once.
 type tracer struct {
-	t   *testing.T
-	in  *json.Encoder
-	out *json.Decoder
+	*ovsdbtest.Tracer
+	t *testing.T
 }
 
-// newTracer starts a daemon for which every lookup of a connection gives the state. Each --ct serves one lookup,
-// and a daemon never starts its list again, so it gets plenty.
 func newTracer(t *testing.T, sb *ovsdbtest.Server, state string) *tracer {
-	const lookups = 30000
-	socket := filepath.Join(filepath.Dir(sb.Socket()), state+".ctl")
-	args := []string{"--db=" + sb.Remote(), "--no-friendly-names", "--detach", "--unixctl=" + socket}
-	ovsdbtest.Run(t, "ovn-trace", append(args, slices.Repeat([]string{"--ct=" + state}, lookups)...)...)
-	conn, err := net.Dial("unix", socket)
-	if err != nil {
-		t.Fatal(err)
-	}
-	daemon := &tracer{t, json.NewEncoder(conn), json.NewDecoder(conn)}
-	t.Cleanup(func() { // it also ends by itself when its database does
-		daemon.call("exit")
-		conn.Close()
-	})
-	return daemon
-}
-
-func (d *tracer) call(method string, params ...string) string {
-	request := struct {
-		Method string   `json:"method"`
-		Params []string `json:"params"`
-		ID     int      `json:"id"`
-	}{method, append([]string{}, params...), 1}
-	var reply struct{ Result, Error string }
-	if err := errors.Join(d.in.Encode(request), d.out.Decode(&reply)); method != "exit" && (err != nil || reply.Error != "") {
-		d.t.Fatalf("ovn-trace %q: %v %s", params, err, reply.Error)
-	}
-	return reply.Result
+	daemon := ovsdbtest.NewTracer(t, sb, state, 30000)
+	t.Cleanup(daemon.Close)
+	return &tracer{daemon, t}
 }
 
 // frame is a packet at a switch port.
@@ -115,8 +83,8 @@ var (
 // follow says where a frame ends, and with what source: "vm3 from 10.0.0.11", or nowhere. ovn-trace picks a backend
 // or a route at random.
 func (d *tracer) follow(f frame) (end, output string) {
-	output = d.call("trace", "--detailed", "neutron-"+f.network, f.microflow())
-	if strings.Contains(output, "use --ct to customize") || strings.Contains(output, "error parsing") {
+	output = d.Trace("--detailed", "neutron-"+f.network, f.microflow())
+	if strings.Contains(output, "error parsing") {
 		d.t.Fatalf("ovn-trace could not follow %s:\n%s", f.microflow(), output)
 	}
 	// What a router sends of its own accord, such as an ARP request, is not the packet.

@@ -26,6 +26,7 @@ type Server struct {
 	source  string // the database argument: a file, or relay:...
 	args    []string
 	process *exec.Cmd
+	tracers int // how many have been started on it
 }
 
 // Serve serves a copy of a database file, which may be gzipped. args are further options of ovsdb-server.

@@ -24,7 +24,7 @@ var tenantSizes = []struct {
 	{"ports", "ports in a group", 300, "10.0.0.100:80"},
 	{"members", "members of a pool", 100, "10.0.0.100:81"},
 	{"listeners", "listeners", 100, "10.0.0.100:1000"},
-	{"floating-ips", "floating IPs on a router", 300, "100.64.130.1:8080"},
+	{"floating-ips", "floating IPs on a router", 300, "203.0.113.1:443"},
 	{"subnets", "subnets on a router", 50, "20.0.0.1"},
 	{"routes", "routes on a router", 400, "203.0.113.1:443"},
 	{"policies", "policies on a router", 400, "203.0.113.1:443"},

@@ -37,6 +37,9 @@ func ruleFor(f service.Fault) *Rule {
 // routerStopped is a router that drops traffic, which the load balancers behind it then lose.
 func routerStopped(id api.ID) causeKey { return causeKeyOf("stopped", id) }
 
+// mostCauses keeps a finding readable, and its remedy short enough for a shell, when thousands of routes share a fault.
+const mostCauses = 50
+
 // fault records a fault on a path, with what the evaluator says of its cause and its cure.
 func (j *judge) fault(rule *Rule, owner cloud.Ref, f service.Fault) *suspect {
 	causes := f.Others
@@ -47,12 +50,16 @@ func (j *judge) fault(rule *Rule, owner cloud.Ref, f service.Fault) *suspect {
 	for _, clause := range f.Evidence {
 		s.because("%s", clause)
 	}
-	for _, cause := range causes {
+	listed := causes[:min(len(causes), mostCauses)]
+	for _, cause := range listed {
 		if clause := cause.Text(); !slices.Contains(s.Evidence, clause) {
 			s.because("%s", clause)
 		}
 	}
-	s.curedAs(causes...)
+	if len(listed) < len(causes) {
+		s.because("and %d more like these, which the remedy may not cover", len(causes)-len(listed))
+	}
+	s.curedAs(listed...)
 	if f.Cause != nil {
 		s.subject += clean(" %s %s", f.Cause.Object.ID, f.Cause.Other.ID)
 		for _, blamed := range []reach.Ref{f.Cause.Object, f.Cause.Other} {

@@ -123,8 +123,9 @@ func (v *View) Port(id api.ID) *reach.Port {
 		}
 		port := &reach.Port{
 			ID: id, Name: text.Name(rows.Notes().Name), Network: rows.Network, Type: reach.PortType(rows.Raw.Type),
-			Disabled: isOff(rows.Raw.Enabled), Groups: slices.Sorted(slices.Values(rows.Groups)), Subnets: rows.CIDRs(),
+			Disabled: isOff(rows.Raw.Enabled), Groups: slices.Clone(rows.Groups), Subnets: rows.CIDRs(),
 		}
+		slices.Sort(port.Groups)
 		port.MAC, port.Addresses, port.Allowed = ParseAddresses(rows.Raw)
 		return port, len(port.Allowed)
 	})

@@ -51,7 +51,8 @@ func (b *Backend) followArchive(ctx context.Context, since time.Time, emit func(
 		for _, e := range events {
 			// A change that has only just begun may yet turn out to mean nothing.
 			if id := (identity{e.At.UnixMilli(), string(e.Object.ID), e.Text}); err == nil && began.Sub(e.At) > timeline.Settle+time.Second {
-				if seen[id] = true; !emitted[id] {
+				seen[id] = true
+				if !emitted[id] {
 					err = emit(e)
 				}
 			}
@@ -62,7 +63,8 @@ func (b *Backend) followArchive(ctx context.Context, since time.Time, emit func(
 		if err != nil {
 			return err
 		}
-		if emitted = seen; began.Add(-overlap).After(since) {
+		emitted = seen
+		if began.Add(-overlap).After(since) {
 			since = began.Add(-overlap)
 		}
 	}

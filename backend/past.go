@@ -72,10 +72,12 @@ func (b *Backend) openPast(options Options) (replay source.Replay, err error) {
 	case b.past.archive == nil:
 		return nil, ErrNoPast
 	}
-	if archive, err = b.past.archive(); err != nil {
+	archive, err = b.past.archive()
+	if err != nil {
 		return nil, err
 	}
-	if b.past.kind, b.past.stopped = archive.Kind, stopped; stopped {
+	b.past.kind, b.past.stopped = archive.Kind, stopped
+	if stopped {
 		// Today's records beside the rows of another time would show drift that never was.
 		s.Cloud, s.Jump, s.ReadOnly, s.Context = nil, "", true, cmp.Or(s.Context, archive.Cloud)
 	}

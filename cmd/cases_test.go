@@ -81,7 +81,8 @@ func TestListsShowAndCheckAgreeOnEverySavedCloud(t *testing.T) {
 					continue
 				}
 				var shown standing
-				if saved.run(t, "show -o json", kind, objects[0].ID).exits(0).into(&shown); shown != objects[0] {
+				saved.run(t, "show -o json", kind, objects[0].ID).exits(0).into(&shown)
+				if shown != objects[0] {
 					t.Errorf("of the worst, list says %v, and show %v", objects[0], shown)
 				}
 			}

@@ -54,7 +54,8 @@ type findingFilter struct {
 }
 
 func newFindingFilter(severity string, words []string) (filter findingFilter, err error) {
-	if filter.least, err = check.ParseSeverity(severity); err != nil {
+	filter.least, err = check.ParseSeverity(severity)
+	if err != nil {
 		return filter, err
 	}
 	for _, word := range words {
@@ -98,7 +99,8 @@ func (a *app) check(ctx context.Context, filter findingFilter, names []string, f
 		return ctx.Err()
 	}
 	a.warnOfFiles(snapshot.Sources)
-	if filter.objects, err = find.Objects(snapshot, names); err != nil {
+	filter.objects, err = find.Objects(snapshot, names)
+	if err != nil {
 		return cmp.Or(loadErr, err)
 	}
 	readErr := readInDetail(ctx, b, snapshot, filter.objects)

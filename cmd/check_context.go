@@ -32,7 +32,8 @@ func (a *app) addContext(ctx context.Context, b *backend.Backend, state *check.S
 
 func (s verdictContext) dated(f *check.Finding) findingJSON {
 	shape := findingOf(f)
-	if shape.Since = timeJSON(s.at); s.starts[f.Key()].At.Before(s.at) && !s.starts[f.Key()].At.IsZero() {
+	shape.Since = timeJSON(s.at)
+	if s.starts[f.Key()].At.Before(s.at) && !s.starts[f.Key()].At.IsZero() {
 		shape.Since = timeJSON(s.starts[f.Key()].At)
 	}
 	shape.SinceExact = s.starts[f.Key()].Exact

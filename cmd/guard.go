@@ -51,7 +51,8 @@ func (a *app) runGuard(ctx context.Context, flags guardFlags) (err error) {
 	default:
 		return fmt.Errorf("--log-format is text or json, not %q", flags.logFormat)
 	}
-	if options.Settings, err = a.settings(); err != nil {
+	options.Settings, err = a.settings()
+	if err != nil {
 		return err
 	}
 	if !a.at.IsZero() || options.Settings.From != "" {
@@ -62,7 +63,8 @@ func (a *app) runGuard(ctx context.Context, flags guardFlags) (err error) {
 		return errors.New("guard needs the northbound database; give --nb tcp:HOST:6641, or set OVN_NB_DB")
 	}
 	if flags.metrics != "" {
-		if options.Metrics, err = new(net.ListenConfig).Listen(ctx, "tcp", flags.metrics); err != nil {
+		options.Metrics, err = new(net.ListenConfig).Listen(ctx, "tcp", flags.metrics)
+		if err != nil {
 			return fmt.Errorf("cannot serve metrics: %w; give --metrics a free HOST:PORT, such as 127.0.0.1:9477", err)
 		}
 		defer func() { _ = options.Metrics.Close() }()
@@ -74,7 +76,8 @@ func (a *app) runGuard(ctx context.Context, flags guardFlags) (err error) {
 	}
 	options.Settings.ReadOnly = options.DryRun
 	if flags.record.folder != "" {
-		if options.Recorder, err = flags.record.open(options.Settings); err != nil {
+		options.Recorder, err = flags.record.open(options.Settings)
+		if err != nil {
 			return err
 		}
 		defer options.Recorder.Close()

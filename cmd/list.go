@@ -54,12 +54,14 @@ func (l listing[Item, Shape]) command(a *app) *cobra.Command {
 		}
 		items := slices.Clone(l.items(state))
 		if project != "" {
-			if items, err = l.ofProject(state, items, project); err != nil {
+			items, err = l.ofProject(state, items, project)
+			if err != nil {
 				return err
 			}
 		}
 		if all := len(items); *faults {
-			if items = slices.DeleteFunc(items, func(item Item) bool { return !l.troubled(item) }); len(items) == 0 && all > 0 && *format != formatJSON {
+			items = slices.DeleteFunc(items, func(item Item) bool { return !l.troubled(item) })
+			if len(items) == 0 && all > 0 && *format != formatJSON {
 				a.remark("no fault among %s", text.Count(all, l.noun))
 				return nil
 			}

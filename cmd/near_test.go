@@ -41,7 +41,8 @@ func (c *comparison) run(t *testing.T, site cloudEnv, line string) {
 	t.Helper()
 	log := filepath.Join(t.TempDir(), "log")
 	near := site.run(t, line, "--debug", log)
-	if c.all.Add(1); logged(log, "loading the whole cloud") {
+	c.all.Add(1)
+	if logged(log, "loading the whole cloud") {
 		return
 	}
 	c.near.Add(1)

@@ -26,7 +26,8 @@ func (f *outputFormat) String() string { return string(*f) }
 func (f *outputFormat) Type() string   { return "FORMAT" }
 
 func (f *outputFormat) Set(value string) error {
-	if *f = outputFormat(value); *f != formatTable && *f != formatJSON {
+	*f = outputFormat(value)
+	if *f != formatTable && *f != formatJSON {
 		return errors.New("the formats are table and json")
 	}
 	return nil

@@ -18,7 +18,8 @@ func (f *timeFlag) String() string { return "" }
 func (f *timeFlag) Type() string   { return "TIME" }
 
 func (f *timeFlag) Set(word string) (err error) {
-	if f.When, err = timeline.ParseWhen(word, time.Now()); err == nil && f.Year() < 1970 {
+	f.When, err = timeline.ParseWhen(word, time.Now())
+	if err == nil && f.Year() < 1970 {
 		return fmt.Errorf("%q is before any log", word)
 	}
 	return err

@@ -69,7 +69,8 @@ func TestTheNightsEvents(t *testing.T) {
 		t.Errorf("the events take %d lines:\n%s", lines, events.out)
 	}
 	var chosen struct{ Events []struct{ Kind string } }
-	if night.run(t, "events edge -o json --since 2026-12-25T14:06:00Z --until 2026-12-25T14:06:20Z").exits(0).into(&chosen); len(chosen.Events) != 3 {
+	night.run(t, "events edge -o json --since 2026-12-25T14:06:00Z --until 2026-12-25T14:06:20Z").exits(0).into(&chosen)
+	if len(chosen.Events) != 3 {
 		t.Errorf("got %+v", chosen)
 	}
 	night.run(t, "events nobody").exits(1)

@@ -85,7 +85,8 @@ func addPool(t *table, listener *service.Listener, pool *service.Pool) {
 	title := report.ListenerName(listener) + " -> " + pool.Name.String()
 	t.add(noted(title, report.PoolNotes(listener, pool)), status, report.Monitor(pool), traffic, "")
 	for _, member := range pool.Members {
-		if status = (report.Line{}); member.Asked != nil {
+		status = (report.Line{})
+		if member.Asked != nil {
 			status = report.Octavia(&member.Asked.Common)
 		}
 		t.add(noted("  "+member.Label(), report.MemberNotes(member)), status, report.Probe(member), member.Traffic, report.Mapping(member))

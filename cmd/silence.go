@@ -39,13 +39,15 @@ func newSilenceAddCommand(a *app) *cobra.Command {
 	until := c.Flags().String("until", "", "when the silence `END`s: after 4h or 7d, or at '2026-12-31 18:00'; by default never")
 	c.RunE = func(c *cobra.Command, args []string) (err error) {
 		silence := check.Silence{Reason: text.Name(strings.TrimSpace(*reason))}
-		if silence.Code, err = check.ParseCode(args[0]); err != nil {
+		silence.Code, err = check.ParseCode(args[0])
+		if err != nil {
 			return err
 		}
 		if silence.Reason == "" {
 			return errors.New("a silence needs a --reason, for whoever finds it later")
 		}
-		if silence.Until, err = timeline.ParseEnd(*until, time.Now()); err != nil {
+		silence.Until, err = timeline.ParseEnd(*until, time.Now())
+		if err != nil {
 			return err
 		}
 		return a.addSilence(c.Context(), silence, strings.Join(args[1:], ""))

@@ -51,7 +51,8 @@ func (a *app) snapshot(ctx context.Context, file string) error {
 
 // loadWhole opens a cloud, and reads and waits as check does. It fails unless all of it could be read.
 func (a *app) loadWhole(ctx context.Context, scope backend.Scope) (b *backend.Backend, state *check.State, err error) {
-	if b, err = a.open(ctx, scope); err != nil {
+	b, err = a.open(ctx, scope)
+	if err != nil {
 		return nil, nil, err
 	}
 	snapshot, err := b.Load(ctx)

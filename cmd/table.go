@@ -44,7 +44,8 @@ func tableOf[Item any](items []Item, cells func(Item) []any, headings ...any) st
 func (t *table) add(cells ...any) {
 	row := make([]string, len(cells))
 	for i, cell := range cells {
-		if row[i] = text.Clean(fmt.Sprint(cell)); row[i] == "" {
+		row[i] = text.Clean(fmt.Sprint(cell))
+		if row[i] == "" {
 			row[i] = "-"
 		}
 	}

@@ -49,7 +49,8 @@ func benchmarkLoad(b *testing.B, cfg Config) {
 			if loaded == 0 && update.Link.Loaded != 0 {
 				firstPart += time.Since(began)
 			}
-			if loaded = update.Link.Loaded; loaded == cfg.parts() {
+			loaded = update.Link.Loaded
+			if loaded == cfg.parts() {
 				cancel()
 			}
 		})

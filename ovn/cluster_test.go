@@ -120,7 +120,8 @@ func TestProbeAndClusterID(t *testing.T) {
 			t.Errorf("a member was reported as %+v", report)
 		}
 	}
-	if slices.Sort(roles); !slices.Equal(roles, []string{"follower", "follower", "leader"}) {
+	slices.Sort(roles)
+	if !slices.Equal(roles, []string{"follower", "follower", "leader"}) {
 		t.Errorf("the roles are %v", roles)
 	}
 	assertContains(t, reports[3].Failure.Error(), "not a member of cluster")

@@ -66,7 +66,8 @@ func (d *decoder) flag(field **bool) error {
 	if err != nil {
 		return err
 	}
-	if *field = nil; found {
+	*field = nil
+	if found {
 		*field = sharedFlags[value]
 	}
 	return nil
@@ -129,7 +130,8 @@ func optional[T any](d *decoder, field **T, atom func() (T, error)) error {
 	if err != nil {
 		return err
 	}
-	if *field = nil; found {
+	*field = nil
+	if found {
 		*field = new(value)
 	}
 	return nil
@@ -147,7 +149,8 @@ func (d *decoder) uuids(ids []row.UUID, inSet bool) ([]row.UUID, error) {
 		})
 	case string(tag) == "uuid":
 		var id row.UUID
-		if tag, err = d.bytes(); err == nil {
+		tag, err = d.bytes()
+		if err == nil {
 			id, err = parseUUID(tag)
 		}
 		ids = append(ids, id)
@@ -220,7 +223,8 @@ func applySet[T any](old, members []T, diff bool, compare func(a, b T) int) []T 
 			merged = append(merged, member)
 		}
 	}
-	if merged = append(merged, old...); len(merged) == 0 {
+	merged = append(merged, old...)
+	if len(merged) == 0 {
 		return nil
 	}
 	return merged
@@ -245,7 +249,8 @@ func (d *decoder) textMap(field *map[string]string, diff bool) error {
 			result[pair[0]] = pair[1]
 		}
 	}
-	if *field = result; len(result) == 0 {
+	*field = result
+	if len(result) == 0 {
 		*field = nil
 	}
 	return nil

@@ -65,7 +65,8 @@ func (s *Source) handshake(ctx context.Context, stream net.Conn) (net.Conn, erro
 	ctx, cancel := context.WithTimeout(ctx, s.silenceLimit())
 	defer cancel()
 	secured := tls.Client(stream, config)
-	if err = secured.HandshakeContext(ctx); err == nil {
+	err = secured.HandshakeContext(ctx)
+	if err == nil {
 		return secured, nil
 	}
 	if failure, ok := errors.AsType[*Failure](err); ok {

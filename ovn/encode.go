@@ -63,7 +63,8 @@ func (t *tableOf[Row]) encodeRow(to []byte, id row.UUID, old, next *Row) []byte 
 		mark := len(to)
 		to = append(append(append(to, '"'), column...), `":`...)
 		named := len(to)
-		if to = appendDifference(to, before.FieldByIndex(index), after.FieldByIndex(index)); len(to) == named {
+		to = appendDifference(to, before.FieldByIndex(index), after.FieldByIndex(index))
+		if len(to) == named {
 			to = to[:mark]
 		} else {
 			to = append(to, ',')

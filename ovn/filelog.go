@@ -89,7 +89,8 @@ func (l *fileLog) replayStandalone() error {
 		}
 	}
 	for err == nil {
-		if err = l.records.next(l.stageTransaction); err == nil {
+		err = l.records.next(l.stageTransaction)
+		if err == nil {
 			err = l.commit()
 		}
 	}

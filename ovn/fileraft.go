@@ -31,7 +31,8 @@ func (l *fileLog) replayClustered() error {
 	var waiting [][]byte // the entries after applied
 	for err = l.commit(); err == nil; {
 		var record raftRecord
-		if record, err = l.nextRaftRecord(); err != nil {
+		record, err = l.nextRaftRecord()
+		if err != nil {
 			break
 		}
 		if record.index > applied+len(waiting)+1 || record.index != 0 && record.index <= applied {

@@ -110,7 +110,8 @@ func (n *session) greet(ctx context.Context) error {
 	var memberReply *call
 	if slices.Contains(names, serverDatabase) {
 		var err error
-		if memberReply, err = n.watchMember(ctx); err != nil {
+		memberReply, err = n.watchMember(ctx)
+		if err != nil {
 			return err
 		}
 	} else if !slices.Contains(names, db.facts().schema) {

@@ -69,7 +69,8 @@ func TestTheReplicaEqualsLibovsdbsCache(t *testing.T) {
 		}
 		for id, r := range ours.Seq2() {
 			for name, column := range theirs[fmt.Sprint(id)] {
-				if compared++; !sameColumn(r.Elem().FieldByName(name), column) {
+				compared++
+				if !sameColumn(r.Elem().FieldByName(name), column) {
 					t.Errorf("%s %s: %s is %v, and %v in libovsdb's cache", table, id, name, elements(r.Elem().FieldByName(name)), elements(column))
 				}
 			}

@@ -30,7 +30,8 @@ func NewLog(db Database, parts row.Part) *Log {
 // The warning says why the file's last changes were left out, if they were.
 func (l *Log) Read(r io.Reader, each func(Transaction) error) (warning string, err error) {
 	l.file.each = each
-	if err = l.file.read(r); err == nil && !l.file.records.clustered && l.file.records.count == 1 {
+	err = l.file.read(r)
+	if err == nil && !l.file.records.clustered && l.file.records.count == 1 {
 		err = l.file.commit() // a schema alone is an empty database
 	}
 	return l.file.warning, err

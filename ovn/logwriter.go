@@ -50,7 +50,8 @@ func (w *LogWriter) Begin(to []byte, version string, at time.Time) []byte {
 
 // Append appends one transaction, unless it changes nothing.
 func (w *LogWriter) Append(to []byte, changes *row.Changes, at time.Time, comment string) []byte {
-	if w.encode(changes); len(w.body) == 1 {
+	w.encode(changes)
+	if len(w.body) == 1 {
 		return to
 	}
 	to = appendRecord(to, w.dated(at, comment))

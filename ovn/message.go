@@ -64,7 +64,8 @@ func (c *conn) findCall(m *message) {
 }
 
 func (c *conn) readResult(d *decoder, m *message) error {
-	if c.findCall(m); m.call == nil || m.call.result == nil {
+	c.findCall(m)
+	if m.call == nil || m.call.result == nil {
 		return d.SkipValue()
 	}
 	return m.call.result(d)
@@ -81,7 +82,8 @@ func (c *conn) finish(d *decoder, m *message) error {
 			return err
 		}
 	}
-	if c.findCall(m); m.call != nil {
+	c.findCall(m)
+	if m.call != nil {
 		m.call.done <- m.refused
 	}
 	return nil

@@ -155,7 +155,8 @@ func TestABusyServerGetsTimeButItsDataIsNotLive(t *testing.T) {
 		t.Errorf("parts %b are loaded", link.Loaded)
 	}
 	close(composed)
-	if w.awaitCurrent(); pieces.Load() != 2 {
+	w.awaitCurrent()
+	if pieces.Load() != 2 {
 		t.Errorf("%d pieces were asked for, so the first connection was given up", pieces.Load())
 	}
 }

@@ -144,7 +144,8 @@ func (b *recordBody) Read(p []byte) (n int, err error) {
 	}
 	b.left = 0
 	p[0], b.err = b.in.ReadByte()
-	if b.guessedEnd = errors.Is(b.err, io.EOF); b.guessedEnd || p[0] == '\r' {
+	b.guessedEnd = errors.Is(b.err, io.EOF)
+	if b.guessedEnd || p[0] == '\r' {
 		p[0], b.err = '\n', nil
 	}
 	return 1, b.err

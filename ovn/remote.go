@@ -81,7 +81,8 @@ func (l *remoteList) add(entry string, db Database) error {
 		}
 	case "tcp", "ssl":
 		var err error
-		if address, err = parseHostPort(address, db.facts().port); err != nil {
+		address, err = parseHostPort(address, db.facts().port)
+		if err != nil {
 			return err
 		}
 	case "ptcp", "pssl", "punix":

@@ -198,7 +198,8 @@ func TestWriteAndSyncWhileDeliverBlocks(t *testing.T) {
 	running.Go(func() {
 		source.Run(ctx, func(update row.Update) {
 			first := rows.LoadBalancers == nil
-			if apply(&rows, update.Changes); first && rows.LoadBalancers != nil {
+			apply(&rows, update.Changes)
+			if first && rows.LoadBalancers != nil {
 				blocked <- anyRow(t, rows.LoadBalancers)
 				<-release
 			}

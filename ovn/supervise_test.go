@@ -52,7 +52,8 @@ func TestReconnectDeliversOnlyTheDifference(t *testing.T) {
 	assertSameRows(t, w.state(), fileRows(t, North, nb.File()))
 	changed := 0
 	for _, update := range w.history()[seen:] {
-		if changed += countRows(update.Changes); update.Link.State == row.Live && changed < 3 || update.Link.Loaded != row.PartsNorth {
+		changed += countRows(update.Changes)
+		if update.Link.State == row.Live && changed < 3 || update.Link.Loaded != row.PartsNorth {
 			t.Errorf("the link was %+v after %d of 3 changes", update.Link, changed)
 		}
 	}

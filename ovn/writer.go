@@ -61,7 +61,8 @@ func (w *Writer) Write(ctx context.Context, reason string, writes ...row.Write) 
 		return fmt.Errorf("%s is %w: %w", w.source.config.Database, ErrNotConnected, err)
 	}
 	var results []ovsdb.OperationResult
-	if err = n.conn.await(ctx, request); err == nil {
+	err = n.conn.await(ctx, request)
+	if err == nil {
 		err = json.Unmarshal(reply, &results)
 	}
 	if err != nil {

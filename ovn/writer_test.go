@@ -107,7 +107,8 @@ func TestWritesTakeEffect(t *testing.T) {
 	} {
 		got := map[string]int{}
 		for id, chassis := range list[1] {
-			if got[chassis.Chassis] = chassis.Priority; chassis.Chassis == "gw2" && list[0][id] == nil {
+			got[chassis.Chassis] = chassis.Priority
+			if chassis.Chassis == "gw2" && list[0][id] == nil {
 				t.Error("the row of a chassis that stays was made anew")
 			}
 		}

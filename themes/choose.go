@@ -61,7 +61,8 @@ func (c Custom) build(name string) (Theme, error) {
 		if role < 0 {
 			return Theme{}, fmt.Errorf("%q is not a role; the roles are %s", roleName, strings.Join(roleNames, ", "))
 		}
-		if theme, err = theme.With(Role(role), c.Colors[roleName]); err != nil {
+		theme, err = theme.With(Role(role), c.Colors[roleName])
+		if err != nil {
 			return Theme{}, fmt.Errorf("%s: %w", roleName, err)
 		}
 	}

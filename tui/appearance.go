@@ -39,7 +39,8 @@ func newAppearance(settings config.Settings, getenv func(string) string) (*appea
 		profile = colorprofile.ASCII
 	}
 	a := &appearance{profile: profile, themes: all, ascii: OnlyASCII(settings, getenv)}
-	if a.theme, err = themes.Find(all, cmp.Or(settings.Theme, themes.Terminal)); err != nil {
+	a.theme, err = themes.Find(all, cmp.Or(settings.Theme, themes.Terminal))
+	if err != nil {
 		return nil, err
 	}
 	if !a.hasColor() {

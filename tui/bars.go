@@ -97,7 +97,8 @@ func (m *model) banners(clock *views.Clock) []widget.Line {
 		if told[source.Problem] {
 			continue
 		}
-		switch told[source.Problem] = source.Problem != ""; {
+		told[source.Problem] = source.Problem != ""
+		switch {
 		case source.State == row.Stale:
 			alarm("%s is stale, and its data is %s old: %s", source.Name, clock.Age(source.Since), source.Problem)
 		case source.State == row.Failed:

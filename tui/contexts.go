@@ -46,10 +46,12 @@ func (m *model) switchContext(name string) tea.Cmd {
 	var outcome switched
 	connect := func() (err error) {
 		_, _ = fmt.Fprintf(options.Out, "Connecting to %s\n", text.Clean(name))
-		if outcome.settings, err = options.Resolve(name); err != nil {
+		outcome.settings, err = options.Resolve(name)
+		if err != nil {
 			return err
 		}
-		if err = look.use(look.theme, outcome.settings.Badge); err != nil {
+		err = look.use(look.theme, outcome.settings.Badge)
+		if err != nil {
 			return err
 		}
 		outcome.opened, err = options.Open(ctx, outcome.settings)

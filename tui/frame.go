@@ -71,7 +71,8 @@ func (m *model) compose() string {
 	if expires := m.state.Clock.Expires; fixed.IsZero() && !expires.IsZero() {
 		clock.Until(expires)
 	}
-	if m.frame.expires = clock.Expires; !clock.Now.Equal(m.state.Today) {
+	m.frame.expires = clock.Expires
+	if !clock.Now.Equal(m.state.Today) {
 		m.frame.expires = time.Time{} // the ages in a past moment never change
 	}
 	return m.paint(slices.Insert(banners, 0, m.tabBar())...) + "\n" + middle + "\n" + m.paint(append(foot, status)...)

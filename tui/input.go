@@ -107,7 +107,8 @@ func (m *model) toggleFreeze() views.Intent {
 }
 
 func (m *model) toggleMouse() views.Intent {
-	if m.mouse = !m.mouse; m.mouse {
+	m.mouse = !m.mouse
+	if m.mouse {
 		return views.Notify{Line: widget.Plain("Clicks are on. Most terminals still select text with Shift held.")}
 	}
 	return views.Notify{Line: widget.Plain("Clicks are off: the mouse selects text.")}

@@ -32,7 +32,8 @@ func (m moments) trimmed(present *timeline.Moment) moments {
 		if earlier.Report != later.Report {
 			cost += findingBytes * len(earlier.Report.Findings)
 		}
-		if later = earlier; cost > momentsBytes {
+		later = earlier
+		if cost > momentsBytes {
 			break
 		}
 	}

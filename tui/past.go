@@ -148,7 +148,8 @@ func (m *model) openPast() tea.Cmd {
 
 func (m *model) historyRead(msg historyRead) tea.Cmd {
 	s := &m.past
-	if s.loading, s.problem = msg.more != nil, msg.err; msg.err == nil && msg.past != nil {
+	s.loading, s.problem = msg.more != nil, msg.err
+	if msg.err == nil && msg.past != nil {
 		s.history = msg.past
 	}
 	m.showTimeline()

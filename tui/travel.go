@@ -112,7 +112,8 @@ func (m *model) momentOpened(msg momentOpened) tea.Cmd {
 	case !msg.wanted.Equal(s.wanted):
 		return nil
 	case msg.err != nil:
-		if s.wanted = (time.Time{}); s.shown != nil {
+		s.wanted = (time.Time{})
+		if s.shown != nil {
 			s.wanted = s.shown.At
 		}
 		m.notice = warning("Cannot open that moment: %v", msg.err)

@@ -59,7 +59,8 @@ func (f *field) turn(by int) {
 }
 
 func (f *field) choose(value string) {
-	if f.chosen = nil; value != "" {
+	f.chosen = nil
+	if value != "" {
 		f.chosen = []string{value}
 	}
 }

@@ -78,7 +78,8 @@ func (s *findings) refresh() {
 	}
 	s.report = s.state.Cloud.Report
 	var listed []*check.Finding
-	if s.silenced = map[*check.Finding]bool{}; s.report != nil {
+	s.silenced = map[*check.Finding]bool{}
+	if s.report != nil {
 		listed = slices.Clip(s.report.Findings)
 		for _, silenced := range s.report.Silenced {
 			listed, s.silenced[silenced.Finding] = append(listed, silenced.Finding), true

@@ -53,7 +53,8 @@ func (g *GoTo) Use(index *Index, final bool) Intent {
 // WantsNames reports whether the query may be a port's name: it is a name, and not a part of a load balancer's or a router's.
 func (g *GoTo) WantsNames() bool {
 	query := strings.ToLower(strings.TrimSpace(g.query.Value()))
-	if g.search(); g.index == nil || !g.final || len(query) < 2 || !widget.LooksLikeName(query) {
+	g.search()
+	if g.index == nil || !g.final || len(query) < 2 || !widget.LooksLikeName(query) {
 		return false
 	}
 	if len(g.found) == 0 {

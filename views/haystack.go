@@ -45,7 +45,8 @@ func (h *haystack) narrowedTo(query string) func(needle string) iter.Seq[int] {
 	const few = 1000
 	var places []int
 	for place := range h.holding(query) {
-		if places = append(places, place); len(places) > few {
+		places = append(places, place)
+		if len(places) > few {
 			return h.holding
 		}
 	}
@@ -56,7 +57,8 @@ func (h *haystack) narrowedTo(query string) func(needle string) iter.Seq[int] {
 
 func (h *haystack) words(place int) string {
 	from := 0
-	if place -= h.first; place > 0 {
+	place -= h.first
+	if place > 0 {
 		from = h.ends[place-1]
 	}
 	return h.text.String()[from:h.ends[place]]

@@ -53,7 +53,8 @@ func (m *Menu) Draw(width, height int) (string, []widget.Line) {
 	about := lines(widget.Muted("Nothing matches."))
 	if len(m.shown) > 0 {
 		item := m.shown[m.cursor.Index]
-		if about = lines(widget.Plain(item.About)); item.Unavailable != "" {
+		about = lines(widget.Plain(item.About))
+		if item.Unavailable != "" {
 			about = lines(lookWarning.say("Unavailable: " + item.Unavailable))
 		}
 	}

@@ -49,7 +49,8 @@ var (
 
 // timeOfDay has the date too, where that is not the day of now.
 func timeOfDay(at, now time.Time) string {
-	if at, now = at.Local(), now.Local(); at.YearDay() != now.YearDay() || at.Year() != now.Year() {
+	at, now = at.Local(), now.Local()
+	if at.YearDay() != now.YearDay() || at.Year() != now.Year() {
 		return at.Format("Jan 02 15:04:05")
 	}
 	return at.Format(time.TimeOnly)

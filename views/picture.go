@@ -33,7 +33,8 @@ func strokeLines(stroke report.Stroke, width int) []widget.Line {
 	}
 	out := widget.Wrap(append(text, each(stroke.Under, Toned)...), room)
 	for i, line := range out {
-		if out[i] = widget.Concat(margin, line); i == 0 {
+		out[i] = widget.Concat(margin, line)
+		if i == 0 {
 			out[i] = widget.Concat(guide, healthLooks[stroke.Health].say(""), line)
 		}
 	}

@@ -119,7 +119,8 @@ func Start(options Options) (*Cloud, error) {
 	c.northd.OnProbe(c.octavia.Provider().ProbeChanged)
 
 	flapping, err := c.seed()
-	if err = cmp.Or(err, c.nb.Err(), c.sb.Err()); err != nil {
+	err = cmp.Or(err, c.nb.Err(), c.sb.Err())
+	if err != nil {
 		stop()
 		closeAll(listeners)
 		return nil, fmt.Errorf("seed the demo cloud: %w", err)

@@ -58,7 +58,8 @@ func (s *stream) send() {
 		dropped = s.dropped()
 	}
 	s.sent++
-	if s.failing = dropped; dropped {
+	s.failing = dropped
+	if dropped {
 		s.failed++
 	}
 }

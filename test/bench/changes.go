@@ -51,7 +51,8 @@ func (b *bench) flap(s *served, perSecond int, spared string) (stop func() float
 	return b.repeat(perSecond, func(i int) {
 		session, status := sessions[i%len(sessions)], []string{"down", "up"}[i/len(sessions)%2]
 		sb.transact(setStatus(session, status))
-		if batch = append(batch, setStatus(north[session.Port], status)); len(batch) >= perSecond/20 {
+		batch = append(batch, setStatus(north[session.Port], status))
+		if len(batch) >= perSecond/20 {
 			nb.transact(strings.Join(batch, ","))
 			batch = nil
 		}

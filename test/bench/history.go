@@ -85,7 +85,8 @@ func steps(ctx context.Context, archive *history.Archive, from time.Time) (sampl
 	past := must(archive.Past(ctx, from, from.Add(30*time.Second)))
 	for i, at := range timeline.Stops(past.Events) {
 		began := time.Now()
-		if must(cursor.Moment(ctx, archive, []time.Time{at})); i > 0 {
+		must(cursor.Moment(ctx, archive, []time.Time{at}))
+		if i > 0 {
 			samples = append(samples, time.Since(began))
 		}
 	}

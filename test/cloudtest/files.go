@@ -66,7 +66,8 @@ func read(t testing.TB, database ovn.Database, file string, parts row.Part) row.
 	defer stop()
 	var last row.Update
 	source.Run(ctx, func(update row.Update) {
-		if last = update; update.Link.State != row.Connecting {
+		last = update
+		if update.Link.State != row.Connecting {
 			stop()
 		}
 	})

@@ -97,7 +97,8 @@ func TestAnEditThatNamesAForeignPortWorksWithARisk(t *testing.T) {
 			t.Parallel()
 			c := newSharedCloud(t)
 			before := c.foreignRows()
-			if c.edit(line, "[not-openstack]"); c.foreignRows() == before {
+			c.edit(line, "[not-openstack]")
+			if c.foreignRows() == before {
 				t.Error("it changed nothing")
 			}
 		})

@@ -70,7 +70,8 @@ func TestSelectionFollowsItsObjectAndFreezeHolds(t *testing.T) {
 	console.AwaitLine("▸", "ext-a")
 	site.Uplink("ext-b", false)
 	screen := console.AwaitLine("ext-b", "✖ down")
-	if console.AwaitLine("▸", "ext-a"); strings.Index(screen, "ext-b") > strings.Index(screen, "ext-a") {
+	console.AwaitLine("▸", "ext-a")
+	if strings.Index(screen, "ext-b") > strings.Index(screen, "ext-a") {
 		t.Errorf("trouble does not sort first:\n%s", screen)
 	}
 

@@ -60,7 +60,8 @@ func TestCancelIsTheDefault(t *testing.T) {
 	console.Keys("enter")
 	console.AwaitGone("Apply this plan?")
 	console.Keys("q")
-	if console.Wait(); site.Writes() != 0 {
+	console.Wait()
+	if site.Writes() != 0 {
 		t.Errorf("%d writes after a cancelled plan", site.Writes())
 	}
 }
@@ -142,7 +143,8 @@ func TestWithoutOVNTheRiskIsAcceptedByName(t *testing.T) {
 	const ask = "type its name: "
 	_, rest, _ := strings.Cut(console.Await(ask, "must be accepted", "esc cancel"), ask)
 	console.Keys("y", "enter")
-	if console.Await("That is not it."); site.Writes() != 0 {
+	console.Await("That is not it.")
+	if site.Writes() != 0 {
 		t.Fatal("the plan was applied although its risk was not accepted")
 	}
 	console.Keys("backspace")

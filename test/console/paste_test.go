@@ -38,7 +38,8 @@ func TestPastedTextAppliesNothing(t *testing.T) {
 			console.Keys("d")
 			console.Await("Apply this plan?")
 			paste(console)
-			if console.Await(ignored, "remove web2", "Apply this plan?"); site.Writes() > 0 {
+			console.Await(ignored, "remove web2", "Apply this plan?")
+			if site.Writes() > 0 {
 				t.Fatal("the text applied the plan")
 			}
 		})
@@ -50,7 +51,8 @@ func TestTextThatOpensAPreviewDoesNotConfirmIt(t *testing.T) {
 	console := site.open()
 	console.goTo("10.0.0.12:8080", "› shop")
 	console.Type("d" + strings.Repeat("sudo yum -y update && systemctl try-restart haproxy\r", 16))
-	if console.Await("remove web2", "Apply this plan?"); site.Writes() > 0 {
+	console.Await("remove web2", "Apply this plan?")
+	if site.Writes() > 0 {
 		t.Fatal("the text applied a plan")
 	}
 	console.apply()
@@ -65,7 +67,8 @@ func TestPastedTextDoesNotAnswerACommand(t *testing.T) {
 			term := terminal.Start(t, site.command(remove...), 100, 24)
 			term.Await("Apply? [y/N]")
 			term.Type(text)
-			if term.Await("more text came with the answer"); term.Wait() != 1 || site.Writes() > 0 {
+			term.Await("more text came with the answer")
+			if term.Wait() != 1 || site.Writes() > 0 {
 				t.Error("the text applied the plan")
 			}
 		})
@@ -75,7 +78,8 @@ func TestPastedTextDoesNotAnswerACommand(t *testing.T) {
 		term := terminal.Start(t, site.command(remove...), 100, 24)
 		term.Type("y\n")
 		term.Await("before this question is ignored", "Apply? [y/N]")
-		if term.Keys("enter"); term.Wait() != 1 || site.Writes() > 0 {
+		term.Keys("enter")
+		if term.Wait() != 1 || site.Writes() > 0 {
 			t.Error("the text applied the plan")
 		}
 	})
@@ -101,7 +105,8 @@ func TestNoKeyConfirmsUntilEveryRiskHasBeenOnScreen(t *testing.T) {
 	console.Keys("o")
 	console.Await(unread)
 	console.Keys("y")
-	if console.Await(ignored, unread); site.Writes() > 0 {
+	console.Await(ignored, unread)
+	if site.Writes() > 0 {
 		t.Fatal("y applied a plan whose risks had not been shown")
 	}
 	// End must not jump over a risk.

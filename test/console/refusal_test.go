@@ -40,7 +40,8 @@ func TestTheConsoleAndTheCommandRefuseAlike(t *testing.T) {
 			console := site.openAt(200, 50)
 			console.goTo("10.0.0.11:8080", "› shop")
 			console.Keys("d")
-			if console.Await(test.says...); len(test.says) > 1 {
+			console.Await(test.says...)
+			if len(test.says) > 1 {
 				console.Await("To accept that risk, type its name: " + test.says[0])
 			}
 			if site.Writes() > 0 {

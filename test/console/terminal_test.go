@@ -88,7 +88,8 @@ func TestThemes(t *testing.T) {
 	}
 
 	wrong := terminal.Start(t, site.command("--theme", "solar"), 120, 24)
-	if wrong.Await(`no theme is named "solar"; give one of terminal, dark`); wrong.Wait() != 1 {
+	wrong.Await(`no theme is named "solar"; give one of terminal, dark`)
+	if wrong.Wait() != 1 {
 		t.Error("an unknown theme did not exit 1")
 	}
 }
@@ -102,7 +103,8 @@ func TestKeysAreInertInATinyWindow(t *testing.T) {
 	console.Resize(40, 8)
 	console.Await("The window is too small")
 	console.Keys("y", "q")
-	if console.Wait(); site.Writes() != 0 {
+	console.Wait()
+	if site.Writes() != 0 {
 		t.Error("a key applied a plan that could not be seen")
 	}
 }

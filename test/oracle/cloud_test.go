@@ -234,7 +234,8 @@ func (p *plan) addBalancers(r *router) {
 			floating := s
 			floating.network = r.gateways[0].network
 			floating.address = netip.AddrPortFrom(floating.network.allocate(r.gateways[0].mac)[0], s.address.Port())
-			if frontends = append(frontends, floating); p.oneIn(3) {
+			frontends = append(frontends, floating)
+			if p.oneIn(3) {
 				frontends = frontends[1:] // a port forwarding
 			} else {
 				p.run("lr-nat-add", "neutron-"+r.id, "dnat_and_snat", floating.address.Addr().String(), s.address.Addr().String())
@@ -326,7 +327,8 @@ func (p *plan) condition(remote string) string {
 	case p.oneIn(8):
 	case protocol == "icmp":
 		icmp := [...]string{"icmp4", "icmp6"}[family]
-		if match += " && " + icmp; p.oneIn(2) {
+		match += " && " + icmp
+		if p.oneIn(2) {
 			match += fmt.Sprintf(" && %s.type == %d", icmp, pick(p, [][]int{{0, 8}, {128, 129}}[family]))
 		}
 	case p.oneIn(3):

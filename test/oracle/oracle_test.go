@@ -83,7 +83,8 @@ func (p *plan) newFlow() (q reach.Question, first frame, fair bool) {
 	switch p.IntN(10) {
 	case 0, 1, 2, 3:
 		target = pick(p, p.services)
-		if to = target.address.Addr(); target.protocol != "" && !p.oneIn(8) {
+		to = target.address.Addr()
+		if target.protocol != "" && !p.oneIn(8) {
 			protocol, port = target.protocol, target.address.Port()
 		}
 		for range 8 { // mostly from nearby
@@ -174,7 +175,8 @@ func (tr trial) compare(q reach.Question, first frame) {
 	}
 	for tries := 0; tries < least || (tries < 200 && len(theirs) < len(ours)); tries++ {
 		end, output := tr.requests.follow(first)
-		if theirs[end] = true; !ours[end] {
+		theirs[end] = true
+		if !ours[end] {
 			tr.t.Fatalf("%s ends at %s, and we say %v %q:\n%s", first.microflow(), end, slices.Sorted(maps.Keys(ours)), causes, output)
 		}
 	}

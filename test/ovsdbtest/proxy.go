@@ -36,7 +36,8 @@ func NewProxy(t testing.TB, remote string) *Proxy {
 	must(t, err)
 	p := &Proxy{listener: listener}
 	p.resumed = sync.NewCond(&p.mu)
-	if p.network, p.address, _ = strings.Cut(remote, ":"); p.network == "ssl" {
+	p.network, p.address, _ = strings.Cut(remote, ":")
+	if p.network == "ssl" {
 		p.network = "tcp"
 	}
 	p.workers.Go(p.accept)

@@ -162,7 +162,8 @@ func (s *Server) Listen(method, host string) string {
 // operations is one JSON object, several separated by commas, or an array of them that may start with the database's name.
 func (s *Server) Transact(t testing.TB, operations string) string {
 	t.Helper()
-	if operations = strings.TrimSpace(operations); !strings.HasPrefix(operations, "[") {
+	operations = strings.TrimSpace(operations)
+	if !strings.HasPrefix(operations, "[") {
 		operations = "[" + operations + "]"
 	}
 	var params []json.RawMessage

@@ -22,7 +22,8 @@ func (c *Cloud) WantMembers(pool string, want ...string) {
 	for _, member := range c.Members(pool) {
 		have = append(have, fmt.Sprintf("%s:%d%s", member.Name, member.Port, map[bool]string{false: " disabled"}[member.Enabled]))
 	}
-	if slices.Sort(have); !slices.Equal(have, want) {
+	slices.Sort(have)
+	if !slices.Equal(have, want) {
 		c.t.Fatalf("pool %s has %q, want %q", pool, have, want)
 	}
 }

@@ -200,7 +200,8 @@ var build = sync.OnceValues(func() (string, error) {
 // Main is the tests' TestMain. It owns the directory of the binary.
 func Main(m *testing.M) {
 	var err error
-	if binaryDirectory, err = os.MkdirTemp("", "ovnsight"); err != nil {
+	binaryDirectory, err = os.MkdirTemp("", "ovnsight")
+	if err != nil {
 		panic(err)
 	}
 	defer func() { _ = os.RemoveAll(binaryDirectory) }()

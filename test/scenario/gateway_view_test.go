@@ -195,7 +195,8 @@ func (r seenRouter) hosts() map[string]string {
 
 func (r seenRouter) same(what string, have, want []string) {
 	r.t.Helper()
-	if have, want = slices.Sorted(slices.Values(have)), slices.Sorted(slices.Values(want)); !slices.Equal(have, want) {
+	have, want = slices.Sorted(slices.Values(have)), slices.Sorted(slices.Values(want))
+	if !slices.Equal(have, want) {
 		r.t.Fatalf("router %s has %s %q, want %q", r.name, what, have, want)
 	}
 }

@@ -34,7 +34,8 @@ func TestTheJournalGrowsWithTheEdit(t *testing.T) {
 		return info.Size()
 	}
 	small, large := size(14), size(140)
-	if t.Logf("%d bytes for 14 members, and %d for 140", small, large); large > 15*small {
+	t.Logf("%d bytes for 14 members, and %d for 140", small, large)
+	if large > 15*small {
 		t.Error("that is more than 15 times as much")
 	}
 }

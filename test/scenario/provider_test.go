@@ -97,7 +97,8 @@ func TestResyncCuresWhatPlainCallsGetWrong(t *testing.T) {
 	// A provider with the fault writes this by itself, once the probe has gone. Nothing would tell that one without it never will.
 	rewriteStatuses(c, "OFFLINE", "ERROR")
 	c.Call(scenario.Octavia, "PUT", member, `{"member": {"admin_state_up": true}}`)
-	if c.Await("Octavia to finish", settled); served() {
+	c.Await("Octavia to finish", settled)
+	if served() {
 		c.WantAnswers("shop", 443, "web1:8443", "web2:8443")
 		awaitShopAtRest(c)
 		c.NotApplicable("this provider serves a member that is enabled again")

@@ -12,7 +12,8 @@ func findServer(t testing.TB) string {
 	t.Helper()
 	sshd, err := exec.LookPath("sshd")
 	if err != nil {
-		if sshd, err = exec.LookPath("/usr/sbin/sshd"); err != nil {
+		sshd, err = exec.LookPath("/usr/sbin/sshd")
+		if err != nil {
 			t.Fatal("this test needs sshd: install openssh-server")
 		}
 	}

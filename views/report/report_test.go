@@ -18,7 +18,8 @@ func inOrder(t *testing.T, lines []report.Line, wanted ...string) {
 	rest := all.String()
 	for _, want := range wanted {
 		var found bool
-		if _, rest, found = strings.Cut(rest, want); !found {
+		_, rest, found = strings.Cut(rest, want)
+		if !found {
 			t.Fatalf("%q is missing or out of order in:\n%s", want, all.String())
 		}
 	}

@@ -26,7 +26,8 @@ func (l *List[Row]) Draw(width, height int) []Line {
 		for n, line := range block[:max(0, min(len(block), height))] {
 			out, l.drawn = append(out, l.withGutter(line, from+i, n == 0, width)), append(l.drawn, from+i)
 		}
-		if height -= len(block); height < 0 {
+		height -= len(block)
+		if height < 0 {
 			l.cursor.page = max(i, 1)
 			break
 		}

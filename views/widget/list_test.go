@@ -68,7 +68,8 @@ func TestFilter(t *testing.T) {
 		"shp2":             "shop-2",
 		"10.11":            "",
 	} {
-		if list.SetFilter(query); shownNames(list) != want {
+		list.SetFilter(query)
+		if shownNames(list) != want {
 			t.Errorf("/%s shows %q, want %q", query, shownNames(list), want)
 		}
 	}
@@ -97,7 +98,8 @@ func TestTypingAFilterShowsWhatPastingItWould(t *testing.T) {
 			query += key
 			typed.SetFilter(query)
 			pasted := thingList(things...)
-			if pasted.SetFilter(query); shownNames(typed) != shownNames(pasted) {
+			pasted.SetFilter(query)
+			if shownNames(typed) != shownNames(pasted) {
 				t.Fatalf("%q shows %q when typed, and %q when pasted", query, shownNames(typed), shownNames(pasted))
 			}
 		}

@@ -55,7 +55,8 @@ func (g *Grid[Row]) draw(rows []Row, width int, sorted, flag string) (heading Li
 			titles[x] = In(themes.Accent, column.Title+flag)
 		}
 		for y, row := range rows {
-			if cells[y][x] = column.Cell(row); len(cells[y][x]) > 0 {
+			cells[y][x] = column.Cell(row)
+			if len(cells[y][x]) > 0 {
 				g.natural[x] = max(g.natural[x], cells[y][x].Width(), titles[x].Width())
 			}
 		}

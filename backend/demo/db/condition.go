@@ -13,7 +13,8 @@ func (n uuidNames) parseWhere(t *table, clauses []any) ([]condition, error) {
 	conditions := make([]condition, len(clauses))
 	for i, clause := range clauses {
 		var err error
-		if conditions[i], err = n.parseCondition(t, clause); err != nil {
+		conditions[i], err = n.parseCondition(t, clause)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -34,7 +34,8 @@ func (d *Database) changeMonitor(c *connection, r request, requests map[string][
 			return true, failure(syntaxError, "no table named %s in the monitor", name)
 		}
 		changed := *old
-		if changed.where, err = (uuidNames{}).parseWhere(t, parts[0].Where); err != nil {
+		changed.where, err = (uuidNames{}).parseWhere(t, parts[0].Where)
+		if err != nil {
 			return true, err
 		}
 		for _, row := range t.rows {
@@ -46,7 +47,8 @@ func (d *Database) changeMonitor(c *connection, r request, requests map[string][
 		}
 		m.tables[t] = &changed
 	}
-	if m.id = r.Params[1]; len(updates) > 0 {
+	m.id = r.Params[1]
+	if len(updates) > 0 {
 		c.send(object{"id": nil, "method": "update2", "params": []any{m.id, updates}})
 	}
 	c.reply(r, object{})

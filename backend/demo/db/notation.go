@@ -100,7 +100,8 @@ func (n uuidNames) parseMap(c columnType, value any) (Datum, error) {
 		if parsed.Has(key) {
 			return nil, failure("ovsdb error", "map contains duplicate key")
 		}
-		if parsed[key], err = n.parseAtom(c.value, pair[1]); err != nil {
+		parsed[key], err = n.parseAtom(c.value, pair[1])
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -114,7 +115,8 @@ func (n uuidNames) parseRow(t *table, row object) (Columns, error) {
 		if err != nil {
 			return nil, err
 		}
-		if columns[name], err = n.parseDatum(c, value); err != nil {
+		columns[name], err = n.parseDatum(c, value)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -73,7 +73,8 @@ func (s *Service) createFloatingIP(networkID, portID string) (*floatingIP, *port
 	}
 	f := &floatingIP{resource: newResource(target.projectID, ""), router: inside.router}
 	var err error
-	if f.port, err = s.createPort(PortSpec{NetworkID: networkID, DeviceID: f.id, DeviceOwner: floatingIPOwner}); err != nil {
+	f.port, err = s.createPort(PortSpec{NetworkID: networkID, DeviceID: f.id, DeviceOwner: floatingIPOwner})
+	if err != nil {
 		return nil, nil, err
 	}
 	s.floatingIPs.Add(f.id, f)

@@ -49,7 +49,8 @@ func (b *builder) do(request func() (change, error)) string {
 	}
 	b.mu.Lock()
 	var accepted change
-	if accepted, b.err = request(); b.err == nil {
+	accepted, b.err = request()
+	if b.err == nil {
 		b.dispatch(accepted, rest.Fault{})
 	}
 	b.mu.Unlock()

@@ -176,7 +176,8 @@ func countSwitch(tx db.Tx, row *db.Row, subnet neutron.Subnet, change int) {
 		return
 	}
 	counts := readJSON(row.IDs(), switchRefsKey, map[string]int{})
-	if counts[sw.Name()] += change; counts[sw.Name()] > 0 {
+	counts[sw.Name()] += change
+	if counts[sw.Name()] > 0 {
 		sw.Link("load_balancer", row)
 	} else {
 		delete(counts, sw.Name())

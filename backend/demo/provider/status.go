@@ -28,7 +28,8 @@ func cachedStatus(ids db.Datum, memberID string) Operating {
 func (p *Provider) cacheStatus(s *state, memberID string, status Operating) {
 	p.note(s, func(_ db.Tx, row *db.Row) {
 		statuses := memberStatuses(row.IDs())
-		if statuses[memberID] = status; status == "" {
+		statuses[memberID] = status
+		if status == "" {
 			delete(statuses, memberID)
 		}
 		writeJSON(row, memberStatusKey, statuses)
@@ -45,7 +46,8 @@ func (p *Provider) currentStatuses(s state, only *Status) []Status {
 	complete := true
 	add := func(id string, operating Operating) Operating {
 		enabled, known := p.octavia.Enabled(id)
-		if complete = complete && known; !enabled {
+		complete = complete && known
+		if !enabled {
 			operating = Offline
 		}
 		statuses = append(statuses, Status{id, Active, operating})

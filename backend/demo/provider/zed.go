@@ -39,7 +39,8 @@ func (p *Provider) memberJob(pool Pool, m Member, outcome Provisioning, change f
 
 func (p *Provider) zedCreateMember(pool Pool, m Member) Job {
 	return p.memberJob(pool, m, Active, func(s *state, poolKey string) Operating {
-		if p.enlist(s, poolKey, m, true); s.monitored {
+		p.enlist(s, poolKey, m, true)
+		if s.monitored {
 			return p.mapPool(s, poolKey)
 		}
 		return NoMonitor
@@ -48,7 +49,8 @@ func (p *Provider) zedCreateMember(pool Pool, m Member) Job {
 
 func (p *Provider) zedDeleteMember(pool Pool, m Member) Job {
 	return p.memberJob(pool, m, Deleted, func(s *state, poolKey string) Operating {
-		if p.delist(s, poolKey, m); s.monitored {
+		p.delist(s, poolKey, m)
+		if s.monitored {
 			p.mapPool(s, poolKey)
 		}
 		return ""

@@ -157,7 +157,8 @@ func (f *Front) run(api API, route Route, call *Call) (Object, error) {
 		if !known {
 			return nil, ErrUnauthorized
 		}
-		if call.Who = who; isWrite(call.Request) && !who.Admin {
+		call.Who = who
+		if isWrite(call.Request) && !who.Admin {
 			return nil, api.Forbidden(call)
 		}
 	}

@@ -82,7 +82,8 @@ func findEntry(path, section, name string) (found node, names []string, err erro
 		return node{}, nil, err
 	}
 	err = each(func(entry node) error {
-		if names = append(names, entry.key); entry.key == name {
+		names = append(names, entry.key)
+		if entry.key == name {
 			found = entry
 		}
 		return nil
@@ -101,7 +102,8 @@ func readEntries(entries []node, region value) (options, error) {
 		}
 		merged.fill(found)
 		if regions.empty() {
-			if regions, err = regionList(entry); err != nil {
+			regions, err = regionList(entry)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -128,10 +130,12 @@ func readRegion(regions node, wanted value) (options, error) {
 		name, values := item, node{}
 		if item.isMapping() {
 			var err error
-			if name, err = item.get("name"); err != nil {
+			name, err = item.get("name")
+			if err != nil {
 				return nil, err
 			}
-			if values, err = item.get("values"); err != nil {
+			values, err = item.get("values")
+			if err != nil {
 				return nil, err
 			}
 		}

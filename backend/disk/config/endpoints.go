@@ -52,7 +52,8 @@ func (o options) readEndpoints(cloud *Cloud, noted *origins) error {
 func (o options) readEndpoint(prefix string, noted *origins) (endpoint Endpoint, err error) {
 	own := func(option string) string { return noted.note(prefix+option, o[prefix+option]) }
 	endpoint = Endpoint{Region: own("region_name"), Type: own("service_type"), Name: own("service_name")}
-	if endpoint.Override, err = o.readOverride(prefix, noted); err == nil {
+	endpoint.Override, err = o.readOverride(prefix, noted)
+	if err == nil {
 		endpoint.Interface, err = readInterfaces(prefix+"interface", first(o[prefix+"interface"], o[prefix+"endpoint_type"]), noted)
 	}
 	return endpoint, err

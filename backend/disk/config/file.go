@@ -176,7 +176,8 @@ func offer(name string, names []string) string {
 
 // beside makes a path in the file independent of the directory that ovnsight runs in.
 func (f *configFile) beside(path string) string {
-	if path = expandHome(path, f.getenv); path == "" || filepath.IsAbs(path) {
+	path = expandHome(path, f.getenv)
+	if path == "" || filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(filepath.Dir(f.path), path)
@@ -193,7 +194,8 @@ func (f *configFile) pathInto(target *value) reader {
 func (f *configFile) sourceInto(target *value) reader {
 	return func(n node) error {
 		err := listInto(target)(n)
-		if target.text = tidyRemotes(target.text); ovn.IsFile(target.text) {
+		target.text = tidyRemotes(target.text)
+		if ovn.IsFile(target.text) {
 			target.text = f.beside(target.text)
 		}
 		return err

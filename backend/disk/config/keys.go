@@ -57,7 +57,8 @@ func into(target *value) reader {
 
 func switchInto(target *value) reader {
 	return func(n node) (err error) {
-		if err = into(target)(n); err != nil {
+		err = into(target)(n)
+		if err != nil {
 			return err
 		}
 		if !target.set() {

@@ -133,7 +133,8 @@ func tidyRemotes(source string) string {
 	remotes := strings.FieldsFunc(source, func(r rune) bool { return r == ',' || r == '\n' })
 	var tidy []string
 	for _, remote := range remotes {
-		if remote = strings.Trim(remote, " \t\r\"'"); remote != "" {
+		remote = strings.Trim(remote, " \t\r\"'")
+		if remote != "" {
 			tidy = append(tidy, remote)
 		}
 	}

@@ -23,7 +23,8 @@ func (o options) readLogin(cloud *Cloud, noted *origins) error {
 		return o.readApplicationCredential(cloud, noted)
 	case method == "token" || method == "" && o["token"].set() && !o["password"].set():
 		o.readScope(cloud, noted)
-		if cloud.Token = noted.noteSecret("token", o["token"]); cloud.Token == "" {
+		cloud.Token = noted.noteSecret("token", o["token"])
+		if cloud.Token == "" {
 			return missingOption("token")
 		}
 		return nil

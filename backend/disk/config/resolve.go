@@ -41,7 +41,8 @@ func resolve(flags Flags, getenv func(string) string) (Settings, error) {
 	}
 
 	settings.StateDir = userPath(getenv, "XDG_STATE_HOME", ".local/state", "ovnsight")
-	if settings.Silences = file.silences; flags.From != "" {
+	settings.Silences = file.silences
+	if flags.From != "" {
 		if flags.NB+flags.SB+flags.Cloud+flags.Jump+flags.FromConfig+flags.History+flags.Context != "" {
 			return Settings{}, errors.New("--from is a cloud of its own; leave out --from, or the flags that name another")
 		}
@@ -58,7 +59,8 @@ func resolve(flags Flags, getenv func(string) string) (Settings, error) {
 	}
 	ambient := !offline && !named.set()
 
-	if chosen.layer, err = overService(chosen.layer, chosen.fromConfig.text); err != nil {
+	chosen.layer, err = overService(chosen.layer, chosen.fromConfig.text)
+	if err != nil {
 		return Settings{}, err
 	}
 	merged, err := mergeLayers(given, flags.FromConfig, chosen.layer, ambient, getenv)
@@ -68,7 +70,8 @@ func resolve(flags Flags, getenv func(string) string) (Settings, error) {
 	settings.Context, settings.Badge = noted.note("context", chosen.name), chosen.badge.text
 	settings.Jump, settings.SSHConfig = noted.note("jump", merged.jump), noted.note("ssh config", merged.sshConfig)
 	settings.NB, settings.SB = merged.nb.settle("nb", &noted), merged.sb.settle("sb", &noted)
-	if settings.Cloud, err = resolveCloud(flags, chosen, ambient, getenv, &noted); err != nil {
+	settings.Cloud, err = resolveCloud(flags, chosen, ambient, getenv, &noted)
+	if err != nil {
 		return Settings{}, err
 	}
 	if !named.set() {

@@ -36,7 +36,8 @@ func readSilence(item node) (silence check.Silence, err error) {
 		return silence, fmt.Errorf("%s: a silence needs a code and a reason", item.place())
 	}
 	silence = check.Silence{Object: object.text, Reason: text.Name(reason.text), By: text.Name(code.from)}
-	if silence.Code, err = check.ParseCode(code.text); err != nil {
+	silence.Code, err = check.ParseCode(code.text)
+	if err != nil {
 		return silence, fmt.Errorf("%s: %w", code.from, err)
 	}
 	if until.set() {

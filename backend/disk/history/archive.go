@@ -158,7 +158,8 @@ func from(segments []segment, at time.Time) []segment {
 	}
 	first = max(0, first-1)
 	for spent := int64(0); first > 0; first-- {
-		if spent += segments[first-1].size(); spent > earlierBytes || segments[first-1].Until.IsZero() {
+		spent += segments[first-1].size()
+		if spent > earlierBytes || segments[first-1].Until.IsZero() {
 			break
 		}
 	}

@@ -51,7 +51,8 @@ func (s *feeder) play(e *entry, at time.Time) {
 		s.playNote(e.note, e.first, at)
 	default:
 		link := &s.links[e.side]
-		if s.read[e.side] = e.transaction.Link; s.archive.Kind == Files && e.first {
+		s.read[e.side] = e.transaction.Link
+		if s.archive.Kind == Files && e.first {
 			*link = e.transaction.Link
 			link.Since = at
 		}
@@ -80,7 +81,8 @@ func (s *feeder) playFailure(e *entry, at time.Time) {
 
 func (s *feeder) markStale(database side, problem string, at time.Time) {
 	link := &s.links[database]
-	if link.State, link.Since, link.Problem = row.Stale, at, problem; link.Loaded == 0 {
+	link.State, link.Since, link.Problem = row.Stale, at, problem
+	if link.Loaded == 0 {
 		link.State = row.Failed
 	}
 	s.feed(database, row.Changes{}, at)
@@ -105,7 +107,8 @@ func (s *feeder) playNote(n *note, first bool, at time.Time) {
 			continue
 		}
 		next := recorded.Link
-		if next.AsOf = at; recorded.Whole {
+		next.AsOf = at
+		if recorded.Whole {
 			next.Loaded = s.read[database].Loaded
 		}
 		switch {

@@ -104,7 +104,8 @@ func (p *Player) step(e *entry) {
 	if !p.unjudged {
 		p.burst, p.unjudged = e.at, true
 	}
-	if p.now = later(p.now, e.at); p.span.From.IsZero() && !e.first {
+	p.now = later(p.now, e.at)
+	if p.span.From.IsZero() && !e.first {
 		p.span.From = p.now
 	}
 	if e.transaction != nil && !e.first {

@@ -161,7 +161,8 @@ func TestOldSegmentsAreDropped(t *testing.T) {
 	for _, segment := range succeed(listSegments(os.DirFS(bySize))) {
 		size += segment.size()
 	}
-	if wantVerdicts(t, bySize, map[int]string{1: "outside", 290: "lost"}); size > limit || size < limit/3 {
+	wantVerdicts(t, bySize, map[int]string{1: "outside", 290: "lost"})
+	if size > limit || size < limit/3 {
 		t.Errorf("the recording takes %d bytes", size)
 	}
 }

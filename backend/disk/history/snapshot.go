@@ -38,7 +38,8 @@ func (t *Tape) WriteSnapshot(file, name string, records func() cloud.Records, at
 	pending, err := renameio.NewPendingFile(file, renameio.WithTempDir(filepath.Dir(file)), renameio.WithStaticPermissions(0o600))
 	if err == nil {
 		defer func() { _ = pending.Cleanup() }()
-		if err = zipSegment(pending, name, whole, Span{at, at}); err == nil {
+		err = zipSegment(pending, name, whole, Span{at, at})
+		if err == nil {
 			err = pending.CloseAtomicallyReplace()
 		}
 	}

@@ -50,7 +50,8 @@ func (r *Recorder) makeRoom(bytes int64) error {
 			continue
 		}
 		r.dropped(Dropped{Span{oldest.start, later(oldest.start, oldest.Until)}, oldest.size(), space.reserve()})
-		if space, err = r.space(r.folder); err != nil || fits() {
+		space, err = r.space(r.folder)
+		if err != nil || fits() {
 			return err
 		}
 	}

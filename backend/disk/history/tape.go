@@ -69,7 +69,8 @@ func (t *Tape) add(q queued) {
 	}
 	was := t.loading
 	t.loading[q.database] = q.Link.State == row.Connecting || q.Link.State == row.Live && !t.whole(&q)
-	if t.queue = append(t.queue, q); len(t.queue) == 1 || was != t.loading {
+	t.queue = append(t.queue, q)
+	if len(t.queue) == 1 || was != t.loading {
 		select {
 		case t.filled <- struct{}{}:
 		default:
@@ -148,7 +149,8 @@ func (t *Tape) drain(to *chunk) (complete bool) {
 		}
 		to[q.database] = t.writers[q.database].Append(to[q.database], &q.Changes, q.at, comment)
 		next := link{Link: q.Link, Whole: t.whole(q)}
-		if next.Loaded, next.RTT, next.AsOf = 0, 0, (time.Time{}); next != t.links[q.database] {
+		next.Loaded, next.RTT, next.AsOf = 0, 0, (time.Time{})
+		if next != t.links[q.database] {
 			t.links[q.database] = next
 			to[sources] = appendLine(to[sources], note{At: q.at.Truncate(time.Millisecond), NB: &t.links[north], SB: &t.links[south]})
 		}

@@ -55,7 +55,8 @@ func (j *Journal) Begin(id string) *Entry { return &Entry{journal: j, id: id} }
 // Save adds the record's present state, and waits until it is on disk. The record's lists must not be changed afterwards.
 func (e *Entry) Save(record plan.Record) (err error) {
 	if e.marker == nil {
-		if e.marker, err = e.journal.mark(e.id); err != nil {
+		e.marker, err = e.journal.mark(e.id)
+		if err != nil {
 			return err
 		}
 	}
@@ -91,7 +92,8 @@ func (j *Journal) MarkRecovered(id string) error {
 	for _, record := range records {
 		if record.ID == id {
 			record.Outcome = plan.Recovered
-			if _, err = j.append(line{Version: recordVersion, Record: &record}); err == nil {
+			_, err = j.append(line{Version: recordVersion, Record: &record})
+			if err == nil {
 				j.unmark(id)
 			}
 			break
@@ -117,7 +119,8 @@ func (j *Journal) append(next line) (offset int64, err error) {
 	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX); err != nil {
 		return 0, err
 	}
-	if offset, err = file.Seek(0, io.SeekEnd); err != nil {
+	offset, err = file.Seek(0, io.SeekEnd)
+	if err != nil {
 		return 0, err
 	}
 	if !startsLine(file, offset) { // a writer was killed in mid-line

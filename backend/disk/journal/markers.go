@@ -36,7 +36,8 @@ func (j *Journal) mark(id string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = syscall.Flock(int(marker.Fd()), syscall.LOCK_EX); err == nil {
+	err = syscall.Flock(int(marker.Fd()), syscall.LOCK_EX)
+	if err == nil {
 		err = os.Rename(marker.Name(), j.markerPath(id))
 	}
 	if err != nil {

@@ -28,7 +28,8 @@ func progressSince(saved *plan.Record, now plan.Record) *progress {
 		Warnings: changed(saved.Warnings, now.Warnings), Undo: changed(saved.Undo, now.Undo), Resume: changed(saved.Resume, now.Resume),
 	}
 	replayed := *saved
-	if change.apply(&replayed); !reflect.DeepEqual(replayed, now) {
+	change.apply(&replayed)
+	if !reflect.DeepEqual(replayed, now) {
 		return nil
 	}
 	return change

@@ -121,7 +121,8 @@ func (j *Job) account(unsaved error) plan.Record {
 		record.After = []string{}
 	}
 	record.Undo, record.Resume = j.created.Resolve(record.Undo), j.created.Resolve(record.Resume)
-	if record.Unsaved = unsaved != nil; record.Unsaved {
+	record.Unsaved = unsaved != nil
+	if record.Unsaved {
 		record.Warnings = append(slices.Clip(record.Warnings), fmt.Sprintf("this edit is not in the journal: %v; set XDG_STATE_HOME to a writable directory", unsaved))
 	}
 	return record

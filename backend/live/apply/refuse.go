@@ -116,7 +116,8 @@ func (e *Editor) checkWrites(ctx context.Context, snapshot *cloud.Snapshot, p *p
 		return fmt.Errorf("this edit writes to OVN's northbound database, and %w", err)
 	default:
 		lost := "The plan's own writes to OVN would fail half way"
-		if slices.Sort(restores); len(restores) > 0 {
+		slices.Sort(restores)
+		if len(restores) > 0 {
 			lost = "The mapping of " + text.List(slices.Compact(restores)) + ", which other members need, could not be put back"
 		}
 		p.Risks = append(p.Risks, plan.Risk{Name: plan.RiskUnguarded, MustAccept: true, Text: fmt.Sprintf("%s: %v.", lost, err)})
@@ -197,7 +198,8 @@ func (j *Job) admit(earlier []*Job) ([]string, error) {
 	if j.consent.Unattended && sameCalls(current, confirmed) {
 		departures = nil
 	}
-	if departures = append(departures, j.newRisks(current)...); len(departures) > 0 {
+	departures = append(departures, j.newRisks(current)...)
+	if len(departures) > 0 {
 		return departures, errors.New("the cloud has changed since the plan was made; plan it again")
 	}
 	current.Title, current.Recovers = confirmed.Title, confirmed.Recovers

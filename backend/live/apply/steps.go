@@ -154,7 +154,8 @@ func (j *Job) perform(i int, step plan.Step) (plan.StepState, error) {
 		case step.Writes != nil:
 			err = j.write(step.Writes)
 		case step.Call != nil:
-			if err = j.stillSafe(i, step.Subject); err == nil {
+			err = j.stillSafe(i, step.Subject)
+			if err == nil {
 				err = j.send(i, step)
 			} else if !harmless(err) || time.Now().After(deadline) {
 				return plan.StepWaiting, err

@@ -25,7 +25,8 @@ func (j *Job) verify() (plan.Outcome, []string) {
 	differences := j.await(called, min(verifyPatience, patience), func(state plan.State) []string {
 		return append(j.plan.Differences(state), j.since(j.leftPending(state))...)
 	}, nil)
-	if differences = append(differences, j.emptied(j.state())...); len(differences) > 0 {
+	differences = append(differences, j.emptied(j.state())...)
+	if len(differences) > 0 {
 		return plan.Differs, differences
 	}
 	if !j.watched && !j.plan.Empty() {

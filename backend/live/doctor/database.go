@@ -53,7 +53,8 @@ func checkRemote(hop Hop, report ovn.RemoteReport, tls ovn.TLS) Check {
 		found += fmt.Sprintf(", round trip %s", rounded(report.RTT))
 	}
 	if strings.HasPrefix(report.Remote, "ssl:") {
-		if found += ", TLS chain verified"; tls.ServerName != "" {
+		found += ", TLS chain verified"
+		if tls.ServerName != "" {
 			found += " for " + tls.ServerName
 		}
 	}

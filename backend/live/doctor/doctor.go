@@ -105,7 +105,8 @@ func Run(ctx context.Context, settings config.Settings, interactive bool) Report
 			defer func() { _ = through.Close() }()
 			way.dial, err = through.Dial, through.Start(ctx, interactive)
 		}
-		if way.broken = err != nil; way.broken {
+		way.broken = err != nil
+		if way.broken {
 			report.Checks = []Check{check(HopTunnel, settings.Jump, Failed, "%v", err)}
 		} else {
 			report.Checks = []Check{check(HopTunnel, settings.Jump, OK, "logged in after %s", rounded(time.Since(started)))}
@@ -118,7 +119,8 @@ func Run(ctx context.Context, settings config.Settings, interactive bool) Report
 	group.Go(func() { sb = checkDatabase(ctx, HopSB, ovn.South, settings.SB, way, false) })
 	group.Go(func() { cloud = checkCloud(ctx, settings, way) })
 	group.Wait()
-	if report.Checks = slices.Concat(report.Checks, nb, sb, cloud); report.Failures() == 0 {
+	report.Checks = slices.Concat(report.Checks, nb, sb, cloud)
+	if report.Failures() == 0 {
 		report.Checks = append(report.Checks, checkAgreement(ctx, settings, way)...)
 	}
 	report.Checks = append(append(report.Checks, checkHistory(settings)...), checkJournal(settings))

@@ -17,7 +17,8 @@ func (g *guard) record(ctx context.Context) {
 		Name: "ovnsight_recording", Help: "1 while the history is being written. There is no series without --record.",
 	}, func() float64 { return float64(recording.Load()) }))
 	_, _ = g.cloud.Load(ctx) // a source's failure is recorded as such
-	if g.Tape.Await(ctx); ctx.Err() != nil {
+	g.Tape.Await(ctx)
+	if ctx.Err() != nil {
 		return
 	}
 	g.Recorder.Run(ctx, g.Tape, g.cloud, func(err error) {

@@ -47,7 +47,8 @@ func (c *Client) adopt(granted grant, keystone string, cloud config.Cloud) error
 	for _, service := range services {
 		endpoint := service.Override
 		if endpoint == "" {
-			if endpoint, err = service.choose(granted.Catalog, region); err != nil {
+			endpoint, err = service.choose(granted.Catalog, region)
+			if err != nil {
 				return err
 			}
 		}

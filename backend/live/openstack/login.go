@@ -69,7 +69,8 @@ func (c *Client) requestToken(ctx context.Context, keystone string, cloud config
 		return c.authenticate(ctx, keystone, cloud, authOptions(cloud))
 	}
 	if cloud.Token == "" {
-		if cloud.Token, err = fetchToken(ctx, cloud.TokenCommand, c.provider.HTTPClient.Timeout); err != nil {
+		cloud.Token, err = fetchToken(ctx, cloud.TokenCommand, c.provider.HTTPClient.Timeout)
+		if err != nil {
 			return grant{}, err
 		}
 	}
@@ -122,7 +123,8 @@ func authOptions(cloud config.Cloud) tokens.AuthOptions {
 	default:
 		options.Password, options.Scope = string(cloud.Password), scope(cloud)
 	}
-	if options.UserID = cloud.UserID; cloud.UserID == "" {
+	options.UserID = cloud.UserID
+	if cloud.UserID == "" {
 		options.Username = cloud.Username
 		options.DomainID, options.DomainName = domain(cloud.UserDomainID, cloud.UserDomainName)
 	}

@@ -70,7 +70,8 @@ func (c *Client) WithMembers(ctx context.Context, tree *api.BalancerTree) (*api.
 	members := map[api.ID]*memberList{}
 	group, ctx := errgroup.WithContext(ctx)
 	for _, pool := range tree.Pools {
-		if members[pool.ID] = (&memberList{}); len(pool.Members) > 0 {
+		members[pool.ID] = (&memberList{})
+		if len(pool.Members) > 0 {
 			group.Go(c.listMembers(ctx, pool.ID, members[pool.ID]))
 		}
 	}
@@ -83,7 +84,8 @@ func (c *Client) WithMembers(ctx context.Context, tree *api.BalancerTree) (*api.
 func (c *Client) listMembers(ctx context.Context, pool api.ID, into *memberList) func() error {
 	return func() error {
 		err := listOctavia(ctx, c, poolsPath+"/"+url.PathEscape(string(pool))+"/members", nil, &into.members)()
-		if into.poolGone = gone(err); into.poolGone {
+		into.poolGone = gone(err)
+		if into.poolGone {
 			return nil
 		}
 		return err

@@ -39,7 +39,8 @@ func outline(trees ...*api.BalancerTree) (lines []string) {
 			words = append(words, "listener:"+string(listener.ID))
 		}
 		for _, pool := range tree.Pools {
-			if words = append(words, "pool:"+string(pool.ID)); pool.Monitor != nil {
+			words = append(words, "pool:"+string(pool.ID))
+			if pool.Monitor != nil {
 				words = append(words, string(pool.Monitor.ID))
 			}
 			for _, member := range pool.Details {

@@ -36,7 +36,8 @@ func (c *Client) Send(ctx context.Context, call api.Call) (api.Reply, error) {
 	var sent atomic.Bool
 	response, err := c.provider.Request(context.WithValue(ctx, sentKey{}, &sent), call.Method, root+call.Path, options)
 	if err != nil {
-		if err = explain(err, call.Service, root); !sent.Load() {
+		err = explain(err, call.Service, root)
+		if !sent.Load() {
 			err = fmt.Errorf("%w: %w", ErrNotSent, err)
 		}
 		return api.Reply{}, err

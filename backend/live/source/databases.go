@@ -18,10 +18,12 @@ var ErrReadOnly = errors.New("ovnsight is read-only")
 
 func (c *Cloud) openDatabases(narrow bool) (err error) {
 	cfg := c.config
-	if c.north, err = c.database(ovn.North, cfg.Settings.NB, row.PartsNorth|row.PartNames, narrow); err != nil {
+	c.north, err = c.database(ovn.North, cfg.Settings.NB, row.PartsNorth|row.PartNames, narrow)
+	if err != nil {
 		return err
 	}
-	if c.south, err = c.database(ovn.South, cfg.Settings.SB, row.PartsSouth, narrow); err != nil {
+	c.south, err = c.database(ovn.South, cfg.Settings.SB, row.PartsSouth, narrow)
+	if err != nil {
 		return err
 	}
 	if c.north != nil && !cfg.Settings.ReadOnly {
@@ -59,7 +61,8 @@ func (c *Cloud) watch(source *ovn.Source, apply func(Tap, row.Update, time.Time)
 			apply(c.config.Tap, update, now)
 			update.Link.Loaded &= scope.Parts
 			var news bool
-			if update.Changes, news = ovn.Only(&update.Changes, scope.Parts); news || update.Link != last {
+			update.Changes, news = ovn.Only(&update.Changes, scope.Parts)
+			if news || update.Link != last {
 				c.feed(func(b *build.Builder) { apply(b, update, now) })
 			}
 			last = update.Link

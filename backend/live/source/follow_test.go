@@ -41,7 +41,8 @@ func TestFollowerPassesOverALoadBalancerThatStaysUnread(t *testing.T) {
 	for range 2 {
 		tried = append(tried, f.nextUnread(balancers)[0].ID)
 	}
-	if slices.Sort(tried); !slices.Equal(tried, []api.ID{"a", "c"}) {
+	slices.Sort(tried)
+	if !slices.Equal(tried, []api.ID{"a", "c"}) {
 		t.Errorf("tried %v, want each unread one", tried)
 	}
 }

@@ -39,7 +39,8 @@ func (c *Cloud) replay() {
 				c.builder.North(row.Update{Link: row.Link{State: row.Failed, Since: time.Now(), Problem: err.Error()}}, time.Now())
 				return
 			}
-			if c.builder, c.replayed = replayed.Builder, replayed; c.usesAPI() {
+			c.builder, c.replayed = replayed.Builder, replayed
+			if c.usesAPI() {
 				c.builder.SetAPI(cloud.APILink{State: row.Connecting, Since: time.Now()})
 			}
 		})

@@ -36,7 +36,8 @@ func startProcess(r route, asking *terminal, stderr io.Writer) (*process, error)
 	p.janitor = exec.Command("/bin/sh", "-c", janitorScript, "ovnsight-tunnel", directory)
 	p.janitor.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	p.janitor.Env = []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
-	if p.lifeline, err = p.janitor.StdinPipe(); err == nil {
+	p.lifeline, err = p.janitor.StdinPipe()
+	if err == nil {
 		err = p.janitor.Start()
 	}
 	if err != nil {
@@ -53,7 +54,8 @@ func startProcess(r route, asking *terminal, stderr io.Writer) (*process, error)
 	if asking != nil {
 		ssh.SysProcAttr = &syscall.SysProcAttr{Foreground: true, Ctty: asking.fd()}
 	}
-	if err = os.WriteFile(config, []byte(r.config(asking != nil)), 0o600); err == nil {
+	err = os.WriteFile(config, []byte(r.config(asking != nil)), 0o600)
+	if err == nil {
 		err = ssh.Start()
 	}
 	if err != nil {
@@ -95,7 +97,8 @@ func privateDirectory() (string, error) {
 			continue
 		}
 		var directory string
-		if directory, err = os.MkdirTemp(parent, "ovnsight-"); err == nil {
+		directory, err = os.MkdirTemp(parent, "ovnsight-")
+		if err == nil {
 			return directory, nil
 		}
 	}

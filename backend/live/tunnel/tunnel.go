@@ -32,7 +32,8 @@ func New(jump, sshConfig string) (*Tunnel, error) {
 	if err != nil {
 		return nil, err
 	}
-	if route.ssh, err = exec.LookPath("ssh"); err != nil {
+	route.ssh, err = exec.LookPath("ssh")
+	if err != nil {
 		return nil, errors.New("a jump host needs ssh, which is not in PATH: install OpenSSH's client")
 	}
 	return &Tunnel{route: route}, nil
@@ -46,7 +47,8 @@ func (t *Tunnel) Start(ctx context.Context, interactive bool) error {
 	if err != nil {
 		return err
 	}
-	if err = m.await(ctx); ctx.Err() != nil {
+	err = m.await(ctx)
+	if ctx.Err() != nil {
 		m.stop() // it may be holding the terminal
 	}
 	return err

@@ -13,7 +13,8 @@ func (c Call) Referring(replace func(ID) ID) Call {
 	for i, segment := range segments {
 		segments[i] = string(replace(ID(segment)))
 	}
-	if c.Path = strings.Join(segments, "/"); queried {
+	c.Path = strings.Join(segments, "/")
+	if queried {
 		c.Path += "?" + query
 	}
 	var body map[string]map[string]json.RawMessage

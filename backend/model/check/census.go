@@ -161,7 +161,8 @@ func (c *census) uplinksDown() []uplink {
 }
 
 func add[Key comparable](counts map[Key]int, key Key, delta int) {
-	if counts[key] += delta; counts[key] == 0 {
+	counts[key] += delta
+	if counts[key] == 0 {
 		delete(counts, key)
 	}
 }

@@ -64,7 +64,8 @@ func Sift(findings []*Finding, snapshot *cloud.Snapshot, silences []Silence, now
 // Sifted returns the report with its silenced findings set apart.
 func (r *Report) Sifted(snapshot *cloud.Snapshot, silences []Silence, now time.Time) *Report {
 	sifted := *r
-	if sifted.Findings, sifted.Silenced = Sift(r.Findings, snapshot, silences, now); len(sifted.Silenced) == 0 {
+	sifted.Findings, sifted.Silenced = Sift(r.Findings, snapshot, silences, now)
+	if len(sifted.Silenced) == 0 {
 		return r
 	}
 	return &sifted

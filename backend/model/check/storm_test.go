@@ -32,7 +32,8 @@ func TestClaimStorm(t *testing.T) {
 		}
 	}
 	report := after(time.Second)
-	if expect(t, report, "warning gateway-flapping"); report.Findings[0].Summary != "2 gateways flap between gw1 and gw2" {
+	expect(t, report, "warning gateway-flapping")
+	if report.Findings[0].Summary != "2 gateways flap between gw1 and gw2" {
 		t.Error(wording(report.Findings[0]))
 	}
 	expect(t, after(cloud.FlapWindow), "info bfd-unproven", "info bfd-unproven")

@@ -44,7 +44,8 @@ func (b *Balancer) Generation() Generation {
 func (s *Snapshot) Generation() Generation {
 	generation := UnknownProvider
 	for _, lb := range s.Balancers {
-		if generation = max(generation, lb.Generation()); generation == CurrentProvider {
+		generation = max(generation, lb.Generation())
+		if generation == CurrentProvider {
 			break
 		}
 	}

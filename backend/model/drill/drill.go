@@ -122,7 +122,8 @@ func Run(snapshot *cloud.Snapshot, failures []Failure, pause func()) (*Outlook, 
 		service.parts = nil
 	}
 	for _, forecast := range d.Forecasts {
-		if slices.SortFunc(forecast.Effects, worstFirst); len(forecast.Failure.Chassis) > 0 {
+		slices.SortFunc(forecast.Effects, worstFirst)
+		if len(forecast.Failure.Chassis) > 0 {
 			forecast.Unplaced = d.unplaced
 		}
 	}

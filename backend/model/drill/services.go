@@ -69,7 +69,8 @@ func (c catalog) owned(s *Service, project, port api.ID) *Service {
 			project = found.Project
 		}
 	}
-	if s.Project = project; project != "" {
+	s.Project = project
+	if project != "" {
 		s.ProjectName = c.cloud.Directory.ProjectName(project)
 	}
 	return s

@@ -116,7 +116,8 @@ func at(s *check.State, address netip.Addr) (*Found, error) {
 			covered[use] = true
 		}
 	}
-	if found.Uses = worstFirst(slices.DeleteFunc(uses, func(use Use) bool { return covered[use] })); !found.empty() {
+	found.Uses = worstFirst(slices.DeleteFunc(uses, func(use Use) bool { return covered[use] }))
+	if !found.empty() {
 		return found, nil
 	}
 	missing := &NotFoundError{Word: address.String()}
@@ -164,7 +165,8 @@ func named(s *check.State, matches func(api.ID, text.Name) bool) *Found {
 			if !matches(ip.ID, "") {
 				continue
 			}
-			if found.Objects = append(found.Objects, ip.Ref); s.Port(ip.Port) != nil {
+			found.Objects = append(found.Objects, ip.Ref)
+			if s.Port(ip.Port) != nil {
 				ports = append(ports, s.Port(ip.Port))
 			}
 		}

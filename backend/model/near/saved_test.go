@@ -24,7 +24,8 @@ func TestANeighbourhoodIsDerivedAsInTheWholeOfEverySavedCloud(t *testing.T) {
 	t.Parallel()
 	var asked, narrow atomic.Int32
 	t.Cleanup(func() {
-		if t.Logf("%d of %d subjects were loaded alone", narrow.Load(), asked.Load()); narrow.Load() < asked.Load()/2 {
+		t.Logf("%d of %d subjects were loaded alone", narrow.Load(), asked.Load())
+		if narrow.Load() < asked.Load()/2 {
 			t.Error("too few were, so too little was compared")
 		}
 	})

@@ -129,7 +129,8 @@ type allOf []term
 func (terms allOf) test(input *matchInput) truth {
 	result := yes
 	for _, t := range terms {
-		if result = min(result, t.test(input)); result == no {
+		result = min(result, t.test(input))
+		if result == no {
 			break
 		}
 	}
@@ -141,7 +142,8 @@ type anyOf []term
 func (terms anyOf) test(input *matchInput) truth {
 	result := no
 	for _, t := range terms {
-		if result = max(result, t.test(input)); result == yes {
+		result = max(result, t.test(input))
+		if result == yes {
 			break
 		}
 	}

@@ -31,7 +31,8 @@ func compare(symbol, relation, value string) (term, error) {
 	name, group := strings.CutPrefix(value, "@")
 	if !group {
 		var err error
-		if name, err = strconv.Unquote(value); err != nil {
+		name, err = strconv.Unquote(value)
+		if err != nil {
 			return nil, errValue
 		}
 	}
@@ -90,7 +91,8 @@ func compareAddress(field addressField, relation, value string) (term, error) {
 	prefix := netip.PrefixFrom(address, address.BitLen())
 	if masked {
 		length, ok := maskLength(maskText)
-		if prefix = netip.PrefixFrom(address, length).Masked(); !ok || !prefix.IsValid() {
+		prefix = netip.PrefixFrom(address, length).Masked()
+		if !ok || !prefix.IsValid() {
 			return unreadable("a trace does not follow the mask " + maskText), nil
 		}
 	}

@@ -77,11 +77,13 @@ func (p *parser) operand(negate bool) term {
 	hasNot := p.accept("!")
 	negate = negate != hasNot
 	if p.accept("(") {
-		if p.depth++; p.depth > deepestMatch {
+		p.depth++
+		if p.depth > deepestMatch {
 			return p.fail("parentheses nest too deeply")
 		}
 		inner := p.expression(negate)
-		if p.depth--; !p.accept(")") {
+		p.depth--
+		if !p.accept(")") {
 			return p.fail("a parenthesis is not closed")
 		}
 		return inner
@@ -164,7 +166,8 @@ func (p *parser) predicate(symbol string, negate bool) term {
 	case flags[symbol]:
 		return constant(negate)
 	case p.accept("("): // a function, such as is_chassis_resident
-		if p.constant(); !p.accept(")") {
+		p.constant()
+		if !p.accept(")") {
 			return p.fail("a parenthesis is not closed")
 		}
 	}
@@ -191,7 +194,8 @@ func (p *parser) comparison(symbol, relation string, values []string, negate boo
 	terms := make([]term, len(values))
 	for i, value := range values {
 		var err error
-		if terms[i], err = compare(symbol, relation, value); err != nil {
+		terms[i], err = compare(symbol, relation, value)
+		if err != nil {
 			return p.fail("%s %s %s: %w", symbol, relation, value, err)
 		}
 	}

@@ -55,7 +55,8 @@ func (f numberField) of(input *matchInput) (value uint16, has bool) {
 	case partDestinationPort:
 		value = input.Destination.Port()
 	case partICMPType:
-		if value = request; input.reply {
+		value = request
+		if input.reply {
 			value = reply
 		}
 	case partICMPCode:

@@ -65,7 +65,8 @@ func describe[T any](changed iter.Seq2[*T, *T], subjectOf func(*T) subject, yiel
 		if before != nil {
 			was = subjectOf(before)
 		}
-		if is.ref = was.ref; after != nil {
+		is.ref = was.ref
+		if after != nil {
 			is = subjectOf(after)
 		}
 		if !yield(was, is) {
@@ -212,7 +213,8 @@ func routerSubject(r *check.Router) subject {
 		if gateway.Raw == nil {
 			continue
 		}
-		if uplinks.all++; gateway.Health > cloud.Down {
+		uplinks.all++
+		if gateway.Health > cloud.Down {
 			uplinks.serving++
 		}
 		s.facts[gateway.Raw.Name] = fact{kind: cloud.EventMove, noun: "gateway " + gateway.Label()}

@@ -81,7 +81,8 @@ func balancerPaths(snapshot *check.State, lb *check.Balancer) map[string]path {
 	for _, clients := range service.ClientsOf(snapshot.Snapshot, lb.Facts()) {
 		p := path{name: fmt.Sprintf("clients of %s %s", clients.Listener.Protocol, clients.Address()), fate: clients.String(), health: cloud.Good}
 		// The set of everyone shrinks whenever a subnet goes, which shuts no one out.
-		if p.clients = clients.Always; clients.Everyone || clients.Unknown {
+		p.clients = clients.Always
+		if clients.Everyone || clients.Unknown {
 			p.clients = nil
 		}
 		if clients.Unknown {

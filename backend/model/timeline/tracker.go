@@ -51,7 +51,8 @@ type observation struct {
 }
 
 func (s observation) date(e Event) Event {
-	if e.At, e.After = s.at, s.after; madeByHand(e.Kind) && s.after.IsZero() {
+	e.At, e.After = s.at, s.after
+	if madeByHand(e.Kind) && s.after.IsZero() {
 		e.Who = s.who
 	}
 	return e
@@ -170,7 +171,8 @@ func (t *Tracker) wait(id api.ID, since time.Time) time.Duration {
 // settle tells the changes that have lasted until now, or with the zero time, all.
 func (t *Tracker) settle(now time.Time) {
 	for id, e := range t.episodes {
-		if t.conclude(e, now); len(e.pending) == 0 {
+		t.conclude(e, now)
+		if len(e.pending) == 0 {
 			delete(t.episodes, id)
 		}
 	}

@@ -23,7 +23,8 @@ func eventOf(key string, was, is fact, before, after subject) (Event, bool) {
 		e.Text = "is " + is.value + ": " + is.why
 		return e, is.bad
 	case e.Kind == KindHealth:
-		if e.Text = "went from " + was.value + " to " + is.value; is.value != cloud.Good.String() && is.why != "" {
+		e.Text = "went from " + was.value + " to " + is.value
+		if is.value != cloud.Good.String() && is.why != "" {
 			e.Text += ": " + is.why
 		}
 		return e, true

@@ -113,7 +113,8 @@ func (r resolver) fromOutside(network api.ID, address netip.Addr, target Target)
 	service := reach.Service{Network: network, Address: netip.AddrPortFrom(address, target.Port), Protocol: target.Protocol}
 	if admitted := reach.Clients(r.view, service).Admitted(); len(admitted.Ranges()) > 0 && !admitted.Contains(client) {
 		first := admitted.Ranges()[0]
-		if client = first.To(); client != first.From() {
+		client = first.To()
+		if client != first.From() {
 			client = client.Prev() // not the broadcast address
 		}
 	}

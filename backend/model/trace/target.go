@@ -20,7 +20,8 @@ type Target struct {
 func ParseTarget(word string) (Target, error) {
 	target := Target{Host: word}
 	if i := strings.LastIndex(word, "/"); i > strings.LastIndex(word, ":") {
-		if target.Host, target.Protocol = word[:i], reach.ProtocolNamed(word[i+1:]); target.Protocol == 0 {
+		target.Host, target.Protocol = word[:i], reach.ProtocolNamed(word[i+1:])
+		if target.Protocol == 0 {
 			return Target{}, fmt.Errorf("%q in %q is not a protocol; give tcp, udp, sctp or icmp", word[i+1:], word)
 		}
 	}

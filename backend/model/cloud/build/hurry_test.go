@@ -50,11 +50,13 @@ func TestAHurryOfNoObjectStillSpreadsTheWork(t *testing.T) {
 	feed.Snapshot(cloudtest.Start)
 	end := feed.Builder().Hurry()
 	c.SB.State = row.Stale
-	if feed.Snapshot(cloudtest.Start); !feed.Builder().Behind() {
+	feed.Snapshot(cloudtest.Start)
+	if !feed.Builder().Behind() {
 		t.Error("one snapshot joined the whole cloud")
 	}
 	end()
-	if feed.Builder().Snapshot(cloudtest.Start); feed.Builder().Behind() {
+	feed.Builder().Snapshot(cloudtest.Start)
+	if feed.Builder().Behind() {
 		t.Error("work is left after the hurry has ended")
 	}
 }

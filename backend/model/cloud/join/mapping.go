@@ -76,7 +76,8 @@ func (j *balancerJoin) deriveMappings(r *cloud.Row, source *provider.Row) {
 func (j *balancerJoin) judgeMapping(m *cloud.Mapping, r *cloud.Row, source *provider.Row) {
 	var present bool
 	var form provider.Form
-	if m.Value, present = r.Raw.Mappings[cloud.MappingKey(m.Address)]; present {
+	m.Value, present = r.Raw.Mappings[cloud.MappingKey(m.Address)]
+	if present {
 		m.Have, form = provider.ParseMapping(m.Value)
 	}
 	chooseTarget(m)

@@ -34,7 +34,8 @@ func neutronsPort(raw *row.RouterPort) bool {
 func markForeign(r *cloud.Router) {
 	r.Foreign = r.Asked == nil && !neutronsRouter(r.Raw)
 	for _, gateway := range r.Gateways {
-		if gateway.Foreign = gateway.Asked == nil && foreignPort(r, gateway.Raw); gateway.Foreign {
+		gateway.Foreign = gateway.Asked == nil && foreignPort(r, gateway.Raw)
+		if gateway.Foreign {
 			// Only Neutron names a switch port after its router port, and says which network it is on.
 			gateway.Peered = cloud.Unsure
 			if gateway.Network == "" {

@@ -68,7 +68,8 @@ func (r *routerJoin) addRoute(raw *row.Route) {
 	if route.Session != nil {
 		route.Session.Used = cloud.Yes
 	}
-	if route.Gateway = r.exit(route); route.Gateway != nil && route.Default() {
+	route.Gateway = r.exit(route)
+	if route.Gateway != nil && route.Default() {
 		route.Gateway.Routes = append(route.Gateway.Routes, route)
 	}
 	r.judgePeer(route)

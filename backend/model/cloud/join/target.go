@@ -33,7 +33,8 @@ func (j *balancerJoin) target(member *cloud.Member, source *provider.Row) cloud.
 	if target.Obstacle != "" {
 		return target
 	}
-	if target.Source = ports.sourceFor(member, source); !target.Source.IsValid() {
+	target.Source = ports.sourceFor(member, source)
+	if !target.Source.IsValid() {
 		target.Obstacle = cloud.NoProbePort
 		if i := slices.IndexFunc(ports.metadata, func(prefix netip.Prefix) bool { return prefix.Contains(address) }); i >= 0 {
 			target.Metadata = ports.metadata[i].Addr()

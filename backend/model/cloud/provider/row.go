@@ -106,7 +106,8 @@ func ProbedSubnets(identified cloud.BalancerRow) (ids []api.ID) {
 		}
 	}
 	slices.Sort(ids)
-	if ids = slices.Compact(ids); len(ids) == 0 || ids[0] != "" {
+	ids = slices.Compact(ids)
+	if len(ids) == 0 || ids[0] != "" {
 		return ids
 	}
 	r.parseNetworks()

@@ -103,7 +103,8 @@ func (m *maker) newBalancer(request plan.Request) (api.LoadBalancer, error) {
 		return record, err
 	}
 	record.VIPSubnet, record.VIPNetwork = subnet.ID, subnet.Network
-	if record.Name, err = parseName(request.Value(plan.FieldName)); err != nil {
+	record.Name, err = parseName(request.Value(plan.FieldName))
+	if err != nil {
 		return record, err
 	}
 	if word := request.Value(plan.FieldProject); word != "" {
@@ -117,7 +118,8 @@ func (m *maker) newBalancer(request plan.Request) (api.LoadBalancer, error) {
 		record.Project = project.ID
 	}
 	if word := request.Value(plan.FieldAddress); word != "" {
-		if record.VIP, err = parseUnicast(word); err != nil {
+		record.VIP, err = parseUnicast(word)
+		if err != nil {
 			return record, err
 		}
 		if !subnet.CIDR.Contains(record.VIP) {

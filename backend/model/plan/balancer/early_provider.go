@@ -105,7 +105,8 @@ func (d *draft) endangerRow(protocol api.Protocol) {
 func (d *draft) targetOf(member *cloud.Member) cloud.Target {
 	target := member.Target
 	if d.provider == cloud.EarlyProvider && target.Obstacle == cloud.NoProbePort {
-		if target.Source, target.Obstacle = target.Metadata, ""; !target.Source.IsValid() {
+		target.Source, target.Obstacle = target.Metadata, ""
+		if !target.Source.IsValid() {
 			target.Obstacle = cloud.NoMetadataAddress
 		}
 	}

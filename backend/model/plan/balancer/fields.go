@@ -62,7 +62,8 @@ func memberPortField() plan.FieldSpec {
 		for _, member := range pool.Members {
 			ports = append(ports, strconv.Itoa(int(member.Address.Port())))
 		}
-		if ports = slices.Compact(ports); len(ports) == 1 {
+		ports = slices.Compact(ports)
+		if len(ports) == 1 {
 			return ports
 		}
 		return nil

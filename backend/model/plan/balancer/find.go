@@ -174,7 +174,8 @@ func parseUnicast(word string) (netip.Addr, error) {
 	if err != nil || address.Zone() != "" {
 		return netip.Addr{}, fmt.Errorf("%q is not an IP address; write it as 10.0.0.5 or fd00::5", word)
 	}
-	if address = address.Unmap(); !address.IsGlobalUnicast() {
+	address = address.Unmap()
+	if !address.IsGlobalUnicast() {
 		return netip.Addr{}, fmt.Errorf("%s is not an address that a host on a tenant network can have", address)
 	}
 	return address, nil

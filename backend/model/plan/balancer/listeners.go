@@ -78,20 +78,24 @@ func createListener(m *maker, request plan.Request) error {
 		return err
 	}
 	listener := api.Listener{Common: api.Common{Enabled: true}}
-	if listener.Port, err = parsePort(request.Value(plan.FieldPort)); err != nil {
+	listener.Port, err = parsePort(request.Value(plan.FieldPort))
+	if err != nil {
 		return err
 	}
-	if listener.Name, err = parseName(request.Value(plan.FieldName)); err != nil {
+	listener.Name, err = parseName(request.Value(plan.FieldName))
+	if err != nil {
 		return err
 	}
 	var pool *api.PoolTree
 	if word := request.Value(plan.FieldPool); word != "" {
-		if pool, err = d.poolFor(word); err != nil {
+		pool, err = d.poolFor(word)
+		if err != nil {
 			return err
 		}
 		listener.Protocol, listener.DefaultPool = pool.Protocol, pool.ID
 	}
-	if listener.Protocol, err = parseProtocol(cmp.Or(request.Value(plan.FieldProtocol), string(listener.Protocol), string(api.TCP))); err != nil {
+	listener.Protocol, err = parseProtocol(cmp.Or(request.Value(plan.FieldProtocol), string(listener.Protocol), string(api.TCP)))
+	if err != nil {
 		return err
 	}
 	if listenerOn(d.tree, frontOf(listener)) != nil {

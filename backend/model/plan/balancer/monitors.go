@@ -121,10 +121,12 @@ func (d *draft) monitor(request plan.Request, pool *api.PoolTree) (err error) {
 	case pool.Protocol == api.UDP:
 		monitor.Type = api.MonitorUDP
 	}
-	if monitor.Timing, err = parseTiming(request, defaultTiming); err != nil {
+	monitor.Timing, err = parseTiming(request, defaultTiming)
+	if err != nil {
 		return err
 	}
-	if monitor.Name, err = parseName(request.Value(plan.FieldName)); err != nil {
+	monitor.Name, err = parseName(request.Value(plan.FieldName))
+	if err != nil {
 		return err
 	}
 	d.m.Change(plan.Add, "monitor of %s: %s", nameOf(pool.Common), timingLabel(monitor.Timing))
@@ -146,7 +148,8 @@ func setMonitor(m *maker, request plan.Request) error {
 		return err
 	}
 	monitor := *pool.Monitor
-	if monitor.Timing, err = parseTiming(request, monitor.Timing); err != nil {
+	monitor.Timing, err = parseTiming(request, monitor.Timing)
+	if err != nil {
 		return err
 	}
 	m.Title("change the monitor of %s", nameOf(pool.Common))

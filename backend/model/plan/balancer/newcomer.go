@@ -95,18 +95,21 @@ func (d *draft) newcomer(request plan.Request, pool *api.PoolTree, word string) 
 		return member, err
 	}
 	if word := request.Value(plan.FieldMemberPort); word != "" && port == 0 {
-		if port, err = parsePort(word); err != nil {
+		port, err = parsePort(word)
+		if err != nil {
 			return member, err
 		}
 	}
 	if port == 0 && len(pool.Details) == 0 && d.usualPort(pool) != 0 {
 		d.m.Note("No port was given, so the members get the listener's, %d. --%s sets another.", d.usualPort(pool), plan.FieldMemberPort)
 	}
-	if member.Port = cmp.Or(port, d.usualPort(pool)); member.Port == 0 {
+	member.Port = cmp.Or(port, d.usualPort(pool))
+	if member.Port == 0 {
 		return member, fmt.Errorf("%q names no port, and pool %s has no one port to copy; write ADDRESS:PORT, or give --%s", word, nameOf(pool.Common), plan.FieldMemberPort)
 	}
 	if looksLikeAddress(host) {
-		if member.Address, err = parseUnicast(host); err != nil {
+		member.Address, err = parseUnicast(host)
+		if err != nil {
 			return member, err
 		}
 		if existing := memberAt(pool, member.Endpoint()); existing != nil {
@@ -123,7 +126,8 @@ func (d *draft) newcomer(request plan.Request, pool *api.PoolTree, word string) 
 	}
 	// An undo gives the old name even where that was empty.
 	if name := request.Value(plan.FieldName); request.Edit == plan.MemberAdd && (name != "" || request.Value(fieldWeight) != "") {
-		if member.Name, err = parseName(name); err != nil {
+		member.Name, err = parseName(name)
+		if err != nil {
 			return member, err
 		}
 	}

@@ -96,13 +96,15 @@ func (d *draft) addPool(request plan.Request, pool api.Pool) error {
 		if err != nil {
 			return err
 		}
-		if listener = d.listener(id); listener.DefaultPool != "" {
+		listener = d.listener(id)
+		if listener.DefaultPool != "" {
 			return fmt.Errorf("listener %s already has a pool; create this one without it, then use listener set-pool", listenerLabel(*listener))
 		}
 		pool.Protocol = listener.Protocol
 	}
 	var err error
-	if pool.Protocol, err = parseProtocol(cmp.Or(request.Value(plan.FieldProtocol), string(pool.Protocol), string(api.TCP))); err != nil {
+	pool.Protocol, err = parseProtocol(cmp.Or(request.Value(plan.FieldProtocol), string(pool.Protocol), string(api.TCP)))
+	if err != nil {
 		return err
 	}
 	var attachTo api.ID

@@ -80,12 +80,14 @@ func (m *maker) findHost(request plan.Request) (hostAt, error) {
 	var subnet api.Subnet
 	var err error
 	if looksLikeAddress(word) {
-		if address, err = parseUnicast(word); err != nil {
+		address, err = parseUnicast(word)
+		if err != nil {
 			return hostAt{}, err
 		}
 	}
 	if given := request.Value(plan.FieldSubnet); given != "" {
-		if subnet, err = m.FindSubnet(given, ""); err != nil {
+		subnet, err = m.FindSubnet(given, "")
+		if err != nil {
 			return hostAt{}, err
 		}
 	}

@@ -119,7 +119,8 @@ func timersEdit() *plan.Edit {
 				for _, session := range sessions {
 					words = append(words, timersOf(session.North).words()[i])
 				}
-				if words = slices.Compact(words); len(words) == 1 {
+				words = slices.Compact(words)
+				if len(words) == 1 {
 					return words
 				}
 				return nil

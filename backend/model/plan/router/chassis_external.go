@@ -117,7 +117,8 @@ func (m *maker) describeGroups(moves []groupMove) {
 		to, have := move.want.winner(m.Cloud), ranked(move.group.Ranks)
 		ports := len(slices.DeleteFunc(slices.Clone(move.group.Ports), func(port cloud.ExternalPort) bool { return port.Active == "" || port.Active == to }))
 		moving += ports
-		if told++; told > listsShown {
+		told++
+		if told > listsShown {
 			continue
 		}
 		effect := "only the standbys change"

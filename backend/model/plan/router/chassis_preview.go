@@ -129,7 +129,8 @@ func (m *maker) warnOfPlacing(p *placing, changed, stuck []*chassisList) {
 			"Moving %s interrupts traffic for a moment: connections through SNAT break, and BFD sessions restart.",
 			text.Count(countGateways(moving), "active gateway"))
 	}
-	if together = slices.Compact(together); len(together) > 0 {
+	together = slices.Compact(together)
+	if len(together) > 0 {
 		m.routerRisk(plan.RiskSharedChassis, "Gateways of one router end up on the same chassis, and fail together: %s.",
 			text.List(together))
 	}

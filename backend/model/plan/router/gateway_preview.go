@@ -187,7 +187,8 @@ func (m *maker) warnOfInterruptions(d *routerDraft, calls []gatewayCall, rewrite
 	for _, ip := range d.router.Asked.FloatingIPs {
 		floating = append(floating, ip.Address)
 	}
-	if slices.SortFunc(floating, netip.Addr.Compare); len(floating) > 0 {
+	slices.SortFunc(floating, netip.Addr.Compare)
+	if len(floating) > 0 {
 		m.routerRisk(plan.RiskFloatingIPs, "Neutron may remake the gateway ports, which interrupts %s for a moment: %s.",
 			text.Count(len(floating), "floating IP"), text.List(floating))
 	}

@@ -42,7 +42,8 @@ func (t *gatewayTuning) readTimers(value string) error {
 		return fmt.Errorf("%q is not of the form PEER,TX,RX,MULTIPLIER", value)
 	}
 	for i := range timers {
-		if timers[i], err = timerSpecs()[i].parse(words[1+i]); err != nil {
+		timers[i], err = timerSpecs()[i].parse(words[1+i])
+		if err != nil {
 			return err
 		}
 	}

@@ -154,7 +154,8 @@ func typedRouterEdit(line string) plan.Request {
 			continue
 		}
 		spec := positional[0]
-		if request = request.With(spec.Name, append(request.Values[spec.Name], words[0])...); !spec.Repeated {
+		request = request.With(spec.Name, append(request.Values[spec.Name], words[0])...)
+		if !spec.Repeated {
 			positional = positional[1:]
 		}
 	}

@@ -128,7 +128,8 @@ func (m *maker) cleanRouter(request plan.Request) error {
 		return err
 	}
 	if router.Asked != nil && m.Cloud.Sources.API.State == row.Live {
-		if router, err = m.readRouter(request); err != nil {
+		router, err = m.readRouter(request)
+		if err != nil {
 			return err
 		}
 	}

@@ -71,7 +71,7 @@ func (a *app) momentOf(ctx context.Context, word string) (*timeline.Moment, stri
 	}
 	defer b.Close()
 	moment := &timeline.Moment{At: shownTime(b), State: state}
-	if moment.Snapshot.Sources.NB.State == row.Absent {
+	if moment.Sources.NB.State == row.Absent {
 		return nil, "", fmt.Errorf("cannot compare without OVN's northbound database, which the cloud at %s lacks; give --nb", timeline.Stamp(moment.At))
 	}
 	return moment, b.Identity(), nil

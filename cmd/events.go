@@ -81,7 +81,7 @@ func (a *app) events(ctx context.Context, flags eventsFlags, name string) error 
 	if err != nil {
 		return err
 	}
-	a.warnOfFiles(past.End.Snapshot.Sources)
+	a.warnOfFiles(past.End.Sources)
 	return a.printPast(past, slices.DeleteFunc(past.Events, func(e timeline.Event) bool { return !chosen(e) }), *flags.format)
 }
 

@@ -18,10 +18,10 @@ import (
 var unhurried = Timing{RetryMin: brisk.RetryMin, RetryMax: brisk.RetryMax}
 
 // steadyCluster holds no election while a test runs, and so a member that is cut off still says that it is connected.
-func steadyCluster(t *testing.T) (cluster *ovsdbtest.Cluster, leader *ovsdbtest.Server, followers []*ovsdbtest.Server) {
+func steadyCluster(t *testing.T) (leader *ovsdbtest.Server, followers []*ovsdbtest.Server) {
 	t.Helper()
-	cluster = ovsdbtest.NewClusterWithTimer(t, ovsdbtest.CaseFile("healthy", "nb"), 2*time.Minute)
-	return cluster, cluster.Leader(), cluster.Followers()
+	cluster := ovsdbtest.NewClusterWithTimer(t, ovsdbtest.CaseFile("healthy", "nb"), 2*time.Minute)
+	return cluster.Leader(), cluster.Followers()
 }
 
 func listOf(servers ...*ovsdbtest.Server) string {
@@ -44,7 +44,7 @@ func filledRelay(t *testing.T, of *ovsdbtest.Server, through string) *ovsdbtest.
 
 func TestTheLeaderIsLoadedFromOnlyIfNothingElseIsGiven(t *testing.T) {
 	t.Parallel()
-	_, leader, followers := steadyCluster(t)
+	leader, followers := steadyCluster(t)
 	relay, lone := filledRelay(t, leader, leader.Remote()), serveNorth(t)
 	const absent = ",unix:/nonexistent/db.sock"
 	for list, want := range map[string]string{
@@ -66,7 +66,7 @@ func TestTheLeaderIsLoadedFromOnlyIfNothingElseIsGiven(t *testing.T) {
 
 func TestAWriteIsSeenByTheNextRead(t *testing.T) {
 	t.Parallel()
-	_, leader, followers := steadyCluster(t)
+	leader, followers := steadyCluster(t)
 	slow := ovsdbtest.NewProxy(t, leader.Remote())
 	relay := filledRelay(t, leader, slow.Remote())
 	slow.Delay(20 * time.Millisecond)
@@ -91,7 +91,7 @@ func TestAWriteIsSeenByTheNextRead(t *testing.T) {
 
 func TestAServerThatFallsBehindIsLeft(t *testing.T) {
 	t.Parallel()
-	_, leader, followers := steadyCluster(t)
+	leader, followers := steadyCluster(t)
 	link := ovsdbtest.NewProxy(t, leader.Remote())
 	for lagging, cutOff := range map[*ovsdbtest.Server]func(){
 		followers[0]: func() { isolate(followers[0]) }, filledRelay(t, leader, link.Remote()): link.Silence,
@@ -115,7 +115,7 @@ func TestAServerThatFallsBehindIsLeft(t *testing.T) {
 
 func TestARelayThatWasBehindRecoversWithoutTheLeader(t *testing.T) {
 	t.Parallel()
-	_, leader, _ := steadyCluster(t)
+	leader, _ := steadyCluster(t)
 	relayLink, ourLink, timing := ovsdbtest.NewProxy(t, leader.Remote()), ovsdbtest.NewProxy(t, leader.Remote()), brisk
 	timing.Echo, timing.Silence = 500*time.Millisecond, time.Second
 	relay := filledRelay(t, leader, relayLink.Remote())
@@ -134,7 +134,7 @@ func TestARelayThatWasBehindRecoversWithoutTheLeader(t *testing.T) {
 
 func TestALaggingMemberIsNotTakenForARestoredCluster(t *testing.T) {
 	t.Parallel()
-	_, leader, followers := steadyCluster(t)
+	leader, followers := steadyCluster(t)
 	ahead, timing := ovsdbtest.NewProxy(t, leader.Remote()), brisk
 	timing.Silence = time.Second
 	w := watch(t, Config{Source: followers[0].Remote() + "," + ahead.Remote(), Timing: timing})

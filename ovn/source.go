@@ -39,8 +39,11 @@ func Open(cfg Config) (*Source, error) {
 	var err error
 	if IsFile(cfg.Source) {
 		err = checkPath(cfg.Source, cfg.Database)
-	} else if s.list, err = parseRemotes(cfg.Source, cfg.Database); err == nil {
-		err = s.checkTLS()
+	} else {
+		s.list, err = parseRemotes(cfg.Source, cfg.Database)
+		if err == nil {
+			err = s.checkTLS()
+		}
 	}
 	if err != nil {
 		return nil, err

@@ -125,7 +125,7 @@ func (m *model) momentOpened(msg momentOpened) tea.Cmd {
 	if events := m.state.Timeline.Events; msg.moment != nil && msg.then == nil {
 		m.notice = describeChange(events, msg.wanted)
 	}
-	if visit, ok := msg.then.(views.Visit); ok && msg.moment != nil && visit.Object.Owner == "" && msg.moment.Snapshot.HostNamed(visit.Object.Name) == nil {
+	if visit, ok := msg.then.(views.Visit); ok && msg.moment != nil && visit.Object.Owner == "" && msg.moment.HostNamed(visit.Object.Name) == nil {
 		return nil // the cloud as a whole, or an object without a screen
 	}
 	return m.carryOut(msg.then)

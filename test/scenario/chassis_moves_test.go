@@ -53,14 +53,14 @@ func impatient(c *scenario.Cloud, line string) []string {
 	return words(line)
 }
 
-// allOn puts every gateway of the seeded routers on one chassis, with the other as its standby.
-func allOn(c *scenario.Cloud, list string) {
-	edge := "gateway set-priorities --router edge ext-a=" + list
+// allOnGW2 puts every gateway of the seeded routers on gw2, with gw1 as its standby.
+func allOnGW2(c *scenario.Cloud) {
+	edge := "gateway set-priorities --router edge ext-a=" + onGW2
 	if c.Has(scenario.Multihoming) {
-		edge += " ext-b=" + list
+		edge += " ext-b=" + onGW2
 	}
 	c.Apply(words(edge)...)
-	c.Apply(words("gateway set-priorities --router plain ext-a=" + list)...)
+	c.Apply(words("gateway set-priorities --router plain ext-a=" + onGW2)...)
 }
 
 func (r seenRouter) status(address string) string {
@@ -92,7 +92,7 @@ func TestAnEvacuationOntoADeadUplinkIsTakenBack(t *testing.T) {
 		c.Need(scenario.Multihoming)
 		edge, found := borrowRouter(t, c, "edge")
 		plain, single := borrowRouter(t, c, "plain")
-		allOn(c, onGW2)
+		allOnGW2(c)
 		edge.want(found)
 		cutUplink(t, c, "gw1", "a")
 
@@ -113,7 +113,7 @@ func TestTheGuardWithdrawsARouteThatFailedOverOntoADeadUplink(t *testing.T) {
 	c.Need(scenario.Multihoming)
 	edge, found := borrowRouter(t, c, "edge")
 	borrowRouter(t, c, "plain")
-	allOn(c, onGW2)
+	allOnGW2(c)
 	edge.want(found)
 	dead, sound := found.gateways[0], found.gateways[1]
 	guard := terminal.Start(t, c.Command("guard"), 250, 50)
@@ -141,7 +141,7 @@ func TestStoppingAnEvacuatedChassisCostsNothingMore(t *testing.T) {
 	bothLayouts(t, scenario.Everything, func(t *testing.T, c *scenario.Cloud) {
 		edge, found := borrowRouter(t, c, "edge")
 		plain, single := borrowRouter(t, c, "plain")
-		allOn(c, onGW2)
+		allOnGW2(c)
 		edge.want(found)
 		before := edge.priorities()
 
@@ -208,7 +208,7 @@ func TestProofIsAskedForByHand(t *testing.T) {
 		return // the guard's scenario has the lab's dead uplink
 	}
 	c.Want(1, words("bfd prove --yes"), "needs a router")
-	allOn(c, onGW2)
+	allOnGW2(c)
 	mend := cutUplink(t, c, "gw1", "a")
 	c.Demo.StopChassis("gw2")
 	c.Await("the failover", func() bool { return edge.hosts()[found.gateways[0]] == "gw1" })
@@ -236,7 +236,7 @@ func TestAMoveThatNothingProvesIsUnverified(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			c := scenario.Demo(t, demo.Options{})
-			allOn(c, onGW2)
+			allOnGW2(c)
 			delete(c.Env, "OVN_SB_DB")
 			c.Demo.SetQuickHandshakes(test.quick)
 			c.Demo.ChassisUplink("gw1", "ext-a", !test.dead)
@@ -251,7 +251,7 @@ func TestAMoveThatNothingProvesIsUnverified(t *testing.T) {
 func TestAReadOnlySouthboundListenerIsKnownBeforeTheMove(t *testing.T) {
 	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
-	allOn(c, onGW2)
+	allOnGW2(c)
 	_, c.Env["OVN_SB_DB"] = ovsdbtest.ServeReadOnly(t, ovsdbtest.Dump(t, c.Demo.SB(), "OVN_Southbound"))
 	result := c.Want(0, words("gateway activate edge ext-a gw1 --dry-run"), "move-unproven", "takes no writes")
 	if strings.Contains(result.All(), "to init") {
@@ -279,7 +279,7 @@ func TestResumingAKilledEvacuationDoesNotTrustItsFirstMove(t *testing.T) {
 	edge, found := borrowRouter(t, c, "edge")
 	plain, single := borrowRouter(t, c, "plain")
 	a := found.gateways[0]
-	allOn(c, onGW2)
+	allOnGW2(c)
 	cutUplink(t, c, "gw1", "a")
 	evacuation := c.Command(words("chassis evacuate gw2 --yes")...)
 	if err := evacuation.Start(); err != nil {
@@ -299,7 +299,7 @@ func TestAnUplinkThatIsKnownToBeDeadTakesNoGateway(t *testing.T) {
 	c := scenario.Demo(t, demo.Options{})
 	edge, found := borrowRouter(t, c, "edge")
 	c.Apply(words("router set plain --bfd on")...)
-	allOn(c, onGW2)
+	allOnGW2(c)
 	c.Apply(words("gateway activate edge ext-a gw1")...)
 	cutUplink(t, c, "gw1", "a")
 	c.Await("BFD to notice", func() bool { return edge.status(found.gateways[0]) == "down" })

@@ -89,7 +89,10 @@ func (r *Row) replace(after Columns) {
 		for id := range diff(before[name], after[name]) {
 			if after[name].Has(id) {
 				d.strongRefs[id]++
-			} else if d.strongRefs[id]--; d.strongRefs[id] == 0 {
+				continue
+			}
+			d.strongRefs[id]--
+			if d.strongRefs[id] == 0 {
 				delete(d.strongRefs, id)
 				d.released = append(d.released, rowRef{c.key.refTable, id})
 			}

@@ -65,7 +65,7 @@ func verdict(t *testing.T, folder string, at time.Time) string {
 		return "outside"
 	}
 	switch moment := player.Moment(); {
-	case !moment.Snapshot.Sources.NB.Current(row.PartsNorth):
+	case !moment.Sources.NB.Current(row.PartsNorth):
 		return "unknown"
 	case strings.Contains(describe(moment.State), "mapping-missing"):
 		return "lost"

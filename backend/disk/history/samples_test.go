@@ -16,13 +16,13 @@ func TestVersion1OpensWhole(t *testing.T) {
 	defer player.Close()
 	ensure(player.Seek(End))
 	moment := player.Moment()
-	if model := describe(moment.State); len(moment.Report.NotRun) > 0 || !moment.Snapshot.NamesLoaded() ||
+	if model := describe(moment.State); len(moment.Report.NotRun) > 0 || !moment.NamesLoaded() ||
 		!strings.Contains(model, "mapping-missing critical shop: 10.0.0.11") {
 		t.Errorf("these did not run: %v; the snapshot holds:\n%s", moment.Report.NotRun, model)
 	}
 
 	past := succeed(succeed(OpenRecording("testdata/v1")).Past(t.Context(), time.Time{}, End))
-	if sources := past.End.Snapshot.Sources; !sources.NB.Current(row.PartsNorth) || !sources.SB.Current(row.PartsSouth) ||
+	if sources := past.End.Sources; !sources.NB.Current(row.PartsNorth) || !sources.SB.Current(row.PartsSouth) ||
 		len(past.Events) == 0 || past.Events[0].Text != "BFD to 198.51.100.1 went from up to down" {
 		t.Errorf("the recording has %+v, and tells %+v", sources, past.Events)
 	}

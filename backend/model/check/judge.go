@@ -68,10 +68,6 @@ func (j *judge) wholeCloud(counts *census) {
 // routerDown reports whether nothing gets through a router.
 func (j *judge) routerDown(r *cloud.Router) bool { return j.services.Router(r.ID).Down() }
 
-func (j *judge) gatewayDown(gateway *cloud.Gateway) bool {
-	return j.services.Router(gateway.Owner).Gateway(gateway.ID).Health == cloud.Down
-}
-
 // The keys that link causes with their symptoms.
 
 // poolStarved is a pool whose members get no traffic; with a load balancer's id, all its pools.

@@ -120,9 +120,7 @@ func TestListeners(t *testing.T) {
 }
 
 func TestRemedies(t *testing.T) {
-	deleting := func(snapshot *cloud.Snapshot, shop *cloud.Balancer) []plan.Path {
-		return paths.LostByDeleting(snapshot, shop)
-	}
+	deleting := paths.LostByDeleting
 	detaching := func(network api.ID) func(*cloud.Snapshot, *cloud.Balancer) []plan.Path {
 		return func(snapshot *cloud.Snapshot, shop *cloud.Balancer) []plan.Path {
 			return paths.LostByDetaching(snapshot, shop, shop.Rows[0].Raw.UUID, network)

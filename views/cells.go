@@ -109,39 +109,39 @@ func worstFirst(a, b *check.Status) int {
 }
 
 // summaryCell gives the reason for an object's health.
-func summaryCell(standing *check.Status, reason string) widget.Line {
+func summaryCell(status *check.Status, reason string) widget.Line {
 	summary := widget.Muted(reason)
-	if standing.Health.Faulty() {
+	if status.Health.Faulty() {
 		summary = widget.Plain(reason)
 	}
-	if len(standing.Unreadable) > 0 {
+	if len(status.Unreadable) > 0 {
 		summary = widget.Join(", ", widget.In(themes.Warning, "unreadable rows"), summary)
 	}
-	if standing.Pending {
+	if status.Pending {
 		summary = widget.Join(", ", widget.In(themes.Warning, "pending"), summary)
 	}
 	return summary
 }
 
-func projectWords(standing *check.Status) string {
-	return string(standing.ProjectName) + " " + string(standing.Project)
+func projectWords(status *check.Status) string {
+	return string(status.ProjectName) + " " + string(status.Project)
 }
 
 // troubles lists an object's other findings, and the rows of it that could not be read.
-func (s *State) troubles(standing *check.Status) []widget.Line {
+func (s *State) troubles(status *check.Status) []widget.Line {
 	var out []widget.Line
 	if s.Cloud.Report != nil {
 		for _, finding := range s.Cloud.Report.Findings {
-			if !finding.Concerns(standing.ID) {
+			if !finding.Concerns(status.ID) {
 				continue
 			}
 			// The one that is the object's summary shows already.
-			if words := report.Beside(standing.Name, finding.Summary); words != standing.Summary {
+			if words := report.Beside(status.Name, finding.Summary); words != status.Summary {
 				out = append(out, widget.Concat(severityLooks[finding.Severity].say(""), widget.Plain(words)))
 			}
 		}
 	}
-	for _, problem := range standing.Unreadable {
+	for _, problem := range status.Unreadable {
 		out = append(out, lookWarning.say("unreadable: "+problem))
 	}
 	return out

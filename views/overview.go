@@ -176,9 +176,9 @@ type troubled struct {
 // worstOn lists the worst of a tab's load balancers or routers.
 func (s *State) worstOn(tab Tab) (worst []troubled) {
 	const most = 30
-	note := func(standing *check.Status, ref cloud.Ref) {
-		if standing.Health < cloud.Unknown {
-			worst = append(worst, troubled{standing, ref})
+	note := func(status *check.Status, ref cloud.Ref) {
+		if status.Health < cloud.Unknown {
+			worst = append(worst, troubled{status, ref})
 		}
 	}
 	switch tab {

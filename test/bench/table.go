@@ -34,10 +34,10 @@ type result struct {
 }
 
 // compared is the result of a target that is a ratio.
-func compared[T ~int64](what, peerName string, ours, peer T, most float64, spell func(T) string) result {
+func compared[T ~int64](what, peerName string, ours, peer T, most float64, format func(T) string) result {
 	ratio := float64(ours) / float64(peer)
 	return result{
-		what: what, target: fmt.Sprintf("ratio ≤ %g", most), ours: spell(ours), peer: peerName + ": " + spell(peer),
+		what: what, target: fmt.Sprintf("ratio ≤ %g", most), ours: format(ours), peer: peerName + ": " + format(peer),
 		ratio: ratio, verdict: metIf(ratio <= most),
 	}
 }

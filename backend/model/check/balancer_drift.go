@@ -1,6 +1,8 @@
 package check
 
 import (
+	"cmp"
+
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/plan/paths"
@@ -125,14 +127,23 @@ func (j *judge) balancerDrift(b *cloud.Balancer) {
 
 // detached judges where the rows are attached: by what the provider counts on, and by the clients who get no answer.
 func (j *judge) detached(b *service.Balancer) {
+	// One finding has the whole cure: a row that is back on only some of its places may still not answer.
+	var first *suspect
+	attach := []string{"ovn-nbctl"}
 	for _, d := range b.Differences {
 		if d.Kind == cloud.Detached {
-			reattach(j.difference(balancerDetached, b.Ref(), d, octavia).causing(rowDetached(d.Row)), d, "add")
+			s := j.difference(balancerDetached, b.Ref(), d, octavia).following(rowsDetached).causing(rowsDetached).
+				blamed(blame{site: site{id: b.ID}, reasons: []reach.Reason{reach.BalancerDetached}, row: d.Row})
+			if first != nil {
+				attach = append(attach, "--")
+			}
+			first, attach = cmp.Or(first, s), append(attach, attachment(d, "add")...)
+			first.advise("%s", text.Command(attach...))
 		}
 	}
 	for _, f := range b.Faults {
 		if f.Kind == service.VIPCutOff && f.Reason() == reach.BalancerDetached {
-			s := j.fault(balancerDetached, b.Ref(), f).following(rowDetached(f.Row))
+			s := j.fault(balancerDetached, b.Ref(), f)
 			if b.Down() {
 				s.rated(Critical)
 			}
@@ -140,7 +151,7 @@ func (j *judge) detached(b *service.Balancer) {
 	}
 }
 
-func rowDetached(id row.UUID) causeKey { return causeKeyOf("detached", id) }
+const rowsDetached causeKey = "detached"
 
 // drifted is an object whose record did not reach OVN as it is.
 func drifted(object cloud.Ref) causeKey { return causeKeyOf("drifted", object.ID) }
@@ -169,6 +180,10 @@ func notInOVN(s *suspect, b *cloud.Balancer) {
 	s.following(inError(s.Object.ID), inError(b.ID)).causing(starvedBy(b, s.Object))
 	if s.Object.Kind != cloud.KindBalancer {
 		s.rated(Warning)
+	} else {
+		for _, vip := range b.VIPs {
+			s.stoppingAt(vip.Network, vip.Address).stopping(vip.Port)
+		}
 	}
 	recreateIfMonitor(s, b)
 }
@@ -220,11 +235,11 @@ func reassociate(s *suspect, b *cloud.Balancer, d cloud.Difference) {
 	}
 }
 
-// reattach spells the command that adds a row to a switch or a router, or takes it off.
-func reattach(s *suspect, d cloud.Difference, verb string) {
+// attachment spells the command of ovn-nbctl that adds a row to a switch or a router, or takes it off.
+func attachment(d cloud.Difference, verb string) []string {
 	holder := "ls"
 	if d.Holder.Kind == cloud.KindRouter {
 		holder = "lr"
 	}
-	s.advise("%s", text.Command("ovn-nbctl", holder+"-lb-"+verb, row.NeutronName(d.Holder.ID), d.Row.String()))
+	return []string{holder + "-lb-" + verb, row.NeutronName(d.Holder.ID), d.Row.String()}
 }

@@ -6,9 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/plan/catalog"
+	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 )
@@ -120,7 +122,7 @@ func (j *judge) chassisDown(chassis *cloud.Chassis) *suspect {
 	if chassis.State == cloud.ChassisSilent && !chassis.LastSeen.IsZero() {
 		s.because("it last gave proof of life at %s", chassis.LastSeen.UTC().Format(time.RFC3339))
 	}
-	return s.causing(chassisDown(chassis.Name))
+	return s.causing(chassisDown(chassis.Name)).stopping(api.ID(chassis.Name), reach.ChassisDown, reach.Unseen)
 }
 
 // gatewayChassisDown also takes the blame for probes whose chassis is not known.

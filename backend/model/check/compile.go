@@ -1,67 +1,53 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
+
+	"ovnsight/backend/model/service"
 )
 
 // symptomsShown is how many of a cause's symptoms are spelled out in its evidence.
 const symptomsShown = 4
 
-// compile makes the report from the objects' suspects, which are ordered, and those of the cloud as a whole,
-// which may be the cause of any of them. So may a router's, of those of the load balancers behind it.
+// compile makes the report from the objects' suspects, which are ordered, and those of the cloud as a whole.
 func compile(ordered, wide []*suspect, names *namer, at moment) *Report {
 	report := &Report{Findings: make([]*Finding, 0, len(ordered))}
-	causes := map[causeKey]*suspect{}
-	for _, cause := range wide {
-		for _, t := range cause.causes {
-			causes[t] = cause
-		}
-	}
-	causeOf := func(s *suspect) *suspect {
-		if i := slices.IndexFunc(s.follows, func(t causeKey) bool { return causes[t] != nil }); i >= 0 {
-			return causes[s.follows[i]]
-		}
-		return nil
-	}
-	for _, s := range ordered {
-		if s.explains != "" && causes[s.explains] == nil {
-			causes[s.explains] = cmp.Or(causeOf(s), s)
-		}
-	}
+	links, standIns := link(ordered, wide)
 	symptoms := map[*suspect][]*suspect{}
 	for _, s := range ordered {
-		cause := causeOf(s)
-		s.listed.isSymptom = cause != nil
+		cause := links.rootOf(s)
+		s.listed.isSymptom = cause != nil || s.excuse == service.Meant
 		if cause != nil {
 			symptoms[cause] = append(append(symptoms[cause], s), s.hidden...)
 		}
 	}
-	list := func(findings []*Finding, s *suspect) []*Finding {
+	var added []*Finding // those that are not in the order of the suspects
+	list := func(s *suspect, inOrder bool) {
 		hidden := s.hidden
 		if more := symptoms[s]; len(more) > 0 {
 			hidden = slices.Concat(hidden, more)
 		}
 		if s.listed.isSymptom || !s.expires.IsZero() && !s.expires.After(at.now) {
 			s.listed = listing{} // it would miss the changes of names
-			return findings
+			return
 		}
 		report.recheck(s.expires)
-		finding := s.show(hidden, names)
-		if report.holds(s, hidden, at) {
+		switch finding := s.show(hidden, names); {
+		case report.holds(s, hidden, at):
 			report.Held = append(report.Held, finding)
-			return findings
+		case inOrder && finding.Severity == s.Severity:
+			report.Findings = append(report.Findings, finding)
+		default:
+			added = append(added, finding)
 		}
-		return append(findings, finding)
 	}
 	for _, s := range ordered {
-		report.Findings = list(report.Findings, s)
+		list(s, true)
 	}
-	var added []*Finding
-	for _, cause := range wide {
-		added = list(added, cause)
+	for _, cause := range slices.Concat(wide, standIns) {
+		list(cause, false)
 	}
 	report.Findings = slices.Clip(merge(report.Findings, added, worstFirst))
 	names.reported()
@@ -97,11 +83,11 @@ func (s *suspect) show(symptoms []*suspect, names *namer) *Finding {
 // holds reports whether it is too early to list a cause. A symptom that has lasted is proof of its cause,
 // so that a cause which comes and goes cannot hide it.
 func (r *Report) holds(cause *suspect, symptoms []*suspect, at moment) bool {
-	if at.ends(cause.hold) || slices.ContainsFunc(symptoms, func(s *suspect) bool { return at.ends(s.hold) }) {
+	if at.ends(cause.hold) || slices.ContainsFunc(symptoms, func(s *suspect) bool { return s.excuse != service.Meant && at.ends(s.hold) }) {
 		return false
 	}
 	for _, s := range append([]*suspect{cause}, symptoms...) {
-		if !s.hold.unconfirmed {
+		if !s.hold.unconfirmed && s.excuse != service.Meant {
 			r.recheck(s.hold.due)
 		}
 	}
@@ -124,8 +110,8 @@ func (s *suspect) standingFor(symptoms []*suspect) Finding {
 	finding.Evidence = slices.Clip(finding.Evidence)
 	finding.symptoms = make([]symptom, len(symptoms))
 	for i, hidden := range symptoms {
-		finding.Severity = min(finding.Severity, hidden.Severity)
-		finding.symptoms[i] = symptom{hidden.Code, hidden.Object.Owner, hidden.Severity}
+		finding.Severity = min(finding.Severity, hidden.severityUnder(s))
+		finding.symptoms[i] = symptom{hidden.Code, hidden.Object.Owner, hidden.severityUnder(s), hidden.blames, hidden.endings}
 		if i < symptomsShown {
 			finding.Evidence = append(finding.Evidence, "as a result, "+hidden.Summary)
 		}

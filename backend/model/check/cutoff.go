@@ -27,7 +27,7 @@ func (s *suspect) cutting(lost []plan.Path) {
 
 // detach advises taking a row off a provider network. A trace does not ask about the servers of an external one.
 func (j *judge) detach(s *suspect, b *cloud.Balancer, d cloud.Difference) {
-	reattach(s, d, "del")
+	s.advise("ovn-nbctl %s", text.Command(attachment(d, "del")...))
 	if lost := paths.LostByDetaching(j.cloud, b, d.Row, d.Holder.ID); len(lost) > 0 {
 		s.cutting(lost)
 	} else if slices.ContainsFunc(b.VIPs, func(vip cloud.VIP) bool { return vip.Role != cloud.FloatingVIP && vip.Network == d.Holder.ID }) {

@@ -47,7 +47,7 @@ func (j *judge) cutOff(r *cloud.Router, gateway *cloud.Gateway) {
 	if dead {
 		s.rated(Critical)
 	}
-	s.explains = routerStopped(r.ID)
+	s.stopping(r.ID, reach.UplinkDown)
 }
 
 // sumUpUplinks makes one finding of the routers that a dead uplink cuts off.
@@ -61,7 +61,7 @@ func (j *judge) sumUpUplinks(counts *census) {
 			name = network.Name
 		}
 		s := j.suspect(chassisUplinkDown, j.cloud.HostNamed(u.Chassis).Ref(), "the uplink of %s to %s is down", u.Chassis, name).
-			about("%s", u.Network).causing(link)
+			about("%s", u.Network).causing(link).stopping(api.ID(u.Chassis), reach.UplinkDown)
 		if n := counts.unguarded[link]; n > 0 {
 			s.Summary += ", with " + text.Count(n, "router") + " on it without BFD"
 		}

@@ -144,6 +144,9 @@ func (p *pass) networks(all bool) {
 func (p *pass) judge(object subject, owner *cloud.Common, read time.Time, rules func(*judge)) {
 	j := &judge{cloud: p.next.Snapshot, services: p.next, now: p.now}
 	rules(j)
+	for _, s := range j.suspects {
+		s.ofCloud = object == subject{}
+	}
 	suspects := slices.DeleteFunc(j.suspects, func(s *suspect) bool { return p.nextLacks.reason(s.needs) != "" })
 	if len(suspects) > 0 {
 		earlier := map[string]*hold{}

@@ -18,6 +18,9 @@ var externalPortsApart = &Rule{
 
 func (j *judge) externalPorts() {
 	for _, group := range j.cloud.External {
+		if !group.Foreign() {
+			j.externalOutages(group)
+		}
 		r := j.cloud.Router(group.Router)
 		if r == nil || len(group.Ports) == 0 || !r.Running() {
 			continue

@@ -67,6 +67,9 @@ type Finding struct {
 	// subject tells apart the findings of one rule on one object.
 	subject  string
 	symptoms []symptom
+	// blames describes the paths that it stops, and endings are those of the paths that it was made from.
+	blames  []blame
+	endings []ending
 	// key is set in a report's findings.
 	key string
 }
@@ -76,6 +79,8 @@ type symptom struct {
 	code     Code
 	owner    api.ID
 	severity Severity
+	blames   []blame
+	endings  []ending
 }
 
 // Concerns reports whether the finding, or a symptom that it hides, belongs to this load balancer or router.

@@ -66,7 +66,8 @@ func (j *judge) gateways(r *cloud.Router) {
 
 func (j *judge) leftover(r *cloud.Router, gateway *cloud.Gateway) {
 	s := j.suspect(gatewayLeftover, gateway.Ref, "%s: gateway %s is left over, with no switch port", r.Name, gateway.Label()).
-		because("router port %s has no peer switch port", gateway.Raw.Name).causing(gatewayLost(gateway.ID), causeKeyOf("leftover", r.ID))
+		because("router port %s has no peer switch port", gateway.Raw.Name).causing(gatewayLost(gateway.ID), causeKeyOf("leftover", r.ID)).
+		stopping(gateway.ID)
 	for _, route := range gateway.Routes {
 		s.because("the default route via %s still uses it", route.Via())
 	}

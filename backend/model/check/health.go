@@ -70,6 +70,9 @@ func routerStatus(r *service.Router, sources *cloud.Sources, warning *Finding) S
 		s.lowerForDifferences()
 	}
 	s.lowerForFaults(r.Faults)
+	if shut := r.Shut(); shut != nil {
+		s.lower(cloud.Down, shut.Text)
+	}
 	s.lowerForWarning(warning)
 	return s
 }

@@ -78,7 +78,7 @@ func (k *healthKeeper) indexWarnings(before, after *Report) map[api.ID]bool {
 		return cmp.Or(worstFirst(a, b), -1)
 	}
 	for finding, added := range deps.Differences(before.Findings, after.Findings, byPointer) {
-		for _, s := range append([]symptom{{finding.Code, finding.Object.Owner, finding.Severity}}, finding.symptoms...) {
+		for _, s := range append([]symptom{{code: finding.Code, owner: finding.Object.Owner, severity: finding.Severity}}, finding.symptoms...) {
 			if s.owner == "" || !s.severity.AtLeast(Warning) {
 				continue
 			}

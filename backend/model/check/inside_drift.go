@@ -5,6 +5,7 @@ import (
 
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/text"
 )
 
@@ -53,8 +54,25 @@ var insideDrifts = map[cloud.Drift]*Rule{
 func (j *judge) insideDrift(r *cloud.Router) {
 	for _, d := range r.Differences {
 		if d.Inside() {
-			j.difference(insideDrifts[d.Kind], r.Ref(), d, neutron).advise("%s", insideCure(r, d))
+			stopsInside(j.difference(insideDrifts[d.Kind], r.Ref(), d, neutron).advise("%s", insideCure(r, d)), r, d)
 		}
+	}
+}
+
+// stopsInside says which paths a difference stops.
+func stopsInside(s *suspect, r *cloud.Router, d cloud.Difference) {
+	switch d.Kind {
+	case cloud.FloatingIPNotInOVN:
+		s.stoppingAt(r.ID, d.Address, reach.FloatingIPMissing)
+	case cloud.RouteNotInAPI:
+		s.blamed(blame{site: site{id: r.ID}, row: d.Row})
+	case cloud.InterfaceNotInOVN:
+		for _, port := range r.Asked.InterfacePorts {
+			if slices.ContainsFunc(port.FixedIPs, func(ip api.FixedIP) bool { return ip.Address == d.Address }) {
+				s.stopping(port.Network, reach.NoRouter).stopping(r.ID, reach.RouterPortMissing)
+			}
+		}
+	default:
 	}
 }
 
@@ -62,12 +80,7 @@ func insideCure(r *cloud.Router, d cloud.Difference) string {
 	switch insideDrifts[d.Kind] {
 	case floatingIPNotInOVN:
 		asked := r.Asked.FloatingIPs[slices.IndexFunc(r.Asked.FloatingIPs, func(ip api.FloatingIP) bool { return ip.Address == d.Address })]
-		attach := []string{"openstack", "floating", "ip", "set", "--port", string(asked.Port)}
-		if asked.FixedAddress.IsValid() {
-			attach = append(attach, "--fixed-ip-address", asked.FixedAddress.String())
-		}
-		return text.Command("openstack", "floating", "ip", "unset", "--port", d.Address.String()) + " && " +
-			text.Command(append(attach, d.Address.String())...)
+		return reach.Reassociate(d.Address, asked.Port, asked.FixedAddress).Command
 	case floatingIPNotInAPI:
 		return "This cuts off whoever uses it: " + text.Command("ovn-nbctl", "lr-nat-del", r.Raw.Name, "dnat_and_snat", d.Address.String())
 	case routeNotInAPI:

@@ -7,6 +7,7 @@ import (
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/text"
 )
 
@@ -209,7 +210,7 @@ func (j *judge) dropped(s *suspect, e entry) {
 func (e entry) starves(s *suspect) {
 	for _, member := range e.Refs {
 		if member.Backend != nil {
-			s.causing(poolStarved(member.Pool.ID), memberSilent(member.ID))
+			s.causing(poolStarved(member.Pool.ID), memberSilent(member.ID)).stoppingAt(e.balancer.ID, e.Address, reach.BackendUnmapped, reach.BackendOffline)
 		}
 	}
 }

@@ -121,5 +121,5 @@ var (
 		Cure:        "Delete the row with `ovn-sbctl destroy MAC_Binding`. The router then learns the right one.", Reference: "LP 1954771",
 	}
 
-	routerPathRules = []*Rule{nextHopMissing, routingLoop, routerPortMissing, gatewayBridged, macBindingStale}
+	routerPathRules = []*Rule{pathBroken, nextHopMissing, routingLoop, routerPortMissing, gatewayBridged, macBindingStale}
 )

@@ -3,7 +3,6 @@ package check
 import (
 	"slices"
 
-	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/reach"
@@ -34,9 +33,6 @@ func ruleFor(f service.Fault) *Rule {
 	}[f.Kind]
 }
 
-// routerStopped is a router that drops traffic, which the load balancers behind it then lose.
-func routerStopped(id api.ID) causeKey { return causeKeyOf("stopped", id) }
-
 // mostCauses keeps a finding readable, and its remedy short enough for a shell, when thousands of routes share a fault.
 const mostCauses = 50
 
@@ -60,24 +56,36 @@ func (j *judge) fault(rule *Rule, owner cloud.Ref, f service.Fault) *suspect {
 		s.because("and %d more like these, which the remedy may not cover", len(causes)-len(listed))
 	}
 	s.curedAs(listed...)
-	if f.Cause != nil {
-		s.subject += clean(" %s %s", f.Cause.Object.ID, f.Cause.Other.ID)
-		for _, blamed := range []reach.Ref{f.Cause.Object, f.Cause.Other} {
-			if blamed.Kind == reach.KindRouter && owner.Kind == cloud.KindBalancer {
-				s.following(routerStopped(blamed.ID))
-			}
+	if f.Cause == nil {
+		return s
+	}
+	s.stoppedBy(causes...).subject += clean(" %s %s", f.Cause.Object.ID, f.Cause.Other.ID)
+	switch blamed := f.Cause.Blamed(); {
+	case f.Cause.Reason.Filtered() || f.Cause.Reason.Verdict() != reach.Dropped:
+	case blamed.ID == f.Object.ID:
+		for _, e := range s.endings {
+			s.blamed(blame{site: site{id: blamed.ID}, only: e.stop})
 		}
+	case f.Cause.Reason != reach.NoPort: // each user of an address that no one has needs a cure of its own
+		s.culprit = j.culpritOf(f.Cause)
 	}
 	return s
 }
 
-// curedAs advises what the evaluator does, where it has advice.
-func (s *suspect) curedAs(causes ...*reach.Cause) {
+// cureOf is the evaluator's advice; it is empty if there is none.
+func cureOf(causes ...*reach.Cause) string {
 	switch cure := reach.CureAll(causes...); {
 	case cure.Command != "":
-		s.advise("%s: %s", cure.Advice, cure.Command)
+		return clean("%s: %s", cure.Advice, cure.Command)
 	case cure.Advice != "":
-		s.advise("%s.", cure.Advice)
+		return clean("%s.", cure.Advice)
+	}
+	return ""
+}
+
+func (s *suspect) curedAs(causes ...*reach.Cause) {
+	if cure := cureOf(causes...); cure != "" {
+		s.advise("%s", cure)
 	}
 }
 
@@ -149,9 +157,7 @@ func (j *judge) routerPaths(r *service.Router) {
 			s.rated(Info)
 		}
 	}
-	for _, s := range j.suspects {
-		if s.Severity == Critical {
-			s.explains = routerStopped(r.ID)
-		}
+	for _, outage := range r.Outages {
+		j.outage(r.Ref(), outage)
 	}
 }

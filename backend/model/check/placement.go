@@ -97,7 +97,8 @@ func (j *judge) rehost(s *suspect, r *cloud.Router, gateway *cloud.Gateway) {
 func (j *judge) notHosted(rule *Rule, r *cloud.Router, gateway *cloud.Gateway, words string) *suspect {
 	s := j.suspect(rule, gateway.Ref, "%s: gateway %s %s", r.Name, gateway.Label(), words).
 		because("router port %s lists %s", gateway.Raw.Name, text.Count(len(gateway.Ranks), "chassis")).
-		causing(gatewayLost(gateway.ID)).waiting(j.restarting(r))
+		causing(gatewayLost(gateway.ID)).waiting(j.restarting(r)).
+		stopping(gateway.ID, reach.GatewayUnhosted).stopping(r.ID, reach.ChassisDown)
 	if !j.routerDown(r) {
 		s.rated(Warning)
 	}
@@ -151,7 +152,7 @@ func (j *judge) ineligible(r *cloud.Router, gateway *cloud.Gateway) {
 		s.because("at priority %d, %s", rank.Priority, reason)
 		for _, other := range r.SharingList(gateway) {
 			if chassis.Name == other.Active && !chassis.Reaches(other) {
-				s.rated(Critical).causing(gatewayLost(other.ID))
+				s.rated(Critical).causing(gatewayLost(other.ID)).stopping(r.ID, reach.GatewayIsolated)
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/plan/catalog"
+	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/text"
 )
 
@@ -132,6 +133,7 @@ func (j *judge) routerDrift(r *cloud.Router) {
 		default:
 			s.fixedBy(onRouter(plan.RouterResync, r.ID))
 		}
+		stopsOfRouter(s, r, d)
 		routed := slices.ContainsFunc(r.Routes, func(route *cloud.Route) bool { return route.Default() && route.Raw != nil })
 		switch {
 		case d.Kind == cloud.OnlyInAPI && !ofRouter && !j.routerDown(r):
@@ -139,6 +141,25 @@ func (j *judge) routerDrift(r *cloud.Router) {
 		case d.Kind == cloud.RouteMissing && !ofRouter && !routed, d.Kind == cloud.SNATDiffers && r.SNAT == cloud.Yes:
 			s.rated(Critical)
 		}
+	}
+}
+
+// stopsOfRouter says which paths a difference stops.
+func stopsOfRouter(s *suspect, r *cloud.Router, d cloud.Difference) {
+	switch {
+	case d.Kind == cloud.OnlyInAPI && r.Raw == nil:
+		for _, port := range r.Asked.InterfacePorts {
+			s.stopping(port.Network, reach.NoRouter)
+		}
+		for _, ip := range r.Asked.FloatingIPs {
+			s.stoppingAt(ip.Network, ip.Address)
+		}
+	case d.Kind == cloud.OnlyInAPI, d.Kind == cloud.RouteMissing, d.Kind == cloud.RouteWrong, d.Kind == cloud.RouteHopless:
+		s.stopping(r.ID, reach.NoRoute)
+	case d.Kind == cloud.SettingDiffers && r.Asked.Enabled:
+		s.stopping(r.ID, reach.RouterDisabled)
+	case d.Kind == cloud.SNATDiffers:
+		s.stopping(r.ID, reach.SNATMissing)
 	}
 }
 

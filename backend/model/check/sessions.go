@@ -6,6 +6,7 @@ import (
 
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/text"
 )
 
@@ -138,6 +139,9 @@ func (j *judge) suspectSession(rule *Rule, r *cloud.Router, session *cloud.Sessi
 		because("the databases say %s for port %s", session.Reported, session.Port)
 	if session.Gateway != nil {
 		s.following(gatewayLost(session.Gateway.ID))
+	}
+	if session.Withdrawn && session.Used != cloud.No && rule.wait > 0 { // that it flaps is not why it is down now
+		s.stoppingAt(r.ID, session.Peer, reach.RoutesWithdrawn, reach.SessionDown, reach.PeerDown)
 	}
 	return s
 }

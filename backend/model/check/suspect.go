@@ -26,8 +26,14 @@ type suspect struct {
 	hold  hold
 	// causes and follows link it with others: it is a symptom of the first suspect that causes a causeKey which it follows.
 	causes, follows []causeKey
-	// explains, if set, is a causeKey by which it stands for suspects of other objects.
-	explains causeKey
+	// ofCloud is whether it was found in judging the cloud as a whole.
+	ofCloud bool
+	// culprit, if set, is what to list in its place when the object that stops its path has no finding, and standIn is that listed.
+	culprit   *culprit
+	standIn   *suspect
+	isStandIn bool
+	// excuse holds until a finding about the cause shows that nobody meant it.
+	excuse service.Excuse
 	// hidden lists its symptoms on the same object.
 	hidden []*suspect
 	// expires, if set, is when it stops being a finding although nothing changes.
@@ -41,7 +47,7 @@ type suspect struct {
 // same reports whether two suspects say the same, whether or not a report has shown them.
 func (s *suspect) same(other *suspect) bool {
 	unlisted := *s
-	unlisted.listed = other.listed
+	unlisted.listed, unlisted.standIn = other.listed, other.standIn
 	return reflect.DeepEqual(&unlisted, other)
 }
 
@@ -126,20 +132,37 @@ func (s *suspect) following(keys ...causeKey) *suspect {
 	return s
 }
 
-func (s *suspect) isSymptomOf(cause *suspect) bool {
-	return slices.ContainsFunc(s.follows, func(t causeKey) bool { return slices.Contains(cause.causes, t) })
+// severityUnder is what the suspect counts for as a symptom.
+func (s *suspect) severityUnder(cause *suspect) Severity {
+	if s.excuse != service.NoExcuse && !cause.isStandIn {
+		return Critical
+	}
+	return s.Severity
 }
 
 // roots files each of one object's suspects under its cause, and returns those that have none.
 func roots(suspects []*suspect) []*suspect {
-	var found []*suspect
+	var found, causes []*suspect
+	var blamed blames[*suspect]
 	for _, s := range suspects {
-		if i := slices.IndexFunc(found, s.isSymptomOf); i >= 0 {
-			found[i].hidden = append(found[i].hidden, s)
-			found[i].Severity = min(found[i].Severity, s.Severity) // now, because roots are kept in order
-		} else {
-			found = append(found, s)
+		root := blamed.find(s.endings, nil)
+		if i := slices.IndexFunc(causes, s.isSymptomOf); i >= 0 {
+			root = causes[i]
 		}
+		if root != nil {
+			root.hidden = append(root.hidden, s)
+			root.Severity = min(root.Severity, s.severityUnder(root)) // now, because roots are kept in order
+		} else {
+			root, found = s, append(found, s)
+			if len(s.causes) > 0 {
+				causes = append(causes, s)
+			}
+		}
+		blamed.add(root, s.blames)
 	}
 	return found
+}
+
+func (s *suspect) isSymptomOf(cause *suspect) bool {
+	return slices.ContainsFunc(s.follows, func(t causeKey) bool { return slices.Contains(cause.causes, t) })
 }

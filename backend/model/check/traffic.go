@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
 )
@@ -37,7 +38,9 @@ var (
 func (j *judge) traffic(b *service.Balancer) {
 	for _, listener := range b.Listeners {
 		if listener.Health == cloud.Down && listener.Backends == 0 {
-			j.emptyListener(b, listener)
+			j.emptyListener(b, listener).blamed(blame{
+				site: site{id: b.ID}, reasons: []reach.Reason{reach.NoBackend, reach.NoListener}, port: listener.Port, protocol: reach.ProtocolNamed(listener.Protocol),
+			})
 		}
 	}
 	for member := range b.AllMembers() {
@@ -64,21 +67,24 @@ func (j *judge) offline(b *service.Balancer, member *service.Member) {
 		because("Service_Monitor %s is %s", probe.UUID, probe.Status).
 		advise("Check the service at %s, and that the server's own firewall lets in %s port %d from %s. Probes skip security groups.",
 			member.Address, member.Pool.Protocol, member.Address.Port(), member.Mapping.Have.Source).
-		following(memberSilent(member.ID), causeKeyOf("empty", member.Pool.ID))
+		following(memberSilent(member.ID), causeKeyOf("empty", member.Pool.ID)).
+		blamed(blame{
+			site: site{b.ID, member.Address.Addr()}, reasons: []reach.Reason{reach.BackendOffline},
+			port: member.Address.Port(), protocol: reach.ProtocolNamed(member.Pool.Protocol),
+		})
 	if cause := member.ProbeFault(); cause != nil {
 		s.Summary += ": " + cause.Text()
-		s.curedAs(cause)
+		s.stoppedBy(cause).curedAs(cause)
 	}
 }
 
-func (j *judge) emptyListener(b *service.Balancer, listener *service.Listener) {
+func (j *judge) emptyListener(b *service.Balancer, listener *service.Listener) *suspect {
 	pool := listener.Pool
 	if listener.Deserted() {
-		j.suspect(listenerEmpty, listener.Ref, "%s: %s %d has no member left", b.Name, listener.Protocol, listener.Port).
+		return j.suspect(listenerEmpty, listener.Ref, "%s: %s %d has no member left", b.Name, listener.Protocol, listener.Port).
 			because("pool %s is empty", pool.Name).
 			advise("Add a member to pool %s. If the port is meant to be closed, disable the listener.", pool.Name).
 			following(poolStarved(pool.ID), poolStarved(b.ID))
-		return
 	}
 	s := j.suspect(listenerEmpty, listener.Ref, "%s: %s %d has no backend left", b.Name, listener.Protocol, listener.Port).
 		because("none of the %s of pool %s gets traffic", text.Count(listener.Members, "enabled member"), pool.Name).
@@ -86,4 +92,10 @@ func (j *judge) emptyListener(b *service.Balancer, listener *service.Listener) {
 	if b.Asked != nil && !slices.ContainsFunc(pool.Members, func(member *service.Member) bool { return member.Backend != nil }) {
 		s.needing(octavia) // only the record says that there should be any
 	}
+	for _, member := range pool.Members {
+		if cause := member.ProbeFault(); cause != nil && member.Wanted {
+			return s.stoppedBy(cause)
+		}
+	}
+	return s
 }

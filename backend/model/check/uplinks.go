@@ -101,7 +101,8 @@ func (j *judge) peersDown(r *cloud.Router) {
 		s := j.suspect(routePeerDown, r.Ref(), "%s sends traffic to %s on %s, which is down", r.Name, peer.Address, gateway.Name).
 			about("%s %s", peer.Network, peer.Address).because("BFD of router %s to %s is down, and no session to it is up", route.Witness, peer.Address).
 			because("the route to %s has no BFD, so OVN keeps it", route.Prefix).
-			following(gatewayLost(gateway.ID), uplink{network: peer.Network, peer: peer.Address}.key(), statusDenied)
+			following(gatewayLost(gateway.ID), uplink{network: peer.Network, peer: peer.Address}.key(), statusDenied).
+			stoppingAt(r.ID, peer.Address, reach.PeerDown)
 		if !j.routerDown(r) {
 			s.rated(Warning)
 		}

@@ -25,6 +25,8 @@ type Router struct {
 	Interfaces []Interface
 	Routes     []*Route
 	NATs       []*row.NAT
+	// Lacks lists the NAT rows that Neutron asks for, and that OVN does not have.
+	Lacks []*reach.NAT
 	// FloatingIPs is ordered by address. Forwardings lists the load balancers that are its port forwardings.
 	FloatingIPs []*FloatingIP
 	Forwardings []api.ID
@@ -42,7 +44,7 @@ type Router struct {
 	// Ports lists all its ports that OVN has.
 	Ports    []RouterPort
 	Policies []*row.Policy
-	// Outside lists, in order, the addresses that it answers on outside.
+	// Outside lists, in order, the addresses that it answers on outside, or should.
 	Outside []netip.Addr
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/deps"
+	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 )
@@ -177,6 +178,7 @@ func (c *comparison) routers() {
 func (r *Router) ForwardsLike(other *Router) bool {
 	return r.Raw == other.Raw && r.Name == other.Name &&
 		slices.Equal(r.Ports, other.Ports) && slices.Equal(r.Policies, other.Policies) && slices.Equal(r.NATs, other.NATs) &&
+		slices.EqualFunc(r.lacking(), other.lacking(), func(a, b *reach.NAT) bool { return *a == *b }) &&
 		slices.EqualFunc(r.Routes, other.Routes, func(a, b *Route) bool { return a.Raw == b.Raw && a.guarded() == b.guarded() }) &&
 		slices.EqualFunc(r.Gateways, other.Gateways, func(a, b *Gateway) bool { return a.Raw == b.Raw }) &&
 		slices.EqualFunc(r.Sessions, other.Sessions, func(a, b *Session) bool { return a.ID == b.ID })

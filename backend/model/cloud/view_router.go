@@ -45,8 +45,17 @@ func (v *View) Router(id api.ID) *reach.Router {
 		for _, nat := range source.NATs {
 			router.NATs = append(router.NATs, source.ParseNAT(nat))
 		}
+		router.Lacks = source.lacking()
 		return router, len(router.Ports) + len(router.Routes) + len(router.Policies) + len(router.NATs)
 	})
+}
+
+// lacking is empty until the record is known to be no older than the rows.
+func (r *Router) lacking() []*reach.NAT {
+	if !r.Confirmed {
+		return nil
+	}
+	return r.Lacks
 }
 
 func (p RouterPort) forPaths() *reach.RouterPort {
@@ -97,8 +106,11 @@ func (v *View) GatewaysAt(network api.ID, address netip.Addr) []*reach.Router {
 	v.reads.Add(keyRoutersAt.Of(address))
 	var routers []*reach.Router
 	for _, id := range v.cloud.Topology.RoutersAt.Get(address) {
-		if router := v.Router(id); router != nil && slices.ContainsFunc(router.Ports, func(p *reach.RouterPort) bool { return p.Network == network }) {
-			routers = append(routers, router)
+		belongs := func(p RouterPort) bool {
+			return p.Network == network || (p.Network == "" && api.ID(p.Raw.NetworkID()) == network)
+		}
+		if router := v.router(id); router != nil && slices.ContainsFunc(router.Ports, belongs) {
+			routers = append(routers, v.Router(id))
 		}
 	}
 	slices.SortFunc(routers, func(a, b *reach.Router) int { return cmp.Compare(a.ID, b.ID) })

@@ -114,6 +114,9 @@ func (w *walk) choose(pkt *packetState, balancer *Balancer, frontend *Frontend, 
 
 // whyUnanswered explains why no one on a network answers for a packet's destination. Often it is a VIP.
 func (w *walk) whyUnanswered(pkt *packetState, network *Switch) Cause {
+	if cause := w.whyUnserved(pkt, network); cause != nil {
+		return *cause
+	}
 	address := pkt.Destination.Addr()
 	var rows []*Balancer
 	if pkt.leg == Request {

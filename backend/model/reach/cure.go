@@ -100,13 +100,22 @@ func (c *Cause) Cure() Cure {
 	case PolicyDrop, UnreadablePolicy:
 		return advise("Read the policy", "ovn-nbctl", "list", "Logical_Router_Policy", c.Row.String())
 	case RouterDisabled:
-		if c.Detail != "" {
-			return advise("Enable the port", "openstack", "port", "set", "--enable", strings.TrimPrefix(c.Detail, "lrp-"))
+		if other != "" {
+			return advise("Enable the port", "openstack", "port", "set", "--enable", other)
+		}
+		if c.Detail != "" { // Neutron never writes that column
+			return advise("Enable the router port", "ovn-nbctl", "lrp-set-enabled", c.Detail, "enabled")
 		}
 		return advise("Enable the router", "openstack", "router", "set", "--enable", object)
 	case RouterPortMissing:
 		return advise("Have Neutron write the interface again: neutron-ovn-db-sync-util does in repair mode", "openstack", "port", "list", "--router", object)
-	case RouterUnplugged, GatewayUnhosted, GatewayIsolated:
+	case RouterUnplugged:
+		return advise("Have Neutron write the port again: take it off the router, and put it back")
+	case SNATMissing:
+		return advise("Have Neutron write the gateway again", "ovnsight", "router", "resync", object)
+	case FloatingIPMissing:
+		return Reassociate(c.Address, c.NAT.Port, c.NAT.Logical.Addr())
+	case GatewayUnhosted, GatewayIsolated:
 		return advise("See what the gateway lacks", "ovnsight", "check", object)
 	case NoFloatingIP:
 		return advise("Trace to its floating IP, or give it one", "openstack", "floating", "ip", "create", "--port", "PORT", other)
@@ -140,13 +149,28 @@ func (c *Cause) Cure() Cure {
 	return Cure{}
 }
 
-func (c *Cause) routeCure() Cure {
-	if c.Route == nil {
-		return advise("Correct the next hop of the router's policy")
+// Reassociate has Neutron write a floating IP's row again. The fixed address may be unset.
+func Reassociate(floating netip.Addr, port api.ID, fixed netip.Addr) Cure {
+	attach := []string{"openstack", "floating", "ip", "set", "--port", string(port)}
+	if fixed.IsValid() {
+		attach = append(attach, "--fixed-ip-address", fixed.String())
 	}
-	router := c.Object
-	if c.Reason == RoutingLoop {
-		router = c.Other
+	cure := advise("Take the floating IP off its port, and put it back", "openstack", "floating", "ip", "unset", "--port", floating.String())
+	cure.Command += " && " + text.Command(append(attach, floating.String())...)
+	return cure
+}
+
+// routeCure never has a default route removed: that would leave the router with no way out at all.
+func (c *Cause) routeCure() Cure {
+	router := c.Blamed()
+	switch {
+	case c.Route == nil:
+		return advise("Correct the next hop of the router's policy")
+	case c.Detail != "":
+		return advise("The route is right if "+c.Other.Label()+" leads outside: it then needs its localnet port back. If it is tunnelled, a port on it needs "+c.Address.String(),
+			"openstack", "network", "show", string(c.Other.ID))
+	case c.Route.Prefix.Bits() == 0:
+		return advise("Give the default route of " + router.String() + " a next hop that leads on")
 	}
 	route := fmt.Sprintf("destination=%s,gateway=%s", c.Route.Prefix, c.Route.NextHop)
 	return advise("Correct the route, or remove it", "openstack", "router", "remove", "route", "--route", route, string(router.ID))

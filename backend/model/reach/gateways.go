@@ -137,6 +137,8 @@ func (w *walk) exitByGateway(pkt *packetState, v visit, network *Switch) bool {
 	switch {
 	case undo != nil:
 		w.undoRewrite(pkt, router, out, source)
+	case nat == nil && pkt.leg == Request && router.lackingSNAT(out, pkt.Source.Addr()) != nil:
+		return w.stop(pkt, Cause{Reason: SNATMissing, Object: router.ref(), NAT: router.lackingSNAT(out, pkt.Source.Addr()), Detail: out.Name})
 	case nat == nil || nat.External == pkt.Source.Addr():
 	case pkt.leg == Request:
 		w.translate(pkt, router, out, nat, source, nat.External)

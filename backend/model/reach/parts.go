@@ -137,6 +137,8 @@ type Router struct {
 	Routes   []*Route
 	Policies []*Policy
 	NATs     []*NAT
+	// Lacks holds the NAT rows that Neutron asks for, and that OVN does not have.
+	Lacks []*NAT
 	// Pinned is options:chassis: the whole router runs on one chassis.
 	Pinned bool
 	// ForcedSource is options:lb_force_snat_ip, which hides clients from members.

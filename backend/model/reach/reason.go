@@ -16,14 +16,16 @@ const (
 
 	NoRouter          Reason = "no-router"           // port, or network; Other is the network, where no router serves Address
 	NoRoute           Reason = "no-route"            // router: to Address; Route if it discards
-	NextHopMissing    Reason = "next-hop-missing"    // router; Route; Other is the network, where no port has Address
+	NextHopMissing    Reason = "next-hop-missing"    // router; Route; Other is the network, where no port has Address; Detail if it is a gateway's
 	RoutesWithdrawn   Reason = "routes-withdrawn"    // router: BFD is down on every route that fits; Route, Address
 	PeerDown          Reason = "peer-down"           // router; Other is the network, where BFD says that Address is down
 	PolicyDrop        Reason = "policy-drop"         // router; Row, Detail
 	RoutingLoop       Reason = "routing-loop"        // router; Other is the router that sent it back; Route
-	RouterDisabled    Reason = "router-disabled"     // router; Detail if it is only one port
+	RouterDisabled    Reason = "router-disabled"     // router; Detail if it is only one port, and Other if it is that port's switch port
 	RouterPortMissing Reason = "router-port-missing" // router: NAT leads to Address, and no port or route does
 	RouterUnplugged   Reason = "router-unplugged"    // router: its port Detail is on no switch
+	SNATMissing       Reason = "snat-missing"        // router: it Lacks NAT, and sends out untranslated by port Detail
+	FloatingIPMissing Reason = "floating-ip-missing" // router: it Lacks NAT, the row for Address
 	NotForwarded      Reason = "not-forwarded"       // router: Address is its own, and nothing forwards this port
 	NoFloatingIP      Reason = "no-floating-ip"      // router: it hides Address behind SNAT, so Other, the network, has no way to it
 	GatewayUnhosted   Reason = "gateway-unhosted"    // router; Other is the network; Detail is the port

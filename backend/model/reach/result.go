@@ -227,3 +227,11 @@ type Cause struct {
 	among     *netipx.IPSet
 	classSide side
 }
+
+// Blamed returns the object that has to change.
+func (c *Cause) Blamed() Ref {
+	if c.Reason == RoutingLoop || (c.Reason == NextHopMissing && c.Detail != "") {
+		return c.Other
+	}
+	return c.Object
+}

@@ -40,7 +40,7 @@ func (w *walk) route(pkt *packetState, router *Router, in *RouterPort, from *Swi
 	for v := pkt.visits; v != nil; v = v.earlier {
 		passed++
 		if v.in.is(in) && v.arrived == pkt.Packet {
-			w.stop(pkt, Cause{Reason: RoutingLoop, Object: router.ref(), Other: pkt.visits.router.ref(), Route: pkt.visits.way.route, Address: pkt.Destination.Addr()})
+			w.stop(pkt, loopFrom(pkt, v))
 			return
 		}
 	}
@@ -74,6 +74,18 @@ func (w *walk) route(pkt *packetState, router *Router, in *RouterPort, from *Swi
 	w.forward(pkt, v, w.translateDestination(pkt, router, in))
 }
 
+// loopFrom blames the most specific route of a loop that began with a visit. The others mostly serve other traffic well.
+func loopFrom(pkt *packetState, first *visit) Cause {
+	bits := func(route *Route) int { return cmp.Or(route, &Route{}).Prefix.Bits() }
+	cause, next := Cause{Reason: RoutingLoop, Address: pkt.Destination.Addr()}, first.router
+	for v := pkt.visits; v != first.earlier; v, next = v.earlier, v.router {
+		if v == pkt.visits || cmp.Or(bits(v.way.route)-bits(cause.Route), cmp.Compare(v.router.ID, cause.Other.ID)) > 0 {
+			cause.Object, cause.Other, cause.Route = next.ref(), v.router.ref(), v.way.route
+		}
+	}
+	return cause
+}
+
 func (w *walk) usable(pkt *packetState, router *Router, port *RouterPort) bool {
 	switch {
 	case router.Disabled:
@@ -82,7 +94,7 @@ func (w *walk) usable(pkt *packetState, router *Router, port *RouterPort) bool {
 		return w.stop(pkt, Cause{Reason: RouterDisabled, Object: router.ref(), Detail: port.Name})
 	}
 	if peer := w.cloud.Port(port.Peer); peer != nil && peer.Disabled {
-		return w.stop(pkt, Cause{Reason: RouterDisabled, Object: router.ref(), Detail: port.Name})
+		return w.stop(pkt, Cause{Reason: RouterDisabled, Object: router.ref(), Other: peer.ref(), Detail: port.Name})
 	}
 	return true
 }
@@ -278,6 +290,9 @@ func (w *walk) nextAttachment(pkt *packetState, v visit, network *Switch) (attac
 		return to, w.stop(pkt, w.whyUnanswered(pkt, network))
 	case !found:
 		cause.Reason = NextHopMissing
+		if next.out.Gateway {
+			cause.Detail = next.out.Name
+		}
 		return to, w.stop(pkt, cause)
 	case to.outside && next.bfd == BFDNone && (next.nextHop.IsValid() || pkt.classSide != destination) && w.cloud.Peer(network.ID, target) == BFDDown:
 		cause.Reason = PeerDown

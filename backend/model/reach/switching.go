@@ -195,6 +195,10 @@ func (w *walk) deliverReply(pkt *packetState, network *Switch, from attachment, 
 
 // leave takes a packet out of the cloud, and brings the reply to a request back in the same way.
 func (w *walk) leave(pkt *packetState, network *Switch, from attachment) {
+	if cause := w.whyUnserved(pkt, network); cause != nil {
+		w.stop(pkt, *cause)
+		return
+	}
 	untranslated := from.router != nil && !w.outsideKnowsSource(pkt, from)
 	if pkt.leg == Reply && (!w.question.From.Outside || pkt.header != pkt.asked.reversed()) {
 		w.stop(pkt, Cause{Reason: ReplyAstray, Object: network.ref(), Address: pkt.Source.Addr()})

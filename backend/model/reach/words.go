@@ -102,6 +102,9 @@ func (c *Cause) clause() string {
 		}
 		return say("%s has no route to %s", object, address)
 	case NextHopMissing:
+		if c.Detail != "" {
+			return say("external %s leads to no physical network, and no port on it has next hop %s", other, address)
+		}
 		return say("%s routes %s by %s, which no port on %s has", object, c.routed(), address, other)
 	case RoutesWithdrawn:
 		return say("%s has no route left: BFD with %s is down", object, address)
@@ -120,6 +123,10 @@ func (c *Cause) clause() string {
 		return say("%s has no port on the subnet of %s, to which %s leads", object, address, c.NAT.External)
 	case RouterUnplugged:
 		return say("port %s of %s is on no network", c.Detail, object)
+	case SNATMissing:
+		return say("Neutron has %s translate %s, and OVN has no SNAT row for it, so no reply finds the way back", object, c.NAT.Logical)
+	case FloatingIPMissing:
+		return say("Neutron has floating IP %s on %s, and OVN has no NAT row for it", address, object)
 	case NotForwarded:
 		return say("%s is the address of %s, which does not forward %s", address, object, c.service())
 	case NoFloatingIP:

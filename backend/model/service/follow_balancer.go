@@ -42,6 +42,7 @@ func followBalancer(view *cloud.View, facts *cloud.Balancer) *Balancer {
 		if seen {
 			w.followListeners()
 			w.checkVIPPorts()
+			w.checkGateways()
 		}
 		w.lb.countTraffic(view.Sources().BalancersCurrent())
 	}
@@ -220,6 +221,29 @@ func (w balancerWalk) checkVIPPorts() {
 			})
 		}
 	}
+}
+
+// checkGateways notes a floating IP that has no path to follow, because its gateway is on no network.
+func (w balancerWalk) checkGateways() {
+	for _, vip := range w.lb.VIPs {
+		if vip.Role != cloud.FloatingVIP || vip.Network != "" || !w.lb.Enabled() {
+			continue
+		}
+		if cause := w.unplugged(vip.Address); cause != nil {
+			w.addCutOff(vip, reach.Share{From: reach.Origin{Outside: true}, Cause: cause})
+		}
+	}
+}
+
+func (w balancerWalk) unplugged(address netip.Addr) *reach.Cause {
+	for _, r := range w.lb.Rows {
+		for _, id := range r.Routers {
+			if router := w.view.Router(id); router != nil && router.Unplugged(address) != nil {
+				return router.Unplugged(address)
+			}
+		}
+	}
+	return nil
 }
 
 // followForwardings follows a floating IP's port forwardings, each of which has one server.

@@ -14,11 +14,12 @@ import (
 
 // routerPaths is what the walks through one router found.
 type routerPaths struct {
-	faults Faults
+	faults  Faults
+	outages []Outage
 	// floating holds a result for each of the router's floating IPs, in their order. It is nil if none was followed.
 	floating []FloatingResult
-	// open is whether anything gets through it.
-	open bool
+	// open is whether anything gets through it, and shut whether its way out is known to be dead.
+	open, shut bool
 }
 
 // routerWalk follows the paths of one router.
@@ -58,6 +59,9 @@ func followRouter(view *cloud.View, router *cloud.Router) *routerPaths {
 func ownFault(cause *reach.Cause) string {
 	switch cause.Reason {
 	case reach.NextHopMissing:
+		if cause.Detail != "" {
+			return "" // beyond a gateway, the fault is the external network's
+		}
 		return fmt.Sprintf("no port has next hop %s", cause.Address)
 	case reach.RoutingLoop:
 		return "its routes make a loop"
@@ -71,7 +75,7 @@ func ownFault(cause *reach.Cause) string {
 }
 
 func (w routerWalk) blame(cause *reach.Cause) {
-	if cause == nil || cause.Object.ID != w.router.ID || ownFault(cause) == "" {
+	if cause == nil || cause.Blamed().ID != w.router.ID || ownFault(cause) == "" {
 		return
 	}
 	fault := Fault{Kind: RouterBroken, Object: w.router.Ref(), Text: ownFault(cause), Health: cloud.Degraded, Cause: cause, Row: cause.Row}
@@ -88,17 +92,33 @@ func (w routerWalk) blame(cause *reach.Cause) {
 
 func (w routerWalk) followWayOut(s Service) {
 	exits := s.Follow(w.view)
+	w.open, w.shut = exits.Open() == reach.Delivered, exits.Open() == reach.Dropped
 	for _, share := range exits {
 		w.blame(share.Cause)
+		if lost(share) && leadsOutside(share) {
+			outside := "the outside"
+			if share.Addresses.Ranges()[0].From().Is6() {
+				outside += " over IPv6"
+			}
+			name := cmp.Or(w.view.Switch(share.From.Network), &reach.Switch{}).Name
+			w.addOutage(w.router.Ref(), fmt.Sprintf("servers on %s cannot reach %s", name, outside), share, w.open)
+		}
 	}
-	w.open = exits.Open() == reach.Delivered
 	w.faults.addUnreadable(w.router.Ref(), exits)
 }
 
 func (w routerWalk) followFloatingIP(s Service) FloatingResult {
 	ip, shares := s.FloatingIP, s.Follow(w.view)
+	words := fmt.Sprintf("floating IP %s does not answer", ip.Address)
+	for _, share := range shares {
+		// With equal routes, the evaluator loses replies that real connections do not.
+		if lost(share) && !share.Cause.Reason.Filtered() && (share.Verdict == reach.Dropped || share.Cause.Reason != reach.ReplyAstray) {
+			w.addOutage(ip.Ref, words, share, shares.Open() == reach.Delivered)
+		}
+	}
 	switch cause := cmp.Or(shares.Fault(), causeOf(shares, reach.Dropped)); {
 	case ip.Network == "":
+		w.outages = append(w.outages, Outage{Object: ip.Ref, Text: words, Cause: w.view.Router(w.router.ID).Unplugged(ip.Address), Evidence: "no gateway is on its network"})
 		return FloatingResult{Health: cloud.Down, Summary: "no gateway is on its network"}
 	case shares.TooLarge() != nil:
 		w.faults.addUnreadable(w.router.Ref(), shares)
@@ -119,7 +139,7 @@ func (w routerWalk) followFloatingIP(s Service) FloatingResult {
 		})
 		return FloatingResult{Health: cloud.Idle, Summary: "admits no outside client"}
 	default:
-		w.blame(cause) // which passes over a server that is switched off: that is no fault of its router
+		w.blame(cause)
 		return FloatingResult{Health: cloud.Down, Summary: cause.Text()}
 	}
 }

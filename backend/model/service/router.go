@@ -17,6 +17,8 @@ type Router struct {
 	FloatingIPs []*FloatingIP
 	// Faults lists what stops traffic on its paths.
 	Faults Faults
+	// Outages lists its floating IPs and ways out that lose connections.
+	Outages []Outage
 	// Uplinks is what its gateways carry between them, and Why the reason. It is down when no gateway with a default
 	// route is left.
 	Uplinks cloud.Health
@@ -57,7 +59,15 @@ func (r *Router) FloatingIP(id api.ID) *FloatingIP { return cloud.WithID(r.Float
 
 // Down reports whether it has lost every uplink, or its own rows stop all its traffic.
 func (r *Router) Down() bool {
-	return r.Uplinks == cloud.Down || (len(r.Faults) > 0 && r.Faults.Worst().Health == cloud.Down)
+	return r.Uplinks == cloud.Down || (len(r.Faults) > 0 && r.Faults.Worst().Health == cloud.Down) || r.Shut() != nil
+}
+
+// Shut returns the loss of its way out, if that is not meant and nothing else gets through either. Otherwise it is nil.
+func (r *Router) Shut() *Outage {
+	if i := slices.IndexFunc(r.Outages, func(o Outage) bool { return o.Object.ID == r.ID && o.Excuse == NoExcuse }); i >= 0 && r.paths.shut && !r.paths.open {
+		return &r.Outages[i]
+	}
+	return nil
 }
 
 func newRouter(snapshot *cloud.Snapshot, facts *cloud.Router, paths *routerPaths) *Router {
@@ -71,6 +81,9 @@ func newRouter(snapshot *cloud.Snapshot, facts *cloud.Router, paths *routerPaths
 			result = paths.floating[i]
 		}
 		r.FloatingIPs = append(r.FloatingIPs, &FloatingIP{ip, result})
+	}
+	for _, outage := range paths.outages {
+		r.Outages = append(r.Outages, excused(facts, outage))
 	}
 	// Without a gateway, its work is between its subnets.
 	open := paths.open || (len(facts.Gateways) == 0 && len(facts.Interfaces) > 1)

@@ -207,6 +207,11 @@ func (r resolver) floatingIPs(from, to end) (addresses []netip.Addr) {
 				addresses = append(addresses, ip.Address)
 			}
 		}
+		for _, nat := range router.Lacks {
+			if nat.Type == reach.FloatingIP && slices.Contains(to.addresses, nat.Logical.Addr()) {
+				addresses = append(addresses, nat.External)
+			}
+		}
 	}
 	return addresses
 }

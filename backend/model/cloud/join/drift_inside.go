@@ -9,6 +9,7 @@ import (
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/cloud/store"
+	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 )
@@ -42,6 +43,7 @@ func (r *routerJoin) compareFloatingIPs(seesAll bool) {
 		nat := running[asked.Address]
 		delete(running, asked.Address)
 		if nat == nil {
+			r.lackFloatingIP(asked)
 			r.differAt(cloud.FloatingIPNotInOVN, asked.Address, row.UUID{}, "floating IP %s is in Neutron but not in OVN", asked.Address)
 		} else if inside, _ := row.ParseAddress(nat.LogicalIP); asked.FixedAddress.IsValid() && inside != asked.FixedAddress {
 			r.differAt(cloud.FloatingIPNotInOVN, asked.Address, nat.UUID, "floating IP %s leads to %s in Neutron and to %s in OVN",
@@ -52,6 +54,17 @@ func (r *routerJoin) compareFloatingIPs(seesAll bool) {
 		if address, _ := row.ParseAddress(nat.ExternalIP); seesAll && running[address] == nat {
 			r.differAt(cloud.FloatingIPNotInAPI, address, nat.UUID, "floating IP %s leads to %s in OVN, but not in Neutron", address, text.Clean(nat.LogicalIP))
 		}
+	}
+}
+
+func (r *routerJoin) lackFloatingIP(asked api.FloatingIP) {
+	router := r.router
+	router.Lacks = append(router.Lacks, &reach.NAT{
+		ID: asked.ID, Type: reach.FloatingIP, External: asked.Address, Port: asked.Port,
+		Logical: netip.PrefixFrom(asked.FixedAddress, asked.FixedAddress.BitLen()),
+	})
+	if at, listed := slices.BinarySearchFunc(router.Outside, asked.Address, netip.Addr.Compare); !listed {
+		router.Outside = slices.Insert(router.Outside, at, asked.Address)
 	}
 }
 

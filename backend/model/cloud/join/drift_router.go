@@ -6,9 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"go4.org/netipx"
+
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/cloud/store"
+	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 )
@@ -88,17 +91,42 @@ func (r *routerJoin) compareDefaultRoutes(gateway *cloud.Gateway) {
 
 func (r *routerJoin) compareSNAT() {
 	router := r.router
-	hasIPv4 := func(prefixes []netip.Prefix) bool {
-		return slices.ContainsFunc(prefixes, func(prefix netip.Prefix) bool { return prefix.Addr().Is4() })
+	var untranslated []netip.Prefix
+	for _, gateway := range router.OwnGateways() {
+		if router.SNAT == cloud.Yes && gateway.Raw != nil && gateway.Peered != cloud.No {
+			untranslated = append(untranslated, r.lackSNAT(gateway)...)
+		}
 	}
-	translatable := slices.ContainsFunc(router.Interfaces, func(inside cloud.Interface) bool { return hasIPv4(inside.Addresses) }) &&
-		slices.ContainsFunc(router.OwnGateways(), func(gateway *cloud.Gateway) bool { return gateway.Raw != nil && hasIPv4(gateway.Addresses) })
+	slices.SortFunc(untranslated, netip.Prefix.Compare)
 	switch {
 	case router.SNAT == cloud.No && router.Translates():
 		r.differf(cloud.SNATDiffers, router.Ref(), true, "SNAT is off in Neutron, but OVN still translates")
-	case router.SNAT == cloud.Yes && translatable && !router.Translates():
-		r.differf(cloud.SNATDiffers, router.Ref(), true, "SNAT is on in Neutron, but OVN does not translate")
+	case len(untranslated) > 0:
+		r.differf(cloud.SNATDiffers, router.Ref(), true, "SNAT is on in Neutron, but OVN does not translate %s", text.List(slices.Compact(untranslated)))
 	}
+}
+
+// lackSNAT expects a row for each IPv4 subnet of the router, with an address on one of the gateway's subnets.
+func (r *routerJoin) lackSNAT(gateway *cloud.Gateway) (untranslated []netip.Prefix) {
+	if !gateway.Address().Is4() { // they are in order, IPv4 first
+		return nil
+	}
+	var translated netipx.IPSetBuilder
+	for _, snat := range r.router.SNATs() {
+		if slices.ContainsFunc(gateway.Addresses, func(subnet netip.Prefix) bool { return subnet.Contains(snat.Address) }) {
+			translated.AddPrefix(snat.Subnet.Masked())
+		}
+	}
+	covered, _ := translated.IPSet() // it fails only for what could not be parsed, which is left out
+	for _, inside := range r.router.Interfaces {
+		for _, subnet := range inside.Addresses {
+			if subnet.Addr().Is4() && inside.Network != "" && !covered.ContainsPrefix(subnet.Masked()) {
+				untranslated = append(untranslated, subnet.Masked())
+				r.router.Lacks = append(r.router.Lacks, &reach.NAT{Type: reach.SNAT, External: gateway.Address(), Logical: subnet.Masked(), GatewayPort: gateway.Raw.Name})
+			}
+		}
+	}
+	return untranslated
 }
 
 func (r *routerJoin) compareRoutes() {

@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"ovnsight/backend/live/source"
 	"ovnsight/backend/model/cloud"
@@ -38,34 +41,59 @@ func (b *Backend) Plan(ctx context.Context, requests ...plan.Request) (*plan.Pla
 	return p, err
 }
 
-// Trace follows a connection through a loaded cloud. Only Octavia knows load balancers' names, and it is asked
-// for just those that matter.
+// Trace follows a connection through a loaded cloud. OpenStack is asked for just the records that matter.
 func (b *Backend) Trace(ctx context.Context, words trace.Words) (*trace.Trace, error) {
-	snapshot := b.Snapshot()
-	t, err := trace.Ask(snapshot, words)
-	if snapshot.Sources.API.State != row.Live {
-		return t, err
-	}
-	var asked []string
-	for unknown := new(trace.NotFoundError); errors.As(err, &unknown) && !slices.Contains(asked, unknown.Word); {
-		asked = append(asked, unknown.Word)
-		snapshot, _, _ = b.LoadBalancer(ctx, unknown.Word) // Ask has the better words for one that is not there
-		t, err = trace.Ask(snapshot, words)
-	}
+	t, err := b.traceByName(ctx, words)
 	if err != nil {
 		return nil, err
 	}
-	if nameless := namelessBalancers(t); len(nameless) > 0 && b.Read(ctx, nameless...) == nil {
-		return trace.Ask(b.Snapshot(), words)
+	if t.Cloud.Sources.API.State == row.Live {
+		// A record may take the path to another address.
+		read := map[cloud.Ref]bool{}
+		for objects := unread(t, read); len(objects) > 0; objects = unread(t, read) {
+			if err := b.readAlong(ctx, t, objects); err != nil {
+				t.Unread = err
+				break
+			}
+			if t, err = trace.Ask(b.Snapshot(), words); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if !t.Clear() {
+		t.Report = check.LookAtPath(t.Cloud, time.Now()).Report
 	}
 	return t, nil
 }
 
-func namelessBalancers(t *trace.Trace) (refs []cloud.Ref) {
-	for _, object := range t.Objects() {
-		if lb := t.Cloud.Balancer(object.ID); lb != nil && lb.Origin == cloud.OVNProvider && lb.Asked == nil {
-			refs = append(refs, lb.Ref())
-		}
+// traceByName asks Octavia about the words that name nothing in OVN.
+func (b *Backend) traceByName(ctx context.Context, words trace.Words) (*trace.Trace, error) {
+	snapshot := b.Snapshot()
+	t, err := trace.Ask(snapshot, words)
+	var asked []string
+	for unknown := new(trace.NotFoundError); snapshot.Sources.API.State == row.Live && errors.As(err, &unknown) && !slices.Contains(asked, unknown.Word); {
+		asked = append(asked, unknown.Word)
+		snapshot, _, _ = b.LoadBalancer(ctx, unknown.Word) // Ask has the better words for one that is not there
+		t, err = trace.Ask(snapshot, words)
 	}
-	return refs
+	return t, err
+}
+
+// unread lists the records that could change a trace or explain it, each only once.
+func unread(t *trace.Trace, read map[cloud.Ref]bool) []cloud.Ref {
+	return slices.DeleteFunc(t.Records(), func(object cloud.Ref) bool {
+		known := read[object]
+		read[object] = true
+		return known
+	})
+}
+
+func (b *Backend) readAlong(ctx context.Context, t *trace.Trace, objects []cloud.Ref) error {
+	var reads errgroup.Group
+	if i := slices.IndexFunc(objects, func(object cloud.Ref) bool { return object.Kind == cloud.KindFloatingIP }); i >= 0 {
+		objects = slices.Delete(objects, i, i+1)
+		reads.Go(func() error { return b.LoadFloatingIP(ctx, t.Question.To.Addr()) })
+	}
+	reads.Go(func() error { return b.Read(ctx, objects...) })
+	return reads.Wait()
 }

@@ -61,6 +61,15 @@ type traceCauseJSON struct {
 	Text   string           `json:"text"`
 	Remedy string           `json:"remedy,omitempty"`
 	Cure   string           `json:"command,omitempty"`
+	// Finding is check's about the cause. Remedy is then that finding's.
+	Finding *traceFindingJSON `json:"finding,omitempty"`
+}
+
+type traceFindingJSON struct {
+	Code check.Code `json:"code"`
+	Severity string `json:"severity"`
+	Object cloud.Ref `json:"object"`
+	Summary string `json:"summary"`
 }
 
 func traceObject[Kind ~string](kind Kind, id api.ID, name text.Name) *traceObjectJSON {
@@ -87,7 +96,7 @@ func traceJSONOf(t *trace.Trace) traceJSON {
 			list = &out.Unused
 		}
 		*list = append(*list, traceBranchJSON{
-			Verdict: branch.Verdict, Member: branch.Backend(), Cause: traceCauseOf(branch.Cause),
+			Verdict: branch.Verdict, Member: branch.Backend(), Cause: traceCauseOf(t, branch.Cause),
 			Hops: mapped(branch.Hops, func(hop reach.Hop) traceHopJSON { return traceHopOf(t, hop) }),
 		})
 	}
@@ -106,7 +115,7 @@ func traceHopOf(t *trace.Trace, hop reach.Hop) traceHopJSON {
 	return out
 }
 
-func traceCauseOf(cause *reach.Cause) *traceCauseJSON {
+func traceCauseOf(t *trace.Trace, cause *reach.Cause) *traceCauseJSON {
 	if cause == nil {
 		return nil
 	}
@@ -118,5 +127,22 @@ func traceCauseOf(cause *reach.Cause) *traceCauseJSON {
 	if !cause.Row.IsZero() {
 		out.Row = cause.Row.String()
 	}
+	if found := t.Explain(cause); found != nil {
+		out.Finding = &traceFindingJSON{found.Code, found.Severity.String(), found.Object, found.Summary}
+		if found.Cures {
+			out.Remedy, out.Cure = found.Remedy, commandIn(found.Remedy)
+		}
+	}
 	return out
+}
+
+// A remedy that has one thing to run ends with it, after at most one sentence of advice.
+var remedyCommand = regexp.MustCompile(`^(?:[A-Z][^:]*: )?((?:ovnsight|openstack|ovn-[ns]bctl|ovs-vsctl) .*)$`)
+
+// commandIn is empty for a remedy that has no command, or leaves a choice between several.
+func commandIn(remedy string) string {
+	if found := remedyCommand.FindStringSubmatch(remedy); found != nil && !strings.Contains(found[1], ". ") && !strings.HasSuffix(found[1], ".") {
+		return found[1]
+	}
+	return ""
 }

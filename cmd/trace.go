@@ -66,7 +66,11 @@ func (a *app) trace(ctx context.Context, words trace.Words) (*trace.Trace, error
 	if err := a.requireSources(snapshot, scope); err != nil {
 		return nil, err
 	}
-	return b.Trace(ctx, words)
+	t, err := b.Trace(ctx, words)
+	if err == nil && t.Unread != nil {
+		a.remark("the path was not compared with what OpenStack asks for: %v", t.Unread)
+	}
+	return t, err
 }
 
 func (a *app) printTrace(t *trace.Trace, format outputFormat) error {

@@ -58,6 +58,7 @@ func (s *traceScreen) chore() *Chore {
 			answer, err = trace.Ask(state.Snapshot, words)
 		}
 		if err == nil {
+			answer.Report = state.Report
 			path = report.Trace(answer)
 		}
 		return func() {

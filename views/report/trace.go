@@ -161,7 +161,17 @@ func explain(t *trace.Trace, cause *reach.Cause, tone Tone) []Line {
 	var lines page
 	clause, cure := cause.Text(), cause.Cure()
 	lines.add(tone, "%s%s.", strings.ToUpper(clause[:1]), clause[1:])
+	found := t.Explain(cause)
 	switch {
+	case found == nil:
+	case strings.HasSuffix(clause, found.Summary):
+		lines.add(tone, "Finding %s.", found.Code)
+	default:
+		lines.add(tone, "Finding %s: %s.", found.Code, found.Summary)
+	}
+	switch {
+	case found != nil && found.Cures:
+		lines.add(Plain, "Remedy: %s", found.Remedy)
 	case cure.Command != "":
 		lines.add(Plain, "%s:", cure.Advice)
 		lines.add(Plain, "  %s", check.Named(t.Cloud, cure.Command))

@@ -53,6 +53,18 @@ func (c *Client) Router(ctx context.Context, id api.ID) (*api.RouterTree, error)
 	return parts.assemble(started)[0], nil
 }
 
+// RoutersWith returns the routers that have a floating IP at an address.
+func (c *Client) RoutersWith(ctx context.Context, address netip.Addr) (routers []api.ID, err error) {
+	var found []item[api.FloatingIP]
+	err = listNeutron(ctx, c, "floatingips", url.Values{"floating_ip_address": {address.String()}}, &found)()
+	for _, ip := range found {
+		if ip.record.Address == address && ip.record.Router != "" {
+			routers = append(routers, ip.record.Router)
+		}
+	}
+	return routers, err
+}
+
 func (p routerParts) assemble(started time.Time) []*api.RouterTree {
 	var trees []*api.RouterTree
 	byID := map[api.ID]*api.RouterTree{}

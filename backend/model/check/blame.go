@@ -174,9 +174,9 @@ type Explanation struct {
 	Cures bool
 }
 
-// Explain returns the finding that is to blame for a path's end, silenced or not, or nil.
+// Explain returns the finding that is to blame for a path's end, or nil. It may be one that is held back, or silenced.
 func (r *Report) Explain(cause *reach.Cause) *Explanation {
-	findings, wanted := slices.Clip(r.Findings), []ending{endingOf(cause)}
+	findings, wanted := slices.Concat(r.Findings, r.Held), []ending{endingOf(cause)}
 	for _, silenced := range r.Silenced {
 		findings = append(findings, silenced.Finding)
 	}

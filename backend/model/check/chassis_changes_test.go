@@ -18,6 +18,7 @@ func floatOnPlain(c *cloudtest.Cloud) {
 	c.Gateway("edge-a").ExternalIDs["neutron:router_name"] = "edge"
 	c.AddNetwork("pub", "10.0.4.0/24", "")
 	c.AddInterface("plain", "pub")
+	c.AddPort("pub", "pub1", "10.0.4.11")
 	c.AddNAT("plain", row.NAT{Type: "dnat_and_snat", ExternalIP: "192.0.2.111", LogicalIP: "10.0.4.11"})
 }
 

@@ -24,6 +24,8 @@ type engine struct {
 	names   namer
 	report  *Report
 	stopped bool
+	// unlisted is whether records count although they were read singly.
+	unlisted bool
 }
 
 // subject is an object that is judged as a whole. The zero value is the cloud itself.
@@ -63,7 +65,7 @@ type pass struct {
 
 // update brings the verdicts up to date, and reports whether the report has changed.
 func (e *engine) update(next *service.Cloud, now time.Time) bool {
-	p := &pass{engine: e, next: next, nextLacks: lacksOf(next.Snapshot), now: now}
+	p := &pass{engine: e, next: next, nextLacks: lacksOf(next.Snapshot, e.unlisted), now: now}
 	if e.report == nil || p.nextLacks != e.lacks {
 		e.notRun, p.changed = p.nextLacks.notRun(), true
 	}

@@ -188,8 +188,8 @@ func TestFlapping(t *testing.T) {
 
 func TestACauseIsFoundByItsSymptoms(t *testing.T) {
 	finding := settled(addRouters(3), func(c *cloudtest.Cloud) { c.StopChassis("gw2") }).Findings[0]
-	// Each of four routers has one gateway without a standby, and one unhosted with its stale session.
-	if finding.Hides != 12 || !finding.Concerns("r2") || !finding.StandsFor("bfd-stale") {
+	// Each of four routers has one gateway without a standby, and one unhosted with its stale session. edge has servers, too.
+	if finding.Hides != 13 || !finding.Concerns("r2") || !finding.StandsFor("bfd-stale") {
 		t.Errorf("it hides %d: %+v", finding.Hides, finding)
 	}
 	if finding.Concerns("shop") || finding.StandsFor("bfd-down") {

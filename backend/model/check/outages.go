@@ -32,7 +32,7 @@ type culprit struct {
 func (j *judge) culpritOf(cause *reach.Cause) *culprit {
 	plain := *cause
 	plain.Leg = reach.Request // the object is at fault whichever packet meets it
-	c := &culprit{object: refOf(cause.Blamed()), summary: plain.Text(), remedy: cureOf(cause)}
+	c := &culprit{object: refOf(cause.Blamed()), summary: plain.Text(), remedy: adviceFor(cause)}
 	c.evidence = clean("%s has the id %s", c.object.Name, c.object.ID)
 	if r := j.cloud.Router(cause.Object.ID); r != nil && cause.Reason == reach.RouterUnplugged && r.GatewayAt(cause.Detail) != nil {
 		c.fix = []plan.Request{onRouter(plan.RouterResync, r.ID)}
@@ -61,6 +61,10 @@ func (j *judge) outage(owner cloud.Ref, o service.Outage) *suspect {
 	if o.Excuse != service.Meant {
 		s.culprit = j.culpritOf(o.Cause)
 		s.culprit.always = true
+		if o.Cause.Reason == reach.NoPort && o.Object.Kind == cloud.KindFloatingIP {
+			s.culprit.remedy = clean("If its server is gone, lead the floating IP to another port, or release it. Check with credentials to see "+
+				"whether Neutron still has the port: %s", text.Command("openstack", "floating", "ip", "show", string(o.Object.Name)))
+		}
 	}
 	return s
 }

@@ -71,7 +71,7 @@ func balancerPathTrials() []trial {
 		says: []string{"192.0.2.200", "TCP 80"},
 	}, {
 		rule: floatingIPClosed, name: "a server's", given: all(publish, floatOn("tenant", "192.0.2.113", "10.0.0.13")),
-		fault: admit(inside, "web3"), want: []string{"info floating-ip-closed"}, nearMiss: switchOff("web3"),
+		fault: admit(inside, "web3"), want: []string{"info floating-ip-closed"}, nearMiss: all(),
 	}, {
 		rule: floatingIPDistributed, given: publish, fault: distribute, nearMiss: all(), says: []string{"ovn-nbctl clear NAT"},
 	}, {
@@ -108,13 +108,27 @@ func routerPathTrials() []trial {
 	learn := func(port, address, mac string) change {
 		return func(c *cloudtest.Cloud) { c.Learn(port, address, mac) }
 	}
+	served := all(publish, floatOn("tenant", "192.0.2.113", "10.0.0.13"))
 	return []trial{{
+		rule: pathBroken, name: "a server that may be shut off", given: served, fault: switchOff("web3"), want: []string{"warning path-broken"},
+		nearMiss: func(c *cloudtest.Cloud) { c.Port("web3").Enabled = new(false) },
+		says:     []string{"port web3 is bound to no chassis", "floating IP 192.0.2.113 does not answer"},
+	}, {
+		rule: pathBroken, name: "one port under a member and a floating IP", given: all(publish, unmonitor, floatOn("tenant", "192.0.2.111", "10.0.0.11")),
+		fault: switchOff("web1"), says: []string{"port web1 is bound to no chassis", "192.0.2.111 does not answer", "gets connections"},
+	}, {
+		rule: pathBroken, name: "no port", given: served, fault: func(c *cloudtest.Cloud) { c.DropPort("app", "web3") },
+	}, {
+		rule: pathBroken, name: "a route that lets nothing out", want: []string{"warning path-broken"},
+		fault:    func(c *cloudtest.Cloud) { c.AddRoute("edge", "0.0.0.0/1", "discard"); c.AddRoute("edge", "128.0.0.0/1", "discard") },
+		nearMiss: func(c *cloudtest.Cloud) { c.AddRoute("edge", "0.0.0.0/1", "discard") },
+	}, {
 		rule: nextHopMissing, given: addOffice, fault: route("edge", "10.0.1.201"), nearMiss: route("edge", "10.0.1.200"),
 		says: []string{"10.0.1.201", "openstack router remove route"},
 	}, {
 		rule: nextHopMissing, name: "without a gateway", fault: route("tenant", "10.0.0.77"), nearMiss: route("tenant", "10.0.0.13"),
 	}, {
-		rule: routingLoop, nearMiss: all(), fault: route("second", "10.0.1.1"), want: []string{"critical routing-loop", "critical routing-loop"},
+		rule: routingLoop, nearMiss: all(), fault: route("second", "10.0.1.1"),
 		given: func(c *cloudtest.Cloud) {
 			c.AddRouter("second")
 			c.AddInterface("second", "dmz")

@@ -72,8 +72,8 @@ func (j *judge) fault(rule *Rule, owner cloud.Ref, f service.Fault) *suspect {
 	return s
 }
 
-// cureOf is the evaluator's advice; it is empty if there is none.
-func cureOf(causes ...*reach.Cause) string {
+// adviceFor is the evaluator's advice; it is empty if there is none.
+func adviceFor(causes ...*reach.Cause) string {
 	switch cure := reach.CureAll(causes...); {
 	case cure.Command != "":
 		return clean("%s: %s", cure.Advice, cure.Command)
@@ -84,7 +84,7 @@ func cureOf(causes ...*reach.Cause) string {
 }
 
 func (s *suspect) curedAs(causes ...*reach.Cause) {
-	if cure := cureOf(causes...); cure != "" {
+	if cure := adviceFor(causes...); cure != "" {
 		s.advise("%s", cure)
 	}
 }

@@ -69,6 +69,7 @@ func gatewayTrials() []trial {
 	}, {
 		rule: routerPinConflict, name: "NAT", given: all(pin, place("edge-a"), place("edge-b")),
 		fault: func(c *cloudtest.Cloud) {
+			c.AddPort("dmz", "server", "10.0.1.9")
 			c.AddNAT("edge", row.NAT{Type: "dnat_and_snat", ExternalIP: "192.0.2.9", LogicalIP: "10.0.1.9", GatewayPort: c.Gateway("edge-a").UUID})
 		},
 	}, {

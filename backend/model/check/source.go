@@ -46,7 +46,7 @@ type lacks struct {
 	comparison string
 }
 
-func lacksOf(snapshot *cloud.Snapshot) lacks {
+func lacksOf(snapshot *cloud.Snapshot, unlisted bool) lacks {
 	var l lacks
 	lack := func(what source, reason string) { l.reasons[bits.TrailingZeros8(uint8(what))] = reason }
 	sb, link := snapshot.Sources.SB, snapshot.Sources.API
@@ -62,6 +62,11 @@ func lacksOf(snapshot *cloud.Snapshot) lacks {
 	lack(openStack, apiLack(link))
 	lack(octavia, serviceLack("Octavia", link, link.Identity.Octavia, link.Balancers))
 	lack(neutron, serviceLack("Neutron", link, link.Identity.Neutron, link.Routers))
+	for i := range l.reasons {
+		if what := source(1) << i; unlisted && link.State == row.Live && what > openStack {
+			lack(what, "")
+		}
+	}
 	if !link.Identity.Admin() {
 		lack(everyProject, "the token lacks the admin role, so other projects' objects may be hidden from it")
 	}

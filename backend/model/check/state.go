@@ -53,6 +53,13 @@ func Look(facts *cloud.Snapshot, now time.Time) *State {
 	return NewJudge().Conclude(facts, facts.Sources.Clock(now))
 }
 
+// LookAtPath is Look for a trace, which reads the records of the few objects on its path, and lists none.
+func LookAtPath(facts *cloud.Snapshot, now time.Time) *State {
+	judge := NewJudge()
+	judge.engine.unlisted = true
+	return judge.Conclude(facts, facts.Sources.Clock(now))
+}
+
 // WithReport returns the state with a report that has been sifted. Health stays: to silence a fault does not mend it.
 func (s *State) WithReport(sifted *Report) *State {
 	if sifted == s.Report {

@@ -105,6 +105,13 @@ func (s *Survey) Include(p *plan.Plan) (grown bool) {
 	return grown
 }
 
+// IncludeRouter adds a router, and reports whether it is new.
+func (s *Survey) IncludeRouter(id api.ID) (grown bool) {
+	grown = !s.Objects()[id]
+	s.routers = append(s.routers, id)
+	return grown
+}
+
 // seed asks for everything that a word may name, so that an ambiguous one is seen to be.
 func (s *Survey) seed() {
 	// What is not OpenStack's goes by its row's name and id.

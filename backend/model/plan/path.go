@@ -14,6 +14,8 @@ type Path struct {
 	To     string         `json:"to"`
 	// Why is what stops them afterwards, where the trace names something.
 	Why string `json:"why,omitempty"`
+	// Target is what they connect to. It is unset for a way out.
+	Target reach.Service `json:"-"`
 }
 
 var effectWords = map[service.Effect]string{

@@ -65,6 +65,13 @@ func leadsOutside(share reach.Share) bool {
 	return slices.ContainsFunc(share.Addresses.Prefixes(), func(prefix netip.Prefix) bool { return prefix.Bits() < widestExtraRoute })
 }
 
+// disowned reports whether Neutron no longer has the router or the floating IP, so that no one misses it.
+func disowned(r *cloud.Router, o Outage) bool {
+	return slices.ContainsFunc(r.Differences, func(d cloud.Difference) bool {
+		return (d.Kind == cloud.OnlyInOVN && d.Object.ID == r.ID) || (d.Kind == cloud.FloatingIPNotInAPI && d.Address.String() == string(o.Object.Name))
+	})
+}
+
 // excused adds what the router's record tells. A walk does not read that.
 func excused(r *cloud.Router, o Outage) Outage {
 	if r.Foreign {

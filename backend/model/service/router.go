@@ -83,7 +83,9 @@ func newRouter(snapshot *cloud.Snapshot, facts *cloud.Router, paths *routerPaths
 		r.FloatingIPs = append(r.FloatingIPs, &FloatingIP{ip, result})
 	}
 	for _, outage := range paths.outages {
-		r.Outages = append(r.Outages, excused(facts, outage))
+		if !disowned(facts, outage) {
+			r.Outages = append(r.Outages, excused(facts, outage))
+		}
 	}
 	// Without a gateway, its work is between its subnets.
 	open := paths.open || (len(facts.Gateways) == 0 && len(facts.Interfaces) > 1)

@@ -26,6 +26,18 @@ type Trace struct {
 	Network cloud.Ref
 	// Cloud is the snapshot that was asked.
 	Cloud *cloud.Snapshot
+	// Report is the verdict on that snapshot, which explains the path's ends. Whoever has one sets it.
+	Report *check.Report
+	// Unread is why some of its Records could not be read, so that the answer is OVN's alone.
+	Unread error
+}
+
+// Explain returns the finding that is to blame for one of the trace's causes, or nil.
+func (t *Trace) Explain(cause *reach.Cause) *check.Explanation {
+	if t.Report == nil {
+		return nil
+	}
+	return t.Report.Explain(cause)
 }
 
 // end is something that a word may name.

@@ -30,7 +30,7 @@ func (d *draft) warnOfOutages(lost []plan.Path) {
 	for _, was := range d.before.Listeners {
 		var own []plan.Path
 		lost = slices.DeleteFunc(lost, func(path plan.Path) bool {
-			mine := strings.HasPrefix(path.To, listenerLabel(was)+" of ")
+			mine := path.Target.Protocol == reach.ProtocolNamed(was.Protocol) && path.Target.Address.Port() == was.Port
 			if mine {
 				own = append(own, path)
 			}

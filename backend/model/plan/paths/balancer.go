@@ -65,7 +65,7 @@ func label(balancer text.Name, vips []cloud.VIP, target reach.Service) string {
 
 // Paths says who loses or gains a path to the listener.
 func (l Listener) Paths() []plan.Path {
-	return l.what.toService(l.Label, service.Compare(l.before, l.after))
+	return l.what.toService(l.Label, l.service.Target, service.Compare(l.before, l.after))
 }
 
 // Stranded is a set of clients that would be sent to a member that they cannot reach.

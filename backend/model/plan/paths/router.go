@@ -46,10 +46,10 @@ func (w *WhatIf) Through(router *cloud.Router) []plan.Path {
 				})
 			}
 		case service.KindFloatingIP:
-			found = append(found, w.toService("floating IP "+s.FloatingIP.Address.String(), changes)...)
+			found = append(found, w.toService("floating IP "+s.FloatingIP.Address.String(), s.Target, changes)...)
 		default:
 			lb := w.snapshot.Balancer(s.Owner)
-			found = append(found, w.toService(label(lb.Name, lb.VIPs, s.Target), changes)...)
+			found = append(found, w.toService(label(lb.Name, lb.VIPs, s.Target), s.Target, changes)...)
 		}
 	}
 	return found

@@ -27,11 +27,11 @@ func (w *WhatIf) clients(from reach.Origin, addresses *netipx.IPSet) string {
 }
 
 // toService gives one line to all the clients that meet the same fate for the same kind of reason.
-func (w *WhatIf) toService(label string, changes []service.Change) []plan.Path {
+func (w *WhatIf) toService(label string, target reach.Service, changes []service.Change) []plan.Path {
 	var found []plan.Path
 	who := map[plan.Path][]string{}
 	for _, change := range changes {
-		line := plan.Path{Effect: change.Effect, To: label, Why: change.Why()}
+		line := plan.Path{Effect: change.Effect, To: label, Target: target, Why: change.Why()}
 		if who[line] == nil {
 			found = append(found, line)
 		}

@@ -1,0 +1,59 @@
+package trace
+
+import (
+	"slices"
+
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/reach"
+)
+
+// Clear reports whether every way is in use and delivered, so that there is nothing to explain.
+func (t *Trace) Clear() bool {
+	for branch := range t.Branches() {
+		if branch.Verdict != reach.Delivered {
+			return false
+		}
+	}
+	return true
+}
+
+// Records lists the objects whose records could change the answer, or explain it. A floating IP, which has no id
+// here, stands for whichever Neutron has at the destination's address.
+func (t *Trace) Records() (objects []cloud.Ref) {
+	add := func(kind cloud.Kind, id api.ID) {
+		if object := (cloud.Ref{Kind: kind, ID: id}); !slices.Contains(objects, object) {
+			objects = append(objects, object)
+		}
+	}
+	var untranslated, unowned bool
+	for branch := range t.Branches() {
+		unowned = unowned || (branch.Cause != nil && branch.Cause.Reason == reach.NoPort)
+		for _, hop := range branch.Hops {
+			if hop.Step == reach.StepLeave && hop.Leg == reach.Request {
+				untranslated, unowned = untranslated || hop.Untranslated, true
+			}
+		}
+	}
+	if unowned && t.onExternalSubnet() {
+		add(cloud.KindFloatingIP, "")
+	}
+	doubted := untranslated || !t.Clear()
+	for _, object := range t.Objects() {
+		switch lb, router := t.Cloud.Balancer(object.ID), t.Cloud.Router(object.ID); {
+		case lb != nil && lb.Origin == cloud.OVNProvider && lb.Asked == nil: // only Octavia knows its name
+			add(cloud.KindBalancer, lb.ID)
+		case router != nil && router.Asked == nil && !router.Foreign && doubted:
+			add(cloud.KindRouter, router.ID)
+		}
+	}
+	return objects
+}
+
+func (t *Trace) onExternalSubnet() bool {
+	directory := t.Cloud.Directory
+	return slices.ContainsFunc(directory.Subnets, func(subnet api.Subnet) bool {
+		network := directory.Network(subnet.Network)
+		return subnet.CIDR.Contains(t.Question.To.Addr()) && network != nil && network.External
+	})
+}

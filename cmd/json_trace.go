@@ -2,9 +2,12 @@ package cmd
 
 import (
 	"net/netip"
+	"regexp"
 	"strings"
 
 	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/text"
 	"ovnsight/backend/model/trace"
@@ -66,10 +69,10 @@ type traceCauseJSON struct {
 }
 
 type traceFindingJSON struct {
-	Code check.Code `json:"code"`
-	Severity string `json:"severity"`
-	Object cloud.Ref `json:"object"`
-	Summary string `json:"summary"`
+	Code     check.Code `json:"code"`
+	Severity string     `json:"severity"`
+	Object   cloud.Ref  `json:"object"`
+	Summary  string     `json:"summary"`
 }
 
 func traceObject[Kind ~string](kind Kind, id api.ID, name text.Name) *traceObjectJSON {

@@ -2,6 +2,7 @@ package openstack
 
 import (
 	"context"
+	"net/netip"
 	"net/url"
 	"slices"
 	"time"

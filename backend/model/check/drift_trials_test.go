@@ -135,6 +135,7 @@ func routerDriftTrials() []trial {
 	bfdOff := func(c *cloudtest.Cloud) { edge(c).BFD = false }
 	translate := func(c *cloudtest.Cloud) {
 		c.AddNAT("edge", row.NAT{Type: "snat", ExternalIP: "192.0.2.39", LogicalIP: "10.0.1.0/24"})
+		c.AddNAT("edge", row.NAT{Type: "snat", ExternalIP: "198.51.100.39", LogicalIP: "10.0.1.0/24"})
 	}
 	snatOn := func(c *cloudtest.Cloud) { edge(c).First.SNAT = new(true) }
 	dropTenant := func(c *cloudtest.Cloud) { c.AddRouter("spare"); cloudtest.Drop(c.North.Routers, "spare") }

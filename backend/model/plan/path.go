@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/service"
 )
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/text"

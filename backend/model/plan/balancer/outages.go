@@ -3,11 +3,11 @@ package balancer
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/reach"
 )
 
 // closesOnRequest notes that a request deletes or disables this load balancer, listener or pool.

@@ -120,7 +120,10 @@ func routerPathTrials() []trial {
 		rule: pathBroken, name: "no port", given: served, fault: func(c *cloudtest.Cloud) { c.DropPort("app", "web3") },
 	}, {
 		rule: pathBroken, name: "a route that lets nothing out", want: []string{"warning path-broken"},
-		fault:    func(c *cloudtest.Cloud) { c.AddRoute("edge", "0.0.0.0/1", "discard"); c.AddRoute("edge", "128.0.0.0/1", "discard") },
+		fault: func(c *cloudtest.Cloud) {
+			c.AddRoute("edge", "0.0.0.0/1", "discard")
+			c.AddRoute("edge", "128.0.0.0/1", "discard")
+		},
 		nearMiss: func(c *cloudtest.Cloud) { c.AddRoute("edge", "0.0.0.0/1", "discard") },
 	}, {
 		rule: nextHopMissing, given: addOffice, fault: route("edge", "10.0.1.201"), nearMiss: route("edge", "10.0.1.200"),

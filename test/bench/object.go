@@ -36,7 +36,7 @@ func (b *bench) oneObject() []result {
 		near := s.job(command.marker, 1, slices.Concat([]string{b.binary}, command.args)...)
 		far := near
 		far.env = afar
-		ours, theirs := b.alternate(b.runner(near), peer)
+		ours, theirs := b.alternate(secondOfTwo(b.runner(near)), secondOfTwo(peer))
 		distant, beside := b.alternate(b.runner(far), b.runner(near))
 		delay := distant.elapsed - beside.elapsed
 		results = append(results,
@@ -45,6 +45,15 @@ func (b *bench) oneObject() []result {
 			result{what: command.what + ": 100 ms away", target: "at most 2 s more", ours: spellTime(delay) + " more", verdict: metIf(delay <= mostDelay)})
 	}
 	return results
+}
+
+// secondOfTwo keeps a short command from paying for the one before it. After the peer's dump of a table, the server
+// spends 0.2 s on freeing memory during the next client's requests.
+func secondOfTwo(run func() cost) func() cost {
+	return func() cost {
+		run()
+		return run()
+	}
 }
 
 // aMapping returns one tenant's mapping of the address that every hundredth has lost.

@@ -123,7 +123,7 @@ func sessionOf(s *cloud.Session) sessionJSON {
 		Chassis: s.Chassis, MinTx: s.Timers.MinTx, MinRx: s.Timers.MinRx, Multiplier: s.Timers.Multiplier,
 	}
 	if s.Gateway != nil {
-		shape.NetworkID, shape.Address = s.Gateway.Network, s.Gateway.Address()
+		shape.NetworkID, shape.Address = s.Gateway.Network, s.Address()
 	}
 	return shape
 }

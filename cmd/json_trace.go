@@ -54,6 +54,7 @@ type traceHopJSON struct {
 	Destination netip.Addr       `json:"destination"`
 	Text        string           `json:"text"`
 	Rule        api.ID           `json:"rule,omitempty"`
+	Unenforced  bool             `json:"groups_not_enforced,omitempty"`
 }
 
 type traceCauseJSON struct {
@@ -111,6 +112,7 @@ func traceHopOf(t *trace.Trace, hop reach.Hop) traceHopJSON {
 	out := traceHopJSON{
 		Leg: hop.Leg, Step: hop.Step, Object: traceObject(hop.Object.Kind, hop.Object.ID, hop.Object.Name),
 		Source: hop.Packet.Source.Addr(), Destination: hop.Packet.Destination.Addr(), Text: strings.TrimSuffix(drawn.Text+": "+drawn.Note, ": "),
+		Unenforced: hop.Unenforced,
 	}
 	if hop.Rule != nil {
 		out.Rule = hop.Rule.ID

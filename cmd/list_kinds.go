@@ -89,8 +89,8 @@ var sessionHeadings = []any{"FROM", "PEER", "STATE", "CHASSIS", "TX/RX/MULT", "N
 
 func sessionCells(s *cloud.Session) []any {
 	var from any = s.Port
-	if s.Gateway != nil && s.Gateway.Address().IsValid() {
-		from = s.Gateway.Address()
+	if s.Address().IsValid() {
+		from = s.Address()
 	}
 	return []any{from, s.Name, s.State, s.Chassis, report.Timers(s.Timers), s.Doubt}
 }

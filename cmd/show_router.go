@@ -33,7 +33,7 @@ func routerSections(state *check.State, r *check.Router) []string {
 	return []string{
 		facts.String(),
 		tableOf(r.Gateways, gatewayCells, "GATEWAY", "ADDRESSES", "FIRST", "ACTIVE", "PRIORITIES", "HEALTH"),
-		tableOf(r.Routes, func(route *cloud.Route) []any { return routeCells(r, route) }, "ROUTE", "VIA", "GATEWAY", "BFD", "NOTE"),
+		tableOf(r.Routes, func(route *cloud.Route) []any { return routeCells(state, r, route) }, "ROUTE", "VIA", "GATEWAY", "BFD", "NOTE"),
 		tableOf(r.Sessions, sessionCells, sessionHeadings...),
 		tableOf(r.Interfaces, func(i cloud.Interface) []any { return []any{i.NetworkName, commaList(i.Addresses)} }, "INTERFACE", "ADDRESSES"),
 		tableOf(report.Translations(state, r), translationCells, "NAT", "OUTSIDE", "INSIDE", "HEALTH"),
@@ -57,7 +57,7 @@ func gatewayCells(g *service.Gateway) []any {
 	return []any{g.Name, commaList(g.Addresses), first, g.Active, commaList(ranks), healthWords(g.Health, g.Summary)}
 }
 
-func routeCells(router *check.Router, r *cloud.Route) []any {
+func routeCells(state *check.State, router *check.Router, r *cloud.Route) []any {
 	gateway, session, note := "", "", ""
 	if r.Gateway != nil {
 		gateway = r.Gateway.Name.String()
@@ -76,6 +76,8 @@ func routeCells(router *check.Router, r *cloud.Route) []any {
 		note = "peer down, by the BFD of " + r.Witness.String()
 	case !r.Managed:
 		note = "extra route"
+	default:
+		note = report.NextHopMAC(state.Snapshot, r)
 	}
 	return []any{r.Prefix, r.Via(), gateway, session, note}
 }

@@ -80,7 +80,7 @@ func sessionAddress(s *cloud.Session) string {
 	if s.Gateway == nil {
 		return ""
 	}
-	return addressText(s.Gateway.Address())
+	return addressText(s.Address())
 }
 
 func flapsCell(s *cloud.Session) widget.Line {

@@ -3,7 +3,13 @@ package row
 // SouthGlobal is the SB_Global row.
 type SouthGlobal struct {
 	Meta
-	Sequence int `ovsdb:"nb_cfg"`
+	Sequence int          `ovsdb:"nb_cfg"`
+	Options  SouthOptions `ovsdb:"options"`
+}
+
+// SouthOptions holds the one option of SB_Global that is needed.
+type SouthOptions struct {
+	ChassisAnswer string `key:"enable_chassis_nb_cfg_update"`
 }
 
 // Chassis is a Chassis row.
@@ -47,6 +53,8 @@ type MACBinding struct {
 	Port string `ovsdb:"logical_port"`
 	IP   string `ovsdb:"ip"`
 	MAC  string `ovsdb:"mac"`
+	// Stamp is when it was learnt or last confirmed, in milliseconds since the epoch.
+	Stamp int `ovsdb:"timestamp"`
 }
 
 // Session is a southbound BFD row.

@@ -137,6 +137,7 @@ func (c *Cloud) AddNetwork(name, cidr, physnet string) {
 		api.Subnet{ID: api.ID(name + "-subnet"), Network: api.ID(name), CIDR: prefix, Gateway: prefix.Addr().Next()})
 	if physnet != "" {
 		c.AddPort(name, "provnet-"+name, "")
+		c.Port("provnet-" + name).Addresses = []string{"unknown"}
 		c.Detail("provnet-"+name, row.PortDetail{Type: "localnet", Options: map[string]string{"network_name": physnet}})
 	}
 }

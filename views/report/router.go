@@ -86,7 +86,7 @@ func RouterPicture(s *check.State, r *check.Router) Path {
 		router.Feeders = append(router.Feeders, Path{network})
 	}
 	for _, g := range r.Gateways {
-		router.Branches = append(router.Branches, Path{gatewayHop(r, g)})
+		router.Branches = append(router.Branches, Path{gatewayHop(s, r, g)})
 	}
 	return Path{router}
 }
@@ -96,7 +96,7 @@ func NetworkOf(i cloud.Interface) cloud.Ref {
 	return cloud.Ref{Kind: cloud.KindNetwork, ID: i.Network, Name: i.NetworkName}
 }
 
-func gatewayHop(r *check.Router, g *service.Gateway) Hop {
+func gatewayHop(s *check.State, r *check.Router, g *service.Gateway) Hop {
 	hop := Hop{Health: g.Health, Text: "gateway " + g.Label(), Note: hosting(g), Object: g.Ref}
 	var peers []netip.Addr
 	for _, session := range g.Sessions {
@@ -108,10 +108,22 @@ func gatewayHop(r *check.Router, g *service.Gateway) Hop {
 	for _, route := range r.Routes {
 		if route.Gateway == g.Gateway && route.NextHop.IsValid() && !slices.Contains(peers, route.NextHop) {
 			peers = append(peers, route.NextHop)
-			hop.Branches = append(hop.Branches, Path{{Health: cloud.Idle, Text: "peer " + route.NextHop.String(), Note: "no BFD", Object: g.Ref}})
+			peer := Hop{Health: cloud.Idle, Text: "peer " + route.NextHop.String(), Note: "no BFD", Object: g.Ref}
+			if words := NextHopMAC(s.Snapshot, route); words != "" {
+				peer.Under = []Line{{Text: words, Tone: Muted}}
+			}
+			hop.Branches = append(hop.Branches, Path{peer})
 		}
 	}
 	return hop
+}
+
+// NextHopMAC tells of the MAC that a router has learnt for a next hop outside. It is empty if there is none.
+func NextHopMAC(snapshot *cloud.Snapshot, route *cloud.Route) string {
+	if route.Gateway == nil || route.Gateway.Raw == nil {
+		return ""
+	}
+	return learntWords(snapshot, snapshot.View().Neighbour(route.Gateway.Raw.Name, route.NextHop))
 }
 
 // hosting says which chassis runs a gateway, and which stand by.

@@ -32,17 +32,20 @@ func TraceTitle(t *trace.Trace) Line {
 func TraceVerdict(t *trace.Trace) Line {
 	count := map[reach.Verdict]int{}
 	first := map[reach.Verdict]*reach.Cause{}
-	leaves, probed := false, true
+	leaves, unenforced, probed := false, false, true
 	for branch := range t.Branches() {
 		if count[branch.Verdict]++; count[branch.Verdict] == 1 {
 			first[branch.Verdict] = branch.Cause
 		}
-		listens := false
+		listens, out := false, false
 		for _, hop := range branch.Hops {
-			leaves = leaves || (hop.Step == reach.StepLeave && hop.Leg == reach.Request)
+			if hop.Leg == reach.Request {
+				out = hop.Step == reach.StepLeave // and does not come back
+			}
+			unenforced = unenforced || hop.Unenforced
 			listens = listens || (hop.Monitored && hop.Probe == reach.ProbeOnline)
 		}
-		probed = probed && (listens || branch.Verdict == reach.Unused)
+		leaves, probed = leaves || out, probed && (listens || branch.Verdict == reach.Unused)
 	}
 	ways := count[reach.Delivered] + count[reach.Dropped] + count[reach.Unknown]
 	var sentence string
@@ -57,6 +60,9 @@ func TraceVerdict(t *trace.Trace) Line {
 		sentence = "the path is open both ways, and the probes get answers."
 	default:
 		sentence = "the path is open both ways. Whether the server answers is out of sight."
+	}
+	if unenforced && t.Verdict == reach.Delivered {
+		sentence += " The security groups of a bare-metal or SR-IOV port are not enforced."
 	}
 	if unused := count[reach.Unused]; unused > 0 && t.Verdict == reach.Delivered {
 		sentence += fmt.Sprintf(" Out of use: %d of %d ways.", unused, ways+unused)

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"net/netip"
+	"time"
 
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/text"
 	"ovnsight/backend/model/trace"
 )
 
@@ -47,6 +49,8 @@ func TraceHop(t *trace.Trace, hop reach.Hop) Hop {
 			drawn.Text = "distributed floating IP " + hop.NAT.External.String()
 		}
 		drawn.Note = drawn.Note[min(len(drawn.Note), len(", ")):]
+	case reach.StepResident:
+		drawn.Text, drawn.Note = say("interface of %s on %s", name, hop.On.Label()), "only with its gateway"+onChassis(hop.Host)
 	case reach.StepTranslate:
 		drawTranslation(hop, &drawn)
 	case reach.StepDeliver:
@@ -56,8 +60,24 @@ func TraceHop(t *trace.Trace, hop reach.Hop) Hop {
 		if hop.Untranslated {
 			drawn.Under = []Line{{Text: say("It has no SNAT, so the outside needs a route back to %s.", packet.Source.Addr()), Tone: Warning}}
 		}
+		drawn.Note = learntWords(t.Cloud, hop.Learnt)
+	}
+	if hop.Unenforced {
+		drawn.Under = []Line{{Text: "Its security groups are not enforced: OVN applies none to a bare-metal or SR-IOV port.", Tone: Warning}}
 	}
 	return drawn
+}
+
+// learntWords tells of the MAC that a router has for a neighbour outside. Without ageing, it stays when the neighbour's changes.
+func learntWords(snapshot *cloud.Snapshot, learnt *reach.Neighbour) string {
+	if learnt == nil {
+		return ""
+	}
+	if learnt.Stamp <= 0 {
+		return "MAC " + learnt.MAC.String()
+	}
+	age := snapshot.Sources.Clock(time.Now()).Sub(time.UnixMilli(int64(learnt.Stamp)))
+	return fmt.Sprintf("MAC %s, learnt %s ago", learnt.MAC, text.Age(max(age, 0)))
 }
 
 func endpoint(address netip.AddrPort) string {

@@ -151,7 +151,7 @@ func Southbound() Schema {
 			"logical_port": text, "type": text, "chassis": maybe(weak(Chassis)), "mac": setOf(text), "up": maybe(boolean),
 			"virtual_parent": maybe(text), "options": textMap, "external_ids": textMap,
 		}},
-		MACBinding: {root: true, key: []string{"logical_port", "ip"}, unique: true, columns: types{"logical_port": text, "ip": text, "mac": text}},
+		MACBinding: {root: true, key: []string{"logical_port", "ip"}, unique: true, columns: types{"logical_port": text, "ip": text, "mac": text, "timestamp": integer}},
 	}}
 }
 

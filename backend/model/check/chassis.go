@@ -22,18 +22,30 @@ const (
 	lopsidedGateways = 12
 
 	noGatewayChassis causeKey = "no gateway chassis"
+
+	whyNotFollowing = "If it runs, its log says why it does not follow: it cannot register under a changed external_ids:system-id, " +
+		"and with ovn-match-northd-version it ignores a northd of another version."
 )
 
 var (
 	chassisNotRunning = &Rule{
 		Code: "chassis-down", Severity: Warning, Varies: "critical if a router has no uplink left",
 		needs: north | south, wait: editWait,
-		Title: "A chassis that gateways or probes depend on is not running",
+		Title: "A chassis that gateways or probes depend on is down, or no longer follows the database",
 		Explanation: "It has left the southbound database, its controller has stopped answering, or Neutron lists it as dead. " +
 			"If the host is down, its gateways move to their standbys. If only the controller is, nothing fails over, and the " +
 			"switch forwards on old flows. Either way, the BFD and probe status that it wrote is stale.",
-		Cure:      "Start ovn-controller on it. If it is gone for good, run `ovnsight chassis evacuate`.",
+		Cure:      "Start ovn-controller on it. " + whyNotFollowing + " If it is gone for good, run `ovnsight chassis evacuate`.",
 		Reference: "OVN issue 320",
+	}
+	controllersStopped = &Rule{
+		Code: "controllers-stopped", Severity: Warning, Varies: "critical if nothing shows that a router has an uplink left",
+		needs: north,
+		Title: "Several controllers have stopped following the database together",
+		Explanation: "Hosts seldom fail at once, so the controllers may well run. With `ovn-match-northd-version`, each ignores a " +
+			"northd of another version, as after half an upgrade. They may also have lost the southbound database. " +
+			"Their switches forward on old flows: what worked goes on working, and nothing new does.",
+		Cure: "Read ovn-controller's log on one of them. Bring it to northd's version, or restore its connection.",
 	}
 	chassisPassedOver = &Rule{
 		Code: "chassis-passed-over", Severity: Warning, Varies: "critical if a router has no uplink left",
@@ -59,13 +71,14 @@ var (
 		Cure: "Run `ovnsight chassis rebalance`.", Reference: "LP 2023993",
 	}
 
-	chassisRules = []*Rule{chassisNotRunning, chassisGaveUp, chassisPassedOver, chassisNone, standbysLopsided}
+	chassisRules = []*Rule{chassisNotRunning, controllersStopped, chassisGaveUp, chassisPassedOver, chassisNone, standbysLopsided}
 )
 
 func (j *judge) chassis(counts *census) {
 	j.gaveUp(counts)
+	told := j.stoppedTogether()
 	for _, chassis := range j.cloud.Chassis {
-		if chassis.Doubt != "" {
+		if chassis.Doubt != "" && (!told || !chassis.NotAlone) {
 			j.gatewayChassisDown(chassis, counts.frozen[chassis.Name])
 		}
 	}
@@ -76,11 +89,34 @@ func (j *judge) chassis(counts *census) {
 		j.suspect(chassisNone, wholeCloud, "no chassis offers to host the cloud's %s", text.Count(counts.gateways, "gateway")).
 			because("no chassis in the southbound database has enable-chassis-as-gw").causing(noGatewayChassis, chassisDown(""))
 	}
-	j.computeHosts(counts)
+	j.computeHosts(counts, told)
+}
+
+// stoppedTogether makes one finding of the silent chassis that may share a cause, and reports whether there are
+// several. Retired hosts do not count.
+func (j *judge) stoppedTogether() bool {
+	var names []text.Name
+	for _, host := range j.cloud.Hosts {
+		if host.NotAlone && (host.HasPorts || j.cloud.ChassisNamed(host.Name) != nil) {
+			names = append(names, host.Name)
+		}
+	}
+	if len(names) < 2 {
+		return false
+	}
+	s := j.suspect(controllersStopped, wholeCloud, "the controllers of %s have stopped following the database", text.List(names)).
+		because("they stopped together, so they may run, and leave their switches on old flows").
+		because("ovn-northd's version is a suspect: it is %s, and a controller with ovn-match-northd-version follows only its own", j.cloud.Northd).
+		advise("Compare `ovn-controller --version` on %s with northd's, and read its log. If the hosts are down, start them.", names[0]).
+		causing(chassisDown(""))
+	for _, name := range names {
+		s.causing(chassisDown(name))
+	}
+	return true
 }
 
 // computeHosts ignores a dead host that nothing is bound to, since a host that was retired leaves its rows behind.
-func (j *judge) computeHosts(counts *census) {
+func (j *judge) computeHosts(counts *census, told bool) {
 	names := slices.Collect(maps.Keys(counts.staleProbes))
 	for _, host := range j.cloud.Hosts {
 		if host.State == cloud.ChassisSilent && host.HasPorts {
@@ -90,10 +126,10 @@ func (j *judge) computeHosts(counts *census) {
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		host := cmp.Or(j.cloud.HostNamed(name), &cloud.Chassis{Name: name})
-		if name == "" || host.Running() || j.cloud.ChassisNamed(name) != nil {
+		if name == "" || host.Running() || j.cloud.ChassisNamed(name) != nil || (told && host.NotAlone) {
 			continue
 		}
-		s := j.chassisDown(host).advise("Start ovn-controller on %s.", name)
+		s := j.chassisDown(host).advise("Start ovn-controller on %s. %s", name, whyNotFollowing)
 		if host.HasPorts {
 			s.because("ports are bound to it, and follow no change")
 		}
@@ -109,7 +145,7 @@ func (j *judge) chassisDown(chassis *cloud.Chassis) *suspect {
 	case cloud.ChassisSuspect:
 		s = j.suspect(chassisPassedOver, chassis.Ref(), "chassis %s was passed over by its gateways, and may have crashed", chassis.Name)
 	case cloud.ChassisSilent:
-		s = j.suspect(chassisNotRunning, chassis.Ref(), "the controller of chassis %s is not running", chassis.Name)
+		s = j.suspect(chassisNotRunning, chassis.Ref(), "the controller of chassis %s has stopped following the database", chassis.Name)
 	default:
 		s = j.suspect(chassisNotRunning, chassis.Ref(), "chassis %s is not running", chassis.Name)
 	}
@@ -118,6 +154,9 @@ func (j *judge) chassisDown(chassis *cloud.Chassis) *suspect {
 	}
 	if chassis.State == cloud.ChassisSilent {
 		s.waiting(0).needs &^= south // the model has done the waiting, and Neutron's word needs no database
+	}
+	if chassis.NotAlone {
+		s.because("ovn-northd's version is a suspect: it is %s", j.cloud.Northd)
 	}
 	if chassis.State == cloud.ChassisSilent && !chassis.LastSeen.IsZero() {
 		s.because("it last gave proof of life at %s", chassis.LastSeen.UTC().Format(time.RFC3339))
@@ -128,8 +167,12 @@ func (j *judge) chassisDown(chassis *cloud.Chassis) *suspect {
 // gatewayChassisDown also takes the blame for probes whose chassis is not known.
 func (j *judge) gatewayChassisDown(chassis *cloud.Chassis, frozen int) {
 	step := "Start ovn-controller on %s."
-	if chassis.State == cloud.ChassisSuspect {
+	switch chassis.State {
+	case cloud.ChassisSuspect:
 		step = "Check host %s, its ovs-vswitchd and its tunnels."
+	case cloud.ChassisSilent:
+		step += " " + whyNotFollowing
+	default:
 	}
 	evacuate := plan.Ask(plan.ChassisEvacuate).With(plan.FieldChassis, string(chassis.Name))
 	s := j.chassisDown(chassis).advise(step+" If it is gone for good: %s", chassis.Name, catalog.Command(evacuate)).causing(chassisDown("")).

@@ -12,6 +12,14 @@ func claim(gateway, chassis string) change {
 	return func(c *cloudtest.Cloud) { c.Claim(gateway, chassis) }
 }
 
+func fallBehind(chassis ...string) change {
+	return func(c *cloudtest.Cloud) {
+		for _, name := range chassis {
+			cloudtest.Get(c.South.Heartbeats, name).Sequence = 1
+		}
+	}
+}
+
 func addPlain(c *cloudtest.Cloud) { c.AddPlain("plain", 50, "gw2", "gw1") }
 
 func floatOnPlain(c *cloudtest.Cloud) {

@@ -257,6 +257,16 @@ func cloudTrials() []trial {
 		rule: chassisNotRunning, name: "both", fault: stop("gw1", "gw2"),
 		want: []string{"critical chassis-down", "critical chassis-down"},
 	}, {
+		rule: controllersStopped, fault: fallBehind("gw1", "gw2", "node1"), says: []string{"gw1, gw2 and node1", "northd's version"},
+		want: []string{"critical controllers-stopped"}, nearMiss: fallBehind("gw2"), spared: []string{"warning chassis-down"}, given: bindMembers,
+	}, {
+		rule: chassisNotRunning, name: "where no controller is asked to answer", fault: fallBehind("gw2"), says: []string{"system-id"},
+		nearMiss: all(fallBehind("gw2"), func(c *cloudtest.Cloud) {
+			for _, global := range c.South.SouthGlobal {
+				global.Options.ChassisAnswer = "false"
+			}
+		}),
+	}, {
 		rule: chassisNotRunning, name: "a compute node", fault: stop("node1"), says: []string{"node1", "4 probes"},
 	}, {
 		rule: chassisNotRunning, name: "a compute node, by its ports' bindings", given: bindMembers,

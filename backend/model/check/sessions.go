@@ -205,7 +205,7 @@ func (j *judge) sessionDown(s *suspect, r *cloud.Router, session *cloud.Session)
 		s.following(uplinkOf(session).key(), uplinkDown(gateway))
 		if session.Chassis != "" {
 			s.advise("Check the link from chassis %s to %s on %s, and that the peer runs BFD towards %s.",
-				session.Chassis, session.Peer, gateway.Name, gateway.Address())
+				session.Chassis, session.Peer, gateway.Name, session.Address())
 		}
 	}
 }

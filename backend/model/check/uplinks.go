@@ -27,12 +27,12 @@ var (
 		Cure: "Check the peer, and the physical network that leads to it.",
 	}
 	gatewayFrozen = &Rule{
-		Code: "gateway-on-old-flows", Severity: Warning, Varies: "critical if its BFD has stopped, and the router has no other uplink",
+		Code: "gateway-on-old-flows", Severity: Warning, Varies: "critical if its BFD or its standbys have stopped too, and the router has no other uplink",
 		needs: north | south, wait: editWait,
-		Title: "A gateway stays on a chassis whose controller is dead",
+		Title: "A gateway stays on a chassis whose controller has stopped following",
 		Explanation: "The chassis's switch still answers on its tunnels, so no standby takes over. It forwards by the flows " +
 			"that it had, follows no change, and runs no BFD: the peer gives the uplink up, while OVN goes on using it.",
-		Cure: "Start ovn-controller on the chassis.",
+		Cure: "Start ovn-controller on the chassis. " + whyNotFollowing,
 	}
 	gatewayFlapping = &Rule{
 		Code: "gateway-flapping", Severity: Warning, needs: north | south,
@@ -61,8 +61,13 @@ func noUplinkLeft(r *cloud.Router) bool {
 func (j *judge) frozenOrFlapping(r *cloud.Router, gateway *cloud.Gateway) {
 	if gateway.Frozen {
 		s := j.suspect(gatewayFrozen, gateway.Ref, "%s: gateway %s is still on %s, on old flows", r.Name, gateway.Label(), gateway.Active).
-			because("no standby has taken over, so the switch of %s still forwards", gateway.Active).following(chassisDown(gateway.Active))
-		if len(gateway.Sessions) > 0 && !hasDefault(r, func(u reach.Uplink) bool { return u == reach.UplinkAlive }) {
+			following(chassisDown(gateway.Active))
+		if gateway.Hosted == cloud.Yes {
+			s.because("no standby has taken over, so the switch of %s still forwards", gateway.Active)
+		} else {
+			s.because("no standby follows the database either, so nothing shows whether %s still forwards", gateway.Active)
+		}
+		if (len(gateway.Sessions) > 0 || gateway.Hosted != cloud.Yes) && !hasDefault(r, func(u reach.Uplink) bool { return u == reach.UplinkAlive }) {
 			s.rated(Critical)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 )
@@ -44,10 +45,17 @@ type Chassis struct {
 	LastSeen time.Time
 	// Awaited is whether it owes an answer, has given none lately, and still has time to.
 	Awaited bool
+	// Behind is whether a database file ends while it is awaited, and more than a step behind. No wait will tell more.
+	Behind bool
 	// Offered is whether it has enable-chassis-as-gw.
 	Offered bool
 	// Drained is whether it is only ever a last resort, as an evacuation leaves it.
 	Drained bool
+	// Contested is whether gateways flap between it and another.
+	Contested bool
+	// NotAlone marks a silent chassis that stopped at the same step as another, or while none follows. Hosts seldom fail
+	// together, so their controllers more likely run, and share a cause.
+	NotAlone bool
 	// HasPorts is whether any switch port is bound to it.
 	HasPorts bool
 	Physnets []text.Name
@@ -67,7 +75,19 @@ func (c *Chassis) Like(other *Chassis) bool {
 		return c == other
 	}
 	return c.Name == other.Name && c.Raw == other.Raw && c.Doubt == other.Doubt && c.Drained == other.Drained &&
-		(c.State == other.State || (c.Running() && other.Running())) && c.HasPorts == other.HasPorts
+		(c.State == other.State || (c.Running() && other.Running())) && c.HasPorts == other.HasPorts &&
+		c.Contested == other.Contested && c.NotAlone == other.NotAlone && c.Behind == other.Behind
+}
+
+// PathDoubt says why a path through the chassis is unknown, if it is. The chassis may be nil.
+func (c *Chassis) PathDoubt() reach.HostDoubt {
+	switch {
+	case c != nil && (c.State == ChassisSilent || c.Behind):
+		return reach.DoubtOldFlows
+	case c != nil && c.State == ChassisSuspect:
+		return reach.DoubtTunnels
+	}
+	return reach.DoubtUnseen
 }
 
 // Condition is its state, and whether it is drained: "alive, drained".

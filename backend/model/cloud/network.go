@@ -37,8 +37,10 @@ type ProbePort struct {
 	Used bool
 }
 
-// LeadsOut reports whether it is joined to a physical network, or to another cloud.
-func (n *Network) LeadsOut() bool { return n.Physnet != "" || n.Wiring.Outline.Transit }
+// LeadsOut reports whether it is joined to a physical network or to another cloud, or should be.
+func (n *Network) LeadsOut() bool {
+	return n.Physnet != "" || n.Wiring.Outline.Transit || n.Wiring.Outline.CutOff
+}
 
 // Subnets lists those that OVN's rows show.
 func (n *Network) Subnets() []netip.Prefix { return n.Wiring.Outline.Subnets }
@@ -47,6 +49,8 @@ func (n *Network) Subnets() []netip.Prefix { return n.Wiring.Outline.Subnets }
 type Wiring struct {
 	Outline reach.Switch // without its rules
 	Rules   []SwitchRule
+	// Filtered is whether it has ACLs, or a port in a group.
+	Filtered bool
 	// Owners lists its ports by address, and Indirect those of their addresses that only a router's port or Neutron's note tells.
 	Owners, Indirect Owners
 }

@@ -89,7 +89,7 @@ type Gateway struct {
 	Active text.Name
 	// Host is what a path finds there.
 	Host reach.Host
-	// Frozen is whether Active forwards on old flows, its controller being dead. Its BFD sessions have then stopped.
+	// Frozen is whether Active forwards on old flows, its controller having stopped following. Its BFD status is then stale.
 	Frozen bool
 	// Flapping lists the chassis that keep taking it from each other.
 	Flapping []text.Name

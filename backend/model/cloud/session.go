@@ -73,6 +73,18 @@ type Session struct {
 	South *row.Session
 }
 
+// Address is the gateway's in the peer's family. It is invalid if there is none.
+func (s *Session) Address() netip.Addr {
+	if s.Gateway != nil {
+		for _, own := range s.Gateway.Addresses {
+			if own.Addr().Is6() == s.Peer.Is6() {
+				return own.Addr()
+			}
+		}
+	}
+	return netip.Addr{}
+}
+
 // Period is a stretch of time in one state.
 type Period struct {
 	State SessionState

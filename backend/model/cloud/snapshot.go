@@ -20,10 +20,12 @@ type Snapshot struct {
 	Northd  Version
 	// NorthdLag is how many steps of nb_cfg northd has yet to copy south. It means nothing unless both databases are current.
 	NorthdLag int
-	Access    Access
-	Balancers []*Balancer
-	Routers   []*Router
-	Networks  []*Network
+	// DefaultACLDrop is NB_Global's default_acl_drop.
+	DefaultACLDrop bool
+	Access         Access
+	Balancers      []*Balancer
+	Routers        []*Router
+	Networks       []*Network
 	// Hosts lists every chassis, and Chassis those that offer to host gateways or that a list names.
 	Hosts, Chassis []*Chassis
 	// External is ordered by router.

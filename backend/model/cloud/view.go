@@ -28,6 +28,7 @@ type View struct {
 	switches  cache[api.ID, *reach.Switch]
 	routers   cache[api.ID, *reach.Router]
 	balancers cache[*row.LoadBalancer, *reach.Balancer]
+	tenants   *netipx.IPSet
 }
 
 // View returns the snapshot as the evaluator sees it.
@@ -109,6 +110,7 @@ func (v *View) Switch(id api.ID) *reach.Switch {
 		for _, rule := range network.Wiring.Rules {
 			outline.Rules = append(outline.Rules, rule.parse(rule.Group))
 		}
+		outline.DropsByDefault = v.cloud.DefaultACLDrop && network.Wiring.Filtered
 		return &outline, len(outline.Rules)
 	})
 }
@@ -132,6 +134,8 @@ func (v *View) Port(id api.ID) *reach.Port {
 }
 
 func isOff(enabled *bool) bool { return enabled != nil && !*enabled }
+
+func isTrue(option string) bool { return strings.EqualFold(option, "true") }
 
 // PortsAt implements reach.Cloud.
 func (v *View) PortsAt(id api.ID, address netip.Addr) []*reach.Port {
@@ -172,7 +176,7 @@ func (r RuleRows) parse(group string) *reach.Rule {
 	}
 	rule := &reach.Rule{
 		Row: acl.UUID, Group: group, Direction: reach.Direction(acl.Direction), Tier: acl.Tier, Priority: acl.Priority, Action: reach.Action(acl.Action),
-		AfterBalancing: strings.EqualFold(acl.Options.AfterBalancing, "true"), Match: reach.ParseMatch(match),
+		AfterBalancing: isTrue(acl.Options.AfterBalancing), Match: reach.ParseMatch(match),
 	}
 	if r.Label != nil {
 		rule.ID = api.ID(r.Label.ExternalIDs.Rule)
@@ -240,12 +244,25 @@ func (v *View) Host(id api.ID) reach.Host {
 func (v *View) boundHost(binding *row.PortBinding) reach.Host {
 	v.reads.Add(keyChassis.Of(binding.Chassis))
 	host := reach.Host{Chassis: v.cloud.Topology.ChassisNames.Get(binding.Chassis), Parent: api.ID(binding.VirtualParent)}
-	switch {
-	case host.Chassis == "":
+	if host.Chassis == "" {
 		host.State = reach.HostNone
+		return host
+	}
+	chassis := v.cloud.HostNamed(host.Chassis)
+	host.Doubt, host.Contested = chassis.PathDoubt(), chassis != nil && chassis.Contested
 	// A switch whose controller has died may go on forwarding, and a port that is not up yet may be about to be.
-	case v.cloud.HostNamed(host.Chassis).Running() && !isOff(binding.Up):
+	if chassis.Running() && host.Doubt == reach.DoubtUnseen && !isOff(binding.Up) {
 		host.State = reach.HostUp
 	}
 	return host
+}
+
+// Bridges implements reach.Cloud.
+func (v *View) Bridges(name, physnet text.Name) bool {
+	chassis := v.cloud.HostNamed(name)
+	if chassis == nil || chassis.Raw == nil {
+		return true
+	}
+	v.reads.Add(keyChassis.Of(chassis.Raw.UUID))
+	return slices.Contains(chassis.Physnets, physnet)
 }

@@ -3,6 +3,7 @@ package cloud
 import (
 	"net/netip"
 	"slices"
+	"strings"
 
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/reach"
@@ -80,6 +81,7 @@ func (v *View) balancer(raw *row.LoadBalancer) *reach.Balancer {
 	return v.balancers.get(raw, func() (*reach.Balancer, int) {
 		whose, size := Identify(raw), 0
 		balancer := &reach.Balancer{Row: raw.UUID, ID: whose.Owner, Forwarding: whose.Origin == PortForwarding, Protocol: reach.ProtocolNamed(whose.Protocol())}
+		balancer.Options = v.balancerOptions(raw.Options)
 		lb, joined := v.joined(whose.Owner, raw.UUID)
 		if lb != nil {
 			balancer.Name = lb.Name
@@ -105,6 +107,26 @@ func (v *View) balancer(raw *row.LoadBalancer) *reach.Balancer {
 		}
 		return balancer, size
 	})
+}
+
+// balancerOptions leaves out those that change no path: reject, event and affinity_timeout.
+func (v *View) balancerOptions(raw map[string]string) (options reach.BalancerOptions) {
+	if len(raw) == 0 {
+		return options
+	}
+	options.Unanswered, options.SkipSNAT, options.AddRoute = raw["neighbor_responder"] == "none", isTrue(raw["skip_snat"]), isTrue(raw["add_route"])
+	options.StatelessNAT = isTrue(raw["use_stateless_nat"]) && !v.cloud.Northd.Before(25, 3)
+	for word := range strings.FieldsSeq(raw["hairpin_snat_ip"]) {
+		if address, ok := row.ParseAddress(word); ok {
+			options.HairpinSources = append(options.HairpinSources, address)
+		}
+	}
+	for _, name := range []string{"template", "distributed"} {
+		if isTrue(raw[name]) {
+			options.Unfollowed = name
+		}
+	}
+	return options
 }
 
 // Probe implements reach.Cloud.

@@ -18,9 +18,10 @@ import (
 // neutron_pg_drop, so a port that joins it changes only that port's key.
 var (
 	keySources    = deps.NewKeys[bool]().Of(true)
-	keySwitch     = deps.NewKeys[api.ID]() // a network's subnets, interfaces and rules
-	keyOwners     = deps.NewKeys[Place]()  // the ports that have an address on a network
-	keyPort       = deps.NewKeys[api.ID]() // its rows, groups and binding, and the load balancers whose VIP it reserves
+	keyTenants    = deps.NewKeys[bool]().Of(true) // the subnets of all tunnelled networks
+	keySwitch     = deps.NewKeys[api.ID]()        // a network's subnets, interfaces and rules
+	keyOwners     = deps.NewKeys[Place]()         // the ports that have an address on a network
+	keyPort       = deps.NewKeys[api.ID]()        // its rows, groups and binding, and the load balancers whose VIP it reserves
 	keyChassis    = deps.NewKeys[row.UUID]()
 	keyRules      = deps.NewKeys[string]()
 	keyAddresses  = deps.NewKeys[string]() // an address set, or the addresses of a port group's ports
@@ -64,7 +65,7 @@ func (c *comparison) sources() {
 	condition := func(s *Sources) [5]bool {
 		return [...]bool{s.PathsCurrent(), s.BalancersCurrent(), s.NB.State == row.Stale, s.SB.Current(row.PartHosting | row.PartPorts), s.SB.State == row.Stale}
 	}
-	if condition(&c.before.Sources) != condition(&c.after.Sources) {
+	if condition(&c.before.Sources) != condition(&c.after.Sources) || c.before.DefaultACLDrop != c.after.DefaultACLDrop || c.before.Northd != c.after.Northd {
 		c.add(keySources)
 	}
 }
@@ -74,8 +75,11 @@ func (c *comparison) networks() {
 		id, none := cmp.Or(is, was).ID, &Network{Raw: &row.Switch{}}
 		was, is = cmp.Or(was, none), cmp.Or(is, none)
 		if !reflect.DeepEqual(was.Wiring.Outline, is.Wiring.Outline) || !slices.Equal(was.Wiring.Rules, is.Wiring.Rules) ||
-			!slices.Equal(was.Raw.BalancerGroups, is.Raw.BalancerGroups) {
+			!slices.Equal(was.Raw.BalancerGroups, is.Raw.BalancerGroups) || (c.after.DefaultACLDrop && was.Wiring.Filtered != is.Wiring.Filtered) {
 			c.add(keySwitch.Of(id))
+		}
+		if !slices.Equal(was.tenantSubnets(), is.tenantSubnets()) {
+			c.add(keyTenants)
 		}
 		for owner := range deps.Differences(was.Wiring.Owners, is.Wiring.Owners, Owner.Compare) {
 			c.add(keyOwners.Of(Place{id, owner.Address}))
@@ -105,10 +109,14 @@ func (c *comparison) ports() {
 		return
 	}
 	for _, host := range c.after.Hosts {
-		if host.Raw != nil && host.Running() != c.before.HostNamed(host.Name).Running() {
+		if was := c.before.HostNamed(host.Name); host.Raw != nil && (was == nil || !host.forwardsLike(was)) {
 			c.add(keyChassis.Of(host.Raw.UUID))
 		}
 	}
+}
+
+func (c *Chassis) forwardsLike(other *Chassis) bool {
+	return c.Running() == other.Running() && c.PathDoubt() == other.PathDoubt() && c.Contested == other.Contested && slices.Equal(c.Physnets, other.Physnets)
 }
 
 func (c *comparison) groups() {
@@ -128,7 +136,7 @@ func (c *comparison) balancers() {
 	sameRows := func(was, is []*row.LoadBalancer) bool {
 		return slices.EqualFunc(was, is, func(a, b *row.LoadBalancer) bool {
 			return a == b || (a.UUID == b.UUID && Identify(a).Owner == Identify(b).Owner && a.Protocol == b.Protocol &&
-				maps.Equal(a.VIPs, b.VIPs) && slices.Equal(a.HealthChecks, b.HealthChecks))
+				maps.Equal(a.VIPs, b.VIPs) && maps.Equal(a.Options, b.Options) && slices.Equal(a.HealthChecks, b.HealthChecks))
 		})
 	}
 	addChanged(c, keyRowsAt, before.RowsAt, after.RowsAt, sameRows)

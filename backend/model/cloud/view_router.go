@@ -36,11 +36,14 @@ func (v *View) Router(id api.ID) *reach.Router {
 				router.Routes = append(router.Routes, &reach.Route{
 					Row: raw.UUID, Prefix: route.Prefix.Masked(), NextHop: route.NextHop, Discard: raw.NextHop == "discard",
 					OutputPort: raw.OutputPort, BySource: raw.Policy == "src-ip", Table: raw.Table, BFD: route.guarded(),
+					Connected: raw.Options["origin"] == "connected", Symmetric: isTrue(raw.Options["ecmp_symmetric_reply"]),
 				})
 			}
 		}
 		for _, policy := range source.Policies {
-			router.Policies = append(router.Policies, parsePolicy(policy))
+			if policy.Chain == "" { // only a jump leads to the others, and a walk follows none
+				router.Policies = append(router.Policies, parsePolicy(policy))
+			}
 		}
 		for _, nat := range source.NATs {
 			router.NATs = append(router.NATs, source.ParseNAT(nat))
@@ -63,12 +66,16 @@ func (p RouterPort) forPaths() *reach.RouterPort {
 	return &reach.RouterPort{
 		Name: p.Raw.Name, MAC: mac, Networks: row.ParsePrefixes(p.Raw.Networks), Network: p.Network, Peer: p.Peer,
 		Disabled: isOff(p.Raw.Enabled), Gateway: p.Raw.IsGateway(), Bridged: p.Raw.Options.RedirectType == "bridged",
-		RouteTable: p.Raw.Options.RouteTable,
+		RouteTable: p.Raw.Options.RouteTable, Resident: isTrue(p.Raw.Options.ResideOnRedirect),
+		Unplaced: len(p.Raw.GatewayChassis) == 0 && p.Raw.ChassisGroup.IsZero(),
 	}
 }
 
 func parsePolicy(raw *row.Policy) *reach.Policy {
 	policy := &reach.Policy{Row: raw.UUID, Priority: raw.Priority, Match: reach.ParseMatch(raw.Match), Action: reach.Action(raw.Action)}
+	if len(raw.BFDs) > 0 && policy.Action == reach.Reroute {
+		policy.Action = "reroute with BFD"
+	}
 	words := raw.NextHops
 	if len(words) == 0 {
 		words = []string{raw.NextHop}

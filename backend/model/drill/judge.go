@@ -126,7 +126,8 @@ func (v *view) after(s *part, endsAtServer bool) (answer, bool) {
 	for _, on := range s.gateways {
 		if v.failure.takes(on.chassis) {
 			touched = true
-			changed = v.GatewayHost(on.id, on.port).State != reach.HostUp || changed
+			host := v.GatewayHost(on.id, on.port)
+			changed = changed || host.State != reach.HostUp || v.lacksPhysnetsOf(host.Chassis, on.chassis)
 		}
 	}
 	for _, on := range s.ports {
@@ -145,6 +146,13 @@ func (v *view) after(s *part, endsAtServer bool) (answer, bool) {
 	}
 	told, _ := v.record(s.ask)
 	return told.among(s.before), true
+}
+
+// lacksPhysnetsOf reports whether a standby lacks a physical network of the chassis that it stands in for.
+// The router's VLAN interfaces may need that, although its gateway does not.
+func (v *view) lacksPhysnetsOf(standby, lost text.Name) bool {
+	was := v.cloud.HostNamed(lost)
+	return was != nil && slices.ContainsFunc(was.Physnets, func(physnet text.Name) bool { return !v.Bridges(standby, physnet) })
 }
 
 // try asks again about those of a service's parts that depended on what is lost.

@@ -14,6 +14,11 @@ var anyPort = protocolPort{TCP, 1}
 func (w *walk) clientsOnAnyPort(network *Switch, address netip.Addr) (best Shares) {
 	try := func(next protocolPort) (done bool) {
 		shares := w.clients(network, netip.AddrPortFrom(address, next.port), next.protocol)
+		for _, share := range shares {
+			if share.Cause != nil && next.port == anyPort.port {
+				share.Cause.AnyPort = true
+			}
+		}
 		open := shares.Open()
 		// A port that the rules let through, and that is then unknown or broken, tells more than one that they refuse.
 		if best == nil || open == Delivered || open == Unknown || (shares.Fault() != nil && best.Open() != Unknown) {

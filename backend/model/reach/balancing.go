@@ -36,6 +36,23 @@ func anyServes(balancers []*Balancer, address netip.Addr) bool {
 	return slices.ContainsFunc(balancers, func(b *Balancer) bool { return b.serves(address) })
 }
 
+// neighbourAddsRoute reports whether another router on one of a router's networks has a row that gives it a route to its VIP.
+func (w *walk) neighbourAddsRoute(router *Router, address netip.Addr) bool {
+	adds := func(b *Balancer) bool { return b.Options.AddRoute && b.serves(address) }
+	for _, port := range router.Ports {
+		network := w.cloud.Switch(port.Network)
+		if network == nil || port.subnetOf(address).IsValid() {
+			continue
+		}
+		for _, other := range network.Interfaces {
+			if other.Router != router.ID && slices.ContainsFunc(w.cloud.Balancers(other.Router, address), adds) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 func frontendAmong(balancers []*Balancer, packet Packet) (*Balancer, *Frontend) {
 	for _, balancer := range balancers {
 		if frontend := balancer.frontend(packet); frontend != nil {
@@ -55,6 +72,10 @@ func (w *walk) frontendAt(pkt *packetState, holder api.ID) (*Balancer, *Frontend
 // balance forks at each backend of a frontend.
 func (w *walk) balance(pkt *packetState, balancer *Balancer, frontend *Frontend, on Ref, follow func(*packetState)) {
 	w.record(pkt, Hop{Step: StepBalance, Object: balancer.ref(), On: on, Balancer: balancer})
+	if option := balancer.Options.Unfollowed; option != "" {
+		w.stop(pkt, Cause{Reason: UnreadableNAT, Object: balancer.ref(), Row: balancer.Row, Detail: "a trace does not follow its option " + option})
+		return
+	}
 	for _, backend := range frontend.backendsAt(w.onlyBackend) {
 		if !w.onlyBackend.IsValid() || w.onlyBackend == backend.Address {
 			w.fork(pkt, balancer.ref(), func(pkt *packetState) {
@@ -146,11 +167,20 @@ func (w *walk) whyDetached(pkt *packetState, network *Switch, balancer *Balancer
 	origin := w.cloud.Switch(w.question.From.Network)
 	_, onOrigin := frontendAmong(w.cloud.Balancers(origin.ID, address), pkt.Packet)
 	router := w.routerOn(network, address)
-	switch inside := !w.question.From.Outside; {
+	inside := !w.question.From.Outside && pkt.detour == nil
+	for v := pkt.visits; v != nil && !inside; v = v.earlier {
+		if v.in.Gateway { // of the routers on the VIP's subnet, the one that the request came in by needs the row
+			router = v.router
+			break
+		}
+	}
+	switch {
 	case inside && onOrigin == nil:
 		cause.Other = origin.ref()
 	case inside && pkt.client == stateless:
 		cause.Reason = StatelessClient
+	case balancer.Options.Unanswered && (inside || pkt.visits == nil):
+		cause.Reason = VIPUnanswered
 	case router != nil:
 		cause.Other = router.ref()
 	case network.Physnet == "":
@@ -163,11 +193,11 @@ func (w *walk) whyDetached(pkt *packetState, network *Switch, balancer *Balancer
 // passesRouterRows stops a request from inside that its switch did not balance, if it starts on the gateway's chassis.
 // The router's row takes it there at once, and only a reply that leaves by the gateway is translated back.
 func (w *walk) passesRouterRows(pkt *packetState, v visit) bool {
-	if pkt.leg != Request || pkt.balanced != nil || pkt.chassis == "" || v.earlier != nil {
+	if pkt.leg != Request || pkt.balanced != nil || pkt.on.Chassis == "" || v.earlier != nil {
 		return true
 	}
 	balancer, _ := w.frontendAt(pkt, v.router.ID)
 	return balancer == nil || !slices.ContainsFunc(v.router.gatewayPorts(), func(port *RouterPort) bool {
-		return port.Gateway && w.cloud.GatewayHost(v.router.ID, port.Name).Chassis == pkt.chassis
+		return port.Gateway && w.cloud.GatewayHost(v.router.ID, port.Name).Chassis == pkt.on.Chassis
 	}) || w.stop(pkt, w.whyDetached(pkt, v.from, balancer))
 }

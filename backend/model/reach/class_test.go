@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/netip"
+	"slices"
 	"testing"
 
 	"ovnsight/backend/model/reach"
@@ -45,6 +46,9 @@ func TestEachAddressOfAShareMeetsItsVerdictAlone(t *testing.T) {
 		c := randomTenant(rand.New(rand.NewPCG(seed, 0)))
 		clients, exits := shopOutside(c), wayOut(c)
 		for address := ip("19.255.255.255"); address != ip("20.0.1.1"); address = address.Next() {
+			inward := slices.ContainsFunc(c.routers["router"].Routes, func(route *reach.Route) bool {
+				return route.Prefix.Contains(address) && route.NextHop == ip("10.0.1.99")
+			})
 			compare := func(shares reach.Shares, network string, alone *reach.Result) {
 				holders := 0
 				for _, share := range shares {
@@ -63,7 +67,7 @@ func TestEachAddressOfAShareMeetsItsVerdictAlone(t *testing.T) {
 						t.Fatalf("seed %d: %s is %s alone, and %s in its share: %+v", seed, address, outcome(alone), share.Verdict, share.Cause)
 					}
 				}
-				if holders != 1 {
+				if noClient := inward && network == "ext"; holders > 1 || (holders == 0) != noClient {
 					t.Fatalf("seed %d: %s is in %d shares", seed, address, holders)
 				}
 			}

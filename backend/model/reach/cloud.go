@@ -32,6 +32,11 @@ type Cloud interface {
 	Port(id api.ID) *Port
 	// PortsAt returns a network's ports that have the address in Addresses, or by itself in Allowed.
 	PortsAt(network api.ID, address netip.Addr) []*Port
+	// NetworksWith returns the networks on which a port lists the address, or a gateway answers for it. It may return
+	// more. It searches the whole cloud, so only a trace asks, and only about a packet that leaves.
+	NetworksWith(address netip.Addr) []api.ID
+	// TenantAddresses returns the subnets of all tunnelled networks. It is asked only about a service that admits few outsiders.
+	TenantAddresses() *netipx.IPSet
 	Group(name string) *Group
 	// AddressSet returns what $name holds: an Address_Set row, or GROUP_ip4 and GROUP_ip6, made from a group's ports.
 	AddressSet(name string) *netipx.IPSet
@@ -50,6 +55,8 @@ type Cloud interface {
 	Host(port api.ID) Host
 	// GatewayHost says where a router's Gateway port is bound.
 	GatewayHost(router api.ID, port string) Host
+	// Bridges reports whether a chassis has a bridge mapping for a physical network, or is not known to lack one.
+	Bridges(chassis, physnet text.Name) bool
 	// Probe is asked about each backend of a monitored frontend.
 	Probe(balancer *Balancer, backend Backend) Probe
 	// Session is the state of a router port's own BFD session with a peer.
@@ -76,10 +83,24 @@ const (
 
 // Host is where a port is bound.
 type Host struct {
-	State   HostState
-	Chassis text.Name // may be empty although the port is up
-	Parent  api.ID    // the port that holds a virtual port's address
+	State HostState
+	// Doubt says why the state is unknown.
+	Doubt HostDoubt
+	// Contested marks a chassis that keeps taking gateways from another, as two do when the tunnel between them is down.
+	Contested bool
+	Chassis   text.Name // may be empty although the port is up
+	Parent    api.ID    // the port that holds a virtual port's address
 }
+
+// HostDoubt is why nothing shows that a chassis forwards as the databases intend.
+type HostDoubt uint8
+
+// The doubts.
+const (
+	DoubtUnseen   HostDoubt = iota // no source says
+	DoubtOldFlows                  // its controller has stopped following the database
+	DoubtTunnels                   // gateways pass it over, or flap between it and another
+)
 
 // Probe is what northd does with a backend of a monitored frontend.
 type Probe uint8
@@ -108,4 +129,6 @@ const (
 type Neighbour struct {
 	Row row.UUID
 	MAC MAC
+	// Stamp is when it was learnt or last confirmed, in milliseconds since the epoch. It is 0 before OVN 22.09.
+	Stamp int
 }

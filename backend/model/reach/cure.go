@@ -80,6 +80,14 @@ func (c *Cause) Cure() Cure {
 		return advise("Have a server announce the address. If this is a server's own port, take " + address + " out of other ports' allowed address pairs")
 	case ChassisDown:
 		return advise("Bring the chassis back", "ovnsight", "list", "chassis")
+	case PhysnetMissing:
+		return advise("Add " + c.Detail + " to external_ids:ovn-bridge-mappings on " + c.Object.Label() + ", or move what it runs to a host that has it")
+	case NoLocalnet:
+		return advise("See what the network lacks", "ovnsight", "check")
+	case DefaultACLDrop:
+		return advise("Remove the option, for which Neutron writes no ACLs", "ovn-nbctl", "remove", "NB_Global", ".", "options", "default_acl_drop")
+	case VIPUnanswered:
+		return advise("Remove the option", "ovn-nbctl", "remove", "Load_Balancer", c.Row.String(), "options", "neighbor_responder")
 	case PortSecurity:
 		return advise("Allow the address on the port", "openstack", "port", "set", "--allowed-address", "ip-address="+c.prefix(c.Address).String(), object)
 	case NoRouter:
@@ -144,7 +152,11 @@ func (c *Cause) Cure() Cure {
 			return advise("Ask about one connection with ovnsight trace")
 		}
 		return advise("Follow the packet with ovn-trace")
-	case NotForwarded, BackendOffline, SessionDown, UnreadableNAT, UnknownPortType, UnlistedAddress, Unseen:
+	case Unseen:
+		if c.HostDoubt == DoubtOldFlows {
+			return advise("Start ovn-controller there, or read its log: a changed system-id or a northd of another version stops it", "ovnsight", "list", "chassis")
+		}
+	case NotForwarded, BackendOffline, SessionDown, UnreadableNAT, UnknownPortType, UnlistedAddress, behindRouter:
 	}
 	return Cure{}
 }
@@ -225,6 +237,8 @@ func (c *Cause) ruleCure() Cure {
 	if ports := strconv.Itoa(int(c.Packet.Destination.Port())); c.Packet.Protocol.HasPorts() {
 		if c.Leg == Reply {
 			ports = "1024:65535" // a client's own port may be any of these
+		} else if c.AnyPort {
+			advice, ports = advice+", for the PORT that the server offers", "PORT"
 		}
 		command = append(command, "--dst-port", ports)
 	}

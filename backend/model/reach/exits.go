@@ -10,7 +10,8 @@ import (
 )
 
 // Exits says which addresses beyond a router's own subnets the servers on each of them can reach. In an address family
-// for which the router has no gateway, it asks only about the routes' prefixes. The servers' own rules are not considered.
+// for which the router has no gateway, it asks only about the routes' prefixes. The servers' own rules are not considered,
+// nor are the subnets of other routers inside.
 func Exits(cloud Cloud, id api.ID) (shares Shares) {
 	router := cloud.Router(id)
 	if router == nil {
@@ -36,7 +37,26 @@ func Exits(cloud Cloud, id api.ID) (shares Shares) {
 			shares = w.appendShares(shares, *set, destination)
 		}
 	}
-	return shares
+	return slices.DeleteFunc(shares, func(share Share) bool { return share.Cause != nil && share.Cause.Reason == behindRouter })
+}
+
+func (pkt *packetState) asksWayOut() bool { return pkt.leg == Request && pkt.classSide == destination }
+
+// passedAggregate reports whether a router sent the packet on by a route around some of the next router's subnets.
+// The addresses of such a route that no subnet has yet come back by a default route, and no one misses them.
+func (v *visit) passedAggregate() bool {
+	for ; v.earlier != nil; v = v.earlier {
+		route := v.earlier.way.route
+		if route == nil || route.BySource || route.Prefix.Bits() <= 1 {
+			continue
+		}
+		for _, port := range v.router.Ports {
+			if !port.is(v.in) && slices.ContainsFunc(port.Networks, route.Prefix.Overlaps) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (r *Router) destinations(six bool) ranges {

@@ -3,6 +3,7 @@ package reach_test
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
 
@@ -36,6 +37,8 @@ type fake struct {
 	sessions map[netip.Addr]reach.BFDState
 	peers    map[netip.Addr]reach.BFDState
 	learnt   map[netip.Addr]*reach.Neighbour
+	// unbridged is the chassis that has no bridge mappings.
+	unbridged text.Name
 }
 
 type place struct {
@@ -227,3 +230,20 @@ func (c *fake) Session(_ string, peer netip.Addr) reach.BFDState {
 func (c *fake) Peer(_ api.ID, address netip.Addr) reach.BFDState { return c.peers[address] }
 
 func (c *fake) Neighbour(_ string, address netip.Addr) *reach.Neighbour { return c.learnt[address] }
+
+func (c *fake) Bridges(chassis, _ text.Name) bool { return chassis != c.unbridged }
+
+func (c *fake) NetworksWith(netip.Addr) []api.ID { return slices.Sorted(maps.Keys(c.switches)) }
+
+func (c *fake) TenantAddresses() *netipx.IPSet {
+	var builder netipx.IPSetBuilder
+	for _, network := range c.switches {
+		if network.Physnet == "" {
+			for _, subnet := range network.Subnets {
+				builder.AddPrefix(subnet)
+			}
+		}
+	}
+	set, _ := builder.IPSet()
+	return set
+}

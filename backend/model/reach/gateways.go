@@ -5,7 +5,8 @@ import (
 	"slices"
 )
 
-// rewrite is a translation that a router's gateway remembers, and undoes for the reply.
+// rewrite is a translation that a router's gateway remembers, and undoes for the reply. With neither side, it only
+// remembers the port by which a request came into a pinned router.
 type rewrite struct {
 	earlier       *rewrite
 	router        *Router
@@ -79,45 +80,47 @@ func (w *walk) outbound(pkt *packetState, router *Router, port *RouterPort) (fou
 // admitAtGateway checks the chassis that a packet coming into a router depends on, if there is one.
 func (w *walk) admitAtGateway(pkt *packetState, v visit) bool {
 	if v.in.Gateway {
-		return w.passGateway(pkt, v.router, v.in, v.from, v.router.inbound(v.in, pkt.Destination.Addr()))
+		host, ok := w.passGateway(pkt, v.router, v.in, v.from, v.router.inbound(v.in, pkt.Destination.Addr()))
+		return ok && w.travel(pkt, v.from, host)
 	}
 	if v.router.Pinned {
 		for _, port := range v.router.gatewayPorts() {
 			if port.Gateway {
-				return w.passGateway(pkt, v.router, port, v.from, nil)
+				host, ok := w.passGateway(pkt, v.router, port, v.from, nil)
+				return ok && w.travel(pkt, v.from, host)
 			}
 		}
 	}
-	return true
+	return !v.in.Resident || v.from.Physnet == "" || w.passResident(pkt, v)
 }
 
 // passGateway checks the chassis of a gateway, or of the distributed floating IP that stands in for it.
-func (w *walk) passGateway(pkt *packetState, router *Router, port *RouterPort, network *Switch, nat *NAT) bool {
+func (w *walk) passGateway(pkt *packetState, router *Router, port *RouterPort, network *Switch, nat *NAT) (Host, bool) {
 	hop := Hop{Step: StepGateway, Object: router.ref(), On: network.ref()}
 	if nat.distributed() && !router.Pinned {
 		holder := w.cloud.Port(nat.Port)
 		if holder == nil {
-			return w.stop(pkt, Cause{Reason: NoPort, Object: router.ref(), NAT: nat, Row: nat.Row, Address: nat.Logical.Addr()})
+			return Host{}, w.stop(pkt, Cause{Reason: NoPort, Object: router.ref(), NAT: nat, Row: nat.Row, Address: nat.Logical.Addr()})
 		}
-		var ok bool
-		if _, hop.Host, ok = w.holder(pkt, holder); !ok {
-			return false
+		_, host, ok := w.holder(pkt, holder)
+		if !ok || !w.needsBridge(pkt, host, network) {
+			return Host{}, false
 		}
-		hop.NAT = nat
+		hop.Host, hop.NAT = host, nat
 	} else {
 		hop.Host = w.cloud.GatewayHost(router.ID, port.Name)
 		if hop.Host.State == HostIsolated {
-			return w.stop(pkt, Cause{Reason: GatewayIsolated, Object: router.ref(), Other: hop.Host.ref(), Detail: string(network.Physnet)})
+			return Host{}, w.stop(pkt, Cause{Reason: GatewayIsolated, Object: router.ref(), Other: hop.Host.ref(), Detail: string(network.Physnet)})
 		}
 		if hop.Host.State == HostCutOff {
-			return w.stop(pkt, Cause{Reason: UplinkDown, Object: router.ref(), Other: hop.Host.ref(), Detail: network.Name.String()})
+			return Host{}, w.stop(pkt, Cause{Reason: UplinkDown, Object: router.ref(), Other: hop.Host.ref(), Detail: network.Name.String()})
 		}
 		if hop.Host.State != HostUp && !w.running(pkt, router.ref(), hop.Host, Cause{Reason: GatewayUnhosted, Other: network.ref(), Detail: port.Name}) {
-			return false
+			return Host{}, false
 		}
 	}
 	w.record(pkt, hop)
-	return true
+	return hop.Host, true
 }
 
 // exitByGateway takes a packet to the gateway's chassis, and translates its source.
@@ -128,9 +131,11 @@ func (w *walk) exitByGateway(pkt *packetState, v visit, network *Switch) bool {
 	if undo != nil {
 		nat = undo.nat
 	}
-	if !w.passGateway(pkt, router, out, network, nat) {
+	host, ok := w.passGateway(pkt, router, out, network, nat)
+	if !ok {
 		return false
 	}
+	pkt.tunnel(host)
 	if out.Bridged && !nat.distributed() && v.from.Physnet == "" {
 		return w.stop(pkt, Cause{Reason: GatewayBridged, Object: router.ref(), Other: v.from.ref(), Detail: out.Name})
 	}
@@ -187,7 +192,8 @@ func (w *walk) rewriteToUndo(pkt *packetState, router *Router, gateway *RouterPo
 		return nil
 	}
 	for r := pkt.rewrites; r != nil; r = r.earlier {
-		if r.router.ID == router.ID && (r.gateway.is(gateway) || router.Pinned) && r.of == otherSide[of] && r.after.reversed() == pkt.header {
+		if r.router.ID == router.ID && r.of == otherSide[of] && r.after.reversed() == pkt.header &&
+			(r.gateway.is(gateway) || router.Pinned || (r.balancer != nil && r.balancer.Options.StatelessNAT)) {
 			return r
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/text"
 )
 
 // Junction is the rest of a path from a router at which several ways meet again.
@@ -22,6 +23,9 @@ type arrival struct {
 	header
 	leg            Leg
 	uncertain      bool
+	guessed        bool
+	chassis        text.Name
+	detour         *detour
 	balanced       *balancing
 	client, server tracking
 	rewrites       *rewrite
@@ -38,7 +42,8 @@ type candidate struct {
 func (w *walk) forwardOnce(pkt *packetState, v visit, nat *NAT) {
 	key := arrival{
 		split: pkt.split, router: v.router.ID, table: v.in.RouteTable, tunnelled: v.from.Physnet == "", header: pkt.header, leg: pkt.leg,
-		uncertain: pkt.doubt != nil, balanced: pkt.balanced, client: pkt.client, server: pkt.server, rewrites: pkt.rewrites,
+		uncertain: pkt.doubt != nil, guessed: pkt.guessed, chassis: pkt.on.Chassis, detour: pkt.detour,
+		balanced: pkt.balanced, client: pkt.client, server: pkt.server, rewrites: pkt.rewrites,
 	}
 	if len(v.router.Policies) > 0 {
 		key.port = v.in.Name

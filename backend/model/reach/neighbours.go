@@ -30,7 +30,7 @@ func (w *walk) resolve(pkt *packetState, network *Switch, address netip.Addr, as
 			return attachment{outside: from.Outside}, true
 		}
 		if pkt.classSide == destination {
-			return attachment{outside: true}, network.Physnet != "" // a set of destinations is never looked up among the ports
+			return attachment{outside: true}, network.isProvider() // a set of destinations is never looked up among the ports
 		}
 	}
 	ports := w.cloud.PortsAt(network.ID, address)
@@ -45,27 +45,43 @@ func (w *walk) resolve(pkt *packetState, network *Switch, address netip.Addr, as
 	if port := w.unlistedHolder(pkt, network, address, ports, asker); port != nil {
 		return attachment{port: port}, true
 	}
-	if len(ports) > 0 || (network.Physnet == "" && !network.Transit) {
+	if len(ports) > 0 || (!network.isProvider() && !network.Transit) {
 		return attachment{}, false
 	}
 	return attachment{outside: true}, true
 }
 
-// routerAt finds the router that answers for an address: its own, a NAT's or a VIP.
+// routerAt finds the router that answers for an address: its own, a NAT's or a VIP. A row may be on several routers, and
+// then all answer. The one with the NAT row announces the address, so it wins; among the others, the subnet's gateway does.
 func (w *walk) routerAt(network *Switch, address netip.Addr, asker *RouterPort) (attachment, bool) {
+	var best attachment
+	owns := func(at attachment) bool {
+		if at.routerPort == nil || at.routerPort.is(asker) {
+			return false
+		}
+		if at.router.announces(at.routerPort, address) {
+			best = at
+			return true
+		}
+		if w.answersForVIP(at.router, at.routerPort, address) &&
+			(best.router == nil || at.routerPort.subnetOf(address).Addr().Less(best.routerPort.subnetOf(address).Addr())) {
+			best = at
+		}
+		return false
+	}
 	for _, iface := range network.Interfaces {
-		if at := w.interfaceAt(iface); at.routerPort != nil && !at.routerPort.is(asker) && w.answers(at.router, at.routerPort, address) {
-			return at, true
+		if owns(w.interfaceAt(iface)) {
+			return best, true
 		}
 	}
 	for _, router := range w.cloud.GatewaysAt(network.ID, address) {
 		for _, routerPort := range router.Ports {
-			if routerPort.Network == network.ID && !routerPort.is(asker) && w.answers(router, routerPort, address) {
-				return attachment{router: router, routerPort: routerPort}, true
+			if routerPort.Network == network.ID && owns(attachment{router: router, routerPort: routerPort}) {
+				return best, true
 			}
 		}
 	}
-	return attachment{}, false
+	return best, best.router != nil
 }
 
 func (w *walk) interfaceAt(iface Interface) attachment {
@@ -77,53 +93,17 @@ func (w *walk) interfaceAt(iface Interface) attachment {
 }
 
 func (w *walk) answers(router *Router, routerPort *RouterPort, address netip.Addr) bool {
-	if routerPort.has(address) {
-		return true
-	}
-	for _, nat := range router.natsAt(address) {
-		if nat.External == address && router.applies(nat, routerPort) {
-			return true
-		}
-	}
-	return routerPort.subnetOf(address).IsValid() && anyServes(w.cloud.Balancers(router.ID, address), address)
+	return router.announces(routerPort, address) || w.answersForVIP(router, routerPort, address)
 }
 
-// unlistedHolder finds a guest that answers for itself: by an allowed address pair, or with port security off.
-func (w *walk) unlistedHolder(pkt *packetState, network *Switch, address netip.Addr, allowed []*Port, asker *RouterPort) *Port {
-	var holders []*Port
-	for _, port := range allowed {
-		if len(port.Addresses) > 0 && port.Type != PortRouter { // a VIP's port has none, and no guest
-			holders = append(holders, port)
-		}
-	}
-	var learnt *Neighbour
-	if asker != nil && len(holders)+len(network.Flooded) > 0 {
-		learnt = w.cloud.Neighbour(asker.Name, address)
-	}
-	var unaddressed *Port
-	for _, id := range network.Flooded {
-		switch port := w.cloud.Port(id); {
-		case port == nil:
-		case hasAddress(port.Subnets, address), learnt != nil && learnt.MAC == port.MAC:
-			return port
-		case len(port.Subnets)+len(port.Addresses) == 0:
-			unaddressed = port
-		}
-	}
-	for _, port := range holders {
-		if len(holders) == 1 || (learnt != nil && learnt.MAC == port.MAC) {
-			return port
-		}
-	}
-	if len(holders) > 0 {
-		unaddressed = holders[0]
-	} else if len(allowed) > 0 {
-		return nil
-	}
-	if unaddressed != nil {
-		pkt.noteDoubt(Cause{Reason: UnlistedAddress, Object: network.ref(), Other: unaddressed.ref(), Address: address})
-	}
-	return unaddressed
+// announces reports whether an address is a port's own, or that of a NAT row on it.
+func (r *Router) announces(port *RouterPort, address netip.Addr) bool {
+	return port.has(address) || slices.ContainsFunc(r.natsAt(address), func(nat *NAT) bool { return nat.External == address && r.applies(nat, port) })
+}
+
+func (w *walk) answersForVIP(router *Router, port *RouterPort, address netip.Addr) bool {
+	return port.subnetOf(address).IsValid() &&
+		slices.ContainsFunc(w.cloud.Balancers(router.ID, address), func(b *Balancer) bool { return !b.Options.Unanswered && b.serves(address) })
 }
 
 func hasAddress(subnets []netip.Prefix, address netip.Addr) bool {
@@ -147,76 +127,6 @@ func (p *RouterPort) has(address netip.Addr) bool { return hasAddress(p.Networks
 
 func (p *RouterPort) subnetOf(address netip.Addr) netip.Prefix {
 	return subnetAround(p.Networks, address)
-}
-
-// firstHop routes as a guest would. OVN does not hold its table, so this assumes its own subnet and a default route.
-func (w *walk) firstHop(pkt *packetState, network *Switch, port *Port) (attachment, bool) {
-	own, target := pkt.Source.Addr(), pkt.Destination.Addr()
-	var subnet netip.Prefix
-	if port != nil {
-		if subnet = subnetAround(port.Subnets, own); !subnet.IsValid() && len(port.Addresses) > 0 && !subnetAround(network.Subnets, own).IsValid() {
-			own = sameFamily(port.Addresses, own) // it forwards for another address
-		}
-	}
-	if !subnet.IsValid() {
-		subnet = subnetAround(network.Subnets, own)
-	}
-	if subnet.IsValid() && !w.within(pkt.header, destination, subnet) {
-		return w.defaultGateway(pkt, network, port, own)
-	}
-	to, found := w.resolve(pkt, network, target, nil)
-	switch {
-	case found && !subnet.IsValid() && to.port != nil && !slices.Contains(to.port.Addresses, target) && !likelyOneSubnet(own, target):
-		// No row gives the subnet. A distant address that a port has only as an allowed pair is taken to be outside it.
-	case found:
-		return to, true
-	case subnet.IsValid() || len(w.cloud.PortsAt(network.ID, target)) > 0:
-		return to, w.stop(pkt, w.whyUnanswered(pkt, network))
-	}
-	return w.defaultGateway(pkt, network, port, own)
-}
-
-// likelyOneSubnet reports whether two addresses share a subnet of the usual size.
-func likelyOneSubnet(one, other netip.Addr) bool {
-	usual := 24
-	if one.Is6() {
-		usual = 64
-	}
-	return netip.PrefixFrom(one, usual).Contains(other)
-}
-
-func sameFamily(addresses []netip.Addr, like netip.Addr) netip.Addr {
-	for _, address := range addresses {
-		if address.Is6() == like.Is6() {
-			return address
-		}
-	}
-	return like
-}
-
-// defaultGateway takes the router on a subnet's first address, as Neutron does unless told otherwise, or else its lowest.
-func (w *walk) defaultGateway(pkt *packetState, network *Switch, port *Port, own netip.Addr) (attachment, bool) {
-	var gateway attachment
-	var lowest netip.Addr
-	for _, iface := range network.Interfaces {
-		at := w.interfaceAt(iface)
-		if at.routerPort == nil {
-			continue
-		}
-		if port == nil && iface.Router == w.question.From.Router {
-			return at, true
-		}
-		if subnet := at.routerPort.subnetOf(own); subnet.IsValid() && (gateway.routerPort == nil || subnet.Addr().Less(lowest)) {
-			gateway, lowest = at, subnet.Addr()
-		}
-	}
-	switch {
-	case gateway.routerPort != nil:
-		return gateway, true
-	case network.Physnet != "":
-		return attachment{outside: true}, true
-	}
-	return gateway, w.stop(pkt, Cause{Reason: NoRouter, Object: port.refOn(network), Other: network.ref(), Address: own})
 }
 
 // routerOn returns a router that has an interface on the address's subnet.

@@ -35,6 +35,10 @@ type Switch struct {
 	Name text.Name
 	// Physnet is the physical network behind its localnet port. It is empty on a tunnelled network.
 	Physnet text.Name
+	// Segments lists every physical network of a routed network. It is empty where Physnet is the only one.
+	Segments []text.Name
+	// CutOff marks a flat or VLAN network whose localnet port is gone, disabled, or takes no unknown addresses.
+	CutOff bool
 	// Transit marks an interconnect switch.
 	Transit bool
 	// Subnets are those that can be seen: the Networks of its router ports, masked, gateways included.
@@ -45,6 +49,18 @@ type Switch struct {
 	Rules []*Rule
 	// Flooded are the ports other than localnet that list "unknown", and so may hold any address.
 	Flooded []api.ID
+	// Ranges are its ports' allowed pairs of more than one address.
+	Ranges []RangePair
+	// DropsByDefault is NB_Global's default_acl_drop, on a switch that has ACLs.
+	DropsByDefault bool
+}
+
+func (s *Switch) isProvider() bool { return s.Physnet != "" || s.CutOff }
+
+// RangePair lets a port take any address of a prefix.
+type RangePair struct {
+	Prefix netip.Prefix
+	Port   api.ID
 }
 
 // Interface names a router's port.
@@ -156,6 +172,10 @@ type RouterPort struct {
 	Disabled      bool
 	// Gateway marks a port that is bound to one chassis, or should be: it has chassis, or Neutron calls it a gateway.
 	Gateway bool
+	// Unplaced marks a gateway that lists no chassis, and so is none to northd.
+	Unplaced bool
+	// Resident is options:reside-on-redirect-chassis, which Neutron sets on VLAN interfaces.
+	Resident bool
 	// Bridged is options:redirect-type=bridged.
 	Bridged bool
 	// RouteTable is options:route_table.
@@ -173,6 +193,10 @@ type Route struct {
 	// BySource is policy=src-ip.
 	BySource bool
 	Table    string
+	// Connected marks a subnet learnt over an interconnect. It counts as the router's own: in every table, and ahead of routes.
+	Connected bool
+	// Symmetric is options:ecmp_symmetric_reply, which works only on a pinned router.
+	Symmetric bool
 	// BFD says that a session with the next hop guards it.
 	BFD bool
 }
@@ -221,6 +245,19 @@ type Balancer struct {
 	Forwarding bool
 	Protocol   Protocol
 	Frontends  []Frontend
+	Options    BalancerOptions
+}
+
+// BalancerOptions holds the options of a row that change a path. Octavia sets none of them.
+type BalancerOptions struct {
+	// Unanswered is neighbor_responder=none: no router answers ARP for its VIPs.
+	Unanswered bool
+	// HairpinSources is hairpin_snat_ip.
+	HairpinSources []netip.Addr
+	// SkipSNAT is skip_snat, StatelessNAT use_stateless_nat, and AddRoute add_route.
+	SkipSNAT, StatelessNAT, AddRoute bool
+	// Unfollowed names an option that a walk does not follow, if the row has one.
+	Unfollowed string
 }
 
 // Frontend is a key of vips. Its port is 0 if it takes every port and protocol.

@@ -10,6 +10,9 @@ const (
 	PortUnbound      Reason = "port-unbound"      // port
 	VirtualUnclaimed Reason = "virtual-unclaimed" // port: it is virtual, and no parent holds its Address
 	ChassisDown      Reason = "chassis-down"      // chassis; Other is the port or router on it
+	PhysnetMissing   Reason = "physnet-missing"   // chassis: it has no bridge mapping for Detail, the physical network of Other
+	NoLocalnet       Reason = "no-localnet"       // network: no working localnet port joins it to the outside
+	DefaultACLDrop   Reason = "default-acl-drop"  // network: no ACL of stage Detail matches, and NB_Global says to drop then
 	PortSecurity     Reason = "port-security"     // port: it may not use Address
 	EgressBlocked    Reason = "egress-blocked"    // port; Rule, Groups
 	IngressBlocked   Reason = "ingress-blocked"   // port; Rule, Groups
@@ -36,6 +39,7 @@ const (
 	StaleMAC          Reason = "stale-mac"           // router; Row binds Address to MAC Detail, and Other owns it
 
 	VIPAnswered      Reason = "vip-answered"      // port: it answers ARP for Address, the VIP of load balancer Other
+	VIPUnanswered    Reason = "vip-unanswered"    // load balancer: Row tells routers not to answer ARP for Address
 	BalancerDetached Reason = "balancer-detached" // load balancer: Row is not on Other, a network or router, or if that is unset on any router
 	StatelessClient  Reason = "stateless-client"  // load balancer: a stateless rule keeps the packet from it
 	NoListener       Reason = "no-listener"       // load balancer: nothing listens on that port
@@ -43,6 +47,9 @@ const (
 	Elsewhere        Reason = "elsewhere"         // where Address leads from here; Other is the question's goal
 	ReplyAstray      Reason = "reply-astray"      // port or network: the reply comes from Address, or ends at the wrong place
 )
+
+// behindRouter ends the addresses of a set that another router inside has, or has been given. No answer shows it.
+const behindRouter Reason = "behind-router"
 
 // Why a fork is unused.
 const (

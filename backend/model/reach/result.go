@@ -88,9 +88,10 @@ const (
 	StepPolicy    Step = "policy"    // router; Policy, which allows
 	StepRoute     Step = "route"     // router; On is the network it goes to; Route or Policy, unless connected; NextHop, BFD
 	StepGateway   Step = "gateway"   // router; On, Host; NAT if a distributed floating IP stands in for the gateway
+	StepResident  Step = "resident"  // router: it routes for network On only on its gateway's chassis; Host
 	StepTranslate Step = "translate" // router or floating IP; NAT, or Balancer on a reply; Was
 	StepDeliver   Step = "deliver"   // port or router, or network for any server on it; Host
-	StepLeave     Step = "leave"     // network: the edge of the cloud; NextHop, Untranslated
+	StepLeave     Step = "leave"     // network: the edge of the cloud; NextHop, Learnt, Untranslated
 )
 
 // Hop is one thing that happens to a packet.
@@ -116,6 +117,10 @@ type Hop struct {
 	BFD       BFDState
 	// Untranslated marks a packet that leaves with a tenant's address, so that the outside needs a route back.
 	Untranslated bool
+	// Unenforced marks a bare-metal or SR-IOV port that has security groups, which OVN does not apply to it.
+	Unenforced bool
+	// Learnt is the MAC that the router has for an outside neighbour. Nothing shows that the neighbour still has it.
+	Learnt *Neighbour
 }
 
 // Path is a stretch of hops that forks, ends, or meets other ways again.
@@ -223,9 +228,16 @@ type Cause struct {
 	// Detail is OVN's own word for the thing at issue: a port type, a router port, a MAC, or what could not be read.
 	Detail string
 
+	// HostDoubt says what is in doubt about the chassis in Other, if that makes the branch unknown.
+	HostDoubt HostDoubt
+	// AnyPort says that the packet's protocol and port stand for all, of which none is open.
+	AnyPort bool
+
 	// among is the set that the packet's address on classSide stands for.
 	among     *netipx.IPSet
 	classSide side
+	// resident says that the gateway is needed only because Other is routed on its chassis.
+	resident bool
 }
 
 // Blamed returns the object that has to change.

@@ -40,7 +40,11 @@ func (w *walk) route(pkt *packetState, router *Router, in *RouterPort, from *Swi
 	for v := pkt.visits; v != nil; v = v.earlier {
 		passed++
 		if v.in.is(in) && v.arrived == pkt.Packet {
-			w.stop(pkt, loopFrom(pkt, v))
+			cause := loopFrom(pkt, v)
+			if pkt.asksWayOut() && pkt.visits.passedAggregate() {
+				cause = Cause{Reason: behindRouter}
+			}
+			w.stop(pkt, cause)
 			return
 		}
 	}
@@ -58,10 +62,13 @@ func (w *walk) route(pkt *packetState, router *Router, in *RouterPort, from *Swi
 		}
 		return
 	}
+	if pkt.leg == Request && router.Pinned && len(router.Routes) > 1 {
+		w.noteRewrite(pkt, rewrite{router: router, gateway: in})
+	}
 	if pkt.leg == Reply {
 		w.undoRewrite(pkt, router, in, destination)
 	} else if balancer, frontend := w.frontendAt(pkt, router.ID); frontend != nil {
-		if router.ForcedSource != "" {
+		if router.ForcedSource != "" && !balancer.Options.SkipSNAT {
 			pkt.noteDoubt(Cause{Reason: UnreadableNAT, Object: router.ref(), Detail: "a trace does not follow lb_force_snat_ip"})
 		}
 		asked := pkt.header
@@ -121,6 +128,10 @@ func (w *walk) chooseWays(pkt *packetState, v visit, nat *NAT) {
 		w.stop(pkt, *cause)
 		return
 	}
+	if w.recording && pkt.leg == Request && w.neighbourAddsRoute(router, target) {
+		w.stop(pkt, Cause{Reason: UnreadableNAT, Object: router.ref(), Detail: "a trace does not follow the route that a load balancer's add_route gives it"})
+		return
+	}
 	var room [4]way
 	ways, withdrawn := w.bestWays(pkt, v, room[:0])
 	switch {
@@ -137,10 +148,13 @@ func (w *walk) chooseWays(pkt *packetState, v visit, nat *NAT) {
 		w.stop(pkt, Cause{Reason: NoRoute, Object: router.ref(), Route: ways[0].route, Row: ways[0].route.Row, Address: target})
 		return
 	}
-	if len(router.Policies) > 0 {
-		if ways = w.applyPolicies(pkt, v, ways); ways == nil {
-			return
-		}
+	if back := pkt.symmetricWays(router, ways); back != nil {
+		ways, withdrawn = back, nil // and no policy applies
+	} else if len(router.Policies) > 0 {
+		ways = w.applyPolicies(pkt, v, ways)
+	}
+	if ways == nil {
+		return
 	}
 	if len(ways) == 1 && len(withdrawn) == 0 {
 		w.depart(pkt, v, ways[0])
@@ -160,6 +174,21 @@ func (w *walk) chooseWays(pkt *packetState, v visit, nat *NAT) {
 		listJunctions(pkt.path, w.candidates[earlier:])
 		w.candidates = w.candidates[:earlier]
 	}
+}
+
+// symmetricWays returns those of a reply's equal routes that lead back by the request's port, if they ask for that.
+func (pkt *packetState) symmetricWays(router *Router, ways []way) (back []way) {
+	if pkt.leg != Reply || !router.Pinned || len(ways) < 2 {
+		return nil
+	}
+	for r := pkt.rewrites; r != nil && back == nil; r = r.earlier {
+		for _, next := range ways {
+			if r.of == neither && r.gateway.is(next.out) && next.route != nil && next.route.Symmetric {
+				back = append(back, next)
+			}
+		}
+	}
+	return back
 }
 
 // reachRouter handles a packet for one of a router's own addresses. It answers only pings.
@@ -182,8 +211,11 @@ func (w *walk) reachRouter(pkt *packetState, v visit) {
 func (w *walk) bestWays(pkt *packetState, v visit, ways []way) (_, withdrawn []way) {
 	// At one length, a connected subnet beats a route by destination, which beats a route by source.
 	rank := func(route *Route) int {
-		if route.BySource {
+		switch {
+		case route.BySource:
 			return 3 * route.Prefix.Bits()
+		case route.Connected:
+			return 3*route.Prefix.Bits() + 2
 		}
 		return 3*route.Prefix.Bits() + 1
 	}
@@ -208,7 +240,8 @@ func (w *walk) bestWays(pkt *packetState, v visit, ways []way) (_, withdrawn []w
 		if route.BySource {
 			by = source
 		}
-		if route.Table != v.in.RouteTable || rank(route) < best || !w.within(pkt.header, by, route.Prefix) {
+		inTable := route.Table == v.in.RouteTable || (route.Connected && route.Table == "")
+		if !inTable || rank(route) < best || !w.within(pkt.header, by, route.Prefix) {
 			continue
 		}
 		next := way{route: route, nextHop: route.NextHop}
@@ -286,6 +319,8 @@ func (w *walk) nextAttachment(pkt *packetState, v visit, network *Switch) (attac
 	to, found := w.resolve(pkt, network, target, next.out)
 	cause := Cause{Object: v.router.ref(), Other: network.ref(), Route: next.route, Address: target}
 	switch {
+	case !found && !next.nextHop.IsValid() && pkt.asksWayOut() && v.earlier != nil:
+		return to, w.stop(pkt, Cause{Reason: behindRouter})
 	case !found && !next.nextHop.IsValid():
 		return to, w.stop(pkt, w.whyUnanswered(pkt, network))
 	case !found:

@@ -9,6 +9,8 @@ const (
 	onDelivery
 )
 
+var stageNames = [...]string{beforeBalancing: "from-lport", afterBalancing: "apply-after-lb", onDelivery: "to-lport"}
+
 func (r *Rule) stage() stage {
 	switch {
 	case r.Direction == Ingress:
@@ -53,7 +55,7 @@ func (w *walk) matchPortOf(at attachment) matchPort {
 	if at.routerPort != nil {
 		port = w.cloud.Port(at.routerPort.Peer)
 	}
-	if port == nil {
+	if port == nil || port.isExternal() {
 		return matchPort{}
 	}
 	return matchPort{string(port.ID), port.Groups}
@@ -149,10 +151,15 @@ func (w *walk) rulesOf(network *Switch, groups []string, at stage) (_ []*Rule, s
 	return rules, stateful, count
 }
 
+// anyAllowing stands for every rule that lets a packet pass. No rule at all differs, since a switch may drop by default.
+var anyAllowing = &Rule{Action: Allow}
+
 // effect is equal for the results that do the same to a packet, and blame the same rule.
 func (r aclResult) effect() aclResult {
-	if r.uncertain != nil || (r.rule != nil && !r.rule.Action.refuses()) {
+	if r.uncertain != nil {
 		r.rule = nil
+	} else if r.rule != nil && !r.rule.Action.refuses() {
+		r.rule = anyAllowing
 	}
 	if r.uncertain == nil {
 		r.whyUnreadable = ""
@@ -212,7 +219,7 @@ func (w *walk) skipsTracking(pkt *packetState, network *Switch, from, to attachm
 // filter applies one stage's rules, and reports whether the packet passes.
 func (w *walk) filter(pkt *packetState, network *Switch, from, to attachment, at stage) bool {
 	r, groups := w.applyRules(pkt, network, from, to, at)
-	if groups == nil && len(network.Rules) == 0 {
+	if groups == nil && len(network.Rules) == 0 && !network.DropsByDefault {
 		return true
 	}
 	end, step, blocked := from, StepEgress, EgressBlocked
@@ -222,7 +229,7 @@ func (w *walk) filter(pkt *packetState, network *Switch, from, to attachment, at
 	object := end.refOn(network)
 	w.selective = w.selective || r.selective
 	// Routers' ports and the outside are never tracked, so their rules see replies too, unless one comes straight from a guest.
-	guest := end.router == nil && !end.outside
+	guest := end.router == nil && !end.outside && !end.port.isExternal()
 	if !guest && pkt.leg == Reply && from.port != nil && pkt.server == tracked {
 		return true
 	}
@@ -239,6 +246,10 @@ func (w *walk) filter(pkt *packetState, network *Switch, from, to attachment, at
 		return w.stop(pkt, *r.tooLarge)
 	case r.uncertain != nil:
 		return w.stop(pkt, Cause{Reason: UnreadableRule, Object: object, Row: r.uncertain.Row, Rule: r.uncertain, Detail: r.whyUnreadable})
+	case r.rule == nil && network.DropsByDefault && pkt.leg == Request:
+		return w.stop(pkt, Cause{Reason: DefaultACLDrop, Object: network.ref(), Detail: stageNames[at]})
+	case r.rule == nil && network.DropsByDefault:
+		return w.stop(pkt, Cause{Reason: Unseen, Object: network.ref(), Detail: "a trace does not follow default_acl_drop for a reply that no ACL allows"})
 	case known && refused:
 		return w.stop(pkt, Cause{Reason: Unseen, Object: object, Rule: r.rule, Detail: "nothing shows that its switch tracks connections"})
 	case refused:

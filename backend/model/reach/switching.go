@@ -10,9 +10,12 @@ import (
 // send starts a request or a reply at a guest. The port is nil for an unnamed server.
 func (w *walk) send(pkt *packetState, network *Switch, port *Port) {
 	holder, host, ok := w.holder(pkt, port)
+	pkt.on = host
+	if holder.isExternal() {
+		pkt.on = Host{}
+	}
 	if pkt.leg == Request {
-		pkt.chassis = host.Chassis
-		w.record(pkt, Hop{Step: StepSend, Object: port.refOn(network), On: network.ref(), Host: host})
+		w.record(pkt, Hop{Step: StepSend, Object: port.refOn(network), On: network.ref(), Host: host, Unenforced: holder.unenforced()})
 	}
 	if !ok || !w.passesPortSecurity(pkt, holder, source) {
 		return
@@ -40,7 +43,7 @@ func (w *walk) leaveBalancer(pkt *packetState, network *Switch, from, to attachm
 	vip := pkt.asked.Destination.Addr()
 	switch {
 	case from.port != nil && pkt.Destination.Addr() == pkt.Source.Addr():
-		pkt.balanced.hairpin, pkt.header = true, pkt.with(source, vip)
+		pkt.balanced.hairpin, pkt.header = true, pkt.with(source, sameFamily(pkt.balanced.balancer.Options.HairpinSources, vip))
 		w.record(pkt, Hop{Step: StepHairpin, Object: pkt.balanced.balancer.ref(), Was: pkt.Destination.Addr()})
 		w.crossSwitch(pkt, network, from, from)
 	case to.port != nil:
@@ -52,8 +55,12 @@ func (w *walk) leaveBalancer(pkt *packetState, network *Switch, from, to attachm
 
 // enter starts a request or a reply outside the cloud. It goes to the router if no one on the network has the address.
 func (w *walk) enter(pkt *packetState, network *Switch, router api.ID) {
+	pkt.on = Host{}
 	if pkt.leg == Request {
 		w.record(pkt, Hop{Step: StepEnter, Object: network.ref()})
+	}
+	if !w.needsBridge(pkt, pkt.on, network) {
+		return
 	}
 	to, found := w.resolve(pkt, network, pkt.Destination.Addr(), nil)
 	if !found || to.outside {
@@ -82,7 +89,7 @@ func (w *walk) crossSwitch(pkt *packetState, network *Switch, from, to attachmen
 			w.route(pkt, to.router, to.routerPort, network)
 		}
 	case to.outside || (to.port != nil && to.port.Type == PortRemote):
-		if w.filter(pkt, network, from, to, onDelivery) {
+		if w.filter(pkt, network, from, to, onDelivery) && w.needsBridge(pkt, pkt.on, network) {
 			w.leave(pkt, network, from)
 		}
 	default:
@@ -121,7 +128,7 @@ func (w *walk) holder(pkt *packetState, port *Port) (*Port, Host, bool) {
 
 // passesPortSecurity applies port security to one of the packet's addresses.
 func (w *walk) passesPortSecurity(pkt *packetState, port *Port, of side) bool {
-	if port == nil || len(port.Allowed) == 0 ||
+	if port == nil || len(port.Allowed) == 0 || port.isExternal() ||
 		slices.ContainsFunc(port.Allowed, func(allowed netip.Prefix) bool { return w.within(pkt.header, of, allowed) }) {
 		return true
 	}
@@ -140,7 +147,7 @@ func (w *walk) deliver(pkt *packetState, network *Switch, from attachment, port 
 		return
 	}
 	holder, host, ok := w.holder(pkt, port)
-	if !ok {
+	if !ok || !w.reachServer(pkt, network, holder, host) {
 		return
 	}
 	if pkt.leg == Reply {
@@ -150,12 +157,23 @@ func (w *walk) deliver(pkt *packetState, network *Switch, from attachment, port 
 	if !w.filter(pkt, network, from, attachment{port: holder}, onDelivery) || !w.passesPortSecurity(pkt, holder, destination) {
 		return
 	}
-	w.record(pkt, Hop{Step: StepDeliver, Object: holder.refOn(network), On: network.ref(), Host: host})
+	w.record(pkt, Hop{Step: StepDeliver, Object: holder.refOn(network), On: network.ref(), Host: host, Unenforced: holder.unenforced()})
 	if pkt.becomeReply(); pkt.balanced != nil && pkt.balanced.hairpin {
 		w.deliverReply(pkt, network, from, holder)
 	} else {
 		w.send(pkt, network, holder)
 	}
+}
+
+// reachServer takes a frame to a server's chassis, or for an external port to the physical network.
+func (w *walk) reachServer(pkt *packetState, network *Switch, port *Port, host Host) bool {
+	switch {
+	case !port.isExternal():
+		return host.Chassis == "" || w.travel(pkt, network, host)
+	case network.Physnet == "":
+		return w.stop(pkt, Cause{Reason: NoLocalnet, Object: network.ref()})
+	}
+	return w.needsBridge(pkt, pkt.on, network)
 }
 
 // reachesGoal stops a request that ends somewhere other than the question's goal.
@@ -191,51 +209,4 @@ func (w *walk) deliverReply(pkt *packetState, network *Switch, from attachment, 
 		}
 	}
 	w.succeed(pkt)
-}
-
-// leave takes a packet out of the cloud, and brings the reply to a request back in the same way.
-func (w *walk) leave(pkt *packetState, network *Switch, from attachment) {
-	if cause := w.whyUnserved(pkt, network); cause != nil {
-		w.stop(pkt, *cause)
-		return
-	}
-	untranslated := from.router != nil && !w.outsideKnowsSource(pkt, from)
-	if pkt.leg == Reply && (!w.question.From.Outside || pkt.header != pkt.asked.reversed()) {
-		w.stop(pkt, Cause{Reason: ReplyAstray, Object: network.ref(), Address: pkt.Source.Addr()})
-		return
-	}
-	if !w.reachesGoal(pkt, network.ref()) {
-		return
-	}
-	if b := pkt.balanced; pkt.leg == Request && b != nil {
-		if b.backend.Port != "" {
-			w.stop(pkt, w.memberUnrouted(pkt, network, from))
-			return
-		}
-		pkt.noteDoubt(Cause{Reason: UnlistedAddress, Object: network.ref(), Address: pkt.Destination.Addr()})
-	}
-	w.record(pkt, Hop{Step: StepLeave, Object: network.ref(), NextHop: pkt.visits.nextHop(), Untranslated: untranslated})
-	if pkt.leg == Reply {
-		w.succeed(pkt)
-		return
-	}
-	var router api.ID
-	if from.router != nil {
-		router = from.router.ID
-	}
-	pkt.becomeReply()
-	w.enter(pkt, network, router)
-}
-
-// outsideKnowsSource reports whether the packet's source is one that the outside finds without a route to the router.
-func (w *walk) outsideKnowsSource(pkt *packetState, from attachment) bool {
-	return from.routerPort.subnetOf(pkt.Source.Addr()).IsValid() || w.answers(from.router, from.routerPort, pkt.Source.Addr())
-}
-
-// memberUnrouted explains why a packet for a member with a port was about to leave the cloud.
-func (w *walk) memberUnrouted(pkt *packetState, network *Switch, from attachment) Cause {
-	if from.router != nil {
-		return Cause{Reason: NoRoute, Object: from.router.ref(), Address: pkt.Destination.Addr()}
-	}
-	return Cause{Reason: NoRouter, Object: from.port.refOn(network), Other: network.ref(), Address: pkt.Source.Addr()}
 }

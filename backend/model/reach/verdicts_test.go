@@ -139,6 +139,11 @@ func TestVerdictsOnRules(t *testing.T) {
 			c.acl("pg_web", reach.Egress, 1002, reach.AllowStateless, "tcp")
 			c.admit("pg_web", "udp")
 		}, "client", "10.0.0.11:22", "delivered"},
+		{"stateless, above a stateful group that is closed", func(c *fake) {
+			c.secure("pg_web", "web1")
+			c.acl("pg_web", reach.Ingress, 1010, reach.AllowStateless, "ip")
+			c.acl("pg_web", reach.Egress, 1010, reach.AllowStateless, "ip")
+		}, "client", "10.0.0.11:22", "delivered"},
 		{"stateless both ways", func(c *fake) {
 			stateless(c)
 			c.acl("pg_web", reach.Egress, 1002, reach.AllowStateless, "tcp")

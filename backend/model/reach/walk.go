@@ -3,9 +3,6 @@ package reach
 import (
 	"cmp"
 	"net/netip"
-
-	"ovnsight/backend/model/api"
-	"ovnsight/backend/model/text"
 )
 
 // clientPort stands for a client's own port. It lies in both Linux's and IANA's ephemeral range.
@@ -128,8 +125,12 @@ type packetState struct {
 	asked header
 	// doubt is the first thing on the way that could not be seen.
 	doubt *Cause
-	// chassis is the client's, if it is known.
-	chassis text.Name
+	// guessed says that the packet went to one of several ports that may hold an address, so that no drop is certain.
+	guessed bool
+	// on is the chassis that the packet has reached. It is zero outside, and where that is not known.
+	on Host
+	// detour is where the request left the cloud, if it has come back.
+	detour *detour
 	// balanced is set once a load balancer has chosen the backend.
 	balanced *balancing
 	// client and server say how each end's switch has tracked the connection.
@@ -189,6 +190,9 @@ func (w *walk) stop(pkt *packetState, cause Cause) bool {
 		cause = Cause{Reason: Unseen, Object: cause.Object, Detail: blind}
 	}
 	cause.Leg, cause.Packet, cause.classSide = pkt.leg, pkt.Packet, pkt.classSide
+	if pkt.guessed && cause.Reason.Verdict() == Dropped {
+		cause = *pkt.doubt
+	}
 	pkt.path.Verdict, pkt.path.Cause = cause.Reason.Verdict(), &cause
 	if pkt.path.Verdict == Unknown {
 		w.doubt = cmp.Or(w.doubt, &cause)
@@ -230,30 +234,6 @@ func (w *walk) fork(pkt *packetState, at Ref, follow func(*packetState)) {
 
 // becomeReply makes a request that has arrived into its reply.
 func (pkt *packetState) becomeReply() { pkt.header, pkt.leg, pkt.visits = pkt.reversed(), Reply, nil }
-
-// running reports whether a port or gateway can pass packets, and stops the packet if it cannot.
-func (w *walk) running(pkt *packetState, object Ref, host Host, unbound Cause) bool {
-	switch host.State {
-	case HostUp:
-	case HostNone:
-		unbound.Object = object
-		return w.stop(pkt, unbound)
-	case HostDown, HostIsolated, HostCutOff:
-		return w.stop(pkt, Cause{Reason: ChassisDown, Object: host.ref(), Other: object})
-	case HostReleased:
-		return w.stop(pkt, Cause{Reason: LastChassis, Object: host.ref(), Other: object})
-	case HostUnknown:
-		pkt.noteDoubt(Cause{Reason: Unseen, Object: object, Other: host.ref(), Detail: "nothing shows that it is running"})
-	}
-	return true
-}
-
-func (h Host) ref() Ref {
-	if h.Chassis == "" {
-		return Ref{}
-	}
-	return Ref{KindChassis, api.ID(h.Chassis), h.Chassis}
-}
 
 func (s *Switch) ref() Ref   { return Ref{KindNetwork, s.ID, s.Name} }
 func (r *Router) ref() Ref   { return Ref{KindRouter, r.ID, r.Name} }

@@ -90,6 +90,12 @@ func (c *Cause) clause() string {
 		return say("%s is virtual, and no other port has claimed %s", object, address)
 	case ChassisDown:
 		return say("%s is on %s, which forwards nothing", other, object)
+	case PhysnetMissing:
+		return say("%s has no bridge mapping for %s, the physical network of %s", object, c.Detail, other)
+	case NoLocalnet:
+		return say("no working localnet port joins %s to a physical network", object)
+	case DefaultACLDrop:
+		return say("no %s ACL on %s matches, and NB_Global has default_acl_drop", c.Detail, object)
 	case PortSecurity:
 		return say("port security does not let %s use %s", object, address)
 	case EgressBlocked, IngressBlocked:
@@ -134,6 +140,9 @@ func (c *Cause) clause() string {
 	case Elsewhere:
 		return say("from here %s leads to %s, and not to %s", address, object, other)
 	case GatewayUnhosted:
+		if c.resident {
+			return say("no chassis hosts the gateway of %s, and %s is routed only there", object, other)
+		}
 		return say("no chassis hosts the gateway of %s", object)
 	case LastChassis:
 		return say("%s is left with no live tunnel, and releases what it runs for %s", object, other)
@@ -147,6 +156,8 @@ func (c *Cause) clause() string {
 		return say("%s sends %s to the old MAC %s, and not to %s (MAC_Binding %s)", object, address, c.Detail, other, c.Row)
 	case VIPAnswered:
 		return say("%s answers ARP for %s, the VIP of %s, and so gets its packets", object, address, other)
+	case VIPUnanswered:
+		return say("%s has neighbor_responder=none, so no router answers ARP for %s", object, address)
 	case BalancerDetached:
 		if other.Kind == "" {
 			return say("%s is on no router, so nothing answers for %s", object, address)
@@ -184,7 +195,7 @@ func (c *Cause) clause() string {
 		return say("no port on %s lists %s, though %s may hold it", object, address, other)
 	case TooLarge:
 		return say("%s is not followed: %s", object, c.Detail)
-	case Unseen:
+	case Unseen, behindRouter:
 	}
 	if object.Kind == "" {
 		return c.Detail
@@ -192,7 +203,12 @@ func (c *Cause) clause() string {
 	return say("%s: %s", object, c.Detail)
 }
 
-func (c *Cause) service() string { return c.Packet.Protocol.Title(c.Packet.Destination.Port()) }
+func (c *Cause) service() string {
+	if c.AnyPort {
+		return "any connection"
+	}
+	return c.Packet.Protocol.Title(c.Packet.Destination.Port())
+}
 
 func (c *Cause) routed() string {
 	if c.Route != nil {
@@ -201,12 +217,24 @@ func (c *Cause) routed() string {
 	return c.words(c.Packet.Destination.Addr())
 }
 
-// byDefault reports whether a packet was refused for want of a rule that allows it, as security groups do.
-func (c *Cause) byDefault() bool { return c.Rule == nil || c.Rule.Group == DropGroup }
+// allowPriority is that of the ACL of a security group's rule.
+const allowPriority = 1002
+
+// byDefault reports whether a packet was refused for want of a rule that allows it, as security groups do. A logged group
+// has a drop of its own for that, which such a rule outranks too.
+func (c *Cause) byDefault() bool {
+	if c.Rule == nil || c.Rule.Group == DropGroup {
+		return true
+	}
+	_, ofSecurityGroup := SecurityGroupID(c.Rule.Group)
+	return ofSecurityGroup && c.Rule.Priority < allowPriority && !c.Rule.AfterBalancing
+}
 
 func (c *Cause) refusal() string {
 	what, verb := c.service(), "lets in"
-	if c.Leg == Reply {
+	if c.Leg == Reply && c.AnyPort {
+		what = "the reply"
+	} else if c.Leg == Reply {
 		what = "the reply of " + c.Packet.Protocol.Title(c.Packet.Source.Port())
 	}
 	if c.Reason == IngressBlocked {

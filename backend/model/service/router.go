@@ -148,7 +148,7 @@ func judgeGateway(sources *cloud.Sources, gateway *cloud.Gateway) (cloud.Health,
 	case gateway.Peered == cloud.No:
 		return cloud.Down, "left over in OVN"
 	case gateway.Hosted == cloud.No && gateway.Active != "":
-		return cloud.Down, "on " + gateway.Active.String() + ", which is not running"
+		return cloud.Down, "on " + gateway.Active.String() + ", which shows no sign of life"
 	case gateway.Hosted == cloud.No:
 		return cloud.Down, "no chassis hosts it"
 	case gateway.Host.State == reach.HostIsolated:

@@ -27,12 +27,12 @@ func TestNoTraceIsUnknownOnACloudThatNeutronBuilt(t *testing.T) {
 		snapshot := cloudtest.Case(t, saved.Name())
 		view, told := snapshot.View(), map[string]bool{}
 		// A chassis whose controller is in doubt leaves the state of what it hosts in doubt.
-		chassisInDoubt := slices.ContainsFunc(snapshot.Chassis, func(chassis *cloud.Chassis) bool { return !chassis.Running() })
+		chassisInDoubt := slices.ContainsFunc(snapshot.Chassis, func(chassis *cloud.Chassis) bool { return !chassis.Running() || chassis.Behind })
 		targets := []netip.Addr{netip.MustParseAddr("203.0.113.1")}
 		origins := map[reach.Origin]netip.Addr{}
 		for port := range snapshot.Ports() {
 			targets = append(targets, port.Addresses...)
-			if port.Type == reach.PortLocalnet {
+			if port.Type == reach.PortLocalnet && len(snapshot.RoutersOn(port.Network.ID)) == 0 {
 				origins[reach.Origin{Network: port.Network.ID, Outside: true}] = targets[0]
 			} else if port.Type == reach.PortVIF && len(port.Addresses) > 0 {
 				origins[reach.Origin{Network: port.Network.ID, Port: port.ID}] = port.Addresses[0]

@@ -120,7 +120,7 @@ func (b *Builder) Snapshot(now time.Time) *cloud.Snapshot {
 	b.joiner.NoteSources()
 
 	next := &cloud.Snapshot{
-		Sources: s.Sources, Northd: s.Northd, Directory: s.Directory, Access: s.South.Access(), NorthdLag: s.NorthdLag(),
+		Sources: s.Sources, Northd: s.Northd, DefaultACLDrop: s.North.DefaultACLDrop(), Directory: s.Directory, Access: s.South.Access(), NorthdLag: s.NorthdLag(),
 		Mismatch: s.Mismatch(), Confined: b.lists.confined != nil,
 	}
 	b.tracker.Survey(next)

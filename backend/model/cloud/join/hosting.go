@@ -65,9 +65,13 @@ func (r *routerJoin) judgePeer(route *cloud.Route) {
 
 // judgeHost says what a path finds at the gateway's chassis.
 func (r *routerJoin) judgeHost(gateway *cloud.Gateway) {
-	gateway.Host = reach.Host{Chassis: gateway.Active}
-	switch chassis := r.tracker.Chassis.Named(gateway.Active); {
-	case gateway.Hosted == cloud.Unsure:
+	chassis := r.tracker.Chassis.Named(gateway.Active)
+	gateway.Host = reach.Host{Chassis: gateway.Active, Doubt: chassis.PathDoubt(), Contested: chassis != nil && chassis.Contested}
+	if len(gateway.Flapping) > 0 && gateway.Hosted == cloud.Yes {
+		gateway.Host.Doubt = reach.DoubtTunnels
+	}
+	switch {
+	case gateway.Hosted == cloud.Unsure, gateway.Host.Doubt == reach.DoubtOldFlows:
 	case gateway.Hosted == cloud.No && gateway.Active == "":
 		gateway.Host.State = reach.HostNone
 	case gateway.Hosted == cloud.No:
@@ -76,17 +80,21 @@ func (r *routerJoin) judgeHost(gateway *cloud.Gateway) {
 		gateway.Host.State = reach.HostIsolated
 	case r.tracker.Peers.CutOff(gateway.Network, gateway.Active):
 		gateway.Host.State = reach.HostCutOff
-	default:
+	case gateway.Host.Doubt == reach.DoubtUnseen:
 		gateway.Host.State = reach.HostUp
 	}
 }
 
 // judgeStillForwarding judges a gateway whose chassis is in doubt. A standby takes over within seconds once the tunnel to it fails,
-// so if a running standby has not, the chassis's switch still forwards. Without a standby, nothing shows that.
+// so if a running standby has not, the chassis's switch still forwards. Without a standby, nothing shows that,
+// and the gateway counts as lost unless other controllers have stopped too.
 func (r *routerJoin) judgeStillForwarding(gateway *cloud.Gateway) {
 	active := r.tracker.Chassis.Named(gateway.Active)
-	if active == nil || !slices.ContainsFunc(gateway.Ranks, func(rank cloud.Rank) bool { return r.running(rank.Chassis) }) {
-		return
+	switch {
+	case active == nil:
+	case slices.ContainsFunc(gateway.Ranks, func(rank cloud.Rank) bool { return r.running(rank.Chassis) }):
+		gateway.Hosted, gateway.Frozen = cloud.Yes, active.State == cloud.ChassisSilent
+	case active.NotAlone:
+		gateway.Hosted, gateway.Frozen = cloud.Unsure, true
 	}
-	gateway.Hosted, gateway.Frozen = cloud.Yes, active.State == cloud.ChassisSilent
 }

@@ -2,6 +2,7 @@ package join
 
 import (
 	"cmp"
+	"maps"
 	"net/netip"
 	"slices"
 
@@ -20,13 +21,20 @@ func (j *Joiner) wire(network *cloud.Network) {
 		w.Rules = append(w.Rules, cloud.SwitchRule{RuleRows: cloud.RuleRows{ACL: acl, Label: j.North.ACLLabels[acl.UUID]}})
 	}
 	var groups []string
+	kind := raw.ExternalIDs["neutron:provnet-network-type"]
+	w.Outline.CutOff = kind == "flat" || kind == "vlan" || network.Physnet != ""
 	w.Owners = make([]cloud.Owner, 0, len(raw.Ports))
 	for _, id := range raw.Ports {
 		if port := j.Topology.Ports.Get(id); port.Raw != nil {
 			addOwners(w, port)
 			j.addInterface(w, port.Raw)
 			groups = append(groups, port.Groups...)
+			w.Outline.CutOff = w.Outline.CutOff && !leadsOut(port.Raw)
 		}
+	}
+	w.Filtered = len(raw.ACLs)+len(groups) > 0
+	if segments := j.portsOf(network.ID).segments; len(segments) > 1 {
+		w.Outline.Segments = slices.Compact(slices.Sorted(maps.Values(segments)))
 	}
 	slices.Sort(groups)
 	for _, name := range slices.Compact(groups) {
@@ -43,8 +51,13 @@ func (j *Joiner) wire(network *cloud.Network) {
 		w.Owners = slices.Clone(w.Owners)
 	}
 	slices.Sort(w.Outline.Flooded)
+	slices.SortStableFunc(w.Outline.Ranges, func(a, b reach.RangePair) int { return cmp.Compare(a.Port, b.Port) })
 	slices.SortFunc(w.Outline.Subnets, netip.Prefix.Compare)
 	slices.SortFunc(w.Outline.Interfaces, func(a, b reach.Interface) int { return cmp.Compare(a.Port, b.Port) })
+}
+
+func leadsOut(port *row.SwitchPort) bool {
+	return port.Type == string(reach.PortLocalnet) && (port.Enabled == nil || *port.Enabled) && slices.Contains(port.Addresses, "unknown")
 }
 
 func addOwners(w *cloud.Wiring, port cloud.PortRows) {
@@ -52,6 +65,8 @@ func addOwners(w *cloud.Wiring, port cloud.PortRows) {
 	for _, prefix := range allowed {
 		if prefix.IsSingleIP() {
 			addresses = append(addresses, prefix.Addr())
+		} else if !prefix.Addr().IsLinkLocalUnicast() {
+			w.Outline.Ranges = append(w.Outline.Ranges, reach.RangePair{Prefix: prefix, Port: api.ID(port.Raw.Name)})
 		}
 	}
 	for _, address := range addresses {

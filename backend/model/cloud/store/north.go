@@ -1,6 +1,7 @@
 package store
 
 import (
+	"strings"
 	"time"
 
 	"ovnsight/backend/model/api"
@@ -122,6 +123,14 @@ func (s *Store) Identity() string {
 		return id.String()
 	}
 	return ""
+}
+
+// DefaultACLDrop reports whether NB_Global has switches drop what no ACL matches.
+func (t *North) DefaultACLDrop() bool {
+	for _, global := range t.Global {
+		return strings.EqualFold(global.Options["default_acl_drop"], "true")
+	}
+	return false
 }
 
 func (s *Store) indexGlobal(Change[row.Global]) {

@@ -86,6 +86,14 @@ func (t *South) Sequence() int {
 	return 0
 }
 
+// ChassisAnswer reports whether the controllers copy nb_cfg to Chassis_Private. A large cloud may turn that off.
+func (t *South) ChassisAnswer() bool {
+	for _, global := range t.global {
+		return !strings.EqualFold(global.Options.ChassisAnswer, "false")
+	}
+	return true
+}
+
 // NorthdLag is how many steps of nb_cfg northd has yet to copy south.
 func (s *Store) NorthdLag() int {
 	for _, global := range s.North.Global {
@@ -154,7 +162,7 @@ func (s *Store) indexNeighbour(c Change[row.MACBinding]) {
 	for binding, isNew := range c.Sides {
 		address, _ := row.ParseAddress(binding.IP)
 		mac, _ := reach.ParseMAC(binding.MAC)
-		deps.Relist(&s.Topology.Neighbours, binding.Port, cloud.Neighbour{Address: address, Neighbour: reach.Neighbour{Row: c.ID, MAC: mac}}, isNew)
+		deps.Relist(&s.Topology.Neighbours, binding.Port, cloud.Neighbour{Address: address, Neighbour: reach.Neighbour{Row: c.ID, MAC: mac, Stamp: binding.Stamp}}, isNew)
 	}
 }
 

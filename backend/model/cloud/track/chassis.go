@@ -112,6 +112,7 @@ func (t *Chassis) refresh() (differs bool) {
 		}
 	}
 	clear(t.changed)
+	differs = t.markNotAlone() || differs
 	t.hosts = slices.SortedFunc(maps.Values(t.judged), func(a, b *cloud.Chassis) int { return cmp.Compare(a.Name, b.Name) })
 	t.gatewayHosts = slices.DeleteFunc(slices.Clone(t.hosts), func(c *cloud.Chassis) bool { return !c.Offered && t.ranked[c.Name] == 0 })
 	return differs
@@ -124,9 +125,13 @@ func (t *Chassis) describe(name text.Name, lastAsked func() time.Time) *cloud.Ch
 	}
 	chassis := &cloud.Chassis{Name: name, Raw: raw}
 	t.judgeLife(chassis, lastAsked)
+	if old := t.judged[name]; old != nil && chassis.State == cloud.ChassisSilent {
+		chassis.NotAlone = old.NotAlone // until all have been judged
+	}
 	if raw == nil {
 		return chassis
 	}
+	chassis.Contested = t.roles[name].contested
 	chassis.Hostname, chassis.Drained, chassis.HasPorts = text.Name(raw.Hostname), t.roles[name].drained, t.bound[raw.UUID] > 0
 	readSettings(chassis)
 	return chassis

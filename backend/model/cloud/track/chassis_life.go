@@ -105,7 +105,7 @@ func (t *Chassis) judgeLife(chassis *cloud.Chassis, lastAsked func() time.Time) 
 	beat := t.heartbeats[chassis.Name]
 	chassis.LastSeen = t.contacts[chassis.Name].seen
 	lag := 0
-	if beat != nil {
+	if beat != nil && t.store.South.ChassisAnswer() {
 		lag = t.store.South.Sequence() - beat.Sequence
 		if chassis.LastSeen.IsZero() || t.store.Sources.SB.State == row.File {
 			chassis.LastSeen = latest(chassis.LastSeen, stamp(beat.Stamp))
@@ -126,15 +126,17 @@ func (t *Chassis) judgeLife(chassis *cloud.Chassis, lastAsked func() time.Time) 
 	default:
 		chassis.State = cloud.ChassisUnproven
 		chassis.Awaited = lag > 0 && (t.listedDead(chassis.Name) || t.clock.past(chassis.LastSeen.Add(cloud.AnswerWait)))
+		chassis.Behind = chassis.Awaited && lag > 1 && t.store.Sources.SB.State == row.File
 		if !chassis.Awaited && !t.clock.past(chassis.LastSeen.Add(proofLasts)) {
 			chassis.State = cloud.ChassisAlive
 		}
 	}
 }
 
+// listedDead ignores Neutron where the controllers do not answer, since it goes by their answers too.
 func (t *Chassis) listedDead(name text.Name) bool {
 	agents := t.store.Sources.API.Controllers
-	return agents != nil && slices.Contains(agents.Dead, name)
+	return agents != nil && t.store.South.ChassisAnswer() && slices.Contains(agents.Dead, name)
 }
 
 // deadToNeutron reports whether to believe Neutron that a chassis is dead. Neutron compares with the northbound nb_cfg,
@@ -173,4 +175,31 @@ func (t *Chassis) overdue(chassis *cloud.Chassis, lag int, lastAsked func() time
 	}
 	return t.clock.past(latest(asked, chassis.LastSeen).Add(cloud.AnswerWait)) ||
 		(lag > 1 && t.clock.past(latest(asked.Add(burstWait), chassis.LastSeen.Add(agentDownTime))))
+}
+
+// markNotAlone marks the silent chassis that may share a cause, and reports whether any mark has changed.
+func (t *Chassis) markNotAlone() (changed bool) {
+	stoppedAt, anyRunning := map[int]int{}, false
+	step := func(name text.Name) int {
+		if beat := t.heartbeats[name]; beat != nil {
+			return beat.Sequence
+		}
+		return -1
+	}
+	for name, chassis := range t.judged {
+		anyRunning = anyRunning || chassis.Running()
+		if chassis.State == cloud.ChassisSilent {
+			stoppedAt[step(name)]++
+		}
+	}
+	for name, chassis := range t.judged {
+		notAlone := chassis.State == cloud.ChassisSilent && chassis.Raw != nil && (!anyRunning || stoppedAt[step(name)] > 1)
+		if notAlone != chassis.NotAlone {
+			marked := *chassis
+			marked.NotAlone, changed = notAlone, true
+			t.judged[name] = &marked
+			t.store.Invalidate(store.KeyChassis.Of(name))
+		}
+	}
+	return changed
 }

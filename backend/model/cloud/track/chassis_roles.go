@@ -19,6 +19,8 @@ type role struct {
 	// passedOver counts the gateways that run on a chassis which they rank below it.
 	passedOver int
 	drained    bool
+	// contested is whether a gateway flaps between it and another.
+	contested bool
 }
 
 // placement is one gateway's list, and where it runs.
@@ -60,6 +62,7 @@ func (t *Moves) survey(registered map[text.Name]*row.Chassis, external []*cloud.
 	roles := map[text.Name]role{}
 	t.justMoved = false
 	unplaced := false
+	var contested []text.Name
 	misplacedSince, spares := map[string]time.Time{}, spares{}
 	if t.clock.watching() && t.store.Sources.NB.Loaded.Has(row.PartBFD|row.PartGateways) {
 		standIns := map[text.Name][]text.Name{}
@@ -68,7 +71,11 @@ func (t *Moves) survey(registered map[text.Name]*row.Chassis, external []*cloud.
 			spares.countAbsent(p, registered, standIns)
 			unplaced = unplaced || len(p.ranks) == 0
 			above := p.passesOver(registered)
-			if t.flaps(p) || len(above) == 0 {
+			if t.flaps(p) {
+				contested = append(contested, t.Flapping(p.port)...)
+				continue
+			}
+			if len(above) == 0 {
 				continue
 			}
 			since, known := t.misplacedSince[p.port]
@@ -91,6 +98,11 @@ func (t *Moves) survey(registered map[text.Name]*row.Chassis, external []*cloud.
 	}
 	for name := range spares.drained(unplaced) {
 		roles[name] = role{drained: true}
+	}
+	for _, name := range contested {
+		known := roles[name]
+		known.contested = true
+		roles[name] = known
 	}
 	return roles
 }

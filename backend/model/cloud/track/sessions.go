@@ -201,7 +201,7 @@ func (t *Sessions) staleBecause(active text.Name, hosted cloud.Answer) string {
 	case t.disconnected() != "":
 		return t.disconnected()
 	case hosted == cloud.No && active != "":
-		return "its chassis " + active.String() + " is not running"
+		return "its chassis " + active.String() + " is down, or does not follow the database"
 	case hosted == cloud.No:
 		return "no chassis hosts its port"
 	case hosted == cloud.Unsure:

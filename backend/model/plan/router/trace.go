@@ -144,7 +144,10 @@ func (m *maker) tracePlacing(changed []*chassisList) {
 			default:
 				host = reach.Host{State: reach.HostUp, Chassis: to.Name}
 			}
-			if host.State != after.Now.GatewayHost(gateway.Owner, gateway.Raw.Name).State {
+			// The router's VLAN interfaces move too, and need their own physical networks there.
+			from := m.Cloud.HostNamed(gateway.Active)
+			unlike := to != nil && from != nil && !slices.Equal(to.Physnets, from.Physnets)
+			if unlike || host.State != after.Now.GatewayHost(gateway.Owner, gateway.Raw.Name).State {
 				after.SetHost(gateway.Raw.Name, host)
 				routers = append(routers, list.router)
 			}

@@ -52,7 +52,7 @@ type (
 )
 
 // Everything is the whole cloud, read once.
-var Everything = Scope{Parts: row.PartsNorth | row.PartsSouth, Balancers: true, Routers: true}
+var Everything = Scope{Parts: row.PartsNorth | row.PartsSouth, Balancers: true, Routers: true, Networks: true}
 
 // The errors of a direct write.
 var (

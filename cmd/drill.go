@@ -79,6 +79,7 @@ func (a *app) drillCommand(kind drill.FailureKind, hint, summary string) *cobra.
 
 func (a *app) openDrill(ctx context.Context, more row.Part) (*check.State, error) {
 	scope := backend.Everything
+	scope.Networks = false
 	scope.Parts |= more
 	state, err := a.look(ctx, scope)
 	if err != nil {

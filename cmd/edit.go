@@ -78,7 +78,7 @@ func newEditCommand(a *app, edit *plan.Edit, verb string) *cobra.Command {
 func scopeOf(edit *plan.Edit) backend.Scope {
 	scope := backend.Everything
 	scope.Balancers = edit.OnBalancers()
-	scope.Routers = !scope.Balancers
+	scope.Routers, scope.Networks = !scope.Balancers, false
 	return scope
 }
 

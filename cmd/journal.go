@@ -118,7 +118,9 @@ func newJournalEditCommand(a *app, verb, summary string, fits func(plan.Record) 
 	c := &cobra.Command{Use: verb + " [ID]", Short: summary, Args: cobra.MaximumNArgs(1)}
 	options := addApplyFlags(c)
 	c.RunE = func(c *cobra.Command, args []string) error {
-		return a.edit(c.Context(), backend.Everything, 0, options, func(ctx context.Context, b *backend.Backend) (*plan.Plan, error) {
+		scope := backend.Everything
+		scope.Networks = false
+		return a.edit(c.Context(), scope, 0, options, func(ctx context.Context, b *backend.Backend) (*plan.Plan, error) {
 			records, err := a.journalOf(b)
 			if err != nil {
 				return nil, err

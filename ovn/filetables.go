@@ -21,6 +21,8 @@ type fileTables struct {
 type wholePort struct {
 	row.SwitchPort
 	ChassisGroup row.UUID          `ovsdb:"ha_chassis_group"`
+	Tag          *int              `ovsdb:"tag"`
+	TagRequest   *int              `ovsdb:"tag_request"`
 	Options      map[string]string `ovsdb:"options"`
 	ExternalIDs  map[string]string `ovsdb:"external_ids"`
 }
@@ -112,6 +114,7 @@ func (f *fileTables) exportPort(all *row.Changes, port *wholePort) {
 	if slices.Contains(row.DetailedTypes, port.Type) || slices.Contains(port.Addresses, addressUnknown) {
 		put(&all.PortDetails, port.UUID, &row.PortDetail{
 			Meta: port.Meta, Type: port.Type, ChassisGroup: port.ChassisGroup, Options: port.Options, ExternalIDs: port.ExternalIDs,
+			Tag: port.Tag, TagRequest: port.TagRequest,
 		})
 	}
 }

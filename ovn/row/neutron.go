@@ -34,6 +34,17 @@ func SegmentID(localnetPort string) string {
 	return strings.TrimPrefix(localnetPort, segmentPortPrefix)
 }
 
+// SegmentPortName is the reverse of SegmentID.
+func SegmentPortName[ID ~string](segment ID) string { return segmentPortPrefix + string(segment) }
+
+// IsSegmentPort reports whether a switch port is named as Neutron's localnet ports are.
+func IsSegmentPort(name string) bool { return strings.HasPrefix(name, segmentPortPrefix) }
+
+// PortGroupName is the name of the port group of a security group.
+func PortGroupName[ID ~string](group ID) string {
+	return "pg_" + strings.ReplaceAll(string(group), "-", "_")
+}
+
 // IsGateway reports whether it is an external gateway. Neutron says so itself only since 2024.1, so for an older
 // port the sign is that it lists chassis.
 func (p *RouterPort) IsGateway() bool {

@@ -34,9 +34,11 @@ type SwitchPort struct {
 	Options SwitchPortOptions `ovsdb:"options"`
 }
 
-// SwitchPortOptions holds the one option that is needed of every switch port.
+// SwitchPortOptions holds the options that are needed of every switch port.
 type SwitchPortOptions struct {
 	RouterPort string `key:"router-port"`
+	// Chassis lists the names or hostnames of the only chassis that may bind the port.
+	Chassis string `key:"requested-chassis"`
 }
 
 // PortDetail holds the costly columns of the few Logical_Switch_Port rows that need them: those of type
@@ -45,6 +47,8 @@ type PortDetail struct {
 	Meta
 	Type         string            `ovsdb:"type"`
 	ChassisGroup UUID              `ovsdb:"ha_chassis_group"`
+	Tag          *int              `ovsdb:"tag"`
+	TagRequest   *int              `ovsdb:"tag_request"`
 	Options      map[string]string `ovsdb:"options"`
 	ExternalIDs  map[string]string `ovsdb:"external_ids"`
 }
@@ -62,6 +66,8 @@ type PortIDs struct {
 	Device  string `key:"neutron:device_id"`
 	Project string `key:"neutron:project_id"`
 	CIDRs   string `key:"neutron:cidrs"`
+	Network string `key:"neutron:network_name"`
+	Groups  string `key:"neutron:security_group_ids"`
 }
 
 // PortGroup is a Port_Group row. Neutron names that of a security group pg_ and its id.

@@ -32,6 +32,9 @@ type Cloud struct {
 	Directory api.Directory
 	Balancers map[api.ID]*api.BalancerTree
 	Routers   map[api.ID]*api.RouterTree
+	// Networks and Groups are empty until AskForPorts.
+	Networks map[api.ID]*api.NetworkTree
+	Groups   map[api.ID]*api.GroupTree
 }
 
 // ID is the UUID of the row that goes by this name in its table.
@@ -171,6 +174,9 @@ func (c *Cloud) DropPort(network, name string) {
 // Detail gives a switch port its costly columns.
 func (c *Cloud) Detail(port string, detail row.PortDetail) {
 	detail.UUID, c.Port(port).Type = IDOf(c.North.SwitchPorts, port), detail.Type
+	if detail.Type == "localnet" {
+		c.Port(port).Addresses = []string{"unknown"}
+	}
 	if c.North.PortDetails == nil {
 		c.North.PortDetails = row.Table[row.PortDetail]{}
 	}

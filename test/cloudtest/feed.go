@@ -2,7 +2,9 @@ package cloudtest
 
 import (
 	"encoding/json"
+	"maps"
 	"reflect"
+	"slices"
 	"time"
 
 	"ovnsight/backend/model/api"
@@ -73,6 +75,8 @@ func (f *Feed) sendRecords(now time.Time) {
 		tree.Read, routers = now, append(routers, tree)
 	}
 	f.builder.SetRouters(routers, now)
+	f.builder.SetNetworks(slices.Collect(maps.Values(*clone(&c.Networks))), now)
+	f.builder.SetGroups(slices.Collect(maps.Values(*clone(&c.Groups))), now)
 }
 
 // changes returns copies of the rows that differ from those sent, and nil for those that have gone.

@@ -60,6 +60,7 @@ func Northbound() Schema {
 		SwitchPort: {key: byName, unique: true, columns: types{
 			"name": text, "type": text, "addresses": setOf(text), "dynamic_addresses": maybe(text), "port_security": setOf(text),
 			"up": maybe(boolean), "enabled": maybe(boolean), "ha_chassis_group": maybe(strong(HAChassisGroup)),
+			"tag": maybe(between(1, 4095)), "tag_request": maybe(between(0, 4095)),
 			"options": textMap, "external_ids": textMap,
 		}},
 		PortGroup: {root: true, key: byName, unique: true, columns: types{

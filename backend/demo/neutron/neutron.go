@@ -42,11 +42,13 @@ type Service struct {
 	routers     rest.Table[router]
 	floatingIPs rest.Table[floatingIP]
 	groups      rest.Table[securityGroup]
+	// defaultGroups is by project.
+	defaultGroups map[string]string
 }
 
 // New returns a Neutron with no objects.
 func New(nb, sb *db.Database, options Options) *Service {
-	return &Service{options: options, nb: nb, sb: sb}
+	return &Service{options: options, nb: nb, sb: sb, defaultGroups: map[string]string{}}
 }
 
 // resource is what all of Neutron's objects have.

@@ -72,6 +72,10 @@ func (p *port) ofRouter() bool {
 	return p.deviceOwner == gatewayOwner || p.deviceOwner == interfaceOwner
 }
 
+func (p *port) secured() bool {
+	return !strings.HasPrefix(p.deviceOwner, "network:") && p.deviceOwner != ProbeOwner
+}
+
 // CreatePort makes a port and its switch port.
 func (s *Service) CreatePort(spec PortSpec) (Port, error) {
 	s.mu.Lock()
@@ -126,6 +130,9 @@ func (s *Service) createPort(spec PortSpec) (*port, error) {
 	p := &port{
 		resource: newResource(spec.ProjectID, spec.Name), network: n, deviceID: spec.DeviceID, deviceOwner: spec.DeviceOwner,
 		mac: net.HardwareAddr{0xfa, 0x16, 0x3e, random[0], random[1], random[2]}.String(),
+	}
+	if p.secured() {
+		p.groups = []string{s.defaultGroup(spec.ProjectID)}
 	}
 	if err := s.assign(p, spec.FixedIPs); err != nil {
 		return nil, err
@@ -248,7 +255,11 @@ func (p *port) writeSwitchPort(tx db.Tx) {
 		"neutron:port_name": p.name, "neutron:cidrs": strings.Join(rest.Map(p.addresses, allocation.prefix), " "),
 		"neutron:device_id": p.deviceID, "neutron:device_owner": p.deviceOwner, "neutron:project_id": p.projectID,
 		"neutron:network_name": p.network.ovnName(), "neutron:revision_number": p.ovnRevision(), "neutron:vnic_type": "normal",
+		"neutron:security_group_ids": strings.Join(p.groups, " "),
 	})
+	if p.secured() {
+		p.joinGroups(tx, row)
+	}
 	addresses := p.mac
 	for _, a := range p.addresses {
 		addresses += " " + a.address.String()

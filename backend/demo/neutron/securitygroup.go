@@ -17,7 +17,10 @@ import (
 // dropGroup holds every port that has port security, and drops what none of its groups allows.
 const dropGroup = "neutron_pg_drop"
 
-type securityGroup struct{ resource }
+type securityGroup struct {
+	resource
+	rules []rest.Object
+}
 
 func portGroupName(groupID string) string { return "pg_" + strings.ReplaceAll(groupID, "-", "_") }
 
@@ -65,34 +68,73 @@ func (r Rule) acl(id string) db.Columns {
 
 const ruleKey = "neutron:security_group_rule_id"
 
+func (r Rule) view(id string) rest.Object {
+	view := rest.Object{
+		"id": id, "security_group_id": r.GroupID, "direction": cmp.Or(r.Direction, "ingress"), "ethertype": cmp.Or(r.EtherType, "IPv4"),
+		"protocol": rest.OrNull(strings.ToLower(r.Protocol)), "port_range_min": nil, "port_range_max": nil,
+		"remote_ip_prefix": nil, "remote_group_id": rest.OrNull(r.RemoteGroup), "remote_address_group_id": nil,
+	}
+	if r.FirstPort != 0 {
+		view["port_range_min"], view["port_range_max"] = r.FirstPort, max(r.FirstPort, r.LastPort)
+	}
+	if r.Remote.IsValid() {
+		view["remote_ip_prefix"] = r.Remote
+	}
+	return view
+}
+
 // CreateSecurityGroup returns the id of a new group, which lets everything out and nothing in.
 func (s *Service) CreateSecurityGroup(projectID, name string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	group := &securityGroup{newResource(projectID, name)}
+	return s.createGroup(projectID, name, "egress").id
+}
+
+// createGroup makes a group that lets everything through in these directions.
+func (s *Service) createGroup(projectID, name string, directions ...string) *securityGroup {
+	group := &securityGroup{resource: newResource(projectID, name)}
 	s.groups.Add(group.id, group)
 	s.nb.Update(func(tx db.Tx) {
-		row := tx.Insert(db.PortGroup, db.Columns{"name": db.Of(portGroupName(group.id)), "external_ids": {"neutron:security_group_id": group.id}})
-		for _, etherType := range []string{"IPv4", "IPv6"} {
-			row.Link("acls", tx.Insert(db.ACL, Rule{GroupID: group.id, Direction: "egress", EtherType: etherType}.acl(uuid.NewString())))
+		tx.Insert(db.PortGroup, db.Columns{"name": db.Of(portGroupName(group.id)), "external_ids": {"neutron:security_group_id": group.id}})
+		for _, direction := range directions {
+			for _, etherType := range []string{"IPv4", "IPv6"} {
+				group.add(tx, Rule{GroupID: group.id, Direction: direction, EtherType: etherType})
+			}
 		}
 	})
-	return group.id
+	return group
+}
+
+// defaultGroup is for a project's ports that are given no other. Unlike the one that Neutron makes, it admits everyone.
+func (s *Service) defaultGroup(projectID string) string {
+	if s.defaultGroups[projectID] == "" {
+		s.defaultGroups[projectID] = s.createGroup(projectID, "default", "egress", "ingress").id
+	}
+	return s.defaultGroups[projectID]
+}
+
+func (g *securityGroup) add(tx db.Tx, rule Rule) (id string) {
+	id = uuid.NewString()
+	g.rules = append(g.rules, rule.view(id))
+	if row := tx.Find(db.PortGroup, portGroupName(g.id)); row != nil {
+		row.Link("acls", tx.Insert(db.ACL, rule.acl(id)))
+	}
+	return id
 }
 
 // AddRule returns the id of a new rule.
 func (s *Service) AddRule(rule Rule) (id string, err error) {
-	err = notFound("SecurityGroup", rule.GroupID)
-	s.nb.Update(func(tx db.Tx) {
-		if row := tx.Find(db.PortGroup, portGroupName(rule.GroupID)); row != nil {
-			id, err = uuid.NewString(), nil
-			row.Link("acls", tx.Insert(db.ACL, rule.acl(id)))
-		}
-	})
-	return id, err
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	group := s.groups.Get(rule.GroupID)
+	if group == nil {
+		return "", notFound("SecurityGroup", rule.GroupID)
+	}
+	s.nb.Update(func(tx db.Tx) { id = group.add(tx, rule) })
+	return id, nil
 }
 
-// SetSecurityGroups makes these a port's only groups. A port that was never given any is open to all.
+// SetSecurityGroups makes these a port's only groups.
 func (s *Service) SetSecurityGroups(portID string, groupIDs ...string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -104,17 +146,25 @@ func (s *Service) SetSecurityGroups(portID string, groupIDs ...string) error {
 		return notFound("SecurityGroup", groupIDs[at])
 	}
 	s.nb.Update(func(tx db.Tx) {
-		row := tx.Find(db.SwitchPort, p.id)
 		for _, id := range p.groups {
-			tx.Find(db.PortGroup, portGroupName(id)).Remove("ports", row.ID)
+			if group, row := tx.Find(db.PortGroup, portGroupName(id)), tx.Find(db.SwitchPort, p.id); group != nil && row != nil {
+				group.Remove("ports", row.ID)
+			}
 		}
-		for _, id := range groupIDs {
-			tx.Find(db.PortGroup, portGroupName(id)).Link("ports", row)
-		}
-		dropGroupRow(tx).Link("ports", row)
+		p.groups = groupIDs
+		p.writeSwitchPort(tx)
 	})
-	p.groups = groupIDs
 	return nil
+}
+
+// joinGroups puts a port that has port security into its groups.
+func (p *port) joinGroups(tx db.Tx, row *db.Row) {
+	for _, id := range p.groups {
+		if group := tx.Find(db.PortGroup, portGroupName(id)); group != nil {
+			group.Link("ports", row)
+		}
+	}
+	dropGroupRow(tx).Link("ports", row)
 }
 
 func dropGroupRow(tx db.Tx) *db.Row {
@@ -142,7 +192,9 @@ func (s *Service) securityGroupRoutes() []rest.Route {
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			seen := s.groups.Where(func(group *securityGroup) bool { return c.Who.Sees(group.projectID) })
-			return c.List("security_groups", rest.Map(seen, func(group *securityGroup) rest.Object { return group.view(rest.Object{}) }), nil)
+			return c.List("security_groups", rest.Map(seen, func(group *securityGroup) rest.Object {
+				return group.view(rest.Object{"stateful": true, "security_group_rules": slices.Clone(group.rules)})
+			}), nil)
 		}},
 		{Pattern: "POST /v2.0/security-groups", Status: http.StatusCreated, Handle: func(c *rest.Call) (rest.Object, error) {
 			body, err := rest.Decode[named](c, "security_group")

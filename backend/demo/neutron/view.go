@@ -64,7 +64,7 @@ func portView(p *port, who rest.Identity) rest.Object {
 	return p.view(rest.Object{
 		"network_id": p.network.id, "mac_address": p.mac, "admin_state_up": true, "status": status,
 		"device_id": p.deviceID, "device_owner": p.deviceOwner, "fixed_ips": rest.Map(p.addresses, allocation.describe),
-		"port_security_enabled": !p.ofRouter() && p.deviceOwner != ProbeOwner, "binding:vnic_type": "normal",
+		"port_security_enabled": p.secured(), "binding:vnic_type": "normal",
 		"allowed_address_pairs": none, "extra_dhcp_opts": none, "security_groups": append([]string{}, p.groups...), "qos_policy_id": nil,
 	})
 }

@@ -49,6 +49,9 @@ func (c *Cloud) readAPI() {
 		c.tasks.Go(func() { c.readAgents(client) })
 	}
 	c.list(client)
+	if c.config.Scope.Follow && c.config.Scope.Networks {
+		c.tasks.Go(func() { c.followCompared(client) })
+	}
 	if c.config.Scope.Follow {
 		c.follow(client)
 	}
@@ -91,7 +94,7 @@ func pause(ctx context.Context, duration time.Duration) bool {
 func (c *Cloud) list(client *openstack.Client) bool {
 	scope, before := c.config.Scope, c.Sources().API
 	var lists sync.WaitGroup
-	var directoryErr, balancersErr, routersErr error
+	var directoryErr, balancersErr, routersErr, comparedErr error
 	lists.Go(func() { directoryErr = c.listDirectory(c.ctx, client) })
 	if scope.Balancers {
 		lists.Go(func() { balancersErr = c.listBalancers(c.ctx, client) })
@@ -99,11 +102,17 @@ func (c *Cloud) list(client *openstack.Client) bool {
 	if scope.Routers {
 		lists.Go(func() { routersErr = c.listRouters(c.ctx, client) })
 	}
+	if scope.Networks && !scope.Follow && !c.config.narrows() {
+		lists.Go(func() { comparedErr = c.listCompared(c.ctx, client) })
+	}
 	lists.Wait()
-	failure := cmp.Or(balancersErr, routersErr, directoryErr)
+	failure := cmp.Or(balancersErr, routersErr, directoryErr, comparedErr)
 	outdated := (balancersErr != nil && !before.Balancers.IsZero()) || (routersErr != nil && !before.Routers.IsZero())
 	c.setLink(func(link *cloud.APILink) {
 		link.Identity, link.State, link.Problem = client.Identity(), row.Live, ""
+		if c.compared.problem != nil {
+			link.Problem = c.compared.problem.Error()
+		}
 		if failure == nil {
 			return
 		}

@@ -43,6 +43,8 @@ type Scope struct {
 	Tapped row.Part
 	// Balancers and Routers are whether to list them from the API. Login is whether to log in without listing either.
 	Balancers, Routers, Login bool
+	// Networks is whether to read the networks, ports and security groups, to compare them with OVN.
+	Networks bool
 	// Agents is whether to ask Neutron about the chassis if there are credentials, although nothing else needs them.
 	Agents bool
 	// Blamed is whether faults are to speak of ports by name, although Parts lacks row.PartNames.
@@ -67,6 +69,7 @@ type Cloud struct {
 	writer       *ovn.Writer
 	focusChanged chan struct{}
 	names        names
+	compared     compared
 	// agentsPending is done once Neutron's agents have been listed, or have failed to be.
 	agentsPending context.Context
 	agentsListed  context.CancelFunc
@@ -99,6 +102,9 @@ func Open(ctx context.Context, cfg Config) (c *Cloud, err error) {
 
 // Start starts connecting, and waits for nothing.
 func (c *Cloud) Start() {
+	if c.config.Scope.Parts.Has(row.PartsNorth) {
+		c.tasks.Go(c.followNotes)
+	}
 	if c.config.Replay != nil {
 		c.replay()
 		return

@@ -21,6 +21,9 @@ func (e *APIError) Error() string { return e.Problem }
 // With a near.WordError, the scope is about nothing, and the snapshot is of no use.
 func (c *Cloud) Load(ctx context.Context) (*cloud.Snapshot, error) {
 	err := c.wrongWords(c.awaitSources(ctx))
+	if err == nil {
+		err = c.loadCompared(ctx)
+	}
 	if _, wrong := errors.AsType[*near.WordError](err); !wrong {
 		c.awaitChassisAnswers(ctx)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -53,25 +54,34 @@ func (c *Cloud) LoadNames(ctx context.Context) error {
 
 // NameBlamedPorts reads, once, the names of the few ports that some objects' faults speak of. If that fails, they keep their ids.
 func (c *Cloud) NameBlamedPorts(ctx context.Context, state *check.State, owners ...api.ID) (asked bool) {
-	var queries []row.Query
+	var ports []row.UUID
 	for _, owner := range owners {
-		for _, id := range state.BlamedPorts(owner) {
-			queries = append(queries, row.Query{Slot: row.InPortLabels, Form: row.WholeRows, Where: [3]row.Match{{Column: "_uuid", UUID: id}}})
+		ports = append(ports, state.BlamedPorts(owner)...)
+	}
+	if labels, _ := c.selectLabels(ctx, ports); len(labels) > 0 {
+		c.deliverNames(row.Update{Changes: row.Changes{PortLabels: labels}})
+	}
+	return len(ports) > 0
+}
+
+// selectLabels reads some ports' labels once. A file cannot be asked for some rows, so of one it loads all names instead.
+func (c *Cloud) selectLabels(ctx context.Context, ports []row.UUID) (row.Table[row.PortLabel], error) {
+	labels := row.Table[row.PortLabel]{}
+	if len(ports) > 0 && (c.Sources().NB.State != row.Live || c.config.Replay != nil) {
+		return labels, c.LoadNames(ctx)
+	}
+	for some := range slices.Chunk(ports, 1000) { // so that the server can answer others in between
+		queries := make([]row.Query, len(some))
+		for i, id := range some {
+			queries[i] = row.Query{Slot: row.InPortLabels, Form: row.WholeRows, Where: [3]row.Match{{Column: "_uuid", UUID: id}}}
 		}
-	}
-	if len(queries) == 0 {
-		return false
-	}
-	if state.Sources.NB.State != row.Live || c.config.Replay != nil {
-		_ = c.LoadNames(ctx) // a file cannot be asked for some rows
-		return true
-	}
-	for some := range slices.Chunk(queries, 1000) { // so that the server can answer others in between
-		if found, err := c.north.Select(ctx, some...); err == nil {
-			c.deliverNames(row.Update{Changes: found.WholeRows})
+		found, err := c.north.Select(ctx, queries...)
+		if err != nil {
+			return labels, err
 		}
+		maps.Copy(labels, found.WholeRows.PortLabels)
 	}
-	return true
+	return labels, nil
 }
 
 func (c *Cloud) watchNames() {

@@ -36,6 +36,7 @@ func (c *Cloud) Settle(ctx context.Context, judge Judge, wanted func(*check.Find
 		// What was there at load counts as having lasted since, so no change of that time may still be on its way.
 		now := time.Now()
 		c.Sync(ctx)
+		c.readNotes(ctx)
 		state, err := judge(ctx, now)
 		if err == nil && awaited == nil && c.nameBlamedIn(ctx, state, wanted) {
 			state, err = judge(ctx, now)
@@ -47,7 +48,7 @@ func (c *Cloud) Settle(ctx context.Context, judge Judge, wanted func(*check.Find
 			return state, c.awaitSources(ctx)
 		}
 		held := owners(state.Report.Held, func(f *check.Finding) bool {
-			return wanted(f) && (awaited == nil || awaited[f.Object.Owner] || concernsAny(f, awaited))
+			return wanted(f) && (awaited == nil || awaited[editedObject(f)] || concernsAny(f, awaited))
 		})
 		if awaited == nil {
 			awaited = held
@@ -59,15 +60,35 @@ func (c *Cloud) Settle(ctx context.Context, judge Judge, wanted func(*check.Find
 			return state, fmt.Errorf("%s kept changing for %s; check again when the edits are over", text.Count(len(held), "object"), settleLimit)
 		}
 		c.followNear(ctx)
-		if unsure := unconfirmedAmong(state.Snapshot, held); len(unsure) > 0 && now.After(nextRead) {
-			if err := c.Read(ctx, unsure...); err != nil {
+		if now.After(nextRead) {
+			asked, err := c.readUnsure(ctx, state.Snapshot, held)
+			if err != nil {
 				return state, err
 			}
-			nextRead = time.Now().Add(rereadPause)
-		} else if !pause(ctx, settleTick) {
+			if asked {
+				nextRead = time.Now().Add(rereadPause)
+				continue
+			}
+		}
+		if !pause(ctx, settleTick) {
 			return state, ctx.Err()
 		}
 	}
+}
+
+// readUnsure reads again those records that held findings rest on, and that may be out of date.
+func (c *Cloud) readUnsure(ctx context.Context, snapshot *cloud.Snapshot, held map[api.ID]bool) (asked bool, err error) {
+	unsure := unconfirmedAmong(snapshot, held)
+	if err := c.Read(ctx, unsure...); err != nil {
+		return true, err
+	}
+	asked = len(unsure) > 0
+	err = c.reread(ctx, snapshot, func(comparison *cloud.Comparison, d cloud.Difference) bool {
+		due := held[d.Object.ID] && (!comparison.Confirmed || time.Since(comparison.Read) > secondLook)
+		asked = asked || due
+		return due
+	})
+	return asked, err
 }
 
 func (c *Cloud) nameBlamedIn(ctx context.Context, state *check.State, wanted func(*check.Finding) bool) (asked bool) {
@@ -84,11 +105,19 @@ func concernsAny(finding *check.Finding, objects map[api.ID]bool) bool {
 	return false
 }
 
+// editedObject is what an edit in progress would be of. It is empty for the cloud as a whole.
+func editedObject(finding *check.Finding) api.ID {
+	if object := finding.Object; object.Owner == "" && slices.Contains([]cloud.Kind{cloud.KindNetwork, cloud.KindPort, cloud.KindSecurityGroup}, object.Kind) {
+		return object.ID
+	}
+	return finding.Object.Owner
+}
+
 func owners(findings []*check.Finding, chosen func(*check.Finding) bool) map[api.ID]bool {
 	ids := map[api.ID]bool{}
 	for _, finding := range findings {
 		if chosen(finding) {
-			ids[finding.Object.Owner] = true
+			ids[editedObject(finding)] = true
 		}
 	}
 	return ids

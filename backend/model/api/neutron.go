@@ -45,7 +45,7 @@ const GatewayOwner = "network:router_gateway"
 // InterfaceOwners are the device_owners of a router's ports on its own networks.
 var InterfaceOwners = []string{"network:router_interface", "network:router_interface_distributed", "network:ha_router_replicated_interface"}
 
-// SecurityGroup is the name of a Neutron security group. Its rules are read from OVN, which enforces them.
+// SecurityGroup is the name of a Neutron security group. A GroupTree has its rules too.
 type SecurityGroup struct {
 	ID   ID        `json:"id"`
 	Name text.Name `json:"name"`
@@ -62,6 +62,8 @@ type Port struct {
 	FixedIPs []FixedIP `json:"fixed_ips"`
 	// Secured is nil on a Neutron without the port security extension.
 	Secured *bool `json:"port_security_enabled"`
+	// Enabled is nil in older recordings.
+	Enabled *bool `json:"admin_state_up"`
 }
 
 // FloatingIP is a Neutron floating IP.

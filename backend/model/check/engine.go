@@ -73,6 +73,7 @@ func (e *engine) update(next *service.Cloud, now time.Time) bool {
 	carriers := p.balancers(all)
 	p.routers(all || !slices.EqualFunc(next.Chassis, e.snapshot.Chassis, (*cloud.Chassis).Like), carriers)
 	p.networks(all)
+	p.comparisons(all)
 	p.judge(subject{}, &cloud.Common{}, time.Time{}, func(j *judge) { j.wholeCloud(e.census) })
 
 	e.snapshot, e.lacks = next, p.nextLacks

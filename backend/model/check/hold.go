@@ -9,6 +9,8 @@ import (
 const (
 	// editWait outlasts one step of the OVN provider, which takes about two seconds.
 	editWait = 2500 * time.Millisecond
+	// recordWait outlasts the way of a port or a rule from a busy Neutron's database to OVN.
+	recordWait = 5 * time.Second
 	// restartWait outlasts the restart of a BFD session that Neutron has made anew.
 	restartWait = 15 * time.Second
 	// LongestWait is the most that a finding is held back, however busy its object is.
@@ -103,7 +105,7 @@ func (c circumstances) loaded(needs source) time.Time {
 	if needs&anySouth != 0 && c.sources.SB.Since.After(since) {
 		since = c.sources.SB.Since
 	}
-	if needs&(octavia|neutron) != 0 && c.read.After(since) {
+	if needs&anyRecords != 0 && c.read.After(since) {
 		since = c.read
 	}
 	if since.IsZero() || since.After(c.now) {

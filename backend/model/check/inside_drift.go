@@ -53,7 +53,7 @@ var insideDrifts = map[cloud.Drift]*Rule{
 
 func (j *judge) insideDrift(r *cloud.Router) {
 	for _, d := range r.Differences {
-		if d.Inside() {
+		if insideDrifts[d.Kind] != nil {
 			stopsInside(j.difference(insideDrifts[d.Kind], r.Ref(), d, neutron).advise("%s", insideCure(r, d)), r, d)
 		}
 	}

@@ -40,6 +40,7 @@ func (j *judge) balancer(followed *service.Balancer) {
 func (j *judge) router(followed *service.Router) {
 	r := followed.Facts()
 	j.unreadable(r.Ref(), &r.Common, r.Raw != nil)
+	j.routerLinks(r)
 	j.gateways(r)
 	j.untaggedRoutes(r)
 	j.routerDrift(r)

@@ -106,8 +106,16 @@ func (n *namer) named(sentence string, about cloud.Ref) string {
 		return sentence
 	}
 	words := strings.Split(sentence, " ")
+	var program string
 	for i, word := range words {
-		if id, is := leadingID(word); is && (i == 0 || words[i-1] != "id") {
+		if word == "ovnsight" || word == "openstack" || word == "ovn-nbctl" {
+			program = word
+		}
+		// ovn-nbctl knows none of these names, and only ovnsight calls a gateway by its network.
+		if id, is := leadingID(word); is && (i == 0 || words[i-1] != "id") && program != "ovn-nbctl" {
+			if router := n.cloud.Router(about.Owner); program == "openstack" && router != nil && router.Gateway(id) != nil {
+				continue
+			}
 			if name := n.nameOf(id, about.Owner); typable(name, id) {
 				words[i] = string(name) + word[idLength:]
 			}

@@ -111,6 +111,9 @@ var routerDrifts = map[cloud.Drift]*Rule{
 
 func (j *judge) routerDrift(r *cloud.Router) {
 	for _, d := range r.GatewayDifferences() {
+		if routerDrifts[d.Kind] == nil {
+			continue // see routerLinks
+		}
 		s := j.difference(routerDrifts[d.Kind], r.Ref(), d, neutron).following(gatewayLost(d.Object.ID))
 		ofRouter := d.Object.Kind == cloud.KindRouter
 		if !ofRouter && (d.Kind == cloud.OnlyInAPI || d.Kind == cloud.OnlyInOVN) {

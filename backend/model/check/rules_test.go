@@ -34,7 +34,7 @@ type trial struct {
 
 func allTrials() []trial {
 	return slices.Concat(mappingTrials(), memberTrials(), healthCheckTrials(), balancerDriftTrials(), gatewayTrials(),
-		routerDriftTrials(), insideDriftTrials(), sessionTrials(), cloudTrials(), balancerPathTrials(), routerPathTrials())
+		routerDriftTrials(), insideDriftTrials(), sessionTrials(), cloudTrials(), balancerPathTrials(), routerPathTrials(), comparedTrials())
 }
 
 // settled is the verdict once every wait is over.

@@ -9,7 +9,7 @@ import (
 )
 
 // source is a set of things that a rule reads.
-type source uint8
+type source uint16
 
 const (
 	north        source = 1 << iota
@@ -20,12 +20,14 @@ const (
 	octavia
 	neutron
 	everyProject
+	portRecords // Neutron's, of whichever networks and security groups have been read
 
-	anySouth = south | hosting | southIfGiven
+	anyRecords = octavia | neutron | portRecords
+	anySouth   = south | hosting | southIfGiven
 )
 
 var sourceNames = [...]string{
-	"NB", "SB", "SB (or OVN 23.09 and later)", "SB if one is given", "OpenStack", "Octavia", "Neutron", "the admin role",
+	"NB", "SB", "SB (or OVN 23.09 and later)", "SB if one is given", "OpenStack", "Octavia", "Neutron", "the admin role", "Neutron",
 }
 
 // Needs names the sources without which the rule does not run.
@@ -48,7 +50,7 @@ type lacks struct {
 
 func lacksOf(snapshot *cloud.Snapshot, unlisted bool) lacks {
 	var l lacks
-	lack := func(what source, reason string) { l.reasons[bits.TrailingZeros8(uint8(what))] = reason }
+	lack := func(what source, reason string) { l.reasons[bits.TrailingZeros16(uint16(what))] = reason }
 	sb, link := snapshot.Sources.SB, snapshot.Sources.API
 	noSouth := databaseLack("southbound", "--sb", sb, row.PartsSouth)
 	lack(north, databaseLack("northbound", "--nb", snapshot.Sources.NB, row.PartsNorth))
@@ -60,6 +62,7 @@ func lacksOf(snapshot *cloud.Snapshot, unlisted bool) lacks {
 		lack(hosting, noSouth)
 	}
 	lack(openStack, apiLack(link))
+	lack(portRecords, apiLack(link))
 	lack(octavia, serviceLack("Octavia", link, link.Identity.Octavia, link.Balancers))
 	lack(neutron, serviceLack("Neutron", link, link.Identity.Neutron, link.Routers))
 	for i := range l.reasons {
@@ -129,7 +132,7 @@ func (l lacks) reason(needs source) string {
 }
 
 // compares reports whether a rule holds OVN's rows against the API's records.
-func (s source) compares() bool { return s&north != 0 && s&(octavia|neutron) != 0 }
+func (s source) compares() bool { return s&north != 0 && s&anyRecords != 0 }
 
 func (l lacks) notRun() []NotRun {
 	var notRun []NotRun
@@ -143,7 +146,7 @@ func (l lacks) notRun() []NotRun {
 
 // moving reports whether any of these sources can still change.
 func moving(sources cloud.Sources, needs source) bool {
-	return needs&(octavia|neutron) != 0 ||
+	return needs&anyRecords != 0 ||
 		(needs&north != 0 && sources.NB.State == row.Live) ||
 		(needs&anySouth != 0 && sources.SB.State == row.Live)
 }

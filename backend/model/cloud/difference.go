@@ -4,6 +4,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"ovnsight/backend/model/api"
 	"ovnsight/ovn/row"
 )
 
@@ -46,6 +47,13 @@ type Difference struct {
 	// Row and Holder are the row, and the network or router, of Detached and OnProviderSwitch.
 	Row    row.UUID
 	Holder Ref
+	// The rest is set for the kinds that a Comparison has, and for a router's ports.
+	// Holder and Address are then the port's network and its first address, or Holder the router that has lost it.
+	// Port is the switch port that it concerns, if any, and Blocks whether it stops traffic that is meant to flow.
+	Port   api.ID
+	Blocks bool
+	// Cure is the narrowest command that gives OVN what was asked. It is empty if that cannot be told.
+	Cure string
 }
 
 // The differences in what a router does for its own networks. No edit of its gateways causes or cures them.
@@ -57,7 +65,7 @@ const (
 	RouteNotInAPI      Drift = "route-only-in-ovn"
 )
 
-var insideDrifts = []Drift{FloatingIPNotInOVN, FloatingIPNotInAPI, InterfaceNotInOVN, InterfaceNotInAPI, RouteNotInAPI}
+var insideDrifts = []Drift{FloatingIPNotInOVN, FloatingIPNotInAPI, InterfaceNotInOVN, InterfaceNotInAPI, RouteNotInAPI, RouterPortDiffers}
 
 // Inside reports whether the difference is about a router's floating IPs, interfaces or a route that Neutron does not know.
 func (d Difference) Inside() bool { return slices.Contains(insideDrifts, d.Kind) }

@@ -245,8 +245,6 @@ func (s *Snapshot) RoutersOn(id api.ID) []*Router {
 	return routers
 }
 
-const groupPrefix = "pg_"
-
 // GroupRef names the security group of a port group.
 func (d *Directory) GroupRef(portGroup string) Ref {
 	group, ours := reach.SecurityGroupID(portGroup)
@@ -258,7 +256,7 @@ func (d *Directory) GroupRef(portGroup string) Ref {
 
 // SecurityGroup returns the group with the id of a GroupRef, or nil.
 func (s *Snapshot) SecurityGroup(id api.ID) *SecurityGroup {
-	for _, name := range []string{groupPrefix + strings.ReplaceAll(string(id), "-", "_"), string(id)} {
+	for _, name := range []string{row.PortGroupName(id), string(id)} {
 		if rows := s.Topology.Groups.Get(name); rows != nil {
 			return &SecurityGroup{Ref: s.Directory.GroupRef(name), Rules: s.View().Group(name).Rules, Ports: len(rows.Raw.Ports)}
 		}

@@ -17,9 +17,14 @@ type Records struct {
 	Directory *api.Directory                      `json:"directory,omitempty"`
 	Balancers map[api.ID]Record[api.BalancerTree] `json:"balancers,omitempty"`
 	Routers   map[api.ID]Record[api.RouterTree]   `json:"routers,omitempty"`
-	Listed    map[Kind]time.Time                  `json:"listed,omitempty"`
+	Networks  map[api.ID]Record[api.NetworkTree]  `json:"networks,omitempty"`
+	// Groups is by the name of the port group.
+	Groups map[api.ID]Record[api.GroupTree] `json:"groups,omitempty"`
+	Listed map[Kind]time.Time               `json:"listed,omitempty"`
 	// Loaded is when the rows arrived that the records were read after.
 	Loaded time.Time `json:"loaded,omitzero"`
+	// Whole is Loaded for the networks and groups, whose rows arrive last.
+	Whole time.Time `json:"whole,omitzero"`
 	// Unproven comes from watching, not from an API. It is kept here because the rows alone do not show it. It is ordered.
 	Unproven []UnprovenSession `json:"unproven,omitempty"`
 }
@@ -48,6 +53,7 @@ type Record[Tree any] struct {
 // Since returns what is new in r, and whether anything is.
 func (r Records) Since(earlier Records, now time.Time) (Records, bool) {
 	news := Records{Balancers: recordsSince(earlier.Balancers, r.Balancers, now), Routers: recordsSince(earlier.Routers, r.Routers, now)}
+	news.Networks, news.Groups = recordsSince(earlier.Networks, r.Networks, now), recordsSince(earlier.Groups, r.Groups, now)
 	if !reflect.DeepEqual(r.Link, earlier.Link) || !maps.Equal(r.Listed, earlier.Listed) {
 		news.Link, news.Listed = r.Link, r.Listed
 	}
@@ -59,7 +65,7 @@ func (r Records) Since(earlier Records, now time.Time) (Records, bool) {
 			news.Unproven = append(news.Unproven, session)
 		}
 	}
-	return news, news.Link != nil || news.Directory != nil || len(news.Balancers)+len(news.Routers)+len(news.Unproven) > 0
+	return news, news.Link != nil || news.Directory != nil || len(news.Balancers)+len(news.Routers)+len(news.Networks)+len(news.Groups)+len(news.Unproven) > 0
 }
 
 func recordsSince[Tree any](earlier, records map[api.ID]Record[Tree], now time.Time) map[api.ID]Record[Tree] {

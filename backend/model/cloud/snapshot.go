@@ -26,6 +26,8 @@ type Snapshot struct {
 	Balancers      []*Balancer
 	Routers        []*Router
 	Networks       []*Network
+	// Compared lists the networks and security groups that differ from what was asked, or may.
+	Compared []*Comparison
 	// Hosts lists every chassis, and Chassis those that offer to host gateways or that a list names.
 	Hosts, Chassis []*Chassis
 	// External is ordered by router.

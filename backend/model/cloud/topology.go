@@ -115,6 +115,7 @@ func (p PortRows) Notes() row.PortIDs {
 	return row.PortIDs{
 		Name: ids["neutron:port_name"], Owner: ids["neutron:device_owner"], Device: ids["neutron:device_id"],
 		Project: ids["neutron:project_id"], CIDRs: ids["neutron:cidrs"],
+		Network: ids["neutron:network_name"], Groups: ids["neutron:security_group_ids"],
 	}
 }
 

@@ -29,6 +29,7 @@ func (s *Survey) follow() {
 	s.followRules()
 	s.followAddresses()
 	s.askAboutOthers()
+	s.followCompared()
 }
 
 func (s *Survey) followBalancers() {

@@ -55,6 +55,8 @@ type Survey struct {
 	late map[row.UUID]bool
 	// found holds the rows that a search has led to.
 	found map[row.UUID]bool
+	// groups is what IncludeGroups was given.
+	groups []api.ID
 	round
 }
 

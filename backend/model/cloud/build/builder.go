@@ -129,6 +129,7 @@ func (b *Builder) Snapshot(now time.Time) *cloud.Snapshot {
 	next.Networks = refresh(&b.lists, &s.Networks, b.last.Networks, b.joiner.Network, b.joiner.NetworkChanged)
 	next.Routers = refresh(&b.lists, &s.Routers.List, b.last.Routers, b.joiner.Router, b.joiner.RouterChanged)
 	next.Balancers = refresh(&b.lists, &s.Balancers.List, b.last.Balancers, b.joiner.Balancer, nil)
+	next.Compared = b.compare()
 	next.Unattached = b.joiner.StraySessions()
 	next.Topology, next.Events = s.Topology.View(), b.tracker.Events.List()
 	s.Reads.Take()

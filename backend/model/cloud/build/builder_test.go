@@ -43,8 +43,14 @@ var edits = map[string]change{
 	"join dmz":         func(c *cloudtest.Cloud) { c.AddInterface("tenant", "dmz") },
 	"leave app":        func(c *cloudtest.Cloud) { cloudtest.Drop(c.North.RouterPorts, "tenant-app", &c.Router("tenant").Ports) },
 	"rename a network": func(c *cloudtest.Cloud) { c.Switch("ext-a").ExternalIDs["neutron:network_name"] = "renamed" },
-	"no localnet":      func(c *cloudtest.Cloud) { c.DropPort("ext-a", "provnet-ext-a") },
-	"add a router":     func(c *cloudtest.Cloud) { c.AddMultihomed("second", 40) },
+	"unlink a gateway": func(c *cloudtest.Cloud) { c.Port("edge-b").Options.RouterPort = "" },
+	"request gw2": func(c *cloudtest.Cloud) {
+		c.Port("web3").Options.Chassis, c.Port("web3").Up = "gw2.example", new(false)
+	},
+	"secure by hand": func(c *cloudtest.Cloud) { c.Port("web3").PortSecurity = []string{"fa:16:3e:00:00:01 10.0.0.11"} },
+	"wipe the ACLs":  func(c *cloudtest.Cloud) { clear(c.North.ACLs) },
+	"no localnet":    func(c *cloudtest.Cloud) { c.DropPort("ext-a", "provnet-ext-a") },
+	"add a router":   func(c *cloudtest.Cloud) { c.AddMultihomed("second", 40) },
 	"add a bare one": func(c *cloudtest.Cloud) {
 		c.AddRouter("bare")
 		c.AddGateway("bare", "bare-b", "ext-b", 41)

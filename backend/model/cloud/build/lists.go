@@ -51,6 +51,9 @@ func (b *Builder) Behind() bool { return len(b.lists.backlog) > 0 }
 func (b *Builder) Confine(objects map[api.ID]bool) {
 	was := b.lists.confined
 	b.lists.confined, b.changed = objects, true
+	if was == nil {
+		b.store.AskedNetworks.AllStale, b.store.AskedGroups.AllStale = true, true
+	}
 	for _, list := range []*store.List{&b.store.Balancers.List, &b.store.Routers.List} {
 		for id := range list.Objects {
 			if was == nil || was[id] != objects[id] {

@@ -29,6 +29,9 @@ func (r *routerJoin) compare() {
 		return
 	case router.Foreign:
 		return
+	}
+	r.compareLinks()
+	switch {
 	case router.Asked != nil:
 		r.compareGateways()
 		r.compareSNAT()

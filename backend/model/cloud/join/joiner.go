@@ -56,6 +56,11 @@ type loaded struct {
 		hosts bool
 		north row.Part
 	}
+	compared struct {
+		rows, names, hosts bool // all northbound parts, the ports' labels and the chassis have loaded
+		records, admin     bool // the API's records can be held against the rows, and are of every project
+		routers            bool // Neutron's routers have been listed
+	}
 }
 
 type shared struct {
@@ -79,6 +84,13 @@ func (j *Joiner) NoteSources() {
 	next.balancers.current, next.balancers.probes, next.balancers.vips = sources.BalancersCurrent(), sb.Current(row.PartsSouth), nb.Current(joinedParts)
 	next.routers.current, next.routers.south, next.routers.hosts = sources.RoutersCurrent(), sb.State, sources.HostingCurrent()
 	next.routers.north = nb.Loaded & joinedParts &^ row.PartBalancers
+	compared := &next.compared
+	compared.rows, compared.names, compared.hosts = nb.Loaded.Has(row.PartsNorth), nb.Loaded.Has(row.PartNames), sources.HostingCurrent()
+	compared.records, compared.admin = sources.API.State == row.Live && j.Mismatch() == "", both.admin
+	compared.routers = compared.records && !sources.API.Routers.IsZero()
+	if next.compared != j.loaded.compared {
+		j.AskedNetworks.AllStale, j.AskedGroups.AllStale = true, true
+	}
 	if next.balancers != j.loaded.balancers {
 		j.Balancers.AllStale = true
 	}

@@ -16,6 +16,7 @@ import (
 
 const (
 	probePortPrefix = "ovn-lb-hm-"
+	probeOwner      = "ovn-lb-hm:distributed"
 	metadataOwner   = "network:distributed"
 )
 

@@ -34,6 +34,7 @@ func (s *Store) indexGroup(c Change[row.PortGroup]) {
 		port := s.Topology.Ports.Get(id)
 		port.Groups = deps.Toggled(port.Groups, is.Name, joined)
 		s.setPort(id, port) // no join reads a port's groups, but for the rules below
+		s.compareNetwork(port.Network)
 		if before != nil && len(before.SwitchWide) > 0 {
 			s.markNetwork(port.Network)
 		}
@@ -61,6 +62,9 @@ func (s *Store) markGroupsOf(acl row.UUID) {
 
 func (s *Store) indexAddressSet(c Change[row.AddressSet]) {
 	rekeyShared(&s.Topology.AddressSets, c, func(set *row.AddressSet) string { return set.Name })
+	for set := range c.Sides {
+		s.Invalidate(KeyGroup.Of(set.Name))
+	}
 }
 
 // refreshGroups joins the groups of one update with their ACLs, once all its rows are in.
@@ -68,7 +72,9 @@ func (s *Store) refreshGroups() {
 	if len(s.North.staleGroups) == 0 {
 		return
 	}
+	s.Invalidate(KeyAnyACLs)
 	for name, raw := range s.North.staleGroups {
+		s.compareGroup(name)
 		if raw == nil {
 			s.Topology.Groups.Delete(name)
 			continue

@@ -33,6 +33,8 @@ type North struct {
 
 	// LoadedAt is when the last of the parts that the API is compared with arrived.
 	LoadedAt time.Time
+	// WholeAt is when the last of all parts arrived.
+	WholeAt time.Time
 
 	RowsByBalancer   map[api.ID][]*row.LoadBalancer
 	RouterByID       map[api.ID]*row.Router
@@ -107,6 +109,9 @@ func (s *Store) SetNorthLink(link row.Link) {
 	link.Loaded |= was.Loaded & row.PartNames // they may have come by a connection of their own
 	if arrived := link.Loaded &^ was.Loaded; arrived&(row.PartBalancers|row.PartBFD) != 0 {
 		s.North.LoadedAt, s.Balancers.AllStale, s.Routers.AllStale = s.Now, true, true
+	}
+	if link.Loaded.Has(row.PartsNorth) && !was.Loaded.Has(row.PartsNorth) {
+		s.North.WholeAt = s.Now
 	}
 	// A source reports the server's schema just before it asks for the rows.
 	asking := func(link row.Link) bool { return link.State == row.Connecting && link.Schema != "" }

@@ -70,6 +70,7 @@ func (s *Store) portsChanged(network api.ID, identity bool) {
 func (s *Store) markNetwork(id api.ID) {
 	if id != "" {
 		s.Networks.MarkStale(id)
+		s.compareNetwork(id)
 	}
 }
 
@@ -124,8 +125,12 @@ func (s *Store) applyLabels(changes row.Table[row.PortLabel]) {
 			cidrs = append(cidrs, label.ExternalIDs.CIDRs)
 		}
 		port := s.changePort(c.ID, func(port *cloud.PortRows) { port.Label = c.New })
-		if !c.Edited() || len(slices.Compact(cidrs)) > 1 {
-			s.markNetwork(port.Network)
+		if port.Network == "" {
+			continue
 		}
+		if !c.Edited() || len(slices.Compact(cidrs)) > 1 {
+			s.Networks.MarkStale(port.Network)
+		}
+		s.AskedNetworks.MarkStale(port.Network) // a label that is only now fetched is no change to the port
 	}
 }

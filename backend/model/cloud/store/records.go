@@ -105,16 +105,21 @@ func (s *Store) SetDirectory(records api.Directory) bool {
 	}
 	next.Ports, next.PortsRead = s.Directory.Ports, s.Directory.PortsRead
 	s.Directory, s.Balancers.AllStale, s.Routers.AllStale = next, true, true
+	s.Invalidate(KeyNames)
 	return true
 }
 
 // Records returns all that the APIs have told.
 func (s *Store) Records() cloud.Records {
-	listed := map[cloud.Kind]time.Time{cloud.KindBalancer: s.Balancers.listed, cloud.KindRouter: s.Routers.listed}
+	listed := map[cloud.Kind]time.Time{
+		cloud.KindBalancer: s.Balancers.listed, cloud.KindRouter: s.Routers.listed,
+		cloud.KindNetwork: s.AskedNetworks.listed, cloud.KindSecurityGroup: s.AskedGroups.listed,
+	}
 	maps.DeleteFunc(listed, func(_ cloud.Kind, at time.Time) bool { return at.IsZero() })
 	return cloud.Records{
 		Link: new(s.Sources.API), Directory: &s.Directory.Directory, Listed: listed, Loaded: s.North.LoadedAt,
 		Balancers: s.Balancers.records(), Routers: s.Routers.records(),
+		Networks: s.AskedNetworks.records(), Groups: s.AskedGroups.records(), Whole: s.North.WholeAt,
 	}
 }
 
@@ -143,6 +148,11 @@ func (s *Store) Restore(r cloud.Records, whole bool) {
 	if whole && !r.Loaded.IsZero() && r.Loaded.Before(s.North.LoadedAt) {
 		s.North.LoadedAt = r.Loaded
 	}
+	if whole && !r.Whole.IsZero() && r.Whole.Before(s.North.WholeAt) {
+		s.North.WholeAt = r.Whole
+	}
+	s.AskedNetworks.restore(r.Networks, r.Listed[cloud.KindNetwork], whole)
+	s.AskedGroups.restore(r.Groups, r.Listed[cloud.KindSecurityGroup], whole)
 	s.Balancers.restore(r.Balancers, r.Listed[cloud.KindBalancer], whole)
 	s.Routers.restore(r.Routers, r.Listed[cloud.KindRouter], whole)
 }

@@ -60,6 +60,11 @@ func (s *Store) indexRouter(c Change[row.Router]) {
 
 func (s *Store) indexRouterPort(c Change[row.RouterPort]) {
 	Rekey(s.North.RouterPortByName, c, func(port *row.RouterPort) string { return port.Name })
+	if !c.Edited() || c.Old.Name != c.New.Name {
+		for port := range c.Sides {
+			s.Invalidate(KeyRouterPort.Of(port.Name))
+		}
+	}
 	readdressed := c.Edited() && !slices.Equal(c.Old.Networks, c.New.Networks)
 	if readdressed {
 		s.noteEditedReaders(&s.Routers.List, c.ID)

@@ -29,10 +29,12 @@ type South struct {
 	// BindingOf holds each gateway's binding, by the name of its router port.
 	BindingOf    map[string]*row.Binding
 	probesByPort map[api.ID][]*row.Probe
+	// hosts counts the chassis by their names and hostnames.
+	hosts map[string]int
 }
 
 func newSouth() South {
-	return South{BindingOf: map[string]*row.Binding{}, probesByPort: map[api.ID][]*row.Probe{}}
+	return South{BindingOf: map[string]*row.Binding{}, probesByPort: map[api.ID][]*row.Probe{}, hosts: map[string]int{}}
 }
 
 // SouthChanges is NorthChanges for the southbound database.
@@ -135,6 +137,7 @@ func (s *Store) Probing(port api.ID) iter.Seq[api.ID] {
 }
 
 func (s *Store) indexChassis(c Change[row.Chassis]) {
+	s.countHost(c)
 	if c.New == nil {
 		s.Topology.ChassisNames.Delete(c.ID)
 	} else {

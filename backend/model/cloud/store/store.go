@@ -24,6 +24,9 @@ type Store struct {
 	Networks  List
 	Balancers Asked[api.BalancerTree]
 	Routers   Asked[api.RouterTree]
+	// AskedNetworks and AskedGroups keep the books of the comparisons. Groups go by the names of their port groups.
+	AskedNetworks Asked[api.NetworkTree]
+	AskedGroups   Asked[api.GroupTree]
 
 	Sources cloud.Sources
 	Northd  cloud.Version
@@ -38,6 +41,7 @@ func New() *Store {
 	return &Store{
 		North: newNorth(), South: newSouth(), Directory: cloud.NewDirectory(api.Directory{}),
 		Networks: newList(), Balancers: newAsked[api.BalancerTree](), Routers: newAsked[api.RouterTree](),
+		AskedNetworks: newAsked[api.NetworkTree](), AskedGroups: newAsked[api.GroupTree](),
 	}
 }
 
@@ -61,6 +65,8 @@ func (s *Store) Invalidate(key deps.Key) {
 	s.Networks.Graph.Invalidate(key)
 	s.Routers.Graph.Invalidate(key)
 	s.Balancers.Graph.Invalidate(key)
+	s.AskedNetworks.Graph.Invalidate(key)
+	s.AskedGroups.Graph.Invalidate(key)
 }
 
 // Row returns a row, or nil, and notes that it was read.

@@ -51,6 +51,8 @@ type guest struct {
 	network   *network
 	addresses [2]netip.Addr
 	stateless bool
+	// metal marks a bare-metal machine, whose frames pass its network's localnet port.
+	metal bool
 }
 
 type group struct {
@@ -113,12 +115,33 @@ func newPlan(seed uint64) *plan {
 		p.addRouter(i)
 	}
 	p.addGuests(p.addNetwork("island", "10.9.0.0/24", "fd00:9::/64"))
+	for _, n := range p.external {
+		n.gatewayMAC = outsideMAC
+		p.addGuests(n)
+		p.guests[len(p.guests)-1].metal = true
+		p.run("lsp-set-type", p.guests[len(p.guests)-1].id, "external")
+	}
+	if seed%4 == 2 {
+		p.dropByDefault()
+	}
 	for _, r := range p.routers {
 		p.addBalancers(r)
 		p.addRoutes(r)
 	}
 	p.addGroups()
 	return p
+}
+
+// dropByDefault sets default_acl_drop, and gives most networks ACLs that make up for it at some stages.
+func (p *plan) dropByDefault() {
+	p.run("set", "NB_Global", ".", "options:default_acl_drop=true")
+	for _, n := range p.networks {
+		for _, stage := range [][]string{{"acl-add", "from-lport"}, {"--apply-after-lb acl-add", "from-lport"}, {"acl-add", "to-lport"}} {
+			if !p.oneIn(8) {
+				p.run(append(strings.Fields(stage[0]), "neutron-"+n.id, stage[1], "10", "ip", "allow")...)
+			}
+		}
+	}
 }
 
 func (p *plan) addNetwork(id, four, six string) *network {
@@ -260,6 +283,10 @@ func (p *plan) addRoutes(r *router) {
 		if p.oneIn(2) {
 			p.run("lr-route-add", name, prefix, pick(p, []string{n.host(0, 11).String(), n.host(0, 12).String(), n.host(0, 200).String(), "discard"}))
 		}
+	}
+	if p.oneIn(3) { // one interface has a table of its own, without the default route
+		p.run("lrp-set-options", "lrp-"+r.id+"-"+pick(p, r.networks).id, "route_table=other")
+		p.run("--route-table=other", "lr-route-add", name, "203.0.113.0/25", n.host(0, 11).String())
 	}
 	if p.oneIn(3) {
 		p.run("lr-policy-add", name, "100", fmt.Sprintf("ip4.src == %s && (udp || tcp.dst == {22, 443})", n.subnets[0]), "drop")

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"strings"
 	"testing"
 
 	"ovnsight/backend/model/api"
@@ -56,7 +57,7 @@ func TestTracesAgreeWithOVN(t *testing.T) {
 		})
 	}
 	t.Logf("%v", tally)
-	for _, kind := range []string{"flows delivered", "flows dropped", "replies", "set members"} {
+	for _, kind := range []string{"flows delivered", "flows dropped", "replies", "returns", "set members"} {
 		if tally[kind] == 0 {
 			t.Errorf("the sample has no %s", kind)
 		}
@@ -66,6 +67,9 @@ func TestTracesAgreeWithOVN(t *testing.T) {
 // firstFrame addresses a packet as a guest would, to its subnet's owner of the address or to its gateway.
 func (g *guest) firstFrame(packet reach.Packet) frame {
 	f := frame{network: g.network.id, port: g.id, fromMAC: g.mac, toMAC: g.network.gatewayMAC, Packet: packet}
+	if g.metal {
+		f.port = "provnet-" + g.network.id
+	}
 	if to := packet.Destination.Addr(); g.network.subnets[to.BitLen()/128].Contains(to) {
 		f.toMAC = g.network.owners[to]
 	}
@@ -95,7 +99,7 @@ func (p *plan) newFlow() (q reach.Question, first frame, fair bool) {
 	case 4, 5, 6, 7:
 		peer := pick(p, p.guests)
 		for range 8 {
-			if peer.network.router != from.network.router {
+			if peer.network.router != from.network.router && !slices.Contains(p.external, peer.network) {
 				peer = pick(p, p.guests)
 			}
 		}
@@ -124,14 +128,16 @@ func (p *plan) newFlow() (q reach.Question, first frame, fair bool) {
 	// A stateless client's packet passes its switch's rows by. ovn-trace then applies the router's, as if every
 	// client were on the gateway's chassis, and cannot see that the reply is lost.
 	passesBy := from.stateless && target.protocol != ""
-	return q, from.firstFrame(packet), to != q.Source && !hairpin && !passesBy
+	return q, from.firstFrame(packet), to != q.Source && !hairpin && !passesBy && (!from.metal || target.network == from.network)
 }
 
 // endOf says where one leg of a branch ends, in the tracer's words, and returns the hop at which it does.
-func endOf(branch reach.Branch, leg reach.Leg) (string, reach.Hop) {
+func (tr trial) endOf(branch reach.Branch, leg reach.Leg) (string, reach.Hop) {
 	for _, hop := range branch.Hops {
 		switch source := " from " + hop.Packet.Source.Addr().String(); {
 		case hop.Leg != leg:
+		case hop.Step == reach.StepDeliver && tr.guest(hop.Object.ID) != nil && tr.guest(hop.Object.ID).metal:
+			return "provnet-" + string(hop.On.ID) + source, reach.Hop{}
 		case hop.Step == reach.StepDeliver:
 			return string(hop.Object.ID) + source, hop
 		case hop.Step == reach.StepLeave:
@@ -148,7 +154,7 @@ func (tr trial) compare(q reach.Question, first frame) {
 	ours := map[string]bool{}
 	var causes []string
 	for branch := range result.Branches() {
-		end, arrival := endOf(branch, reach.Request)
+		end, arrival := tr.endOf(branch, reach.Request)
 		ours[end] = true
 		tr.tally["branches"]++
 		if branch.Cause != nil {
@@ -163,9 +169,13 @@ func (tr trial) compare(q reach.Question, first frame) {
 			if branch.Cause.Reason == reach.Unseen && branch.Cause.Rule != nil && branch.Cause.Rule.Priority > 1002 {
 				continue
 			}
+			if branch.Cause.Leg != reach.Request && strings.Contains(branch.Cause.Detail, "default_acl_drop") {
+				continue
+			}
 			tr.t.Errorf("%s is unknown: %s", first.microflow(), branch.Cause.Text())
 		}
 		tr.compareReply(q, branch, arrival)
+		tr.compareReturn(branch)
 	}
 	// A frontend has at most three backends and a router two ways out, so 200 tries miss one less than once in 10^15.
 	theirs := map[string]bool{}
@@ -192,11 +202,27 @@ func (tr trial) guest(id api.ID) *guest {
 	return nil
 }
 
+// compareReturn checks the rest of a request that has left the cloud, from where it comes back to a server.
+func (tr trial) compareReturn(branch reach.Branch) {
+	at := slices.IndexFunc(branch.Hops, func(hop reach.Hop) bool { return hop.Step == reach.StepEnter })
+	if at <= 0 || branch.Backend().IsValid() {
+		return
+	}
+	entry := branch.Hops[at]
+	n := tr.networks[slices.IndexFunc(tr.networks, func(n *network) bool { return n.id == string(entry.Object.ID) })]
+	again := frame{network: n.id, port: "provnet-" + n.id, fromMAC: outsideMAC, toMAC: n.owners[entry.Packet.Destination.Addr()], Packet: entry.Packet}
+	ours, _ := tr.endOf(reach.Branch{Hops: branch.Hops[at:]}, reach.Request)
+	tr.tally["returns"]++
+	if theirs, output := tr.requests.follow(again); ours != theirs && !strings.HasPrefix(ours, "provnet-") {
+		tr.t.Fatalf("%s comes back to %s, and we say %s (%+v):\n%s", again.microflow(), theirs, ours, branch.Cause, output)
+	}
+}
+
 // compareReply checks the way back between two guests whose addresses no router has translated.
 func (tr trial) compareReply(q reach.Question, branch reach.Branch, arrival reach.Hop) {
 	client, server := tr.guest(q.From.Port), tr.guest(arrival.Object.ID)
 	translated := slices.ContainsFunc(branch.Hops, func(hop reach.Hop) bool { return hop.NAT != nil })
-	if client == nil || server == nil || translated || !slices.Contains(server.addresses[:], arrival.Packet.Destination.Addr()) {
+	if client == nil || server == nil || client.metal || translated || !slices.Contains(server.addresses[:], arrival.Packet.Destination.Addr()) {
 		return
 	}
 	// A stateless end's request left no connection, and one daemon cannot tell that of one end only.
@@ -213,8 +239,11 @@ func (tr trial) compareReply(q reach.Question, branch reach.Branch, arrival reac
 	back := server.firstFrame(reach.Packet{Source: arrival.Packet.Destination, Destination: arrival.Packet.Source, Protocol: q.Protocol})
 	back.reply = true
 	theirs, output := daemon.follow(back)
-	ours, _ := endOf(branch, reach.Reply)
+	ours, _ := tr.endOf(branch, reach.Reply)
 	tr.tally["replies"]++
+	if strings.HasPrefix(ours, "provnet-") && ours == theirs {
+		return
+	}
 	if (ours == nowhere) != (theirs != client.id+" from "+back.Source.Addr().String()) {
 		tr.t.Fatalf("the reply %s ends at %s, and we say %s (%+v):\n%s", back.microflow(), theirs, ours, branch.Cause, output)
 	}

@@ -202,7 +202,7 @@ func TestARouterIsJudgedAgainWhenItsLoadBalancerChanges(t *testing.T) {
 		c.AddGateway("tenant", "tenant-a", "ext-a", 50, "gw1", "gw2")
 		c.AddGateway("tenant", "tenant-b", "ext-b", 50, "gw2", "gw1")
 	})
-	w.after(time.Minute, (*cloudtest.Cloud).AddFloatingIP)
+	w.after(time.Minute, all((*cloudtest.Cloud).AddFloatingIP, floatOn("tenant", "192.0.2.200", "10.0.0.100")))
 	expect(t, w.after(editWait), "warning lb-multiple-gateways")
 }
 

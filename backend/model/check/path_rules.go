@@ -84,7 +84,7 @@ var (
 	}
 
 	balancerPathRules = []*Rule{
-		listenerUnreachable, memberUnreachable, memberAdmitsFewer, memberCannotAnswer, floatingIPClosed, floatingIPDistributed,
+		listenerUnreachable, memberUnreachable, memberAdmitsFewer, memberCannotAnswer, floatingIPClosed, floatingIPDistributed, floatingIPReleased,
 		vipUnreachable, vipPortGone, vipPortReplaced, vipPortAnswers, forwardingUnreachable, pathUnreadable,
 	}
 

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"slices"
+
 	"ovnsight/backend/model/plan"
 	"ovnsight/ovn/row"
 	"ovnsight/test/cloudtest"
@@ -85,6 +87,14 @@ func balancerPathTrials() []trial {
 		nearMiss: func(c *cloudtest.Cloud) {
 			c.AddNetwork("vlan", "10.0.9.0/24", "physnet-a")
 			c.AddInterface("tenant", "vlan")
+		},
+	}, {
+		rule: floatingIPReleased, given: publish, nearMiss: all(), says: []string{"192.0.2.200", "remove Load_Balancer", "vip_fip"},
+		fault: func(c *cloudtest.Cloud) {
+			c.Router("tenant").NATs = slices.DeleteFunc(c.Router("tenant").NATs, func(id row.UUID) bool { return c.North.NATs[id].Type == "dnat_and_snat" })
+			if tree := c.Balancers["shop"]; tree != nil {
+				tree.FloatingIPs = nil
+			}
 		},
 	}, {
 		rule: vipPortGone, given: addVIPPort, fault: dropVIPPort, nearMiss: all(),

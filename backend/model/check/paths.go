@@ -16,6 +16,8 @@ func ruleFor(f service.Fault) *Rule {
 	switch reason := f.Reason(); {
 	case f.Kind == service.VIPCutOff && reason == reach.BalancerDetached, f.Kind == service.MemberMute && reason == reach.NoPort:
 		return nil
+	case f.Kind == service.ChassisInDoubt: // the chassis has the finding
+		return nil
 	case f.Kind == service.VIPCutOff && reason == reach.VIPAnswered:
 		return vipPortAnswers
 	case f.Kind == service.MemberMute && reason == reach.PortDisabled:
@@ -30,6 +32,7 @@ func ruleFor(f service.Fault) *Rule {
 		service.MemberMute: memberCannotAnswer, service.VIPCutOff: vipUnreachable, service.VIPPortGone: vipPortGone,
 		service.VIPPortReplaced: vipPortReplaced, service.FloatingClosed: floatingIPClosed, service.FloatingDistributed: floatingIPDistributed,
 		service.ForwardingBroken: forwardingUnreachable, service.MACContradicted: macBindingStale, service.PathUnreadable: pathUnreadable,
+		service.FloatingReleased: floatingIPReleased,
 	}[f.Kind]
 }
 
@@ -108,6 +111,8 @@ func adviseOnVIP(s *suspect, b *cloud.Balancer, f service.Fault) {
 			text.Command("openstack", "port", "show", string(f.Cause.Object.ID)))
 	case f.Kind == service.VIPPortGone:
 		s.following(causeKeyOf("vip", f.Address))
+	case f.Kind == service.FloatingReleased:
+		adviseOnReleased(s, b, f.Address)
 	case f.Kind == service.FloatingDistributed:
 		s.advise("%s", text.Command("ovn-nbctl", "clear", "NAT", f.Row.String(), "external_mac"))
 	case f.Kind == service.VIPCutOff && f.Reason() == reach.VIPAnswered:

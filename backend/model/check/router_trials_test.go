@@ -53,7 +53,7 @@ func gatewayTrials() []trial {
 		c.AddGateway("tenant", "tenant-a", "ext-a", 50, "gw1", "gw2")
 		c.AddGateway("tenant", "tenant-b", "ext-b", 50, "gw2", "gw1")
 	}
-	addFloatingIP := (*cloudtest.Cloud).AddFloatingIP
+	addFloatingIP := all((*cloudtest.Cloud).AddFloatingIP, floatOn("tenant", "192.0.2.200", "10.0.0.100"))
 	return []trial{{
 		rule: gatewayLeftover, name: "OVN alone", fault: removeFirstGateway,
 		nearMiss: func(c *cloudtest.Cloud) { c.DropPort("app", "web3") },

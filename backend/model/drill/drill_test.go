@@ -163,3 +163,38 @@ func TestADrillNeedsBothDatabases(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestVLANInterfacesAreLostWithTheirGateway(t *testing.T) {
+	gw1 := drill.ChassisFailure("gw1")
+	vlan := func(chassis ...string) change {
+		return func(c *cloudtest.Cloud) {
+			c.AddPort("app", "provnet-app", "")
+			c.Port("provnet-app").Addresses = []string{"unknown"}
+			c.Detail("provnet-app", row.PortDetail{Type: "localnet", Options: map[string]string{"network_name": "physnet-b"}})
+			c.AddGateway("tenant", "tenant-a", "ext-a", 60, chassis...)
+			bind("web1", "node1")(c)
+			for _, port := range c.North.RouterPorts {
+				port.Options.ResideOnRedirect = "true"
+			}
+		}
+	}
+	withoutVLANs := func(c *cloudtest.Cloud) {
+		cloudtest.Get(c.South.Chassis, "gw2").OtherConfig["ovn-bridge-mappings"] = "physnet-a:br-a"
+	}
+	for name, test := range map[string]struct {
+		changes []change
+		want    string
+	}{
+		"with no standby":                    {[]change{vlan("gw1")}, "dark"},
+		"with a standby":                     {[]change{vlan("gw1", "gw2")}, "moves"},
+		"with a standby that lacks the VLAN": {[]change{vlan("gw1", "gw2"), withoutVLANs}, "dark"},
+	} {
+		c := cloudtest.Healthy()
+		for _, change := range test.changes {
+			change(c)
+		}
+		if verdicts, why := forecast(t, c.Snapshot(), gw1); !slices.Contains(verdicts, test.want+" TCP 10.0.0.100:80") {
+			t.Errorf("%s, want the listener %s: %q\n%s", name, test.want, verdicts, why)
+		}
+	}
+}

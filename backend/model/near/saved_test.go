@@ -84,6 +84,9 @@ func TestANeighbourhoodIsDerivedAsInTheWholeOfEverySavedCloud(t *testing.T) {
 				}
 			}
 			slices.Sort(machines)
+			if name == "leave-and-return" {
+				machines, targets = []string{"client", "provvm"}, []string{"198.51.100.77:22", "192.0.2.100:80"}
+			}
 			for i, target := range append(targets[max(0, len(targets)-2):], "203.0.113.9:443") {
 				words := trace.Words{From: machines[i%len(machines)], To: target}
 				compare(fmt.Sprint("trace ", words), near.Trace(words), func(s *check.State) any {

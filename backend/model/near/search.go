@@ -36,6 +36,12 @@ func (s *Survey) search() {
 	for _, server := range s.subject.servers {
 		s.find(row.Query{Slot: row.InSwitchPorts, Where: [3]row.Match{noted("neutron:device_id", server)}})
 	}
+	if s.leftFor.IsValid() {
+		for _, query := range []row.Query{inPorts, inRouters} {
+			query.Mention = row.Mention{Address: s.leftFor}
+			s.find(query)
+		}
+	}
 	for _, mention := range s.subject.mentions {
 		places := addressPlaces
 		if mention.MAC != "" {

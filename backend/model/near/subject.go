@@ -40,6 +40,8 @@ type Subject struct {
 
 	// resolve says why the words do not name one object each. It may be nil.
 	resolve func(*cloud.Snapshot) error
+	// leavesFor returns the address for which a trace leaves the cloud, if it does. It is nil for other subjects.
+	leavesFor func(*cloud.Snapshot) netip.Addr
 	// needsAll says why the command cannot do with a snapshot of its neighbourhood. It may be nil.
 	needsAll func(*cloud.Snapshot) string
 }
@@ -157,8 +159,16 @@ func Trace(words trace.Words) Subject {
 		}
 		return nil
 	}
+	subject.leavesFor = func(snapshot *cloud.Snapshot) netip.Addr { return traceLeavesFor(snapshot, words) }
 	subject.needsAll = func(snapshot *cloud.Snapshot) string { return traceNeedsAll(snapshot, words) }
 	return subject
+}
+
+func traceLeavesFor(snapshot *cloud.Snapshot, words trace.Words) netip.Addr {
+	if t, err := trace.Ask(snapshot, words); err == nil && t.Leaves() {
+		return t.Question.To.Addr()
+	}
+	return netip.Addr{}
 }
 
 func traceNeedsAll(snapshot *cloud.Snapshot, words trace.Words) string {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 )
@@ -41,6 +42,13 @@ func (s *Survey) Verdict(snapshot *cloud.Snapshot) Verdict {
 		return Verdict{Again: true}
 	case err != nil:
 		return Verdict{Wrong: &WordError{s.withKnownNames(err)}}
+	}
+	if s.subject.leavesFor != nil && !s.leftFor.IsValid() {
+		s.leftFor = s.subject.leavesFor(snapshot)
+		if s.leftFor.IsValid() {
+			s.subject.addresses = append(slices.Clip(s.subject.addresses), s.leftFor)
+			return Verdict{Again: true}
+		}
 	}
 	reason := s.shortfall(snapshot)
 	if reason == "" && s.subject.needsAll != nil {
@@ -95,6 +103,8 @@ func (s *Survey) shortfall(snapshot *cloud.Snapshot) string {
 		return "other routers' sessions tell whether its next hop is down"
 	case s.uplinkInDoubt(snapshot):
 		return "other routers' sessions tell whether its uplink is down"
+	case s.subject.leavesFor == nil && service.RestsOnAllTenants(snapshot):
+		return "other tenants' subnets tell whether its floating IP admits anyone outside"
 	}
 	return ""
 }

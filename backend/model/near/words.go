@@ -3,6 +3,7 @@ package near
 import (
 	"bytes"
 	"cmp"
+	"net/netip"
 	"regexp"
 	"slices"
 	"strconv"
@@ -17,6 +18,8 @@ import (
 
 // names is what the subject's words have been found to name.
 type names struct {
+	// leftFor is the address for which a trace leaves the cloud. Some port may have it, and bring the packet back.
+	leftFor netip.Addr
 	// byPrefix is whether a word may be the start of an id too. That takes lists of all ids, so it is tried second.
 	byPrefix bool
 	records  cloud.Records

@@ -185,6 +185,17 @@ func (p *Path) branches(before []Hop, passed map[*Junction]bool, yield func(Bran
 	return true
 }
 
+// Leaves reports whether the request leaves the cloud on some way, or would if it were not meant for a goal inside.
+func (p *Path) Leaves() bool {
+	for branch := range p.Branches() {
+		if (branch.Cause != nil && branch.Cause.Reason == Elsewhere) ||
+			slices.ContainsFunc(branch.Hops, func(hop Hop) bool { return hop.Step == StepLeave && hop.Leg == Request }) {
+			return true
+		}
+	}
+	return false
+}
+
 // Objects lists what the tree mentions, each once.
 func (p *Path) Objects() []Ref {
 	objects := p.appendObjects(nil)

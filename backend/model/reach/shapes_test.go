@@ -68,6 +68,10 @@ func TestVerdictsOnProviderNetworks(t *testing.T) {
 		{"out, and back to a floating IP", providerServer, "prov", "192.0.2.20:22", "delivered"},
 		{"out, and back to a closed floating IP", together(providerServer, closedPort("web1")), "prov", "192.0.2.20:22", "dropped ingress-blocked"},
 		{"out, and back to no listener", providerServer, "prov", "192.0.2.30:9999", "dropped no-listener"},
+		{"to the external network without SNAT", func(c *fake) {
+			c.routers["router"].NATs = nil
+			c.server("prov", "ext", "192.0.2.77")
+		}, "client", "192.0.2.77:22", "delivered"},
 		{"two provider networks have the address", together(providerServer, twin), "client", "198.51.100.77:22", "unknown unseen"},
 		{"back to a public tenant subnet", routedTenant("203.0.113"), "client", "203.0.113.5:22", "dropped ingress-blocked"},
 		{"a private address outside is not another tenant's", routedTenant("172.16.0"), "client", "172.16.0.5:22", "delivered"},

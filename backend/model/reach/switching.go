@@ -93,6 +93,10 @@ func (w *walk) crossSwitch(pkt *packetState, network *Switch, from, to attachmen
 			w.leave(pkt, network, from)
 		}
 	default:
+		// A server on the external network replies by the upstream router, which is taken to have a route back.
+		if pkt.leg == Request && from.router != nil && from.routerPort.Gateway && !w.outsideKnowsSource(pkt, from) {
+			pkt.detour = &detour{pkt.detour, pkt.header, network, from.router.ID}
+		}
 		w.deliver(pkt, network, from, to.port)
 	}
 }

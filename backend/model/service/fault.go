@@ -25,6 +25,8 @@ const (
 	VIPPortReplaced     FaultKind = "vip-port-replaced"    // and another port has it
 	FloatingClosed      FaultKind = "floating-closed"      // the rules admit no outside client
 	FloatingDistributed FaultKind = "floating-distributed" // OVN looks for the VIP's port on some chassis
+	FloatingReleased    FaultKind = "floating-released"    // its rows serve a floating IP that no NAT row leads to its VIP
+	ChassisInDoubt      FaultKind = "chassis-in-doubt"     // a chassis on the way is on old flows or cut off, so nothing is known
 	ForwardingBroken    FaultKind = "forwarding-broken"    // a port forwarding reaches no server
 	RouterBroken        FaultKind = "router-broken"        // a router's own rows stop its traffic
 	MACContradicted     FaultKind = "mac-contradicted"     // a MAC binding names another than the address's owner

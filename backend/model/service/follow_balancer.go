@@ -42,6 +42,7 @@ func followBalancer(view *cloud.View, facts *cloud.Balancer) *Balancer {
 		if seen {
 			w.followListeners()
 			w.checkVIPPorts()
+			w.checkFloatingVIPs()
 			w.checkGateways()
 		}
 		w.lb.countTraffic(view.Sources().BalancersCurrent())
@@ -159,6 +160,9 @@ func (w balancerWalk) checkWay(paths memberPaths) {
 	}
 	for i, vip := range w.lb.VIPs {
 		for _, share := range paths.byVIP[i] {
+			if doubt := share.Doubt; doubt != nil && doubt.HostDoubt != reach.DoubtUnseen && expected(share, vip) && paths.sent {
+				w.lb.Faults.add(Fault{Kind: ChassisInDoubt, Object: w.lb.Ref(), Health: cloud.Unknown, Cause: doubt, Text: "its traffic passes " + doubt.Other.String() + ", which is in doubt"})
+			}
 			if !expected(share, vip) || share.Verdict != reach.Dropped || share.Cause.Reason.Filtered() || w.onOtherProviderNetwork(vip, share) {
 				continue
 			}

@@ -90,3 +90,19 @@ func TestTheShapesOfRealCloudsGetTheirVerdicts(t *testing.T) {
 		})
 	}
 }
+
+func TestAReleasedFloatingIPThatStillAnswersIsAFinding(t *testing.T) {
+	t.Parallel()
+	state := check.NewJudge().Conclude(cloudtest.Case(t, "vip-port-deleted"), cloudtest.Start)
+	if !slices.ContainsFunc(state.Report.Findings, func(f *check.Finding) bool { return f.Code == "floating-ip-released" }) {
+		t.Errorf("the findings are %v", state.Report.Findings)
+	}
+}
+
+func TestALoadBalancerBehindOldFlowsIsNotCalledOK(t *testing.T) {
+	t.Parallel()
+	state := check.Look(cloudtest.Case(t, "system-id-changed"), cloudtest.Start)
+	if lb := state.Balancers[0]; lb.Health != cloud.Unknown || !strings.Contains(lb.Summary, "gw2") {
+		t.Errorf("it is %s: %s", lb.Health, lb.Summary)
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ovnsight/backend"
+	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/find"
@@ -78,7 +79,7 @@ func (a *app) find(ctx context.Context, word string) (*check.State, *find.Found,
 	}
 	state, err := b.Look(ctx)
 	if err == nil && snapshot.Sources.API.State == row.Live && !blind {
-		a.nameUsers(ctx, b, state, word)
+		a.askAbout(ctx, b, state, word)
 		state, err = b.Look(ctx)
 	}
 	if err != nil {
@@ -88,9 +89,14 @@ func (a *app) find(ctx context.Context, word string) (*check.State, *find.Found,
 	return state, found, withoutPorts(err, blind)
 }
 
-// nameUsers asks Octavia about the load balancers that a word may be, or that use what it leads to.
-func (a *app) nameUsers(ctx context.Context, b *backend.Backend, state *check.State, word string) {
+// askAbout asks Neutron about the ports that a word leads to, and Octavia about the load balancers that it may be, or that use them.
+func (a *app) askAbout(ctx context.Context, b *backend.Backend, state *check.State, word string) {
 	found, _ := find.Word(state, word) // the search that follows tells why there is nothing
+	if found != nil && len(found.Ports) <= portsInFull {
+		if err := b.Compare(ctx, mapped(found.Ports, func(port find.Port) api.ID { return port.ID })...); err != nil {
+			a.remark("the port is not compared with Neutron's record: %v", err)
+		}
+	}
 	if _, isAddress := find.Address(word); !isAddress && !found.Settled() {
 		_, _, _ = b.LoadBalancer(ctx, word) // it need not be one
 	}

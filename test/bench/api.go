@@ -1,10 +1,14 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"runtime"
 	"time"
 
 	"ovnsight/backend/demo"
+	"ovnsight/backend/disk/config"
+	"ovnsight/backend/live/openstack"
 )
 
 // callsToOpen counts the requests of a console that loads a demo cloud, and shows each list.
@@ -37,5 +41,36 @@ func (b *bench) apiCalls() []result {
 		what: "OpenStack calls to open the lists", target: "grow with pages only",
 		ours: fmt.Sprintf("%d for %d tenants; %d in pages of %d", large, many, paged, page), peer: fmt.Sprintf("%d tenants: %d", few, small),
 		ratio: float64(large) / float64(small), verdict: metIf(large <= small && paged-large < many/2),
-	}}
+	}, recordMemory(many)}
+}
+
+// recordMemory is the live heap that Neutron's networks, ports and security groups take.
+func recordMemory(tenants int) result {
+	cloud := must(demo.Start(demo.Options{Seed: demo.Lab, Tenants: tenants}))
+	defer cloud.Close()
+	ctx := context.Background()
+	client := must(openstack.Connect(ctx, openstack.Options{Cloud: config.Cloud{
+		AuthURL: cloud.AuthURL(), Username: demo.Admin, Password: demo.Password, ProjectName: demo.Project,
+	}}))
+	defer client.Close()
+	heap := func() int {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.GC() // the first leaves pooled buffers
+		runtime.ReadMemStats(&stats)
+		return int(stats.HeapAlloc)
+	}
+	networks, groups := must(client.Networks(ctx)), must(client.SecurityGroups(ctx))
+	ports, rules, withBoth := 0, 0, heap()
+	for _, group := range groups {
+		rules += len(group.Rules)
+	}
+	withPorts := heap()
+	for _, network := range networks {
+		ports += len(network.Ports)
+	}
+	return result{
+		what: "Memory of Neutron's ports and rules", target: "none",
+		ours: fmt.Sprintf("%d B a port, and %d B a rule", (withPorts-heap())/ports, (withBoth-withPorts)/rules),
+	}
 }

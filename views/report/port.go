@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/find"
@@ -38,6 +39,19 @@ func (s *sheet) judge(heading string, object cloud.Ref, health cloud.Health, wor
 	*s = append(*s, Fact{Heading: heading, Text: text.Clean(words), Object: object, Health: health, Judged: true})
 }
 
+// differences adds how an object differs from what Neutron asked for. Of a group, those of its ports are left out.
+func (s *sheet) differences(state *check.State, id api.ID) {
+	for _, d := range state.DifferencesAbout(id) {
+		health := cloud.Degraded
+		if d.Blocks {
+			health = cloud.Down
+		}
+		if d.Port == "" || d.Port == id {
+			s.judge("Differs", cloud.Ref{}, health, d.Text)
+		}
+	}
+}
+
 // PortHost says whether a port can send and receive, and where.
 func PortHost(port *cloud.Port) (cloud.Health, string) {
 	chassis := port.Host.Chassis.String()
@@ -61,6 +75,10 @@ func PortHost(port *cloud.Port) (cloud.Health, string) {
 // PortFacts says where a port is, what uses it, and what its security groups allow.
 func PortFacts(s *check.State, port find.Port) []Fact {
 	var facts sheet
+	facts.differences(s, port.ID)
+	for _, group := range port.Groups {
+		facts.differences(s, group.ID)
+	}
 	facts.add("Addresses", cloud.Ref{}, Words(port.Addresses))
 	facts.add("Allowed pairs", cloud.Ref{}, Words(port.Pairs))
 	if port.MAC != (reach.MAC{}) {
@@ -137,6 +155,7 @@ func GroupRules(s *check.State, ref cloud.Ref) []string {
 // NetworkFacts lists a network's subnets, routers and ports.
 func NetworkFacts(s *check.State, network *cloud.Network) []Fact {
 	var facts sheet
+	facts.differences(s, network.ID)
 	facts.add("Subnets", cloud.Ref{}, Words(network.Subnets()))
 	facts.add("Physical", cloud.Ref{}, network.Physnet.String())
 	for _, router := range s.RoutersOn(network.ID) {

@@ -6,6 +6,7 @@ import (
 	"ovnsight/backend/demo"
 	"ovnsight/backend/disk/config"
 	"ovnsight/backend/live/openstack"
+	"ovnsight/backend/model/api"
 )
 
 func startDemo(t *testing.T, options demo.Options) (*demo.Cloud, *openstack.Client) {
@@ -42,6 +43,25 @@ func TestCallsDoNotGrowWithObjects(t *testing.T) {
 		must(client.Balancers(t.Context()))
 		must(client.Routers(t.Context()))
 		must(client.Directory(t.Context()))
-		equal(t, "requests", cloud.Requests()-before, 5+3+4)
+		must(client.Networks(t.Context()))
+		must(client.SecurityGroups(t.Context()))
+		equal(t, "requests", cloud.Requests()-before, 5+3+4+2+1)
+	}
+}
+
+func TestNetworksAndGroupsReadSinglyAsInBulk(t *testing.T) {
+	_, client := startDemo(t, demo.Options{Seed: demo.Lab, PageSize: 2, Tenants: 1})
+	ports := 0
+	for _, bulk := range must(client.Networks(t.Context())) {
+		got := must(client.Network(t.Context(), bulk.ID, true))
+		got.Read, ports = bulk.Read, ports+len(bulk.Ports)
+		equal(t, string(bulk.Name), got, bulk)
+	}
+	groups := must(client.SecurityGroups(t.Context()))
+	for _, bulk := range groups {
+		equal(t, string(bulk.Name), must(client.SecurityGroups(t.Context(), bulk.ID)), []*api.GroupTree{bulk})
+	}
+	if ports == 0 || len(groups) == 0 || len(groups[0].Rules) == 0 {
+		t.Errorf("read %d ports, and the groups %+v", ports, groups)
 	}
 }

@@ -18,6 +18,8 @@ import (
 type census struct {
 	// carriers lists the routers that each load balancer is attached to.
 	carriers map[api.ID][]api.ID
+	// sought holds, by load balancer, the members' addresses that are looked for on other networks.
+	sought map[api.ID][]netip.Addr
 	// staleProbes counts, by chassis, the probes whose result is not known.
 	staleProbes map[text.Name]int
 	// gateways counts those that need a gateway chassis.
@@ -58,7 +60,7 @@ func (u uplink) key() causeKey { return causeKeyOf("peer "+u.peer.String(), u.ne
 
 func newCensus() *census {
 	return &census{
-		carriers: map[api.ID][]api.ID{}, staleProbes: map[text.Name]int{}, standbys: map[text.Name]int{},
+		carriers: map[api.ID][]api.ID{}, sought: map[api.ID][]netip.Addr{}, staleProbes: map[text.Name]int{}, standbys: map[text.Name]int{},
 		sessions: map[uplink]int{}, down: map[uplink]int{}, claimants: map[text.Name]int{}, frozen: map[text.Name]int{},
 		cutOff: map[causeKey]int{}, unguarded: map[causeKey]int{}, unproven: map[text.Name]int{},
 		released: map[text.Name]int{}, held: map[text.Name]int{},
@@ -69,6 +71,11 @@ func newCensus() *census {
 func (c *census) countBalancer(b *service.Balancer, delta int) {
 	if b == nil {
 		return
+	}
+	if delta < 0 {
+		delete(c.sought, b.ID)
+	} else if addresses := SoughtElsewhere(b.Facts()); len(addresses) > 0 {
+		c.sought[b.ID] = addresses
 	}
 	for member := range b.AllMembers() {
 		if member.ProbeUnbuilt() {

@@ -86,7 +86,7 @@ func (e *engine) update(next *service.Cloud, now time.Time) bool {
 
 // balancers judges the changed load balancers, and returns the routers that they are attached to.
 func (p *pass) balancers(all bool) (carriers []api.ID) {
-	eachChanged(p.snapshot.Balancers, p.next.Balancers, all, func(was, balancer *service.Balancer) {
+	visit := func(was, balancer *service.Balancer) {
 		id := cmp.Or(balancer, was).ID
 		p.census.countBalancer(was, -1)
 		p.census.countBalancer(balancer, +1)
@@ -102,7 +102,13 @@ func (p *pass) balancers(all bool) (carriers []api.ID) {
 			read = balancer.Asked.Read
 		}
 		p.judge(subject{cloud.KindBalancer, id}, &balancer.Common, read, func(j *judge) { j.balancer(balancer) })
-	})
+	}
+	eachChanged(p.snapshot.Balancers, p.next.Balancers, all, visit)
+	for _, id := range p.soughtAnew() {
+		if balancer := p.next.Balancer(id); !all && balancer == p.snapshot.Balancer(id) {
+			visit(balancer, balancer)
+		}
+	}
 	return carriers
 }
 

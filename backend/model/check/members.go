@@ -1,6 +1,8 @@
 package check
 
 import (
+	"slices"
+
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
@@ -24,11 +26,11 @@ var (
 	memberNoPort = &Rule{
 		Code: "member-no-port", Severity: Critical, Varies: unprobedVaries, needs: north, wait: editWait,
 		Title: "No port has a member's address",
-		Explanation: "The member's server was deleted, its address is mistyped, or the address is an allowed " +
+		Explanation: "The member's server was deleted, its address or its subnet is wrong, or the address is an allowed " +
 			"address pair or outside " +
 			"the cloud. OVN can probe only a port's own address, and drops a monitored backend; an unmonitored one " +
 			"goes on getting connections. Octavia may still show it ONLINE.",
-		Cure:      "Remove the member. If the address is right but belongs to no port, delete the pool's monitor.",
+		Cure:      "Remove the member, or give it the right subnet. Only if the address is an allowed pair or outside the cloud, delete the pool's monitor.",
 		Reference: "LP 2034522, LP 1989460",
 	}
 	memberPortDisabled = &Rule{
@@ -74,20 +76,32 @@ func (j *judge) unsecured(e entry) {
 
 // membersWithoutPort finds a monitored one by its mapping, which cannot be written, and any other by its path.
 func (j *judge) membersWithoutPort(b *service.Balancer) {
+	sought := SoughtElsewhere(b.Facts())
+	likely := j.likelyNetworks(b.Facts(), sought)
+	advise := func(s *suspect, member *cloud.Member, otherwise string) {
+		if len(likely) > 0 && slices.Contains(sought, member.Address.Addr()) {
+			adviseOtherSubnet(s, b.Facts(), member, likely)
+		} else {
+			s.advise("If the server is gone or the address is wrong: %s%s", catalog.Command(removal(member)), otherwise)
+		}
+	}
 	for _, r := range b.Rows {
 		for _, m := range r.Mappings {
 			if e := (entry{m, b.Facts(), r}); e.unmappable() && e.Want.Obstacle == cloud.NoPort {
-				member := e.Refs[0]
+				member, otherwise := e.Refs[0], ""
 				s := j.onEntry(memberNoPort, e, "belongs to no port").because("no port on the network of subnet %s has the address", member.Subnet)
-				j.dropped(s.advise("If the server is gone or the address is wrong: %s. If it is right, do without a monitor: %s",
-					catalog.Command(removal(member)), e.onPools(plan.MonitorDelete)), e)
+				if b.Member(member.ID).Path != cloud.No { // only then is the monitor what keeps its traffic away
+					otherwise = ". If it is right, do without a monitor: " + e.onPools(plan.MonitorDelete)
+				}
+				advise(s, member, otherwise)
+				j.dropped(s, e)
 			}
 		}
 	}
 	for _, f := range b.Faults {
 		if f.Kind == service.MemberMute && f.Reason() == reach.NoPort {
 			member := b.Member(f.Object.ID)
-			j.silentMember(memberNoPort, b, member, f).advise("If the server is gone or the address is wrong: %s", catalog.Command(removal(member.Member)))
+			advise(j.silentMember(memberNoPort, b, member, f), member.Member, "")
 		}
 	}
 }

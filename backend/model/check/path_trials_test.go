@@ -127,6 +127,10 @@ func routerPathTrials() []trial {
 		rule: pathBroken, name: "one port under a member and a floating IP", given: all(publish, unmonitor, floatOn("tenant", "192.0.2.111", "10.0.0.11")),
 		fault: switchOff("web1"), says: []string{"port web1 is bound to no chassis", "192.0.2.111 does not answer", "gets connections"},
 	}, {
+		rule: pathBroken, name: "a gateway whose router port is disabled", given: publish, want: []string{"critical router-port-unlinked"},
+		fault: func(c *cloudtest.Cloud) { c.Gateway("tenant-a").Enabled = new(false) },
+		says: []string{"servers on app cannot reach the outside", "get no answer from 192.0.2.200"},
+	}, {
 		rule: pathBroken, name: "no port", given: served, fault: func(c *cloudtest.Cloud) { c.DropPort("app", "web3") },
 	}, {
 		rule: pathBroken, name: "a route that lets nothing out", want: []string{"warning path-broken"},

@@ -132,10 +132,26 @@ func (j *judge) silentMember(rule *Rule, b *service.Balancer, member *service.Me
 	// One server is often a member of several pools.
 	server := causeKeyOf("server "+string(f.Cause.Reason), member.Address.Addr())
 	s.following(server).causing(server, memberSilent(member.ID))
+	if routers := routersOf(b); len(routers) == 1 && member.Subnet != "" && unrouted(f.Cause) {
+		s.advise("Join its subnet to the router: %s", text.Command("openstack", "router", "add", "subnet", string(routers[0]), string(member.Subnet)))
+	}
 	if f.Cause.Reason == reach.PortUnbound {
 		j.followLostHost(s, member.Member)
 	}
 	return s
+}
+
+func unrouted(cause *reach.Cause) bool {
+	return cause.Reason == reach.NoRouter || (cause.Reason == reach.NoRoute && cause.Route == nil)
+}
+
+// routersOf lists the routers that a load balancer's rows are on.
+func routersOf(b *service.Balancer) (routers []api.ID) {
+	for _, r := range b.Rows {
+		routers = append(routers, r.Routers...)
+	}
+	slices.Sort(routers)
+	return slices.Compact(routers)
 }
 
 // followLostHost files an unbound port under the chassis that it was last probed from, or under the loss of every chassis.

@@ -112,11 +112,14 @@ func Check(words ...string) Subject {
 			return "a chassis may be meant"
 		}
 		objects, _ := find.Objects(snapshot, words) // resolve has passed
+		if slices.ContainsFunc(objects, func(object cloud.Ref) bool { return seeksMembers(snapshot, object.ID) }) {
+			return membersSought
+		}
 		report := check.Look(snapshot, time.Now()).Report
 		// Trouble with a chassis, a session or northd is judged against the rest of the cloud's.
 		for _, finding := range slices.Concat(report.Findings, report.Held) {
 			kind := finding.Object.Kind
-			if (finding.Object.Owner == "" || kind == cloud.KindChassis || kind == cloud.KindSession) &&
+			if ((finding.Object.Owner == "" && kind != cloud.KindPort) || kind == cloud.KindChassis || kind == cloud.KindSession) &&
 				slices.ContainsFunc(objects, func(object cloud.Ref) bool { return finding.Concerns(object.ID) }) {
 				return string(finding.Code) + " is judged over the whole cloud"
 			}
@@ -176,6 +179,8 @@ func traceNeedsAll(snapshot *cloud.Snapshot, words trace.Words) string {
 	switch {
 	case err != nil:
 		return err.Error()
+	case !t.Clear() && slices.ContainsFunc(t.Objects(), func(object reach.Ref) bool { return seeksMembers(snapshot, object.ID) }):
+		return membersSought
 	case words.Via != "" || !t.Question.From.Outside:
 		return ""
 	case t.Question.Source.IsPrivate():
@@ -184,6 +189,13 @@ func traceNeedsAll(snapshot *cloud.Snapshot, words trace.Words) string {
 		return "any external network may lead to the destination"
 	}
 	return ""
+}
+
+const membersSought = "its members' addresses may be on any network"
+
+func seeksMembers(snapshot *cloud.Snapshot, id api.ID) bool {
+	lb := snapshot.Balancer(id)
+	return lb != nil && len(check.SoughtElsewhere(lb)) > 0
 }
 
 func isMissing(err error) bool {

@@ -35,7 +35,7 @@ func Describe(set *netipx.IPSet) string {
 	if len(ranges) == 0 {
 		return "no one"
 	}
-	if all := everyone[ranges[0].From().Is6()]; ranges[0].From() == all[0].From() && ranges[len(ranges)-1].To() == all[len(all)-1].To() {
+	if Everyone(set) {
 		return "addresses outside"
 	}
 	words := make([]string, len(ranges))
@@ -47,6 +47,16 @@ func Describe(set *netipx.IPSet) string {
 		}
 	}
 	return text.List(words)
+}
+
+// Everyone reports whether a set runs from the first address outside to the last, whatever holes it has.
+func Everyone(set *netipx.IPSet) bool {
+	ranges := set.Ranges()
+	if len(ranges) == 0 {
+		return false
+	}
+	all := everyone[ranges[0].From().Is6()]
+	return ranges[0].From() == all[0].From() && ranges[len(ranges)-1].To() == all[len(all)-1].To()
 }
 
 func prefixWords(prefix netip.Prefix) string {

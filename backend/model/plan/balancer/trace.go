@@ -168,8 +168,8 @@ func (m *maker) tracePaths(after *paths.WhatIf, lb cloud.Ref, vips []cloud.VIP, 
 			lost = append(lost, changed...)
 			continue
 		}
-		if stranded := listener.Stranded(); len(stranded) > 0 {
-			m.Risk(unreachableRisk(listener.Label, stranded, label))
+		if misdirected := listener.Misdirected(); len(misdirected) > 0 {
+			m.Risk(unreachableRisk(listener.Label, misdirected, label))
 		} else {
 			lost = append(lost, changed...)
 		}
@@ -183,10 +183,10 @@ func (m *maker) tracePaths(after *paths.WhatIf, lb cloud.Ref, vips []cloud.VIP, 
 	return lost
 }
 
-func unreachableRisk(listener string, stranded []paths.Stranded, label func(netip.AddrPort) string) plan.Risk {
+func unreachableRisk(listener string, misdirected []paths.Misdirected, label func(netip.AddrPort) string) plan.Risk {
 	var clients, members []string
 	var causes []*reach.Cause
-	for _, s := range stranded {
+	for _, s := range misdirected {
 		clients, members, causes = addOnce(clients, s.Clients), addOnce(members, label(s.Member)), append(causes, s.Causes...)
 	}
 	return withCures(plan.Risk{Name: plan.RiskUnreachable, MustAccept: true, Text: fmt.Sprintf(

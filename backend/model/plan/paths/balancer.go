@@ -68,19 +68,19 @@ func (l Listener) Paths() []plan.Path {
 	return l.what.toService(l.Label, l.service.Target, service.Compare(l.before, l.after))
 }
 
-// Stranded is a set of clients that would be sent to a member that they cannot reach.
-type Stranded struct {
+// Misdirected is a set of clients that would be sent to a member that they cannot reach.
+type Misdirected struct {
 	Clients string
 	Member  netip.AddrPort
 	// Causes has one for each prefix of the clients, so that their cures let in no one else.
 	Causes []*reach.Cause
 }
 
-// Stranded lists the clients that are served today and would be sent to a member that they cannot reach. It passes over
+// Misdirected lists the clients that are served today and would be sent to a member that they cannot reach. It passes over
 // those that are sent to that server today and cannot reach it either, since they are no worse off.
-func (l Listener) Stranded() []Stranded {
+func (l Listener) Misdirected() []Misdirected {
 	cutOff := slices.ContainsFunc(service.Compare(l.before, l.after), func(c service.Change) bool { return c.Effect == service.Loses })
-	var stranded []Stranded
+	var misdirected []Misdirected
 	before, served := service.ByOrigin(l.before), map[reach.Origin]func(*netipx.IPSet) bool{}
 	for from, shares := range before {
 		served[from] = reach.Overlapping(service.Served(shares, from))
@@ -109,20 +109,22 @@ func (l Listener) Stranded() []Stranded {
 				hurt = service.Both(hurt, service.Open(before[from], from))
 			}
 			if !service.Empty(hurt) {
-				stranded = append(stranded, Stranded{l.what.clients(from, hurt), member, causesFor(share.Cause, hurt)})
+				misdirected = append(misdirected, Misdirected{l.what.clients(from, hurt), member, causesFor(share.Cause, hurt)})
 			}
 		}
 	}
-	return stranded
+	return misdirected
 }
 
 func causesFor(cause *reach.Cause, clients *netipx.IPSet) []*reach.Cause {
-	// More than these come from a wide rule with holes, such as one for everyone outside.
-	const mostPrefixes = 8
+	// The rule for everyone outside is one rule, although the cloud's own subnets make holes in it. An allow-list is never
+	// widened, and of a long one only the start is spelled out.
+	const mostPrefixes = 50
 	prefixes := clients.Prefixes()
-	if len(prefixes) > mostPrefixes {
+	if reach.Everyone(clients) {
 		return []*reach.Cause{cause.For(clients)}
 	}
+	prefixes = prefixes[:min(len(prefixes), mostPrefixes)]
 	var causes []*reach.Cause
 	for _, prefix := range prefixes {
 		causes = append(causes, cause.For(service.SetOf(prefix)))

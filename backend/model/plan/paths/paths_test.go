@@ -84,11 +84,11 @@ func TestListeners(t *testing.T) {
 		"a listener opens":                     {nil, 81, []string{"web3"}, []string{"gains | " + app + " | TCP 81 of shop"}},
 		"a listener opens to a blocked member": {admit("web3", onlySSH), 81, []string{"web3"}, []string{"closed | TCP 81 of shop"}},
 		"a blocked member comes": {admit("web3", onlySSH), 80, []string{"web1", "web2", "web3"},
-			[]string{"loses-some | " + app + " | TCP 80 of shop", "stranded | " + app + " | 10.0.0.13:8080"}},
+			[]string{"loses-some | " + app + " | TCP 80 of shop", "misdirected | " + app + " | 10.0.0.13:8080"}},
 		"a blocked member replaces the rest": {admit("web3", onlySSH), 80, []string{"web3"},
-			[]string{"loses | " + app + " | TCP 80 of shop", "stranded | " + app + " | 10.0.0.13:8080"}},
+			[]string{"loses | " + app + " | TCP 80 of shop", "misdirected | " + app + " | 10.0.0.13:8080"}},
 		"the new member admits half": {admit("web3", onlyLowHalf), 80, []string{"web3"},
-			[]string{"loses | " + highHalf + " | TCP 80 of shop", "stranded | " + highHalf + " | 10.0.0.13:8080"}},
+			[]string{"loses | " + highHalf + " | TCP 80 of shop", "misdirected | " + highHalf + " | 10.0.0.13:8080"}},
 		"a new listener admits half":                       {admit("web3", onlyLowHalf), 81, []string{"web3"}, []string{"gains | " + lowHalf + " | TCP 81 of shop"}},
 		"the blocked member goes":                          {admit("web2", onlySSH), 80, []string{"web1"}, []string{"gains | " + app + " | TCP 80 of shop"}},
 		"the blocked member is left alone, and is no news": {admit("web2", onlySSH), 80, []string{"web2"}, []string{"loses | " + app + " | TCP 80 of shop"}},
@@ -104,8 +104,8 @@ func TestListeners(t *testing.T) {
 			var have []string
 			for _, listener := range after.Listeners(shop.Ref(), shop.VIPs) {
 				have = append(have, verdicts(listener.Paths())...)
-				for _, stranded := range listener.Stranded() {
-					have = append(have, fmt.Sprintf("stranded | %s | %s", stranded.Clients, stranded.Member))
+				for _, misdirected := range listener.Misdirected() {
+					have = append(have, fmt.Sprintf("misdirected | %s | %s", misdirected.Clients, misdirected.Member))
 				}
 				if listener.Closed() != nil {
 					have = append(have, "closed | "+listener.Label)

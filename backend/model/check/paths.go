@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 
+	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/reach"

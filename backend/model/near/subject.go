@@ -9,10 +9,12 @@ import (
 
 	"github.com/google/uuid"
 
+	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/find"
 	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/text"
 	"ovnsight/backend/model/trace"
 	"ovnsight/ovn/row"

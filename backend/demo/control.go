@@ -143,6 +143,11 @@ func (c *Cloud) AddFloatingIP(lbName, network string) (netip.Addr, error) {
 	return address, err
 }
 
+// AddFloatingIPTo gives a server's port a floating IP.
+func (c *Cloud) AddFloatingIPTo(portID, network string) (netip.Addr, error) {
+	return c.neutron.CreateFloatingIP(c.networkID(network), portID)
+}
+
 // Answers returns the backends that OVN would now give the traffic for a load balancer's port, sorted, as
 // "web1:8443". One that no port holds goes by its address. A load balancer that does not exist has none.
 func (c *Cloud) Answers(lbName string, port uint16) []string {

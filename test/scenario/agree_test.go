@@ -1,7 +1,6 @@
 package scenario_test
 
 import (
-	"fmt"
 	"testing"
 
 	"ovnsight/backend/demo"
@@ -13,20 +12,23 @@ func TestATraceKnowsTheNATThatNeutronAsksFor(t *testing.T) {
 	t.Parallel()
 	c := scenario.Demo(t, demo.Options{})
 	c.Apply(words("gateway add tenant ext-a")...)
-	c.Call(scenario.Neutron, "POST", "floatingips", fmt.Sprintf(`{"floatingip": {"floating_network_id": %q, "port_id": %q, "floating_ip_address": "192.0.2.113"}}`,
-		c.Named(scenario.Neutron, "networks", "ext-a").ID, c.Named(scenario.Neutron, "ports", "web3").ID))
-	c.Want(0, words("trace 203.0.113.9 192.0.2.113:8080"))
+	floating, err := c.Demo.AddFloatingIPTo(c.Named(scenario.Neutron, "ports", "web3").ID, "ext-a")
+	if err != nil {
+		t.Fatal(err)
+	}
+	target := floating.String() + ":8080"
+	c.Want(0, words("trace 203.0.113.9 "+target))
 	c.Want(0, words("trace client 203.0.113.9:443"))
 
 	c.WriteNorth(`{"op": "update", "table": "Logical_Router", "row": {"nat": ["set", []]},
 		"where": [["external_ids", "includes", ["map", [["neutron:router_name", "tenant"]]]]]}`)
-	const reassociate = "Remedy: openstack floating ip unset --port 192.0.2.113 && openstack floating ip set"
-	for _, ends := range []string{"203.0.113.9 192.0.2.113:8080", "203.0.113.9 192.0.2.113:8080 --via ext-a", "203.0.113.9 web3:8080", "office 192.0.2.113:8080"} {
+	reassociate := "Remedy: openstack floating ip unset --port " + floating.String() + " && openstack floating ip set"
+	for _, ends := range []string{"203.0.113.9 " + target, "--via ext-a 203.0.113.9 " + target, "203.0.113.9 web3:8080", "office " + target} {
 		c.Want(2, words("trace "+ends), "DROPPED", "Finding floating-ip-missing-in-ovn", reassociate)
 	}
 	c.Want(2, words("trace client 203.0.113.9:443 -o json"), `"reason": "snat-missing"`, `"code": "snat-differs"`, `"command": "ovnsight router resync tenant"`)
 	c.Want(2, words("check"), "as a result, tenant: servers on app cannot reach the outside", reassociate)
 
-	c.Apply(words("router resync tenant")...)
+	c.Apply(words("router resync tenant --accept outage-between-steps")...)
 	c.Want(0, words("trace client 203.0.113.9:443"))
 }

@@ -63,7 +63,7 @@ func (w *walk) clients(network *Switch, service netip.AddrPort, protocol Protoco
 				case port.Network == "" || other.Addr().Is6() != address.Is6() || other.Contains(address):
 				case !port.Gateway:
 					inside(port.Network, other)
-				case w.among != ExpectedClients && !at.router.hasSNATFor(address):
+				case w.among != ExpectedClients && !at.router.hasSNATFor(address) && at.router.lackingSNAT(port, address) == nil:
 					shares = w.appendOutsiders(shares, Origin{Network: port.Network, Outside: true, Router: at.router.ID}, other, at.router)
 				}
 			}

@@ -91,10 +91,21 @@ func unread(t *trace.Trace, read map[cloud.Ref]bool) []cloud.Ref {
 
 func (b *Backend) readAlong(ctx context.Context, t *trace.Trace, objects []cloud.Ref) error {
 	var reads errgroup.Group
-	if i := slices.IndexFunc(objects, func(object cloud.Ref) bool { return object.Kind == cloud.KindFloatingIP }); i >= 0 {
-		objects = slices.Delete(objects, i, i+1)
-		reads.Go(func() error { return b.LoadFloatingIP(ctx, t.Question.To.Addr()) })
+	var trees []cloud.Ref
+	var compared []api.ID
+	for _, object := range objects {
+		switch object.Kind {
+		case cloud.KindFloatingIP:
+			reads.Go(func() error { return b.LoadFloatingIP(ctx, t.Question.To.Addr()) })
+		case cloud.KindPort, cloud.KindNetwork:
+			compared = append(compared, object.ID)
+		default:
+			trees = append(trees, object)
+		}
 	}
-	reads.Go(func() error { return b.Read(ctx, objects...) })
+	reads.Go(func() error { return b.Read(ctx, trees...) })
+	if len(compared) > 0 {
+		reads.Go(func() error { return b.Compare(ctx, compared...) })
+	}
 	return reads.Wait()
 }

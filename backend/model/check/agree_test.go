@@ -81,9 +81,8 @@ func meant(state *State, s service.Service, cause *reach.Cause) bool {
 	switch cause.Reason {
 	case reach.IngressBlocked, reach.EgressBlocked:
 		return true
-	case reach.PortDisabled, reach.PortUnbound:
-		port := state.Port(cause.Object.ID)
-		return lb == nil && (!port.Enabled || port.Raw.Options.Chassis == "")
+	case reach.PortDisabled:
+		return lb == nil
 	case reach.BalancerDetached: // the provider keeps its rows off other provider networks
 		network := state.Network(cause.Other.ID)
 		return network != nil && network.Physnet != "" && network.ID != s.Target.Network

@@ -131,6 +131,15 @@ func routerPathTrials() []trial {
 		fault: func(c *cloudtest.Cloud) { c.Gateway("tenant-a").Enabled = new(false) },
 		says: []string{"servers on app cannot reach the outside", "get no answer from 192.0.2.200"},
 	}, {
+		rule: pathBroken, name: "a floating IP whose uplink is withdrawn", given: all(addOffice, floatOn("edge", "192.0.2.111", "10.0.1.200")),
+		fault: func(c *cloudtest.Cloud) { c.SetBFD("edge-a", "down") }, want: []string{"critical bfd-down"}, says: []string{"192.0.2.111 does not answer"},
+	}, {
+		rule: pathBroken, name: "a router port that the tenant has disabled", given: useAPI, want: []string{"critical router-port-unlinked"},
+		fault: func(c *cloudtest.Cloud) { c.Port("edge-dmz").Enabled = new(false) },
+		nearMiss: func(c *cloudtest.Cloud) {
+			c.Port("edge-dmz").Enabled, c.Routers["edge"].InterfacePorts[0].Enabled = new(false), new(false)
+		},
+	}, {
 		rule: pathBroken, name: "no port", given: served, fault: func(c *cloudtest.Cloud) { c.DropPort("app", "web3") },
 	}, {
 		rule: pathBroken, name: "a route that lets nothing out", want: []string{"warning path-broken"},

@@ -141,7 +141,8 @@ func (j *judge) suspectSession(rule *Rule, r *cloud.Router, session *cloud.Sessi
 		s.following(gatewayLost(session.Gateway.ID))
 	}
 	if session.Withdrawn && session.Used != cloud.No && rule.wait > 0 { // that it flaps is not why it is down now
-		s.stoppingAt(r.ID, session.Peer, reach.RoutesWithdrawn, reach.SessionDown, reach.PeerDown)
+		s.stoppingAt(r.ID, session.Peer, reach.RoutesWithdrawn, reach.SessionDown, reach.PeerDown).
+			stopping(r.ID, reach.ReplyAstray) // its floating IPs' replies now leave by a gateway that does not translate them
 	}
 	return s
 }

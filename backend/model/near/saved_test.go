@@ -94,7 +94,16 @@ func TestANeighbourhoodIsDerivedAsInTheWholeOfEverySavedCloud(t *testing.T) {
 					if err != nil {
 						return err.Error()
 					}
-					return traced.Result
+					answer := []any{traced.Result}
+					for branch := range traced.Branches() {
+						if branch.Cause == nil {
+							continue
+						}
+						if found := s.Report.Explain(branch.Cause); found != nil {
+							answer = append(answer, found.Code, found.Summary) // a remedy has ids for the names that may be shared
+						}
+					}
+					return answer
 				})
 			}
 		})

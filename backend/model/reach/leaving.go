@@ -50,7 +50,11 @@ func (w *walk) leave(pkt *packetState, network *Switch, from attachment) {
 		return
 	}
 	if pkt.leg == Reply && (!w.question.From.Outside || pkt.header != pkt.asked.reversed()) {
-		w.stop(pkt, Cause{Reason: ReplyAstray, Object: network.ref(), Address: pkt.Source.Addr()})
+		cause := Cause{Reason: ReplyAstray, Object: network.ref(), Address: pkt.Source.Addr()}
+		if from.router != nil {
+			cause.Other = from.router.ref()
+		}
+		w.stop(pkt, cause)
 		return
 	}
 	if !w.reachesGoal(pkt, network.ref()) {

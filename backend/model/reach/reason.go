@@ -45,7 +45,7 @@ const (
 	NoListener       Reason = "no-listener"       // load balancer: nothing listens on that port
 	NoBackend        Reason = "no-backend"        // load balancer: every backend is left out
 	Elsewhere        Reason = "elsewhere"         // where Address leads from here; Other is the question's goal
-	ReplyAstray      Reason = "reply-astray"      // port or network: the reply comes from Address, or ends at the wrong place
+	ReplyAstray      Reason = "reply-astray"      // port or network: the reply comes from Address, or ends at the wrong place; Other is the router that sent it out
 )
 
 // behindRouter ends the addresses of a set that another router inside has, or has been given. No answer shows it.

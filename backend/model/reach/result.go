@@ -253,7 +253,7 @@ type Cause struct {
 
 // Blamed returns the object that has to change.
 func (c *Cause) Blamed() Ref {
-	if c.Reason == RoutingLoop || (c.Reason == NextHopMissing && c.Detail != "") {
+	if c.Reason == RoutingLoop || (c.Reason == NextHopMissing && c.Detail != "") || (c.Reason == ReplyAstray && c.Other.ID != "") {
 		return c.Other
 	}
 	return c.Object

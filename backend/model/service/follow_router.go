@@ -111,7 +111,7 @@ func (w routerWalk) followFloatingIP(s Service) FloatingResult {
 	ip, shares := s.FloatingIP, s.Follow(w.view)
 	words := fmt.Sprintf("floating IP %s does not answer", ip.Address)
 	for _, share := range shares {
-		// With equal routes, the evaluator loses replies that real connections do not.
+		// A floating IP on a router with equal routes loses the replies that take another gateway. That is how Neutron builds it.
 		if lost(share) && !share.Cause.Reason.Filtered() && (share.Verdict == reach.Dropped || share.Cause.Reason != reach.ReplyAstray) {
 			w.addOutage(ip.Ref, words, share, shares.Open() == reach.Delivered)
 		}

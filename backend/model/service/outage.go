@@ -77,6 +77,12 @@ func excused(r *cloud.Router, o Outage) Outage {
 	if r.Foreign {
 		o.Excuse = Meant
 	}
+	if o.Cause != nil && o.Cause.Reason == reach.RouterDisabled && r.Asked != nil {
+		adminDown := func(port api.Port) bool { return port.ID == o.Cause.Other.ID && port.Enabled != nil && !*port.Enabled }
+		if slices.ContainsFunc(r.Asked.InterfacePorts, adminDown) || slices.ContainsFunc(r.Asked.GatewayPorts, adminDown) {
+			o.Excuse = Meant
+		}
+	}
 	if cause := o.Cause; cause != nil && cause.Reason == reach.NoRoute && cause.Route == nil && cause.Object.ID == r.ID {
 		inFamily := func(subnet netip.Prefix) bool { return subnet.Addr().Is6() == cause.Address.Is6() }
 		// With a record, a default route that should be there is a difference, which then takes the blame.

@@ -30,8 +30,8 @@ func (t *Trace) Records() (objects []cloud.Ref) {
 	for branch := range t.Branches() {
 		unowned = unowned || (branch.Cause != nil && branch.Cause.Reason == reach.NoPort)
 		for _, hop := range branch.Hops {
-			if hop.Step == reach.StepLeave && hop.Leg == reach.Request {
-				untranslated, unowned = untranslated || hop.Untranslated, true
+			if hop.Step == reach.StepLeave {
+				untranslated, unowned = untranslated || hop.Untranslated, unowned || hop.Leg == reach.Request
 			}
 		}
 	}
@@ -45,6 +45,15 @@ func (t *Trace) Records() (objects []cloud.Ref) {
 			add(cloud.KindBalancer, lb.ID)
 		case router != nil && router.Asked == nil && !router.Foreign && doubted:
 			add(cloud.KindRouter, router.ID)
+		}
+	}
+	for branch := range t.Branches() {
+		if cause := branch.Cause; branch.Verdict != reach.Delivered && cause != nil {
+			for _, object := range []reach.Ref{cause.Object, cause.Other} {
+				if object.Kind == reach.KindPort || object.Kind == reach.KindNetwork {
+					add(cloud.Kind(object.Kind), object.ID)
+				}
+			}
 		}
 	}
 	return objects

@@ -93,58 +93,50 @@ func meant(state *State, s service.Service, cause *reach.Cause) bool {
 	}
 }
 
-func TestADeadServiceHasAFindingAndItsTraceGivesIt(t *testing.T) {
-	explained := 0
-	eachCloud(t, func(t *testing.T, state *State) {
-		view := state.View()
-		for s := range service.All(view, state.Snapshot) {
-			for _, traced := range tracesOf(view, s) {
-				for branch := range traced.Branches() {
-					cause := branch.Cause
-					if traced.Verdict != reach.Dropped || branch.Verdict != reach.Dropped || meant(state, s, cause) {
-						continue
-					}
-					explained++
-					if found := state.Report.Explain(cause); found == nil || !found.Severity.AtLeast(Warning) || !found.Concerns(s.Owner) {
-						t.Errorf("%s %s: %s\nhas the finding %+v\namong %q", s.Kind, s.Target.Address, cause.Text(), found, briefly(state.Report.Findings))
-					}
-				}
-			}
-		}
-	})
-	if t.Logf("%d drops have a finding", explained); explained < 50 {
-		t.Error("too few services were dead")
-	}
+// deadCodes are those of the findings that rest on a dropped path.
+var deadCodes = []Code{
+	pathBroken.Code, vipUnreachable.Code, listenerUnreachable.Code, memberUnreachable.Code, forwardingUnreachable.Code,
+	vipPortAnswers.Code, vipPortReplaced.Code, floatingIPDistributed.Code, gatewayBridged.Code, routerPortMissing.Code,
 }
 
-func TestAFindingThatAServiceIsDeadHasATraceThatAgrees(t *testing.T) {
-	dead := []Code{
-		pathBroken.Code, vipUnreachable.Code, listenerUnreachable.Code, memberUnreachable.Code, forwardingUnreachable.Code,
-		vipPortAnswers.Code, vipPortReplaced.Code, floatingIPDistributed.Code, gatewayBridged.Code, routerPortMissing.Code,
-	}
+func TestCheckAndTraceAgreeOnEveryCloud(t *testing.T) {
+	explained := 0
 	eachCloud(t, func(t *testing.T, state *State) {
-		view, explains := state.View(), map[string]bool{}
+		view, given := state.View(), map[string]bool{}
 		for s := range service.All(view, state.Snapshot) {
-			for _, traced := range tracesOf(view, s) {
-				for branch := range traced.Branches() {
-					if branch.Verdict == reach.Dropped && state.Report.Explain(branch.Cause) != nil {
-						explains[fmt.Sprint(state.Report.Explain(branch.Cause).Key(), s.Owner)] = true
-					}
-				}
-			}
 			// A floating IP whose gateway is on no network has no place from which to be traced.
 			if s.Kind != service.KindWayOut && s.Target.Network == "" {
-				explains[string(s.Owner)] = true
+				given[string(s.Owner)] = true
+			}
+			for _, traced := range tracesOf(view, s) {
+				for branch := range traced.Branches() {
+					if branch.Verdict != reach.Dropped {
+						continue
+					}
+					found := state.Report.Explain(branch.Cause)
+					if found != nil {
+						given[fmt.Sprint(found.Key(), s.Owner)] = true
+						explained++
+					}
+					covered := found != nil && found.Severity.AtLeast(Warning) && found.Concerns(s.Owner)
+					if traced.Verdict == reach.Dropped && !covered && !meant(state, s, branch.Cause) {
+						t.Errorf("%s %s: %s\nhas the finding %+v\namong %q", s.Kind, s.Target.Address, branch.Cause.Text(), found, briefly(state.Report.Findings))
+					}
+				}
 			}
 		}
 		for _, finding := range state.Report.Findings {
 			for _, part := range append([]symptom{{code: finding.Code, owner: finding.Object.Owner}}, finding.symptoms...) {
-				if part.owner != "" && slices.Contains(dead, part.code) && !explains[fmt.Sprint(finding.Key(), part.owner)] && !explains[string(part.owner)] {
+				if part.owner != "" && slices.Contains(deadCodes, part.code) && !given[fmt.Sprint(finding.Key(), part.owner)] && !given[string(part.owner)] {
 					t.Errorf("no trace of %s gives the %s under:\n%s", state.Owner(cloud.Ref{Owner: part.owner}).Name, part.code, wording(finding))
 				}
 			}
 		}
 	})
+	t.Logf("%d drops have a finding", explained)
+	if explained < 50 {
+		t.Error("too few services were dead")
+	}
 }
 
 func TestOneCauseGivesOneFinding(t *testing.T) {

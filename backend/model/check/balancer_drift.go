@@ -129,16 +129,18 @@ func (j *judge) balancerDrift(b *cloud.Balancer) {
 func (j *judge) detached(b *service.Balancer) {
 	// One finding has the whole cure: a row that is back on only some of its places may still not answer.
 	var first *suspect
-	attach := []string{"ovn-nbctl"}
+	var steps []string
+	attach := func(s *suspect, d cloud.Difference) {
+		first = cmp.Or(first, s)
+		s.following(rowsDetached).causing(rowsDetached)
+		if step := text.Command(attachment(d, "add")...); !slices.Contains(steps, step) {
+			steps = append(steps, step)
+		}
+	}
 	for _, d := range b.Differences {
 		if d.Kind == cloud.Detached {
-			s := j.difference(balancerDetached, b.Ref(), d, octavia).following(rowsDetached).causing(rowsDetached).
-				blamed(blame{site: site{id: b.ID}, reasons: []reach.Reason{reach.BalancerDetached}, row: d.Row})
-			if first != nil {
-				attach = append(attach, "--")
-			}
-			first, attach = cmp.Or(first, s), append(attach, attachment(d, "add")...)
-			first.advise("%s", text.Command(attach...))
+			attach(j.difference(balancerDetached, b.Ref(), d, octavia).
+				blamed(blame{site: site{id: b.ID}, reasons: []reach.Reason{reach.BalancerDetached}, row: d.Row}), d)
 		}
 	}
 	for _, f := range b.Faults {
@@ -147,7 +149,13 @@ func (j *judge) detached(b *service.Balancer) {
 			if b.Down() {
 				s.rated(Critical)
 			}
+			if f.Cause.Other.ID != "" {
+				attach(s, cloud.Difference{Row: f.Row, Holder: refOf(f.Cause.Other)})
+			}
 		}
+	}
+	if first != nil {
+		first.advise("ovn-nbctl %s", strings.Join(steps, " -- "))
 	}
 }
 

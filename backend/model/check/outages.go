@@ -54,7 +54,7 @@ func (j *judge) outage(owner cloud.Ref, o service.Outage) *suspect {
 	if o.Cause == nil {
 		return s.because("%s", o.Evidence)
 	}
-	s.stoppedBy(o.Cause).subject += clean(" %s %s", o.Cause.Reason, o.Cause.Object.ID)
+	s.stoppedBy(o.Cause).subject += clean(" %s %s %s", o.Cause.Reason, o.Cause.Object.ID, o.Cause.Row)
 	if o.Cause.Reason == reach.SNATMissing {
 		s.needing(neutron)
 	}

@@ -116,6 +116,9 @@ func adviseOnVIP(s *suspect, b *cloud.Balancer, f service.Fault) {
 		adviseOnReleased(s, b, f.Address)
 	case f.Kind == service.FloatingDistributed:
 		s.advise("%s", text.Command("ovn-nbctl", "clear", "NAT", f.Row.String(), "external_mac"))
+		for _, vip := range b.VIPs {
+			s.stopping(vip.Port, reach.PortUnbound, reach.VirtualUnclaimed)
+		}
 	case f.Kind == service.VIPCutOff && f.Reason() == reach.VIPAnswered:
 		s.fixedBy(onBalancer(plan.BalancerResync, b))
 	}

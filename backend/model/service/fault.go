@@ -82,7 +82,8 @@ func (f Fault) repeats(other Fault) bool {
 	if f.Object.Kind == cloud.KindMember || (a.Reason == reach.TooLarge && b.Reason == reach.TooLarge) {
 		return true
 	}
-	return a.Reason == b.Reason && a.Object.ID == b.Object.ID && a.Other.ID == b.Other.ID && f.Address == other.Address
+	return a.Reason == b.Reason && a.Object.ID == b.Object.ID && a.Other.ID == b.Other.ID && f.Address == other.Address &&
+		(a.Reason != reach.BalancerDetached || a.Row == b.Row)
 }
 
 // Faults lists those of one load balancer or router, each once.

@@ -4,6 +4,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/reach"
 )
@@ -50,9 +51,15 @@ func (w routerWalk) addOutage(object cloud.Ref, words string, share reach.Share,
 		}
 	default:
 	}
-	if !slices.ContainsFunc(w.outages[max(0, len(w.outages)-1):], func(last Outage) bool { return last.Text == o.Text && last.Excuse <= o.Excuse }) {
-		w.outages = append(w.outages, o)
+	for _, known := range slices.Backward(w.outages) {
+		if known.Object != object {
+			break // one object's are added together
+		}
+		if a, b := known.Cause, o.Cause; known.Text == o.Text && a.Reason == b.Reason && a.Object == b.Object && a.Route == b.Route && a.Row == b.Row {
+			return
+		}
 	}
+	w.outages = append(w.outages, o)
 }
 
 func lost(share reach.Share) bool {

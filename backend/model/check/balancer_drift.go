@@ -2,6 +2,8 @@ package check
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"

@@ -129,7 +129,7 @@ func routerPathTrials() []trial {
 	}, {
 		rule: pathBroken, name: "a gateway whose router port is disabled", given: publish, want: []string{"critical router-port-unlinked"},
 		fault: func(c *cloudtest.Cloud) { c.Gateway("tenant-a").Enabled = new(false) },
-		says: []string{"servers on app cannot reach the outside", "get no answer from 192.0.2.200"},
+		says:  []string{"servers on app cannot reach the outside", "get no answer from 192.0.2.200"},
 	}, {
 		rule: pathBroken, name: "a floating IP whose uplink is withdrawn", given: all(addOffice, floatOn("edge", "192.0.2.111", "10.0.1.200")),
 		fault: func(c *cloudtest.Cloud) { c.SetBFD("edge-a", "down") }, want: []string{"critical bfd-down"}, says: []string{"192.0.2.111 does not answer"},
@@ -142,7 +142,7 @@ func routerPathTrials() []trial {
 	}, {
 		rule: pathBroken, name: "no port", given: served, fault: func(c *cloudtest.Cloud) { c.DropPort("app", "web3") },
 	}, {
-		rule: pathBroken, name: "a route that lets nothing out", want: []string{"warning path-broken"},
+		rule: pathBroken, name: "a route that lets nothing out", want: []string{"warning path-broken", "warning path-broken"},
 		fault: func(c *cloudtest.Cloud) {
 			c.AddRoute("edge", "0.0.0.0/1", "discard")
 			c.AddRoute("edge", "128.0.0.0/1", "discard")

@@ -28,7 +28,7 @@ func dropRoutes(c *cloudtest.Cloud, router string, unwanted func(row.UUID) bool)
 
 // effects does to a cloud's rows what OpenStack or OVN would do for a command.
 var effects = map[string]func(c *cloudtest.Cloud, words []string){
-	`openstack port set --enable (\S+)`:      func(c *cloudtest.Cloud, w []string) { c.Port(w[1]).Enabled = new(true) },
+	`openstack port set --enable (\S+)`:           func(c *cloudtest.Cloud, w []string) { c.Port(w[1]).Enabled = new(true) },
 	`ovn-nbctl lrp-set-enabled lrp-(\S+) enabled`: func(c *cloudtest.Cloud, w []string) { c.Gateway(w[1]).Enabled = new(true) },
 	`ovn-nbctl remove Logical_Router_Port lrp-(\S+) options redirect-type`: func(c *cloudtest.Cloud, w []string) {
 		c.Gateway(w[1]).Options.RedirectType = ""

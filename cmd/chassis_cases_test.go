@@ -22,7 +22,7 @@ func TestEverySavedCloudOfChassisAndRoutesGetsItsVerdict(t *testing.T) {
 		"floating-ip-ecmp": {},
 		"interconnect":     {},
 		"controller-killed": {
-			[]string{"warning chassis-down: gw2 is not running; nothing has failed over, so it runs 2 gateways on old flows"},
+			[]string{"warning chassis-down: gw2 has stopped following the database; nothing has failed over, so it runs 2 gateways on old flows"},
 			[]string{"gw2.lab silent", "gw1.lab alive", "0 5s"}, "gw2",
 		},
 		"last-chassis": {findings: []string{"critical last-chassis-gave-up: gw2"}},

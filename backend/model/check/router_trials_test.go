@@ -144,6 +144,14 @@ func sessionTrials() []trial {
 		rule: bfdDown, name: "one of two", fault: setBFD("down", "edge-b"), says: []string{"198.51.100.1", "chassis gw2"},
 		nearMiss: func(c *cloudtest.Cloud) { cloudtest.Get(c.North.BFDs, "edge-b").Status = "down" }, // northd has yet to copy "up" north
 	}, {
+		rule: bfdDown, name: "to an IPv6 peer", fault: setBFD("down", "edge-b"), says: []string{"towards 2001:db8:b::39"},
+		given: func(c *cloudtest.Cloud) {
+			c.Gateway("edge-b").Networks = append(c.Gateway("edge-b").Networks, "2001:db8:b::39/64")
+			c.Route("edge-b").Prefix, c.Route("edge-b").NextHop = "::/0", "2001:db8:b::1"
+			cloudtest.Get(c.North.BFDs, "edge-b").Peer, cloudtest.Get(c.South.Sessions, "edge-b").Peer = "2001:db8:b::1", "2001:db8:b::1"
+		},
+		want: []string{"warning bfd-down"},
+	}, {
 		rule: bfdDown, name: "both", fault: setBFD("down", "edge-a", "edge-b"),
 		want: []string{"critical bfd-down", "critical bfd-down"},
 	}, {

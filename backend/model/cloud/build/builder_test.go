@@ -23,6 +23,17 @@ import (
 
 // edits can be made in any order and any combination.
 var edits = map[string]change{
+	"unbridge gw1": func(c *cloudtest.Cloud) {
+		if chassis := cloudtest.Get(c.South.Chassis, "gw1"); chassis != nil {
+			delete(chassis.OtherConfig, "ovn-bridge-mappings")
+		}
+	},
+	"drop by default": func(c *cloudtest.Cloud) {
+		for _, global := range c.North.Global {
+			global.Options["default_acl_drop"] = "true"
+		}
+	},
+	"answer no ARP":    func(c *cloudtest.Cloud) { c.Shop().Options = map[string]string{"neighbor_responder": "none"} },
 	"lose a mapping":   loseWeb1,
 	"misdirect":        mapWeb1("a-twin:10.0.0.9"),
 	"remove a member":  removeWeb1("http", 80),

@@ -127,7 +127,7 @@ func portTrials() []trial {
 		fault: web3(func(port *row.SwitchPort) { port.Addresses = []string{cloudtest.MAC("web3") + " 10.0.0.99"} }),
 		says:  []string{"openstack port set --disable web3 && openstack port set --enable web3"},
 	}, {
-		rule: portDiffers, name: "no address", fault: web3(func(port *row.SwitchPort) { port.Addresses = nil }), nearMiss: (*cloudtest.Cloud).AddVIPPort,
+		rule: portDiffers, name: "no address", given: secureWeb3, fault: web3(func(port *row.SwitchPort) { port.Addresses = nil }), nearMiss: (*cloudtest.Cloud).AddVIPPort,
 	}, {
 		rule: portNotVirtual, name: "a parent is missing", given: all(reserve, pair("10.0.0.50")), fault: virtual("other"), nearMiss: virtual("gone,web3"),
 		want: warning(portNotVirtual), says: []string{`options:virtual-parents="web3"`},

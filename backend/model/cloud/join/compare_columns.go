@@ -52,6 +52,8 @@ type comparedPort struct {
 	// notes is empty unless they are at hand, and kept current.
 	notes  row.PortIDs
 	wiring *cloud.Wiring
+	// claimed is whether it lists no address, and yet a chassis has bound it.
+	claimed bool
 }
 
 func (p *comparedPort) is(kind reach.PortType) bool { return p.Raw.Type == string(kind) }
@@ -156,7 +158,7 @@ func impossibleAddresses(p *comparedPort) (string, bool) {
 	has, allowed := p.Raw.Addresses, p.Raw.PortSecurity
 	switch {
 	case !p.is("") || p.Raw.Dynamic != "":
-	case len(has) == 0 && p.up():
+	case len(has) == 0 && p.up() && (p.secured() || p.claimed):
 		return "is up, but lists no address, so nothing is sent to it", true
 	case len(has) > 0 && p.secured() && !slices.Equal(has, allowed):
 		known := slices.DeleteFunc(terms(has), func(term string) bool { return term == unknownAddress })

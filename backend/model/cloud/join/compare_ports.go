@@ -54,6 +54,7 @@ func (c *networkComparer) load(p *comparedPort, id row.UUID) bool {
 	if p.Raw == nil {
 		return false
 	}
+	p.claimed = len(p.Raw.Addresses) == 0 && p.up() && c.BoundTo(api.ID(p.Raw.Name)) != ""
 	if c.tree != nil {
 		p.record = c.tree.Port(api.ID(p.Raw.Name))
 	}
@@ -276,7 +277,7 @@ func (c *networkComparer) compareParentsOf(p *comparedPort, address netip.Addr, 
 			d := c.about(p, cloud.NotVirtual, false, nbctl("set", "Logical_Switch_Port", p.Raw.UUID.String(), "type=virtual",
 				`options:virtual-ip="`+address.String()+`"`, `options:virtual-parents="`+strings.Join(parents, ",")+`"`))
 			d.FromAPI, d.Address = false, address
-			c.differ(d, "port %s is not a virtual port of all %s with %s as an allowed pair", d.Object.Name, text.Count(len(parents), "port"), address)
+			c.differ(d, "port %s does not have as its virtual parent every port with %s as an allowed pair", d.Object.Name, address)
 		}
 		return true
 	}

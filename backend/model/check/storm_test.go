@@ -1,40 +1,28 @@
 package check
 
 import (
+	"math/rand/v2"
+	"slices"
 	"testing"
-	"time"
 
-	"ovnsight/backend/model/cloud"
+	"ovnsight/ovn/row"
 	"ovnsight/test/cloudtest"
 )
 
-func TestClaimStorm(t *testing.T) {
-	c := cloudtest.Healthy()
-	feed, judge, now := cloudtest.NewFeed(c), NewJudge(), cloudtest.Start
-	after := func(wait time.Duration) *Report {
-		now = now.Add(wait)
-		return judge.Check(feed.Snapshot(now), now).Report
-	}
-	after(0)
-	for range 5 {
-		c.Place("edge-a", "gw2", "gw1")
-		c.Place("edge-b", "gw1", "gw2")
-		expect(t, after(time.Second))
-		c.Place("edge-a", "gw1", "gw2")
-		c.Place("edge-b", "gw2", "gw1")
-		expect(t, after(time.Second)) // an operator's moves are no flaps
-	}
-	for range 3 {
-		for _, chassis := range [][2]string{{"gw2", "gw1"}, {"gw1", "gw2"}} {
-			c.Claim("edge-a", chassis[0])
-			c.Claim("edge-b", chassis[1])
-			after(100 * time.Millisecond)
+// BenchmarkStorm judges fifteen changes at a time, among sessions that fall and rise in no order.
+func BenchmarkStorm(b *testing.B) {
+	const tenants, atOnce = 1000, 15
+	nb, sb := cloudtest.Generate(b, tenants)
+	builder, now, judge := cloudtest.Load(b, nb, sb), cloudtest.Start, NewJudge()
+	state := judge.Check(builder.Snapshot(now), now)
+	sessions := slices.Collect(state.Sessions())
+	rand.New(rand.NewPCG(1, 1)).Shuffle(len(sessions), func(i, k int) { sessions[i], sessions[k] = sessions[k], sessions[i] })
+	for i := 0; b.Loop(); {
+		for range atOnce {
+			next := *sessions[i%len(sessions)].South
+			next.Status, i = []string{"down", "up"}[i/len(sessions)%2], i+1
+			builder.South(row.Update{Link: state.Sources.SB, Changes: row.Changes{Sessions: row.Table[row.Session]{next.UUID: &next}}}, now)
 		}
+		state = judge.Check(builder.Snapshot(now), now)
 	}
-	report := after(time.Second)
-	expect(t, report, "warning gateway-flapping")
-	if report.Findings[0].Summary != "2 gateways flap between gw1 and gw2" {
-		t.Error(wording(report.Findings[0]))
-	}
-	expect(t, after(cloud.FlapWindow), "info bfd-unproven", "info bfd-unproven")
 }

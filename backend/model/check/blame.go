@@ -192,8 +192,8 @@ func (r *Report) Explain(cause *reach.Cause) *Explanation {
 	}
 	for _, f := range findings {
 		note(f, &symptom{blames: f.blames, endings: f.endings})
-		for i := range f.symptoms {
-			note(f, &f.symptoms[i])
+		for _, hidden := range f.symptoms {
+			note(f, hidden)
 		}
 	}
 	found = cmp.Or(index.find(wanted, nil), found)

@@ -5,74 +5,129 @@ import (
 	"slices"
 	"time"
 
+	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/deps"
 	"ovnsight/backend/model/service"
 )
 
 // symptomsShown is how many of a cause's symptoms are spelled out in its evidence.
 const symptomsShown = 4
 
-// compile makes the report from the objects' suspects, which are ordered, and those of the cloud as a whole.
-func compile(ordered, wide []*suspect, names *namer, at moment) *Report {
-	report := &Report{Findings: make([]*Finding, 0, len(ordered))}
-	links, standIns := link(ordered, wide)
-	symptoms := map[*suspect][]*suspect{}
+// compiler makes the reports. In a storm there are thousands of suspects, and a report follows each change, so it
+// looks again only at those whose place in the report may differ. The zero value is ready.
+type compiler struct {
+	links links
+	// byOwner lists the suspects of each load balancer and router.
+	byOwner map[api.ID][]*suspect
+	last    moment
+}
+
+// replace takes in one object's new verdict.
+func (c *compiler) replace(earlier, verdict []*suspect) {
+	if c.byOwner == nil {
+		c.byOwner = map[api.ID][]*suspect{}
+	}
+	for _, s := range earlier {
+		c.links.forget(s)
+		deps.Unlist(c.byOwner, s.Object.Owner, s)
+	}
+	for _, s := range verdict {
+		c.links.note(s)
+		if owner := s.Object.Owner; owner != "" {
+			c.byOwner[owner] = append(c.byOwner[owner], s)
+		}
+	}
+}
+
+// unsettled returns, in order, the suspects that may not be listed as they were.
+func (c *compiler) unsettled(ordered, wide []*suspect, names *namer, at moment) (open []*suspect) {
+	all := c.links.noteCauses(wide) || names.all || at.stopped != c.last.stopped || at.now.Before(c.last.now)
+	c.last = at
+	for owner := range names.changed {
+		for _, s := range c.byOwner[owner] {
+			s.listed.settled = false
+		}
+	}
 	for _, s := range ordered {
-		cause := links.rootOf(s)
-		s.listed.isSymptom = cause != nil || s.excuse == service.Meant
-		if cause != nil {
-			symptoms[cause] = append(append(symptoms[cause], s), s.hidden...)
+		if all || !s.listed.settled || s.expired(at) {
+			s.listed.settled, open = false, append(open, s)
+		}
+	}
+	return open
+}
+
+// compile makes the report from the objects' suspects, which are ordered, and those of the cloud as a whole.
+func (c *compiler) compile(ordered, wide []*suspect, names *namer, at moment) *Report {
+	report := &Report{Findings: make([]*Finding, 0, len(ordered)+len(wide))}
+	open := c.unsettled(ordered, wide, names, at)
+	causes, standIns := c.links.link(open)
+	symptoms := map[*suspect][]*suspect{}
+	for i, s := range open {
+		s.listed.isSymptom = causes[i] != nil || s.excuse == service.Meant
+		if cause := causes[i]; cause != nil {
+			cause.listed.settled, symptoms[cause] = false, append(symptoms[cause], s)
 		}
 	}
 	var added []*Finding // those that are not in the order of the suspects
 	list := func(s *suspect, inOrder bool) {
-		hidden := s.hidden
-		if more := symptoms[s]; len(more) > 0 {
-			hidden = slices.Concat(hidden, more)
-		}
-		if s.listed.isSymptom || !s.expires.IsZero() && !s.expires.After(at.now) {
+		if s.listed.isSymptom || s.expired(at) {
 			s.listed = listing{} // it would miss the changes of names
 			return
 		}
 		report.recheck(s.expires)
-		switch finding := s.show(hidden, names); {
-		case report.holds(s, hidden, at):
+		switch finding := s.show(symptoms[s], names); {
+		case report.holds(s, at):
 			report.Held = append(report.Held, finding)
 		case inOrder && finding.Severity == s.Severity:
 			report.Findings = append(report.Findings, finding)
+			s.listed.settled = len(s.endings)+len(s.listed.linked) == 0 && !s.listed.namesOthers
 		default:
 			added = append(added, finding)
 		}
 	}
 	for _, s := range ordered {
-		list(s, true)
+		if s.listed.settled {
+			report.recheck(s.expires)
+			report.Findings = append(report.Findings, s.listed.finding)
+		} else {
+			list(s, true)
+		}
 	}
 	for _, cause := range slices.Concat(wide, standIns) {
 		list(cause, false)
 	}
-	report.Findings = slices.Clip(merge(report.Findings, added, worstFirst))
+	report.Findings = slices.Clip(deps.Merge(report.Findings, added, worstFirst))
 	names.reported()
 	report.Unsettled = len(report.Held)
 	return report
 }
 
-// listing is a suspect's finding as a report shows it. In a storm there are thousands, and a report follows each change,
-// so it is made again only when its symptoms or the names in it may differ.
+// listing is a suspect's finding as a report shows it. It is made again only when its symptoms or the names in it may differ.
 type listing struct {
-	finding  *Finding
-	symptoms []*suspect
+	finding *Finding
+	// settled is whether it has lasted, and rests on no other object.
+	settled bool
 	// namesOthers is whether it has the id of something outside its own load balancer or router.
 	namesOthers bool
 	isSymptom   bool
+	// linked lists its symptoms on other objects.
+	linked []*suspect
 }
 
-func (s *suspect) show(symptoms []*suspect, names *namer) *Finding {
+func (s *suspect) expired(at moment) bool { return !s.expires.IsZero() && !s.expires.After(at.now) }
+
+func (s *suspect) show(linked []*suspect, names *namer) *Finding {
 	l := &s.listed
-	current := l.finding != nil && slices.Equal(l.symptoms, symptoms)
+	current := l.finding != nil && slices.Equal(l.linked, linked)
 	if current && !l.namesOthers && !names.renamed(s.Object.Owner) {
 		return l.finding
 	}
+	symptoms := slices.Grow(symptomsOf(s, s.hidden), len(linked))
+	for _, other := range linked {
+		symptoms = append(symptoms, other.filedUnder(s)...)
+	}
 	finding := s.standingFor(symptoms)
-	l.symptoms, l.namesOthers = symptoms, names.write(&finding)
+	l.linked, l.namesOthers = linked, names.write(&finding)
 	if !current || finding.Remedy != l.finding.Remedy || !slices.Equal(finding.Evidence, l.finding.Evidence) {
 		finding.key = finding.Key()
 		l.finding = new(finding)
@@ -80,10 +135,38 @@ func (s *suspect) show(symptoms []*suspect, names *namer) *Finding {
 	return l.finding
 }
 
+func symptomsOf(cause *suspect, hidden []*suspect) (symptoms []*symptom) {
+	for _, s := range hidden {
+		symptoms = append(symptoms, &symptom{s.Code, s.Object.Owner, s.severityUnder(cause), s.Summary, s.blames, s.endings})
+	}
+	return symptoms
+}
+
+// filedUnder returns the suspect and those that it hides, as symptoms. They keep their pointers, so that two reports
+// can be compared quickly although a cause has thousands.
+func (s *suspect) filedUnder(cause *suspect) []*symptom {
+	if s.filed.symptoms == nil || s.filed.underStandIn != cause.isStandIn {
+		s.filed = filing{symptomsOf(cause, append([]*suspect{s}, s.hidden...)), cause.isStandIn}
+	}
+	return s.filed.symptoms
+}
+
+type filing struct {
+	symptoms     []*symptom
+	underStandIn bool
+}
+
 // holds reports whether it is too early to list a cause. A symptom that has lasted is proof of its cause,
 // so that a cause which comes and goes cannot hide it.
-func (r *Report) holds(cause *suspect, symptoms []*suspect, at moment) bool {
-	if at.ends(cause.hold) || slices.ContainsFunc(symptoms, func(s *suspect) bool { return s.excuse != service.Meant && at.ends(s.hold) }) {
+func (r *Report) holds(cause *suspect, at moment) bool {
+	if at.ends(cause.hold) {
+		return false
+	}
+	symptoms := slices.Clip(cause.hidden)
+	for _, s := range cause.listed.linked {
+		symptoms = append(append(symptoms, s), s.hidden...)
+	}
+	if slices.ContainsFunc(symptoms, func(s *suspect) bool { return s.excuse != service.Meant && at.ends(s.hold) }) {
 		return false
 	}
 	for _, s := range append([]*suspect{cause}, symptoms...) {
@@ -101,19 +184,18 @@ func (r *Report) recheck(at time.Time) {
 }
 
 // standingFor returns the suspect's finding, as bad as its worst symptom and with the first few as evidence.
-func (s *suspect) standingFor(symptoms []*suspect) Finding {
+func (s *suspect) standingFor(symptoms []*symptom) Finding {
 	finding := s.Finding
 	if len(symptoms) == 0 {
 		return finding
 	}
 	finding.Hides = len(symptoms)
 	finding.Evidence = slices.Clip(finding.Evidence)
-	finding.symptoms = make([]symptom, len(symptoms))
+	finding.symptoms = symptoms
 	for i, hidden := range symptoms {
-		finding.Severity = min(finding.Severity, hidden.severityUnder(s))
-		finding.symptoms[i] = symptom{hidden.Code, hidden.Object.Owner, hidden.severityUnder(s), hidden.blames, hidden.endings}
+		finding.Severity = min(finding.Severity, hidden.severity)
 		if i < symptomsShown {
-			finding.Evidence = append(finding.Evidence, "as a result, "+hidden.Summary)
+			finding.Evidence = append(finding.Evidence, "as a result, "+hidden.summary)
 		}
 	}
 	if more := len(symptoms) - symptomsShown; more > 0 {

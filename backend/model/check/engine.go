@@ -7,6 +7,7 @@ import (
 
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/deps"
 	"ovnsight/backend/model/service"
 )
 
@@ -20,10 +21,11 @@ type engine struct {
 	// verdicts holds the root suspects of each object that has any.
 	verdicts map[subject][]*suspect
 	// ordered holds the same suspects worst first, as of the last report.
-	ordered []*suspect
-	names   namer
-	report  *Report
-	stopped bool
+	ordered  []*suspect
+	compiler compiler
+	names    namer
+	report   *Report
+	stopped  bool
 	// unlisted is whether records count although they were read singly.
 	unlisted bool
 }
@@ -47,7 +49,7 @@ func (e *engine) judge(snapshot *service.Cloud, at moment) *Report {
 		e.names.update(snapshot.Snapshot)
 	}
 	if changed || at.stopped != e.stopped || (!e.report.RecheckAt.IsZero() && !now.Before(e.report.RecheckAt)) {
-		e.report, e.stopped = compile(e.ordered, e.verdicts[subject{}], &e.names, at), at.stopped
+		e.report, e.stopped = e.compiler.compile(e.ordered, e.verdicts[subject{}], &e.names, at), at.stopped
 		e.report.NotRun = e.notRun
 	}
 	return e.report
@@ -79,7 +81,7 @@ func (e *engine) update(next *service.Cloud, now time.Time) bool {
 	e.snapshot, e.lacks = next, p.nextLacks
 	if p.changed {
 		e.ordered = slices.DeleteFunc(e.ordered, func(s *suspect) bool { return s.retired })
-		e.ordered = merge(e.ordered, p.fresh, func(a, b *suspect) int { return worstFirst(&a.Finding, &b.Finding) })
+		e.ordered = deps.Merge(e.ordered, p.fresh, func(a, b *suspect) int { return worstFirst(&a.Finding, &b.Finding) })
 	}
 	return p.changed
 }
@@ -179,6 +181,7 @@ func (p *pass) replace(object subject, verdict []*suspect) {
 		return
 	}
 	p.changed = true
+	p.compiler.replace(earlier, verdict)
 	for _, s := range earlier {
 		s.retired = true
 	}
@@ -203,19 +206,4 @@ func eachChanged[T cloud.Identified](before, after []T, all bool, visit func(was
 	for was, is := range cloud.Paired(before, after) {
 		visit(was, is)
 	}
-}
-
-// merge adds a few items to a long ordered list without sorting it again.
-func merge[T any](ordered, added []T, compare func(a, b T) int) []T {
-	if len(added) == 0 {
-		return ordered
-	}
-	slices.SortFunc(added, compare)
-	merged := make([]T, 0, len(ordered)+len(added))
-	for _, item := range added {
-		place, _ := slices.BinarySearchFunc(ordered, item, compare)
-		merged = append(append(merged, ordered[:place]...), item)
-		ordered = ordered[place:]
-	}
-	return append(merged, ordered...)
 }

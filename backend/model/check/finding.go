@@ -66,7 +66,7 @@ type Finding struct {
 
 	// subject tells apart the findings of one rule on one object.
 	subject  string
-	symptoms []symptom
+	symptoms []*symptom
 	// blames describes the paths that it stops, and endings are those of the paths that it was made from.
 	blames  []blame
 	endings []ending
@@ -79,18 +79,19 @@ type symptom struct {
 	code     Code
 	owner    api.ID
 	severity Severity
+	summary  string
 	blames   []blame
 	endings  []ending
 }
 
 // Concerns reports whether the finding, or a symptom that it hides, belongs to this load balancer or router.
 func (f *Finding) Concerns(owner api.ID) bool {
-	return f.Object.Owner == owner || slices.ContainsFunc(f.symptoms, func(s symptom) bool { return s.owner == owner })
+	return f.Object.Owner == owner || slices.ContainsFunc(f.symptoms, func(s *symptom) bool { return s.owner == owner })
 }
 
 // StandsFor reports whether the finding, or a symptom that it hides, has this code.
 func (f *Finding) StandsFor(code Code) bool {
-	return f.Code == code || slices.ContainsFunc(f.symptoms, func(s symptom) bool { return s.code == code })
+	return f.Code == code || slices.ContainsFunc(f.symptoms, func(s *symptom) bool { return s.code == code })
 }
 
 // Key identifies the finding across snapshots.

@@ -54,14 +54,14 @@ func (s *Status) lowerForDifferences() {
 	}
 }
 
-// lowerForWarning counts what is left unprotected, which only the rules see. warning may be nil.
-func (s *Status) lowerForWarning(warning *Finding) {
-	if warning != nil {
-		s.lower(cloud.Degraded, strings.TrimPrefix(warning.Summary, s.Name.String()+": "))
+// lowerForWarning counts what is left unprotected, which only the rules see. warning is the summary of a finding, or empty.
+func (s *Status) lowerForWarning(warning string) {
+	if warning != "" {
+		s.lower(cloud.Degraded, strings.TrimPrefix(warning, s.Name.String()+": "))
 	}
 }
 
-func routerStatus(r *service.Router, sources *cloud.Sources, warning *Finding) Status {
+func routerStatus(r *service.Router, sources *cloud.Sources, warning string) Status {
 	s := Status{&r.Common, r.Uplinks, r.Why}
 	if r.Headless && !r.OtherDrivers() {
 		s.Health, s.Summary = min(s.Health, cloud.Degraded), "no first gateway"
@@ -77,7 +77,7 @@ func routerStatus(r *service.Router, sources *cloud.Sources, warning *Finding) S
 	return s
 }
 
-func balancerStatus(b *service.Balancer, sources *cloud.Sources, warning *Finding) Status {
+func balancerStatus(b *service.Balancer, sources *cloud.Sources, warning string) Status {
 	s := Status{Common: &b.Common, Health: cloud.Idle}
 	switch {
 	case b.Origin == cloud.OtherProvider || b.Origin == cloud.NotOpenStack:

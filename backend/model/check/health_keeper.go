@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"ovnsight/backend/model/api"
@@ -15,12 +16,25 @@ type healthKeeper struct {
 	services *service.Cloud
 	last     *State
 	// warnings lists, for each load balancer and router, the findings that are or hide a warning or worse about it.
-	warnings map[api.ID][]*Finding
+	warnings map[api.ID][]warning
 }
+
+// warning is what health needs of a finding. It stays equal while the finding only gains and loses symptoms.
+type warning struct {
+	severity Severity
+	code     Code
+	summary  string
+}
+
+func (w warning) compare(other warning) int {
+	return cmp.Or(cmp.Compare(w.severity, other.severity), cmp.Compare(w.code, other.code), cmp.Compare(w.summary, other.summary))
+}
+
+func warningOf(f *Finding) warning { return warning{f.Severity, f.Code, f.Summary} }
 
 func (k *healthKeeper) state(services *service.Cloud, report *Report) *State {
 	if k.last == nil {
-		k.services, k.last, k.warnings = &service.Cloud{}, &State{Report: &Report{}}, map[api.ID][]*Finding{}
+		k.services, k.last, k.warnings = &service.Cloud{}, &State{Report: &Report{}}, map[api.ID][]warning{}
 	}
 	if services == k.services && report == k.last.Report {
 		return k.last
@@ -34,18 +48,18 @@ func (k *healthKeeper) state(services *service.Cloud, report *Report) *State {
 	}
 	balancers, routers := map[api.ID]*Balancer{}, map[api.ID]*Router{}
 	for id := range stale {
-		var warning *Finding
+		var worst string
 		if len(k.warnings[id]) > 0 {
-			warning = slices.MinFunc(k.warnings[id], worstFirst)
+			worst = slices.MinFunc(k.warnings[id], warning.compare).summary
 		}
 		var balancer Balancer
 		if b := services.Balancer(id); b != nil {
-			balancer = Balancer{b, balancerStatus(b, &services.Sources, warning)}
+			balancer = Balancer{b, balancerStatus(b, &services.Sources, worst)}
 		}
 		noteChanged(balancers, id, k.last.Balancer(id), balancer)
 		var router Router
 		if r := services.Router(id); r != nil {
-			router = Router{r, routerStatus(r, &services.Sources, warning)}
+			router = Router{r, routerStatus(r, &services.Sources, worst)}
 		}
 		noteChanged(routers, id, k.last.Router(id), router)
 	}
@@ -71,24 +85,52 @@ func (k *healthKeeper) indexWarnings(before, after *Report) map[api.ID]bool {
 	if before == after {
 		return owners
 	}
-	byPointer := func(a, b *Finding) int {
+	index := func(w warning, owner api.ID, severity Severity, present bool) {
+		if owner == "" || !severity.AtLeast(Warning) {
+			return
+		}
+		owners[owner] = true
+		if present {
+			k.warnings[owner] = append(k.warnings[owner], w)
+		} else {
+			deps.Unlist(k.warnings, owner, w)
+		}
+	}
+	// A symptom that both versions of a finding have counts out and in again, and so costs no more than that.
+	type filed struct {
+		under *warning
+		*symptom
+	}
+	var under *warning
+	counts := map[filed]int{}
+	for finding, added := range changedFindings(before, after) {
+		if under == nil || *under != warningOf(finding) {
+			under = new(warningOf(finding))
+		}
+		index(*under, finding.Object.Owner, finding.Severity, added)
+		delta := -1
+		if added {
+			delta = +1
+		}
+		for _, s := range finding.symptoms {
+			counts[filed{under, s}] += delta
+		}
+	}
+	for s, count := range counts {
+		if count != 0 {
+			index(*s.under, s.owner, s.severity, count > 0)
+		}
+	}
+	return owners
+}
+
+// changedFindings yields the findings that only one of two reports has, and whether that is the second.
+// One that has changed comes twice in a row, first as it was.
+func changedFindings(before, after *Report) iter.Seq2[*Finding, bool] {
+	return deps.Differences(before.Findings, after.Findings, func(a, b *Finding) int {
 		if a == b {
 			return 0
 		}
 		return cmp.Or(worstFirst(a, b), -1)
-	}
-	for finding, added := range deps.Differences(before.Findings, after.Findings, byPointer) {
-		for _, s := range append([]symptom{{code: finding.Code, owner: finding.Object.Owner, severity: finding.Severity}}, finding.symptoms...) {
-			if s.owner == "" || !s.severity.AtLeast(Warning) {
-				continue
-			}
-			owners[s.owner] = true
-			if added {
-				k.warnings[s.owner] = append(k.warnings[s.owner], finding)
-			} else {
-				deps.Unlist(k.warnings, s.owner, finding)
-			}
-		}
-	}
-	return owners
+	})
 }

@@ -51,7 +51,7 @@ func TestAFindingKeepsItsPointerUntilANameInItChanges(t *testing.T) {
 		{[]*cloud.Router{router(id, "rim")}, [2]string{"rim", other}},
 	} {
 		names.update(&cloud.Snapshot{Routers: step.routers, Directory: &cloud.Directory{}})
-		findings := compile([]*suspect{own, foreign}, nil, &names, moment{}).Findings
+		findings := new(compiler).compile([]*suspect{own, foreign}, nil, &names, moment{}).Findings
 		for i, f := range findings {
 			if f.Remedy != "clean "+step.want[i] || (f == last[i]) != (f.Remedy == last[i].Remedy) {
 				t.Errorf("%q follows %q, at the same pointer: %v; want %s", f.Remedy, last[i].Remedy, f == last[i], step.want[i])

@@ -1,28 +1,58 @@
 package check
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
+	"ovnsight/backend/model/cloud"
 	"ovnsight/ovn/row"
 	"ovnsight/test/cloudtest"
 )
 
-// BenchmarkStorm judges fifteen changes at a time, among sessions that fall and rise in no order.
-func BenchmarkStorm(b *testing.B) {
-	const tenants, atOnce = 1000, 15
-	nb, sb := cloudtest.Generate(b, tenants)
-	builder, now, judge := cloudtest.Load(b, nb, sb), cloudtest.Start, NewJudge()
-	state := judge.Check(builder.Snapshot(now), now)
-	sessions := slices.Collect(state.Sessions())
+// storm returns a generated cloud's next snapshot at each call. Its sessions fall in no order, and then rise.
+func storm(tb testing.TB, tenants, atOnce int) (next func() *cloud.Snapshot) {
+	tb.Helper()
+	nb, sb := cloudtest.Generate(tb, tenants)
+	builder, now := cloudtest.Load(tb, nb, sb), cloudtest.Start
+	first, changes := builder.Snapshot(now), 0
+	sessions := slices.Collect(first.Sessions())
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(sessions), func(i, k int) { sessions[i], sessions[k] = sessions[k], sessions[i] })
-	for i := 0; b.Loop(); {
+	return func() *cloud.Snapshot {
 		for range atOnce {
-			next := *sessions[i%len(sessions)].South
-			next.Status, i = []string{"down", "up"}[i/len(sessions)%2], i+1
-			builder.South(row.Update{Link: state.Sources.SB, Changes: row.Changes{Sessions: row.Table[row.Session]{next.UUID: &next}}}, now)
+			session := *sessions[changes%len(sessions)].South
+			session.Status, changes = []string{"down", "up"}[changes/len(sessions)%2], changes+1
+			builder.South(row.Update{Link: first.Sources.SB, Changes: row.Changes{Sessions: row.Table[row.Session]{session.UUID: &session}}}, now)
 		}
-		state = judge.Check(builder.Snapshot(now), now)
+		return builder.Snapshot(now)
+	}
+}
+
+func TestAJudgeThatHasFollowedAStormAgreesWithANewOne(t *testing.T) {
+	verdict := func(state *State) (lines []string) {
+		for _, f := range state.Report.Findings {
+			lines = append(lines, fmt.Sprint(f.Severity, f.Key(), f.Summary, f.Hides, f.Evidence, f.Remedy))
+		}
+		for _, router := range state.Routers {
+			lines = append(lines, fmt.Sprint(router.Name, router.Health, router.Summary))
+		}
+		return lines
+	}
+	next, judge := storm(t, 12, 2), NewJudge()
+	for step := range 72 {
+		facts := next()
+		got, want := verdict(judge.Conclude(facts, cloudtest.Start)), verdict(NewJudge().Conclude(facts, cloudtest.Start))
+		if !slices.Equal(got, want) {
+			t.Fatalf("after step %d:\n got %q\nwant %q", step, got, want)
+		}
+	}
+}
+
+func BenchmarkStorm(b *testing.B) {
+	next, judge := storm(b, 1000, 15), NewJudge()
+	judge.Check(next(), cloudtest.Start)
+	for b.Loop() {
+		judge.Check(next(), cloudtest.Start)
 	}
 }

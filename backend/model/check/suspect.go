@@ -42,12 +42,14 @@ type suspect struct {
 	retired bool
 	// listed is how the last report showed it.
 	listed listing
+	// filed is how a report showed it as a symptom.
+	filed filing
 }
 
 // same reports whether two suspects say the same, whether or not a report has shown them.
 func (s *suspect) same(other *suspect) bool {
 	unlisted := *s
-	unlisted.listed, unlisted.standIn = other.listed, other.standIn
+	unlisted.listed, unlisted.filed, unlisted.standIn = other.listed, other.filed, other.standIn
 	return reflect.DeepEqual(&unlisted, other)
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/deps"
 )
 
 // Identified is an object that is listed by id: one of a snapshot's, or something that embeds one.
@@ -54,21 +55,19 @@ func Patch[T Identified](list []T, changes map[api.ID]T) []T {
 		return list
 	}
 	var none T
-	next, reorder := slices.Clone(list), false
+	var added []T
+	next, removed := slices.Clone(list), false
 	for id, object := range changes {
-		i, found := search(list, id)
-		if found {
-			next[i] = object
-		} else {
-			next = append(next, object)
+		if i, found := search(list, id); found {
+			next[i], removed = object, removed || object == none
+		} else if object != none {
+			added = append(added, object)
 		}
-		reorder = reorder || !found || object == none
 	}
-	if reorder {
+	if removed {
 		next = slices.DeleteFunc(next, func(object T) bool { return object == none })
-		slices.SortFunc(next, func(a, b T) int { return cmp.Compare(a.identity(), b.identity()) })
 	}
-	return next
+	return deps.Merge(next, added, func(a, b T) int { return cmp.Compare(a.identity(), b.identity()) })
 }
 
 // Paired walks one of the lists of two snapshots, and yields each object as it was and as it is.

@@ -46,12 +46,18 @@ func (r *Reads) Take() []Key {
 
 // Graph knows which keys each derived value read. The zero value is empty. It is for one goroutine.
 type Graph[ID comparable] struct {
-	nodes map[ID]*node[ID]
-	// Nearly every key has a single reader, which first holds without the cost of a list.
-	first  map[Key]*node[ID]
-	others map[Key][]*node[ID]
-	stale  []*node[ID]
+	places map[ID]place
+	nodes  []node[ID]
+	vacant []place
+	// Nearly every key has a single reader. first holds it by half of the key, in a map that the collector need not
+	// look into. others holds the rest, and the readers of a key whose half was taken.
+	first  map[uint32]place
+	others map[Key][]place
+	stale  []ID
 }
+
+// place is an index of nodes.
+type place uint32
 
 type node[ID comparable] struct {
 	id    ID
@@ -59,49 +65,72 @@ type node[ID comparable] struct {
 	stale bool
 }
 
-func (g *Graph[ID]) node(id ID) *node[ID] {
-	if g.nodes == nil {
-		g.nodes, g.first, g.others = map[ID]*node[ID]{}, map[Key]*node[ID]{}, map[Key][]*node[ID]{}
+func (n *node[ID]) hasRead(key Key) bool {
+	_, found := slices.BinarySearch(n.reads, key)
+	return found
+}
+
+func (g *Graph[ID]) placeOf(id ID) place {
+	if g.places == nil {
+		g.places, g.first, g.others = map[ID]place{}, map[uint32]place{}, map[Key][]place{}
 	}
-	n := g.nodes[id]
-	if n == nil {
-		n = &node[ID]{id: id}
-		g.nodes[id] = n
+	at, known := g.places[id]
+	if known {
+		return at
 	}
-	return n
+	if last := len(g.vacant) - 1; last >= 0 {
+		at, g.vacant = g.vacant[last], g.vacant[:last]
+	} else {
+		at, g.nodes = place(len(g.nodes)), append(g.nodes, node[ID]{})
+	}
+	g.places[id], g.nodes[at].id = at, id
+	return at
 }
 
 // Record replaces what a value has read with the result of [Reads.Take].
 func (g *Graph[ID]) Record(id ID, reads []Key) {
-	n := g.node(id)
-	for key, added := range Differences(n.reads, reads, cmp.Compare) {
-		switch first := g.first[key]; {
-		case added && first == nil:
-			g.first[key] = n
+	at := g.placeOf(id)
+	for key, added := range Differences(g.nodes[at].reads, reads, cmp.Compare) {
+		switch first, taken := g.first[uint32(key)]; {
+		case added && !taken:
+			g.first[uint32(key)] = at
 		case added:
-			g.others[key] = append(g.others[key], n)
-		case first == n:
-			delete(g.first, key)
+			g.others[key] = append(g.others[key], at)
+		case taken && first == at && !slices.Contains(g.others[key], at):
+			delete(g.first, uint32(key))
 		default:
-			Unlist(g.others, key, n)
+			Unlist(g.others, key, at)
 		}
 	}
-	n.reads = reads
+	g.nodes[at].reads = reads
 }
 
 // Forget drops a value that no longer exists.
 func (g *Graph[ID]) Forget(id ID) {
 	g.Record(id, nil)
-	delete(g.nodes, id)
+	at := g.places[id]
+	g.nodes[at], g.vacant = node[ID]{}, append(g.vacant, at)
+	delete(g.places, id)
+}
+
+func (g *Graph[ID]) readers(key Key) iter.Seq[*node[ID]] {
+	return func(yield func(*node[ID]) bool) {
+		at, taken := g.first[uint32(key)]
+		if taken && g.nodes[at].hasRead(key) && !slices.Contains(g.others[key], at) && !yield(&g.nodes[at]) {
+			return
+		}
+		for _, at := range g.others[key] {
+			if !yield(&g.nodes[at]) {
+				return
+			}
+		}
+	}
 }
 
 // Readers yields the values that read a key.
 func (g *Graph[ID]) Readers(key Key) iter.Seq[ID] {
 	return func(yield func(ID) bool) {
-		if n := g.first[key]; n != nil && !yield(n.id) {
-			return
-		}
-		for _, n := range g.others[key] {
+		for n := range g.readers(key) {
 			if !yield(n.id) {
 				return
 			}
@@ -111,28 +140,30 @@ func (g *Graph[ID]) Readers(key Key) iter.Seq[ID] {
 
 // Invalidate makes the readers of a key stale.
 func (g *Graph[ID]) Invalidate(key Key) {
-	if n := g.first[key]; n != nil {
-		g.markStale(n)
-	}
-	for _, n := range g.others[key] {
+	for n := range g.readers(key) {
 		g.markStale(n)
 	}
 }
 
 // MarkStale makes one value stale, whatever it has read. It may be new.
-func (g *Graph[ID]) MarkStale(id ID) { g.markStale(g.node(id)) }
+func (g *Graph[ID]) MarkStale(id ID) {
+	at := g.placeOf(id)
+	g.markStale(&g.nodes[at])
+}
 
 func (g *Graph[ID]) markStale(n *node[ID]) {
 	if !n.stale {
-		n.stale, g.stale = true, append(g.stale, n)
+		n.stale, g.stale = true, append(g.stale, n.id)
 	}
 }
 
 // TakeStale returns the values to derive again, in the order in which they became stale, and counts them as fresh.
 func (g *Graph[ID]) TakeStale() []ID {
-	ids := make([]ID, len(g.stale))
-	for i, n := range g.stale {
-		ids[i], n.stale = n.id, false
+	ids := g.stale
+	for _, id := range ids {
+		if at, known := g.places[id]; known {
+			g.nodes[at].stale = false
+		}
 	}
 	g.stale = nil
 	return ids

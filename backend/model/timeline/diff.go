@@ -23,11 +23,11 @@ func Compare(before, after *Moment) Difference {
 	for was, is := range subjects(before.State, after.State) {
 		for _, key := range keysOf(was, is) {
 			old, next := was.facts[key], is.facts[key]
-			whole := len(was.facts) == 0 && is.facts[itself] != fact{}
+			whole := !was.inOVN && is.whole
 			if old.same(next) || whole && key != itself && !next.bad {
 				continue
 			}
-			if event, told := eventOf(key, old, next, was, is); told {
+			if event, told := eventOf(key, old, next, was.outline, is.outline); told {
 				event.Effect = "" // over a long time, nothing says which change had which
 				d.Objects = append(d.Objects, event)
 			}

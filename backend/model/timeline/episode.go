@@ -10,13 +10,14 @@ import (
 // episode holds the changes of one object that have not yet lasted long enough to become events.
 type episode struct {
 	// before is the object as the episode found it.
-	before, now subject
+	before, now outline
+	began       time.Time
 	pending     map[string]*change
 }
 
 // change is a fact that differs from what was last told of it.
 type change struct {
-	was fact
+	was, is fact
 	// began is when it first differed, and last when it last changed.
 	began observation
 	last  time.Time
@@ -49,14 +50,17 @@ func (t *Tracker) follow(was, is subject, seen observation, removed map[removal]
 	id := is.ref.ID
 	e := t.episodes[id]
 	if e == nil {
-		e = &episode{before: was, pending: map[string]*change{}}
+		e = &episode{before: was.outline, began: seen.at, pending: map[string]*change{}}
 	}
-	e.now = is
-	if len(was.facts) == 0 && is.facts[itself] != (fact{}) {
+	e.now = is.outline
+	if !was.inOVN && is.whole {
 		t.built[id] = seen.at
 	}
 	for _, key := range keysOf(was, is) {
 		old, next, c := was.facts[key], is.facts[key], e.pending[key]
+		if c != nil {
+			c.is = next
+		}
 		switch {
 		case c != nil && c.was.same(next):
 			delete(e.pending, key)
@@ -71,7 +75,7 @@ func (t *Tracker) follow(was, is subject, seen observation, removed map[removal]
 		case t.buildsOn(is.ref, key, old, next, seen.at):
 			delete(e.pending, key)
 		case c == nil:
-			e.pending[key] = &change{was: old, began: seen, last: seen.at}
+			e.pending[key] = &change{was: old, is: next, began: seen, last: seen.at}
 		default:
 			c.last = seen.at
 		}
@@ -105,8 +109,11 @@ func (t *Tracker) noteRestoredMapping(object subject, mapping fact, lost time.Ti
 
 // conclude tells the changes of an episode that have lasted until now, or with the zero time, all.
 func (t *Tracker) conclude(e *episode, now time.Time) {
+	if !now.IsZero() && now.Sub(e.began) < Settle {
+		return
+	}
 	for key, c := range e.pending {
-		next, wait := e.now.facts[key], Settle
+		next, wait := c.is, Settle
 		if key != itself {
 			wait = t.wait(e.now.ref.ID, c.began.at)
 		}

@@ -29,9 +29,16 @@ type fact struct {
 
 // subject is an object that has events.
 type subject struct {
-	ref cloud.Ref
-	// facts is empty while OVN does not have the object.
+	outline
+	// facts is empty while OVN does not have the object. The map is used again for the next object.
 	facts map[string]fact
+}
+
+// outline is what an event's words need of its object.
+type outline struct {
+	ref cloud.Ref
+	// inOVN is whether it has any fact, and whole whether one of them is the object itself.
+	inOVN, whole bool
 	// shares says how many of its paths carry traffic.
 	shares []share
 }
@@ -52,23 +59,31 @@ const (
 // subjects yields the objects that may differ between two snapshots.
 func subjects(before, after *check.State) iter.Seq2[subject, subject] {
 	return func(yield func(was, is subject) bool) {
-		_ = describe(cloud.Changed(before.Balancers, after.Balancers), balancerSubject, yield) &&
-			describe(cloud.Changed(before.Routers, after.Routers), routerSubject, yield) &&
-			describe(changedChassis(before, after), chassisSubject, yield) &&
+		_ = describe(cloud.Changed(before.Balancers, after.Balancers), (*subject).ofBalancer, yield) &&
+			describe(cloud.Changed(before.Routers, after.Routers), (*subject).ofRouter, yield) &&
+			describe(changedChassis(before, after), (*subject).ofChassis, yield) &&
 			describe(cloud.ChangedGroups(before.Snapshot, after.Snapshot), groupSubject(after.Directory), yield)
 	}
 }
 
-func describe[T any](changed iter.Seq2[*T, *T], subjectOf func(*T) subject, yield func(was, is subject) bool) bool {
+func describe[T any](changed iter.Seq2[*T, *T], fill func(*subject, *T), yield func(was, is subject) bool) bool {
+	refill := func(s *subject, object *T) {
+		const costlyToClear = 200
+		if s.facts == nil || len(s.facts) > costlyToClear {
+			s.facts = map[string]fact{}
+		}
+		clear(s.facts)
+		s.outline = outline{}
+		if object != nil {
+			fill(s, object)
+		}
+		s.inOVN, s.whole = len(s.facts) > 0, s.facts[itself] != fact{}
+	}
+	var was, is subject
 	for before, after := range changed {
-		var was, is subject
-		if before != nil {
-			was = subjectOf(before)
-		}
-		is.ref = was.ref
-		if after != nil {
-			is = subjectOf(after)
-		}
+		refill(&was, before)
+		refill(&is, after)
+		is.ref = cmp.Or(is.ref, was.ref)
 		if !yield(was, is) {
 			return false
 		}
@@ -94,12 +109,9 @@ func changedChassis(before, after *check.State) iter.Seq2[*cloud.Chassis, *cloud
 	}
 }
 
-// statusFacts leaves room for about so many more: growing the map would cost more than all the rest.
-func statusFacts(s check.Status, what string, more int) map[string]fact {
-	facts := make(map[string]fact, 2+more)
+func statusFacts(facts map[string]fact, s check.Status, what string) {
 	facts[itself] = fact{kind: KindObject, noun: what}
 	facts[health] = fact{kind: KindHealth, value: s.Health.String(), why: s.Summary, bad: s.Health <= cloud.Degraded}
-	return facts
 }
 
 func switched(on bool) string {
@@ -109,19 +121,12 @@ func switched(on bool) string {
 	return "disabled"
 }
 
-func balancerSubject(b *check.Balancer) subject {
-	s := subject{ref: b.Ref()}
+func (s *subject) ofBalancer(b *check.Balancer) {
+	s.ref = b.Ref()
 	if len(b.Rows) == 0 {
-		return s
+		return
 	}
-	parts := len(b.VIPs) + len(b.Listeners)
-	for _, pool := range b.Pools {
-		parts += 1 + len(pool.Members)
-	}
-	for _, r := range b.Rows {
-		parts += len(r.Mappings)
-	}
-	s.facts = statusFacts(b.Status, "load balancer", parts)
+	statusFacts(s.facts, b.Status, "load balancer")
 	for _, vip := range b.VIPs {
 		if vip.Role == cloud.FloatingVIP {
 			s.facts[vip.Address.String()] = fact{kind: KindObject, noun: "floating IP " + vip.Address.String()}
@@ -152,7 +157,6 @@ func balancerSubject(b *check.Balancer) subject {
 			}
 		}
 	}
-	return s
 }
 
 func addressesOf(pool *service.Pool) (addresses []netip.Addr) {
@@ -202,12 +206,12 @@ func poolFacts(facts map[string]fact, pool *service.Pool) {
 	}
 }
 
-func routerSubject(r *check.Router) subject {
-	s := subject{ref: r.Ref()}
+func (s *subject) ofRouter(r *check.Router) {
+	s.ref = r.Ref()
 	if r.Raw == nil {
-		return s
+		return
 	}
-	s.facts = statusFacts(r.Status, "router", 2*len(r.Gateways)+len(r.Interfaces)+len(r.Routes)+len(r.FloatingIPs))
+	statusFacts(s.facts, r.Status, "router")
 	uplinks := share{name: "uplinks"}
 	for _, gateway := range r.Gateways {
 		if gateway.Raw == nil {
@@ -241,27 +245,25 @@ func routerSubject(r *check.Router) subject {
 			s.facts["nat "+nat.ExternalIP] = fact{kind: KindObject, noun: text.Clean("floating IP " + nat.ExternalIP), value: text.Clean(nat.LogicalIP)}
 		}
 	}
-	return s
 }
 
-func chassisSubject(c *cloud.Chassis) subject {
+func (s *subject) ofChassis(c *cloud.Chassis) {
 	f := fact{kind: KindChassis, noun: "chassis", value: string(c.State), bad: c.State != cloud.ChassisUnknown}
 	// A proof of life that has only grown old is no news.
 	if c.State == cloud.ChassisAlive || c.State == cloud.ChassisUnproven {
 		f.value, f.bad = "registered", false
 	}
-	return subject{ref: c.Ref(), facts: map[string]fact{health: f}}
+	s.ref, s.facts[health] = c.Ref(), f
 }
 
 // groupSubject has the rules. The ports that join and leave are told apart.
-func groupSubject(directory *cloud.Directory) func(*cloud.SecurityGroup) subject {
-	return func(group *cloud.SecurityGroup) subject {
-		s := subject{ref: group.Ref, facts: map[string]fact{itself: {kind: KindGroup, noun: "security group"}}}
+func groupSubject(directory *cloud.Directory) func(*subject, *cloud.SecurityGroup) {
+	return func(s *subject, group *cloud.SecurityGroup) {
+		s.ref, s.facts[itself] = group.Ref, fact{kind: KindGroup, noun: "security group"}
 		for _, rule := range group.Rules {
 			s.facts[rule.Describe(func(name string) string { return name })] = fact{
 				kind: KindGroup, noun: text.Clean("rule (" + rule.Describe(func(name string) string { return directory.GroupRef(name).Name.String() }) + ")"),
 			}
 		}
-		return s
 	}
 }

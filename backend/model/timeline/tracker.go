@@ -125,7 +125,7 @@ func (t *Tracker) compare(state *check.State, notes []cloud.Event, seen observat
 		}
 	}
 	for was, is := range subjects(cmp.Or(t.last, state), state) {
-		effects[is.ref.ID] = effect(was, is)
+		effects[is.ref.ID] = effect(was.outline, is.outline)
 		if !watched {
 			was.facts = sameHealth(was, is)
 		}

@@ -11,11 +11,11 @@ import (
 
 // eventOf describes the change of one fact. A zero fact is one that does not exist. It reports false if another event
 // already covers the change.
-func eventOf(key string, was, is fact, before, after subject) (Event, bool) {
+func eventOf(key string, was, is fact, before, after outline) (Event, bool) {
 	e := Event{Event: cloud.Event{Kind: cmp.Or(is.kind, was.kind), Object: after.ref, Bad: is.bad}}
 	came, went := was == fact{}, is == fact{}
 	switch {
-	case key != itself && len(after.facts) == 0 && before.facts[itself] != fact{}:
+	case key != itself && !after.inOVN && before.whole:
 		return e, false // its object has gone
 	case e.Kind == cloud.EventMapping:
 		e.Text = mappingChange(was, is)
@@ -75,7 +75,7 @@ func mappingChange(was, is fact) string {
 }
 
 // effect says which of an object's paths carry more traffic, or less.
-func effect(before, after subject) string {
+func effect(before, after outline) string {
 	var clauses []string
 	for _, is := range after.shares {
 		at := slices.IndexFunc(before.shares, func(was share) bool { return was.key == is.key })

@@ -16,7 +16,8 @@ import (
 // balancers is the list of load balancers.
 type balancers struct {
 	table[*check.Balancer]
-	summary widget.Line
+	listed []*check.Balancer
+	counts counts[cloud.Health]
 }
 
 func newBalancers(state *State) *balancers {
@@ -80,8 +81,9 @@ func origin(b *check.Balancer) string {
 
 func (s *balancers) refresh() {
 	if s.outdated() {
-		s.Set(slices.Values(s.state.Cloud.Balancers))
-		s.summary = balancerTally(s.state.Cloud)
+		gone, come := goneAndCome(s.listed, s.state.Cloud.Balancers)
+		s.listed = s.state.Cloud.Balancers
+		replace(&s.List, &s.counts, gone, come, func(b *check.Balancer) cloud.Health { return b.Health })
 	}
 }
 
@@ -91,7 +93,7 @@ func balancerTally(c *check.State) widget.Line {
 
 func (s *balancers) page() page {
 	p := page{
-		tab: BalancersTab, title: crumbs(BalancersTab, ""), summary: s.summary, detailShare: 5,
+		tab: BalancersTab, title: crumbs(BalancersTab, ""), summary: s.counts.line(healthLooks[:]), detailShare: 5,
 		empty: s.state.nothing("load balancers", "Press a to create one."),
 	}
 	if b, ok := s.Selected(); ok {

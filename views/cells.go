@@ -3,7 +3,6 @@ package views
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"net/netip"
 	"strings"
 
@@ -78,27 +77,6 @@ func lines(all ...widget.Line) []widget.Line {
 		}
 	}
 	return out
-}
-
-// degree is a state that indexes its looks, the worst first.
-type degree interface {
-	~uint8
-	fmt.Stringer
-}
-
-// tally counts objects by state.
-func tally[T any, D degree](items iter.Seq[T], looks []look, state func(T) D) widget.Line {
-	counts := make([]int, len(looks))
-	for item := range items {
-		counts[state(item)]++
-	}
-	var parts []widget.Line
-	for i, count := range counts {
-		if count > 0 {
-			parts = append(parts, looks[i].say(fmt.Sprintf("%d %s", count, D(i))))
-		}
-	}
-	return widget.Join("  ", parts...)
 }
 
 func worstFirst(a, b *check.Status) int {

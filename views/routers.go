@@ -19,7 +19,8 @@ import (
 // routers is the list of routers.
 type routers struct {
 	table[*check.Router]
-	summary widget.Line
+	listed []*check.Router
+	counts counts[cloud.Health]
 }
 
 func newRouters(state *State) *routers {
@@ -88,8 +89,9 @@ func activeCell(r *check.Router) widget.Line {
 
 func (s *routers) refresh() {
 	if s.outdated() {
-		s.Set(slices.Values(s.state.Cloud.Routers))
-		s.summary = routerTally(s.state.Cloud)
+		gone, come := goneAndCome(s.listed, s.state.Cloud.Routers)
+		s.listed = s.state.Cloud.Routers
+		replace(&s.List, &s.counts, gone, come, func(r *check.Router) cloud.Health { return r.Health })
 	}
 }
 
@@ -99,7 +101,7 @@ func routerTally(c *check.State) widget.Line {
 
 func (s *routers) page() page {
 	p := page{
-		tab: RoutersTab, title: crumbs(RoutersTab, ""), summary: s.summary, detailShare: 4,
+		tab: RoutersTab, title: crumbs(RoutersTab, ""), summary: s.counts.line(healthLooks[:]), detailShare: 4,
 		empty: s.state.nothing("routers", "Create one with: openstack router create NAME"),
 	}
 	if r, ok := s.Selected(); ok {

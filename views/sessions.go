@@ -20,7 +20,10 @@ import (
 // sessions is the list of BFD sessions.
 type sessions struct {
 	table[*cloud.Session]
-	summary widget.Line
+	// routers and unattached hold the sessions that are listed.
+	routers    []*cloud.Router
+	unattached []*cloud.Session
+	counts     counts[cloud.SessionState]
 }
 
 func newSessions(state *State) *sessions {
@@ -133,8 +136,13 @@ func (s *sessions) refresh() {
 	if !s.outdated() {
 		return
 	}
-	s.Set(s.state.Cloud.Sessions())
-	s.summary = sessionTally(s.state.Cloud)
+	next := s.state.Cloud.Snapshot
+	gone, come := goneAndCome(s.routers, next.Routers)
+	sessionsOf := func(routers []*cloud.Router, unattached []*cloud.Session) []*cloud.Session {
+		return slices.Collect((&cloud.Snapshot{Routers: routers, Unattached: unattached}).Sessions())
+	}
+	replace(&s.List, &s.counts, sessionsOf(gone, s.unattached), sessionsOf(come, next.Unattached), func(b *cloud.Session) cloud.SessionState { return b.State })
+	s.routers, s.unattached = next.Routers, next.Unattached
 }
 
 func sessionTally(c *check.State) widget.Line {
@@ -143,7 +151,7 @@ func sessionTally(c *check.State) widget.Line {
 
 func (s *sessions) page() page {
 	p := page{
-		tab: SessionsTab, title: crumbs(SessionsTab, ""), summary: s.summary, detailShare: 4,
+		tab: SessionsTab, title: crumbs(SessionsTab, ""), summary: s.counts.line(sessionLooks[:]), detailShare: 4,
 		empty: s.state.nothingInOVN("BFD sessions", "To switch BFD on, select a router on screen 2 and press b."),
 	}
 	if session, ok := s.Selected(); ok {

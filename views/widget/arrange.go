@@ -90,7 +90,7 @@ func (l *List[Row]) Reverse() {
 // ToggleMark marks or unmarks the selected row, and moves on.
 func (l *List[Row]) ToggleMark() {
 	if len(l.shown) > 0 {
-		l.mark(l.selected, !l.marks[l.selected])
+		l.mark(l.selected.id, !l.marks[l.selected.id])
 		l.Move(Motion{Rows: 1})
 	}
 }

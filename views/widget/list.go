@@ -5,6 +5,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"ovnsight/backend/model/deps"
 )
 
 // List is a table that can be filtered, sorted and marked, and whose selection follows its object.
@@ -35,7 +37,7 @@ type List[Row comparable] struct {
 	descending bool
 
 	cursor   Cursor
-	selected string
+	selected *entry[Row]
 	// steered is whether the operator has chosen the selection.
 	steered bool
 	marks   map[string]bool
@@ -54,17 +56,13 @@ type entry[Row any] struct {
 
 // Set replaces the rows.
 func (l *List[Row]) Set(rows iter.Seq[Row]) {
-	if l.known == nil {
-		l.known = map[Row]*entry[Row]{}
-	}
 	l.generation++
 	compare := l.comparison()
 	var fresh []*entry[Row]
 	for row := range rows {
 		e, seen := l.known[row]
 		if !seen {
-			e = &entry[Row]{row: row, id: l.ID(row)}
-			l.known[row] = e
+			e = l.enter(row)
 		}
 		if !seen || compare == nil {
 			fresh = append(fresh, e)
@@ -79,27 +77,50 @@ func (l *List[Row]) Set(rows iter.Seq[Row]) {
 		return gone
 	})
 	if compare == nil {
-		l.all = fresh
-	} else {
-		l.all = merge(l.all, fresh, compare)
-		if len(fresh) > len(l.all)/2 {
-			l.described = 0
-		}
+		l.all, fresh = fresh, nil
 	}
-	l.sift()
+	l.add(fresh)
 }
 
-func merge[T any](sorted, fresh []T, compare func(a, b T) int) []T {
-	if len(fresh) == 0 {
-		return sorted
+// Replace is Set for a long list in which few rows have changed. It looks at no others, and needs an Order.
+func (l *List[Row]) Replace(gone, come []Row) {
+	compare := l.comparison()
+	var places []int
+	for _, row := range gone {
+		e := l.known[row]
+		at, found := slices.BinarySearchFunc(l.all, e, compare)
+		if !found || l.all[at] != e { // two rows may have one ID
+			at = slices.Index(l.all, e)
+		}
+		places = append(places, at)
+		delete(l.known, row)
 	}
-	slices.SortFunc(fresh, compare)
-	out := make([]T, 0, len(sorted)+len(fresh))
-	for _, item := range fresh {
-		at, _ := slices.BinarySearchFunc(sorted, item, compare)
-		out, sorted = append(append(out, sorted[:at]...), item), sorted[at:]
+	for _, at := range places {
+		l.all[at] = nil
 	}
-	return append(out, sorted...)
+	l.all = slices.DeleteFunc(l.all, func(e *entry[Row]) bool { return e == nil })
+	fresh := make([]*entry[Row], len(come))
+	for i, row := range come {
+		fresh[i] = l.enter(row)
+	}
+	l.add(fresh)
+}
+
+func (l *List[Row]) enter(row Row) *entry[Row] {
+	if l.known == nil {
+		l.known = map[Row]*entry[Row]{}
+	}
+	e := &entry[Row]{row: row, id: l.ID(row)}
+	l.known[row] = e
+	return e
+}
+
+func (l *List[Row]) add(fresh []*entry[Row]) {
+	l.all = deps.Merge(l.all, fresh, l.comparison())
+	if len(fresh) > len(l.all)/2 {
+		l.described = 0
+	}
+	l.sift()
 }
 
 func (l *List[Row]) comparison() func(a, b *entry[Row]) int {
@@ -150,7 +171,7 @@ func (l *List[Row]) keep(candidates []*entry[Row], passes func(*Words) bool) boo
 }
 
 func (l *List[Row]) reselect() {
-	if at := l.find(l.selected); at >= 0 {
+	if at := l.findSelected(); at >= 0 {
 		l.cursor.Index = at
 	}
 	// Until the operator moves the selection, it stays at the top, where the faulty rows are.
@@ -167,14 +188,21 @@ func (l *List[Row]) words(e *entry[Row]) *Words {
 	return &e.words
 }
 
-func (l *List[Row]) find(id string) int {
-	return slices.IndexFunc(l.shown, func(e *entry[Row]) bool { return e.id == id })
+// findSelected looks for the same row first, which is far quicker than to read every row's id.
+func (l *List[Row]) findSelected() int {
+	if l.selected == nil {
+		return -1
+	}
+	if at := slices.Index(l.shown, l.selected); at >= 0 {
+		return at
+	}
+	return slices.IndexFunc(l.shown, func(e *entry[Row]) bool { return e.id == l.selected.id })
 }
 
 func (l *List[Row]) settle(index int) {
 	l.cursor.Index = max(0, min(index, len(l.shown)-1))
 	if len(l.shown) > 0 {
-		l.selected = l.shown[l.cursor.Index].id
+		l.selected = l.shown[l.cursor.Index]
 	}
 }
 
@@ -192,8 +220,8 @@ func (l *List[Row]) Select(wanted func(Row) bool) bool {
 	if at < 0 {
 		return false
 	}
-	l.selected, l.steered = l.all[at].id, true
-	if l.find(l.selected) < 0 {
+	l.selected, l.steered = l.all[at], true
+	if l.findSelected() < 0 {
 		l.filter, l.faultsOnly = Filter{}, false
 	}
 	l.sift()

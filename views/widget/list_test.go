@@ -44,10 +44,18 @@ func TestUpdatesKeepTheOrderAndTheSelection(t *testing.T) {
 		list.Move(Motion{Rows: rapid.IntRange(1, 11).Draw(t, "selected")})
 		selected, _ := list.Selected()
 		for range 10 {
+			before := slices.Clone(things)
 			for _, i := range rapid.SliceOfN(rapid.IntRange(0, 11), 0, 4).Draw(t, "changed") {
 				things[i] = &thing{name: things[i].name, rank: rapid.IntRange(0, 2).Draw(t, "rank")}
 			}
-			list.Set(slices.Values(things))
+			without := func(some, others []*thing) []*thing {
+				return slices.DeleteFunc(slices.Clone(some), func(t *thing) bool { return slices.Contains(others, t) })
+			}
+			if rapid.Bool().Draw(t, "whole") {
+				list.Set(slices.Values(things))
+			} else {
+				list.Replace(without(before, things), without(things, before))
+			}
 			if got, want := shownNames(list), shownNames(thingList(things...)); got != want {
 				t.Fatalf("the order is %s, want %s", got, want)
 			}

@@ -58,9 +58,9 @@ func (c *compiler) unsettled(ordered, wide []*suspect, names *namer, at moment) 
 
 // compile makes the report from the objects' suspects, which are ordered, and those of the cloud as a whole.
 func (c *compiler) compile(ordered, wide []*suspect, names *namer, at moment) *Report {
-	report := &Report{Findings: make([]*Finding, 0, len(ordered)+len(wide))}
 	open := c.unsettled(ordered, wide, names, at)
 	causes, standIns := c.links.link(open)
+	report := &Report{Findings: make([]*Finding, 0, len(ordered)+len(wide)+len(standIns))}
 	symptoms := map[*suspect][]*suspect{}
 	for i, s := range open {
 		s.listed.isSymptom = causes[i] != nil || s.excuse == service.Meant

@@ -37,6 +37,8 @@ func TestAFindingKeepsItsPointerUntilANameInItChanges(t *testing.T) {
 	edge := router(id, "edge")
 	own := &suspect{Finding: Finding{Object: edge.Ref(), Remedy: "clean " + id}}
 	foreign := &suspect{Finding: Finding{Object: edge.Ref(), Remedy: "clean " + other}}
+	var reports compiler
+	reports.replace(nil, []*suspect{own, foreign})
 	var names namer
 	last := []*Finding{{}, {}}
 	for _, step := range []struct {
@@ -51,7 +53,7 @@ func TestAFindingKeepsItsPointerUntilANameInItChanges(t *testing.T) {
 		{[]*cloud.Router{router(id, "rim")}, [2]string{"rim", other}},
 	} {
 		names.update(&cloud.Snapshot{Routers: step.routers, Directory: &cloud.Directory{}})
-		findings := new(compiler).compile([]*suspect{own, foreign}, nil, &names, moment{}).Findings
+		findings := reports.compile([]*suspect{own, foreign}, nil, &names, moment{}).Findings
 		for i, f := range findings {
 			if f.Remedy != "clean "+step.want[i] || (f == last[i]) != (f.Remedy == last[i].Remedy) {
 				t.Errorf("%q follows %q, at the same pointer: %v; want %s", f.Remedy, last[i].Remedy, f == last[i], step.want[i])

@@ -61,17 +61,15 @@ func Count[K comparable](counts map[K]int, key K, delta int) bool {
 	return counts[key] == delta
 }
 
-// Merge adds a few items to a long ordered list without sorting it again. It sorts the added ones in place.
+// Merge adds a few items to a long ordered list without sorting it again. It changes both slices in place.
 func Merge[T any](ordered, added []T, compare func(a, b T) int) []T {
-	if len(added) == 0 {
-		return ordered
-	}
 	slices.SortFunc(added, compare)
-	merged := make([]T, 0, len(ordered)+len(added))
-	for _, item := range added {
-		place, _ := slices.BinarySearchFunc(ordered, item, compare)
-		merged = append(append(merged, ordered[:place]...), item)
-		ordered = ordered[place:]
+	end := len(ordered)
+	ordered = append(ordered, added...)
+	for i, item := range slices.Backward(added) {
+		place, _ := slices.BinarySearchFunc(ordered[:end], item, compare)
+		copy(ordered[place+i+1:], ordered[place:end])
+		ordered[place+i], end = item, place
 	}
-	return append(merged, ordered...)
+	return ordered
 }

@@ -30,6 +30,9 @@ func (m *model) startChore() tea.Cmd {
 	return c.ask(func() tea.Msg {
 		began, waited := time.Now(), time.Duration(0)
 		finish := chore.Run(func() { waited += c.giveWay(began) })
+		if finish == nil {
+			return choreDone{finish: chore.Abandoned}
+		}
 		rest := time.Now().Add(max(pace, time.Duration(chore.Rest)*(time.Since(began)-waited)))
 		return choreDone{finish, c.ask(func() tea.Msg {
 			c.await(wakeup{rest: rest})

@@ -2,6 +2,7 @@ package views
 
 import (
 	"slices"
+	"sync/atomic"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -18,7 +19,8 @@ type Browser struct {
 	tabs  [Tabs]screen
 	trail []screen
 	// survey is the search for weaknesses, which several screens show.
-	survey chores
+	survey       chores
+	surveyWanted atomic.Bool
 	// filter is set while one is being typed.
 	filter *widget.Input
 	// tab and firstRow are the tab, and the line of the first row, in the last frame.

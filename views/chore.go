@@ -1,6 +1,7 @@
 package views
 
 import (
+	"errors"
 	"weak"
 
 	"ovnsight/backend/model/check"
@@ -16,13 +17,17 @@ func (s *seen) isNews(state *check.State) bool {
 	return s.last != earlier
 }
 
+// errUnwanted ends a chore whose screen has been left.
+var errUnwanted = errors.New("no screen shows its result")
+
 // Chore is work that a screen needs, and that is too slow for a frame.
 type Chore struct {
 	// Run is called off the update loop, and what it returns on it. Long work calls giveWay often: that waits while keys are being pressed.
+	// It returns nil if it has given up, and Abandoned is then called at once, in place of Rested.
 	Run func(giveWay func()) (finish func())
 	// Rest is how many times as long as Run took must pass before Rested is called, and another chore may come.
-	Rest   int
-	Rested func()
+	Rest              int
+	Rested, Abandoned func()
 }
 
 // chores hands out a screen's chores: one for each state, and one at a time.
@@ -36,20 +41,30 @@ func (c *chores) next(state *check.State, rest int, run func(giveWay func()) fun
 		return nil
 	}
 	c.busy = true
-	return &Chore{Run: run, Rest: rest, Rested: func() { c.busy = false }}
+	return &Chore{Run: run, Rest: rest, Rested: func() { c.busy = false }, Abandoned: func() { *c = chores{} }}
 }
 
 // Chore returns the work that the screen needs done now, or nil.
 func (b *Browser) Chore() *Chore {
+	state, surveyed := b.state.Cloud, b.tab == OverviewTab || b.tab == ChassisTab
+	b.surveyWanted.Store(surveyed)
 	if busy, ok := b.trail[len(b.trail)-1].(interface{ chore() *Chore }); ok {
 		return busy.chore()
 	}
-	state := b.state.Cloud
-	if (b.tab != OverviewTab && b.tab != ChassisTab) || Loading(state.Sources) {
+	if !surveyed || Loading(state.Sources) {
 		return nil
 	}
 	return b.survey.next(state, 30, func(giveWay func()) func() {
-		found := findWeaknesses(state.Snapshot, giveWay)
+		found := findWeaknesses(state.Snapshot, func() error {
+			giveWay()
+			if !b.surveyWanted.Load() {
+				return errUnwanted
+			}
+			return nil
+		})
+		if found == nil {
+			return nil
+		}
 		return func() { b.state.Weaknesses = found }
 	})
 }

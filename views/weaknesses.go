@@ -1,6 +1,7 @@
 package views
 
 import (
+	"errors"
 	"fmt"
 
 	"ovnsight/backend/model/api"
@@ -29,8 +30,12 @@ type Weakness struct {
 	Detail []report.Line
 }
 
-func findWeaknesses(snapshot *cloud.Snapshot, pause func()) *Weaknesses {
+// findWeaknesses returns nil if pause has ended it with errUnwanted.
+func findWeaknesses(snapshot *cloud.Snapshot, pause func() error) *Weaknesses {
 	outlook, err := drill.Run(snapshot, drill.Failures(snapshot), pause)
+	if errors.Is(err, errUnwanted) {
+		return nil
+	}
 	if err != nil {
 		return &Weaknesses{Otherwise: report.Line{Text: "not known: that needs both of OVN's databases", Tone: report.Warning}}
 	}

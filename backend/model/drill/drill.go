@@ -100,8 +100,8 @@ func Ready(snapshot *cloud.Snapshot) error {
 }
 
 // Run plays each failure out by itself. It follows every service's paths, which costs more than a check of the cloud.
-// pause, if set, is called between services.
-func Run(snapshot *cloud.Snapshot, failures []Failure, pause func()) (*Outlook, error) {
+// pause, if set, is called between services, and its error ends the drill.
+func Run(snapshot *cloud.Snapshot, failures []Failure, pause func() error) (*Outlook, error) {
 	if err := Ready(snapshot); err != nil {
 		return nil, err
 	}
@@ -116,7 +116,9 @@ func Run(snapshot *cloud.Snapshot, failures []Failure, pause func()) (*Outlook, 
 	for service := range servicesOf(snapshot, d.view.View) {
 		d.view.Trim()
 		if pause != nil {
-			pause()
+			if err := pause(); err != nil {
+				return nil, err
+			}
 		}
 		d.play(service)
 		service.parts = nil

@@ -5,6 +5,7 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -12,16 +13,22 @@ import (
 // little while few rows change, and would take a whole core during a load or a storm. So the margin follows the cost.
 const (
 	leastGCPercent, mostGCPercent = 12, 50
+	// mostIfResident is for a command that stays. What it loads is spread among the garbage of the time, and the gaps
+	// that this leaves are never given back.
+	mostIfResident = 25
 	// gcShare is how much of one core the collector may use before it gets a wider margin.
 	gcShare = 0.25
 	// leastMargin spares a small cloud many collections that would save next to nothing.
 	leastMargin = 16 << 20
 )
 
+// resident is set by a command that runs until it is stopped.
+var resident atomic.Bool
+
 // nextGCPercent is the margin at which the collector would use gcShare, given the share that it used at the last one.
-func nextGCPercent(last int, share float64, liveBytes uint64) int {
+func nextGCPercent(last, most int, share float64, liveBytes uint64) int {
 	const forSmallHeaps = 100
-	wanted := min(max(int(float64(last)*share/gcShare), leastGCPercent), mostGCPercent)
+	wanted := min(max(int(float64(last)*share/gcShare), leastGCPercent), most)
 	return max(wanted, int(min(100*leastMargin/max(liveBytes, 1), forSmallHeaps)))
 }
 
@@ -29,13 +36,25 @@ func nextGCPercent(last int, share float64, liveBytes uint64) int {
 var tuneCollector = sync.OnceFunc(func() {
 	samples := []metrics.Sample{{Name: "/cpu/classes/gc/total:cpu-seconds"}, {Name: "/gc/heap/live:bytes"}}
 	percent, spent, at := mostGCPercent, 0.0, time.Now()
+	var largest uint64 // that the heap was allowed to be, since pages were last given back
 	var adjust func(struct{})
 	adjust = func(struct{}) {
 		metrics.Read(samples)
-		now, total := time.Now(), samples[0].Value.Float64()
-		percent = nextGCPercent(percent, (total-spent)/max(now.Sub(at).Seconds(), 1e-3), samples[1].Value.Uint64())
-		spent, at = total, now
+		now, total, live, most := time.Now(), samples[0].Value.Float64(), samples[1].Value.Uint64(), mostGCPercent
+		if resident.Load() {
+			most = mostIfResident
+		}
+		percent = nextGCPercent(percent, most, (total-spent)/max(now.Sub(at).Seconds(), 1e-3), live)
 		debug.SetGCPercent(percent)
+		allowed := live + live*uint64(percent)/100
+		largest = max(largest, allowed)
+		// Go keeps a tenth of the heap in free pages, and is slow to give back the rest. This costs one collection.
+		if resident.Load() && percent < most && largest > allowed+max(allowed/10, leastMargin) {
+			debug.FreeOSMemory()
+			metrics.Read(samples)
+			largest, total, now = allowed, samples[0].Value.Float64(), time.Now()
+		}
+		spent, at = total, now
 		// Nothing refers to this object, so the next collection frees it.
 		runtime.AddCleanup(new(*byte), adjust, struct{}{})
 	}

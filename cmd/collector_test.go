@@ -17,7 +17,7 @@ func TestTheCollectorsMarginFollowsItsCost(t *testing.T) {
 		"a small cloud":      {50, 0.01, 4 << 20, 100},
 		"nothing loaded yet": {50, 0, 0, 100},
 	} {
-		if got := nextGCPercent(c.last, c.share, c.live); got != c.want {
+		if got := nextGCPercent(c.last, mostGCPercent, c.share, c.live); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
 		}
 	}

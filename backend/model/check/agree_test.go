@@ -126,7 +126,7 @@ func TestCheckAndTraceAgreeOnEveryCloud(t *testing.T) {
 			}
 		}
 		for _, finding := range state.Report.Findings {
-			for _, part := range append([]symptom{{code: finding.Code, owner: finding.Object.Owner}}, finding.symptoms...) {
+			for _, part := range append([]*symptom{{code: finding.Code, owner: finding.Object.Owner}}, finding.symptoms...) {
 				if part.owner != "" && slices.Contains(deadCodes, part.code) && !given[fmt.Sprint(finding.Key(), part.owner)] && !given[string(part.owner)] {
 					t.Errorf("no trace of %s gives the %s under:\n%s", state.Owner(cloud.Ref{Owner: part.owner}).Name, part.code, wording(finding))
 				}

@@ -13,7 +13,6 @@ func TestEveryBrokenPathGetsItsVerdict(t *testing.T) {
 	const (
 		closed80  = "critical listener-unreachable: no client can reach TCP 80"
 		closedDNS = "critical listener-unreachable: no client can reach UDP 53"
-		offline   = "warning backend-offline: does not answer its probe: port web1 is virtual"
 	)
 	for name, want := range map[string]struct {
 		findings []string
@@ -30,7 +29,7 @@ func TestEveryBrokenPathGetsItsVerdict(t *testing.T) {
 		"member-off": {[]string{
 			"critical member-cannot-answer: 10.0.0.101: 10.0.0.13:8080 gets connections, and cannot answer", "warning chassis-down: gw2",
 		}, "openstack port show"},
-		"member-port-virtual":       {[]string{"critical member-cannot-answer: 10.0.0.11:5353", offline, offline}, "allowed address pairs"},
+		"member-port-virtual":       {[]string{"critical member-cannot-answer: 10.0.0.11:5353"}, "allowed address pairs"},
 		"vip-port-deleted":          {[]string{"critical vip-port-replaced: 10.0.0.100"}, "another address"},
 		"next-vip-port-answers-arp": {[]string{"critical vip-port-answers-arp: 10.0.0.100"}, "ovnsight lb resync"},
 		"provider-vip-off-router":   {[]string{"critical lb-detached: 192.0.2.101"}, "ovn-nbctl lr-lb-add"},

@@ -16,8 +16,8 @@ func TestEverySavedCloudOfChassisAndRoutesGetsItsVerdict(t *testing.T) {
 	}{
 		"v6-gateway-changed": {findings: []string{"warning route-wrong: six: the default route 0.0.0.0/0 goes via 2001:db8:b::3"}},
 		"shared-peer-down": {findings: []string{
+			"critical bfd-down: edge", // it has a floating IP on that uplink
 			"critical route-peer-down: plain sends traffic to 192.0.2.1 on ext-a, which is down; this hits 2 floating IPs: 192.0.2.100 and 192.0.2.112",
-			"warning bfd-down: edge",
 		}},
 		"floating-ip-ecmp": {},
 		"interconnect":     {},

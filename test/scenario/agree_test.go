@@ -23,7 +23,7 @@ func TestATraceKnowsTheNATThatNeutronAsksFor(t *testing.T) {
 	c.WriteNorth(`{"op": "update", "table": "Logical_Router", "row": {"nat": ["set", []]},
 		"where": [["external_ids", "includes", ["map", [["neutron:router_name", "tenant"]]]]]}`)
 	reassociate := "Remedy: openstack floating ip unset --port " + floating.String() + " && openstack floating ip set"
-	for _, ends := range []string{"203.0.113.9 " + target, "--via ext-a 203.0.113.9 " + target, "203.0.113.9 web3:8080", "office " + target} {
+	for _, ends := range []string{"203.0.113.9 " + target, "--via ext-a 203.0.113.9 " + target, "203.0.113.9 web3:8080", "--via dmz 10.0.1.77 " + target} {
 		c.Want(2, words("trace "+ends), "DROPPED", "Finding floating-ip-missing-in-ovn", reassociate)
 	}
 	c.Want(2, words("trace client 203.0.113.9:443 -o json"), `"reason": "snat-missing"`, `"code": "snat-differs"`, `"command": "ovnsight router resync tenant"`)

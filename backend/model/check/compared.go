@@ -220,6 +220,9 @@ func stopsPaths(s *suspect, d cloud.Difference) {
 		}
 	default:
 		s.stopping(cmp.Or(d.Port, d.Object.ID))
+		if d.Kind == cloud.RouterPortDiffers && d.Object.Kind == cloud.KindRouter {
+			s.stopping(d.Holder.ID, reach.NoRouter)
+		}
 		if d.Holder.Kind == cloud.KindRouter {
 			s.stopping(d.Holder.ID, reach.RouterPortMissing)
 		} else if d.Address.IsValid() {

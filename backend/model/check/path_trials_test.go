@@ -66,7 +66,7 @@ func balancerPathTrials() []trial {
 		fault: func(c *cloudtest.Cloud) {
 			c.Probe("web1", 8080).Status, c.Probe("web1", 8443).Status = "offline", "offline"
 		},
-		want: []string{"warning backend-offline", "warning backend-offline"}, says: []string{"does not answer its probe: port web1 is bound to no chassis"},
+		says: []string{"does not answer its probe: port web1 is bound to no chassis"},
 	}, {
 		rule: floatingIPClosed, given: all(publish, admit("ip4 && tcp && tcp.dst == 8443", "web1", "web2")),
 		fault: admit(inside, "web1", "web2"), nearMiss: admit("ip4 && ip4.src == 203.0.113.0/24", "web1", "web2"),
@@ -139,6 +139,23 @@ func routerPathTrials() []trial {
 		nearMiss: func(c *cloudtest.Cloud) {
 			c.Port("edge-dmz").Enabled, c.Routers["edge"].InterfacePorts[0].Enabled = new(false), new(false)
 		},
+	}, {
+		rule: vipUnreachable, name: "under a router port that is on no network", want: []string{"critical router-port-unlinked"},
+		fault: func(c *cloudtest.Cloud) { c.DropPort("app", "tenant-app") },
+	}, {
+		rule: bfdDown, name: "under its network's fault", want: []string{"critical network-differs"},
+		given: func(c *cloudtest.Cloud) { c.SetBFD("edge-a", "down") },
+		fault: func(c *cloudtest.Cloud) {
+			for _, id := range c.Switch("ext-a").Ports {
+				if port := c.North.SwitchPorts[id]; port.Type == "localnet" {
+					port.Enabled = new(false)
+				}
+			}
+		},
+	}, {
+		rule: pathBroken, name: "an external port that no chassis claims", given: addBareMetal("gw1", "gw2"), nearMiss: all(),
+		fault: func(c *cloudtest.Cloud) { cloudtest.Get(c.South.PortBindings, "metal").Chassis = row.UUID{} },
+		want:  []string{"warning path-broken"}, says: []string{"external port metal"},
 	}, {
 		rule: pathBroken, name: "no port", given: served, fault: func(c *cloudtest.Cloud) { c.DropPort("app", "web3") },
 	}, {

@@ -124,6 +124,11 @@ func adviseOnVIP(s *suspect, b *cloud.Balancer, f service.Fault) {
 	}
 }
 
+// serverDown is one fault of one server, which is often a member of several pools.
+func serverDown(member *service.Member, cause *reach.Cause) causeKey {
+	return causeKeyOf("server "+string(cause.Reason), member.Address.Addr())
+}
+
 // silentMember records a member that cannot answer anyone.
 func (j *judge) silentMember(rule *Rule, b *service.Balancer, member *service.Member, f service.Fault) *suspect {
 	s := j.fault(rule, b.Ref(), f).following(memberSilent(member.ID)).causing(poolStarved(member.Pool.ID))
@@ -133,8 +138,7 @@ func (j *judge) silentMember(rule *Rule, b *service.Balancer, member *service.Me
 		s.rated(Critical).Summary = clean("%s: %s gets connections, and cannot answer", b.Name, member.Label())
 	}
 	s.Summary += ": " + f.Cause.Text()
-	// One server is often a member of several pools.
-	server := causeKeyOf("server "+string(f.Cause.Reason), member.Address.Addr())
+	server := serverDown(member, f.Cause)
 	s.following(server).causing(server, memberSilent(member.ID))
 	if routers := routersOf(b); len(routers) == 1 && member.Subnet != "" && unrouted(f.Cause) {
 		s.advise("Join its subnet to the router: %s", text.Command("openstack", "router", "add", "subnet", string(routers[0]), string(member.Subnet)))
@@ -180,6 +184,17 @@ func (j *judge) routerPaths(r *service.Router) {
 		}
 		if f.Health == cloud.Good {
 			s.rated(Info)
+		}
+		if f.Kind == service.FloatingClosed {
+			s.excuse = service.MayBeMeant
+		}
+		for _, cause := range f.Others {
+			if cause.Reason != reach.RouterPortMissing {
+				break
+			}
+			if port := j.cloud.Port(cause.NAT.Port); port != nil {
+				s.stopping(port.Network.ID, reach.NoRouter)
+			}
 		}
 	}
 	for _, outage := range r.Outages {

@@ -22,7 +22,7 @@ const (
 
 var (
 	bfdDown = &Rule{
-		Code: "bfd-down", Severity: Warning, Varies: "critical if the router has no uplink left",
+		Code: "bfd-down", Severity: Warning, Varies: "critical if the router has no uplink left, or has a floating IP on this one",
 		needs: north | southIfGiven, wait: editWait,
 		Title: "A BFD session is down",
 		Explanation: "OVN has withdrawn the routes that depend on the session. The router's other uplinks, if it " +
@@ -203,12 +203,17 @@ func (j *judge) sessionDown(s *suspect, r *cloud.Router, session *cloud.Session)
 		s.rated(Critical).Summary += ", and no uplink is left"
 	}
 	if gateway := session.Gateway; gateway != nil {
-		s.following(uplinkOf(session).key(), uplinkDown(gateway))
+		s.following(uplinkOf(session).key(), uplinkDown(gateway)).stoppedBy(unheardOn(gateway))
 		if session.Chassis != "" {
 			s.advise("Check the link from chassis %s to %s on %s, and that the peer runs BFD towards %s.",
 				session.Chassis, session.Peer, gateway.Name, session.Address())
 		}
 	}
+}
+
+// unheardOn is where a gateway's BFD packets end, if its network is at fault.
+func unheardOn(gateway *cloud.Gateway) *reach.Cause {
+	return &reach.Cause{Reason: reach.PeerDown, Object: reach.Ref{Kind: reach.KindNetwork, ID: gateway.Network}}
 }
 
 // flappingEnds is when a session stops counting as flapping; it is zero if it has not fallen often enough.

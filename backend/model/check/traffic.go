@@ -74,7 +74,7 @@ func (j *judge) offline(b *service.Balancer, member *service.Member) {
 		})
 	if cause := member.ProbeFault(); cause != nil {
 		s.Summary += ": " + cause.Text()
-		s.stoppedBy(cause).curedAs(cause)
+		s.stoppedBy(cause).following(serverDown(member, cause)).causing(serverDown(member, cause)).curedAs(cause)
 	}
 }
 

@@ -107,7 +107,7 @@ func (j *judge) peersDown(r *cloud.Router) {
 			about("%s %s", peer.Network, peer.Address).because("BFD of router %s to %s is down, and no session to it is up", route.Witness, peer.Address).
 			because("the route to %s has no BFD, so OVN keeps it", route.Prefix).
 			following(gatewayLost(gateway.ID), uplink{network: peer.Network, peer: peer.Address}.key(), statusDenied).
-			stoppingAt(r.ID, peer.Address, reach.PeerDown)
+			stoppingAt(r.ID, peer.Address, reach.PeerDown).stoppedBy(unheardOn(gateway))
 		if !j.routerDown(r) {
 			s.rated(Warning)
 		}

@@ -12,10 +12,10 @@ import (
 // Nearly all of the heap is the model, which stays, and Go's default would let garbage double it. A small margin costs
 // little while few rows change, and would take a whole core during a load or a storm. So the margin follows the cost.
 const (
-	leastGCPercent, mostGCPercent = 12, 50
-	// mostIfResident is for a command that stays. What it loads is spread among the garbage of the time, and the gaps
+	leastGCPercent, mostGCPercent = 8, 50
+	// mostWhileGrowing is for a command that stays. What it loads is spread among the garbage of the time, and the gaps
 	// that this leaves are never given back.
-	mostIfResident = 25
+	mostWhileGrowing = 20
 	// gcShare is how much of one core the collector may use before it gets a wider margin.
 	gcShare = 0.25
 	// leastMargin spares a small cloud many collections that would save next to nothing.
@@ -36,14 +36,16 @@ func nextGCPercent(last, most int, share float64, liveBytes uint64) int {
 var tuneCollector = sync.OnceFunc(func() {
 	samples := []metrics.Sample{{Name: "/cpu/classes/gc/total:cpu-seconds"}, {Name: "/gc/heap/live:bytes"}}
 	percent, spent, at := mostGCPercent, 0.0, time.Now()
-	var largest uint64 // that the heap was allowed to be, since pages were last given back
+	var largest uint64          // that the heap was allowed to be, since pages were last given back
+	lately := make([]uint64, 8) // the live heap at the last collections
 	var adjust func(struct{})
 	adjust = func(struct{}) {
 		metrics.Read(samples)
 		now, total, live, most := time.Now(), samples[0].Value.Float64(), samples[1].Value.Uint64(), mostGCPercent
-		if resident.Load() {
-			most = mostIfResident
+		if resident.Load() && live > lately[0]+lately[0]/4 {
+			most = mostWhileGrowing
 		}
+		lately = append(lately[1:], live)
 		percent = nextGCPercent(percent, most, (total-spent)/max(now.Sub(at).Seconds(), 1e-3), live)
 		debug.SetGCPercent(percent)
 		allowed := live + live*uint64(percent)/100

@@ -119,7 +119,7 @@ func (s *suspect) expired(at moment) bool { return !s.expires.IsZero() && !s.exp
 func (s *suspect) show(linked []*suspect, names *namer) *Finding {
 	l := &s.listed
 	current := l.finding != nil && slices.Equal(l.linked, linked)
-	if current && !l.namesOthers && !names.renamed(s.Object.Owner) {
+	if current && (!l.namesOthers || !names.outside) && !names.renamed(s.Object.Owner) {
 		return l.finding
 	}
 	symptoms := slices.Grow(symptomsOf(s, s.hidden), len(linked))

@@ -31,6 +31,8 @@ type namer struct {
 	// as when a name has become shared, or unique again.
 	changed map[api.ID]bool
 	all     bool
+	// outside is whether anything has changed that gives a name to a finding of another owner.
+	outside bool
 	// others is whether an id outside the finding's owner has been met.
 	others bool
 }
@@ -53,12 +55,16 @@ func (n *namer) update(next *cloud.Snapshot) {
 	}
 	for was, is := range cloud.Changed(last.Balancers, next.Balancers) {
 		n.changed[cmp.Or(is, was).ID] = true
+		n.outside = n.outside || was == nil || is == nil || was.Name != is.Name || was.Asked != is.Asked
 		n.replace(balancerNames(was), balancerNames(is))
 	}
 	for was, is := range cloud.Changed(last.Routers, next.Routers) {
 		n.changed[cmp.Or(is, was).ID] = true
+		n.outside = n.outside || was == nil || is == nil || was.Name != is.Name
 		n.replace(routerNames(was), routerNames(is))
 	}
+	n.outside = n.outside || last.Directory != next.Directory || last.Topology.Ports != next.Topology.Ports ||
+		last.NamesLoaded() != next.NamesLoaded() || last.Confined != next.Confined
 	if last.Directory != next.Directory {
 		n.replace(groupNames(last.Directory), groupNames(next.Directory))
 	}
@@ -83,7 +89,7 @@ func (n *namer) renamed(owner api.ID) bool { return n.all || n.changed[owner] }
 
 func (n *namer) reported() {
 	clear(n.changed)
-	n.all = false
+	n.all, n.outside = false, false
 }
 
 // write puts names for a finding's ids, and reports whether any id was of something outside its owner.

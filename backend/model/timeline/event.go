@@ -71,7 +71,10 @@ func Sort(events []Event) {
 		return others
 	}
 	slices.SortStableFunc(events, func(a, b Event) int {
-		return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Object.Name, b.Object.Name), cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Text, b.Text))
+		if order := a.At.Compare(b.At); order != 0 {
+			return order
+		}
+		return cmp.Or(cmp.Compare(a.Object.Name, b.Object.Name), cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Text, b.Text))
 	})
 }
 

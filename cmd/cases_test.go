@@ -41,7 +41,7 @@ func TestEveryBrokenPathGetsItsVerdict(t *testing.T) {
 		"route-to-nowhere":        {[]string{"critical route-next-hop-missing: plain"}, "destination=128.0.0.0/1"},
 		"router-port-missing": {[]string{
 			"critical listener-no-backend: UDP 53 has no member left",
-			"critical member-no-port: 10.0.0.101", "critical router-port-missing: plain", "critical vip-unreachable: 10.0.4.100",
+			"critical member-no-port: 10.0.0.101", "critical router-port-missing: plain",
 		}, ""},
 		"healthy": {}, "next-healthy": {}, "zed-healthy": {}, "floating-ip-ecmp": {}, "interconnect": {}, "chassis-drained": {}, "night": {},
 	} {

@@ -177,8 +177,12 @@ func (j *judge) gatewayChassisDown(chassis *cloud.Chassis, frozen int) {
 	evacuate := plan.Ask(plan.ChassisEvacuate).With(plan.FieldChassis, string(chassis.Name))
 	s := j.chassisDown(chassis).advise(step+" If it is gone for good: %s", chassis.Name, catalog.Command(evacuate)).causing(chassisDown("")).
 		following(chassisDown(chassis.Name))
+	gateways := text.Count(frozen, "gateway")
+	if j.cloud.Confined { // it has others than the neighbourhood's
+		gateways = "its gateways"
+	}
 	if frozen > 0 {
-		s.Summary += "; nothing has failed over, so it runs " + text.Count(frozen, "gateway") + " on old flows"
+		s.Summary += "; nothing has failed over, so it runs " + gateways + " on old flows"
 	}
 }
 

@@ -100,7 +100,9 @@ func TestANeighbourhoodIsDerivedAsInTheWholeOfEverySavedCloud(t *testing.T) {
 							continue
 						}
 						if found := s.Report.Explain(branch.Cause); found != nil {
-							answer = append(answer, found.Code, found.Summary) // a remedy has ids for the names that may be shared
+							// Only the whole cloud can count a chassis's gateways, or tell that a remedy's names are not shared.
+							clause, _, _ := strings.Cut(found.Summary, "; ")
+							answer = append(answer, found.Code, clause)
 						}
 					}
 					return answer

@@ -97,7 +97,7 @@ func (s *Snapshot) addressesOf(rows PortRows) (mac reach.MAC, fixed []netip.Addr
 }
 
 func (s *Snapshot) routerAt(peer *row.SwitchPort) *Router {
-	if peer.Options.RouterPort == "" {
+	if peer.Options.RouterPort == "" || peer.Type != string(reach.PortRouter) {
 		return nil
 	}
 	return s.Router(s.Topology.RouterOfPort.Get(peer.Options.RouterPort))

@@ -9,8 +9,12 @@ import (
 const clientPort = 50000
 
 // Trace follows a connection, and the reply on each branch.
-func Trace(cloud Cloud, question Question) *Result {
-	w := walk{cloud: cloud, question: question, recording: true}
+func Trace(cloud Cloud, question Question) *Result { return TraceDoubting(cloud, question, nil) }
+
+// TraceDoubting is Trace for a caller that knows more than the rows. A branch is not delivered, but at best unknown,
+// if doubtAt gives a reason for one of its hops.
+func TraceDoubting(cloud Cloud, question Question, doubtAt func(Hop) string) *Result {
+	w := walk{cloud: cloud, question: question, recording: true, doubtAt: doubtAt}
 	return &Result{question, *w.run(neither)}
 }
 
@@ -23,6 +27,7 @@ type walk struct {
 	among       Among
 	// recording says whether hops are kept.
 	recording bool
+	doubtAt   func(Hop) string
 	// work counts towards mostWork. gaveUp is set once the question is past a limit.
 	work   int
 	gaveUp *Cause
@@ -181,6 +186,11 @@ func (w *walk) record(pkt *packetState, hop Hop) {
 	if w.recording {
 		hop.Leg, hop.Packet = pkt.leg, pkt.Packet
 		pkt.path.Hops = append(pkt.path.Hops, hop)
+	}
+	if w.doubtAt != nil && pkt.doubt == nil {
+		if why := w.doubtAt(hop); why != "" {
+			pkt.noteDoubt(Cause{Reason: Unseen, Object: hop.Object, Detail: why})
+		}
 	}
 }
 

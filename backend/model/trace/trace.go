@@ -99,7 +99,7 @@ func Ask(snapshot *cloud.Snapshot, words Words) (*Trace, error) {
 	if from.hasGuest && source == address {
 		return nil, fmt.Errorf("both ends are %s, and such a packet never leaves the server", address)
 	}
-	trace := &Trace{Result: reach.Trace(r.view, question), From: from.Ref, To: to.Ref, Cloud: snapshot}
+	trace := &Trace{Result: reach.TraceDoubting(r.view, question, func(hop reach.Hop) string { return r.doubtAt(hop, from) }), From: from.Ref, To: to.Ref, Cloud: snapshot}
 	if network := r.Network(question.From.Network); network != nil {
 		trace.Network = network.Ref
 	}

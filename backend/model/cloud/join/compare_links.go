@@ -49,6 +49,8 @@ func (r *routerJoin) compareLink(id api.ID, port *row.RouterPort) {
 		fault, d.Cure = "has its switch port on another network", remake(network, string(id), peer, true)
 	case isOff(peer.Enabled):
 		fault, d.Cure = "has its switch port disabled", rewrite(string(id), true)
+	case len(peer.PortSecurity) > 0:
+		fault, d.Cure = "has port security on its switch port, which drops what it routes", nbctl("lsp-set-port-security", peer.UUID.String())
 	case isOff(port.Enabled):
 		fault, d.Cure = "is disabled in OVN", nbctl("lrp-set-enabled", port.Name, "enabled")
 	case peer.Type != string(reach.PortRouter) || peer.Options.RouterPort != port.Name || !slices.ContainsFunc(peer.Addresses, func(entry string) bool {

@@ -28,6 +28,10 @@ func (c *networkComparer) comparePorts() (localnets []cloud.PortRows) {
 		switch {
 		case row.IsSegmentPort(p.Raw.Name):
 			localnets = append(localnets, p.PortRows)
+			if p.secured() {
+				c.differ(cloud.Difference{Kind: cloud.LocalnetDiffers, Object: c.Subject, Blocks: true, Cure: nbctl("lsp-set-port-security", p.Raw.UUID.String())},
+					"network %s has port security on its localnet port, which drops what comes in", c.Name)
+			}
 		case p.record != nil && p.record.OfRouter(), p.is("vtep"), p.is(reach.PortLocalnet) && !p.secured() && p.record == nil:
 		case p.is(reach.PortRouter) && !p.secured() && p.record == nil:
 			c.compareRouterPeer(p)

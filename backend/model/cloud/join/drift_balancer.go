@@ -15,6 +15,7 @@ import (
 
 // compare lists where the load balancer's rows differ from its record, and from each other.
 func (j *balancerJoin) compare() {
+	defer j.compareProtocols() // last, since the first difference is the one that sums it up
 	lb := j.lb
 	switch {
 	case !j.Sources.NB.Loaded.Has(row.PartBalancers):
@@ -286,4 +287,16 @@ func (j *balancerJoin) compareAttachments(r *cloud.Row, source *provider.Row) {
 func attachesThrough(source *provider.Row, port *row.RouterPort) bool {
 	prefixes := row.ParsePrefixes(slices.Sorted(slices.Values(port.Networks)))
 	return len(prefixes) > 0 && len(source.VIPs) > 0 && prefixes[0].Addr().Is4() == source.VIPs[0].Address.Is4()
+}
+
+// compareProtocols finds a listener that is written in the row of another protocol.
+func (j *balancerJoin) compareProtocols() {
+	for _, listener := range j.lb.Listeners {
+		if r := listener.Row; r != nil && listener.Asked != nil && r.Protocol != listener.Protocol {
+			differ(&j.lb.Common, cloud.Difference{
+				Kind: cloud.SettingDiffers, Object: listener.Ref, FromAPI: true,
+				Text: fmt.Sprintf("listener %s is %s in Octavia and %s in OVN", listener.Name, listener.Protocol, r.Protocol),
+			})
+		}
+	}
 }

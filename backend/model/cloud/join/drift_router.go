@@ -106,6 +106,24 @@ func (r *routerJoin) compareSNAT() {
 		r.differf(cloud.SNATDiffers, router.Ref(), true, "SNAT is off in Neutron, but OVN still translates")
 	case len(untranslated) > 0:
 		r.differf(cloud.SNATDiffers, router.Ref(), true, "SNAT is on in Neutron, but OVN does not translate %s", text.List(slices.Compact(untranslated)))
+	case router.SNAT == cloud.Yes:
+		r.compareSNATAddresses()
+	}
+}
+
+// compareSNATAddresses finds a subnet that goes out under an address which Neutron may give to someone else.
+func (r *routerJoin) compareSNATAddresses() {
+	for _, snat := range r.router.SNATs() {
+		onSubnet, own := false, false
+		for _, gateway := range r.router.Gateways {
+			for _, address := range gateway.Addresses {
+				onSubnet, own = onSubnet || address.Contains(snat.Address), own || address.Addr() == snat.Address
+			}
+		}
+		if onSubnet && !own {
+			r.differf(cloud.SNATDiffers, r.router.Ref(), true, "OVN translates %s to %s, which is no gateway's address", snat.Subnet, snat.Address)
+			return
+		}
 	}
 }
 

@@ -4,7 +4,7 @@ GOLANGCI_LINT ?= $(or $(shell command -v golangci-lint),.cache/bin/golangci-lint
 LAB = test/lab/lab
 LAB_TEST = go test -tags lab -count 1 -timeout 25m -v
 
-.PHONY: build test race-test test-deps lint lab-test package-test bench screenshot docs
+.PHONY: build test race-test test-deps lint lab-test sweep sweep-lab package-test bench screenshot docs
 
 build: ## Build ./ovnsight
 	$(STATIC_BUILD) -o ovnsight .
@@ -40,6 +40,13 @@ lab-test: build test-deps ## Start the lab, run the scenarios against it, and st
 		(eval "$$($(LAB) env)" && ./ovnsight check && $(LAB_TEST) -run Lab ./backend/live/openstack) && \
 		$(LAB_TEST) -parallel 5 -skip '^TestLast' ./test/scenario && \
 		$(LAB_TEST) -run '^TestLast' ./test/scenario
+
+sweep: test-deps ## Damage the saved sound clouds in every way, and compare check and trace with OVN
+	go test -count 1 -timeout 30m -v ./test/sweep -sample 0
+
+sweep-lab: test-deps ## Start the lab, and confirm ten of the sweep's damages with real packets (needs root)
+	@! $(LAB) run true 2>/dev/null || { echo "A lab is running, and the sweep needs a fresh one. Stop it: $(LAB) down" >&2; exit 1; }
+	trap '$(LAB) down' EXIT INT TERM; $(LAB) up && $(LAB) seed && $(LAB_TEST) -run Lab ./test/sweep
 
 package-test: ## Install the .deb, and from a fresh clone, and run both
 	go test -tags packages -count 1 -timeout 20m ./test/packages

@@ -63,7 +63,11 @@ func (j *judge) fault(rule *Rule, owner cloud.Ref, f service.Fault) *suspect {
 	if f.Cause == nil {
 		return s
 	}
-	s.stoppedBy(causes...).subject += clean(" %s %s", f.Cause.Object.ID, f.Cause.Other.ID)
+	s.subject += clean(" %s %s", f.Cause.Object.ID, f.Cause.Other.ID)
+	if f.Kind == service.PathUnreadable {
+		return s // it only repeats what a trace says by itself
+	}
+	s.stoppedBy(causes...)
 	switch blamed := f.Cause.Blamed(); {
 	case f.Cause.Reason.Filtered() || f.Cause.Reason.Verdict() != reach.Dropped:
 	case blamed.ID == f.Object.ID:

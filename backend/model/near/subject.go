@@ -99,6 +99,10 @@ func Edit(edit *plan.Edit, request plan.Request, dryRun bool) (subject Subject) 
 // Check is about the findings of load balancers, routers and chassis.
 func Check(words ...string) Subject {
 	mayBeChassis := func(snapshot *cloud.Snapshot) bool {
+		// Without the southbound database, only other routers' lists may know a chassis's name.
+		if _, err := find.Objects(snapshot, words); snapshot.Sources.SB.State == row.Absent && cloud.IsMissing(err) {
+			return true
+		}
 		return slices.ContainsFunc(words, func(word string) bool { _, err := snapshot.FindHost(word); return !cloud.IsMissing(err) })
 	}
 	subject := Subject{balancers: words, routers: words}

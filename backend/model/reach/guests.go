@@ -147,7 +147,7 @@ func (w *walk) unlistedHolder(pkt *packetState, network *Switch, address netip.A
 	}
 	for _, id := range network.Flooded {
 		switch port := w.cloud.Port(id); {
-		case port == nil:
+		case port == nil || port.Type == PortRouter: // no guest is behind a router's port, even if it is not linked
 		case hasAddress(port.Subnets, address):
 			return port
 		default:

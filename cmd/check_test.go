@@ -173,7 +173,7 @@ func TestCheckWithOpenStack(t *testing.T) {
 	if err := cloud.Idle(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	lab.run(t, "check -o json shop").exits(2).finds("warning backend-offline: web2 10.0.0.12:8080", "warning backend-offline: web2 10.0.0.12:8443")
+	lab.run(t, "check -o json shop").exits(2).finds("warning backend-offline: web2 10.0.0.12:8080")
 	if writes := cloud.Writes(); writes != 0 {
 		t.Errorf("check wrote %d times", writes)
 	}

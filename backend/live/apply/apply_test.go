@@ -135,8 +135,8 @@ func (o operator) plan(requests ...plan.Request) *plan.Plan {
 }
 
 // run applies a plan as --yes would.
-func (o operator) run(p *plan.Plan) plan.Record {
-	job := o.Apply(p, apply.Consent{Unattended: true})
+func (o operator) run(p *plan.Plan, accepted ...plan.RiskName) plan.Record {
+	job := o.Apply(p, apply.Consent{Unattended: true, Accepted: accepted})
 	<-job.Done()
 	return job.Record()
 }
@@ -262,7 +262,7 @@ func TestAnothersRouterEditIsNotAdopted(t *testing.T) {
 		c.Call(scenario.Neutron, "PUT", "routers/"+edge, `{"router": {"enable_default_route_ecmp": false}}`)
 	}
 	p := o.plan(plan.Ask(plan.GatewayRemove).With(plan.FieldRouter, "edge").With(plan.FieldGateway, "ext-a"))
-	o.wants(o.run(p), plan.Failed, 1, "someone else changed edge")
+	o.wants(o.run(p, plan.RiskStepOutage), plan.Failed, 1, "someone else changed edge")
 }
 
 func TestAnEditWaitsForTheLockOnlySoLong(t *testing.T) {

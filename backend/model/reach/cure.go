@@ -117,7 +117,7 @@ func (c *Cause) Cure() Cure {
 		return advise("Enable the router", "openstack", "router", "set", "--enable", object)
 	case RouterPortMissing:
 		return advise("Have Neutron write the interface again: neutron-ovn-db-sync-util does in repair mode", "openstack", "port", "list", "--router", object)
-	case RouterUnplugged:
+	case RouterUnplugged, PortUnlinked:
 		return advise("Have Neutron write the port again: take it off the router, and put it back")
 	case SNATMissing:
 		return advise("Have Neutron write the gateway again", "ovnsight", "router", "resync", object)

@@ -26,6 +26,7 @@ const (
 	RoutingLoop       Reason = "routing-loop"        // router; Other is the router that sent it back; Route
 	RouterDisabled    Reason = "router-disabled"     // router; Detail if it is only one port, and Other if it is that port's switch port
 	RouterPortMissing Reason = "router-port-missing" // router: NAT leads to Address, and no port or route does
+	PortUnlinked      Reason = "port-unlinked"       // port: it has the type router, and leads to none
 	RouterUnplugged   Reason = "router-unplugged"    // router: its port Detail is on no switch
 	SNATMissing       Reason = "snat-missing"        // router: it Lacks NAT, and sends out untranslated by port Detail
 	FloatingIPMissing Reason = "floating-ip-missing" // router: it Lacks NAT, the row for Address

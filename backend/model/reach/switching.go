@@ -113,6 +113,8 @@ func (w *walk) holder(pkt *packetState, port *Port) (*Port, Host, bool) {
 	switch port.Type {
 	case PortLocal:
 		return port, Host{State: HostUp}, true
+	case PortRouter: // one that is linked is reached as its router
+		return nil, Host{}, w.stop(pkt, Cause{Reason: PortUnlinked, Object: port.ref()})
 	case PortVIF, PortExternal:
 		host := w.cloud.Host(port.ID)
 		return port, host, w.running(pkt, port.ref(), host, Cause{Reason: PortUnbound})

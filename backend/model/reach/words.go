@@ -137,6 +137,8 @@ func (c *Cause) clause() string {
 		return say("%s is disabled", object)
 	case RouterPortMissing:
 		return say("%s has no port on the subnet of %s, to which %s leads", object, address, c.NAT.External)
+	case PortUnlinked:
+		return say("%s is a router's port, and is linked to no router", object)
 	case RouterUnplugged:
 		return say("port %s of %s is on no network", c.Detail, object)
 	case SNATMissing:

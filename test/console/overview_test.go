@@ -50,7 +50,8 @@ func TestALongReasonIsReadWholeInASmallWindow(t *testing.T) {
 	console.Keys("5")
 	console.AwaitThat("the rows to hold their summaries whole", func(screen string) bool {
 		rows, _, _ := strings.Cut(screen, "───")
-		return strings.Contains(strings.Join(strings.Fields(rows), " "), "in pool shop-https does not answer its probe")
+		words := strings.Join(strings.Fields(rows), " ")
+		return strings.Contains(words, "in pool shop-http does not answer its probe") && strings.Contains(words, "is bound to no chassis")
 	})
 }
 

@@ -87,7 +87,7 @@ func TestPastedTextDoesNotAnswerACommand(t *testing.T) {
 
 func TestACommandAsksBesideItsRisks(t *testing.T) {
 	term := terminal.Start(t, lab(t).command("gateway", "remove", "edge", "ext-a"), 80, 24)
-	term.Await("[bfd-restarts]", "Apply? [y/N]")
+	term.Await("OUTAGE", "[bfd-restarts]", "Type edge to apply")
 }
 
 func TestTheWorstRiskIsOnTheFirstPage(t *testing.T) {

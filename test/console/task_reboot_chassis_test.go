@@ -8,10 +8,11 @@ func TestTaskEmptyAChassisBeforeItsReboot(t *testing.T) {
 	console := site.open()
 
 	console.goTo("gw1", "Chassis › gw1")
-	console.Await("If gw1 fails", "Goes dark: 3 listeners", "Moves: ", "→ gw2")
+	// Left with no live tunnel, gw2 would give the gateways up.
+	console.Await("If gw1 fails", "Goes dark: 3 listeners and 2 routers' ways out", "→ gw2")
 	console.Keys("o")
 	console.apply("evacuate")
-	console.Await("Nothing moves.")
+	console.Await("Goes dark: 3 listeners: ", "Nothing moves.")
 
 	console.Keys("7", "u")
 	console.apply("undo:")

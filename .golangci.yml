@@ -11,7 +11,7 @@ linters:
     depguard:
       rules:
         libovsdb:
-          files: ["!**/ovn/*.go", "!**/backend/demo/**", "!**/test/libovsdbtest/**"]
+          files: ["!**/ovn/*.go", "!**/backend/demo/**", "!**/test/libovsdbtest/**", "!**/test/sweep/**"]
           deny: [{pkg: github.com/ovn-org/libovsdb, desc: only ovn and the demo speak OVSDB}]
         gophercloud:
           files: ["!**/backend/live/openstack/**"]

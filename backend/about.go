@@ -57,7 +57,8 @@ func (b *Backend) Trace(ctx context.Context, words trace.Words) (*trace.Trace, e
 				t.Unread = err
 				break
 			}
-			if t, err = trace.Ask(b.Snapshot(), words); err != nil {
+			t, err = trace.Ask(b.Snapshot(), words)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -88,7 +88,8 @@ func Open(ctx context.Context, options Options) (*Backend, error) {
 func (b *Backend) open(ctx context.Context, options Options) (err error) {
 	if options.Demo {
 		if options.Shared == nil {
-			if options.Shared, err = NewDemo(); err != nil {
+			options.Shared, err = NewDemo()
+			if err != nil {
 				return err
 			}
 			b.closers = append(b.closers, options.Shared.Close)
@@ -110,12 +111,14 @@ func (b *Backend) open(ctx context.Context, options Options) (err error) {
 	}
 	var jump *tunnel.Tunnel
 	if b.settings.Jump != "" {
-		if jump, err = tunnel.New(b.settings.Jump, b.settings.SSHConfig); err != nil {
+		jump, err = tunnel.New(b.settings.Jump, b.settings.SSHConfig)
+		if err != nil {
 			return err
 		}
 		sources.Dial, b.closers = jump.Dial, append(b.closers, func() { _ = jump.Close() })
 	}
-	if b.Cloud, err = source.Open(ctx, sources); err != nil {
+	b.Cloud, err = source.Open(ctx, sources)
+	if err != nil {
 		return err
 	}
 	b.Editor = apply.NewEditor(b.Cloud, apply.Config{

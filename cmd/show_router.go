@@ -58,7 +58,7 @@ func gatewayCells(g *service.Gateway) []any {
 }
 
 func routeCells(state *check.State, router *check.Router, r *cloud.Route) []any {
-	gateway, session, note := "", "", ""
+	var gateway, session, note string
 	if r.Gateway != nil {
 		gateway = r.Gateway.Name.String()
 	}

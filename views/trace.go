@@ -64,7 +64,8 @@ func (s *traceScreen) chore() *Chore {
 		return func() {
 			first := s.answer == nil
 			s.words, s.answer, s.problem = words, answer, err
-			if s.show(path); first {
+			s.show(path)
+			if first {
 				s.selectTrouble()
 			}
 		}

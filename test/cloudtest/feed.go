@@ -89,7 +89,8 @@ func (f *Feed) changes(database int, tables row.Changes) row.Changes {
 		sent, present := f.sent[[2]int{database, i}], map[row.UUID]string{}
 		for key, value := range table.Seq2() {
 			id, _ := reflect.TypeAssert[row.UUID](key)
-			if present[id] = encode(value.Interface()); present[id] != sent[id] {
+			present[id] = encode(value.Interface())
+			if present[id] != sent[id] {
 				fresh := reflect.New(rowType.Elem())
 				decode(present[id], fresh.Interface())
 				changed.SetMapIndex(key, fresh)

@@ -96,7 +96,8 @@ func (c *connector) answered(f flow, a arrival) bool {
 		case c.learning:
 			server.routes = append(server.routes, a.source)
 		}
-		if toMAC = a.fromMAC; !slices.Contains(server.routes, a.source) {
+		toMAC = a.fromMAC
+		if !slices.Contains(server.routes, a.source) {
 			return false
 		}
 	} else if a.source != f.from.source() {

@@ -189,7 +189,8 @@ func (d *damager) otherValues(c cell, kind *ovsdb.BaseType, old atom) (values []
 	case kind.Type == ovsdb.TypeInteger:
 		least, _ := kind.MinInteger()
 		most, _ := kind.MaxInteger()
-		if values = []atom{atom(strconv.Itoa(min(most, 32767)))}; old != "" {
+		values = []atom{atom(strconv.Itoa(min(most, 32767)))}
+		if old != "" {
 			values = append(values, atom(strconv.Itoa(max(least, 0))))
 		}
 	case kind.Type == ovsdb.TypeString:
@@ -213,7 +214,8 @@ func otherStrings(old atom, used []atom) (values []atom) {
 	}
 	used = slices.DeleteFunc(slices.Clone(used), func(a atom) bool { return a == old || a == `""` })
 	slices.Sort(used)
-	if used = slices.Compact(used); len(used) > 3 {
+	used = slices.Compact(used)
+	if len(used) > 3 {
 		at, _ := slices.BinarySearch(used, old)
 		used = used[at%len(used):][:1]
 	}

@@ -65,7 +65,8 @@ func (d *datum) UnmarshalJSON(encoded []byte) error {
 func (d datum) MarshalJSON() ([]byte, error) {
 	kind, words := "set", make([]string, len(d.keys))
 	for i, key := range d.keys {
-		if words[i] = string(key); d.isMap {
+		words[i] = string(key)
+		if d.isMap {
 			words[i] = "[" + string(key) + "," + string(d.values[i]) + "]"
 		}
 	}
@@ -96,7 +97,8 @@ func (d datum) get(key string) string {
 
 func (d datum) without(key atom) datum {
 	if i := slices.Index(d.keys, key); i >= 0 {
-		if d.keys = slices.Delete(slices.Clone(d.keys), i, i+1); d.isMap {
+		d.keys = slices.Delete(slices.Clone(d.keys), i, i+1)
+		if d.isMap {
 			d.values = slices.Delete(slices.Clone(d.values), i, i+1)
 		}
 	}
@@ -106,7 +108,8 @@ func (d datum) without(key atom) datum {
 // with adds an element, or sets a key of a map.
 func (d datum) with(key, value atom) datum {
 	d = d.without(key)
-	if d.keys = append(slices.Clone(d.keys), key); d.isMap {
+	d.keys = append(slices.Clone(d.keys), key)
+	if d.isMap {
 		d.values = append(slices.Clone(d.values), value)
 	}
 	return d
@@ -242,7 +245,8 @@ func (m *mirror) apply(encoded json.RawMessage) {
 	for name, rows := range updates {
 		for uuid, row := range rows {
 			delete(row.New, "_version")
-			if m.tables[name][uuid] = row.New; row.New == nil {
+			m.tables[name][uuid] = row.New
+			if row.New == nil {
 				delete(m.tables[name], uuid)
 			}
 		}

@@ -38,7 +38,8 @@ func newReplica(t *testing.T, database ovn.Database, remote string, parts row.Pa
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			merge(&r.rows, update.Changes)
-			if r.link = update.Link; r.link.Current(parts) || r.link.State == row.Failed {
+			r.link = update.Link
+			if r.link.Current(parts) || r.link.State == row.Failed {
 				done()
 			}
 		})

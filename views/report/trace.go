@@ -34,7 +34,8 @@ func TraceVerdict(t *trace.Trace) Line {
 	first := map[reach.Verdict]*reach.Cause{}
 	leaves, unenforced, probed := false, false, true
 	for branch := range t.Branches() {
-		if count[branch.Verdict]++; count[branch.Verdict] == 1 {
+		count[branch.Verdict]++
+		if count[branch.Verdict] == 1 {
 			first[branch.Verdict] = branch.Cause
 		}
 		listens, out := false, false
@@ -114,7 +115,8 @@ func drawReply(t *trace.Trace, hops []reach.Hop) Hop {
 	for _, hop := range hops {
 		switch hop.Step {
 		case reach.StepRoute:
-			if parts = append(parts, "by "+hop.Object.Label()); hop.NextHop.IsValid() {
+			parts = append(parts, "by "+hop.Object.Label())
+			if hop.NextHop.IsValid() {
 				parts[len(parts)-1] += " via " + hop.NextHop.String()
 			}
 		case reach.StepRouter:

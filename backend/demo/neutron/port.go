@@ -213,7 +213,8 @@ func (p *port) anyAddress(sub *subnet) (allocation, error) {
 		return p.addresses[at], nil
 	}
 	for range len(sub.holders) + 1 {
-		if sub.cursor = sub.cursor.Prev(); sub.cursor.Less(sub.first) {
+		sub.cursor = sub.cursor.Prev()
+		if sub.cursor.Less(sub.first) {
 			sub.cursor = sub.last
 		}
 		if sub.holders[sub.cursor] == nil {

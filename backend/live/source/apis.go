@@ -32,7 +32,8 @@ func (c *Cloud) setLink(change func(*cloud.APILink)) {
 	c.update(func() {
 		link := c.builder.Sources().API
 		was := link.State
-		if change(&link); link.State != was {
+		change(&link)
+		if link.State != was {
 			link.Since = time.Now()
 		}
 		c.builder.SetAPI(link)

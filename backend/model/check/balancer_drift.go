@@ -109,7 +109,8 @@ func (j *judge) balancerDrift(b *cloud.Balancer) {
 			stillServed(record(disabledButServed), b)
 		case cloud.EnabledNotServed:
 			s := record(enabledNotServed).fixedBy(onBalancer(plan.BalancerResync, b)).causing(starvedBy(b, d.Object))
-			if s.following(drifted(d.Object), drifted(b.Ref())); d.Object.Kind == cloud.KindMember {
+			s.following(drifted(d.Object), drifted(b.Ref()))
+			if d.Object.Kind == cloud.KindMember {
 				s.rated(Warning)
 			}
 		case cloud.StrayBackend:

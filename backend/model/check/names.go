@@ -144,7 +144,8 @@ func (n *namer) nameOf(id, owner api.ID) text.Name {
 	switch {
 	case n.cloud.Balancer(id) != nil:
 		n.others = n.others || id != owner
-		if lb = n.cloud.Balancer(id); lb.Asked != nil && lb.Asked.Name == lb.Name { // a VIP is no name: tenants share them
+		lb = n.cloud.Balancer(id)
+		if lb.Asked != nil && lb.Asked.Name == lb.Name { // a VIP is no name: tenants share them
 			ref = lb.Ref()
 		}
 	case n.cloud.Router(id) != nil:

@@ -229,7 +229,8 @@ func (c *Cause) ruleCure() Cure {
 	command := []string{"openstack", "security", "group", "rule", "create", direction}
 	protocol := c.Packet.Protocol.String()
 	if remote.Is6() {
-		if command = append(command, "--ethertype", "IPv6"); c.Packet.Protocol == ICMP {
+		command = append(command, "--ethertype", "IPv6")
+		if c.Packet.Protocol == ICMP {
 			protocol = "ipv6-icmp"
 		}
 	}

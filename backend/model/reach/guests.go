@@ -10,7 +10,8 @@ func (w *walk) firstHop(pkt *packetState, network *Switch, port *Port) (attachme
 	own, target := pkt.Source.Addr(), pkt.Destination.Addr()
 	var subnet netip.Prefix
 	if port != nil {
-		if subnet = subnetAround(port.Subnets, own); !subnet.IsValid() && len(port.Addresses) > 0 && !subnetAround(network.Subnets, own).IsValid() {
+		subnet = subnetAround(port.Subnets, own)
+		if !subnet.IsValid() && len(port.Addresses) > 0 && !subnetAround(network.Subnets, own).IsValid() {
 			own = sameFamily(port.Addresses, own) // it forwards for another address
 		}
 	}

@@ -246,7 +246,8 @@ func (w *walk) bestWays(pkt *packetState, v visit, ways []way) (_, withdrawn []w
 		}
 		next := way{route: route, nextHop: route.NextHop}
 		if !route.Discard {
-			if next.out = v.router.portTowards(route.NextHop, route.OutputPort); next.out == nil {
+			next.out = v.router.portTowards(route.NextHop, route.OutputPort)
+			if next.out == nil {
 				continue // northd ignores it
 			}
 			if route.BFD {

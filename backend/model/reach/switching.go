@@ -64,7 +64,8 @@ func (w *walk) enter(pkt *packetState, network *Switch, router api.ID) {
 	}
 	to, found := w.resolve(pkt, network, pkt.Destination.Addr(), nil)
 	if !found || to.outside {
-		if to, found = w.gatewayOn(network, router); !found {
+		to, found = w.gatewayOn(network, router)
+		if !found {
 			w.stop(pkt, w.whyUnanswered(pkt, network))
 			return
 		}
@@ -164,7 +165,8 @@ func (w *walk) deliver(pkt *packetState, network *Switch, from attachment, port 
 		return
 	}
 	w.record(pkt, Hop{Step: StepDeliver, Object: holder.refOn(network), On: network.ref(), Host: host, Unenforced: holder.unenforced()})
-	if pkt.becomeReply(); pkt.balanced != nil && pkt.balanced.hairpin {
+	pkt.becomeReply()
+	if pkt.balanced != nil && pkt.balanced.hairpin {
 		w.deliverReply(pkt, network, from, holder)
 	} else {
 		w.send(pkt, network, holder)

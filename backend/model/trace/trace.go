@@ -90,7 +90,8 @@ func Ask(snapshot *cloud.Snapshot, words Words) (*Trace, error) {
 	}
 	switch {
 	case from.outside:
-		if question.From, err = r.outsideOrigin(from, to, address); err != nil {
+		question.From, err = r.outsideOrigin(from, to, address)
+		if err != nil {
 			return nil, err
 		}
 	case from.hasGuest:
@@ -141,7 +142,8 @@ func (r resolver) origin(words Words) (end, error) {
 	var via *cloud.Network
 	if words.Via != "" {
 		var err error
-		if via, err = r.findNetwork(words.Via); err != nil {
+		via, err = r.findNetwork(words.Via)
+		if err != nil {
 			return end{}, err
 		}
 	}
@@ -153,7 +155,8 @@ func (r resolver) origin(words Words) (end, error) {
 	case isAddress:
 		ends = r.endsAt(address)
 	default:
-		if ends = r.endsNamed(words.From); len(ends) == 0 {
+		ends = r.endsNamed(words.From)
+		if len(ends) == 0 {
 			return end{}, &NotFoundError{words.From}
 		}
 	}

@@ -18,12 +18,14 @@ func (r *routerJoin) place(gateway *cloud.Gateway) {
 		return
 	}
 	members := port.GatewayChassis
-	if gateway.Group = store.Row(r.Store, r.North.ChassisGroups, port.ChassisGroup); gateway.Group != nil {
+	gateway.Group = store.Row(r.Store, r.North.ChassisGroups, port.ChassisGroup)
+	if gateway.Group != nil {
 		members = gateway.Group.Members // northd prefers the group where both are set
 	}
 	store.Rows(r.Store, r.North.Ranks, members)
 	gateway.Ranks, gateway.Flapping = r.RanksOf(members), r.tracker.Moves.Flapping(port.Name)
-	if gateway.Active, gateway.Hosted = r.host(port); gateway.Hosted == cloud.No && r.router.Pinned == "" {
+	gateway.Active, gateway.Hosted = r.host(port)
+	if gateway.Hosted == cloud.No && r.router.Pinned == "" {
 		r.judgeStillForwarding(gateway)
 	}
 	r.judgeHost(gateway)

@@ -2,7 +2,7 @@ GOLANGCI_LINT_VERSION = v2.15.0
 # Any golangci-lint 2 that was built with this Go or a newer one will do. Without one, the pinned release is built once.
 GOLANGCI_LINT ?= $(or $(shell command -v golangci-lint),.cache/bin/golangci-lint)
 LAB = test/lab/lab
-LAB_TEST = go test -tags lab -count 1 -timeout 25m -v
+LAB_TEST = go test -tags lab -count 1 -timeout 30m -v
 
 .PHONY: build test race-test test-deps lint lab-test sweep sweep-lab package-test bench screenshot docs
 

@@ -9,9 +9,11 @@ import (
 	"strings"
 	"time"
 
+	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/text"
 )
 
 // The kinds of event, beside those that the model notes itself. The values appear in JSON output.
@@ -21,20 +23,58 @@ const (
 	KindRoute    cloud.EventKind = "route"
 	KindGroup    cloud.EventKind = "group" // a security group, or the chassis that may host a gateway
 	KindChassis  cloud.EventKind = "chassis"
+	KindPath     cloud.EventKind = "path" // a way for traffic closed, or opened again
 	KindHealth   cloud.EventKind = "health"
 	KindFinding  cloud.EventKind = "finding"
 	KindCoverage cloud.EventKind = "gap" // the history lost sight of the cloud, or found it again
 )
 
-// Event is one change in meaning.
+// Event is one change in meaning. It is plain data, and holds all that Outages needs, so it can be stored whole.
 type Event struct {
 	cloud.Event
 	// After is set for a change that was not seen: it happened between After and At.
 	After time.Time
 	// Effect is what it did to traffic, and Who made it. Either is empty where it is not known.
 	Effect, Who string
+	// Via is the service whose marks the change bears: Octavia or Neutron.
+	Via string
 	// Code is that of a finding.
 	Code check.Code
+	// Trouble is set for a path, a finding, and a gateway that failed over.
+	Trouble Trouble `json:",omitzero"`
+}
+
+// Loss is how much of a service's traffic is lost. The values appear in JSON output.
+type Loss string
+
+// The degrees of loss.
+const (
+	LossBrief Loss = "failover" // what was under way while a gateway moved
+	LossSome  Loss = "some"
+	LossAll   Loss = "all"
+)
+
+// Trouble is what an event tells of a closed path or a finding. The event of its end repeats it, for a span that lacks its start.
+type Trouble struct {
+	// Key is shared by the events of one path or finding. Link is the key of a path's finding, or of a finding's path.
+	Key, Link string `json:",omitzero"`
+	// Over marks its end, and Gone an end because the path was deleted. Since is then when it began.
+	Over, Gone bool  `json:",omitzero"`
+	Since      Start `json:",omitzero"`
+	// Loss is empty for what is no outage by itself, such as a warning.
+	Loss Loss `json:",omitzero"`
+	// Service names what a path belongs to, within the event's object. Reason says what is wrong.
+	Service, Reason string    `json:",omitzero"`
+	Project         text.Name `json:",omitzero"`
+	Culprit         Culprit   `json:",omitzero"`
+}
+
+// Culprit is where a path stops, and why. It is equal for the paths that one fault closes.
+type Culprit struct {
+	Why string
+	ID  api.ID
+	// Word is how other events speak of it, such as by its address.
+	Word string
 }
 
 // Line is the change together with its effect.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"ovnsight/backend/disk/config"
 	"ovnsight/backend/disk/silence"
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/text"
@@ -19,6 +20,11 @@ func (b *Backend) Silences() ([]check.Silence, error) {
 		}
 	}
 	return silences, err
+}
+
+// HasNamedSilences reports whether the config file silences an object by a name.
+func HasNamedSilences(settings config.Settings) bool {
+	return slices.ContainsFunc(settings.Silences, check.Silence.Named)
 }
 
 // Silence stores a silence for this cloud, in the operator's name.

@@ -30,6 +30,8 @@ type app struct {
 	// shared is the demo, for a command that opens it twice. tape takes down the cloud that is opened next.
 	shared *backend.Demo
 	tape   *history.Tape
+	// sifts is whether the command applies silences, whose names only the whole cloud can show to be unique.
+	sifts bool
 	// comparing is whether the cloud is one of two moments, which the command names itself.
 	comparing bool
 }
@@ -117,7 +119,7 @@ func (a *app) openWith(ctx context.Context, settings config.Settings, scope back
 			return nil, err
 		}
 	}
-	if a.getenv("OVNSIGHT_LOAD_ALL") != "" {
+	if a.getenv("OVNSIGHT_LOAD_ALL") != "" || a.sifts && backend.HasNamedSilences(settings) {
 		scope.About = backend.Everything.About
 	}
 	_, interactive := a.terminal()

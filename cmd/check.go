@@ -89,6 +89,7 @@ type verdict struct {
 func (a *app) check(ctx context.Context, filter findingFilter, names []string, format outputFormat) error {
 	scope := backend.Everything
 	scope.About, scope.Blamed = backend.AboutCheck(names...), true
+	a.sifts = true
 	b, err := a.open(ctx, scope)
 	if err != nil {
 		return err

@@ -26,6 +26,7 @@ func (a *app) addContext(ctx context.Context, b *backend.Backend, state *check.S
 	}
 	v.at, v.cloud, v.starts = shownTime(b), b.CloudName(), starts
 	silences, err := b.Silences()
+	a.warnOfSilences(state, silences)
 	v.findings, v.silenced = check.Sift(v.findings, state.Snapshot, silences, time.Now())
 	return err
 }

@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -28,6 +29,9 @@ func newDiffCommand(a *app) *cobra.Command {
 	}
 	format := addOutputFlag(c)
 	c.RunE = func(c *cobra.Command, args []string) error {
+		if slices.Contains(args, "") {
+			return errors.New("FROM or TO is empty; give a snapshot's file or a time")
+		}
 		if a.demo { // each demo is a cloud of its own, and both moments must be of one
 			shared, err := backend.NewDemo()
 			if err != nil {

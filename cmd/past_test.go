@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"ovnsight/backend/demo"
 	"ovnsight/test/ovsdbtest"
@@ -124,6 +125,7 @@ func TestSilences(t *testing.T) {
 	state := t.TempDir()
 	down := savedFiles("uplink-down").with("XDG_STATE_HOME", state)
 	down.run(t, "silence add bfd-down edge").exits(1).remarks("needs a --reason")
+	down.run(t, "silence add bfd-down --reason unset", "").exits(1).remarks("OBJECT is empty")
 	down.run(t, "silence add bfd-down plain --reason elsewhere").exits(0).remarks("covers 0 findings")
 	down.run(t, "check").exits(2)
 	down.run(t, "silence add bfd-down edge --reason moving --until 2h").exits(0).remarks("covers 1 finding")
@@ -150,9 +152,32 @@ func TestSilences(t *testing.T) {
 	down.run(t, "check --config", config("2999-01-01")).exits(0)
 	down.run(t, "check --config", config("2001-01-01")).exits(2)
 	down.run(t, "check --config", config("soon")).exits(1).remarks("is not a date")
+	on := func(object string) string {
+		return write(filepath.Join(t.TempDir(), "c.yaml"), "version: 1\nsilences:\n- code: bfd-down\n  reason: known\n  object: "+object+"\n")
+	}
+	for object, why := range map[string]string{"": "its object is empty", `""`: "its object is empty", "egde": "there is no such finding on egde"} {
+		down.run(t, "check --config", on(object)).exits(2).remarks("covers nothing: " + why)
+	}
+	nb, sb := ovsdbtest.Case(t, "uplink-down")
+	nb.Transact(t, `{"op":"insert","table":"Logical_Router","row":{"name":"neutron-0b7e3a52-5c0e-4a53-8f43-1f0f3c0c9d11",
+		"external_ids":["map",[["neutron:router_name","edge"]]]}}`)
+	served(nb, sb).run(t, "check --config", on("edge")).exits(2).remarks("2 objects are called edge; give an id")
 	for content, want := range map[string]string{`{"version":2}`: "upgrade ovnsight", `{"version":1,"sil`: "is damaged"} {
 		write(filepath.Join(state, "ovnsight", "silences.json"), content)
 		down.run(t, "check").exits(1).has("bfd-down").remarks(want)
 		down.run(t, "silence add bfd-down --reason x").exits(1).remarks(want)
 	}
+}
+
+func TestARestoreEndsNoFinding(t *testing.T) {
+	t.Parallel()
+	nb, sb := ovsdbtest.Case(t, "shared-ip-delete")
+	before, since := filepath.Join(t.TempDir(), "before.snap"), time.Now().Format(time.RFC3339Nano)
+	served(nb, sb).run(t, "snapshot", before).exits(0)
+	for database, server := range map[string]*ovsdbtest.Server{"OVN_Northbound": nb, "OVN_Southbound": sb} {
+		ovsdbtest.Run(t, "sh", "-c", `ovsdb-client backup "$1" "$2" >"$3" && ovsdb-client restore "$1" "$2" <"$3"`,
+			"sh", server.Remote(), database, filepath.Join(t.TempDir(), "backup"))
+	}
+	cloudEnv{"OVN_NB_DB": nb.File(), "OVN_SB_DB": sb.File()}.run(t, "events --since "+since).exits(0).remarks("0 events")
+	served(nb, sb).run(t, "diff", before).exits(0).remarks("0 changes of objects, 0 findings began, 0 ended, 0 paths")
 }

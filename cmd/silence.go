@@ -26,6 +26,20 @@ func newSilenceCommand(a *app) *cobra.Command {
 	return c
 }
 
+// codeAndObject refuses an empty object, which is what a script passes for a variable that is not set.
+func codeAndObject(c *cobra.Command, args []string) error {
+	if len(args) == 2 && strings.TrimSpace(args[1]) == "" {
+		return errors.New("OBJECT is empty; name one, or leave it out to mean every object")
+	}
+	return cobra.RangeArgs(1, 2)(c, args)
+}
+
+func (a *app) warnOfSilences(state *check.State, silences []check.Silence) {
+	for _, warning := range state.Report.Unapplied(state.Snapshot, silences, time.Now()) {
+		a.remark("warning: %s", warning)
+	}
+}
+
 func newSilenceAddCommand(a *app) *cobra.Command {
 	c := &cobra.Command{
 		Use:   "add CODE [OBJECT]",
@@ -33,7 +47,7 @@ func newSilenceAddCommand(a *app) *cobra.Command {
 		Long: "A silenced finding is still counted, and check --silenced lists it. The silence is kept in this user's state\n" +
 			"directory, for this cloud alone. For every user and host, put it in the config file.",
 		Example: "  ovnsight silence add bfd-down edge --reason 'ext-b is being moved' --until 3d",
-		Args:    cobra.RangeArgs(1, 2),
+		Args:    codeAndObject,
 	}
 	reason := c.Flags().String("reason", "", "`WHY` the finding is accepted (required)")
 	until := c.Flags().String("until", "", "when the silence `END`s: after 4h or 7d, or at '2026-12-31 18:00'; by default never")
@@ -107,6 +121,9 @@ func silencedObject(state *check.State, code check.Code, word string) (cloud.Ref
 }
 
 func silenceObject(s check.Silence) text.Name {
+	if s.Blank {
+		return "nothing: its object is empty"
+	}
 	return cmp.Or(s.Name, text.Name(s.Object), "every object")
 }
 
@@ -161,7 +178,7 @@ func newSilenceListCommand(a *app) *cobra.Command {
 }
 
 func newSilenceRemoveCommand(a *app) *cobra.Command {
-	c := &cobra.Command{Use: "remove CODE [OBJECT]", Short: "End a silence", Args: cobra.RangeArgs(1, 2)}
+	c := &cobra.Command{Use: "remove CODE [OBJECT]", Short: "End a silence", Args: codeAndObject}
 	c.RunE = func(c *cobra.Command, args []string) error {
 		word := strings.Join(args[1:], "")
 		return a.withSilences(c.Context(), func(b *backend.Backend, silences []check.Silence) error {

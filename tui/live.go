@@ -45,6 +45,9 @@ func (m *model) advance(state taken) {
 		if state.silencesErr != nil && latest.silencesErr == nil {
 			m.notice = warning("No stored silence applies: %v", state.silencesErr)
 		}
+		if len(state.unapplied) > len(latest.unapplied) {
+			m.notice = warning("%s", state.unapplied[0])
+		}
 		state.State = cmp.Or(state.State, latest.State)
 		*latest = state
 	}

@@ -24,6 +24,8 @@ type taken struct {
 	failure error
 	// silencesErr is why the stored silences cannot be read.
 	silencesErr error
+	// unapplied tells of the config file's silences that cover nothing.
+	unapplied []string
 	// next is when there is another to take.
 	next wakeup
 }
@@ -39,6 +41,7 @@ type silencer struct {
 	applied        []check.Silence
 	report, sifted *check.Report
 	from, state    *check.State
+	unapplied      []string
 }
 
 // take never waits for a judgement.
@@ -59,6 +62,7 @@ func (c *connection) take() taken {
 		s.silences, s.problem = c.Silences()
 	}
 	t.State, t.silencesErr = s.sift(status.State, now), s.problem
+	t.unapplied = s.unapplied
 	for _, silence := range s.applied {
 		if !silence.Until.IsZero() && (t.next.deadline.IsZero() || silence.Until.Before(t.next.deadline)) {
 			t.next.deadline = silence.Until
@@ -71,7 +75,7 @@ func (s *silencer) sift(state *check.State, now time.Time) *check.State {
 	active := slices.DeleteFunc(slices.Clone(s.silences), func(silence check.Silence) bool { return silence.Over(now) })
 	if s.report != state.Report || !slices.Equal(active, s.applied) {
 		s.report, s.applied, s.from = state.Report, active, nil
-		s.sifted = state.Report.Sifted(state.Snapshot, active, now)
+		s.sifted, s.unapplied = state.Report.Sifted(state.Snapshot, active, now), state.Report.Unapplied(state.Snapshot, active, now)
 	}
 	if s.from != state {
 		s.from, s.state = state, state.WithReport(s.sifted)

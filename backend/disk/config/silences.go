@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"ovnsight/backend/model/check"
@@ -28,14 +27,19 @@ func silencesInto(target *[]check.Silence) reader {
 
 func readSilence(item node) (silence check.Silence, err error) {
 	var code, object, reason, until value
-	err = readKeys(item, readers{"code": into(&code), "object": into(&object), "reason": into(&reason), "until": into(&until)})
+	var hasObject bool
+	readObject := func(n node) error {
+		hasObject = true
+		return into(&object)(n)
+	}
+	err = readKeys(item, readers{"code": into(&code), "object": readObject, "reason": into(&reason), "until": into(&until)})
 	if err != nil {
 		return silence, err
 	}
 	if !code.set() || !reason.set() {
 		return silence, fmt.Errorf("%s: a silence needs a code and a reason", item.place())
 	}
-	silence = check.Silence{Object: object.text, Reason: text.Name(reason.text), By: text.Name(code.from)}
+	silence = check.Silence{Object: object.text, Reason: text.Name(reason.text), By: text.Name(code.from), Configured: true, Blank: hasObject && !object.set()}
 	silence.Code, err = check.ParseCode(code.text)
 	if err != nil {
 		return silence, fmt.Errorf("%s: %w", code.from, err)
@@ -43,7 +47,7 @@ func readSilence(item node) (silence check.Silence, err error) {
 	if until.set() {
 		// A time without a date would come round again every day.
 		end, err := timeline.ParseWhen(until.text, time.Now())
-		if err != nil || strings.Count(until.text, "-") < 2 {
+		if err != nil || !end.Dated {
 			return silence, fmt.Errorf("%s: %q is not a date; write 2026-12-31, or 2026-12-31 18:00", until.from, until.text)
 		}
 		silence.Until = end.Time

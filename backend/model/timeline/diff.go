@@ -1,9 +1,14 @@
 package timeline
 
 import (
+	"fmt"
 	"slices"
 
+	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/service"
 )
 
 // Difference is how one moment of a cloud differs from another.
@@ -34,21 +39,63 @@ func Compare(before, after *Moment) Difference {
 		}
 	}
 	d.Objects = append(d.Objects, groupMembershipEvents(before.Snapshot, after.Snapshot)...)
+	d.Objects = append(d.Objects, settingChanges(before.State, after.State)...)
 	Sort(d.Objects)
 	d.Began, d.Ended = d.only(after.Report, before.Report), d.only(before.Report, after.Report)
-	d.Paths = comparePaths(before.State, after.State)
+	d.Paths = append(goneServices(before.Snapshot, after.Snapshot), comparePaths(before.State, after.State)...)
 	return d
+}
+
+// meaningOf tells that two findings are the same although their keys differ, as they do once a restore has given
+// every row a new UUID.
+func meaningOf(f *check.Finding) string {
+	return string(f.Code) + "\n" + string(f.Object.Owner) + "\n" + f.Summary
+}
+
+// goneServices lists the listeners, floating IPs and ways out that OVN no longer has. Whoever removed one, its clients
+// have lost it. One that was made again at the same address is not gone.
+func goneServices(before, after *cloud.Snapshot) (changes []PathChange) {
+	type identity struct {
+		target reach.Service
+		router api.ID
+	}
+	identify := func(s service.Service) identity {
+		if s.Kind == service.KindWayOut {
+			return identity{router: s.Owner}
+		}
+		return identity{target: s.Target}
+	}
+	kept := map[identity]bool{}
+	for s := range service.All(after.View(), after) {
+		kept[identify(s)] = true
+	}
+	for s := range service.All(before.View(), before) {
+		if kept[identify(s)] || s.Kind == service.KindExternalPort {
+			continue
+		}
+		change := PathChange{Object: before.Owner(cloud.Ref{Owner: s.Owner}), Before: "in OVN", After: "gone", Worse: true}
+		switch s.Kind {
+		case service.KindListener:
+			change.Path, change.Worse = fmt.Sprintf("listener %s %s", s.Target.Protocol, s.Target.Address), len(s.InService()) > 0
+		case service.KindFloatingIP:
+			change.Path = "floating IP " + s.Target.Address.Addr().String()
+		default:
+			change.Path = "the way out"
+		}
+		changes = append(changes, change)
+	}
+	return changes
 }
 
 // only returns the findings that one report has, and the other has not although its rule ran.
 func (d *Difference) only(one, other *check.Report) (findings []*check.Finding) {
 	keys := map[string]bool{}
 	for _, finding := range slices.Concat(other.Findings, other.Held) {
-		keys[finding.Key()] = true
+		keys[finding.Key()], keys[meaningOf(finding)] = true, true
 	}
 	for _, finding := range one.Findings {
 		switch {
-		case keys[finding.Key()]:
+		case keys[finding.Key()] || keys[meaningOf(finding)]:
 		case ran(other, finding.Code):
 			findings = append(findings, finding)
 		default:

@@ -54,6 +54,8 @@ func (f *findings) observe(snapshot *cloud.Snapshot, report *check.Report, seen 
 		}
 		return f.starts
 	}
+	// fresh holds the keys of this report's new findings, by their meaning.
+	fresh := map[string]string{}
 	note := func(finding *check.Finding, held bool) {
 		key := finding.Key()
 		s := f.present[key]
@@ -62,6 +64,7 @@ func (f *findings) observe(snapshot *cloud.Snapshot, report *check.Report, seen 
 			if s == nil {
 				witnessed := watched && f.report != nil && ran(f.report, finding.Code)
 				s = &lifetime{start: Start{seen.at, witnessed && seen.after.IsZero()}, began: seen, told: !witnessed}
+				fresh[meaningOf(finding)] = key
 			}
 			f.present[key], s.ended = s, observation{}
 			delete(f.pending, key)
@@ -95,7 +98,17 @@ func (f *findings) observe(snapshot *cloud.Snapshot, report *check.Report, seen 
 			delete(starts(), key)
 			s.listed = false
 		}
+		renamed := fresh[meaningOf(s.Finding)]
 		switch {
+		case renamed != "":
+			next := f.present[renamed]
+			next.start, next.began, next.told, starts()[renamed] = s.start, s.began, s.told, s.start
+			delete(fresh, meaningOf(s.Finding))
+			delete(f.pending, key)
+			f.pending[renamed] = next
+			if next.told {
+				delete(f.pending, renamed)
+			}
 		case !ran(report, s.Code):
 			continue // nothing says that it has ended
 		case !s.told || s.held:

@@ -15,46 +15,77 @@ type When struct {
 	time.Time
 	// Assumed is whether it named no zone, and so was taken to be in that of now.
 	Assumed bool
+	// Dated is whether it named a year, and so means the same on any day.
+	Dated bool
+	// days and years lead from a time of day, or a day of the year, to the next such time.
+	days, years int
 }
 
 var (
-	zonedLayouts = []string{"2006-01-02T15:04:05Z07:00", "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z0700"}
-	dayLayouts   = []string{"2006-01-02T15:04:05", "2006-01-02T15:04", "2006-01-02"}
+	dayLayouts   = []string{"2006-01-02T15:04:05", "2006-01-02T15:04", "2006-01-02 15:04:05", "2006-01-02 15:04", "2006-01-02"}
+	monthLayouts = []string{"Jan 2 15:04:05", "Jan 2 15:04"}
 	clockLayouts = []string{"15:04:05", "15:04"}
+	// trailingZone takes an offset only after a time of day, since a date ends like one.
+	trailingZone = regexp.MustCompile(`^(?:(.*:[\d.,]+) ?(Z|[+-]\d\d(?::?\d\d)?)|(.*\d) ?([A-Z]{3,5}))$`)
 	leadingDays  = regexp.MustCompile(`^(\d{1,4})d`)
+	capitalM     = regexp.MustCompile(`\d *M( |\d|ago|AGO)`)
 )
 
-// ParseWhen reads RFC 3339, "2026-12-25 03:00", "03:00", which is the latest such time, "2h ago" or "now".
+// ParseWhen reads every time that ovnsight prints, RFC 3339, "2h ago" and "now". One without a date, or without a year,
+// is the latest such time.
 func ParseWhen(word string, now time.Time) (When, error) {
+	if capitalM.MatchString(word) {
+		return When{}, fmt.Errorf("in %.60q, M could be minutes or months; write '1m ago' for a minute, or '30d ago'", word)
+	}
 	lower := strings.ToLower(strings.TrimSpace(word))
 	if length, relative := strings.CutSuffix(lower, "ago"); relative || lower == "now" {
 		if back, err := ParseLength(length); err == nil || lower == "now" {
 			return When{Time: now.Add(-back)}, nil
 		}
 	}
-	stamp, zone := strings.ToUpper(lower), now.Location()
-	stamp, universal := strings.CutSuffix(stamp, "UTC")
-	if universal {
-		zone = time.UTC
+	stamp, zoneWord := strings.ToUpper(strings.Join(strings.Fields(lower), " ")), ""
+	if match := trailingZone.FindStringSubmatch(stamp); match != nil {
+		stamp, zoneWord = match[1]+match[3], match[2]+match[4]
 	}
-	stamp = strings.ReplaceAll(strings.Replace(strings.Join(strings.Fields(stamp), " "), " ", "T", 1), " ", "")
-	if at, ok := parseAny(zonedLayouts, stamp, zone); ok {
-		return When{Time: at}, nil
+	when, ok := parseIn(stamp, now)
+	if !ok {
+		return When{}, fmt.Errorf("%.60q is not a time; write 03:00, '2026-12-25 03:00', 2026-12-25T03:00:00Z or '2h ago'", word)
 	}
-	if at, ok := parseAny(dayLayouts, stamp, zone); ok {
-		return When{at, !universal}, nil
+	if zoneWord == "" {
+		when.Assumed = true
+		return when, nil
 	}
-	if clock, ok := parseAny(clockLayouts, stamp, zone); ok {
-		today := now.In(zone)
-		on := func(day int) time.Time {
-			return time.Date(today.Year(), today.Month(), day, clock.Hour(), clock.Minute(), clock.Second(), clock.Nanosecond(), zone)
-		}
-		if at := on(today.Day()); !at.After(now) {
-			return When{at, !universal}, nil
-		}
-		return When{on(today.Day() - 1), !universal}, nil
+	zone := zoneNamed(zoneWord, when.Time)
+	if offset, ok := parseAny([]string{"Z07:00", "Z0700", "Z07"}, zoneWord, time.UTC); ok {
+		zone = offset.Location()
 	}
-	return When{}, fmt.Errorf("%.60q is not a time; write 03:00, '2026-12-25 03:00', 2026-12-25T03:00:00Z or '2h ago'", word)
+	if zone == nil {
+		return When{}, fmt.Errorf("%s is not the local zone, and does not name one zone everywhere; write the zone as an offset, such as +05:30", zoneWord)
+	}
+	when, _ = parseIn(stamp, now.In(zone))
+	return when, nil
+}
+
+// parseIn reads a time in the zone of now.
+func parseIn(stamp string, now time.Time) (When, bool) {
+	if at, ok := parseAny(dayLayouts, stamp, now.Location()); ok {
+		return When{Time: at, Dated: true}, true
+	}
+	when := When{years: 1}
+	read, ok := parseAny(monthLayouts, stamp, time.UTC)
+	month, day := read.Month(), read.Day()
+	if !ok {
+		read, ok = parseAny(clockLayouts, stamp, time.UTC)
+		when, month, day = When{days: 1}, now.Month(), now.Day()
+	}
+	on := func(year, day int) time.Time {
+		return time.Date(year, month, day, read.Hour(), read.Minute(), read.Second(), read.Nanosecond(), now.Location())
+	}
+	when.Time = on(now.Year(), day)
+	if when.After(now) {
+		when.Time = on(now.Year()-when.years, day-when.days)
+	}
+	return when, ok
 }
 
 func parseAny(layouts []string, stamp string, zone *time.Location) (time.Time, bool) {
@@ -93,9 +124,7 @@ func ParseEnd(word string, now time.Time) (time.Time, error) {
 		return now.Add(length).Round(0), nil
 	}
 	end, err := ParseWhen(word, now)
-	if err == nil && !strings.ContainsAny(word, "-aAnN") { // a time of day means the next one
-		end.Time = end.AddDate(0, 0, 1)
-	}
+	end.Time = end.AddDate(end.years, 0, end.days)
 	if err != nil || !end.After(now) {
 		return time.Time{}, fmt.Errorf("%.60q is not a time to come; write 4h, 7d or '2026-12-31 18:00'", word)
 	}

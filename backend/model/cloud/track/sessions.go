@@ -104,8 +104,10 @@ func (t *Sessions) southChanged(c store.Change[row.Session]) {
 		return
 	}
 	s, watching := t.find(now.Port, now.Peer), t.store.Sources.HostingCurrent()
+	restored := old == nil && s.south != nil && s.south.Status == now.Status
 	s.south = now
 	switch {
+	case restored: // a restore gives the row a new UUID, and changes nothing else
 	case old == nil: // a new row starts as admin_down, so its status is no older than it is
 		s.neverUp, s.proof = s.neverUp || watching, proof{}
 	case now.SourcePort != old.SourcePort && t.reported(s) == cloud.SessionInit:

@@ -81,6 +81,8 @@ type verdict struct {
 	notRun    []check.NotRun
 	ran       int
 	unsettled int
+	// ovn is nil unless the whole cloud was checked.
+	ovn *ovnJSON
 	verdictContext
 	// failure is why the findings may not be all; it is nil if they are.
 	failure error
@@ -112,6 +114,9 @@ func (a *app) check(ctx context.Context, filter findingFilter, names []string, f
 	v := filter.apply(state.Report)
 	silencesErr := a.addContext(ctx, b, state, &v)
 	v.listSilenced = filter.silenced
+	if len(names) == 0 {
+		v.ovn = ovnOf(state.Snapshot)
+	}
 	v.failure = cmp.Or(loadErr, readErr, settleErr, silencesErr, filter.blindSpot(v, snapshot))
 	if v.ran > 0 {
 		if err := a.printVerdict(v, format); err != nil {

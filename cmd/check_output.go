@@ -20,6 +20,7 @@ type verdictJSON struct {
 	NotRun    []notRunJSON  `json:"not_run"`
 	Unsettled int           `json:"unsettled"`
 	Error     string        `json:"error"`
+	OVN       *ovnJSON      `json:"ovn,omitempty"`
 }
 
 type findingJSON struct {
@@ -61,7 +62,7 @@ func (a *app) printVerdict(v verdict, format outputFormat) error {
 	if format == formatJSON {
 		shape := verdictJSON{
 			Time: timeJSON(v.at), Cloud: v.cloud,
-			Findings: mapped(v.findings, v.dated), Silenced: mapped(v.silenced, v.silencedOf), Unsettled: v.unsettled,
+			Findings: mapped(v.findings, v.dated), Silenced: mapped(v.silenced, v.silencedOf), Unsettled: v.unsettled, OVN: v.ovn,
 			NotRun: mapped(v.notRun, func(n check.NotRun) notRunJSON { return notRunJSON{n.Code, n.Reason} }),
 		}
 		if v.failure != nil {

@@ -94,7 +94,7 @@ func TestAServerThatFallsBehindIsLeft(t *testing.T) {
 	leader, followers := steadyCluster(t)
 	link := ovsdbtest.NewProxy(t, leader.Remote())
 	for lagging, cutOff := range map[*ovsdbtest.Server]func(){
-		followers[0]: func() { isolate(followers[0]) }, filledRelay(t, leader, link.Remote()): link.Silence,
+		followers[0]: func() { followers[0].Isolate() }, filledRelay(t, leader, link.Remote()): link.Silence,
 	} {
 		config := Config{Source: listOf(lagging, leader), Timing: brisk}
 		config.Timing.Echo, config.Timing.Silence = 500*time.Millisecond, time.Second
@@ -139,7 +139,7 @@ func TestALaggingMemberIsNotTakenForARestoredCluster(t *testing.T) {
 	timing.Silence = time.Second
 	w := watch(t, Config{Source: followers[0].Remote() + "," + ahead.Remote(), Timing: timing})
 	w.awaitCurrent()
-	isolate(followers[0])
+	followers[0].Isolate()
 	leader.Transact(t, insertBalancer("recent"))
 	w.await("live on the leader", func(l row.Link) bool { return l.State == row.Live && l.Remote == ahead.Remote() })
 	w.awaitEveryServer()

@@ -91,15 +91,12 @@ func TestMemberCutOffFromItsCluster(t *testing.T) {
 	late.awaitCurrent()
 }
 
-// isolate keeps a member running and serving, but away from its peers.
-func isolate(member *ovsdbtest.Server) { member.Control("cluster/failure-test", "stop-raft-rpc") }
-
 func TestMovesOnAndNeverBackInTime(t *testing.T) {
 	t.Parallel()
 	cluster := northCluster(t)
 	behind, ahead := cluster.Followers()[0], ovsdbtest.NewProxy(t, cluster.Leader().Remote())
 	w := watchLoaded(t, North, behind.Remote()+","+ahead.Remote())
-	isolate(behind)
+	behind.Isolate()
 	w.await("live on the other", func(l row.Link) bool { return l.State == row.Live && l.Remote == ahead.Remote() })
 	cluster.Transact(t, insertBalancer("recent"))
 	balancerNamed(t, w.synced(), "recent")

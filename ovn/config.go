@@ -75,13 +75,14 @@ func (c Config) parts() row.Part {
 // Timing holds the periods of supervision. A zero field takes its default.
 type Timing struct {
 	Dial     time.Duration // for one remote to accept a connection
-	Echo     time.Duration // between echo requests; also how long a slow follower is waited for before a load
+	Echo     time.Duration // between echo requests; also how long a slow follower is waited for before a load, and a server's trouble must last
 	Silence  time.Duration // without a byte after an echo request, or behind the cluster, before the data is stale
 	Abandon  time.Duration // without a byte, before the only remote is dialled afresh; with several, Silence applies
 	Load     time.Duration // without a byte, while the server composes a dump; also see Source.olderData
 	RetryMin time.Duration // the first pause after every remote has failed
 	RetryMax time.Duration // the longest such pause
 	Reply    time.Duration // for the answer to a write or a Sync
+	Renewal  time.Duration // between two looks at a certificate that is near its end
 }
 
 func (t Timing) withDefaults() Timing {
@@ -94,5 +95,6 @@ func (t Timing) withDefaults() Timing {
 		RetryMin: cmp.Or(t.RetryMin, 100*time.Millisecond),
 		RetryMax: cmp.Or(t.RetryMax, 4*time.Second),
 		Reply:    cmp.Or(t.Reply, 20*time.Second),
+		Renewal:  cmp.Or(t.Renewal, 2*time.Minute),
 	}
 }

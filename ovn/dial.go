@@ -7,10 +7,12 @@ import (
 	"io/fs"
 	"net"
 	"syscall"
+
+	"ovnsight/ovn/row"
 )
 
-// dial opens a stream to the remote, through TLS if it asks for that.
-func (s *Source) dial(ctx context.Context, r remote) (net.Conn, error) {
+// dial opens a stream to the remote, through TLS if it asks for that. It also returns the certificates of both ends.
+func (s *Source) dial(ctx context.Context, r remote) (net.Conn, []row.Certificate, error) {
 	dialer, network := s.config.Dial, "tcp"
 	if dialer == nil {
 		dialer = new(net.Dialer).DialContext
@@ -22,17 +24,21 @@ func (s *Source) dial(ctx context.Context, r remote) (net.Conn, error) {
 	defer cancel()
 	stream, err := dialer(dialCtx, network, r.address)
 	if err != nil {
-		return nil, s.explainDial(err)
+		return nil, nil, s.explainDial(err)
 	}
 	if r.method != "ssl" {
-		return stream, nil
+		return stream, nil, nil
 	}
-	secured, err := s.handshake(ctx, stream)
+	config, err := s.config.TLS.load()
+	var secured *tls.Conn
+	if err == nil {
+		secured, err = s.handshake(ctx, stream, config)
+	}
 	if err != nil {
 		_ = stream.Close()
-		return nil, err
+		return nil, nil, err
 	}
-	return secured, nil
+	return secured, s.config.TLS.certificates(r, config, secured.ConnectionState()), nil
 }
 
 func (s *Source) explainDial(err error) *Failure {
@@ -57,15 +63,11 @@ func (s *Source) explainDial(err error) *Failure {
 	return fail(StageDial, "check the address, or use a jump host (-J)", "%v", rootCause(err))
 }
 
-func (s *Source) handshake(ctx context.Context, stream net.Conn) (net.Conn, error) {
-	config, err := s.config.TLS.load()
-	if err != nil {
-		return nil, err
-	}
+func (s *Source) handshake(ctx context.Context, stream net.Conn, config *tls.Config) (*tls.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.silenceLimit())
 	defer cancel()
 	secured := tls.Client(stream, config)
-	err = secured.HandshakeContext(ctx)
+	err := secured.HandshakeContext(ctx)
 	if err == nil {
 		return secured, nil
 	}

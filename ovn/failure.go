@@ -26,6 +26,8 @@ type Failure struct {
 	Stage Stage
 	Cause string
 	Cure  string // empty if Cause includes it
+	// said is what the server said of itself, if it got that far.
+	said member
 }
 
 func (f *Failure) Error() string {

@@ -19,8 +19,8 @@ const (
 	serverDatabase = "_Server"
 	memberMonitor  = "ovnsight-server"
 
-	modelClustered = "clustered"
-	modelRelay     = "relay"
+	modelClustered = string(row.Clustered)
+	modelRelay     = string(row.Relay)
 )
 
 // member is what a server says of its own copy of the database, in the Database table of _Server.
@@ -31,17 +31,12 @@ type member struct {
 	Connected bool     `ovsdb:"connected"`
 	Leader    bool     `ovsdb:"leader"`
 	Cluster   row.UUID `ovsdb:"cid"`
+	Server    row.UUID `ovsdb:"sid"`
 	Index     int      `ovsdb:"index"`
 }
 
 func (m member) role() string {
-	switch {
-	case m.Model != modelClustered:
-		return printable(m.Model)
-	case m.Leader:
-		return "leader"
-	}
-	return "follower"
+	return row.Server{Answers: true, Model: row.Model(printable(m.Model)), Leader: m.Leader}.Role()
 }
 
 // cutOff explains why the server's copy may be out of date, or returns nil.
@@ -57,18 +52,23 @@ func (m member) cutOff() *Failure {
 
 // connect dials a remote and makes sure that it serves our database. The session has asked for no rows yet.
 func (s *Source) connect(ctx context.Context, r remote) (*session, *Failure) {
-	stream, err := s.dial(ctx, r)
+	stream, certificates, err := s.dial(ctx, r)
 	if err != nil {
 		return nil, asFailure(err, StageDial, "")
 	}
 	n := newSession(s, r, stream)
+	n.certificates = certificates
 	ctx, cancel := context.WithTimeoutCause(ctx, s.silenceLimit(), fail(StageProtocol,
 		"check that this is ovsdb-server's client port, and that the server is not overloaded",
 		"connected, but no OVSDB answer came within %v", s.silenceLimit()))
 	defer cancel()
 	if err := n.greet(ctx); err != nil {
 		n.conn.close()
-		return nil, explainGreeting(err, r, s.config.Database)
+		failure := explainGreeting(err, r, s.config.Database)
+		if failure.Stage == StageCluster {
+			failure.said = n.status()
+		}
+		return nil, failure
 	}
 	return n, nil
 }
@@ -158,7 +158,7 @@ func (n *session) watchMember(ctx context.Context) (*call, error) {
 		return nil, err
 	}
 	request := map[string]ovsdb.MonitorRequest{"Database": {
-		Columns: []string{"name", "model", "connected", "leader", "cid", "index"},
+		Columns: []string{"name", "model", "connected", "leader", "cid", "sid", "index"},
 	}}
 	return n.conn.send(ctx, "monitor_cond", n.readMembers, serverDatabase, memberMonitor, request)
 }
@@ -174,7 +174,11 @@ func (n *session) readMembers(d *decoder) error {
 				if !n.member.Connected {
 					n.connectedSince = time.Now()
 				}
-				n.member = *m
+				was := n.member
+				n.member, was.Index = *m, m.Index
+				if was != *m {
+					n.source.publishHealth()
+				}
 			})
 		}
 	}

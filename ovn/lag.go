@@ -3,6 +3,8 @@ package ovn
 import (
 	"context"
 	"crypto/rand"
+	"errors"
+	"slices"
 	"time"
 
 	"ovnsight/ovn/row"
@@ -14,6 +16,8 @@ import (
 // lag is what the last comparison found.
 type lag struct {
 	behind bool
+	// overdue is behind as watchLag alone found it, which gives a server longer than a load can.
+	overdue bool
 	// stuckAt is the last transaction of a relay that is behind.
 	stuckAt string
 }
@@ -45,10 +49,25 @@ func (s *Source) leaderFor(n *session) *session {
 
 // watchLag notes whether the server keeps up, until ctx ends.
 func (n *session) watchLag(ctx context.Context) error {
-	for len(n.source.servers) > 1 && sleep(ctx, n.source.timing.Echo) {
+	s := n.source
+	// The first comparison comes as soon as there is a leader to compare with, since a check waits for it.
+	s.await(ctx, s.timing.Silence, func() bool {
+		return n.member.Leader || s.leaderFor(n) != nil || !slices.ContainsFunc(s.servers, (*server).connecting)
+	})
+	for ctx.Err() == nil {
 		// During a load its answers wait behind the rows.
-		if !n.loading() {
-			_ = n.catchUp(ctx, n.source.timing.Silence)
+		if !s.await(ctx, s.timing.Load, func() bool { return !n.loadingLocked() }) {
+			continue
+		}
+		err := n.catchUp(ctx, s.timing.Silence)
+		s.change(func() {
+			if err == nil || errors.Is(err, errBehind) && !n.loadingLocked() {
+				n.compared, n.overdue = true, err != nil
+				s.publishHealth()
+			}
+		})
+		if len(s.servers) == 1 || !sleep(ctx, s.timing.Echo) {
+			break
 		}
 	}
 	return nil

@@ -118,5 +118,8 @@ func (s *Source) addSession(ctx context.Context, v *server, n *session) {
 		_, _ = n.conn.send(ctx, "lock", nil, name)
 		s.locks.asked[name] = append(asked, n)
 	}
-	s.change(func() { v.session, v.failure, n.lag = n, nil, v.lag })
+	s.change(func() {
+		v.session, v.failure, n.lag = n, nil, v.lag
+		s.publishHealth()
+	})
 }

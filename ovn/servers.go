@@ -22,6 +22,7 @@ type server struct {
 	failedLoads int
 	// lag outlasts a connection: the server is no further on for our having dialled it again.
 	lag
+	health
 }
 
 func (v *server) connecting() bool { return v.session == nil && v.failure == nil }
@@ -46,6 +47,7 @@ func (s *Source) keepConnected(ctx context.Context, v *server) {
 			if n != nil {
 				v.lag = n.lag
 			}
+			s.publishHealth()
 		})
 		// The spread keeps many clients from reloading at the same instant.
 		if !sleep(ctx, pause/2+rand.N(pause/2+1)) { //nolint:gosec // not a secret
@@ -59,6 +61,7 @@ func (n *session) serve(ctx context.Context) *Failure {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return n.watchSilence(ctx) })
 	group.Go(func() error { return n.watchLag(ctx) })
+	group.Go(func() error { return n.watchCertificates(ctx) })
 	group.Go(func() error { return n.ended(ctx) })
 	n.conn.abort(group.Wait())
 	n.conn.close()

@@ -30,6 +30,9 @@ type session struct {
 	readers        map[string]reader
 	fresh          row.Part // the parts that this connection has loaded
 	silent         bool
+	foreign        bool // whether it is outside the cluster that the other listed servers are in
+	compared       bool // whether watchLag has given its first verdict
+	certificates   []row.Certificate
 	rtt            time.Duration
 	granted        map[string]bool // by the name of a lock that is being waited for
 	lag
@@ -53,6 +56,10 @@ func (n *session) status() member {
 func (n *session) loading() bool {
 	n.source.mu.Lock()
 	defer n.source.mu.Unlock()
+	return n.loadingLocked()
+}
+
+func (n *session) loadingLocked() bool {
 	return n.monitors != nil && !n.fresh.Has(n.source.config.parts())
 }
 
@@ -141,8 +148,13 @@ func (n *session) linkState(loaded row.Part) (state row.LinkState, problem strin
 	return row.Live, ""
 }
 
+var errForeign = fail(StageCluster, "list the members of one cluster", "this server is not in the cluster that the other listed servers are in")
+
 // outdated explains why the server's copy of the database may lack changes, or returns nil. The caller holds source.mu.
 func (n *session) outdated() *Failure {
+	if n.foreign {
+		return errForeign
+	}
 	if cutOff := n.member.cutOff(); cutOff != nil || !n.behind {
 		return cutOff
 	}

@@ -27,6 +27,8 @@ type Source struct {
 	changed chan struct{}            // see await
 	wanted  row.Wanted               // replaced, never changed in place
 	newest  map[row.UUID]logPosition // the furthest that the rows have come, by cluster
+	// loadedFrom is the cluster of the last session in use.
+	loadedFrom row.UUID
 }
 
 // Open checks the configuration. It does not touch the network.
@@ -76,7 +78,7 @@ func (s *Source) Run(ctx context.Context, deliver func(row.Update)) {
 		return
 	}
 	s.mu.Lock()
-	s.publish(row.Link{State: row.Connecting, Remote: s.list.remotes[0].String()}, nil)
+	s.publish(row.Link{State: row.Connecting, Remote: s.list.remotes[0].String(), Servers: s.judgeServers()}, nil)
 	s.mu.Unlock()
 
 	ctx, cancel := context.WithCancel(ctx)
@@ -87,6 +89,7 @@ func (s *Source) Run(ctx context.Context, deliver func(row.Update)) {
 		tasks.Go(func() { s.keepConnected(ctx, v) })
 	}
 	tasks.Go(func() { s.supervise(ctx) })
+	tasks.Go(func() { s.watchHealth(ctx) })
 	s.outbox.run(ctx, deliver)
 }
 

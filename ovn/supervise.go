@@ -41,6 +41,7 @@ func (s *Source) serverOf(n *session) *server {
 func (s *Source) use(ctx context.Context, n *session) *Failure {
 	n.report(nil, func() {
 		s.session, n.monitors, n.rtt = n, s.replica.monitors(), n.firstRTT
+		s.loadedFrom = n.member.Cluster
 		if cluster := n.member.Cluster; n.member.Index < s.newest[cluster].index {
 			delete(s.newest, cluster) // it was restored
 		}

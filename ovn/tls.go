@@ -10,6 +10,8 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"ovnsight/ovn/row"
 )
 
 const maxPEMSize = 4 << 20
@@ -49,6 +51,8 @@ func (t TLS) load() (*tls.Config, error) {
 	return &tls.Config{
 		MinVersion:           tls.VersionTLS12,
 		ServerName:           t.ServerName,
+		RootCAs:              roots,
+		Certificates:         []tls.Certificate{pair},
 		GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &pair, nil },
 		// Go's own check insists on a name, which OVN's certificates seldom carry. verify checks the chain in its place.
 		InsecureSkipVerify: true, //nolint:gosec // see above
@@ -81,11 +85,8 @@ func (t TLS) verify(chain []*x509.Certificate, roots *x509.CertPool) error {
 	if len(chain) == 0 {
 		return fail(StageTLS, "give the server a certificate", "the server sent no certificate")
 	}
-	leaf, intermediates := chain[0], x509.NewCertPool()
-	for _, certificate := range chain[1:] {
-		intermediates.AddCert(certificate)
-	}
-	_, err := leaf.Verify(x509.VerifyOptions{Roots: roots, Intermediates: intermediates})
+	leaf := chain[0]
+	_, err := trustedChains(chain, roots)
 	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
 		return fail(StageTLS, "renew it, or correct this host's clock", "the certificate %q is valid only from %s to %s",
 			invalid.Cert.Subject.CommonName, invalid.Cert.NotBefore.Format(time.DateOnly), invalid.Cert.NotAfter.Format(time.DateOnly))
@@ -95,6 +96,20 @@ func (t TLS) verify(chain []*x509.Certificate, roots *x509.CertPool) error {
 			"the server's certificate, issued by %q, is not trusted by the CA in %s (%v)", leaf.Issuer.CommonName, t.CACert, err)
 	}
 	return t.verifyName(leaf)
+}
+
+func trustedChains(sent []*x509.Certificate, roots *x509.CertPool) ([][]*x509.Certificate, error) {
+	intermediates := x509.NewCertPool()
+	for _, certificate := range sent[1:] {
+		intermediates.AddCert(certificate)
+	}
+	return sent[0].Verify(x509.VerifyOptions{Roots: roots, Intermediates: intermediates})
+}
+
+// certificates lists those that a connection rests on. The CA file may hold others, which nothing uses.
+func (t TLS) certificates(r remote, config *tls.Config, state tls.ConnectionState) []row.Certificate {
+	chains, _ := trustedChains(state.PeerCertificates, config.RootCAs) // the handshake has verified them
+	return append(row.ServerCertificates(r.String(), chains), row.ClientCertificates(t.Certificate, &config.Certificates[0])...)
 }
 
 func (t TLS) verifyName(leaf *x509.Certificate) error {

@@ -39,9 +39,12 @@ func (s *overview) refresh() {
 	}
 	var all []*glance
 	for _, section := range [][]*glance{
-		s.health, s.state.findingGlances(most(3, 8)), s.state.eventGlances(most(2, 6)), s.state.weakGlances(most(1, 5)), s.state.sourceGlances(),
+		s.health, s.state.findingGlances(most(3, 8)), s.state.eventGlances(most(2, 6)), s.state.weakGlances(most(1, 5)),
+		s.state.ovnGlances(), s.state.sourceGlances(),
 	} {
-		section[len(section)-1].spaced = tall
+		if len(section) > 0 {
+			section[len(section)-1].spaced = tall
+		}
 		all = append(all, section...)
 	}
 	s.Set(slices.Values(all))
@@ -157,7 +160,7 @@ func (s *overview) page() page {
 	case g == nil:
 	case g.finding != nil:
 		p.detail = s.state.explainFinding(g.finding)[1:]
-	case g.leads == nil:
+	case g.leads == nil && g.detail == nil:
 		p.detail = sourceLines(s.state.Cloud.Snapshot, s.state.Clock.Now, s.state.Behind)
 	default:
 		p.detail = g.detail

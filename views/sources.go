@@ -18,19 +18,22 @@ type Source struct {
 	Problem string
 	// Loading is whether it is still on its way to its first full answer.
 	Loading bool
+	// servers is empty unless one of a database's listed servers is not well.
+	servers widget.Line
 }
 
 // Sources lists NB, SB and the APIs.
 func Sources(sources cloud.Sources) []Source {
-	database := func(name string, link row.Link, parts row.Part) Source {
+	database := func(name string, link row.Link, parts row.Part, servers cloud.Database) Source {
 		loading := link.State == row.Connecting || (link.State == row.Live && !link.Loaded.Has(parts))
-		return Source{name, link.State, link.Since, link.Problem, loading}
+		return Source{name, link.State, link.Since, link.Problem, loading, serversMark(servers)}
 	}
 	api := sources.API
 	unlisted := (api.Identity.Octavia && api.Balancers.IsZero()) || (api.Identity.Neutron && api.Routers.IsZero())
 	return []Source{
-		database("NB", sources.NB, row.PartsNorth), database("SB", sources.SB, row.PartsSouth),
-		{"API", api.State, api.Since, api.Problem, api.State == row.Connecting || (api.State == row.Live && unlisted)},
+		database("NB", sources.NB, row.PartsNorth, cloud.NorthDatabase(sources.NB)),
+		database("SB", sources.SB, row.PartsSouth, cloud.SouthDatabase(sources.SB)),
+		{"API", api.State, api.Since, api.Problem, api.State == row.Connecting || (api.State == row.Live && unlisted), nil},
 	}
 }
 
@@ -47,6 +50,8 @@ func (s Source) Status(clock *Clock, behind bool) widget.Line {
 		state = widget.In(themes.Warning, widget.Hollow+" loading")
 	case s.State == row.Absent:
 		state = widget.Muted(widget.Dash + " none")
+	case len(s.servers) > 0 && !behind:
+		state = s.servers
 	case s.State == row.File:
 		state = widget.Plain(widget.Up + " file")
 	case behind:
@@ -86,14 +91,16 @@ func sourceLines(snapshot *cloud.Snapshot, now time.Time, behind bool) []widget.
 		"Give --sb to see probes, BFD and which chassis run.",
 		"Give --os-cloud, or source an openrc, to see names and to edit.",
 	}
+	servers := append(each(snapshot.Sources.Databases(), serverLines), nil)
 	var out []widget.Line
 	for i, source := range Sources(snapshot.Sources) {
 		advice := widget.Plain(emptyIf(source.State != row.Absent, without[i]))
 		out = append(out, source.Status(&Clock{Now: now}, behind))
 		out = append(out, widget.Indent(lines(details[i], widget.In(themes.Warning, source.Problem), advice), 2)...)
+		out = append(out, widget.Indent(servers[i], 2)...)
 	}
 	return slices.Concat(out, []widget.Line{nil}, lines(
-		widget.In(themes.Bad, snapshot.Mismatch), fact("OVN release", snapshot.Northd.String()),
+		widget.In(themes.Bad, snapshot.Mismatch), fact("OVN release", snapshot.Northd.String()), certificateLine(&snapshot.Sources),
 		widget.Muted("A lost connection comes back by itself. To test each hop, run: ovnsight doctor"),
 	))
 }

@@ -30,6 +30,8 @@ type Link struct {
 	AsOf time.Time
 	// SessionChassis is whether the southbound BFD table has the chassis_name column.
 	SessionChassis bool
+	// Servers is nil for a database's file. It keeps its pointer until it changes.
+	Servers *Servers
 }
 
 // Current reports whether the parts have loaded and nothing has been missed since.

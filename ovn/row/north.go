@@ -6,8 +6,11 @@ type Global struct {
 	// Sequence is copied to SouthGlobal's by northd, once it has handled everything before it.
 	Sequence int `ovsdb:"nb_cfg"`
 	// Stamp is when northd took up Sequence, in milliseconds since the epoch.
-	Stamp   int               `ovsdb:"nb_cfg_timestamp"`
-	Options map[string]string `ovsdb:"options"`
+	Stamp int `ovsdb:"nb_cfg_timestamp"`
+	// Compiled is the last Sequence that northd has committed to the southbound database, and CompiledStamp when it did.
+	Compiled      int               `ovsdb:"sb_cfg"`
+	CompiledStamp int               `ovsdb:"sb_cfg_timestamp"`
+	Options       map[string]string `ovsdb:"options"`
 }
 
 // LoadBalancer is a Load_Balancer row: one protocol of an Octavia load balancer, or a port forwarding.

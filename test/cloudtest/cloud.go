@@ -74,8 +74,8 @@ func Drop[Row any](table row.Table[Row], name string, lists ...*[]row.UUID) {
 // Healthy returns the cloud, with both databases live.
 func Healthy() *Cloud {
 	c := &Cloud{
-		NB:        row.Link{State: row.Live, Since: Start, Loaded: row.PartsNorth},
-		SB:        row.Link{State: row.Live, Since: Start, Loaded: row.PartsSouth, SessionChassis: true},
+		NB:        row.Link{State: row.Live, Since: Start, Loaded: row.PartsNorth, Servers: loneServer("tcp:db:6641")},
+		SB:        row.Link{State: row.Live, Since: Start, Loaded: row.PartsSouth, SessionChassis: true, Servers: loneServer("tcp:db:6642")},
 		Balancers: map[api.ID]*api.BalancerTree{}, Routers: map[api.ID]*api.RouterTree{},
 	}
 	c.SetRelease("25.03.0")
@@ -98,6 +98,10 @@ func Healthy() *Cloud {
 	c.AddInterface("edge", "dmz")
 	c.addShop()
 	return c
+}
+
+func loneServer(remote string) *row.Servers {
+	return &row.Servers{List: []row.Server{{Remote: remote, State: row.ServerOK, Answers: true, Model: row.Standalone}}}
 }
 
 // UseAPI connects the APIs, as an admin.

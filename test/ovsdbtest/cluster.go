@@ -34,14 +34,14 @@ func NewClusterWithTimer(t testing.TB, dbFile string, timer time.Duration) *Clus
 	copyDatabase(t, dbFile, first.path("seed.db"))
 	first.name = Run(t, "ovsdb-tool", "db-name", first.path("seed.db"))
 	Run(t, "ovsdb-tool", fmt.Sprint("--election-timer=", timer.Milliseconds()), "create-cluster",
-		first.File(), first.path("seed.db"), first.raftAddress())
+		first.File(), first.path("seed.db"), first.RaftAddress())
 	first.Start()
 	c.Members = []*Server{first}
 	c.Settle()
 	for range 2 {
 		next := newServer(t, nil)
 		next.name = first.name
-		Run(t, "ovsdb-tool", "join-cluster", next.File(), next.name, next.raftAddress(), first.raftAddress())
+		Run(t, "ovsdb-tool", "join-cluster", next.File(), next.name, next.RaftAddress(), first.RaftAddress())
 		next.Start()
 		c.Members = append(c.Members, next)
 		c.Settle()
@@ -49,7 +49,11 @@ func NewClusterWithTimer(t testing.TB, dbFile string, timer time.Duration) *Clus
 	return c
 }
 
-func (s *Server) raftAddress() string { return "unix:" + s.path("raft.sock") }
+// RaftAddress is where a member listens for its peers.
+func (s *Server) RaftAddress() string { return "unix:" + s.path("raft.sock") }
+
+// Isolate keeps a member running and serving, but away from its peers, until it is restarted.
+func (s *Server) Isolate() { s.Control("cluster/failure-test", "stop-raft-rpc") }
 
 // Remote lists every member.
 func (c *Cluster) Remote() string {

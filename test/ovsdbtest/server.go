@@ -91,6 +91,9 @@ func (s *Server) File() string { return s.path("ovn.db") }
 // Socket is the path of the server's Unix socket.
 func (s *Server) Socket() string { return s.path("db.sock") }
 
+// ControlSocket is the path that ovs-appctl takes.
+func (s *Server) ControlSocket() string { return s.path("ctl") }
+
 // Remote is the server's unix: remote. It stays the same across restarts.
 func (s *Server) Remote() string { return "unix:" + s.Socket() }
 

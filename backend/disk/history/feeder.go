@@ -81,7 +81,7 @@ func (s *feeder) playFailure(e *entry, at time.Time) {
 
 func (s *feeder) markStale(database side, problem string, at time.Time) {
 	link := &s.links[database]
-	link.State, link.Since, link.Problem = row.Stale, at, problem
+	link.State, link.Since, link.Problem, link.Servers = row.Stale, at, problem, nil
 	if link.Loaded == 0 {
 		link.State = row.Failed
 	}

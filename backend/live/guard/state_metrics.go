@@ -64,6 +64,9 @@ func (m *metrics) Describe(descriptions chan<- *prometheus.Desc) {
 	descriptions <- routersMetric
 	descriptions <- notRunMetric
 	descriptions <- behindMetric
+	for _, description := range ovnMetrics {
+		descriptions <- description
+	}
 }
 
 // Collect implements prometheus.Collector. What is unknown has no series, because zero would read as good.
@@ -74,6 +77,7 @@ func (m *metrics) Collect(series chan<- prometheus.Metric) {
 	if s == nil || status.Lag() >= watch.LongLag {
 		return
 	}
+	ovnSeries(series).collect(s.Snapshot)
 	gauge := func(description *prometheus.Desc, value int, labels ...string) {
 		series <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, float64(value), labels...)
 	}

@@ -141,9 +141,15 @@ func TestTLS(t *testing.T) {
 	options.Cloud.CACert = certificate
 	refused("may want a client certificate")
 	options.Cloud.ClientCert, options.Cloud.ClientKey = certificate, key
-	connect(t, options)
-	options.Cloud.CACert, options.Cloud.Insecure = "", true
-	connect(t, options)
+	for _, insecure := range []bool{false, true} {
+		if insecure {
+			options.Cloud.CACert, options.Cloud.Insecure = "", true
+		}
+		met := connect(t, options).Certificates()
+		if len(met) != 2 || met[0].Where != f.URL || met[1].Where != certificate || !met[0].Ends.Equal(f.Certificate().NotAfter) {
+			t.Errorf("the certificates are %+v", met)
+		}
+	}
 }
 
 func TestDialGetsTheNameUnresolved(t *testing.T) {

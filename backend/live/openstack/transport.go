@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"ovnsight/backend/disk/config"
+	"ovnsight/ovn/row"
 )
 
 // parallel is how many requests a service gets from us at once.
@@ -24,9 +25,10 @@ const parallel = 8
 type transport struct {
 	reads *http.Transport
 	// A write gets a new connection. On a kept one that had died, there would be no telling whether it arrived.
-	writes   *http.Transport
-	readOnly bool
-	tokenURL string
+	writes       *http.Transport
+	readOnly     bool
+	tokenURL     string
+	certificates certificates
 }
 
 func newTransport(options Options, tokenURL string) (*transport, error) {
@@ -44,7 +46,12 @@ func newTransport(options Options, tokenURL string) (*transport, error) {
 	}
 	writes := reads.Clone()
 	writes.DisableKeepAlives = true
-	return &transport{reads: reads, writes: writes, readOnly: options.ReadOnly, tokenURL: tokenURL}, nil
+	t := &transport{reads: reads, writes: writes, readOnly: options.ReadOnly, tokenURL: tokenURL}
+	t.certificates.byServer = map[string][]row.Certificate{}
+	if len(tlsConfig.Certificates) > 0 {
+		t.certificates.ours = row.ClientCertificates(options.Cloud.ClientCert, &tlsConfig.Certificates[0])
+	}
+	return t, nil
 }
 
 func isRead(request *http.Request) bool {
@@ -55,6 +62,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := t.exchange(request)
 	if err == nil {
 		redact(request, response)
+		t.certificates.note(request.URL.Host, response.TLS)
 	}
 	return response, err
 }

@@ -111,6 +111,7 @@ func (c *Cloud) list(client *openstack.Client) bool {
 	outdated := (balancersErr != nil && !before.Balancers.IsZero()) || (routersErr != nil && !before.Routers.IsZero())
 	c.setLink(func(link *cloud.APILink) {
 		link.Identity, link.State, link.Problem = client.Identity(), row.Live, ""
+		link.Certificates = client.Certificates()
 		if c.compared.problem != nil {
 			link.Problem = c.compared.problem.Error()
 		}

@@ -14,9 +14,10 @@ import (
 )
 
 const (
-	settleTick  = 100 * time.Millisecond
-	settleLimit = check.LongestWait + 5*time.Second
-	rereadPause = time.Second
+	settleTick   = 100 * time.Millisecond
+	settleLimit  = check.LongestWait + 5*time.Second
+	serversLimit = 15 * time.Second
+	rereadPause  = time.Second
 )
 
 // Judge returns the state of facts that are no older than the call, with what has not lasted by now held back.
@@ -29,6 +30,7 @@ type Judge func(ctx context.Context, now time.Time) (*check.State, error)
 // The state is returned even so, unless it could not be judged at all.
 func (c *Cloud) Settle(ctx context.Context, judge Judge, wanted func(*check.Finding) bool) (*check.State, error) {
 	c.awaitChassis(ctx)
+	c.awaitServers(ctx, wanted)
 	deadline := time.Now().Add(settleLimit)
 	var awaited map[api.ID]bool
 	var nextRead time.Time
@@ -73,6 +75,15 @@ func (c *Cloud) Settle(ctx context.Context, judge Judge, wanted func(*check.Find
 		if !pause(ctx, settleTick) {
 			return state, ctx.Err()
 		}
+	}
+}
+
+// awaitServers waits for evidence on each listed server. A sound one gives it at once, and a dial or a silence has its own limit.
+func (c *Cloud) awaitServers(ctx context.Context, wanted func(*check.Finding) bool) {
+	if c.config.Replay == nil {
+		ctx, cancel := context.WithTimeout(ctx, serversLimit)
+		defer cancel()
+		_ = c.await(ctx, func(s cloud.Sources) bool { return !check.AwaitsServers(s, wanted) })
 	}
 }
 

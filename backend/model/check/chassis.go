@@ -22,6 +22,7 @@ const (
 	lopsidedGateways = 12
 
 	noGatewayChassis causeKey = "no gateway chassis"
+	stoppedAtOnce    causeKey = "controllers stopped"
 
 	whyNotFollowing = "If it runs, its log says why it does not follow: it cannot register under a changed external_ids:system-id, " +
 		"and with ovn-match-northd-version it ignores a northd of another version."
@@ -47,6 +48,13 @@ var (
 			"Their switches forward on old flows: what worked goes on working, and nothing new does.",
 		Cure: "Read ovn-controller's log on one of them. Bring it to northd's version, or restore its connection.",
 	}
+	emptyChassisSilent = &Rule{
+		Code: "chassis-empty-silent", Severity: Info, needs: north | south,
+		Title: "A compute host without ports no longer follows the database",
+		Explanation: "Nothing depends on it now, but no new port would come up there, and `ovn-nbctl --wait=hv` waits for it for ever. " +
+			"A host that was retired leaves such rows behind.",
+		Cure: "Start ovn-controller on it. If it is retired, run `ovn-sbctl chassis-del`.",
+	}
 	chassisPassedOver = &Rule{
 		Code: "chassis-passed-over", Severity: Warning, Varies: "critical if a router has no uplink left",
 		needs: north | south, wait: moveWait,
@@ -71,7 +79,7 @@ var (
 		Cure: "Run `ovnsight chassis rebalance`.", Reference: "LP 2023993",
 	}
 
-	chassisRules = []*Rule{chassisNotRunning, controllersStopped, chassisGaveUp, chassisPassedOver, chassisNone, standbysLopsided}
+	chassisRules = []*Rule{chassisNotRunning, controllersStopped, emptyChassisSilent, chassisGaveUp, chassisPassedOver, chassisNone, standbysLopsided}
 )
 
 func (j *judge) chassis(counts *census) {
@@ -90,6 +98,7 @@ func (j *judge) chassis(counts *census) {
 			because("no chassis in the southbound database has enable-chassis-as-gw").causing(noGatewayChassis, chassisDown(""))
 	}
 	j.computeHosts(counts, told)
+	j.emptyHosts(counts)
 }
 
 // stoppedTogether makes one finding of the silent chassis that may share a cause, and reports whether there are
@@ -108,14 +117,14 @@ func (j *judge) stoppedTogether() bool {
 		because("they stopped together, so they may run, and leave their switches on old flows").
 		because("ovn-northd's version is a suspect: it is %s, and a controller with ovn-match-northd-version follows only its own", j.cloud.Northd).
 		advise("Compare `ovn-controller --version` on %s with northd's, and read its log. If the hosts are down, start them.", names[0]).
-		causing(chassisDown(""))
+		causing(chassisDown(""), stoppedAtOnce)
 	for _, name := range names {
 		s.causing(chassisDown(name))
 	}
 	return true
 }
 
-// computeHosts ignores a dead host that nothing is bound to, since a host that was retired leaves its rows behind.
+// computeHosts leaves a dead host that nothing is bound to for emptyHosts, since it may have been retired.
 func (j *judge) computeHosts(counts *census, told bool) {
 	names := slices.Collect(maps.Keys(counts.staleProbes))
 	for _, host := range j.cloud.Hosts {
@@ -135,6 +144,19 @@ func (j *judge) computeHosts(counts *census, told bool) {
 		}
 		if counts.staleProbes[name] > 0 {
 			s.because("it should send %s", text.Count(counts.staleProbes[name], "probe"))
+		}
+	}
+}
+
+func (j *judge) emptyHosts(counts *census) {
+	for _, host := range j.cloud.Hosts {
+		if host.State == cloud.ChassisSilent && !host.HasPorts && counts.staleProbes[host.Name] == 0 && j.cloud.ChassisNamed(host.Name) == nil {
+			s := j.suspect(emptyChassisSilent, host.Ref(), "chassis %s has stopped following the database, and has no ports", host.Name).
+				because("%s", host.Doubt).
+				advise("Start ovn-controller on %s. If it is retired: %s", host.Name, text.Command("ovn-sbctl", "chassis-del", string(host.Name)))
+			if host.NotAlone {
+				s.following(stoppedAtOnce)
+			}
 		}
 	}
 }

@@ -58,7 +58,10 @@ func (j *judge) router(followed *service.Router) {
 
 func (j *judge) wholeCloud(counts *census) {
 	j.mismatch()
+	j.databases()
+	j.certificates()
 	j.northd(counts)
+	j.slowChanges()
 	j.chassis(counts)
 	j.sumUpFlapping(counts)
 	j.standbys(counts)

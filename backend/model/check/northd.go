@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"time"
 
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/text"
@@ -11,7 +12,8 @@ import (
 const (
 	northdStalled causeKey = "northd"
 	// fileLag is how far nb_cfg may move between the saving of one database and of the other.
-	fileLag = 2
+	fileLag    = 2
+	slowChange = 10 * time.Second
 )
 
 var (
@@ -30,8 +32,15 @@ var (
 			"before it was added or repaired, and it gets no traffic.",
 		Cure: northdBehind.Cure,
 	}
+	changesSlow = &Rule{
+		Code: "changes-slow", Severity: Info, needs: north | south,
+		Title: "The last change took over 10 seconds to take effect",
+		Explanation: "A new port, a rule and a BFD or probe result all take as long. " +
+			"ovn-northd or a chassis's ovn-controller is overloaded, or works everything out afresh at each change.",
+		Cure: "Look for `Unreasonably long` in that daemon's log, and for recomputes in `ovn-appctl -t DAEMON inc-engine/show-stats`.",
+	}
 
-	northdRules = []*Rule{northdBehind, probeUnbuilt}
+	northdRules = []*Rule{northdBehind, probeUnbuilt, changesSlow}
 )
 
 // NorthdWarning goes with any view of the objects while northd is stalled, since they go on looking healthy.
@@ -68,6 +77,20 @@ func (j *judge) northd(counts *census) {
 	}
 	if unbuilt.probes > 0 {
 		s.because("there is no Service_Monitor for %s with a mapping", text.Count(unbuilt.probes, "monitored backend"))
+	}
+}
+
+// slowChanges does not go by the chassis's own stamps, since their clocks may differ from northd's.
+func (j *judge) slowChanges() {
+	p := j.cloud.Propagation
+	slowest, took := "ovn-northd", p.Northd
+	if took <= slowChange && p.Watched {
+		slowest, took = "chassis "+p.Slowest.String(), p.Chassis
+	}
+	if took > slowChange {
+		j.suspect(changesSlow, wholeCloud, "the last change took %s to reach %s", took.Round(time.Second), slowest).
+			because("nb_cfg was raised at %s, and reached the southbound database %s later", p.At.UTC().Format(time.RFC3339), p.Northd.Round(time.Millisecond)).
+			following(northdStalled)
 	}
 }
 

@@ -49,6 +49,7 @@ func Families() []Family {
 		{"BFD", sessionRules},
 		{"Chassis", chassisRules},
 		{"northd", northdRules},
+		{"Database servers and certificates", databaseRules},
 		{"Networks, ports and security groups: OVN against what was asked", comparedRules},
 		{"Networks", networkRules},
 		{"The data itself", dataRules},

@@ -34,7 +34,8 @@ type trial struct {
 
 func allTrials() []trial {
 	return slices.Concat(mappingTrials(), memberTrials(), healthCheckTrials(), balancerDriftTrials(), gatewayTrials(),
-		routerDriftTrials(), insideDriftTrials(), sessionTrials(), cloudTrials(), balancerPathTrials(), routerPathTrials(), comparedTrials())
+		routerDriftTrials(), insideDriftTrials(), sessionTrials(), cloudTrials(), balancerPathTrials(), routerPathTrials(), comparedTrials(),
+		databaseTrials())
 }
 
 // settled is the verdict once every wait is over.

@@ -2,6 +2,7 @@ package check
 
 import (
 	"math/bits"
+	"slices"
 	"time"
 
 	"ovnsight/backend/model/cloud"
@@ -21,6 +22,8 @@ const (
 	neutron
 	everyProject
 	portRecords // Neutron's, of whichever networks and security groups have been read
+	servers     // a database that is served, and not read from a file
+	connections // the same, or the APIs
 
 	anyRecords = octavia | neutron | portRecords
 	anySouth   = south | hosting | southIfGiven
@@ -28,6 +31,7 @@ const (
 
 var sourceNames = [...]string{
 	"NB", "SB", "SB (or OVN 23.09 and later)", "SB if one is given", "OpenStack", "Octavia", "Neutron", "the admin role", "Neutron",
+	"a database server", "a database server or OpenStack",
 }
 
 // Needs names the sources without which the rule does not run.
@@ -68,6 +72,12 @@ func lacksOf(snapshot *cloud.Snapshot, unlisted bool) lacks {
 	for i := range l.reasons {
 		if what := source(1) << i; unlisted && link.State == row.Live && what > openStack {
 			lack(what, "")
+		}
+	}
+	if !slices.ContainsFunc(snapshot.Sources.Databases(), cloud.Database.Answers) {
+		lack(servers, "no database server was asked, or none answers")
+		if link.State != row.Live {
+			lack(connections, l.reason(servers))
 		}
 	}
 	if !link.Identity.Admin() {

@@ -15,13 +15,14 @@ const (
 	EventProbe   EventKind = "probe"
 	EventMove    EventKind = "gateway"
 	EventMapping EventKind = "mapping"
+	EventLeader  EventKind = "leader"
 )
 
 // Event is one observed change.
 type Event struct {
 	At     time.Time
 	Kind   EventKind
-	Object Ref // the load balancer or router
+	Object Ref // the load balancer, router or database
 	Text   string
 	Bad    bool
 }

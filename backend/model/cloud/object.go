@@ -28,6 +28,8 @@ const (
 	KindPort          Kind = "port"
 	KindSecurityGroup Kind = "securitygroup"
 	KindFloatingIP    Kind = "floatingip"
+	KindDatabase      Kind = "database" // one of OVN's, or a server of it
+	KindCertificate   Kind = "certificate"
 	KindCloud         Kind = "cloud"
 )
 

@@ -19,7 +19,8 @@ type Snapshot struct {
 	Sources Sources
 	Northd  Version
 	// NorthdLag is how many steps of nb_cfg northd has yet to copy south. It means nothing unless both databases are current.
-	NorthdLag int
+	NorthdLag   int
+	Propagation Propagation
 	// DefaultACLDrop is NB_Global's default_acl_drop.
 	DefaultACLDrop bool
 	Access         Access

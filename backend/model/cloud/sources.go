@@ -32,6 +32,8 @@ type APILink struct {
 	Balancers, Routers time.Time
 	// Controllers is nil until Neutron has listed its agents.
 	Controllers *api.Controllers
+	// Certificates lists those that the connections rested on at the last list.
+	Certificates []row.Certificate
 }
 
 // Latest is the moment that database files show: that of the later one. It is zero for servers, and without dates.

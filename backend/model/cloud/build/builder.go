@@ -36,6 +36,9 @@ func New() *Builder {
 func (b *Builder) North(update row.Update, now time.Time) {
 	b.store.Now, b.changed = now, true
 	b.tracker.North(b.store.ApplyNorth(&update.Changes))
+	if update.Link.Servers != b.store.Sources.NB.Servers {
+		b.tracker.ServersChanged(cloud.NorthDatabase(update.Link))
+	}
 	b.store.SetNorthLink(update.Link)
 }
 
@@ -43,6 +46,9 @@ func (b *Builder) North(update row.Update, now time.Time) {
 func (b *Builder) South(update row.Update, now time.Time) {
 	b.store.Now, b.changed = now, true
 	b.tracker.South(b.store.ApplySouth(&update.Changes))
+	if update.Link.Servers != b.store.Sources.SB.Servers {
+		b.tracker.ServersChanged(cloud.SouthDatabase(update.Link))
+	}
 	b.store.Sources.SB = update.Link
 }
 

@@ -67,6 +67,7 @@ func newNorth() North {
 
 // NorthChanges holds those changes of an update that mean something in themselves, beyond the state that they leave.
 type NorthChanges struct {
+	Global        []Change[row.Global]
 	BalancerRows  []Change[row.LoadBalancer]
 	RouterPorts   []Change[row.RouterPort]
 	BFDs          []Change[row.BFD]
@@ -78,7 +79,7 @@ type NorthChanges struct {
 // ApplyNorth stores the rows of a northbound update.
 func (s *Store) ApplyNorth(rows *row.Changes) (changes NorthChanges) {
 	t := &s.North
-	apply(s, &t.Global, rows.Global, s.indexGlobal)
+	changes.Global = apply(s, &t.Global, rows.Global, s.indexGlobal)
 	changes.BalancerRows = apply(s, &t.BalancerRows, rows.LoadBalancers, s.indexBalancerRow)
 	apply(s, &t.balancerGroups, rows.BalancerGroups, s.indexBalancerGroup)
 	apply(s, &t.Checks, rows.HealthChecks, func(c Change[row.HealthCheck]) { s.noteEditedReaders(&s.Balancers.List, c.ID) })

@@ -21,8 +21,11 @@ type Tracker struct {
 	Peers    *Peers
 	Events   *Events
 
-	store *store.Store
-	clock *clock
+	store     *store.Store
+	clock     *clock
+	stopwatch stopwatch
+	// leaders is by database.
+	leaders map[string]*leadership
 	// placementChanged is whether a gateway's list or binding has changed since the last survey.
 	placementChanged bool
 	external         []*cloud.ExternalGroup
@@ -35,6 +38,7 @@ func New(s *store.Store) *Tracker {
 	t := &Tracker{store: s, clock: c, Events: &Events{store: s, Last: &cloud.Snapshot{}}}
 	t.Moves = &Moves{store: s, clock: c, byPort: map[string]*gatewayMoves{}}
 	t.Chassis = newChassis(s, c)
+	t.stopwatch, t.leaders = stopwatch{store: s, chassis: t.Chassis}, map[string]*leadership{}
 	t.Sessions = newSessions(s, t.Events)
 	t.Peers = newPeers(s, c, t.Sessions, t.Chassis)
 	return t
@@ -42,6 +46,9 @@ func New(s *store.Store) *Tracker {
 
 // North takes in an update that the store has applied. The store's link must still be the one from before it.
 func (t *Tracker) North(changes store.NorthChanges) {
+	for _, c := range changes.Global {
+		t.stopwatch.stepped(c)
+	}
 	for _, c := range changes.BalancerRows {
 		t.Events.mappingsChanged(c)
 	}
@@ -81,6 +88,7 @@ func (t *Tracker) South(changes store.SouthChanges) {
 	for _, c := range changes.Heartbeats {
 		t.Chassis.answered(c)
 	}
+	t.stopwatch.southChanged(changes)
 	for _, c := range changes.Bindings {
 		t.bindingChanged(c)
 	}
@@ -146,8 +154,16 @@ func (t *Tracker) Survey(next *cloud.Snapshot) {
 
 	next.Hosts, next.Chassis, next.External = t.Chassis.hosts, t.Chassis.gatewayHosts, t.external
 	next.PeersDown, next.DeadUplinks = t.Peers.witnesses, t.Peers.deadUplinks
-	if t.store.Sources.SB.State == row.Live {
+	next.Propagation = t.stopwatch.reading()
+	sources := &t.store.Sources
+	if sources.SB.State == row.Live || sources.SB.State == row.Absent && sources.NB.State == row.Live {
+		for _, certificate := range sources.Certificates() { // on a quiet cloud, nothing else would have them judged again
+			t.clock.past(certificate.Ends.Add(-row.CertificateNotice))
+			t.clock.past(certificate.Ends)
+		}
 		next.Due = t.clock.due
+	}
+	if t.store.Sources.SB.State == row.Live {
 		next.Undecided = t.Moves.justMoved || slices.ContainsFunc(next.Hosts, func(c *cloud.Chassis) bool { return c.Awaited })
 	}
 }

@@ -185,7 +185,11 @@ func TestALaggingMemberIsNamedAndMended(t *testing.T) {
 	checkNorth(t, cluster.Remote()).only(t, "db-server-behind", slow.Remote()+" says that it is connected, and lacks about 5 ")
 	slow.Stop()
 	slow.Start()
-	cluster.Transact(t, put("external_ids", "other", "restarted"))
+	// With so long an election timer, only a write makes the leader speak soon.
+	eventually(t, "it hears the leader", func() bool {
+		cluster.Transact(t, put("external_ids", "other", time.Now().String()))
+		return !strings.Contains(slow.Control("cluster/status", northbound), "Leader: unknown")
+	})
 	wantSound(t, cluster)
 }
 
@@ -308,8 +312,7 @@ func TestLeadersAndLossesShowInTheConsoleTheMetricsAndTheRecording(t *testing.T)
 	})
 
 	first := cluster.Leader()
-	cluster.Transact(t, put("external_ids", "other", "something to compact"))
-	first.Control("ovsdb-server/compact") // it hands over first
+	first.Control("cluster/failure-test", "transfer-leadership") // as it does before a snapshot
 	awaitMetric(`server_leader{database="nb",server=%q} 0`, first.Remote())
 	second := cluster.Leader()
 	awaitMetric(`server_leader{database="nb",server=%q} 1`, second.Remote())

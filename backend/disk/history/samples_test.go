@@ -1,10 +1,12 @@
 package history
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"ovnsight/backend/model/check"
 	"ovnsight/ovn/row"
 )
 
@@ -16,7 +18,9 @@ func TestVersion1OpensWhole(t *testing.T) {
 	defer player.Close()
 	ensure(player.Seek(End))
 	moment := player.Moment()
-	if model := describe(moment.State); len(moment.Report.NotRun) > 0 || !moment.NamesLoaded() ||
+	// The sample holds nothing of the databases' servers.
+	notRun := slices.DeleteFunc(slices.Clone(moment.Report.NotRun), func(n check.NotRun) bool { return strings.HasPrefix(string(n.Code), "db-") })
+	if model := describe(moment.State); len(notRun) > 0 || !moment.NamesLoaded() ||
 		!strings.Contains(model, "mapping-missing critical shop: 10.0.0.11") {
 		t.Errorf("these did not run: %v; the snapshot holds:\n%s", moment.Report.NotRun, model)
 	}

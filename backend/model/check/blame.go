@@ -85,13 +85,13 @@ type blame struct {
 	port     uint16
 	protocol reach.Protocol
 	// only is set for a finding that was made from a path.
-	only stop
+	only *stop
 }
 
 func (b *blame) fits(e *ending) bool {
 	switch {
-	case b.only != stop{}:
-		return b.only == e.stop
+	case b.only != nil:
+		return *b.only == e.stop
 	case !b.row.IsZero() && b.row != e.row, b.port != 0 && (b.port != e.port || b.protocol != e.protocol):
 		return false
 	case len(b.reasons) == 0:
@@ -155,7 +155,7 @@ func (index blames[Holder]) find(endings []ending, self Holder) (found Holder) {
 			for _, b := range index[site{party, address}] {
 				switch {
 				case b.holder == self || !b.fits(e):
-				case b.only == stop{}:
+				case b.only == nil:
 					return b.holder
 				default:
 					found = cmp.Or(found, b.holder)

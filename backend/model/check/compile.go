@@ -17,37 +17,55 @@ const symptomsShown = 4
 // looks again only at those whose place in the report may differ. The zero value is ready.
 type compiler struct {
 	links links
-	// byOwner lists the suspects of each load balancer and router.
-	byOwner map[api.ID][]*suspect
-	last    moment
+	// byParty lists the suspects under their load balancer or router, and under each object on the path that they were made from.
+	byParty map[api.ID][]*suspect
+	// blamed holds the objects that suspects have begun to blame since the last report.
+	blamed map[api.ID]bool
+	last   moment
 }
 
 // replace takes in one object's new verdict.
 func (c *compiler) replace(earlier, verdict []*suspect) {
-	if c.byOwner == nil {
-		c.byOwner = map[api.ID][]*suspect{}
+	if c.byParty == nil {
+		c.byParty, c.blamed = map[api.ID][]*suspect{}, map[api.ID]bool{}
 	}
 	for _, s := range earlier {
 		c.links.forget(s)
-		deps.Unlist(c.byOwner, s.Object.Owner, s)
+		for _, id := range s.parties() {
+			deps.Unlist(c.byParty, id, s)
+		}
 	}
 	for _, s := range verdict {
 		c.links.note(s)
-		if owner := s.Object.Owner; owner != "" {
-			c.byOwner[owner] = append(c.byOwner[owner], s)
+		for _, id := range s.parties() {
+			c.byParty[id] = append(c.byParty[id], s)
+		}
+		for b := range s.allBlames {
+			c.blamed[b.id] = true
 		}
 	}
+}
+
+func (s *suspect) parties() []api.ID {
+	ids := []api.ID{s.Object.Owner}
+	if len(s.endings) > 0 {
+		ids = append(ids, s.endings[0].parties...)
+	}
+	return slices.DeleteFunc(ids, func(id api.ID) bool { return id == "" })
 }
 
 // unsettled returns, in order, the suspects that may not be listed as they were.
 func (c *compiler) unsettled(ordered, wide []*suspect, names *namer, at moment) (open []*suspect) {
 	all := c.links.noteCauses(wide) || names.all || at.stopped != c.last.stopped || at.now.Before(c.last.now)
 	c.last = at
-	for owner := range names.changed {
-		for _, s := range c.byOwner[owner] {
-			s.listed.settled = false
+	for _, ids := range []map[api.ID]bool{names.changed, c.blamed} {
+		for id := range ids {
+			for _, s := range c.byParty[id] {
+				s.listed.settled = false
+			}
 		}
 	}
+	c.blamed = map[api.ID]bool{}
 	for _, s := range ordered {
 		if all || !s.listed.settled || s.expired(at) {
 			s.listed.settled, open = false, append(open, s)
@@ -80,7 +98,7 @@ func (c *compiler) compile(ordered, wide []*suspect, names *namer, at moment) *R
 			report.Held = append(report.Held, finding)
 		case inOrder && finding.Severity == s.Severity:
 			report.Findings = append(report.Findings, finding)
-			s.listed.settled = len(s.endings)+len(s.listed.linked) == 0 && !s.listed.namesOthers
+			s.listed.settled = len(s.listed.linked) == 0 && !s.listed.namesOthers && s.culprit == nil && c.links.causeOf(s) == nil
 		default:
 			added = append(added, finding)
 		}
@@ -105,7 +123,7 @@ func (c *compiler) compile(ordered, wide []*suspect, names *namer, at moment) *R
 // listing is a suspect's finding as a report shows it. It is made again only when its symptoms or the names in it may differ.
 type listing struct {
 	finding *Finding
-	// settled is whether it has lasted, and rests on no other object.
+	// settled is whether it has lasted, and has no cause, symptom or name on another object.
 	settled bool
 	// namesOthers is whether it has the id of something outside its own load balancer or router.
 	namesOthers bool
@@ -135,9 +153,9 @@ func (s *suspect) show(linked []*suspect, names *namer) *Finding {
 	return l.finding
 }
 
-func symptomsOf(cause *suspect, hidden []*suspect) (symptoms []*symptom) {
+func symptomsOf(cause *suspect, hidden []*brief) (symptoms []*symptom) {
 	for _, s := range hidden {
-		symptoms = append(symptoms, &symptom{s.Code, s.Object.Owner, s.severityUnder(cause), s.Summary, s.blames, s.endings})
+		symptoms = append(symptoms, s.under(cause))
 	}
 	return symptoms
 }
@@ -146,7 +164,7 @@ func symptomsOf(cause *suspect, hidden []*suspect) (symptoms []*symptom) {
 // can be compared quickly although a cause has thousands.
 func (s *suspect) filedUnder(cause *suspect) []*symptom {
 	if s.filed.symptoms == nil || s.filed.underStandIn != cause.isStandIn {
-		s.filed = filing{symptomsOf(cause, append([]*suspect{s}, s.hidden...)), cause.isStandIn}
+		s.filed = filing{symptomsOf(cause, append([]*brief{s.brief()}, s.hidden...)), cause.isStandIn}
 	}
 	return s.filed.symptoms
 }
@@ -162,16 +180,24 @@ func (r *Report) holds(cause *suspect, at moment) bool {
 	if at.ends(cause.hold) {
 		return false
 	}
-	symptoms := slices.Clip(cause.hidden)
-	for _, s := range cause.listed.linked {
-		symptoms = append(append(symptoms, s), s.hidden...)
+	var holds []hold
+	note := func(h hold, excuse service.Excuse) {
+		if excuse != service.Meant {
+			holds = append(holds, h)
+		}
 	}
-	if slices.ContainsFunc(symptoms, func(s *suspect) bool { return s.excuse != service.Meant && at.ends(s.hold) }) {
+	for _, s := range append([]*suspect{cause}, cause.listed.linked...) {
+		note(s.hold, s.excuse)
+		for _, hidden := range s.hidden {
+			note(hidden.hold, hidden.excuse)
+		}
+	}
+	if slices.ContainsFunc(holds, at.ends) {
 		return false
 	}
-	for _, s := range append([]*suspect{cause}, symptoms...) {
-		if !s.hold.unconfirmed && s.excuse != service.Meant {
-			r.recheck(s.hold.due)
+	for _, h := range holds {
+		if !h.unconfirmed {
+			r.recheck(h.due)
 		}
 	}
 	return true

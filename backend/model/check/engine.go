@@ -164,7 +164,7 @@ func (p *pass) judge(object subject, owner *cloud.Common, read time.Time, rules 
 		for _, root := range p.verdicts[object] {
 			earlier[root.Key()] = &root.hold
 			for _, s := range root.hidden {
-				earlier[s.Key()] = &s.hold
+				earlier[s.key] = &s.hold
 			}
 		}
 		c := circumstances{sources: p.next.Sources, owner: owner, read: read, now: p.now}

@@ -18,9 +18,13 @@ type links struct {
 
 // allBlames yields the suspect's blames, and those of the suspects that it hides.
 func (s *suspect) allBlames(yield func(*blame) bool) {
-	for _, part := range append([]*suspect{s}, s.hidden...) {
-		for i := range part.blames {
-			if !yield(&part.blames[i]) {
+	lists := [][]blame{s.blames}
+	for _, hidden := range s.hidden {
+		lists = append(lists, hidden.blames)
+	}
+	for _, list := range lists {
+		for i := range list {
+			if !yield(&list[i]) {
 				return
 			}
 		}

@@ -72,7 +72,7 @@ func (j *judge) fault(rule *Rule, owner cloud.Ref, f service.Fault) *suspect {
 	case f.Cause.Reason.Filtered() || f.Cause.Reason.Verdict() != reach.Dropped:
 	case blamed.ID == f.Object.ID:
 		for _, e := range s.endings {
-			s.blamed(blame{site: site{id: blamed.ID}, only: e.stop})
+			s.blamed(blame{site: site{id: blamed.ID}, only: &e.stop})
 		}
 	case f.Cause.Reason != reach.NoPort: // each user of an address that no one has needs a cure of its own
 		s.culprit = j.culpritOf(f.Cause)

@@ -35,7 +35,7 @@ type suspect struct {
 	// excuse holds until a finding about the cause shows that nobody meant it.
 	excuse service.Excuse
 	// hidden lists its symptoms on the same object.
-	hidden []*suspect
+	hidden []*brief
 	// expires, if set, is when it stops being a finding although nothing changes.
 	expires time.Time
 	// retired is whether its object has been judged again.
@@ -134,12 +134,26 @@ func (s *suspect) following(keys ...causeKey) *suspect {
 	return s
 }
 
-// severityUnder is what the suspect counts for as a symptom.
-func (s *suspect) severityUnder(cause *suspect) Severity {
-	if s.excuse != service.NoExcuse && !cause.isStandIn {
-		return Critical
+// brief is the little that is kept of a suspect which is listed under another. An outage has tens of thousands.
+type brief struct {
+	symptom
+	key    string
+	hold   hold
+	excuse service.Excuse
+}
+
+func (s *suspect) brief() *brief {
+	return &brief{symptom{s.Code, s.Object.Owner, s.Severity, s.Summary, s.blames, s.endings}, s.Key(), s.hold, s.excuse}
+}
+
+// under returns it as a symptom of a cause. A finding about the cause shows that nobody meant it.
+func (b *brief) under(cause *suspect) *symptom {
+	if b.excuse == service.NoExcuse || cause.isStandIn {
+		return &b.symptom
 	}
-	return s.Severity
+	unmeant := b.symptom
+	unmeant.severity = Critical
+	return &unmeant
 }
 
 // roots files each of one object's suspects under its cause, and returns those that have none.
@@ -152,8 +166,9 @@ func roots(suspects []*suspect) []*suspect {
 			root = causes[i]
 		}
 		if root != nil {
-			root.hidden = append(root.hidden, s)
-			root.Severity = min(root.Severity, s.severityUnder(root)) // now, because roots are kept in order
+			hidden := s.brief()
+			root.hidden = append(root.hidden, hidden)
+			root.Severity = min(root.Severity, hidden.under(root).severity) // now, because roots are kept in order
 		} else {
 			root, found = s, append(found, s)
 			if len(s.causes) > 0 {

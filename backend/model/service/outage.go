@@ -68,8 +68,15 @@ func lost(share reach.Share) bool {
 
 // leadsOutside tells the addresses that a default route takes from those of an extra route, many of which no one has.
 func leadsOutside(share reach.Share) bool {
-	const widestExtraRoute = 8
-	return slices.ContainsFunc(share.Addresses.Prefixes(), func(prefix netip.Prefix) bool { return prefix.Bits() < widestExtraRoute })
+	const bits = 7 // no extra route is wider than a /8
+	for block := range byte(1 << bits) {
+		for _, address := range []netip.Addr{netip.AddrFrom4([4]byte{block << 1}), netip.AddrFrom16([16]byte{block << 1})} {
+			if share.Addresses.ContainsPrefix(netip.PrefixFrom(address, bits)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // disowned reports whether Neutron no longer has the router or the floating IP, so that no one misses it.

@@ -31,13 +31,9 @@ func (t *tableOf[Row]) encode(to []byte, changes *row.Changes) []byte {
 	to = append(appendText(to, t.name), ":{"...)
 	opened := len(to)
 	for id, next := range changed {
-		to = t.encodeRow(to, id, t.rows[id], next)
-		if next == nil {
-			delete(t.rows, id)
-		} else {
-			put(&t.rows, id, next)
-		}
+		to = t.encodeRow(to, id, t.rows.get(id), next)
 	}
+	t.rows.apply(changed)
 	if len(to) == opened {
 		return to[:start]
 	}

@@ -71,15 +71,15 @@ func (t *tableSpec) columns(s *schema) []string {
 }
 
 // tableOf implements table for a struct with row.Meta and ovsdb tags.
-type tableOf[Row any] struct {
+type tableOf[Row identified] struct {
 	tableSpec
 	slot    func(*row.Changes) *row.Table[Row]
-	rows    row.Table[Row]
+	rows    sortedRows[Row]
 	staged  row.Table[Row]
 	restart bool
 }
 
-func newTable[Row any](
+func newTable[Row identified](
 	name string, part row.Part, slot func(*row.Changes) *row.Table[Row], where ...ovsdb.Condition,
 ) *tableOf[Row] {
 	t := &tableOf[Row]{tableSpec: tableSpec{name: name, part: part, where: where, fields: map[string][]int{}}, slot: slot}
@@ -110,7 +110,7 @@ func (t *tableOf[Row]) current(id row.UUID) *Row {
 	if staged, found := t.staged[id]; found || t.restart {
 		return staged
 	}
-	return t.rows[id]
+	return t.rows.get(id)
 }
 
 func (t *tableOf[Row]) has(id row.UUID) bool { return t.current(id) != nil }
@@ -154,7 +154,7 @@ func (t *tableOf[Row]) discard()                { t.staged, t.restart = nil, fal
 // that are not read stages an equal row.
 func (t *tableOf[Row]) keepRealChanges() {
 	if t.restart {
-		for id := range t.rows {
+		for id := range t.rows.all {
 			if _, kept := t.staged[id]; !kept {
 				t.stageDelete(id)
 			}
@@ -162,7 +162,7 @@ func (t *tableOf[Row]) keepRealChanges() {
 		t.restart = false
 	}
 	for id, next := range t.staged {
-		if old := t.rows[id]; old == next || old != nil && reflect.DeepEqual(old, next) {
+		if old := t.rows.get(id); old == next || old != nil && reflect.DeepEqual(old, next) {
 			delete(t.staged, id)
 		}
 	}
@@ -175,16 +175,7 @@ func (t *tableOf[Row]) commit(changes *row.Changes) bool {
 	if len(changed) == 0 {
 		return false
 	}
-	if len(t.rows) == 0 {
-		t.rows = make(row.Table[Row], len(changed))
-	}
-	for id, next := range changed {
-		if next == nil {
-			delete(t.rows, id)
-		} else {
-			t.rows[id] = next
-		}
-	}
+	t.rows.apply(changed)
 	if changes != nil {
 		*t.slot(changes) = changed
 	}
@@ -193,14 +184,15 @@ func (t *tableOf[Row]) commit(changes *row.Changes) bool {
 
 func (t *tableOf[Row]) export(changes *row.Changes) {
 	if len(t.rows) > 0 {
-		*t.slot(changes) = t.rows
+		*t.slot(changes) = make(row.Table[Row], len(t.rows))
+		maps.Insert(*t.slot(changes), t.rows.all)
 	}
 }
 
 func (t *tableOf[Row]) exportReplaced(changes *row.Changes) {
 	t.keepRealChanges()
 	for id := range t.staged {
-		if old := t.rows[id]; old != nil {
+		if old := t.rows.get(id); old != nil {
 			put(t.slot(changes), id, old)
 		}
 	}
@@ -217,7 +209,7 @@ func (t *tableOf[Row]) reduceToChanges(before, after *row.Changes) {
 }
 
 func (t *tableOf[Row]) keepColumns(columns []string) {
-	for id, old := range t.rows {
+	for id, old := range t.rows.all {
 		next := *old
 		for column, index := range t.fields {
 			if !slices.Contains(columns, column) {

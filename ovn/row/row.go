@@ -32,6 +32,9 @@ type Meta struct {
 	Unreadable string
 }
 
+// RowID returns the UUID, for code that takes rows of any type.
+func (m Meta) RowID() UUID { return m.UUID }
+
 // Table holds changed rows by UUID. A nil row was deleted.
 type Table[Row any] map[UUID]*Row
 

@@ -53,10 +53,9 @@ const (
 
 // Target is the two halves of a mapping's value.
 type Target struct {
-	Port   api.ID // the member's Neutron port; also set for PortUnaddressed and NoProbePort
+	Port api.ID // the member's Neutron port; also set for PortUnaddressed and NoProbePort
+	// Source is the probe port's address. With NoProbePort it is the metadata port's, if an early provider could probe from that.
 	Source netip.Addr
-	// Metadata is set with NoProbePort, if the metadata port has an address that an early provider would probe from.
-	Metadata netip.Addr
 	// Obstacle is empty when both halves are known.
 	Obstacle Obstacle
 }

@@ -56,6 +56,7 @@ func (j *Joiner) surveyPorts(raw *row.Switch) *networkPorts {
 			ports.add(port.Raw, port.Detail)
 		}
 	}
+	ports.hosts = slices.Clone(ports.hosts) // without the room that appending left
 	slices.SortStableFunc(ports.hosts, func(a, b host) int { return a.address.Compare(b.address) })
 	slices.SortFunc(ports.probes, func(a, b probeSource) int { return cmp.Compare(a.port, b.port) })
 	return ports

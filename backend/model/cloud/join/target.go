@@ -37,7 +37,7 @@ func (j *balancerJoin) target(member *cloud.Member, source *provider.Row) cloud.
 	if !target.Source.IsValid() {
 		target.Obstacle = cloud.NoProbePort
 		if i := slices.IndexFunc(ports.metadata, func(prefix netip.Prefix) bool { return prefix.Contains(address) }); i >= 0 {
-			target.Metadata = ports.metadata[i].Addr()
+			target.Source = ports.metadata[i].Addr()
 		}
 	}
 	return target

@@ -78,17 +78,9 @@ func (s *Store) markNetwork(id api.ID) {
 func (s *Store) changePort(id row.UUID, change func(*cloud.PortRows)) cloud.PortRows {
 	port := s.Topology.Ports.Get(id)
 	change(&port)
-	s.setPort(id, port)
+	s.Topology.Ports.Set(id, port)
 	s.invalidatePort(port.Raw)
 	return port
-}
-
-func (s *Store) setPort(id row.UUID, port cloud.PortRows) {
-	if port.Empty() {
-		s.Topology.Ports.Delete(id)
-	} else {
-		s.Topology.Ports.Set(id, port)
-	}
 }
 
 func (s *Store) invalidatePort(port *row.SwitchPort) {

@@ -105,7 +105,7 @@ func (d *draft) endangerRow(protocol api.Protocol) {
 func (d *draft) targetOf(member *cloud.Member) cloud.Target {
 	target := member.Target
 	if d.provider == cloud.EarlyProvider && target.Obstacle == cloud.NoProbePort {
-		target.Source, target.Obstacle = target.Metadata, ""
+		target.Obstacle = ""
 		if !target.Source.IsValid() {
 			target.Obstacle = cloud.NoMetadataAddress
 		}

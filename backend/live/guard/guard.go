@@ -129,7 +129,7 @@ func Run(ctx context.Context, b *backend.Backend, options Options) error {
 // follow acts on each snapshot for as long as the northbound rows are current, or are not.
 func (g *guard) follow(ctx context.Context, current bool) {
 	for {
-		changed, snapshot := g.cloud.Changed(), g.cloud.Snapshot()
+		changed, snapshot := g.cloud.ChangedNorth(), g.cloud.Snapshot()
 		wakeAt := g.step(ctx, snapshot)
 		if snapshot.Sources.NB.Current(Parts) != current || !await(ctx, changed, wakeAt) {
 			return

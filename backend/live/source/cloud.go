@@ -90,7 +90,8 @@ type Cloud struct {
 
 // Open checks the settings. It does not touch the network, and only Close ends what Start starts.
 func Open(ctx context.Context, cfg Config) (c *Cloud, err error) {
-	c = &Cloud{config: cfg, builder: build.New(), news: news{changed: make(chan struct{})}, focusChanged: make(chan struct{}, 1)}
+	c = &Cloud{config: cfg, builder: build.New(), focusChanged: make(chan struct{}, 1)}
+	c.news.changed, c.news.changedNorth = make(chan struct{}), make(chan struct{})
 	c.lookups = map[string]*nameLookup{}
 	if err := c.openDatabases(cfg.narrows()); err != nil {
 		return nil, err
@@ -140,6 +141,13 @@ func (c *Cloud) Changed() <-chan struct{} {
 	c.news.mu.Lock()
 	defer c.news.mu.Unlock()
 	return c.news.changed
+}
+
+// ChangedNorth is Changed for whoever needs no southbound row. A change of those alone leaves it open.
+func (c *Cloud) ChangedNorth() <-chan struct{} {
+	c.news.mu.Lock()
+	defer c.news.mu.Unlock()
+	return c.news.changedNorth
 }
 
 // Wake closes the channel of Changed, for news that is no part of the snapshot, such as an edit's progress.
@@ -200,6 +208,14 @@ func (c *Cloud) tell(apply func(Tap, row.Update, time.Time), update row.Update, 
 	}
 }
 
+// tellSouthRows is tell for a southbound update that leaves the link as it was. It takes the lock.
+func (c *Cloud) tellSouthRows(update row.Update, now time.Time) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.tell(Tap.South, update, now)
+	c.news.announceSouthRows()
+}
+
 // update makes a change under the lock, and wakes whoever waits.
 func (c *Cloud) update(change func()) {
 	c.mu.Lock()
@@ -210,10 +226,10 @@ func (c *Cloud) update(change func()) {
 
 // news is what can be asked without waiting for a derivation, and so from a key's handler.
 type news struct {
-	mu       sync.Mutex
-	changed  chan struct{}
-	sources  cloud.Sources
-	identity string
+	mu                    sync.Mutex
+	changed, changedNorth chan struct{}
+	sources               cloud.Sources
+	identity              string
 }
 
 // announce wakes whoever waits. The builder is nil if it has not changed, and otherwise the caller holds its lock.
@@ -223,6 +239,18 @@ func (n *news) announce(b *build.Builder) {
 	if b != nil {
 		n.sources, n.identity = b.Sources(), b.Identity()
 	}
-	close(n.changed)
-	n.changed = make(chan struct{})
+	renew(&n.changed)
+	renew(&n.changedNorth)
+}
+
+// announceSouthRows is announce for a change of southbound rows and nothing else.
+func (n *news) announceSouthRows() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	renew(&n.changed)
+}
+
+func renew(changed *chan struct{}) {
+	close(*changed)
+	*changed = make(chan struct{})
 }

@@ -68,6 +68,11 @@ func (c *Cloud) watch(source *ovn.Source, apply func(Tap, row.Update, time.Time)
 			last = update.Link
 			return
 		}
+		if source == c.south && update.Link == last {
+			c.tellSouthRows(update, now)
+			return
+		}
+		last = update.Link
 		c.update(func() { c.tell(apply, update, now) })
 	}
 	deliver(row.Update{Link: row.Link{State: row.Connecting, Since: time.Now()}})

@@ -69,7 +69,8 @@ func TestEverySavedCloudGetsItsVerdict(t *testing.T) {
 		"chassis-gone":          {[]string{"critical chassis-down: gw1", "critical chassis-down: gw2"}, "", "is stale"},
 		"removed-first-gateway": {[]string{"critical gateway-leftover: 192.0.2.39"}, "ovnsight router clean", "says up"},
 	}
-	setting := regexp.MustCompile(`"(time|cloud|since)": .*`) // a file shows another moment, from another place
+	// A file shows another moment, from another place, and nothing of its servers.
+	setting := regexp.MustCompile(`"(time|cloud|since)": .*|(?s:"not_run": \[.*?\]|"ovn": .*)`)
 	// Each live check waits out a possible edit, so they wait together.
 	var checks sync.WaitGroup
 	defer checks.Wait()

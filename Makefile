@@ -36,9 +36,11 @@ lint: $(GOLANGCI_LINT) ## Check the format, the types and the import order
 # LAB_RELEASE=zed or next picks another release: see test/lab/README.md.
 lab-test: build test-deps ## Start the lab, run the scenarios against it, and stop it (needs root)
 	@! $(LAB) run true 2>/dev/null || { echo "A lab is running, and the scenarios need a fresh one. Stop it: $(LAB) down" >&2; exit 1; }
-	trap '$(LAB) down' EXIT INT TERM; $(LAB) up && $(LAB) seed && \
+	trap '$(LAB) down' EXIT INT TERM; \
+		go test -tags lab -c -o /dev/null ./backend/live/openstack ./test/scenario & compiling=$$!; \
+		$(LAB) up && $(LAB) seed && wait $$compiling && \
 		(eval "$$($(LAB) env)" && ./ovnsight check && $(LAB_TEST) -run Lab ./backend/live/openstack) && \
-		$(LAB_TEST) -parallel 5 -skip '^TestLast' ./test/scenario && \
+		$(LAB_TEST) -skip '^TestLast' ./test/scenario && \
 		$(LAB_TEST) -run '^TestLast' ./test/scenario
 
 sweep: test-deps ## Damage the saved sound clouds in every way, and compare check and trace with OVN

@@ -25,18 +25,24 @@ func labOnly(t *testing.T, use scenario.Use) *scenario.Cloud {
 // stopController ends a chassis's ovn-controller, and returns what starts it again. That also runs when the test ends.
 func stopController(t *testing.T, c *scenario.Cloud, chassis string, kill bool) (start func()) {
 	t.Helper()
-	on := func(script string) {
-		c.Lab("run", "ip", "netns", "exec", chassis, "env", "OVS_RUNDIR=/run/"+chassis, "OVN_RUNDIR=/run/"+chassis, "sh", "-c", script)
-	}
 	if kill {
-		on(`kill -KILL "$(cat $OVN_RUNDIR/ovn-controller.pid)"`)
-	} else {
-		on("ovn-appctl -t ovn-controller exit")
+		return c.Break("controller", chassis)
+	}
+	c.Lab("on", chassis, "ovn-appctl", "-t", "ovn-controller", "exit")
+	// Neutron adds a chassis that registers to every gateway's list. It takes southbound events in turn, and each gateway
+	// move costs it seconds, so that write could land in a later scenario. Just before it, Neutron notes the host's segments.
+	known := func() bool {
+		return strings.Contains(c.Lab("run", "mariadb", "neutron", "-e", "select host from segmenthostmappings"), chassis+".lab")
 	}
 	start = sync.OnceFunc(func() {
-		on("ovn-controller --pidfile --overwrite-pidfile --log-file=/srv/lab/log/" + chassis + "-controller --detach >/dev/null 2>&1")
+		c.Await("Neutron to see that "+chassis+" has gone", func() bool { return !known() })
+		c.Lab("mend", "controller", chassis)
+		c.Await("Neutron to see that "+chassis+" is back", known)
 	})
 	t.Cleanup(start)
+	c.Await("the controller of "+chassis+" to end", func() bool {
+		return scenario.LabCommand("on", chassis, "test", "-e", "/run/ovn/ovn-controller.pid").Run() != nil
+	})
 	return start
 }
 
@@ -190,7 +196,7 @@ func TestADrillForecastsWhatTrafficDoes(t *testing.T) {
 	c.Uplink("a", true)
 	edge.want(found)
 
-	// The lab has no compute host. So when gw2 crashes, gw1 has no live tunnel, and releases its gateways too.
+	// No compute host has a port behind edge. So when gw2 crashes, gw1 has no tunnel with live BFD, and releases its gateways too.
 	tunnel := func(state string) { c.Lab("run", "ip", "-n", "gw2", "link", "set", "eth-tun", state) }
 	t.Cleanup(func() { tunnel("up") })
 	var start func()
@@ -218,5 +224,35 @@ func TestADrillForecastsWhatTrafficDoes(t *testing.T) {
 	}
 	start()
 	c.Await("gw2 to take its gateway back", func() bool { return edge.hosts()[found.gateways[1]] == "gw2" })
+	edge.want(found)
+}
+
+// With a port behind edge on a compute host, gw1 keeps a live tunnel when gw2 crashes.
+func TestWithAThirdChassisACrashFailsOver(t *testing.T) {
+	c := labOnly(t, scenario.Everything)
+	edge, found := borrowRouter(t, c, "edge")
+	plain, single := borrowRouter(t, c, "plain")
+	c.Move("office", "cmp1")
+	c.Await("BFD on both tunnels of cmp1", func() bool {
+		return strings.Count(c.Lab(words("on cmp1 ovs-vsctl --columns=bfd_status find Interface type=geneve")...), " state=up") == 2
+	})
+	allOnGW2(c)
+	edge.want(found)
+	if outcomes := forecast(t, c, "chassis gw2"); outcomes["edge"] != "moves" {
+		t.Errorf("the drill forecasts %v, want that edge moves", outcomes)
+	}
+
+	powerOn := powerOff(t, c, "gw2")
+	allOn := func(chassis string) func() bool {
+		return func() bool {
+			hosts := edge.hosts()
+			return plain.hosts()[single.gateways[0]] == chassis &&
+				!slices.ContainsFunc(found.gateways, func(gateway string) bool { return hosts[gateway] != chassis })
+		}
+	}
+	c.Await("the failover", allOn("gw1"))
+	edge.want(found)
+	powerOn()
+	c.Await("gw2 to take its gateways back", allOn("gw2"))
 	edge.want(found)
 }

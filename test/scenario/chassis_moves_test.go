@@ -16,15 +16,11 @@ var soundMoves = flag.Int("moves", 2, "how many sound gateway moves to make in a
 
 // cutUplink unplugs one chassis from ext-a or ext-b, and returns what plugs it in again. That also runs when the test ends.
 func cutUplink(t *testing.T, c *scenario.Cloud, chassis, side string) (mend func()) {
-	set := func(up bool) {
-		if c.Demo != nil {
-			c.Demo.ChassisUplink(chassis, "ext-"+side, up)
-		} else { // out of the segment, so that the chassis still sees a carrier
-			c.Lab(words("run ip -n fabric link set " + chassis + "-" + side + map[bool]string{true: " master seg-" + side, false: " nomaster"}[up])...)
-		}
+	if c.Demo == nil {
+		return c.Break("wiring", chassis, side)
 	}
-	set(false)
-	mend = sync.OnceFunc(func() { set(true) })
+	c.Demo.ChassisUplink(chassis, "ext-"+side, false)
+	mend = sync.OnceFunc(func() { c.Demo.ChassisUplink(chassis, "ext-"+side, true) })
 	t.Cleanup(mend)
 	return mend
 }
@@ -36,7 +32,7 @@ func powerOff(t *testing.T, c *scenario.Cloud, chassis string) (powerOn func()) 
 		return func() { c.Demo.StartChassis(chassis) }
 	}
 	start := stopController(t, c, chassis, true)
-	mends := []func(){cutUplink(t, c, chassis, "tun"), cutUplink(t, c, chassis, "a"), cutUplink(t, c, chassis, "b")}
+	mends := []func(){c.Break("tunnel", chassis), cutUplink(t, c, chassis, "a"), cutUplink(t, c, chassis, "b")}
 	return func() {
 		for _, mend := range mends {
 			mend()
@@ -121,6 +117,7 @@ func TestTheGuardWithdrawsARouteThatFailedOverOntoADeadUplink(t *testing.T) {
 
 	mend := cutUplink(t, c, "gw1", "a")
 	stop := c.TenantTraffic()
+	registered := len(c.South("Chassis"))
 	start := stopController(t, c, "gw2", false)
 	c.Await("the guard to ask for proof", func() bool { return edge.status(dead) == "init" })
 	c.Await("the guard to set the session down", func() bool { return edge.status(dead) == "down" })
@@ -133,7 +130,7 @@ func TestTheGuardWithdrawsARouteThatFailedOverOntoADeadUplink(t *testing.T) {
 	edge.want(found)
 	start()
 	c.Await("gw2 to be listed", func() bool {
-		return len(c.South("Chassis")) == 2 && strings.Contains(edge.priorities()[dead], "gw2")
+		return len(c.South("Chassis")) == registered && strings.Contains(edge.priorities()[dead], "gw2")
 	})
 }
 
@@ -156,7 +153,7 @@ func TestStoppingAnEvacuatedChassisCostsNothingMore(t *testing.T) {
 		powerOn := powerOff(t, c, "gw2")
 		if c.Demo == nil {
 			c.Await("gw1 to have no tunnel", func() bool {
-				return !strings.Contains(c.Lab(words("run env OVS_RUNDIR=/run/gw1 ovs-vsctl --columns=bfd_status find Interface type=geneve")...), " state=up")
+				return !strings.Contains(c.Lab(words("on gw1 ovs-vsctl --columns=bfd_status find Interface type=geneve")...), " state=up")
 			})
 			edge.want(found)
 			plain.want(single)

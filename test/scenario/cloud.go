@@ -29,18 +29,6 @@ import (
 	"ovnsight/test/repo"
 )
 
-// Use is what a scenario does to the lab, which decides what may run beside it.
-type Use int
-
-// The uses of the lab.
-const (
-	Everything   Use = iota // it edits shop, or counts lost requests: nothing runs beside it
-	Routers                 // it edits the seeded routers, uplinks or chassis priorities
-	OwnBalancers            // it edits only load balancers that it makes
-)
-
-var seededRouters sync.Mutex
-
 // Cloud is a seeded cloud, and the environment in which ovnsight reaches it.
 type Cloud struct {
 	// Demo is nil in the lab.
@@ -65,16 +53,11 @@ func Open(t *testing.T, use Use) *Cloud {
 // OpenAs is Open for a scenario that needs another demo than the default one.
 func OpenAs(t *testing.T, use Use, options demo.Options) *Cloud {
 	t.Helper()
-	if !InLab || use != Everything {
-		t.Parallel()
-	}
 	if !InLab {
+		t.Parallel()
 		return Demo(t, options)
 	}
-	if use == Routers {
-		seededRouters.Lock()
-		t.Cleanup(seededRouters.Unlock)
-	}
+	awaitTurn(t, use)
 	c := &Cloud{
 		t: t, nb: "tcp:127.0.0.1:16641", sb: "tcp:127.0.0.1:16642", authURL: "http://127.0.0.1:15000/v3", password: "lab",
 		patience: 3 * time.Minute, interval: 200 * time.Millisecond,
@@ -160,6 +143,7 @@ func (c *Cloud) Await(what string, condition func() bool) {
 		if time.Now().After(deadline) {
 			c.t.Fatalf("gave up waiting for %s", what)
 		}
+		ticker.Reset(c.interval) // asking without a pause would take the processor from the API that is at work
 	}
 }
 
@@ -205,6 +189,9 @@ func Main(m *testing.M) {
 		panic(err)
 	}
 	defer func() { _ = os.RemoveAll(binaryDirectory) }()
+	if InLab {
+		liftParallelLimit()
+	}
 	m.Run()
 }
 

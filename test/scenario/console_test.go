@@ -38,7 +38,7 @@ func (c console) apply(title string) {
 }
 
 func TestByKeysAMappingLastsAsLongAsItsLastMember(t *testing.T) {
-	c := scenario.Open(t, scenario.Everything)
+	c := scenario.Open(t, scenario.Shop)
 	port := c.Members("shop-http")[0].PortText()
 	term := openConsole(t, c)
 

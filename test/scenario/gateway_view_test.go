@@ -42,20 +42,36 @@ func borrowRouter(t *testing.T, c *scenario.Cloud, name string) (seenRouter, upl
 	r := seenRouter{t, c, c.Named(scenario.Neutron, "routers", name).ID, name}
 	found, lists := r.asked(), r.priorities()
 	if c.Demo == nil {
-		t.Cleanup(func() {
-			word := map[bool]string{true: "on", false: "off"}
-			restore := []string{"gateway", "set", name, "--ecmp", word[found.ecmp], "--bfd", word[found.bfd], "--snat", word[found.snat]}
-			for i, address := range found.gateways {
-				restore = append(restore, networkOf(address)+"="+address, "--priorities", fmt.Sprintf("%d=%s", i+1, lists[address]))
-				if found.bfd {
-					restore = append(restore, "--timers", fmt.Sprintf("%d=%s,default,default,default", i+1, nextHopOf(address)))
-				}
-			}
-			c.Apply(append(restore, "--accept", "snat-off,outage-between-steps")...)
-			r.wantRows(found)
-		})
+		t.Cleanup(func() { r.restore(found, lists) })
 	}
 	return r, found
+}
+
+func (r seenRouter) restore(found uplinks, lists map[string]string) {
+	r.t.Helper()
+	tuned := slices.ContainsFunc(slices.Collect(maps.Values(r.sessions(r.c.North("BFD")))), func(session scenario.Row) bool {
+		return session.Text("min_tx")+session.Text("min_rx")+session.Text("detect_mult") != ""
+	})
+	switch {
+	case tuned || r.asked().String() != found.String():
+		word := map[bool]string{true: "on", false: "off"}
+		restore := []string{"gateway", "set", r.name, "--ecmp", word[found.ecmp], "--bfd", word[found.bfd], "--snat", word[found.snat]}
+		for i, address := range found.gateways {
+			restore = append(restore, networkOf(address)+"="+address, "--priorities", fmt.Sprintf("%d=%s", i+1, lists[address]))
+			if found.bfd {
+				restore = append(restore, "--timers", fmt.Sprintf("%d=%s,default,default,default", i+1, nextHopOf(address)))
+			}
+		}
+		r.c.Apply(append(restore, "--accept", "snat-off,outage-between-steps")...)
+	case !maps.Equal(r.priorities(), lists):
+		// This edit asks for proof as it moves a gateway. The other one first waits 15 s for a session to show itself.
+		restore := []string{"gateway", "set-priorities", "--router", r.name}
+		for _, address := range found.gateways {
+			restore = append(restore, networkOf(address)+"="+lists[address])
+		}
+		r.c.Apply(restore...)
+	}
+	r.wantRows(found)
 }
 
 func networkOf(address string) string {
@@ -277,16 +293,6 @@ func (r seenRouter) wantRows(want uplinks) {
 	}
 }
 
-// echo is ping, which the lab lacks.
-const echo = `
-import socket, sys
-with socket.socket(socket.AF_INET, socket.SOCK_RAW, socket.IPPROTO_ICMP) as s:
-    s.settimeout(0.5)
-    s.connect((sys.argv[1], 0))
-    s.send(bytes.fromhex("0800f7ff00000000"))
-    sys.exit(s.recv(99)[20])
-`
-
 // wantEchoes has the lab's upstream routers reach each gateway, from an empty ARP cache.
 func (r seenRouter) wantEchoes(addresses ...string) {
 	r.t.Helper()
@@ -294,7 +300,7 @@ func (r seenRouter) wantEchoes(addresses ...string) {
 		upstream := upstreamOf(address)
 		r.c.Await(address+" to answer "+upstream, func() bool {
 			r.c.Lab("run", "ip", "-n", upstream, "neighbour", "flush", "to", address)
-			return scenario.LabCommand("run", "ip", "netns", "exec", upstream, "python3", "-c", echo, address).Run() == nil
+			return scenario.LabCommand("run", "ip", "netns", "exec", upstream, "ping", "-c1", "-W0.5", address).Run() == nil
 		})
 	}
 }

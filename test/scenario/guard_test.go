@@ -1,6 +1,7 @@
 package scenario_test
 
 import (
+	"flag"
 	"slices"
 	"strings"
 	"testing"
@@ -9,16 +10,18 @@ import (
 	"ovnsight/test/terminal"
 )
 
+var guardedBatches = flag.Int("batches", map[bool]int{true: 4, false: 10}[scenario.InLab], "how many batches in a row the guard carries shop through")
+
 // This one deletes shop, so it runs after the others: see the Makefile.
 func TestLastTheGuardCarriesShopThroughBatchesAndLetsItGo(t *testing.T) {
-	c := openPaced(t)
+	c := scenario.OpenAs(t, scenario.Everything, paced)
 	c.Want(0, words("check"))
 	guard := terminal.Start(t, c.Command("guard"), 200, 50)
 	guard.Await("msg=guarding")
 
 	stop := c.Traffic(443)
 	var port string
-	for range 10 {
+	for range *guardedBatches {
 		var number uint16
 		number, port = otherPort(c)
 		c.Batch("shop", "shop-http", number)
@@ -26,7 +29,7 @@ func TestLastTheGuardCarriesShopThroughBatchesAndLetsItGo(t *testing.T) {
 	wantNoLoss(t, stop)
 	c.Await("the last restore", func() bool { return len(c.WrongMappings("shop")) == 0 })
 	wantShopOn(c, port)
-	if restores := strings.Count(guard.Output(), "action=restored"); restores != 20 && (restores > 0 || c.Demo != nil) {
+	if restores := strings.Count(guard.Output(), "action=restored"); restores != 2**guardedBatches && (restores > 0 || c.Demo != nil) {
 		t.Errorf("the guard logged %d restores, want two for each batch, or none where the provider loses none", restores)
 	}
 

@@ -18,7 +18,7 @@ import (
 // paced makes the demo's edits last long enough to be interrupted.
 var paced = demo.Options{Pace: 40 * time.Millisecond}
 
-func openPaced(t *testing.T) *scenario.Cloud { return scenario.OpenAs(t, scenario.Everything, paced) }
+func openPaced(t *testing.T) *scenario.Cloud { return scenario.OpenAs(t, scenario.Shop, paced) }
 
 func journalRecords(t *testing.T, c *scenario.Cloud) []plan.Record {
 	t.Helper()

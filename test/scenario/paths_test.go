@@ -46,7 +46,7 @@ func (g strictGroup) put(servers []string, group string) {
 }
 
 func TestAPoolIsNotMovedToABlockedPort(t *testing.T) {
-	c := scenario.Open(t, scenario.Everything)
+	c := scenario.Open(t, scenario.Shop)
 	group := confine(t, c, []string{"web1", "web2"}, 8080, 8443)
 
 	refusal := c.Want(1, words("pool set-port shop-http 9090 --yes"), "10.0.0.0/24 on app will no longer reach TCP 80 of shop").Err

@@ -84,7 +84,7 @@ func rewriteStatuses(c *scenario.Cloud, from, to string) {
 }
 
 func TestResyncCuresWhatPlainCallsGetWrong(t *testing.T) {
-	c := scenario.Open(t, scenario.Everything)
+	c := scenario.Open(t, scenario.Shop)
 	c.Need(scenario.MemberSwitches)
 	pool := c.Named(scenario.Octavia, "lbaas/pools", "shop-https").ID
 	member := "lbaas/pools/" + pool + "/members/" + c.Named(scenario.Octavia, "lbaas/pools/"+pool+"/members", "web1").ID

@@ -58,7 +58,7 @@ func TestTheSameMoveWithoutKeepingFailsTheNoLossAssertion(t *testing.T) {
 }
 
 func TestMovingAPoolCostsTheOtherListenerNothing(t *testing.T) {
-	c := scenario.Open(t, scenario.Everything)
+	c := scenario.Open(t, scenario.Shop)
 	_, port := otherPort(c)
 	stop := c.Traffic(443)
 	c.Want(0, words("pool set-port shop-http "+port+" --yes"), "10.0.0.11  2 -> 2  kept for shop-http and shop-https", "Done and verified")
@@ -67,7 +67,7 @@ func TestMovingAPoolCostsTheOtherListenerNothing(t *testing.T) {
 }
 
 func TestTheSameMoveThroughOctaviaKillsBothPortsUntilRepaired(t *testing.T) {
-	c := scenario.Open(t, scenario.Everything)
+	c := scenario.Open(t, scenario.Shop)
 	number, port := otherPort(c)
 	c.Batch("shop", "shop-http", number)
 	if len(c.Mapped("shop")) > 0 {

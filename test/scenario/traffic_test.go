@@ -22,6 +22,6 @@ func TestASourcePortThatCameByAnotherAddressIsAnswered(t *testing.T) {
 	wantAnswers("10.0.0.11:8443")
 	wantAnswers("10.0.0.12:8443")
 	// Open vSwitch changes the source port while it remembers the first connection, which it does for 30 s.
-	c.Lab("run", "env", "OVS_RUNDIR=/run/gw1", "ovs-appctl", "dpctl/flush-conntrack")
+	c.Lab("on", "gw1", "ovs-appctl", "dpctl/flush-conntrack")
 	wantAnswers("10.0.0.100:443")
 }

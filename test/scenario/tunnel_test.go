@@ -42,7 +42,7 @@ func TestAnEditOutlivesItsTunnel(t *testing.T) {
 
 // The log of this test has the number of requests lost, which docs/performance.md quotes.
 func TestASlowLinkIsNamedAndTheMappingsEndRight(t *testing.T) {
-	c := scenario.Open(t, scenario.Everything)
+	c := scenario.Open(t, scenario.Shop)
 	_, port := otherPort(c)
 	hops := sshtest.Hops(t, 2)
 	hops.Delay(t, 100*time.Millisecond)

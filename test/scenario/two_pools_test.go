@@ -8,7 +8,7 @@ import (
 
 // The provider forgets that a member is disabled when its probe ends, and serves it again at its next rebuild.
 func TestOneServerIsDisabledInTwoMonitoredPoolsAtOnce(t *testing.T) {
-	c := scenario.Open(t, scenario.Everything)
+	c := scenario.Open(t, scenario.Shop)
 	c.Need(scenario.MemberSwitches)
 	port := c.Members("shop-http")[0].PortText()
 	wantOnlyWeb2 := func() {

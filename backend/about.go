@@ -63,6 +63,15 @@ func (b *Backend) Trace(ctx context.Context, words trace.Words) (*trace.Trace, e
 			}
 		}
 	}
+	if b.AsksHosts() {
+		b.AskHosts(ctx, t.Chassis()...)
+		unread := t.Unread
+		t, err = trace.Ask(b.Snapshot(), words)
+		if err != nil {
+			return nil, err
+		}
+		t.Unread = unread
+	}
 	if !t.Clear() {
 		t.Report = check.LookAtPath(t.Cloud, time.Now()).Report
 	}

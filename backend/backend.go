@@ -115,6 +115,7 @@ func (b *Backend) open(ctx context.Context, options Options) (err error) {
 		if err != nil {
 			return err
 		}
+		sources.Proxy = jump.ProxyCommand
 		sources.Dial, b.closers = jump.Dial, append(b.closers, func() { _ = jump.Close() })
 	}
 	b.Cloud, err = source.Open(ctx, sources)

@@ -34,6 +34,7 @@ func NewDemo() (*Demo, error) {
 func (d *Demo) Use(settings *config.Settings) {
 	settings.NB, settings.SB = config.Database{Source: d.NB()}, config.Database{Source: d.SB()}
 	settings.Context, settings.Jump, settings.StateDir, settings.Silences = "demo", "", "", nil
+	settings.Hosts = config.Hosts{BuiltIn: d.RunOnHost}
 	settings.Cloud = &config.Cloud{
 		AuthURL: d.AuthURL(), Region: demo.Region, Username: demo.Admin, Password: demo.Password,
 		ProjectName: demo.Project, UserDomainID: "default", ProjectDomainID: "default",

@@ -52,6 +52,8 @@ func (a *app) addFlags(root *cobra.Command) {
 	flags.StringVar(&f.TokenCommand, "token-command", "", "log in with the token that this shell `COMMAND` prints, for single sign-on and MFA")
 	flags.StringVarP(&f.Jump, "jump", "J", "", "reach everything through SSH `HOPS`: [user@]host[:port][,next-hop]")
 	flags.StringVar(&f.SSHConfig, "ssh-config", "", "the ssh configuration `FILE`, in place of ~/.ssh/config")
+	flags.StringVar(&f.Hosts, "hosts", "", "ask the chassis too, by a `PRESET`: packages, kolla, kolla-podman, microovn, rhoso, openstack-helm or none")
+	flags.StringVar(&f.HostExec, "host-exec", "", "ask the chassis too, by running each tool after this `PREFIX`, which may hold {host} and {chassis}")
 	flags.StringVar(&f.FromConfig, "from-config", "", "take the [ovn] section of this ml2_conf.ini or octavia.conf `FILE`")
 	flags.StringVar(&f.Config, "config", "", "ovnsight's own configuration `FILE`")
 	flags.StringVar(&f.Context, "context", "", "the `CONTEXT` in that file")
@@ -73,7 +75,7 @@ func (a *app) settings() (config.Settings, error) {
 		return config.Resolve(a.flags, a.getenv)
 	}
 	// With a real cloud named beside --demo, an operator could mistake one for the other.
-	if f := a.flags; f.NB+f.SB+f.Cloud+f.TokenCommand+f.Jump+f.FromConfig+f.Context+f.History+f.From != "" {
+	if f := a.flags; f.NB+f.SB+f.Cloud+f.TokenCommand+f.Jump+f.FromConfig+f.Context+f.History+f.From+f.Hosts+f.HostExec != "" {
 		return config.Settings{}, errors.New("--demo is a cloud of its own; leave out --demo, or the flags that name another")
 	}
 	return config.ResolveLocal(a.flags, a.getenv)
@@ -123,10 +125,14 @@ func (a *app) openWith(ctx context.Context, settings config.Settings, scope back
 		scope.About = backend.Everything.About
 	}
 	_, interactive := a.terminal()
-	return backend.Open(ctx, backend.Options{
+	b, err := backend.Open(ctx, backend.Options{
 		Settings: settings, Demo: a.demo, Scope: scope, Interactive: interactive, Patience: a.patience,
 		Shared: a.shared, At: a.at.Time, Tape: a.tape,
 	})
+	if err == nil && a.flags.Hosts+a.flags.HostExec != "" && settings.Hosts.Set() && !b.AsksHosts() {
+		a.remark("warning: no host is asked, since only a live southbound database (--sb) can name them")
+	}
+	return b, err
 }
 
 // terminal returns standard input's descriptor, and whether someone can answer there.

@@ -106,6 +106,11 @@ func (a *app) check(ctx context.Context, filter findingFilter, names []string, f
 	if err != nil {
 		return cmp.Or(loadErr, err)
 	}
+	if len(names) == 0 {
+		b.AskHosts(ctx, snapshot.AllChassis()...)
+	} else {
+		b.AskHosts(ctx, snapshot.ChassisUnder(filter.objects...)...)
+	}
 	readErr := readInDetail(ctx, b, snapshot, filter.objects)
 	state, settleErr := b.Settle(ctx, filter.passes)
 	if state == nil {

@@ -6,6 +6,7 @@ import (
 
 	"ovnsight/backend"
 	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/timeline"
 )
 
@@ -16,6 +17,7 @@ type verdictContext struct {
 	starts       timeline.Starts
 	silenced     []check.Silenced
 	listSilenced bool
+	facts        *cloud.Snapshot
 }
 
 // addContext fills in a verdict's context, and takes the silenced findings out of its list.
@@ -24,7 +26,7 @@ func (a *app) addContext(ctx context.Context, b *backend.Backend, state *check.S
 	if err != nil { // the findings are still right without their start times
 		a.remark("warning: cannot tell since when: %v", err)
 	}
-	v.at, v.cloud, v.starts = shownTime(b), b.CloudName(), starts
+	v.at, v.cloud, v.starts, v.facts = shownTime(b), b.CloudName(), starts, state.Snapshot
 	silences, err := b.Silences()
 	a.warnOfSilences(state, silences)
 	v.findings, v.silenced = check.Sift(v.findings, state.Snapshot, silences, time.Now())

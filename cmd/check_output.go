@@ -17,6 +17,7 @@ type verdictJSON struct {
 	Cloud     string        `json:"cloud"`
 	Findings  []findingJSON `json:"findings"`
 	Silenced  []findingJSON `json:"silenced"`
+	Hosts     hostsJSON     `json:"hosts"`
 	NotRun    []notRunJSON  `json:"not_run"`
 	Unsettled int           `json:"unsettled"`
 	Error     string        `json:"error"`
@@ -65,6 +66,7 @@ func (a *app) printVerdict(v verdict, format outputFormat) error {
 			Findings: mapped(v.findings, v.dated), Silenced: mapped(v.silenced, v.silencedOf), Unsettled: v.unsettled, OVN: v.ovn,
 			NotRun: mapped(v.notRun, func(n check.NotRun) notRunJSON { return notRunJSON{n.Code, n.Reason} }),
 		}
+		shape.Hosts = hostsOf(v.facts)
 		if v.failure != nil {
 			shape.Error = v.failure.Error()
 		}
@@ -96,6 +98,8 @@ func findingSection(f *check.Finding, explain bool, more ...string) string {
 }
 
 func (a *app) sumUp(v verdict) {
+	a.remarkOnDatabases(v.facts)
+	a.warnOfHosts(v.facts)
 	reasons, codes := check.ByReason(v.notRun)
 	for _, reason := range reasons {
 		a.remark("%s did not run, because %s: %s", text.Count(len(codes[reason]), "rule"), reason, text.List(codes[reason]))

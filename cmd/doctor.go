@@ -15,7 +15,7 @@ func newDoctorCommand(a *app) *cobra.Command {
 	c := &cobra.Command{
 		Use:   "doctor",
 		Short: "Try each hop on the way to the cloud, and say what to do about a failure",
-		Long: "Doctor lists each setting and where it came from. Then it tries the tunnel, each database remote,\n" +
+		Long: "Doctor lists each setting and where it came from. Then it tries the tunnel, each database remote, a host of each kind,\n" +
 			"Keystone, Octavia and Neutron, and says what your roles allow. It writes nothing, and exits 1 if a hop fails.",
 		Args: cobra.NoArgs,
 	}

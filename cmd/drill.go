@@ -12,6 +12,7 @@ import (
 	"ovnsight/backend"
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/drill"
 	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
@@ -81,7 +82,7 @@ func (a *app) openDrill(ctx context.Context, more row.Part) (*check.State, error
 	scope := backend.Everything
 	scope.Networks = false
 	scope.Parts |= more
-	state, err := a.look(ctx, scope)
+	state, err := a.look(ctx, scope, (*cloud.Snapshot).AllChassis)
 	if err != nil {
 		return nil, err
 	}
@@ -90,6 +91,9 @@ func (a *app) openDrill(ctx context.Context, more row.Part) (*check.State, error
 
 func (a *app) drill(state *check.State, failures ...drill.Failure) (*drill.Outlook, error) {
 	outlook, err := drill.Run(state.Snapshot, failures, nil)
+	if err == nil {
+		a.remarkOnDatabases(state.Snapshot)
+	}
 	if err == nil && len(outlook.Down) > 0 {
 		a.remark("already down, and so left out: %s; ovnsight check says why", text.List(outlook.Down))
 	}

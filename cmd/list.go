@@ -9,6 +9,7 @@ import (
 	"ovnsight/backend"
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 )
@@ -48,7 +49,7 @@ func (l listing[Item, Shape]) command(a *app) *cobra.Command {
 	c.RunE = func(c *cobra.Command, _ []string) error {
 		scope := l.scope
 		scope.Routers = scope.Routers || (project != "" && !scope.Balancers) // only Neutron knows a router's project
-		state, err := a.look(c.Context(), scope)
+		state, err := a.look(c.Context(), scope, (*cloud.Snapshot).GatewayChassis)
 		if err != nil {
 			return err
 		}

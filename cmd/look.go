@@ -14,15 +14,18 @@ import (
 )
 
 // look loads a scope once, for list and show. Differences that may be only the lag between the sources are read again.
-func (a *app) look(ctx context.Context, scope backend.Scope) (*check.State, error) {
+// hosts names the chassis to ask.
+func (a *app) look(ctx context.Context, scope backend.Scope, hosts func(*cloud.Snapshot) []text.Name) (*check.State, error) {
 	b, err := a.open(ctx, scope)
 	if err != nil {
 		return nil, err
 	}
 	defer b.Close()
-	if _, err := b.Load(ctx); err != nil {
+	snapshot, err := b.Load(ctx)
+	if err != nil {
 		return nil, err
 	}
+	b.AskHosts(ctx, hosts(snapshot)...)
 	if err := b.Confirm(ctx); err != nil {
 		return nil, err
 	}
@@ -50,6 +53,7 @@ func (a *app) requireSources(snapshot *cloud.Snapshot, scope backend.Scope) erro
 		a.remark("no southbound database was given (--sb), so the state of probes and chassis is not known")
 	}
 	a.warnOfFiles(sources)
+	a.warnOfHosts(snapshot)
 	if snapshot.Mismatch != "" {
 		a.remark("%s", snapshot.Mismatch)
 	}

@@ -10,6 +10,7 @@ import (
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/service"
+	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 )
 
@@ -48,6 +49,7 @@ func (a *app) showBalancer(ctx context.Context, word string, format outputFormat
 			return err
 		}
 	}
+	b.AskHosts(ctx, b.Snapshot().ChassisUnder(facts.Ref())...)
 	state, err := b.Look(ctx)
 	if err == nil && b.NameBlamedPorts(ctx, state, facts.ID) {
 		state, err = b.Look(ctx)
@@ -71,7 +73,12 @@ func (a *app) showBalancer(ctx context.Context, word string, format outputFormat
 
 func (a *app) showRouter(ctx context.Context, word string, format outputFormat) error {
 	scope := backend.Scope{Parts: row.PartsNorth | row.PartsSouth, Routers: true, Blamed: true, About: backend.AboutRouters(word)}
-	state, err := a.look(ctx, scope)
+	state, err := a.look(ctx, scope, func(snapshot *cloud.Snapshot) []text.Name {
+		if router, err := snapshot.FindRouter(word); err == nil {
+			return snapshot.ChassisUnder(router.Ref())
+		}
+		return nil
+	})
 	if err != nil {
 		return err
 	}

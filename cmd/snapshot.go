@@ -57,7 +57,8 @@ func (a *app) loadWhole(ctx context.Context, scope backend.Scope) (b *backend.Ba
 	}
 	snapshot, err := b.Load(ctx)
 	if err == nil {
-		err = a.requireSources(snapshot, scope)
+		b.AskHosts(ctx, snapshot.AllChassis()...)
+		err = a.requireSources(b.Snapshot(), scope)
 	}
 	if err == nil {
 		err = readInDetail(ctx, b, snapshot, nil)

@@ -67,6 +67,10 @@ func (a *app) trace(ctx context.Context, words trace.Words) (*trace.Trace, error
 		return nil, err
 	}
 	t, err := b.Trace(ctx, words)
+	if err == nil && len(t.Chassis()) > 0 {
+		a.remarkOnDatabases(t.Cloud)
+		a.warnOfHosts(t.Cloud)
+	}
 	if err == nil && t.Unread != nil {
 		a.remark("the path was not compared with what OpenStack asks for: %v", t.Unread)
 	}

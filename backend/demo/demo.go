@@ -91,6 +91,8 @@ type Cloud struct {
 	northd   *northd.Northd
 	traffic  traffic
 
+	hostFaults hostFaults
+
 	seeded  bool // set before any goroutine starts
 	stopped <-chan struct{}
 	stop    context.CancelFunc

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -31,6 +32,14 @@ func (h *harness) Failed() bool                      { return false }
 func (h *harness) Cleanup(cleanup func())            { h.cleanups = append(h.cleanups, cleanup) }
 func (h *harness) Fatal(words ...any)                { h.Fatalf("%s", fmt.Sprint(words...)) }
 func (h *harness) Fatalf(format string, args ...any) { panic(failure{fmt.Errorf(format, args...)}) }
+
+func (h *harness) Errorf(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }
+
+func (h *harness) TempDir() string {
+	directory := must(os.MkdirTemp("", "bench"))
+	h.Cleanup(func() { _ = os.RemoveAll(directory) })
+	return directory
+}
 
 func (h *harness) close() {
 	for _, cleanup := range slices.Backward(h.cleanups) {

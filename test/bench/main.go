@@ -39,6 +39,8 @@ var subjects = []subject{
 	{"bfd-change", (*bench).bfdChange},
 	{"guard", (*bench).guardLatency},
 	{"idle", (*bench).idleCost},
+	{"hosts", (*bench).askingHosts},
+	{"hosts-idle", (*bench).idleWithHosts},
 	{"cursor", (*bench).cursorBytes},
 	{"growth", (*bench).growth},
 	{"large-tenant", (*bench).largeTenant},

@@ -30,6 +30,7 @@ type configFile struct {
 // namedContext is one deployment in the config file.
 type namedContext struct {
 	layer
+	hosts                             hostKeys
 	history                           value
 	silences                          []check.Silence
 	name, badge, readOnly, fromConfig value
@@ -120,6 +121,10 @@ func (f *configFile) readContext(entry node) error {
 		"token_command": into(&c.tokenCommand),
 		"jump":          listInto(&c.jump),
 		"ssh_config":    f.pathInto(&c.sshConfig),
+		"hosts":         into(&c.hosts.preset),
+		"host_exec":     into(&c.hosts.exec),
+		"host_exec_ovs": into(&c.hosts.execOVS),
+		"host_exec_ovn": into(&c.hosts.execOVN),
 		"read_only":     switchInto(&c.readOnly),
 		"history":       f.pathInto(&c.history),
 		"silences":      silencesInto(&c.silences),

@@ -43,7 +43,7 @@ func resolve(flags Flags, getenv func(string) string) (Settings, error) {
 	settings.StateDir = userPath(getenv, "XDG_STATE_HOME", ".local/state", "ovnsight")
 	settings.Silences = file.silences
 	if flags.From != "" {
-		if flags.NB+flags.SB+flags.Cloud+flags.Jump+flags.FromConfig+flags.History+flags.Context != "" {
+		if flags.NB+flags.SB+flags.Cloud+flags.Jump+flags.FromConfig+flags.History+flags.Context+flags.Hosts+flags.HostExec != "" {
 			return Settings{}, errors.New("--from is a cloud of its own; leave out --from, or the flags that name another")
 		}
 		settings.From = noted.note("snapshot", value{flags.From, "--from"})
@@ -77,10 +77,14 @@ func resolve(flags Flags, getenv func(string) string) (Settings, error) {
 	if !named.set() {
 		disown(&settings, chosen)
 	}
-	if settings.Context == "" { // the recording and the silences would be another cloud's
+	if settings.Context == "" { // the recording, the silences and the hosts would be another cloud's
 		chosen = namedContext{}
 	}
 	settings.History = noted.note("history", first(value{flags.History, "--history"}, chosen.history))
+	settings.Hosts, err = resolveHosts(flags, chosen.hosts, &noted)
+	if err != nil {
+		return Settings{}, err
+	}
 	settings.Silences = append(settings.Silences, chosen.silences...)
 	settings.Origins = noted
 	return settings, nil

@@ -22,6 +22,7 @@ type Flags struct {
 	Cloud, Region, Interface                    string
 	TokenCommand                                string
 	Jump, SSHConfig                             string
+	Hosts, HostExec                             string
 	History, From                               string
 	FromConfig                                  string
 	Theme                                       string
@@ -36,6 +37,7 @@ type Settings struct {
 	NB, SB   Database
 	Cloud    *Cloud // nil without OpenStack
 	Jump     string
+	Hosts    Hosts
 	// History is a recording's folder, and From a snapshot, which stands in for every source.
 	History, From string
 	Silences      []check.Silence

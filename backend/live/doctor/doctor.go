@@ -41,6 +41,7 @@ const (
 	HopTunnel      Hop = "tunnel"
 	HopNB          Hop = "nb"
 	HopSB          Hop = "sb"
+	HopHost        Hop = "host"
 	HopKeystone    Hop = "keystone"
 	HopOctavia     Hop = "octavia"
 	HopNeutron     Hop = "neutron"
@@ -103,7 +104,7 @@ func Run(ctx context.Context, settings config.Settings, interactive bool) Report
 		through, err := tunnel.New(settings.Jump, settings.SSHConfig)
 		if err == nil {
 			defer func() { _ = through.Close() }()
-			way.dial, err = through.Dial, through.Start(ctx, interactive)
+			way.dial, way.proxy, err = through.Dial, through.ProxyCommand, through.Start(ctx, interactive)
 		}
 		way.broken = err != nil
 		if way.broken {
@@ -113,13 +114,16 @@ func Run(ctx context.Context, settings config.Settings, interactive bool) Report
 		}
 	}
 
-	var nb, sb, cloud []Check
+	var nb, sb, hosts, cloud []Check
 	var group sync.WaitGroup
 	group.Go(func() { nb = checkDatabase(ctx, HopNB, ovn.North, settings.NB, way, !settings.ReadOnly) })
-	group.Go(func() { sb = checkDatabase(ctx, HopSB, ovn.South, settings.SB, way, false) })
+	group.Go(func() {
+		sb = checkDatabase(ctx, HopSB, ovn.South, settings.SB, way, false)
+		hosts = checkHosts(ctx, settings, way, sb)
+	})
 	group.Go(func() { cloud = checkCloud(ctx, settings, way) })
 	group.Wait()
-	report.Checks = slices.Concat(report.Checks, nb, sb, cloud)
+	report.Checks = slices.Concat(report.Checks, nb, sb, hosts, cloud)
 	if report.Failures() == 0 {
 		report.Checks = append(report.Checks, checkAgreement(ctx, settings, way)...)
 	}
@@ -130,6 +134,7 @@ func Run(ctx context.Context, settings config.Settings, interactive bool) Report
 // route is how the servers are reached.
 type route struct {
 	dial   ovn.Dialer // nil without a tunnel
+	proxy  func(context.Context) (string, error)
 	broken bool
 }
 

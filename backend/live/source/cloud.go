@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"ovnsight/backend/disk/config"
+	"ovnsight/backend/live/hosts"
 	"ovnsight/backend/live/openstack"
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/check"
@@ -26,6 +27,8 @@ type Config struct {
 	Settings config.Settings
 	Scope    Scope
 	Dial     ovn.Dialer
+	// Proxy, if set, leads ssh through the jump hosts.
+	Proxy func(context.Context) (string, error)
 	// Patience bounds each request.
 	Patience time.Duration
 	// User is named in the database's log beside each write.
@@ -53,6 +56,8 @@ type Scope struct {
 	About near.Subject
 	// Follow is whether to keep reading the API, and to show each part as soon as it has loaded.
 	Follow bool
+	// WatchHosts is whether to keep asking the gateway chassis, as Follow does too. Others are asked with AskHosts.
+	WatchHosts bool
 }
 
 // UsesAPI reports whether it logs in to OpenStack.
@@ -74,6 +79,11 @@ type Cloud struct {
 	agentsPending context.Context
 	agentsListed  context.CancelFunc
 
+	// hosts is nil if none is to be asked.
+	hosts            *hosts.Pool
+	asking           asking
+	hostFocusChanged chan struct{}
+
 	news news
 
 	// mu is held while facts are derived, which can take a second on a large cloud.
@@ -92,12 +102,16 @@ type Cloud struct {
 func Open(ctx context.Context, cfg Config) (c *Cloud, err error) {
 	c = &Cloud{config: cfg, builder: build.New(), focusChanged: make(chan struct{}, 1)}
 	c.news.changed, c.news.changedNorth = make(chan struct{}), make(chan struct{})
-	c.lookups = map[string]*nameLookup{}
+	c.lookups, c.hostFocusChanged = map[string]*nameLookup{}, make(chan struct{}, 1)
 	if err := c.openDatabases(cfg.narrows()); err != nil {
 		return nil, err
 	}
 	c.ctx, c.stop = context.WithCancel(context.WithoutCancel(ctx))
 	c.agentsPending, c.agentsListed = context.WithCancel(c.ctx)
+	if err := c.openHosts(); err != nil {
+		c.stop()
+		return nil, err
+	}
 	return c, nil
 }
 
@@ -122,6 +136,9 @@ func (c *Cloud) Start() {
 	}
 	c.watch(c.north, Tap.North)
 	c.watch(c.south, Tap.South)
+	if scope := c.config.Scope; c.hosts != nil && (scope.Follow || scope.WatchHosts) && scope.Parts.Has(row.PartHosting) {
+		c.tasks.Go(c.watchHosts)
+	}
 	if !c.config.Scope.Follow {
 		c.tasks.Go(c.joinAhead)
 	}
@@ -130,6 +147,9 @@ func (c *Cloud) Start() {
 // Close ends every connection.
 func (c *Cloud) Close() {
 	c.stop()
+	if c.hosts != nil {
+		c.hosts.Close()
+	}
 	c.tasks.Wait()
 	if client := c.api(); client != nil {
 		client.Close()

@@ -23,15 +23,17 @@ const (
 )
 
 // Focus names the load balancer or router on screen, which is read in detail and kept fresh, or the network
-// whose ports are. The zero Ref means none.
+// whose ports are, or the chassis whose host is. The zero Ref means none.
 func (c *Cloud) Focus(object cloud.Ref) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if object.ID != c.focus.ID {
 		c.focus = object
-		select {
-		case c.focusChanged <- struct{}{}:
-		default:
+		for _, changed := range []chan struct{}{c.focusChanged, c.hostFocusChanged} {
+			select {
+			case changed <- struct{}{}:
+			default:
+			}
 		}
 	}
 }
@@ -135,7 +137,7 @@ func (f *refresher) readFocus() error {
 	f.mu.Lock()
 	focus := f.focus
 	f.mu.Unlock()
-	if focus.ID == "" {
+	if focus.ID == "" || focus.Kind == cloud.KindChassis {
 		return nil
 	}
 	if focus.Kind == cloud.KindNetwork {

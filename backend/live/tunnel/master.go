@@ -26,6 +26,7 @@ type master struct {
 
 	failure error
 	retryAt time.Time
+	socket  string
 	client  *ssh.Client
 	control *watchedConn
 }
@@ -109,7 +110,7 @@ func (m *master) attach(ctx context.Context, p *process) error {
 			_ = conn.Close()
 			return fmt.Errorf("ssh does not share its connection, which needs OpenSSH 7.4 or later: %w", err)
 		}
-		m.client = ssh.NewClient(proxy, channels, requests)
+		m.socket, m.client = p.socket, ssh.NewClient(proxy, channels, requests)
 		return nil
 	}
 }

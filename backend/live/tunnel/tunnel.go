@@ -14,6 +14,8 @@ import (
 	"os/exec"
 	"sync"
 	"time"
+
+	"ovnsight/backend/model/text"
 )
 
 // Tunnel is a route through jump hosts. It is safe for concurrent use.
@@ -73,6 +75,20 @@ func (t *Tunnel) Dial(ctx context.Context, network, address string) (net.Conn, e
 			return nil, fmt.Errorf("cannot reach %s from jump host %s: %w", address, t.route.last().host, err)
 		}
 	}
+}
+
+// ProxyCommand returns the value of that option for another ssh, which then connects from the last jump host without
+// logging in there again. It holds until the tunnel drops.
+func (t *Tunnel) ProxyCommand(ctx context.Context) (string, error) {
+	m, err := t.master(false)
+	if err == nil {
+		err = m.await(ctx)
+	}
+	if err != nil {
+		return "", err
+	}
+	// Without its socket, ssh would connect to the name at the end. The inner ProxyCommand makes that fail.
+	return text.Command("ssh", "-F", "/dev/null", "-S", m.socket, "-o", "ProxyCommand=false", "-W", "[%h]:%p", "jump"), nil
 }
 
 // Close ends ssh and every connection, and removes the temporary directory.

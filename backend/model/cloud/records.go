@@ -8,9 +8,10 @@ import (
 	"time"
 
 	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/text"
 )
 
-// Records is what the APIs have told a builder, or what they have told it since some earlier Records.
+// Records is what the APIs and the hosts have told a builder, or what they have told it since some earlier Records.
 // Recordings and snapshots keep it as JSON.
 type Records struct {
 	Link      *APILink                            `json:"link,omitempty"`
@@ -20,6 +21,7 @@ type Records struct {
 	Networks  map[api.ID]Record[api.NetworkTree]  `json:"networks,omitempty"`
 	// Groups is by the name of the port group.
 	Groups map[api.ID]Record[api.GroupTree] `json:"groups,omitempty"`
+	Hosts  map[text.Name]HostRecord         `json:"hosts,omitempty"`
 	Listed map[Kind]time.Time               `json:"listed,omitempty"`
 	// Loaded is when the rows arrived that the records were read after.
 	Loaded time.Time `json:"loaded,omitzero"`
@@ -54,6 +56,7 @@ type Record[Tree any] struct {
 func (r Records) Since(earlier Records, now time.Time) (Records, bool) {
 	news := Records{Balancers: recordsSince(earlier.Balancers, r.Balancers, now), Routers: recordsSince(earlier.Routers, r.Routers, now)}
 	news.Networks, news.Groups = recordsSince(earlier.Networks, r.Networks, now), recordsSince(earlier.Groups, r.Groups, now)
+	news.Hosts = reportsSince(earlier.Hosts, r.Hosts)
 	if !reflect.DeepEqual(r.Link, earlier.Link) || !maps.Equal(r.Listed, earlier.Listed) {
 		news.Link, news.Listed = r.Link, r.Listed
 	}
@@ -65,7 +68,7 @@ func (r Records) Since(earlier Records, now time.Time) (Records, bool) {
 			news.Unproven = append(news.Unproven, session)
 		}
 	}
-	return news, news.Link != nil || news.Directory != nil || len(news.Balancers)+len(news.Routers)+len(news.Networks)+len(news.Groups)+len(news.Unproven) > 0
+	return news, news.Link != nil || news.Directory != nil || len(news.Balancers)+len(news.Routers)+len(news.Networks)+len(news.Groups)+len(news.Unproven)+len(news.Hosts) > 0
 }
 
 func recordsSince[Tree any](earlier, records map[api.ID]Record[Tree], now time.Time) map[api.ID]Record[Tree] {

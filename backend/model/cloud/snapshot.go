@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/deps"
+	"ovnsight/backend/model/host"
 	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 )
@@ -31,6 +33,8 @@ type Snapshot struct {
 	Compared []*Comparison
 	// Hosts lists every chassis, and Chassis those that offer to host gateways or that a list names.
 	Hosts, Chassis []*Chassis
+	// Reports holds what the hosts said, by chassis. One that says the same again is renewed only now and then.
+	Reports deps.Map[text.Name, *host.Report]
 	// External is ordered by router.
 	External []*ExternalGroup
 	// PeersDown names, for each peer to which every session is down, a router that has one.

@@ -9,6 +9,7 @@ import (
 
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/deps"
+	"ovnsight/backend/model/host"
 	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
@@ -23,6 +24,7 @@ var (
 	keyOwners     = deps.NewKeys[Place]()         // the ports that have an address on a network
 	keyPort       = deps.NewKeys[api.ID]()        // its rows, groups and binding, and the load balancers whose VIP it reserves
 	keyChassis    = deps.NewKeys[row.UUID]()
+	keyReport     = deps.NewKeys[text.Name]()
 	keyRules      = deps.NewKeys[string]()
 	keyAddresses  = deps.NewKeys[string]() // an address set, or the addresses of a port group's ports
 	keyRowsAt     = deps.NewKeys[Place]()
@@ -45,6 +47,7 @@ func ChangedKeys(before, after *Snapshot) []deps.Key {
 	c.groups()
 	c.balancers()
 	c.routers()
+	addChanged(&c, keyReport, before.Reports, after.Reports, (*host.Report).Like)
 	return c.keys
 }
 
@@ -108,9 +111,9 @@ func (c *comparison) ports() {
 	if slices.Equal(c.before.Hosts, c.after.Hosts) {
 		return
 	}
-	for _, host := range c.after.Hosts {
-		if was := c.before.HostNamed(host.Name); host.Raw != nil && (was == nil || !host.forwardsLike(was)) {
-			c.add(keyChassis.Of(host.Raw.UUID))
+	for _, is := range c.after.Hosts {
+		if was := c.before.HostNamed(is.Name); is.Raw != nil && (was == nil || !is.forwardsLike(was)) {
+			c.add(keyChassis.Of(is.Raw.UUID))
 		}
 	}
 }

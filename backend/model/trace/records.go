@@ -6,6 +6,7 @@ import (
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/text"
 )
 
 // Clear reports whether every way is in use and delivered, so that there is nothing to explain.
@@ -16,6 +17,18 @@ func (t *Trace) Clear() bool {
 		}
 	}
 	return true
+}
+
+// Chassis names the chassis that its ways pass, in the order in which they are met.
+func (t *Trace) Chassis() (names []text.Name) {
+	for branch := range t.Branches() {
+		for _, hop := range branch.Hops {
+			if name := hop.Host.Chassis; name != "" && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
 }
 
 // Records lists the objects whose records could change the answer, or explain it. A floating IP, which has no id

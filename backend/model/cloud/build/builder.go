@@ -11,6 +11,7 @@ import (
 	"ovnsight/backend/model/cloud/join"
 	"ovnsight/backend/model/cloud/store"
 	"ovnsight/backend/model/cloud/track"
+	"ovnsight/backend/model/host"
 	"ovnsight/ovn/row"
 )
 
@@ -23,6 +24,8 @@ type Builder struct {
 
 	last    *cloud.Snapshot
 	changed bool
+	// expiry is when the next of the hosts' reports will be too old; it is zero if none will.
+	expiry time.Time
 }
 
 // New returns a builder of an empty cloud.
@@ -89,6 +92,16 @@ func (b *Builder) SetRouters(trees []*api.RouterTree, read time.Time) {
 	b.changed = true
 }
 
+// SetHostReport records what a host said, and reports whether that is news. If not, the snapshot stays the same.
+func (b *Builder) SetHostReport(report *host.Report) bool {
+	news := b.store.SetHostReport(report)
+	b.changed = b.changed || news
+	return news
+}
+
+// ShowHostReports has the next snapshot show the latest reports, even those that were no news.
+func (b *Builder) ShowHostReports() { b.changed = true }
+
 // Records returns all that the APIs have told.
 func (b *Builder) Records() cloud.Records {
 	records := b.store.Records()
@@ -117,7 +130,7 @@ func (b *Builder) Identity() string { return b.store.Identity() }
 
 // Snapshot joins what has become stale. It returns the same pointer while nothing has.
 func (b *Builder) Snapshot(now time.Time) *cloud.Snapshot {
-	if !b.changed && !b.Behind() && !b.tracker.Due(now) {
+	if !b.changed && !b.Behind() && !b.tracker.Due(now) && (b.expiry.IsZero() || b.expiry.After(now)) {
 		return b.last
 	}
 	s, told := b.store, b.store.Sources
@@ -129,7 +142,11 @@ func (b *Builder) Snapshot(now time.Time) *cloud.Snapshot {
 		Sources: s.Sources, Northd: s.Northd, DefaultACLDrop: s.North.DefaultACLDrop(), Directory: s.Directory, Access: s.South.Access(), NorthdLag: s.NorthdLag(),
 		Mismatch: s.Mismatch(), Confined: b.lists.confined != nil,
 	}
+	next.Reports, b.expiry = s.HostReports()
 	b.tracker.Survey(next)
+	if s.Sources.SB.State == row.Live && !b.expiry.IsZero() && (next.Due.IsZero() || b.expiry.Before(next.Due)) {
+		next.Due = b.expiry
+	}
 	// Each kind may read those before it.
 	b.joiner.Cloud = next
 	next.Networks = refresh(&b.lists, &s.Networks, b.last.Networks, b.joiner.Network, b.joiner.NetworkChanged)

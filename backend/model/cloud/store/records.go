@@ -119,7 +119,7 @@ func (s *Store) Records() cloud.Records {
 	return cloud.Records{
 		Link: new(s.Sources.API), Directory: &s.Directory.Directory, Listed: listed, Loaded: s.North.LoadedAt,
 		Balancers: s.Balancers.records(), Routers: s.Routers.records(),
-		Networks: s.AskedNetworks.records(), Groups: s.AskedGroups.records(), Whole: s.North.WholeAt,
+		Networks: s.AskedNetworks.records(), Groups: s.AskedGroups.records(), Whole: s.North.WholeAt, Hosts: s.hostRecords(),
 	}
 }
 
@@ -151,6 +151,7 @@ func (s *Store) Restore(r cloud.Records, whole bool) {
 	if whole && !r.Whole.IsZero() && r.Whole.Before(s.North.WholeAt) {
 		s.North.WholeAt = r.Whole
 	}
+	s.restoreHosts(r.Hosts, whole)
 	s.AskedNetworks.restore(r.Networks, r.Listed[cloud.KindNetwork], whole)
 	s.AskedGroups.restore(r.Groups, r.Listed[cloud.KindSecurityGroup], whole)
 	s.Balancers.restore(r.Balancers, r.Listed[cloud.KindBalancer], whole)

@@ -27,6 +27,7 @@ type Store struct {
 	// AskedNetworks and AskedGroups keep the books of the comparisons. Groups go by the names of their port groups.
 	AskedNetworks Asked[api.NetworkTree]
 	AskedGroups   Asked[api.GroupTree]
+	reports       reports
 
 	Sources cloud.Sources
 	Northd  cloud.Version

@@ -1,0 +1,169 @@
+package hosts
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"ovnsight/backend/model/host"
+)
+
+const (
+	// fanOut is how many hosts are asked at once. One that takes longer than turn makes way for the next, so that
+	// the dead cannot starve the living, and no more than fanOut hosts start in each turn.
+	fanOut = 24
+	turn   = time.Second
+	// mostKept is how many hosts may be asked together, and still keep their connections for the next question.
+	mostKept = 64
+	// mostDevices bounds the commands that a host's own answer can lead to.
+	mostDevices = 4
+)
+
+// AskEach asks hosts side by side, and tells each report as it comes. It returns after the last, or once the pool is closed.
+func (p *Pool) AskEach(targets []Target, tell func(*host.Report)) {
+	var asking sync.WaitGroup
+	defer asking.Wait()
+	turns := make(chan struct{}, fanOut)
+	for _, target := range targets {
+		select {
+		case turns <- struct{}{}:
+		case <-p.ctx.Done():
+			return
+		}
+		asking.Go(func() {
+			makeWay := sync.OnceFunc(func() { <-turns })
+			defer makeWay()
+			defer time.AfterFunc(turn, makeWay).Stop()
+			if report := p.Ask(p.ctx, target); p.ctx.Err() == nil {
+				tell(report)
+			}
+			if len(targets) > mostKept && !target.Watched {
+				p.link(target.Chassis).hangUp()
+			}
+		})
+	}
+}
+
+// Ask asks one host. Only once it has shown that it is this chassis is it asked anything more.
+func (p *Pool) Ask(ctx context.Context, target Target) *host.Report {
+	output, problem := p.Run(ctx, target, readTables())
+	report := &host.Report{Chassis: target.Chassis, Read: time.Now(), Problem: problem}
+	if problem.Kind != "" {
+		return report
+	}
+	t, counters, err := p.link(target.Chassis).parse(output, target)
+	if err != nil {
+		report.Problem = garbled(ovsVsctl, err)
+		return report
+	}
+	report.SystemID = t.systemID
+	if !t.ours {
+		report.Problem = otherChassis(target, t)
+		return report
+	}
+	report.Switch, report.Applied, report.Errors = t.Switch, t.applied, counters
+	report.Egress = p.askEgress(ctx, target, t)
+	report.Flows = p.askFlows(ctx, target, t.Switch)
+	report.BFD = p.askBFD(ctx, target, report)
+	report.Controller = p.askController(ctx, target)
+	return report
+}
+
+// parse reads the tables again only if they have changed. An unchanged switch keeps its pointer.
+func (l *link) parse(output []byte, target Target) (t *tables, counters errorCounters, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	output = bytes.TrimSpace(output)
+	at := bytes.LastIndexByte(output, '\n') + 1
+	t = l.tables
+	if t == nil || !bytes.Equal(t.printed, output[:at]) {
+		t, err = parseTables(output[:at], target.Chassis)
+		if err != nil {
+			return nil, nil, err
+		}
+		if l.tables != nil && reflect.DeepEqual(t.Switch, l.tables.Switch) {
+			t.Switch = l.tables.Switch
+		}
+		l.tables = t
+	}
+	counters, err = parseCounters(output[at:], t.Switch)
+	return t, counters, err
+}
+
+func otherChassis(target Target, t *tables) host.Problem {
+	cause := fmt.Sprintf("the host that answers for it has the system-id %s", t.systemID)
+	if t.systemID == "" {
+		cause = "the host that answers for it has no system-id"
+	}
+	return host.Problem{
+		Kind: host.OtherChassis, Cause: cause,
+		Cure: fmt.Sprintf("check where the prefix and the name %s lead; if that is the right host, its system-id has changed, or this chassis is left over", shorten(string(target.Hostname))),
+	}
+}
+
+func (p *Pool) askEgress(ctx context.Context, target Target, t *tables) []host.Link {
+	egress, asked := slices.Clone(t.egress), 0
+	for i, link := range egress {
+		if link.MTU == 0 && plainName(link.Name) && asked < mostDevices {
+			asked++
+			if output, problem := p.Run(ctx, target, readDevice(link.Name)); problem.Kind == "" {
+				egress[i].MTU = parseMTU(output)
+			}
+		}
+	}
+	return egress
+}
+
+func (p *Pool) askFlows(ctx context.Context, target Target, s *host.Switch) host.Flows {
+	if !plainName(s.Integration) {
+		return host.Flows{Problem: host.Problem{Kind: host.BadName, Cause: fmt.Sprintf("its bridge %q has no plain name, so it is put in no command", string(s.Integration))}}
+	}
+	output, problem := p.Run(ctx, target, countFlows(s.Integration))
+	if problem.Kind != "" {
+		return host.Flows{Problem: problem}
+	}
+	flows, err := parseFlowTables(output)
+	if err != nil {
+		return host.Flows{Problem: garbled(ovsOfctl, err)}
+	}
+	return flows
+}
+
+func (p *Pool) askBFD(ctx context.Context, target Target, report *host.Report) (bfd host.BFD) {
+	if report.Flows.Problem.Kind != "" && (target.BFD4 || target.BFD6) {
+		return host.BFD{Problem: report.Flows.Problem}
+	}
+	read := func(ipv6 bool) bool {
+		output, problem := p.Run(ctx, target, readBFDFlows(report.Switch.Integration, ipv6))
+		if problem.Kind != "" {
+			bfd.Problem = problem
+			return false
+		}
+		flows, err := parseBFDFlows(output)
+		if err != nil {
+			bfd.Problem = garbled(ovsOfctl, err)
+		}
+		bfd.Flows = append(bfd.Flows, flows...)
+		return err == nil
+	}
+	bfd.IPv4 = target.BFD4 && read(false)
+	bfd.IPv6 = target.BFD6 && read(true)
+	slices.SortFunc(bfd.Flows, host.BFDFlow.Compare)
+	return bfd
+}
+
+func (p *Pool) askController(ctx context.Context, target Target) host.Controller {
+	output, problem := p.Run(ctx, target, readConnection())
+	switch status := string(bytes.TrimSpace(output)); {
+	case problem.Kind != "":
+		return host.Controller{Problem: problem}
+	case status == "connected" || status == "not connected":
+		return host.Controller{Connected: status == "connected"}
+	default:
+		return host.Controller{Problem: garbled(ovnAppctl, fmt.Errorf("%q is no connection status", shorten(status)))}
+	}
+}

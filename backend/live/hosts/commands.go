@@ -1,0 +1,73 @@
+package hosts
+
+import "ovnsight/backend/model/text"
+
+// This file is the closed list of what is run on a host: no other makes a Command. A name that a host gave goes in only
+// after plainName has passed it. Each tool has a timeout of its own, so that none outlives a lost connection for long.
+
+// Command is one run of a stock tool.
+type Command struct {
+	tool   tool
+	family family
+	args   []string
+	// sendsPacket marks a command that does more than read. A read-only Pool refuses it.
+	sendsPacket bool
+}
+
+type tool string
+
+const (
+	ovsVsctl  tool = "ovs-vsctl"
+	ovsOfctl  tool = "ovs-ofctl"
+	ovnAppctl tool = "ovn-appctl"
+	ip        tool = "ip"
+)
+
+// family says which prefix a tool takes.
+type family uint8
+
+const (
+	ofOVS family = iota
+	ofOVN
+	ofSystem // needs no privilege and no container, where a preset can tell
+	families
+)
+
+// readTables asks ovsdb-server alone. It prints a line for each table, and the counters last, since only they always change.
+func readTables() Command {
+	return Command{tool: ovsVsctl, args: []string{
+		"--timeout=5", "--format=json",
+		"--", "--columns=external_ids,ovs_version", "list", "Open_vSwitch",
+		"--", "--columns=name,ports,external_ids", "list", "Bridge",
+		"--", "--columns=_uuid,name,interfaces,bond_mode,bond_active_slave,external_ids", "list", "Port",
+		"--", "--columns=_uuid,name,type,ofport,admin_state,link_state,mtu,error,mac_in_use,lacp_current,options,status,bfd,bfd_status,external_ids", "list", "Interface",
+		"--", "--columns=name,statistics", "find", "Interface", "type!=geneve", "type!=vxlan", "type!=patch", "type!=internal",
+	}}
+}
+
+// ofctl speaks the version that ovn-controller does, which a bridge therefore allows.
+func ofctl(args ...string) Command {
+	return Command{tool: ovsOfctl, args: append([]string{"--timeout=3", "-O", "OpenFlow15"}, args...)}
+}
+
+// countFlows reads a counter for each table, and visits no flow.
+func countFlows(bridge text.Name) Command { return ofctl("dump-tables", string(bridge)) }
+
+// readBFDFlows visits only the flows that match on a UDP port: the switch passes over every other mask. The protocol
+// must be named, or the port is dropped from the filter and all flows are dumped.
+func readBFDFlows(bridge text.Name, ipv6 bool) Command {
+	filter := "udp,tp_dst=3784"
+	if ipv6 {
+		filter = "udp6,tp_dst=3784"
+	}
+	return ofctl("--no-names", "dump-flows", string(bridge), filter)
+}
+
+func readConnection() Command {
+	return Command{tool: ovnAppctl, family: ofOVN, args: []string{"--timeout=2", "-t", "ovn-controller", "connection-status"}}
+}
+
+// readDevice is for the MTU of a tunnel's egress interface that is no port of Open vSwitch.
+func readDevice(name text.Name) Command {
+	return Command{tool: ip, family: ofSystem, args: []string{"-o", "link", "show", "dev", string(name)}}
+}

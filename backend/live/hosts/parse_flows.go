@@ -1,0 +1,102 @@
+package hosts
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"net/netip"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"ovnsight/backend/model/host"
+)
+
+// A table with the same counters as the one before it is printed as "ditto", and so is a run of them.
+var tableSyntax = regexp.MustCompile(`tables? (\d{1,3})(?:\.\.\.(\d{1,3}))?(?: \(".*"\))?:\s+(?:active=(\d{1,9})|ditto)`)
+
+func parseFlowTables(output []byte) (flows host.Flows, err error) {
+	entries := tableSyntax.FindAllSubmatch(output, 256)
+	if !bytes.HasPrefix(output, []byte("OFPST_TABLE reply")) || len(entries) == 0 || string(entries[0][1]) != "0" {
+		return flows, errors.New("it lists no flow tables")
+	}
+	var inFirst, active int
+	for i, entry := range entries {
+		from, to := number(string(entry[1])), number(string(entry[2]))
+		if entry[3] != nil {
+			active = number(string(entry[3]))
+		}
+		if i == 0 {
+			inFirst = active
+		}
+		flows.Count += active * (max(from, to) - from + 1)
+	}
+	flows.Lost = inFirst == 0 || inFirst == flows.Count
+	return flows, nil
+}
+
+// number is 0 for anything but a number.
+func number(word string) int {
+	n, _ := strconv.Atoi(word)
+	return n
+}
+
+// parseBFDFlows keeps the flows that hand a gateway address's BFD packets to ovn-controller. The dump also has those
+// for its own packets, and any security group rule about that port.
+func parseBFDFlows(output []byte) (flows []host.BFDFlow, err error) {
+	const header = "OFPST_FLOW reply"
+	if !bytes.HasPrefix(output, []byte(header)) {
+		return nil, errors.New("it lists no flows")
+	}
+	for line := range strings.Lines(string(output)) {
+		match, actions, isFlow := strings.Cut(line, " actions=")
+		if !isFlow && !strings.HasPrefix(line, header) {
+			return nil, fmt.Errorf("%q is no flow", shorten(line))
+		}
+		// 0x17 is OVN's code for a BFD message.
+		if !strings.Contains(actions, "controller(userdata=00.00.00.17") {
+			continue
+		}
+		flow, err := parseBFDFlow(match)
+		if err != nil {
+			return nil, err
+		}
+		flows = append(flows, flow)
+	}
+	return flows, nil
+}
+
+func parseBFDFlow(match string) (flow host.BFDFlow, err error) {
+	var packets, idle, address, datapath string
+	for field := range strings.SplitSeq(match, ",") {
+		switch key, value, _ := strings.Cut(strings.TrimSpace(field), "="); key {
+		case "n_packets":
+			packets = value
+		case "idle_age":
+			idle = value
+		case "nw_dst", "ipv6_dst":
+			address = value
+		case "metadata":
+			datapath = value
+		}
+	}
+	var failed [4]error
+	flow.Packets, failed[0] = strconv.ParseUint(packets, 10, 64)
+	flow.Idle, failed[1] = strconv.Atoi(idle)
+	flow.Address, failed[2] = netip.ParseAddr(address)
+	flow.Datapath, failed[3] = strconv.ParseUint(datapath, 0, 64)
+	if errors.Join(failed[:]...) != nil || flow.Idle < 0 || flow.Address.Zone() != "" {
+		return flow, fmt.Errorf("a BFD flow lacks its counters or its address: %s", shorten(match))
+	}
+	return flow, nil
+}
+
+var mtuSyntax = regexp.MustCompile(`> mtu (\d{1,6}) `)
+
+// parseMTU is 0 if ip gave none.
+func parseMTU(output []byte) int {
+	if found := mtuSyntax.FindSubmatch(output); found != nil {
+		return number(string(found[1]))
+	}
+	return 0
+}

@@ -10,6 +10,8 @@ import (
 
 	"ovnsight/backend/disk/history"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/reach"
+	"ovnsight/backend/model/service"
 	"ovnsight/ovn"
 	"ovnsight/ovn/row"
 )
@@ -33,6 +35,7 @@ func (d *Demo) makePast() (*history.Archive, error) {
 	s.uplink("edge", 52*time.Minute, 49*time.Minute+20*time.Second)
 	s.failover("payments", 41*time.Minute, 37*time.Minute)
 	s.mapping("k8s-prod-api", 33*time.Minute, 29*time.Minute+40*time.Second)
+	s.deletedRules(18*time.Minute, 16*time.Minute+15*time.Second)
 	s.deadMember("search", 24*time.Minute)
 	s.lostMapping("shop", 12*time.Minute)
 	for _, ago := range []time.Duration{4*time.Minute + 10*time.Second, 2*time.Minute + 30*time.Second, 50 * time.Second} {
@@ -91,6 +94,24 @@ func (s *demoPast) failover(router string, away, back time.Duration) {
 			moved.Chassis = standby.Raw.UUID
 			s.add(away, ovn.South, "", row.Changes{Bindings: row.Table[row.Binding]{id: &moved}})
 			s.add(back, ovn.South, "", row.Changes{Bindings: row.Table[row.Binding]{id: binding}})
+		}
+	}
+}
+
+// deletedRules has someone delete what lets clients in to a server's floating IP, and put it back.
+func (s *demoPast) deletedRules(deleted, restored time.Duration) {
+	for _, router := range s.cloud.Routers {
+		for _, ip := range router.FloatingIPs {
+			port := s.cloud.Port(ip.Port)
+			if port == nil || len(port.Groups) == 0 || service.BalancerBehind(s.cloud.View(), ip) != "" {
+				continue
+			}
+			whole := s.cloud.Topology.Groups.Get(row.PortGroupName(port.Groups[0].ID)).Raw
+			closed := *whole
+			closed.ACLs = slices.DeleteFunc(slices.Clone(whole.ACLs), func(id row.UUID) bool { return s.rows.ACLs[id].Direction == string(reach.Ingress) })
+			s.add(deleted, ovn.North, "ovn-nbctl: ovn-nbctl acl-del "+whole.Name+" to-lport", row.Changes{PortGroups: row.Table[row.PortGroup]{whole.UUID: &closed}})
+			s.add(restored, ovn.North, "", row.Changes{PortGroups: row.Table[row.PortGroup]{whole.UUID: whole}})
+			return
 		}
 	}
 }

@@ -31,7 +31,7 @@ func (b *Backend) FollowEvents(ctx context.Context, since time.Time, emit func(t
 		}
 		status := b.Latest()
 		tracker.Observe(status.State, status.Known(), "")
-		events, err = b.withAuthors(tracker.Take(status.Known())), status.Failure
+		events, err = b.withAuthors(tracker.TakeInOrder(status.Known())), status.Failure
 	}
 	return err
 }

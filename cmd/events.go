@@ -19,10 +19,31 @@ import (
 	"ovnsight/backend/model/timeline"
 )
 
+// spanFlags choose a part of the past.
+type spanFlags struct{ since, until timeFlag }
+
+func (f *spanFlags) addTo(c *cobra.Command) {
+	c.Flags().Var(&f.since, "since", "only from this `TIME` on, written as for --at")
+	c.Flags().Var(&f.until, "until", "only up to this `TIME`")
+}
+
+// takeSpan takes --at for --until.
+func (a *app) takeSpan(span *spanFlags) error {
+	if span.until.IsZero() {
+		span.until = a.at
+	}
+	if !span.until.IsZero() && span.since.After(span.until.Time) {
+		return fmt.Errorf("--since (%s) is after --until (%s); give each its date", timeline.Stamp(span.since.Time), timeline.Stamp(span.until.Time))
+	}
+	a.at = timeFlag{}
+	a.noteZones(span.since.When, span.until.When)
+	return nil
+}
+
 type eventsFlags struct {
-	since, until timeFlag
-	follow       bool
-	format       *outputFormat
+	spanFlags
+	follow bool
+	format *outputFormat
 }
 
 func newEventsCommand(a *app) *cobra.Command {
@@ -30,8 +51,8 @@ func newEventsCommand(a *app) *cobra.Command {
 	c := &cobra.Command{
 		Use:   "events [NAME]",
 		Short: "Tell what happened, and what it did to traffic",
-		Long: "Lists changes in meaning, oldest first: of health, findings, members, mappings, probes, BFD, gateways, groups and\n" +
-			"routes. NAME is a load balancer, a router, a chassis, or any name or address in an event.\n" +
+		Long: "Lists changes in meaning, oldest first: of paths, health, findings, members, mappings, probes, BFD, gateways, groups\n" +
+			"and routes. NAME is a load balancer, a router, a chassis, or any name or address in an event.\n" +
 			"The past comes from --history, or from the servers' own files. --follow also works on a live cloud alone.",
 		Example: "  ovnsight events --demo\n  ovnsight events shop --history /var/lib/ovnsight --since 02:30 --until 03:30\n" +
 			"  ovnsight events --nb /var/lib/ovn/ovnnb_db.db --sb /var/lib/ovn/ovnsb_db.db --since '2h ago'",
@@ -41,24 +62,18 @@ func newEventsCommand(a *app) *cobra.Command {
 		},
 	}
 	flags.format = addOutputFlag(c)
-	c.Flags().Var(&flags.since, "since", "only from this `TIME` on, written as for --at")
-	c.Flags().Var(&flags.until, "until", "only up to this `TIME`")
+	flags.addTo(c)
 	c.Flags().BoolVarP(&flags.follow, "follow", "f", false, "go on printing events as they happen; JSON is then one event a line")
 	return c
 }
 
 func (a *app) events(ctx context.Context, flags eventsFlags, name string) error {
-	if flags.until.IsZero() {
-		flags.until = a.at
+	if err := a.takeSpan(&flags.spanFlags); err != nil {
+		return err
 	}
-	switch {
-	case flags.follow && (!flags.until.IsZero() || a.flags.From != ""):
+	if flags.follow && (!flags.until.IsZero() || a.flags.From != "") {
 		return errors.New("--follow has no end; leave out --until, --at and --from")
-	case !flags.until.IsZero() && flags.since.After(flags.until.Time):
-		return fmt.Errorf("--since (%s) is after --until (%s); give each its date", timeline.Stamp(flags.since.Time), timeline.Stamp(flags.until.Time))
 	}
-	a.at = timeFlag{}
-	a.noteZones(flags.since.When, flags.until.When)
 	scope := backend.Scope{}
 	if flags.follow {
 		scope, scope.Follow = backend.Everything, true
@@ -77,11 +92,13 @@ func (a *app) events(ctx context.Context, flags eventsFlags, name string) error 
 	} else if err != nil {
 		return err
 	}
+	timeline.NameGroups(past.Events, past.End.Directory)
 	chosen, err := eventFilter(name, past.End.Snapshot, past.Events)
 	if err != nil {
 		return err
 	}
 	a.warnOfFiles(past.End.Sources)
+	a.warnOfDropped(past)
 	return a.printPast(past, slices.DeleteFunc(past.Events, func(e timeline.Event) bool { return !chosen(e) }), *flags.format)
 }
 
@@ -117,12 +134,13 @@ type eventJSON struct {
 	Change string          `json:"change"`
 	Effect string          `json:"effect"`
 	Who    string          `json:"who"`
+	Via    string          `json:"via"`
 	Code   check.Code      `json:"code"`
 	Bad    bool            `json:"bad"`
 }
 
 func eventOf(e timeline.Event) eventJSON {
-	return eventJSON{timeJSON(e.At), timeJSON(e.After), e.Kind, objectOf(e.Object), e.Text, e.Effect, e.Who, e.Code, e.Bad}
+	return eventJSON{timeJSON(e.At), timeJSON(e.After), e.Kind, objectOf(e.Object), e.Text, e.Effect, e.Who, e.Via, e.Code, e.Bad}
 }
 
 func eventWords(e timeline.Event) string {
@@ -132,6 +150,8 @@ func eventWords(e timeline.Event) string {
 	}
 	if e.Who != "" {
 		words += " [by " + e.Who + "]"
+	} else if e.Via != "" {
+		words += " [through " + e.Via + "]"
 	}
 	if !e.After.IsZero() {
 		words += " [between " + timeline.Stamp(e.After) + " and this time]"
@@ -139,10 +159,22 @@ func eventWords(e timeline.Event) string {
 	return words
 }
 
-func (a *app) printPast(past *timeline.Past, events []timeline.Event, format outputFormat) error {
+func (a *app) warnOfDropped(past *timeline.Past) {
 	if past.Dropped > 0 {
 		a.remark("warning: the earliest %d events are left out; give --since and --until to see them", past.Dropped)
 	}
+}
+
+// timeWriter leaves out the date if a span lies within one day.
+func timeWriter(from, until time.Time) func(time.Time) string {
+	layout := time.TimeOnly
+	if from.Local().Format(time.DateOnly) != until.Local().Format(time.DateOnly) {
+		layout = time.DateTime
+	}
+	return func(at time.Time) string { return at.Local().Format(layout) }
+}
+
+func (a *app) printPast(past *timeline.Past, events []timeline.Event, format outputFormat) error {
 	if format == formatJSON {
 		return a.printJSON(struct {
 			Since  timeJSON    `json:"since"`
@@ -150,12 +182,9 @@ func (a *app) printPast(past *timeline.Past, events []timeline.Event, format out
 			Events []eventJSON `json:"events"`
 		}{timeJSON(past.From), timeJSON(past.Until), mapped(events, eventOf)})
 	}
-	layout := time.TimeOnly
-	if past.From.Local().Format(time.DateOnly) != past.Until.Local().Format(time.DateOnly) {
-		layout = time.DateTime
-	}
+	write := timeWriter(past.From, past.Until)
 	cells := func(e timeline.Event) []any {
-		return []any{e.At.Local().Format(layout), e.Kind, e.Object.Name, eventWords(e)}
+		return []any{write(e.At), e.Kind, e.Object.Name, eventWords(e)}
 	}
 	err := printSections(a.out, tableOf(events, cells, "TIME", "KIND", "OBJECT", "CHANGE"))
 	if past.From.IsZero() {

@@ -89,7 +89,7 @@ func newRoot(a *app) *cobra.Command {
 		root.AddCommand(commands...)
 	}
 	add(groupLook, "Look:", newListCommand(a), newShowCommand(a), newFindCommand(a), newTraceCommand(a), newCheckCommand(a), newDrillCommand(a))
-	add(groupPast, "Look back, and hand over:", newEventsCommand(a), newDiffCommand(a), newSnapshotCommand(a), newSilenceCommand(a))
+	add(groupPast, "Look back, and hand over:", newOutagesCommand(a), newEventsCommand(a), newDiffCommand(a), newSnapshotCommand(a), newSilenceCommand(a))
 	add(groupEdit, "Edit (each prints its plan, and asks):", append(newEditCommands(a), newJournalCommand(a))...)
 	add(groupRun, "Operate:", newGuardCommand(a), newDoctorCommand(a))
 	return root

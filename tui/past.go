@@ -173,15 +173,26 @@ func (m *model) tracked(msg tracked) tea.Cmd {
 	return m.cloud.track(msg.next)
 }
 
+// unrecorded tells of the time between the end of a recording and the opening of the console on a live cloud.
+func (m *model) unrecorded() []timeline.Event {
+	const longestLag = 5 * time.Second
+	gap := timeline.Gap{From: m.past.history.Until, Until: m.cloud.loaded}
+	if m.cloud.latest.origin != "" || gap.Until.Sub(gap.From) < longestLag {
+		return nil
+	}
+	return gap.Events("the recording ends")
+}
+
 // showTimeline hands the screens the timeline.
 func (m *model) showTimeline() {
 	s := &m.past
 	shown := &views.Timeline{Events: slices.Clone(s.events), Loading: s.loading}
 	if s.history != nil {
-		shown.From, shown.Events = s.history.From, slices.Concat(s.history.Events, s.events)
+		shown.From, shown.Events = s.history.From, slices.Concat(s.history.Events, m.unrecorded(), s.events)
 	}
 	if s.problem != nil {
 		shown.Problem = s.problem.Error()
 	}
+	timeline.NameGroups(shown.Events, m.cloud.latest.Directory)
 	m.state.Timeline = shown
 }

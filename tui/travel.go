@@ -117,6 +117,9 @@ func (m *model) momentOpened(msg momentOpened) tea.Cmd {
 			s.wanted = s.shown.At
 		}
 		m.notice = warning("Cannot open that moment: %v", msg.err)
+		if list, ok := msg.then.(views.Descend); ok { // an outage's events do not need it
+			m.browser.Descend(list)
+		}
 		return nil
 	}
 	s.shown, m.frozen = msg.moment, time.Time{}

@@ -35,7 +35,7 @@ type Browser struct {
 func NewBrowser(state *State) *Browser {
 	b := &Browser{state: state, tabs: [Tabs]screen{
 		newOverview(state), newBalancers(state), newRouters(state), newSessions(state), newChassisList(state),
-		newFindings(state), newEvents(state), newJournal(state),
+		newFindings(state), newOutages(state), newJournal(state),
 	}}
 	b.ShowTab(OverviewTab)
 	return b
@@ -51,7 +51,7 @@ func (b *Browser) current() screen {
 // Otherwise its rows would keep alive the objects of an earlier cloud, and in time a whole one.
 func (b *Browser) RefreshHidden(now time.Time) {
 	const period = 10 * time.Second
-	for tab, hidden := range b.tabs[:EventsTab] { // events and records hold no objects
+	for tab, hidden := range b.tabs[:EventsTab] { // outages and records hold no objects
 		if hidden == b.trail[len(b.trail)-1] {
 			b.refreshed[tab] = now
 		} else if b.shown[tab] && now.Sub(b.refreshed[tab]) > period {

@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"time"
@@ -10,15 +11,17 @@ import (
 	"ovnsight/views/widget"
 )
 
-// events is the timeline, newest first.
+// events is the timeline, newest first, or the part of it that tells of one outage, oldest first.
 type events struct {
 	table[timeline.Event]
 	listed *Timeline
+	outage *timeline.Outage
 }
 
-func newEvents(state *State) *events {
+// newEvents takes nil for all events.
+func newEvents(state *State, outage *timeline.Outage) *events {
 	type event = timeline.Event
-	s := &events{}
+	s := &events{outage: outage}
 	s.state = state
 	s.ID = eventID
 	s.Faulty = func(e event) bool { return e.Bad }
@@ -29,7 +32,7 @@ func newEvents(state *State) *events {
 		}
 	}
 	s.Columns = []widget.Column[event]{
-		{Title: "TIME", Cell: state.eventTime},
+		{Title: "TIME", Cell: func(e event) widget.Line { return state.eventTime(e.At, e.After) }},
 		{Title: "KIND", Spare: 2, Cell: func(e event) widget.Line { return widget.Plain(string(e.Kind)) }},
 		{Title: "OBJECT", Shrink: 12, Cell: func(e event) widget.Line { return nameCell(state.ownerName(e.Object)) }},
 		{Title: "CHANGE", Shrink: 44, Whole: s.Faulty, Cell: eventCell},
@@ -42,12 +45,12 @@ func eventID(e timeline.Event) string {
 }
 
 // eventTime stands out for the events that had happened by the past moment that is shown.
-func (s *State) eventTime(e timeline.Event) widget.Line {
-	words := timeOfDay(e.At, s.Today)
-	if !e.After.IsZero() {
+func (s *State) eventTime(at, after time.Time) widget.Line {
+	words := timeOfDay(at, s.Today)
+	if !after.IsZero() {
 		words = "by " + words
 	}
-	if !s.Past.IsZero() && !e.At.After(s.Past) {
+	if !s.Past.IsZero() && !at.After(s.Past) {
 		return widget.Plain(words)
 	}
 	return widget.Muted(words)
@@ -69,6 +72,11 @@ func (s *events) refresh() {
 		return
 	}
 	s.listed = s.state.Timeline
+	if s.outage != nil {
+		s.Set(slices.Values(s.outage.Events(s.listed.Events)))
+		s.Rewind()
+		return
+	}
 	s.Set(func(yield func(timeline.Event) bool) {
 		for _, event := range slices.Backward(s.listed.Events) {
 			if !yield(event) {
@@ -79,21 +87,32 @@ func (s *events) refresh() {
 	s.Rewind()
 }
 
-func (s *events) page() page {
+// historyPage says how far the history reaches, or why it does not.
+func (s *State) historyPage(what string) page {
 	p := page{
-		tab: EventsTab, title: crumbs(EventsTab, ""), summary: widget.Muted("since the console opened, newest first"),
+		tab: EventsTab, title: crumbs(EventsTab, what), summary: widget.Muted("since the console opened, newest first"),
 		detailShare: 6, growing: true,
-		empty: s.state.nothingInOVN("events", "To see what happened before, give --history DIR, or the servers' own files."),
+		empty: s.nothingInOVN(what, "To see what happened before, give --history DIR, or the servers' own files."),
 	}
-	switch past := s.state.Timeline; {
+	switch past := s.Timeline; {
 	case past.Problem != "":
 		p.intro = lines(widget.In(themes.Warning, "The history cannot be read: "+past.Problem))
 	case past.Loading:
 		p.summary = widget.Muted("reading the history" + widget.Ellipsis)
 		p.empty = lines(p.summary)
 	case !past.From.IsZero():
-		p.summary = widget.Muted("since " + timeOfDay(past.From, s.state.Today) + ", newest first")
+		p.summary = widget.Muted("since " + timeOfDay(past.From, s.Today) + ", newest first")
 		p.empty = lines(widget.Plain("Nothing has changed in meaning since " + timeline.Stamp(past.From) + "."))
+	}
+	return p
+}
+
+func (s *events) page() page {
+	p := s.state.historyPage("events")
+	if s.outage != nil {
+		p.title, p.summary = crumbs(EventsTab, timeline.Few(s.outage.HitLines(), 1)), widget.Muted("oldest first")
+		p.intro = lines(fact("cause", s.outage.Why()))
+		p.empty = lines(widget.Plain("It began before the history does, and nothing has changed since."))
 	}
 	if event, ok := s.Selected(); ok {
 		at := event.At.Local().Format("2006-01-02 15:04:05.000 MST")
@@ -102,7 +121,7 @@ func (s *events) page() page {
 		}
 		p.vital = 2
 		p.detail = lines(
-			facts(widget.In(themes.Heading, string(s.state.ownerName(event.Object))), widget.Muted(at), fact("by", event.Who)),
+			facts(widget.In(themes.Heading, string(s.state.ownerName(event.Object))), widget.Muted(at), fact("by", cmp.Or(event.Who, event.Via))),
 			eventCell(event),
 		)
 	}

@@ -141,6 +141,7 @@ func KeyMap() []KeyGroup {
 		{"Chassis", []Key{keyEvacuate, keyRebalance}},
 		{"Inside a chassis", []Key{keyEvacuate, keyActivate}},
 		{"Findings", []Key{keyFix, keySilence, keyNotRun}},
+		{"Outages", []Key{keyOutage, keyAllEvents, keyNow}},
 		{"Events", []Key{keyMoment, keyNow}},
 		{"Journal", []Key{keyUndo, keyResume}},
 		{"Dialogs", []Key{keyAccept, keyCancel, keyNextField, keyLastField, keyPick, keyApply}},

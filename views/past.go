@@ -42,9 +42,11 @@ var (
 	KeyLater   = bind("]", "later", "show it at the next change")
 	KeyLive    = bind("L", "live", "leave the past")
 
-	keyMoment  = bind("enter l right", "open then", "open the event's object as it was at that moment")
-	keyNow     = bind("o", "open now", "open the event's object as it is now")
-	keySilence = bind("x", "silence", "silence the finding, or all marked ones, or lift its silence")
+	keyOutage    = bind("enter l right", "its events", "list the outage's events, and show the cloud as it was when it began")
+	keyAllEvents = bind("E", "all events", "list every event, also those that are no part of an outage")
+	keyMoment    = bind("enter l right", "open then", "open the event's object as it was at that moment")
+	keyNow       = bind("o", "open now", "open its object as it is now")
+	keySilence   = bind("x", "silence", "silence the finding, or all marked ones, or lift its silence")
 )
 
 // timeOfDay has the date too, where that is not the day of now.

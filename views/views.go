@@ -93,7 +93,7 @@ const (
 )
 
 func (t Tab) String() string {
-	return [Tabs]string{"Overview", "Load balancers", "Routers", "BFD", "Chassis", "Findings", "Events", "Journal"}[t]
+	return [Tabs]string{"Overview", "Load balancers", "Routers", "BFD", "Chassis", "Findings", "History", "Journal"}[t]
 }
 
 // screen is one list with its pane of details.

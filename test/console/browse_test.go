@@ -36,7 +36,7 @@ func TestScreensShowTheirFactsAtAnySize(t *testing.T) {
 			{"3", [][]string{{"edge", "ext-a", "192.0.2.1", "● up", ">", "▆", "gw"}, {"sends every 1000 ms", "multiplier 5"}}},
 			{"4", [][]string{{"gw1", "● alive", "physnet-a"}, {"If gw1 fails"}}},
 			{"5", [][]string{{"Findings"}}},
-			{"6", [][]string{{"There are no events."}}},
+			{"6", [][]string{{"There are no outages."}}},
 			{"7", [][]string{{"No edit of this cloud has been recorded."}}},
 		} {
 			console.Type(screen.keys)
@@ -88,7 +88,7 @@ func TestSelectionFollowsItsObjectAndFreezeHolds(t *testing.T) {
 func TestEventsAreFoundByTheNameThatTheyShow(t *testing.T) {
 	site := lab(t)
 	console := site.open()
-	console.Keys("6")
+	console.Keys("6", "E")
 	site.Uplink("ext-b", false)
 	console.AwaitLine("edge", "BFD to 198.51.100.1 went from up to down")
 	site.run("member", "remove", "shop-http", "web1", "--yes")
@@ -99,7 +99,7 @@ func TestEventsAreFoundByTheNameThatTheyShow(t *testing.T) {
 	console.AwaitGone("mapping of")
 	site.run("lb", "rename", "shop", "store", "--yes")
 	console.goTo("10.0.0.100", "Load balancers › store")
-	console.Keys("6")
+	console.Keys("6", "E")
 	console.AwaitLine("store", "10.0.0.11 removed: nothing")
 	console.Await("/store, ")
 	console.AwaitGone("BFD to")

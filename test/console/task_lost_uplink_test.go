@@ -17,5 +17,7 @@ func TestTaskFindRoutersThatLostAnUplink(t *testing.T) {
 	console.AwaitLine("▸", "edge", "degraded", "✖ ext-b")
 
 	console.Keys("6")
+	console.AwaitLine("ongoing", "edge way out degraded", "BFD to 198.51.100.1")
+	console.Keys("enter")
 	console.AwaitLine("edge", "went from up to down")
 }

@@ -96,6 +96,9 @@ func (c *compiler) compile(ordered, wide []*suspect, names *namer, at moment) *R
 		switch finding := s.show(symptoms[s], names); {
 		case report.holds(s, at):
 			report.Held = append(report.Held, finding)
+			if s.hold.midEdit {
+				report.midEdit = append(report.midEdit, s.Object.Owner)
+			}
 		case inOrder && finding.Severity == s.Severity:
 			report.Findings = append(report.Findings, finding)
 			s.listed.settled = len(s.listed.linked) == 0 && !s.listed.namesOthers && s.culprit == nil && c.links.causeOf(s) == nil

@@ -10,6 +10,7 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -76,17 +77,34 @@ type Finding struct {
 
 // symptom is what is kept of a hidden finding, so that a search for it finds its cause.
 type symptom struct {
-	code     Code
-	owner    api.ID
-	severity Severity
-	summary  string
-	blames   []blame
-	endings  []ending
+	code          Code
+	owner, object api.ID
+	severity      Severity
+	summary       string
+	blames        []blame
+	endings       []ending
 }
 
 // Concerns reports whether the finding, or a symptom that it hides, belongs to this load balancer or router.
 func (f *Finding) Concerns(owner api.ID) bool {
 	return f.Object.Owner == owner || slices.ContainsFunc(f.symptoms, func(s *symptom) bool { return s.owner == owner })
+}
+
+// Part is what a finding says of one object: itself, or through a symptom that it hides.
+type Part struct {
+	Owner, Object api.ID
+	Severity      Severity
+	Summary       string
+}
+
+// Parts yields the finding's own, and then its symptoms'.
+func (f *Finding) Parts() iter.Seq[Part] {
+	return func(yield func(Part) bool) {
+		more := yield(Part{f.Object.Owner, f.Object.ID, f.Severity, f.Summary})
+		for _, s := range f.symptoms {
+			more = more && yield(Part{s.owner, s.object, s.severity, s.summary})
+		}
+	}
 }
 
 // StandsFor reports whether the finding, or a symptom that it hides, has this code.
@@ -137,6 +155,8 @@ type Report struct {
 	// Held lists the findings that are held back because they may be an edit in progress, and Unsettled counts them.
 	Held      []*Finding
 	Unsettled int
+	// midEdit lists the load balancers that have such a finding because Octavia is, or has just been, at work on them.
+	midEdit []api.ID
 	// RecheckAt is when to ask again although nothing has changed; it is zero if there is no need.
 	RecheckAt time.Time
 }

@@ -46,8 +46,8 @@ func (s *Status) lowerForFaults(faults service.Faults) {
 	}
 }
 
-func (s *Status) lowerForDifferences() {
-	if i := slices.IndexFunc(s.Differences, s.Counts); i >= 0 {
+func (s *Status) lowerForDifferences(midEdit bool) {
+	if i := slices.IndexFunc(s.Differences, s.Counts); i >= 0 && !midEdit {
 		s.lower(cloud.Degraded, s.Differences[i].Text)
 	} else if len(s.Unreadable) > 0 && s.Health > cloud.Degraded {
 		s.Health, s.Summary = cloud.Unknown, "a part of it cannot be read"
@@ -67,7 +67,7 @@ func routerStatus(r *service.Router, sources *cloud.Sources, warning string) Sta
 		s.Health, s.Summary = min(s.Health, cloud.Degraded), "no first gateway"
 	}
 	if sources.RoutersCurrent() && !r.OtherDrivers() {
-		s.lowerForDifferences()
+		s.lowerForDifferences(false)
 	}
 	s.lowerForFaults(r.Faults)
 	if shut := r.Shut(); shut != nil {
@@ -77,7 +77,8 @@ func routerStatus(r *service.Router, sources *cloud.Sources, warning string) Sta
 	return s
 }
 
-func balancerStatus(b *service.Balancer, sources *cloud.Sources, warning string) Status {
+// balancerStatus takes whether its differences are held back as part of an edit.
+func balancerStatus(b *service.Balancer, sources *cloud.Sources, warning string, midEdit bool) Status {
 	s := Status{Common: &b.Common, Health: cloud.Idle}
 	switch {
 	case b.Origin == cloud.OtherProvider || b.Origin == cloud.NotOpenStack:
@@ -90,14 +91,14 @@ func balancerStatus(b *service.Balancer, sources *cloud.Sources, warning string)
 		s.Health, s.Summary = cloud.Unknown, "OVN not read"
 	default:
 		s.Health, s.Summary = trafficHealth(b)
-		if lost := lostMappings(b.Facts()); lost > 0 {
+		if lost := lostMappings(b); lost > 0 {
 			s.lower(cloud.Degraded, text.Count(lost, "wrong mapping"))
 		}
 		if hasError(b.Asked) {
 			s.lower(cloud.Degraded, "a part of it is in ERROR")
 		}
 		s.lowerForFaults(b.Faults)
-		s.lowerForDifferences()
+		s.lowerForDifferences(midEdit)
 	}
 	s.lowerForWarning(warning)
 	return s
@@ -106,7 +107,7 @@ func balancerStatus(b *service.Balancer, sources *cloud.Sources, warning string)
 // trafficHealth is that of the worst listener.
 func trafficHealth(b *service.Balancer) (cloud.Health, string) {
 	worst := cmp.Or(b.WorstListener(), &service.Listener{Health: cloud.Idle})
-	switch health, lost := worst.Health, lostMappings(b.Facts()); {
+	switch health, lost := worst.Health, lostMappings(b); {
 	case health == cloud.Down && (worst.Backends == 0 || len(b.Faults) == 0):
 		return health, fmt.Sprintf("%s %d has no backend", worst.Protocol, worst.Port)
 	case health == cloud.Degraded && lost > 0:
@@ -116,6 +117,8 @@ func trafficHealth(b *service.Balancer) (cloud.Health, string) {
 	case health == cloud.Degraded:
 		silent := countMembers(b, func(m *service.Member) bool { return m.Traffic == cloud.No })
 		return health, text.Count(max(1, silent), "member") + " without traffic"
+	case health == cloud.Unknown && worst.Members == 0 && worst.Pool != nil:
+		return health, fmt.Sprintf("Octavia is changing %s %d", worst.Protocol, worst.Port)
 	case health == cloud.Unknown && countMembers(b, func(m *service.Member) bool { return m.Backend != nil && m.Backend.Sent == cloud.Unsure }) > 0:
 		return health, "probes unknown"
 	case health == cloud.Unknown:
@@ -154,10 +157,12 @@ func forwardingHealth(b *service.Balancer, sources *cloud.Sources) (cloud.Health
 	return cloud.Good, "forwards " + text.Count(b.Members, "port")
 }
 
-func lostMappings(b *cloud.Balancer) (lost int) {
+// lostMappings leaves out those that only members which are being changed need.
+func lostMappings(b *service.Balancer) (lost int) {
+	atRest := func(m *cloud.Member) bool { return !beingChanged(b, m.ID) }
 	for _, r := range b.Rows {
 		for _, mapping := range r.Mappings {
-			if mapping.Lost() {
+			if mapping.Lost() && (len(mapping.Refs) == 0 || slices.ContainsFunc(mapping.Refs, atRest)) {
 				lost++
 			}
 		}

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"iter"
+	"maps"
 	"slices"
 
 	"ovnsight/backend/model/api"
@@ -17,6 +18,8 @@ type healthKeeper struct {
 	last     *State
 	// warnings lists, for each load balancer and router, the findings that are or hide a warning or worse about it.
 	warnings map[api.ID][]warning
+	// midEdit holds the load balancers of the last report's list of that name.
+	midEdit map[api.ID]bool
 }
 
 // warning is what health needs of a finding. It stays equal while the finding only gains and loses symptoms.
@@ -46,6 +49,18 @@ func (k *healthKeeper) state(services *service.Cloud, report *Report) *State {
 	for was, is := range cloud.Changed(k.services.Routers, services.Routers) {
 		stale[cmp.Or(is, was).ID] = true
 	}
+	midEdit := map[api.ID]bool{}
+	for _, id := range report.midEdit {
+		midEdit[id] = true
+	}
+	for id := range k.midEdit {
+		stale[id] = stale[id] || !midEdit[id]
+	}
+	for id := range midEdit {
+		stale[id] = stale[id] || !k.midEdit[id]
+	}
+	maps.DeleteFunc(stale, func(_ api.ID, is bool) bool { return !is })
+	k.midEdit = midEdit
 	balancers, routers := map[api.ID]*Balancer{}, map[api.ID]*Router{}
 	for id := range stale {
 		var worst string
@@ -54,7 +69,8 @@ func (k *healthKeeper) state(services *service.Cloud, report *Report) *State {
 		}
 		var balancer Balancer
 		if b := services.Balancer(id); b != nil {
-			balancer = Balancer{b, balancerStatus(b, &services.Sources, worst)}
+			b = withoutEdits(b, &services.Sources, midEdit[id])
+			balancer = Balancer{b, balancerStatus(b, &services.Sources, worst, midEdit[id])}
 		}
 		noteChanged(balancers, id, k.last.Balancer(id), balancer)
 		var router Router

@@ -27,6 +27,8 @@ type hold struct {
 	due time.Time
 	// witnessed is whether it was seen to begin. midEdit is whether, besides, it rests on a record that Octavia is at work on.
 	witnessed, midEdit bool
+	// busy is when Octavia was last seen at work on its object.
+	busy time.Time
 }
 
 func (h hold) over(now time.Time) bool { return !h.unconfirmed && !h.due.After(now) }
@@ -64,7 +66,7 @@ func (c circumstances) start(s *suspect, earlier *hold, watched bool) {
 		*h = *earlier
 		return
 	case earlier != nil:
-		h.since, h.witnessed = earlier.since, earlier.witnessed
+		h.since, h.witnessed, h.busy = earlier.since, earlier.witnessed, earlier.busy
 	case watched:
 		h.since, h.witnessed = c.now, true
 	default:
@@ -73,14 +75,19 @@ func (c circumstances) start(s *suspect, earlier *hold, watched bool) {
 	if !moving(c.sources, s.needs) {
 		return
 	}
-	h.midEdit = h.witnessed && c.owner.Pending && s.needs&octavia != 0
+	if c.owner.Pending && s.needs&octavia != 0 {
+		h.busy = c.now
+	}
+	// Octavia shows a deleted member as ACTIVE for a moment, so a record that was read just after its work proves nothing.
+	busy := !h.busy.IsZero() && (c.owner.Pending || c.read.Before(h.busy.Add(editWait)))
+	h.midEdit = h.witnessed && busy
 	compared := s.needs.compares()
 	if compared && (earlier == nil || earlier.unconfirmed) {
 		h.unconfirmed = !c.owner.Confirmed && !c.read.After(h.since)
 	}
 	switch {
 	case h.wait == 0:
-	case c.owner.Pending || (compared && !c.owner.Confirmed):
+	case c.owner.Pending || busy || (compared && !c.owner.Confirmed):
 		h.due = h.since.Add(LongestWait)
 	case c.owner.Edited && c.owner.Changed.After(h.since):
 		// An edit of many steps is still going on, so the wait starts again, up to the bound.

@@ -143,7 +143,7 @@ type brief struct {
 }
 
 func (s *suspect) brief() *brief {
-	return &brief{symptom{s.Code, s.Object.Owner, s.Severity, s.Summary, s.blames, s.endings}, s.Key(), s.hold, s.excuse}
+	return &brief{symptom{s.Code, s.Object.Owner, s.Object.ID, s.Severity, s.Summary, s.blames, s.endings}, s.Key(), s.hold, s.excuse}
 }
 
 // under returns it as a symptom of a cause. A finding about the cause shows that nobody meant it.

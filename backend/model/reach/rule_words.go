@@ -12,19 +12,13 @@ import (
 // Describe words a rule as its security group would: "TCP 80-90 from 10.0.0.0/24". One that Neutron would not have
 // written keeps its match. groupName names the security group behind a port group.
 func (r *Rule) Describe(groupName func(portGroup string) string) string {
-	terms, is := r.Match.parsed().term.(allOf)
-	if !is || !Anchored(r.Group, r.Direction, r.Match.Text) {
+	d, ok := r.description(groupName)
+	if !ok {
 		return text.Clean(r.Match.Text)
 	}
-	d := description{remoteSide: source, high: math.MaxUint16, groupName: groupName}
 	preposition := " from "
 	if r.Direction == Egress {
-		d.remoteSide, preposition = destination, " to "
-	}
-	for _, t := range terms[1:] {
-		if !d.add(t) {
-			return text.Clean(r.Match.Text)
-		}
+		preposition = " to "
 	}
 	what := cmp.Or(d.protocol, d.family, "everything")
 	switch {
@@ -34,6 +28,32 @@ func (r *Rule) Describe(groupName func(portGroup string) string) string {
 		what += fmt.Sprintf(" %d-%d", d.low, d.high)
 	}
 	return text.Clean(what + d.detail + preposition + cmp.Or(d.remote, "anywhere"))
+}
+
+// FirstPort returns a protocol and a port that the rule is about. The protocol is 0 for a rule that names no port.
+func (r *Rule) FirstPort() (Protocol, uint16) {
+	if d, ok := r.description(func(name string) string { return name }); ok && d.low > 0 {
+		return ProtocolNamed(d.protocol), d.low
+	}
+	return 0, 0
+}
+
+// description reports false for a rule that is not as Neutron writes them.
+func (r *Rule) description(groupName func(portGroup string) string) (description, bool) {
+	d := description{remoteSide: source, high: math.MaxUint16, groupName: groupName}
+	if r.Direction == Egress {
+		d.remoteSide = destination
+	}
+	terms, is := r.Match.parsed().term.(allOf)
+	if !is || !Anchored(r.Group, r.Direction, r.Match.Text) {
+		return d, false
+	}
+	for _, t := range terms[1:] {
+		if !d.add(t) {
+			return d, false
+		}
+	}
+	return d, true
 }
 
 type description struct {

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"cmp"
 	"time"
 
 	"ovnsight/backend/model/api"
@@ -53,7 +54,10 @@ func (t *Tracker) follow(was, is subject, seen observation, removed map[removal]
 		e = &episode{before: was.outline, began: seen.at, pending: map[string]*change{}}
 	}
 	e.now = is.outline
-	if !was.inOVN && is.whole {
+	// A security group is made in one step, and each later rule is news.
+	if !was.inOVN && is.whole && is.ref.Kind == cloud.KindSecurityGroup {
+		t.built[id] = seen.at.Add(-building)
+	} else if !was.inOVN && is.whole {
 		t.built[id] = seen.at
 	}
 	for _, key := range keysOf(was, is) {
@@ -75,7 +79,11 @@ func (t *Tracker) follow(was, is subject, seen observation, removed map[removal]
 		case t.buildsOn(is.ref, key, old, next, seen.at):
 			delete(e.pending, key)
 		case c == nil:
-			e.pending[key] = &change{was: old, is: next, began: seen, last: seen.at}
+			began := seen.of(is, cmp.Or(next.kind, old.kind), removed[removal{id, next.why}])
+			e.pending[key] = &change{was: old, is: next, began: began, last: seen.at}
+			if next.gateway != "" {
+				t.placed[id] = began
+			}
 		default:
 			c.last = seen.at
 		}
@@ -94,7 +102,9 @@ func (t *Tracker) buildsOn(object cloud.Ref, key string, old, next fact, now tim
 		delete(t.built, object.ID)
 		return false
 	}
-	t.built[object.ID] = now
+	if object.Kind != cloud.KindSecurityGroup {
+		t.built[object.ID] = now
+	}
 	return true
 }
 
@@ -114,8 +124,11 @@ func (t *Tracker) conclude(e *episode, now time.Time) {
 	}
 	for key, c := range e.pending {
 		next, wait := c.is, Settle
-		if key != itself {
+		if key != itself && !c.was.admits {
 			wait = t.wait(e.now.ref.ID, c.began.at)
+		}
+		if key == health && next.bad {
+			wait = t.faultWait(e.now.ref.ID, c.began.at)
 		}
 		if !now.IsZero() && now.Sub(c.last) < wait && now.Sub(c.began.at) < wait+longestSettle {
 			continue
@@ -125,7 +138,14 @@ func (t *Tracker) conclude(e *episode, now time.Time) {
 			continue
 		}
 		if event, told := eventOf(key, c.was, next, e.before, e.now); told {
-			t.ready = append(t.ready, c.began.date(event))
+			if c.began.closes != "" && c.was.admits == (next == fact{}) {
+				event.Bad, event.Effect = true, c.began.closes
+			}
+			event = c.began.date(event)
+			if event.Gateway == "" {
+				event.Via = via(t.last, event, c)
+			}
+			t.ready = append(t.ready, event)
 		}
 	}
 }

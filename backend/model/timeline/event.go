@@ -12,7 +12,6 @@ import (
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
-	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/text"
 )
 
@@ -38,9 +37,11 @@ type Event struct {
 	Effect, Who string
 	// Via is the service whose marks the change bears: Octavia or Neutron.
 	Via string
+	// Gateway is set for a change of its chassis list, and for a move that followed from one.
+	Gateway api.ID
 	// Code is that of a finding.
 	Code check.Code
-	// Trouble is set for a path, a finding, and a gateway that failed over.
+	// Trouble is set for a path, a finding, a chassis, and a gateway that failed over.
 	Trouble Trouble `json:",omitzero"`
 }
 
@@ -86,10 +87,15 @@ func (e Event) Line() string {
 }
 
 // Mentions reports whether a word, such as a name or an address, stands on its own in the event's text.
-func (e Event) Mentions(word string) bool {
-	return slices.ContainsFunc(strings.Fields(e.Line()), func(field string) bool {
+func (e Event) Mentions(word string) bool { return mentions(e.Line(), word) }
+
+func mentions(words, word string) bool {
+	if word == "" || !strings.Contains(words, word) {
+		return false
+	}
+	return slices.ContainsFunc(strings.Fields(words), func(field string) bool {
 		field = strings.Trim(field, ",;:()")
-		return field == word || strings.HasPrefix(field, word+":")
+		return field == word || strings.HasPrefix(field, word+":") || strings.HasPrefix(field, "["+word+"]:")
 	})
 }
 
@@ -98,51 +104,24 @@ func madeByHand(kind cloud.EventKind) bool {
 	return slices.Contains([]cloud.EventKind{KindObject, KindMember, KindRoute, KindGroup, KindChassis, cloud.EventMapping}, kind)
 }
 
-// Sort puts events in order of time, and causes before their consequences.
+// kindOrder puts causes before their consequences. The kinds that it lacks are OVN's own work, which the model notes.
+var kindOrder = map[cloud.EventKind]int{
+	KindCoverage: -7, KindObject: -6, KindMember: -5, KindGroup: -4, KindRoute: -3, cloud.EventMapping: -2, KindChassis: -1,
+	KindPath: 1, KindHealth: 2, KindFinding: 3,
+}
+
+// Sort puts events in order of time. Within an instant, causes come first, and what the model noted keeps its order.
 func Sort(events []Event) {
-	place := func(e Event) int {
-		return slices.Index([]cloud.EventKind{KindCoverage, KindObject, KindMember, "", KindHealth, KindFinding}, e.Kind)
-	}
-	const others = 3
-	rank := func(e Event) int {
-		if at := place(e); at >= 0 {
-			return at
-		}
-		return others
-	}
 	slices.SortStableFunc(events, func(a, b Event) int {
 		if order := a.At.Compare(b.At); order != 0 {
 			return order
 		}
-		return cmp.Or(cmp.Compare(a.Object.Name, b.Object.Name), cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Text, b.Text))
+		order := cmp.Or(cmp.Compare(kindOrder[a.Kind], kindOrder[b.Kind]), cmp.Compare(a.Object.Name, b.Object.Name), cmp.Compare(a.Object.ID, b.Object.ID))
+		if order != 0 || kindOrder[a.Kind] == 0 {
+			return order
+		}
+		return cmp.Compare(a.Text, b.Text)
 	})
-}
-
-// Author returns who a transaction's comment names, or nothing for OVN's own daemons.
-func Author(comment string) string {
-	first, _, _ := strings.Cut(strings.TrimSpace(comment), "\n")
-	for _, daemon := range []string{"ovn-northd", "ovn-controller", "ovn-ic", "compacting database", "produced by"} {
-		if strings.HasPrefix(first, daemon) {
-			return ""
-		}
-	}
-	const longest = 200
-	return strings.ToValidUTF8(first[:min(len(first), longest)], "")
-}
-
-// Credit names the author of an edit from the journal: that of a plan which was running on the object at the time.
-func Credit(e Event, journal []plan.Record) Event {
-	if e.Who != "" || !e.After.IsZero() || !madeByHand(e.Kind) {
-		return e
-	}
-	for _, record := range journal {
-		running := !e.At.Before(record.Started) && (record.Outcome == plan.Running || e.At.Before(record.Ended.Add(time.Second)))
-		if running && record.Outcome != plan.Refused &&
-			slices.ContainsFunc(record.Subjects, func(subject cloud.Ref) bool { return cmp.Or(subject.Owner, subject.ID) == e.Object.ID }) {
-			e.Who = "ovnsight (" + record.User + "): " + record.Title
-		}
-	}
-	return e
 }
 
 // Start is when a finding began.

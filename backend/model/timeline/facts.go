@@ -7,7 +7,9 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
+	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/service"
@@ -23,6 +25,10 @@ type fact struct {
 	// why explains the value, or for a mapping, is how the model notes its removal. bad is whether it is a fault.
 	why string
 	bad bool
+	// admits is whether traffic came in by it: an allowing rule, or a listener or an address that served.
+	admits bool
+	// gateway is that of a chassis list.
+	gateway api.ID
 	// address is that of a mapping.
 	address netip.Addr
 }
@@ -41,6 +47,8 @@ type outline struct {
 	inOVN, whole bool
 	// shares says how many of its paths carry traffic.
 	shares []share
+	// changed is when its northbound rows last changed, where that is known.
+	changed time.Time
 }
 
 type share struct {
@@ -54,6 +62,8 @@ type share struct {
 const (
 	itself, health = "", "health"
 	held, lost     = "held", "lost"
+	// switchedOff is the value of a fact that only a disabled object has.
+	switchedOff = "off"
 )
 
 // subjects yields the objects that may differ between two snapshots.
@@ -62,7 +72,7 @@ func subjects(before, after *check.State) iter.Seq2[subject, subject] {
 		_ = describe(cloud.Changed(before.Balancers, after.Balancers), (*subject).ofBalancer, yield) &&
 			describe(cloud.Changed(before.Routers, after.Routers), (*subject).ofRouter, yield) &&
 			describe(changedChassis(before, after), (*subject).ofChassis, yield) &&
-			describe(cloud.ChangedGroups(before.Snapshot, after.Snapshot), groupSubject(after.Directory), yield)
+			describe(cloud.ChangedGroups(before.Snapshot, after.Snapshot), groupSubject(after.Snapshot), yield)
 	}
 }
 
@@ -109,8 +119,8 @@ func changedChassis(before, after *check.State) iter.Seq2[*cloud.Chassis, *cloud
 	}
 }
 
-func statusFacts(facts map[string]fact, s check.Status, what string) {
-	facts[itself] = fact{kind: KindObject, noun: what}
+func statusFacts(facts map[string]fact, s check.Status, what string, serves bool) {
+	facts[itself] = fact{kind: KindObject, noun: what, admits: serves}
 	facts[health] = fact{kind: KindHealth, value: s.Health.String(), why: s.Summary, bad: s.Health <= cloud.Degraded}
 }
 
@@ -122,20 +132,23 @@ func switched(on bool) string {
 }
 
 func (s *subject) ofBalancer(b *check.Balancer) {
-	s.ref = b.Ref()
+	s.ref, s.changed = b.Ref(), b.Changed
 	if len(b.Rows) == 0 {
 		return
 	}
-	statusFacts(s.facts, b.Status, "load balancer")
+	statusFacts(s.facts, b.Status, "load balancer", b.Serving > 0)
+	if !b.Enabled() {
+		s.facts["off"] = fact{kind: KindObject, noun: "load balancer", value: switchedOff}
+	}
 	for _, vip := range b.VIPs {
 		if vip.Role == cloud.FloatingVIP {
-			s.facts[vip.Address.String()] = fact{kind: KindObject, noun: "floating IP " + vip.Address.String()}
+			s.facts[vip.Address.String()] = fact{kind: KindObject, noun: "floating IP " + vip.Address.String(), admits: b.Serving > 0}
 		}
 	}
 	for _, listener := range b.Listeners {
 		if listener.Row != nil {
 			name := fmt.Sprintf("%s %d", listener.Protocol, listener.Port)
-			s.facts[string(listener.ID)] = fact{kind: KindObject, noun: "listener " + name, value: switched(listener.Enabled)}
+			s.facts[string(listener.ID)] = fact{kind: KindObject, noun: "listener " + name, value: switched(listener.Enabled), admits: listener.Serving > 0}
 			s.shares = append(s.shares, share{string(listener.ID), servedBy(listener.Listener, name), listener.Serving, listener.Members, addressesOf(listener.Pool)})
 		}
 	}
@@ -207,11 +220,14 @@ func poolFacts(facts map[string]fact, pool *service.Pool) {
 }
 
 func (s *subject) ofRouter(r *check.Router) {
-	s.ref = r.Ref()
+	s.ref, s.changed = r.Ref(), r.Changed
 	if r.Raw == nil {
 		return
 	}
-	statusFacts(s.facts, r.Status, "router")
+	statusFacts(s.facts, r.Status, "router", r.Uplinks == cloud.Good && len(r.Interfaces) > 0)
+	if !r.Running() {
+		s.facts["off"] = fact{kind: KindObject, noun: "router", value: switchedOff}
+	}
 	uplinks := share{name: "uplinks"}
 	for _, gateway := range r.Gateways {
 		if gateway.Raw == nil {
@@ -227,7 +243,7 @@ func (s *subject) ofRouter(r *check.Router) {
 			order[i] = rank.Chassis.String()
 		}
 		s.facts["ranks "+gateway.Raw.Name] = fact{
-			kind: KindGroup, noun: "the chassis list of " + gateway.Label(), value: cmp.Or(strings.Join(order, " > "), "empty"),
+			kind: KindGroup, gateway: gateway.ID, noun: "the chassis list of " + gateway.Label(), value: cmp.Or(strings.Join(order, " > "), "empty"),
 		}
 	}
 	s.shares = []share{uplinks}
@@ -240,9 +256,9 @@ func (s *subject) ofRouter(r *check.Router) {
 			s.facts[noun+raw.OutputPort] = fact{kind: KindRoute, noun: noun}
 		}
 	}
-	for _, nat := range r.NATs {
-		if nat.Type == "dnat_and_snat" {
-			s.facts["nat "+nat.ExternalIP] = fact{kind: KindObject, noun: text.Clean("floating IP " + nat.ExternalIP), value: text.Clean(nat.LogicalIP)}
+	for _, ip := range r.FloatingIPs {
+		if ip.Raw != nil {
+			s.facts["nat "+ip.Raw.ExternalIP] = fact{kind: KindObject, noun: "floating IP " + ip.Address.String(), value: ip.Fixed.String(), admits: ip.Health == cloud.Good}
 		}
 	}
 }
@@ -254,16 +270,4 @@ func (s *subject) ofChassis(c *cloud.Chassis) {
 		f.value, f.bad = "registered", false
 	}
 	s.ref, s.facts[health] = c.Ref(), f
-}
-
-// groupSubject has the rules. The ports that join and leave are told apart.
-func groupSubject(directory *cloud.Directory) func(*subject, *cloud.SecurityGroup) {
-	return func(s *subject, group *cloud.SecurityGroup) {
-		s.ref, s.facts[itself] = group.Ref, fact{kind: KindGroup, noun: "security group"}
-		for _, rule := range group.Rules {
-			s.facts[rule.Describe(func(name string) string { return name })] = fact{
-				kind: KindGroup, noun: text.Clean("rule (" + rule.Describe(func(name string) string { return directory.GroupRef(name).Name.String() }) + ")"),
-			}
-		}
-	}
 }

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/text"
 )
 
 // findings follows the findings of successive reports.
@@ -27,7 +29,13 @@ type findings struct {
 // lifetime is one finding, from its start to its end.
 type lifetime struct {
 	*check.Finding
-	owner        cloud.Ref
+	owner   cloud.Ref
+	project text.Name
+	// critical is whether it was that when it was last told, and regraded is since when it has been otherwise.
+	critical bool
+	regraded observation
+	// trouble is what was told of it.
+	trouble      Trouble
 	start        Start
 	began, ended observation
 	// told is whether its start has been told or needs no telling, and held whether the report holds it back.
@@ -79,7 +87,17 @@ func (f *findings) observe(snapshot *cloud.Snapshot, report *check.Report, seen 
 			starts()[key], s.listed = s.start, true
 		}
 		if s.Finding != finding || !s.told {
-			s.owner = snapshot.Owner(finding.Object)
+			s.owner, s.project = snapshot.Owner(finding.Object), projectOf(snapshot, finding.Object)
+		}
+		switch critical := finding.Severity == check.Critical; {
+		case s.Finding == nil:
+			s.critical = critical
+		case !s.told || held:
+		case critical == s.critical && !s.regraded.at.IsZero():
+			s.regraded = observation{}
+			delete(f.pending, key)
+		case critical != s.critical:
+			s.regraded, f.pending[key] = cmp.Or(s.regraded, seen), s
 		}
 		s.Finding, s.held, s.round = finding, held, f.round
 	}
@@ -111,10 +129,10 @@ func (f *findings) observe(snapshot *cloud.Snapshot, report *check.Report, seen 
 			}
 		case !ran(report, s.Code):
 			continue // nothing says that it has ended
-		case !s.told || s.held:
+		case !s.told || s.held && s.trouble.Key == "":
 			delete(f.pending, key)
 		default:
-			s.ended, f.pending[key] = seen, s
+			s.ended, s.held, f.pending[key] = seen, false, s
 		}
 		delete(f.present, key)
 	}
@@ -125,9 +143,11 @@ func ran(report *check.Report, code check.Code) bool {
 	return !slices.ContainsFunc(report.NotRun, func(rule check.NotRun) bool { return rule.Code == code })
 }
 
-func (f *findings) settle(events []Event, now time.Time, wait func(api.ID, time.Time) time.Duration) []Event {
+// settle tells what has lasted. explained gives a closed path for each finding that explains one.
+func (f *findings) settle(events []Event, now time.Time, wait func(api.ID, time.Time) time.Duration, explained func() map[string]*loss) []Event {
 	for key, s := range f.pending {
-		seen, least := s.ended, Settle
+		over := !s.ended.at.IsZero()
+		seen, least := cmp.Or(s.ended, s.regraded), Settle
 		if !s.told {
 			seen, least = s.began, wait(s.owner.ID, s.began.at)
 		}
@@ -135,25 +155,47 @@ func (f *findings) settle(events []Event, now time.Time, wait func(api.ID, time.
 			continue
 		}
 		delete(f.pending, key)
-		event := s.beginning()
-		if s.told {
-			event = s.end()
-			if s.start.Exact && seen.after.IsZero() {
-				event.Text += " after " + lasted(seen.at.Sub(s.start.At))
-			}
+		if over {
+			events = append(events, seen.date(s.end(seen)))
+			continue
 		}
-		s.told, events = true, append(events, seen.date(event))
+		event := s.beginning(nil)
+		if event.Bad {
+			event = s.beginning(explained())
+		}
+		s.told, s.critical, s.regraded, s.trouble = true, s.Severity == check.Critical, observation{}, event.Trouble
+		events = append(events, seen.date(event))
 	}
 	return events
 }
 
-func (s *lifetime) beginning() Event {
-	return Event{Code: s.Code, Event: cloud.Event{
-		Kind: KindFinding, Object: s.owner, Bad: s.Severity.AtLeast(check.Warning),
-		Text: s.Severity.String() + " " + string(s.Code) + ": " + strings.TrimPrefix(s.Summary, s.owner.Name.String()+": "),
+func (s *lifetime) beginning(explained map[string]*loss) Event {
+	summary := strings.TrimPrefix(s.Summary, s.owner.Name.String()+": ")
+	e := Event{Code: s.Code, Event: cloud.Event{
+		Kind: KindFinding, Object: s.owner, Bad: s.Severity.AtLeast(check.Warning), Text: s.Severity.String() + " " + string(s.Code) + ": " + summary,
 	}}
+	if !e.Bad {
+		return e
+	}
+	e.Trouble = Trouble{Key: s.Key(), Reason: summary, Project: s.project}
+	// A listener or a member that has lost traffic has a closed path. Otherwise it is new, and has never had any.
+	ofPool := slices.Contains([]cloud.Kind{cloud.KindListener, cloud.KindPool, cloud.KindMember}, s.Object.Kind)
+	if lost := explained[s.Key()]; lost != nil {
+		e.Trouble.Link = lost.key
+	} else if s.Severity == check.Critical && !ofPool {
+		e.Trouble.Loss = LossSome
+	}
+	return e
 }
 
-func (s *lifetime) end() Event {
-	return Event{Code: s.Code, Event: cloud.Event{Kind: KindFinding, Object: s.owner, Text: string(s.Code) + " ended"}}
+func (s *lifetime) end(seen observation) Event {
+	e := Event{Code: s.Code, Event: cloud.Event{Kind: KindFinding, Object: s.owner, Text: string(s.Code) + " ended"}}
+	if s.start.Exact && seen.after.IsZero() {
+		e.Text += " after " + lasted(seen.at.Sub(s.start.At))
+	}
+	e.Trouble = cmp.Or(s.trouble, s.beginning(nil).Trouble)
+	if e.Trouble.Key != "" {
+		e.Trouble.Over, e.Trouble.Since = true, s.start
+	}
+	return e
 }

@@ -12,7 +12,7 @@ import (
 // eventOf describes the change of one fact. A zero fact is one that does not exist. It reports false if another event
 // already covers the change.
 func eventOf(key string, was, is fact, before, after outline) (Event, bool) {
-	e := Event{Event: cloud.Event{Kind: cmp.Or(is.kind, was.kind), Object: after.ref, Bad: is.bad}}
+	e := Event{Event: cloud.Event{Kind: cmp.Or(is.kind, was.kind), Object: after.ref, Bad: is.bad}, Gateway: is.gateway}
 	came, went := was == fact{}, is == fact{}
 	switch {
 	case key != itself && !after.inOVN && before.whole:
@@ -28,14 +28,21 @@ func eventOf(key string, was, is fact, before, after outline) (Event, bool) {
 			e.Text += ": " + is.why
 		}
 		return e, true
-	case strings.HasPrefix(key, "ranks ") && (came || went):
+	case cmp.Or(is.gateway, was.gateway) != "" && (came || went):
 		return e, false // with its gateway
+	case is.value == switchedOff:
+		e.Text = is.noun + " disabled"
+	case was.value == switchedOff:
+		e.Text = was.noun + " enabled"
 	case came:
 		e.Text = is.noun + " added"
 	case went:
-		e.Text = was.noun + " removed"
+		e.Text, e.Bad = was.noun+" removed", was.admits && e.Kind == KindObject
 	default:
 		e.Text = is.noun + " went from " + was.value + " to " + is.value
+	}
+	if e.Kind == KindChassis {
+		e.Trouble = chassisTrouble(after.ref, is)
 	}
 	if address := cmp.Or(is.address, was.address); address.IsValid() {
 		after.shares = slices.DeleteFunc(slices.Clone(after.shares), func(s share) bool { return !slices.Contains(s.addresses, address) })
@@ -46,16 +53,15 @@ func eventOf(key string, was, is fact, before, after outline) (Event, bool) {
 	return e, true
 }
 
-func groupMembershipEvents(before, after *cloud.Snapshot) (events []Event) {
-	for _, move := range cloud.Regrouped(before, after) {
-		words := fmt.Sprintf("port %s", move.Port.Name)
-		if len(move.Port.Addresses) > 0 {
-			words += fmt.Sprintf(" (%s)", move.Port.Addresses[0])
-		}
-		words += map[bool]string{true: " joined it", false: " left it"}[move.Joined]
-		events = append(events, Event{Event: cloud.Event{Kind: KindGroup, Object: move.Group, Text: words}})
+// chassisTrouble lets a chassis's loss explain the gateways that left it. One that stops cleanly removes its row, and
+// has no finding once Neutron has taken it off the lists.
+func chassisTrouble(chassis cloud.Ref, is fact) Trouble {
+	trouble := Trouble{Key: "chassis " + string(chassis.ID), Reason: "chassis " + chassis.Name.String() + " is " + is.value}
+	if is.value == "" {
+		trouble.Reason = "chassis " + chassis.Name.String() + " left the southbound database, as when its controller stops"
 	}
-	return events
+	trouble.Over = is.value != "" && !is.bad
+	return trouble
 }
 
 func mappingChange(was, is fact) string {

@@ -36,6 +36,9 @@ type (
 
 // Plan reads what the requests touch, and plans them as one.
 func (b *Backend) Plan(ctx context.Context, requests ...plan.Request) (*plan.Plan, error) {
+	if slices.ContainsFunc(requests, func(request plan.Request) bool { return request.Edit == plan.ChassisTakeOut }) {
+		_ = b.LoadNames(ctx) // without them, the servers that are left go by their ports' ids
+	}
 	p, err := b.Editor.Plan(ctx, requests...)
 	if err == nil && b.LoadNetworksOf(ctx, p) {
 		return b.Editor.Plan(ctx, requests...)

@@ -53,12 +53,14 @@ type planOutput struct {
 	Paths   []plan.Path   `json:"paths"`
 	Notes   []string      `json:"notes"`
 	Steps   []string      `json:"steps"`
+	// Stop is set for a plan that empties hosts.
+	Stop *plan.StopVerdict `json:"stop,omitempty"`
 }
 
 func outputOf(p *plan.Plan) planOutput {
 	return planOutput{
 		Title: p.Title, Changes: neverNil(p.Changes), Counts: neverNil(p.Counts), Risks: neverNil(p.Risks), Notes: neverNil(p.Notes),
-		Traced: p.Traced, Paths: neverNil(p.Paths),
+		Traced: p.Traced, Paths: neverNil(p.Paths), Stop: p.Stop,
 		Steps: mapped(p.Steps, func(step plan.Step) string { return step.Text }),
 	}
 }
@@ -99,7 +101,23 @@ func (a *app) edit(ctx context.Context, scope backend.Scope, needs plan.Needs, o
 		}
 		output.Record = new(a.apply(b, p, consent))
 	}
-	return cmp.Or(a.conclude(output, *options.format), unmended(p, options))
+	return cmp.Or(a.conclude(output, *options.format), unmended(p, options), notStoppable(p, output.Record, options))
+}
+
+// notStoppable lets a script stop a host only if taking it out exits 0. The codes are a drill's.
+func notStoppable(p *plan.Plan, record *plan.Record, options *applyOptions) error {
+	verdict := p.Stop
+	if record != nil {
+		verdict = record.Stop
+	}
+	takesOut := slices.ContainsFunc(p.Requests, func(request plan.Request) bool { return request.Edit == plan.ChassisTakeOut })
+	switch {
+	case !takesOut || options.dryRun || verdict == nil || verdict.Safe == plan.Safe:
+		return nil
+	case verdict.Safe == plan.Unsafe:
+		return errFindings
+	}
+	return errReported
 }
 
 func unmended(p *plan.Plan, options *applyOptions) error {

@@ -11,6 +11,7 @@ import (
 	"ovnsight/backend"
 	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/plan/catalog"
+	"ovnsight/ovn/row"
 )
 
 var groupSummaries = map[string]string{
@@ -22,7 +23,7 @@ var groupSummaries = map[string]string{
 	"router":   "Switch ECMP, BFD and SNAT, and mend routers",
 	"gateway":  "Add, change, place and remove a router's gateways",
 	"bfd":      "Tune and prove BFD sessions",
-	"chassis":  "Move gateways between chassis",
+	"chassis":  "Prepare hosts for maintenance, and move gateways between chassis",
 }
 
 // newEditCommands makes a command of each entry in the catalog.
@@ -79,6 +80,9 @@ func scopeOf(edit *plan.Edit) backend.Scope {
 	scope := backend.Everything
 	scope.Balancers = edit.OnBalancers()
 	scope.Routers, scope.Networks = !scope.Balancers, false
+	if edit.Name == plan.ChassisTakeOut {
+		scope.Balancers, scope.Parts = true, scope.Parts|row.PartNames
+	}
 	return scope
 }
 

@@ -4,8 +4,10 @@ import (
 	"strings"
 	"testing"
 
+	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/plan/balancer"
 	"ovnsight/backend/model/plan/catalog"
+	"ovnsight/backend/model/plan/host"
 	"ovnsight/backend/model/plan/router"
 )
 
@@ -13,6 +15,9 @@ import (
 func TestEveryEditHasAScopeAndAGroup(t *testing.T) {
 	for _, edit := range catalog.All() {
 		ofBalancers, ofRouters := balancer.Edits().Lookup(edit.Name) != nil, router.Edits().Lookup(edit.Name) != nil
+		if host.Edits().Lookup(edit.Name) != nil {
+			ofBalancers, ofRouters = edit.Name == plan.ChassisTakeOut, true
+		}
 		if scope := scopeOf(edit); scope.Balancers != ofBalancers || scope.Routers != ofRouters {
 			t.Errorf("%s loads %+v", edit.Name, scope)
 		}

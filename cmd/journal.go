@@ -30,11 +30,9 @@ func newJournalCommand(a *app) *cobra.Command {
 		}
 		return a.printJournal(records, *format)
 	}
-	undoable := func(record plan.Record) bool { return record.Outcome != plan.Running }
-	resumable := func(record plan.Record) bool { return record.Resumable() }
 	c.AddCommand(newJournalShowCommand(a),
-		newJournalEditCommand(a, "undo", "Plan the inverse of an edit; of the latest, if no ID is given", undoable, (*backend.Backend).PlanUndo),
-		newJournalEditCommand(a, "resume", "Verify, finish and repair an edit that was interrupted or failed", resumable, (*backend.Backend).PlanResume))
+		newJournalEditCommand(a, "undo", "Plan the inverse of an edit; of the latest, if no ID is given", plan.ToUndo, (*backend.Backend).PlanUndo),
+		newJournalEditCommand(a, "resume", "Verify, finish and repair an edit that was interrupted or failed", latest(plan.Record.Resumable), (*backend.Backend).PlanResume))
 	return c
 }
 
@@ -76,13 +74,28 @@ func (a *app) printJournal(records []plan.Record, format outputFormat) error {
 	return table.Flush()
 }
 
-// pickRecord returns the record that the argument names, or without one, the latest that fits.
-func pickRecord(records []plan.Record, args []string, fits func(plan.Record) bool) (plan.Record, error) {
-	if len(args) == 0 {
+// recordChooser picks the record that a command means if it names none.
+type recordChooser func([]plan.Record) (plan.Record, error)
+
+func latest(fits func(plan.Record) bool) recordChooser {
+	return func(records []plan.Record) (plan.Record, error) {
 		if i := slices.IndexFunc(records, fits); i >= 0 {
 			return records[i], nil
 		}
-		return plan.Record{}, errors.New("the journal has no edit of this cloud that this applies to; see ovnsight journal")
+		return plan.Record{}, plan.ErrNoEdit
+	}
+}
+
+// pickRecord returns the record that the argument names, or without one, that of choose.
+func pickRecord(records []plan.Record, args []string, choose recordChooser) (plan.Record, error) {
+	if len(args) == 0 {
+		record, err := choose(records)
+		if errors.Is(err, plan.ErrNoEdit) {
+			return record, errors.New("the journal has no edit of this cloud that this applies to; see ovnsight journal")
+		} else if err != nil {
+			return record, fmt.Errorf("%w; to take back another, give its id from ovnsight journal", err)
+		}
+		return record, nil
 	}
 	candidates := make([]cloud.Candidate[plan.Record], len(records))
 	for i, record := range records {
@@ -99,7 +112,7 @@ func newJournalShowCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		record, err := pickRecord(records, args, func(plan.Record) bool { return true })
+		record, err := pickRecord(records, args, latest(func(plan.Record) bool { return true }))
 		if err != nil {
 			return err
 		}
@@ -114,7 +127,7 @@ func newJournalShowCommand(a *app) *cobra.Command {
 
 type recordPlanner func(*backend.Backend, context.Context, plan.Record) (*plan.Plan, error)
 
-func newJournalEditCommand(a *app, verb, summary string, fits func(plan.Record) bool, makePlan recordPlanner) *cobra.Command {
+func newJournalEditCommand(a *app, verb, summary string, choose recordChooser, makePlan recordPlanner) *cobra.Command {
 	c := &cobra.Command{Use: verb + " [ID]", Short: summary, Args: cobra.MaximumNArgs(1)}
 	options := addApplyFlags(c)
 	c.RunE = func(c *cobra.Command, args []string) error {
@@ -125,7 +138,7 @@ func newJournalEditCommand(a *app, verb, summary string, fits func(plan.Record) 
 			if err != nil {
 				return nil, err
 			}
-			record, err := pickRecord(records, args, fits)
+			record, err := pickRecord(records, args, choose)
 			if err != nil {
 				return nil, err
 			}

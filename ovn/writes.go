@@ -22,6 +22,9 @@ func (t *transaction) add(write row.Write) error {
 		return t.setTimers(w)
 	case row.SetPriorities:
 		return t.setPriorities(w)
+	case row.SetDrained:
+		t.setDrained(w)
+		return nil
 	case row.RemoveLeftovers:
 		return t.removeLeftovers(w)
 	case row.SetSession:
@@ -113,6 +116,17 @@ func (t *transaction) setPriorities(w row.SetPriorities) error {
 	}
 	t.mutate(list.table, list.owner, deleting(list.column, wireUUIDs(gone)), inserting(list.column, added))
 	return nil
+}
+
+func (t *transaction) setDrained(w row.SetDrained) {
+	key := row.DrainedKey(w.Chassis)
+	mutation := deleting("external_ids", ovsdb.OvsSet{GoSet: []any{key}})
+	if w.Drained {
+		mutation = inserting("external_ids", wireMap(map[string]string{key: "true"}))
+	}
+	t.changes = append(t.changes, ovsdb.Operation{
+		Op: ovsdb.OperationMutate, Table: "NB_Global", Where: theGlobalRow(), Mutations: []ovsdb.Mutation{mutation},
+	})
 }
 
 func (t *transaction) removeLeftovers(w row.RemoveLeftovers) error {

@@ -2,6 +2,8 @@ package tui
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -66,8 +68,17 @@ func (m *model) apply(intent views.Apply) {
 }
 
 func (m *model) undoLast() views.Action {
-	if len(m.cloud.jobs) == 0 {
-		return views.Action{Key: views.KeyUndoLast, Unavailable: "this console has made no edit; screen 7 lists earlier ones"}
+	jobs := slices.Clone(m.cloud.jobs)
+	slices.Reverse(jobs)
+	if len(jobs) > 0 && jobs[0].Outcome == plan.Running {
+		return m.state.UndoAction(views.KeyUndoLast, jobs[0])
 	}
-	return m.state.UndoAction(views.KeyUndoLast, m.cloud.jobs[len(m.cloud.jobs)-1])
+	record, err := plan.ToUndo(jobs)
+	switch {
+	case errors.Is(err, plan.ErrNoEdit):
+		return views.Action{Key: views.KeyUndoLast, Unavailable: "this console has made no edit; screen 7 lists earlier ones"}
+	case err != nil:
+		return views.Action{Key: views.KeyUndoLast, Unavailable: "the latest edit was an undo; screen 7 lists earlier ones"}
+	}
+	return m.state.UndoAction(views.KeyUndoLast, record)
 }

@@ -128,8 +128,13 @@ func (m *model) announce() tea.Cmd {
 		for _, warning := range job.Warnings {
 			verdict = widget.Join("  ", verdict, widget.In(themes.Warning, widget.Caution+" "+warning))
 		}
+		if job.Stop != nil {
+			verdict = widget.Join("  ", views.Toned(report.StopAnswer(job.Stop)), verdict)
+		}
 		switch {
-		case job.Succeeded() && len(job.Undo) > 0:
+		case job.Stop != nil && m.dialog() == nil && !m.browser.Typing():
+			m.dialogs = append(m.dialogs, views.NewAccount(m.state, job))
+		case job.Succeeded() && len(job.Undo) > 0 && job.Undoes == "":
 			m.notice = widget.Join("  ", verdict, views.KeyUndoLast.Hint())
 		case job.Succeeded():
 			m.notice = verdict

@@ -104,16 +104,16 @@ func (s *chassisScreen) page() page {
 		}
 		p.empty = s.state.nothing("gateways on it", "To give it some, go back and press b to rebalance.")
 		if s.state.Cloud.ChassisNamed(s.name) == nil {
-			p.empty = lines(widget.Muted("It is a compute host, so it has no gateways to evacuate."))
+			p.empty = lines(widget.Muted("It is a compute host. To take its members out of their pools, press o."))
 		}
 	}
 	return p
 }
 
 func (s *chassisScreen) actions() []Action {
-	chassis, gateway := chassisSubject(including(nil, s.state.Cloud.ChassisNamed(s.name))...), gatewaySubject(s.Chosen()...)
+	chassis, gateway := chassisSubject(including(nil, s.chassis)...), gatewaySubject(s.Chosen()...)
 	return append([]Action{
-		s.state.edit(keyEvacuate, plan.ChassisEvacuate, chassis),
+		s.state.edit(keyTakeHostOut, plan.ChassisTakeOut, chassis),
 		s.onSelected(keyOpen, func(g *service.Gateway) Intent { return Visit{g.Ref} }).named("open router"),
 		s.state.editMenu(gateway, chassis, placementSubject()),
 		s.state.edit(keyActivate, plan.GatewayActivate, gateway),

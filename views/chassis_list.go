@@ -141,8 +141,8 @@ func (s *State) outlook(c *cloud.Chassis) []widget.Line {
 }
 
 var chassisAdvice = map[cloud.ChassisState]string{
-	cloud.ChassisGone:    "Start its ovn-controller, or press o to evacuate it.",
-	cloud.ChassisSilent:  "What is still on it runs on old flows, and without BFD. Start its ovn-controller, or press o to evacuate it.",
+	cloud.ChassisGone:    "Start its ovn-controller, or press o to take it out.",
+	cloud.ChassisSilent:  "What is still on it runs on old flows, and without BFD. Start its ovn-controller, or press o to take it out.",
 	cloud.ChassisSuspect: "Check the host and its tunnels. No plan chooses it meanwhile.",
 }
 
@@ -150,7 +150,7 @@ func (s *chassisList) actions() []Action {
 	subject := chassisSubject(each(s.Chosen(), func(l load) *cloud.Chassis { return l.Chassis })...)
 	return append([]Action{
 		s.onSelected(keyOpen, func(l load) Intent { return Visit{l.Ref()} }).named("gateways"),
-		s.state.edit(keyEvacuate, plan.ChassisEvacuate, subject),
+		s.state.edit(keyTakeHostOut, plan.ChassisTakeOut, subject),
 		s.state.edit(keyRebalance, plan.ChassisRebalance, placementSubject()),
 		s.state.editMenu(subject, placementSubject()),
 	}, s.inspectActions(

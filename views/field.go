@@ -70,12 +70,49 @@ func (f *field) values() []string {
 	switch {
 	case !f.isText():
 		return f.chosen
+	case f.Repeated && f.Commas: // "gw1:2, gw2:1" is one list
+		return strings.Fields(strings.Join(each(strings.Split(typed, ","), strings.TrimSpace), ","))
 	case f.Repeated:
-		return strings.Fields(typed)
+		return plan.Split(typed)
 	case typed == "":
 		return nil
 	}
 	return []string{typed}
+}
+
+// problem says what is wrong with what has been typed. In a list, typing narrows the choices, so only a word that
+// would be taken as it is counts.
+func (f *field) problem() error {
+	values := f.values()
+	if choice, ok := f.highlighted(); f.isList() && ok && f.input.Value() != "" {
+		values = slices.Concat(values, f.valuesOf(choice))
+	}
+	for _, value := range values {
+		if f.Check == nil || f.offers(value) {
+			continue
+		}
+		if err := f.Check(value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// valuesOf parts a choice that was typed as a list: "web1,web2".
+func (f *field) valuesOf(choice plan.Choice) []string {
+	if !f.Repeated || f.Commas || f.offers(choice.Value) {
+		return []string{choice.Value}
+	}
+	return slices.DeleteFunc(each(strings.Split(choice.Value, ","), strings.TrimSpace), func(value string) bool { return value == "" })
+}
+
+// pick adds a choice to those of a repeated field.
+func (f *field) pick(choice plan.Choice) {
+	for _, value := range f.valuesOf(choice) {
+		if !slices.Contains(f.chosen, value) {
+			f.chosen = append(f.chosen, value)
+		}
+	}
 }
 
 // offer takes in the choices, and keeps the highlight on its value.
@@ -155,7 +192,7 @@ func (f *field) toggle() {
 	if at := slices.Index(f.chosen, choice.Value); at >= 0 {
 		f.chosen = slices.Delete(f.chosen, at, at+1)
 	} else if ok {
-		f.chosen = append(f.chosen, choice.Value)
+		f.pick(choice)
 	}
 	f.input.Set("")
 	f.steered = false
@@ -172,8 +209,8 @@ func (f *field) settle() bool {
 	switch {
 	case !ok:
 		return !typed
-	case f.Repeated && (typed || needed) && !slices.Contains(f.chosen, choice.Value):
-		f.chosen = append(f.chosen, choice.Value)
+	case f.Repeated && (typed || needed):
+		f.pick(choice)
 	case !f.Repeated && (f.steered || needed):
 		f.choose(choice.Value)
 	}

@@ -87,8 +87,11 @@ func (f *Form) Draw(width, height int) (string, []widget.Line) {
 	f.offer()
 	focused := f.fields[f.focus]
 	footer := lines(widget.Muted(focused.Help))
-	if f.problem != nil {
+	switch early := focused.problem(); {
+	case f.problem != nil:
 		footer = errorLines(f.problem)
+	case early != nil: // only a warning, since the value may be half typed
+		footer = lines(widget.In(themes.Warning, early.Error()))
 	}
 	footer = widget.Wrap(footer, width)
 	footer = append([]widget.Line{widget.Rule(width)}, widget.Fill(footer, max(2, min(len(footer), height/3)))...)
@@ -182,7 +185,10 @@ func (f *Form) Press(press tea.KeyPressMsg) Intent {
 	case keyLastField.Matches(pressed):
 		f.step(-1)
 	case keyPick.Matches(pressed) && !focused.isText() && (focused.Switch || focused.Repeated):
-		focused.toggle()
+		f.problem = focused.problem()
+		if f.problem == nil {
+			focused.toggle()
+		}
 		f.offeredFor = nil
 	case focused.isRadio() && (keyPick.Matches(pressed) || press.Code == tea.KeyRight):
 		focused.turn(1)
@@ -213,6 +219,10 @@ func (f *Form) step(by int) {
 
 func (f *Form) leave() bool {
 	focused := f.fields[f.focus]
+	f.problem = focused.problem()
+	if f.problem != nil {
+		return false
+	}
 	if !focused.settle() {
 		f.problem = fmt.Errorf("%q matches none of the choices", focused.input.Value())
 		return false

@@ -81,6 +81,9 @@ func (s *journal) actions() []Action {
 	undo, resume := Action{Key: keyUndo, Unavailable: nothingSelected}, Action{Key: keyResume, Unavailable: nothingSelected}
 	if r, ok := s.Selected(); ok {
 		undo, resume = s.state.UndoAction(keyUndo, *r), s.state.resumeAction(*r)
+		if r.Undoes != "" { // after an undo, the selection is on it
+			undo.Unavailable = "this is an undo; to make the edit again, open it with enter"
+		}
 	}
 	return append([]Action{
 		undo, resume,
@@ -128,6 +131,10 @@ func NewAccount(state *State, r plan.Record) Dialog {
 	if r.Outcome == plan.Unfinished {
 		dialog.title = "An edit was left unfinished"
 	}
-	dialog.actions = []Action{state.resumeAction(r).named("verify and repair"), state.UndoAction(keyUndo, r)}
+	undo := state.UndoAction(keyUndo, r)
+	if r.Undoes != "" {
+		undo = undo.named("make the edit again")
+	}
+	dialog.actions = []Action{state.resumeAction(r).named("verify and repair"), undo}
 	return dialog
 }

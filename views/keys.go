@@ -92,8 +92,8 @@ var (
 	keyActivate      = bind("c", "chassis", "make another chassis active for the gateway")
 	keyTimers        = bind("t", "timers", "set the BFD timers")
 
-	keyEvacuate  = bind("o", "evacuate", "move every gateway off the chassis")
-	keyRebalance = bind("b", "rebalance", "spread the gateways evenly")
+	keyTakeHostOut = bind("o", "take out", "take the host's members out of their pools, and move its gateways away")
+	keyRebalance   = bind("b", "rebalance", "spread the gateways evenly")
 
 	keyFix    = bind("r", "repair", "repair the finding, or all marked ones")
 	keyNotRun = bind("n", "not run", "list the rules that did not run, and why")
@@ -138,8 +138,8 @@ func KeyMap() []KeyGroup {
 		{"Inside a router", []Key{keyPicture, keyAddGateway, keyRemoveGateway, keyFlags, keyRepairRouter, keyActivate, keyTimers}},
 		{"Trace", []Key{keyEnds, keySwap}},
 		{"BFD", []Key{keyTimers}},
-		{"Chassis", []Key{keyEvacuate, keyRebalance}},
-		{"Inside a chassis", []Key{keyEvacuate, keyActivate}},
+		{"Chassis", []Key{keyTakeHostOut, keyRebalance}},
+		{"Inside a chassis", []Key{keyTakeHostOut, keyActivate}},
 		{"Findings", []Key{keyFix, keySilence, keyNotRun}},
 		{"Outages", []Key{keyOutage, keyAllEvents, keyNow}},
 		{"Events", []Key{keyMoment, keyNow}},

@@ -146,6 +146,6 @@ func chassisSubject(chassis ...*cloud.Chassis) subject {
 	return subjectOf("chassis", chassis,
 		func(c *cloud.Chassis) string { return c.Name.String() },
 		func(c *cloud.Chassis) plan.Values { return plan.Values{plan.FieldChassis: one(c.Name)} },
-		plan.ChassisEvacuate, plan.BFDProve,
+		plan.ChassisTakeOut, plan.ChassisEvacuate, plan.ChassisSet, plan.BFDProve,
 	)
 }

@@ -82,6 +82,18 @@ func (c *Cloud) SetMachine(name string, up bool) {
 	}
 }
 
+// MoveMachine migrates a machine to a chassis.
+func (c *Cloud) MoveMachine(name, chassis string) {
+	for _, port := range c.portsNamed(name) {
+		mustExist(c.northd.MoveMachine(port.ID, chassis), "machine", name)
+	}
+}
+
+// AddComputeHost starts a host that has no machine until one is moved there.
+func (c *Cloud) AddComputeHost(name, tunnelIP string) {
+	c.northd.AddChassis(northd.Chassis{Name: name, Hostname: name + ".lab", TunnelIP: tunnelIP, Compute: true, Spare: true})
+}
+
 // SetProbePace makes probes and BFD sessions slower or quicker than the rest of the cloud.
 func (c *Cloud) SetProbePace(pace time.Duration) { c.northd.SetPace(pace) }
 

@@ -3,6 +3,8 @@ package row
 // Global is the NB_Global row.
 type Global struct {
 	Meta
+	// ExternalIDs holds a DrainedKey for each chassis that has been evacuated.
+	ExternalIDs map[string]string `ovsdb:"external_ids"`
 	// Sequence is copied to SouthGlobal's by northd, once it has handled everything before it.
 	Sequence int `ovsdb:"nb_cfg"`
 	// Stamp is when northd took up Sequence, in milliseconds since the epoch.

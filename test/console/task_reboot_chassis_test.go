@@ -11,11 +11,18 @@ func TestTaskEmptyAChassisBeforeItsReboot(t *testing.T) {
 	// Left with no live tunnel, gw2 would give the gateways up.
 	console.Await("If gw1 fails", "Goes dark: 3 listeners and 2 routers' ways out", "→ gw2")
 	console.Keys("o")
-	console.apply("evacuate")
+	console.apply("take chassis gw1 out of service")
+	console.Await("Do not stop gw1 yet", "Servers left to migrate", "web3  10.0.0.13")
+	console.Keys("esc")
 	console.Await("Goes dark: 3 listeners: ", "Nothing moves.")
 
 	console.Keys("7", "u")
 	console.apply("undo:")
+	console.Await("Done and verified: undo:")
+	console.Keys("u")
+	console.Await("this is an undo")
+	console.Keys("1", "u")
+	console.Await("the latest edit was an undo")
 	console.goTo("gw1", "Chassis › gw1")
 	console.AwaitLine("active", "→ gw2")
 }

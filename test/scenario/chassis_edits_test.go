@@ -45,7 +45,7 @@ func TestRebalancePartsARoutersGatewaysAndThenRests(t *testing.T) {
 	c.Apply(words("gateway activate edge ext-b gw2")...)
 	edge.wantPriorities(map[string]string{found.gateways[0]: onGW2, found.gateways[1]: onGW2})
 
-	c.Apply(words("chassis rebalance --include gw1")...) // drained, if plain is on gw2 too
+	c.Apply("chassis", "rebalance") // gw1 may be last in every list, as after a restart
 	c.Await("edge to run on both chassis", func() bool {
 		hosts := edge.hosts()
 		return len(hosts) == 2 && hosts[found.gateways[0]] != hosts[found.gateways[1]]

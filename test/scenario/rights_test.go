@@ -27,6 +27,7 @@ var sampleArguments = map[plan.Name]string{
 	"gateway set-priorities": "any=gw1:1",
 	"router set":             "edge --ecmp off", "router recover": "edge", "router resync": "edge", "router clean": "edge",
 	"bfd set-timers": "edge --min-tx 300", "bfd prove": "edge", "bfd clean": "", "chassis evacuate": "gw1", "chassis rebalance": "",
+	"chassis take-out": "gw1", "chassis set": "gw1 --drained off",
 }
 
 func everyEdit(t *testing.T) []string {

@@ -8,7 +8,12 @@ import (
 // Plan returns a plan's preview. The risks come first, so that they are on the first page.
 func Plan(p *plan.Plan) []Line {
 	out := page(Risks(p))
-	if p.Empty() {
+	switch {
+	case !p.Empty():
+		out.forecastStop(p.Stop)
+	case p.Stop != nil && p.Stop.Safe == plan.Unsafe:
+		out.add(Plain, "Nothing to do that this plan could do.")
+	default:
 		out.add(Plain, "Nothing to do: the cloud is already as asked.")
 	}
 	out.cures(p.Risks)
@@ -17,6 +22,7 @@ func Plan(p *plan.Plan) []Line {
 	out.counts(p.Counts)
 	out.section("Notes", Plain, p.Notes)
 	if p.Empty() {
+		out.stop(p.Stop)
 		return out
 	}
 	out.steps(p.Steps)

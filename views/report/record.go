@@ -17,6 +17,10 @@ func Record(r plan.Record) []Line {
 		out.add(Warning, "! %s", warning)
 	}
 	out.provenance(r)
+	if r.Stop != nil { // a record is read from the top
+		out.stopAnswer(r.Stop)
+		out.servers(r.Stop.Servers)
+	}
 	out.heading("Steps", len(r.Steps))
 	for i, step := range r.Steps {
 		out = append(out, Step(i+1, step))

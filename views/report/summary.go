@@ -21,14 +21,12 @@ func Summary(r plan.Record) []Line {
 	if len(r.Kept) > 0 {
 		out.add(Plain, "Kept the mapping of %s.", text.List(r.Kept))
 	}
-	if r.Unsaved {
-		return out
-	}
-	if r.Resumable() {
+	if r.Resumable() && !r.Unsaved {
 		out.add(Muted, "To finish it: ovnsight journal resume %s", r.ID)
 	}
-	if len(r.Undo) > 0 && r.Outcome != plan.Refused {
+	if len(r.Undo) > 0 && r.Outcome != plan.Refused && !r.Unsaved {
 		out.add(Muted, "To take it back: ovnsight journal undo %s", r.ID)
 	}
+	out.stop(r.Stop)
 	return out
 }

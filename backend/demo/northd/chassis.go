@@ -15,7 +15,9 @@ type Chassis struct {
 	Name, Hostname, TunnelIP string
 	Zone                     string // may be empty
 	Compute                  bool
-	Physnets                 []string
+	// Spare keeps a compute host empty, but for the machines that are moved there.
+	Spare    bool
+	Physnets []string
 
 	state ChassisState
 }
@@ -136,7 +138,10 @@ func (n *Northd) bindGateways(nb, sb db.Tx) {
 
 // hostOf spreads the machines over the compute hosts by address. With none, they are on the first chassis, as in the lab.
 func (n *Northd) hostOf(switchPort string) string {
-	computes := slices.DeleteFunc(slices.Clone(n.chassis), func(c *Chassis) bool { return !c.Compute })
+	if m := n.machines[switchPort]; m != nil && m.host != "" {
+		return m.host
+	}
+	computes := slices.DeleteFunc(slices.Clone(n.chassis), func(c *Chassis) bool { return !c.Compute || c.Spare })
 	if m := n.machines[switchPort]; m != nil && len(computes) > 0 {
 		return computes[int(m.Address.As16()[15])%len(computes)].Name
 	}

@@ -22,6 +22,8 @@ type Machine struct {
 	Ports   []uint16
 
 	down bool
+	// host is set once it has been moved.
+	host string
 }
 
 // AddMachine plugs a running machine into a switch port.
@@ -34,6 +36,16 @@ func (n *Northd) SetMachine(switchPort string, up bool) (found bool) {
 	n.alter(func() {
 		if m := n.machines[switchPort]; m != nil {
 			m.down, found = !up, true
+		}
+	})
+	return found
+}
+
+// MoveMachine plugs the machine on a switch port into another chassis, and reports whether there is one.
+func (n *Northd) MoveMachine(switchPort, chassis string) (found bool) {
+	n.alter(func() {
+		if m := n.machines[switchPort]; m != nil {
+			m.host, found = chassis, true
 		}
 	})
 	return found
@@ -136,12 +148,13 @@ func (n *Northd) runProbe(nb, sb db.Tx, probe Probe, options db.Datum) *db.Row {
 		monitor = sb.Insert(db.ServiceMonitor, db.Columns{
 			"logical_port": db.Of(probe.SwitchPort), "ip": db.Of(probe.Backend.Addr().String()),
 			"port": db.Int(int(probe.Backend.Port())), "protocol": db.Of(probe.Protocol),
-			"src_mac": db.Of(monitorMAC), "chassis_name": db.Of(n.hostOf(probe.SwitchPort)), "options": options,
+			"src_mac": db.Of(monitorMAC), "options": options,
 		})
 	}
 	retuned := !maps.Equal(monitor.Get("options"), options)
 	monitor.Set("options", options)
 	monitor.Set("src_ip", db.Of(probe.Source))
+	monitor.Set("chassis_name", db.Of(n.hostOf(probe.SwitchPort)))
 	if n.approach(monitor, n.probeStatus(probe)) || retuned {
 		n.onProbe(nb, ProbeEvent{Probe: probe, Offline: monitor.Text("status") == offline})
 	}
@@ -195,8 +208,8 @@ func passes(nb, sb db.Tx, balancer *db.Row, backend netip.AddrPort) bool {
 func (n *Northd) Answering(backend netip.AddrPort) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	for _, m := range n.machines {
-		if !m.down && m.Address == backend.Addr() && slices.Contains(m.Ports, backend.Port()) {
+	for port, m := range n.machines {
+		if !m.down && n.running(n.hostOf(port)) && m.Address == backend.Addr() && slices.Contains(m.Ports, backend.Port()) {
 			return true
 		}
 	}

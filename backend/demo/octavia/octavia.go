@@ -129,6 +129,7 @@ func (s *Service) dispatch(c change, fault rest.Fault) {
 	if !c.balancer.usesOVN() {
 		c.jobs = []provider.Job{finish(c.balancer.tree())}
 	}
+	c.balancer.updated = time.Now().UTC()
 	if fault.Stick != "" && !fault.Applied {
 		c.jobs = nil
 	}

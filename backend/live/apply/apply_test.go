@@ -328,3 +328,23 @@ func TestAnObjectLeftPendingIsNotDone(t *testing.T) {
 		t.Errorf("got %+v", record)
 	}
 }
+
+// longPending shows the load balancer as pending since long ago.
+type longPending struct{ *meddled }
+
+func (l longPending) Snapshot() *cloud.Snapshot {
+	snapshot := *l.meddled.Snapshot()
+	lb, tree := *snapshot.Balancers[0], *snapshot.Balancers[0].Asked
+	tree.Provisioning, tree.Updated, lb.Asked = "PENDING_UPDATE", "2020-01-01T00:00:00", &tree
+	snapshot.Balancers = []*cloud.Balancer{&lb}
+	return &snapshot
+}
+
+func TestAStuckLoadBalancerIsRefusedWhileItIsPlanned(t *testing.T) {
+	_, o := start(t)
+	editor := apply.NewEditor(longPending{o.cloud}, apply.Config{Patience: time.Hour, CloudID: func() plan.CloudID { return plan.CloudID{} }})
+	want := "UPDATE load_balancer SET provisioning_status='ACTIVE' WHERE id='" + string(o.cloud.Snapshot().Balancers[0].ID)
+	if _, err := editor.Plan(t.Context(), removal("web1")); err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -61,7 +61,7 @@ func (e *Editor) Apply(confirmed *plan.Plan, consent Consent) *Job {
 	job := &Job{editor: e, cloud: e.cloud, done: make(chan struct{}), plan: confirmed, consent: consent}
 	job.record = plan.Record{
 		ID: uuid.NewString()[:8], Started: time.Now(), User: e.config.User, APIUser: string(e.cloud.Sources().API.Identity.User), Cloud: e.config.CloudID(),
-		Title: confirmed.Title, Requests: confirmed.Requests, Subjects: confirmed.Subjects, Outcome: plan.Running,
+		Title: confirmed.Title, Requests: confirmed.Requests, Subjects: confirmed.Subjects, Undoes: confirmed.Undoes, Outcome: plan.Running,
 	}
 	e.mu.Lock()
 	earlier := e.jobs
@@ -168,6 +168,9 @@ func (j *Job) run() {
 		j.created = p.NothingCreated()
 		record.Before, record.After = plan.Sentences(p.Before), plan.Sentences(p.After)
 		record.Undo, record.NoUndo, record.Resume = p.Undo, p.NoUndo, p.Resume
+		if len(p.Inherited) > 0 {
+			record.Undo, record.NoUndo = slices.Concat(p.Undo, p.Inherited), ""
+		}
 		record.Steps = notRun(p.Steps)
 	})
 	if journal := j.editor.journal; journal != nil {
@@ -194,9 +197,19 @@ func (j *Job) run() {
 	if err != nil {
 		err = errors.Join(err, j.survive(func() error { differences = j.salvage(); return nil }))
 	}
+	err = errors.Join(err, j.survive(func() error { j.judgeStop(outcome); return nil }))
 	j.end(outcome, err, differences)
 	j.save()
 	j.markRecovered()
+}
+
+// judgeStop says whether the hosts that the plan was to empty can be stopped now.
+func (j *Job) judgeStop(outcome plan.Outcome) {
+	verdict := j.plan.StopVerdict(j.state())
+	if verdict != nil && verdict.Safe == plan.Safe && outcome != plan.Done {
+		verdict.Doubt("nothing shows that OVN runs all of the plan")
+	}
+	j.note(func(record *plan.Record) { record.Stop = verdict })
 }
 
 func (j *Job) end(outcome plan.Outcome, err error, differences []string) {

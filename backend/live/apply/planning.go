@@ -46,6 +46,9 @@ func (e *Editor) Plan(ctx context.Context, requests ...plan.Request) (*plan.Plan
 
 // completed adds to a plan what depends on this process and its connections.
 func (e *Editor) completed(ctx context.Context, snapshot *cloud.Snapshot, p *plan.Plan) (*plan.Plan, error) {
+	if err := e.refuseStuck(ctx, snapshot, p); err != nil {
+		return nil, err
+	}
 	if err := e.addConnectionRisks(ctx, snapshot, p); err != nil {
 		return nil, err
 	}
@@ -70,7 +73,7 @@ func (e *Editor) PlanUndo(ctx context.Context, record plan.Record) (*plan.Plan, 
 	if err != nil {
 		return nil, fmt.Errorf("cannot undo %q: %w", record.Title, err)
 	}
-	made.Title = "undo: " + strings.TrimPrefix(record.Title, "finish: ")
+	made.Title, made.Undoes = "undo: "+strings.TrimPrefix(record.Title, "finish: "), record.ID
 	return made, nil
 }
 
@@ -90,12 +93,21 @@ func (e *Editor) PlanResume(ctx context.Context, record plan.Record) (*plan.Plan
 		return nil, fmt.Errorf("cannot resume %q: %w", record.Title, err)
 	}
 	made.Title, made.Recovers = "finish: "+strings.TrimPrefix(record.Title, "finish: "), record.ID
+	made.Undoes = record.Undoes
+	if slices.ContainsFunc(record.Requests, sweeps) && len(record.Undo) > 0 {
+		made.Inherited, made.NoUndo = record.Undo, ""
+	}
 	for _, subject := range record.Subjects { // what needs no further step is still to be verified
 		if !slices.ContainsFunc(made.Subjects, func(other cloud.Ref) bool { return other.ID == subject.ID }) {
 			made.Subjects = append(made.Subjects, subject)
 		}
 	}
 	return made, nil
+}
+
+// sweeps reports whether a request finds its own objects. Resumed, it no longer finds those that it has dealt with.
+func sweeps(request plan.Request) bool {
+	return slices.Contains([]plan.Name{plan.MemberTakeOut, plan.ChassisTakeOut, plan.ChassisEvacuate}, request.Edit)
 }
 
 func resumed(requests []plan.Request) []plan.Request {

@@ -1,7 +1,7 @@
 package apply
 
 // This file holds every reason to refuse an edit, in the order in which they are met:
-// Unavailable before it is planned, addConnectionRisks while it is, Refusal once it has been shown,
+// Unavailable before it is planned, refuseStuck and addConnectionRisks while it is, Refusal once it has been shown,
 // admit before the first call, and stillSafe before each one.
 
 import (
@@ -11,7 +11,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/plan/catalog"
@@ -185,8 +187,8 @@ func (j *Job) admit(earlier []*Job) ([]string, error) {
 	}
 	current, err := e.Plan(e.ctx, confirmed.Requests...)
 	if err == nil && len(j.busy(j.state(), calledSubjects(current))) > 0 {
-		if waiting := j.await(calledSubjects(current), e.config.Patience, nil, nil); len(waiting) > 0 {
-			return waiting, errors.New("it cannot be edited now; if it stays pending, see the provider's log")
+		if waiting, err := j.awaitRest(calledSubjects(current)); err != nil {
+			return waiting, err
 		}
 		current, err = e.Plan(e.ctx, confirmed.Requests...)
 	}
@@ -202,9 +204,55 @@ func (j *Job) admit(earlier []*Job) ([]string, error) {
 	if len(departures) > 0 {
 		return departures, errors.New("the cloud has changed since the plan was made; plan it again")
 	}
-	current.Title, current.Recovers = confirmed.Title, confirmed.Recovers
+	current.Title, current.Recovers, current.Undoes, current.Inherited = confirmed.Title, confirmed.Recovers, confirmed.Undoes, confirmed.Inherited
 	j.plan = current
 	return nil, nil
+}
+
+// awaitRest waits for Octavia to finish another's edit, but not for a load balancer that is stuck.
+func (j *Job) awaitRest(subjects []cloud.Ref) ([]string, error) {
+	for deadline := time.Now().Add(j.editor.config.Patience); ; {
+		waiting := j.await(subjects, min(stuckRecheck, time.Until(deadline)), nil, nil)
+		if len(waiting) == 0 {
+			return nil, nil
+		}
+		if err := j.editor.stuck(j.state(), subjects); err != nil {
+			return waiting, err
+		}
+		if time.Now().After(deadline) {
+			return waiting, errors.New("it cannot be edited now; if it stays pending, ovnsight check gives the cure")
+		}
+	}
+}
+
+// stuckRecheck is longer than a step of the provider's.
+const stuckRecheck = 3 * time.Second
+
+// stuck refuses the edit of a load balancer that has been pending for too long. A greater patience allows for a slow provider.
+func (e *Editor) stuck(state plan.State, subjects []cloud.Ref) error {
+	for _, subject := range subjects {
+		if tree := askedTree(state, subject); tree != nil && tree.PendingFor() > max(api.StuckAfter, e.config.Patience/2) {
+			return fmt.Errorf("%s has been PENDING for %s, and Octavia takes no edit of it. Unless the provider's log shows that it is still at work, "+
+				"run this in Octavia's database: %s", subject.Name, text.Age(tree.PendingFor()), tree.UnlockSQL())
+		}
+	}
+	return nil
+}
+
+// refuseStuck looks twice, since our clock may be ahead of Octavia's.
+func (e *Editor) refuseStuck(ctx context.Context, snapshot *cloud.Snapshot, p *plan.Plan) error {
+	if e.stuck(plan.State{Cloud: snapshot}, calledSubjects(p)) == nil {
+		return nil
+	}
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(stuckRecheck):
+	}
+	if err := e.cloud.Read(ctx, p.Subjects...); err != nil {
+		return err
+	}
+	return e.stuck(plan.State{Cloud: e.cloud.Snapshot()}, calledSubjects(p))
 }
 
 // sameCalls reports whether two plans edit the same load balancers, and nothing else, in the same steps.

@@ -221,6 +221,18 @@ func (j *Job) write(derive func(plan.State) ([]row.Write, error)) error {
 	return j.cloud.Write(j.editor.ctx, j.plan.Title, writes...)
 }
 
+// promiseUndo puts a step's undo in the journal before its call leaves, since the process may not live to see the answer.
+// forget takes it out again.
+func (j *Job) promiseUndo(step plan.Step) (forget func()) {
+	if len(step.Undo) == 0 {
+		return func() {}
+	}
+	var without []plan.Request
+	j.note(func(record *plan.Record) { without, record.Undo = record.Undo, slices.Concat(record.Undo, step.Undo) })
+	j.save()
+	return func() { j.note(func(record *plan.Record) { record.Undo = without }) }
+}
+
 func (j *Job) send(i int, step plan.Step) error {
 	state := j.state()
 	call := step.Call.Referring(state.ID)
@@ -228,7 +240,13 @@ func (j *Job) send(i int, step plan.Step) error {
 		call.IfRevision = &router.Asked.Revision
 	}
 	j.unread = true
+	forget := j.promiseUndo(step)
 	reply, err := j.cloud.Send(j.editor.ctx, call)
+	if err != nil {
+		if state, _ := j.judge(step, err); state == plan.StepFailed {
+			forget()
+		}
+	}
 	var refusal *api.Error
 	if errors.As(err, &refusal) {
 		reply.RequestID = refusal.RequestID

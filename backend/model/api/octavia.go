@@ -80,6 +80,9 @@ type LoadBalancer struct {
 	VIPNetwork     ID              `json:"vip_network_id"`
 	AdditionalVIPs []AdditionalVIP `json:"additional_vips"`
 	Tags           []text.Name     `json:"tags"`
+	// Created and Updated are in UTC, and name no zone. Every change of status sets Updated.
+	Created string `json:"created_at,omitempty"`
+	Updated string `json:"updated_at,omitempty"`
 }
 
 // AdditionalVIP is a further address of a load balancer.

@@ -22,6 +22,8 @@ type census struct {
 	sought map[api.ID][]netip.Addr
 	// staleProbes counts, by chassis, the probes whose result is not known.
 	staleProbes map[text.Name]int
+	// relievable counts, by lost host, its members that still get requests, in pools that could do without them.
+	relievable map[text.Name]int
 	// gateways counts those that need a gateway chassis.
 	gateways int
 	// flapping counts the gateways that flap, and claimants counts them by each chassis that claims them.
@@ -63,7 +65,7 @@ func newCensus() *census {
 		carriers: map[api.ID][]api.ID{}, sought: map[api.ID][]netip.Addr{}, staleProbes: map[text.Name]int{}, standbys: map[text.Name]int{},
 		sessions: map[uplink]int{}, down: map[uplink]int{}, claimants: map[text.Name]int{}, frozen: map[text.Name]int{},
 		cutOff: map[causeKey]int{}, unguarded: map[causeKey]int{}, unproven: map[text.Name]int{},
-		released: map[text.Name]int{}, held: map[text.Name]int{},
+		released: map[text.Name]int{}, held: map[text.Name]int{}, relievable: map[text.Name]int{},
 	}
 }
 
@@ -80,6 +82,9 @@ func (c *census) countBalancer(b *service.Balancer, delta int) {
 	for member := range b.AllMembers() {
 		if member.ProbeUnbuilt() {
 			c.unbuilt.probes += delta
+		}
+		if member.Stranded && member.Wanted && hasRelief(member.Pool) {
+			add(c.relievable, member.Host, delta)
 		}
 		if member.Wanted && member.Probe == cloud.ProbeUnknown && member.Backend != nil && member.Backend.ProbeRow != nil {
 			add(c.staleProbes, member.Backend.Prober, delta)

@@ -30,13 +30,13 @@ const (
 
 var (
 	chassisNotRunning = &Rule{
-		Code: "chassis-down", Severity: Warning, Varies: "critical if a router has no uplink left",
+		Code: "chassis-down", Severity: Warning, Varies: "critical if a router has no uplink left, or members on it still get requests",
 		needs: north | south, wait: editWait,
 		Title: "A chassis that gateways or probes depend on is down, or no longer follows the database",
 		Explanation: "It has left the southbound database, its controller has stopped answering, or Neutron lists it as dead. " +
 			"If the host is down, its gateways move to their standbys. If only the controller is, nothing fails over, and the " +
 			"switch forwards on old flows. Either way, the BFD and probe status that it wrote is stale.",
-		Cure:      "Start ovn-controller on it. " + whyNotFollowing + " If it is gone for good, run `ovnsight chassis evacuate`.",
+		Cure:      "Start ovn-controller on it. " + whyNotFollowing + " Until then, `ovnsight chassis take-out` takes its members and gateways away.",
 		Reference: "OVN issue 320",
 	}
 	controllersStopped = &Rule{
@@ -56,7 +56,7 @@ var (
 		Cure: "Start ovn-controller on it. If it is retired, run `ovn-sbctl chassis-del`.",
 	}
 	chassisPassedOver = &Rule{
-		Code: "chassis-passed-over", Severity: Warning, Varies: "critical if a router has no uplink left",
+		Code: "chassis-passed-over", Severity: Warning, Varies: "critical if a router has no uplink left, or members on it still get requests",
 		needs: north | south, wait: moveWait,
 		Title: "Gateways have passed over a chassis that they rank first",
 		Explanation: "A standby takes a gateway only when its tunnel to the chassis above it is down. So the host has crashed, " +
@@ -87,7 +87,7 @@ func (j *judge) chassis(counts *census) {
 	told := j.stoppedTogether()
 	for _, chassis := range j.cloud.Chassis {
 		if chassis.Doubt != "" && (!told || !chassis.NotAlone) {
-			j.gatewayChassisDown(chassis, counts.frozen[chassis.Name])
+			j.gatewayChassisDown(chassis, counts.frozen[chassis.Name]).relieving(chassis.Name, counts)
 		}
 	}
 	if !j.cloud.Sources.SB.Current(row.PartsSouth) {
@@ -139,6 +139,7 @@ func (j *judge) computeHosts(counts *census, told bool) {
 			continue
 		}
 		s := j.chassisDown(host).advise("Start ovn-controller on %s. %s", name, whyNotFollowing)
+		s.relieving(name, counts)
 		if host.HasPorts {
 			s.because("ports are bound to it, and follow no change")
 		}
@@ -187,7 +188,7 @@ func (j *judge) chassisDown(chassis *cloud.Chassis) *suspect {
 }
 
 // gatewayChassisDown also takes the blame for probes whose chassis is not known.
-func (j *judge) gatewayChassisDown(chassis *cloud.Chassis, frozen int) {
+func (j *judge) gatewayChassisDown(chassis *cloud.Chassis, frozen int) *suspect {
 	step := "Start ovn-controller on %s."
 	switch chassis.State {
 	case cloud.ChassisSuspect:
@@ -206,6 +207,7 @@ func (j *judge) gatewayChassisDown(chassis *cloud.Chassis, frozen int) {
 	if frozen > 0 {
 		s.Summary += "; nothing has failed over, so it runs " + gateways + " on old flows"
 	}
+	return s
 }
 
 func (j *judge) standbys(counts *census) {

@@ -76,3 +76,16 @@ func addSegment(c *cloudtest.Cloud) {
 		}
 	}
 }
+
+func moveWeb2(c *cloudtest.Cloud) {
+	c.AddChassis("node2", "")
+	cloudtest.Get(c.South.PortBindings, "web2").Chassis = cloudtest.IDOf(c.South.Chassis, "node2")
+}
+
+func web2Offline(c *cloudtest.Cloud) {
+	for _, probe := range c.South.Probes {
+		if probe.SwitchPort == "web2" {
+			probe.Status = "offline"
+		}
+	}
+}

@@ -33,6 +33,7 @@ func (j *judge) balancer(followed *service.Balancer) {
 	}
 	j.membersWithoutPort(followed)
 	j.memberRecords(b)
+	j.membersOnLostHosts(b)
 	j.balancerPaths(followed)
 	j.traffic(followed)
 }

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"maps"
 	"slices"
 
 	"ovnsight/backend/model/api"
@@ -40,6 +41,13 @@ var (
 		Explanation: "The member is enabled, but its Neutron port is not, so it gets no traffic.",
 		Cure:        "Enable the port, or remove the member.",
 	}
+	memberHostDown = &Rule{
+		Code: "member-host-down", Severity: Critical, needs: north | south, wait: editWait,
+		Title: "Members on a host that is down go on getting their share of the requests",
+		Explanation: "A member is probed by its own host, so nothing takes it out when that host dies. Its share of the requests " +
+			"fails. If only the host's ovn-controller has died, the member still answers, but OVN's databases cannot show that.",
+		Cure: "Run `ovnsight chassis take-out`, and undo it when the host is back. A pool with no member elsewhere needs the host, or a new member.",
+	}
 	memberSubnetWrong = &Rule{
 		Code: "member-subnet-is-network", Severity: Info, needs: north, wait: editWait,
 		Title: "A member's subnet is recorded as a network's id",
@@ -55,7 +63,7 @@ var (
 		Cure: "None is needed. Removing the member and adding it again resets it.", Reference: "LP 2007985",
 	}
 
-	memberRules = []*Rule{memberUnsecured, memberNoPort, memberPortDisabled, memberSubnetWrong, memberStatusStale}
+	memberRules = []*Rule{memberUnsecured, memberNoPort, memberPortDisabled, memberHostDown, memberSubnetWrong, memberStatusStale}
 )
 
 // memberSilent is a member that OVN cannot probe properly.
@@ -118,6 +126,49 @@ func (e entry) onPools(edit plan.Name) string {
 		}
 	}
 	return commands(requests)
+}
+
+// membersOnLostHosts gives one finding for each pool and host.
+func (j *judge) membersOnLostHosts(b *cloud.Balancer) {
+	for _, pool := range b.Pools {
+		stranded, sent := map[text.Name][]string{}, 0
+		for _, member := range pool.Members {
+			if member.Stranded {
+				stranded[member.Host] = append(stranded[member.Host], member.Label())
+			}
+			if member.Backend != nil && member.Sent != cloud.No {
+				sent++
+			}
+		}
+		for _, host := range slices.Sorted(maps.Keys(stranded)) {
+			s := j.suspect(memberHostDown, pool.Ref, "%s: %s of the requests to pool %s go to %s, which does not answer",
+				b.Name, text.Share(len(stranded[host]), sent), pool.Name, host).
+				about("%s", host).because("OVN still sends connections to %s", text.List(stranded[host])).following(chassisDown(host))
+			if hasRelief(pool) {
+				s.fixedBy(takeOut(host))
+			} else {
+				s.advise("Start %s, or add a member on another host to pool %s.", host, pool.Name)
+			}
+		}
+	}
+}
+
+// hasRelief reports whether a member on a sound host could take the share of those on lost ones.
+func hasRelief(pool *cloud.Pool) bool {
+	return slices.ContainsFunc(pool.Members, func(member *cloud.Member) bool { return member.Wanted && member.Sent != cloud.No && !member.Stranded })
+}
+
+func takeOut(host text.Name) plan.Request {
+	return plan.Ask(plan.ChassisTakeOut).With(plan.FieldChassis, string(host))
+}
+
+// relieving has a lost host's finding offer the plan that takes its members out, if that would help any.
+func (s *suspect) relieving(host text.Name, counts *census) {
+	if counts.relievable[host] > 0 {
+		s.advise("Start %s, or its ovn-controller. Until then, take %s out of service: %s",
+			host, text.Count(counts.relievable[host], "member"), catalog.Command(takeOut(host)))
+		s.Fix = []plan.Request{takeOut(host)}
+	}
 }
 
 // memberRecords judges what the provider has noted about each member.

@@ -23,7 +23,7 @@ var (
 		Explanation: "The provider takes seconds for an edit. It has crashed in this one, or its report was lost, " +
 			"and Octavia refuses further edits until the state changes.",
 		Cure: "Find the cause in the log of Octavia's driver agent or API. If the work is not going on, " +
-			"set provisioning_status to ERROR in Octavia's database; the API cannot. For a pool alone, run `ovnsight lb resync`.",
+			"run the finding's SQL statements in Octavia's database; the API has no such call. For a pool alone, run `ovnsight lb resync`.",
 	}
 	persistenceBroken = &Rule{
 		Code: "persistence-broken", Severity: Warning, needs: north, wait: editWait,
@@ -68,6 +68,9 @@ func (j *judge) provisioning(b *cloud.Balancer) {
 		case record.Provisioning.Pending() && b.Pending && b.Asked.Busy():
 			if stuck == nil {
 				stuck = j.suspect(octaviaStuck, b.Ref(), "%s: %s %s is still in %s", b.Name, object.Kind, object.Name, record.Provisioning)
+				if statements := b.Asked.UnlockSQL(); statements != "" {
+					stuck.advise("Unless the provider's log shows that it is still at work, run this in Octavia's database: %s", statements)
+				}
 			}
 			stuck.because("%s %s has provisioning_status %s", object.Kind, object.ID, record.Provisioning)
 		case object.Kind == cloud.KindPool && b.Asked.LeftPending(record): // a listener in that state blocks nothing

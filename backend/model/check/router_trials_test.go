@@ -182,6 +182,7 @@ func sessionTrials() []trial {
 	}, {
 		rule: bfdUnproven, name: "several", watched: true, given: addRouters(1), fault: all(place("edge-a", "gw2", "gw1"), place("r0-a", "gw2", "gw1")),
 		says: []string{"2 BFD sessions that moved to gw2", "bfd prove --chassis gw2"}, fix: plan.BFDProve,
+		want: []string{"info bfd-unproven", "info gateways-share-chassis", "info gateways-share-chassis"},
 	}, {
 		rule: chassisUplinkDown, given: all(addRouters(1), place("r0-a", "gw2", "gw1"), place("r0-b", "gw1", "gw2")), fault: setBFD("down", "edge-a"),
 		says: []string{"the uplink of gw1 to ext-a is down", "up from gw2", "edge: BFD to 192.0.2.1"}, fix: plan.ChassisEvacuate,
@@ -275,11 +276,16 @@ func cloudTrials() []trial {
 			}
 		}),
 	}, {
-		rule: chassisNotRunning, name: "a compute node", fault: stop("node1"), says: []string{"node1", "4 probes"},
+		rule: chassisNotRunning, name: "a compute node", fault: stop("node1"), says: []string{"node1", "4 probes", "all of the requests"},
+		want: []string{"critical chassis-down"},
 	}, {
 		rule: chassisNotRunning, name: "a compute node, by its ports' bindings", given: bindMembers,
 		fault: func(c *cloudtest.Cloud) { cloudtest.Get(c.South.Heartbeats, "node1").Sequence = 1 }, nearMiss: all(),
-		says: []string{"node1", "4 probes", "ports are bound"},
+		says: []string{"node1", "4 probes", "ports are bound"}, want: []string{"critical chassis-down"},
+	}, {
+		rule: memberHostDown, given: all(bindMembers, moveWeb2), fault: fallBehind("node2"), nearMiss: all(fallBehind("node2"), web2Offline),
+		want: []string{"critical chassis-down"}, spared: []string{"warning backend-offline", "warning backend-offline", "warning chassis-down"}, fix: plan.ChassisTakeOut,
+		says: []string{"half of the requests", "ovnsight chassis take-out node2"},
 	}, {
 		rule: chassisGaveUp, given: releaseAll, fault: func(c *cloudtest.Cloud) { cloudtest.Get(c.South.Heartbeats, "gw2").Sequence = 1 },
 		want: []string{"critical last-chassis-gave-up"}, says: []string{"gw1 has released 2 gateways: gw2 stopped", "chassis evacuate gw2"},

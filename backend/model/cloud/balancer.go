@@ -121,7 +121,11 @@ type Member struct {
 	Mapping *Mapping
 	// Target is the mapping that would probe this member.
 	Target Target
-	Probe  ProbeState
+	// Host is the chassis that its port is bound to, or else the one whose stale probe keeps it in service. It is empty if nothing tells.
+	Host text.Name
+	// Stranded is whether OVN sends it connections although its host is lost.
+	Stranded bool
+	Probe    ProbeState
 	// Sent is whether OVN sends it connections, whatever becomes of them.
 	Sent Answer
 	// Switched names what is disabled or missing above it ("its pool is disabled"); it is empty otherwise.

@@ -49,7 +49,7 @@ type Chassis struct {
 	Behind bool
 	// Offered is whether it has enable-chassis-as-gw.
 	Offered bool
-	// Drained is whether it is only ever a last resort, as an evacuation leaves it.
+	// Drained is whether an evacuation has marked it, and no gateway has put it first since.
 	Drained bool
 	// Contested is whether gateways flap between it and another.
 	Contested bool
@@ -68,6 +68,11 @@ func (c *Chassis) Ref() Ref { return Ref{Kind: KindChassis, ID: api.ID(c.Name), 
 
 // Running reports whether the chassis exists, and nothing speaks against it.
 func (c *Chassis) Running() bool { return c != nil && c.State.Running() }
+
+// Lost reports whether the host has stopped or probably crashed, so that its ports answer no one. The chassis may be nil.
+func (c *Chassis) Lost() bool {
+	return c != nil && !c.NotAlone && !c.Contested && slices.Contains([]ChassisState{ChassisSilent, ChassisSuspect, ChassisGone}, c.State)
+}
 
 // Like reports whether two views of a chassis differ only in its proof of life. Either may be nil.
 func (c *Chassis) Like(other *Chassis) bool {

@@ -123,8 +123,8 @@ func (c *Chassis) Names() []text.Name {
 func (s *Snapshot) FindChassis(word string) (*Chassis, error) {
 	chassis, err := findChassis(s.Chassis, word)
 	if host, _ := s.FindHost(word); IsMissing(err) && host != nil {
-		return nil, fmt.Errorf("%s is a compute host, and has no gateways; to see what rests on it, run: %s", host.Name,
-			text.Command("ovnsight", "drill", "chassis", string(host.Name)))
+		return nil, fmt.Errorf("%s is a compute host, and has no gateways; to prepare it for maintenance, run: %s", host.Name,
+			text.Command("ovnsight", "chassis", "take-out", string(host.Name)))
 	}
 	return chassis, err
 }

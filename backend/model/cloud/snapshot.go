@@ -35,6 +35,8 @@ type Snapshot struct {
 	Hosts, Chassis []*Chassis
 	// Reports holds what the hosts said, by chassis. One that says the same again is renewed only now and then.
 	Reports deps.Map[text.Name, *host.Report]
+	// Evacuated lists the chassis that are marked as drained, registered or not.
+	Evacuated []text.Name
 	// External is ordered by router.
 	External []*ExternalGroup
 	// PeersDown names, for each peer to which every session is down, a router that has one.

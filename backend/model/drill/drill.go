@@ -24,7 +24,7 @@ type Outcome string
 const (
 	Dark     Outcome = "dark"     // nothing gets through
 	Unknown  Outcome = "unknown"  // it depends on the lost thing, and a part of its path cannot be read
-	Degraded Outcome = "degraded" // it loses a member, an uplink or some of its clients
+	Degraded Outcome = "degraded" // a share of its requests fails, or it loses an uplink or some of its clients
 	Moves    Outcome = "moves"    // it fails over, with a short interruption
 )
 

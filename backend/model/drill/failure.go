@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/text"
 )
@@ -31,6 +32,8 @@ type Failure struct {
 	Peer netip.Addr
 	// Moved, if set, tells where an edit will have put a gateway by then. It returns "" for one that the edit leaves.
 	Moved func(*cloud.Gateway) text.Name
+	// TakenOut, if set, tells whether an edit will have taken a member away from a listener by then.
+	TakenOut func(listener api.ID, member netip.AddrPort) bool
 }
 
 func (f Failure) String() string { return string(f.Kind) + " " + f.Name.String() }

@@ -3,6 +3,7 @@ package drill
 import (
 	"cmp"
 	"fmt"
+	"net/netip"
 	"slices"
 
 	"ovnsight/backend/model/reach"
@@ -12,7 +13,9 @@ import (
 
 // part is one thing that carries a service: a member, an uplink, or the whole path.
 type part struct {
-	label  string
+	label string
+	// member is set for a listener's part.
+	member netip.AddrPort
 	ask    func(*view) answer
 	before answer
 	dependencies
@@ -163,7 +166,11 @@ func (v *view) try(offered *Service) Effect {
 	var cut []string
 	var why, doubt, weakened string
 	counted, open, wholeCut := 0, 0, false
-	for _, s := range offered.parts {
+	parts := offered.parts
+	if takenOut := v.failure.TakenOut; takenOut != nil {
+		parts = slices.DeleteFunc(slices.Clone(parts), func(s *part) bool { return takenOut(offered.ID, s.member) })
+	}
+	for _, s := range parts {
 		after, touched := previousAfter, true
 		if offered.Kind != service.KindListener || !v.failure.Peer.IsValid() || !s.sharesPathWith(previous) {
 			after, touched = v.after(s, offered.Kind == service.KindListener || offered.Kind == service.KindFloatingIP)
@@ -191,13 +198,16 @@ func (v *view) try(offered *Service) Effect {
 		}
 	}
 	switch {
-	case wholeCut || (len(cut) == len(offered.parts)):
+	case wholeCut || (len(cut) == len(parts)):
 		if offered.partNoun == "member" && len(cut) > 1 {
 			why = "every member is lost: " + why
 		}
 		return Effect{offered, Dark, why}
 	case open == 0 && (doubt != "" || len(cut) > 0):
 		return Effect{offered, Unknown, cmp.Or(doubt, "nothing shows that what is left of it works")}
+	case len(cut) > 0 && offered.Kind == service.KindListener:
+		return Effect{offered, Degraded, fmt.Sprintf("%s of the requests fail, since OVN goes on sending them to %s%s",
+			text.Share(len(cut), counted), text.List(cut), prefixed("; ", weakened))}
 	case len(cut) > 0:
 		return Effect{offered, Degraded, fmt.Sprintf("loses %d of %s (%s)%s", len(cut), text.Count(counted, offered.partNoun), text.List(cut), prefixed("; ", weakened))}
 	case weakened != "":

@@ -87,7 +87,7 @@ func (c catalog) listener(offered service.Service) *Service {
 		s.ID = listener.ID
 	}
 	for _, backend := range offered.InService() {
-		s.parts = append(s.parts, &part{label: backend.String(), ask: func(v *view) answer {
+		s.parts = append(s.parts, &part{label: backend.String(), member: backend, ask: func(v *view) answer {
 			return v.answerOf(offered.FollowBackend(v, backend, reach.AllClients), address.Addr().Is6())
 		}})
 	}

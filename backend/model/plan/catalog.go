@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,25 +32,23 @@ func (c Catalog) Make(snapshot *cloud.Snapshot, fresh time.Time, requests ...Req
 // MakeWithin is Make for a caller that knows more about its connections.
 func (c Catalog) MakeWithin(limits Limits, snapshot *cloud.Snapshot, requests ...Request) (*Plan, error) {
 	m := &Maker{Catalog: c, Cloud: snapshot, Limits: limits, Plan: &Plan{Requests: requests}}
+	// What all the requests lack is asked for at once, since a host's undo has a request for each member.
+	var unread Unread
 	for _, request := range requests {
-		edit := c.Lookup(request.Edit)
-		if edit == nil {
-			return nil, fmt.Errorf("this ovnsight has no edit %q; a newer release may have recorded it", request.Edit)
-		}
-		if reason := edit.Unavailable(snapshot); reason != "" {
-			return nil, fmt.Errorf("cannot plan %s: %s", edit.Name, reason)
-		}
-		if err := edit.validate(request); err != nil {
+		err := m.add(request)
+		if more, lacks := errors.AsType[*Unread](err); lacks {
+			unread.add(more)
+		} else if err != nil && unread.empty() {
 			return nil, err
+		} else if err != nil {
+			break // it may rest on a request that could not be added yet
 		}
-		m.Resume = []Request{request}
-		if err := edit.Build(m, request); err != nil && (!request.Resumed || !isDone(err)) {
-			return nil, err
-		}
-		m.Plan.Resume = append(m.Plan.Resume, m.Resume...)
 	}
-	for _, finish := range m.finishers {
-		if err := finish(); err != nil {
+	if !unread.empty() {
+		return nil, &unread
+	}
+	for i := 0; i < len(m.finishers); i++ { // one may add another
+		if err := m.finishers[i](); err != nil {
 			return nil, err
 		}
 	}
@@ -64,6 +63,25 @@ func (c Catalog) MakeWithin(limits Limits, snapshot *cloud.Snapshot, requests ..
 		m.Plan.Undo = nil
 	}
 	return m.Plan, nil
+}
+
+func (m *Maker) add(request Request) error {
+	edit := m.Catalog.Lookup(request.Edit)
+	if edit == nil {
+		return fmt.Errorf("this ovnsight has no edit %q; a newer release may have recorded it", request.Edit)
+	}
+	if reason := edit.Unavailable(m.Cloud); reason != "" {
+		return fmt.Errorf("cannot plan %s: %s", edit.Name, reason)
+	}
+	if err := edit.validate(request); err != nil {
+		return err
+	}
+	m.Resume = []Request{request}
+	if err := edit.Build(m, request); err != nil && (!request.Resumed || !isDone(err)) {
+		return err
+	}
+	m.Plan.Resume = append(m.Plan.Resume, m.Resume...)
+	return nil
 }
 
 func (e *Edit) validate(request Request) error {

@@ -1,6 +1,9 @@
 package plan
 
 import (
+	"strings"
+	"unicode"
+
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/ovn/row"
@@ -45,6 +48,10 @@ type FieldSpec struct {
 	Switch      bool
 	// Hidden fields are for undo and scripts. Forms leave them out.
 	Hidden bool
+	// Check, when set, says what is wrong with one value by itself. A form asks it at every key.
+	Check func(value string) error
+	// Commas is whether a value of a Repeated field may hold commas. Otherwise a form takes them to part values.
+	Commas bool
 	// Choices, when set, offers values. With Open, other values may be typed too.
 	Choices func(*cloud.Snapshot, Request) []Choice
 	Open    bool
@@ -54,6 +61,19 @@ type FieldSpec struct {
 	NeededIf func(*cloud.Snapshot, Request) bool
 	// Current, when set, gives the values that a form starts with.
 	Current func(*cloud.Snapshot, Request) []string
+}
+
+// CheckWith makes a FieldSpec's Check of the function that will parse its values.
+func CheckWith[T any](parse func(string) (T, error)) func(string) error {
+	return func(value string) error {
+		_, err := parse(value)
+		return err
+	}
+}
+
+// Split parts a list as people type one: by commas, spaces or both.
+func Split(words ...string) []string {
+	return strings.FieldsFunc(strings.Join(words, ","), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 }
 
 // Choice is a value that a form offers.

@@ -21,6 +21,21 @@ type Unread struct {
 
 func (*Unread) Error() string { return "the objects have not been read from OpenStack" }
 
+func (u *Unread) empty() bool { return len(u.Objects)+len(u.Ports) == 0 }
+
+func (u *Unread) add(more *Unread) {
+	for _, object := range more.Objects {
+		if !slices.Contains(u.Objects, object) {
+			u.Objects = append(u.Objects, object)
+		}
+	}
+	for _, network := range more.Ports {
+		if !slices.Contains(u.Ports, network) {
+			u.Ports = append(u.Ports, network)
+		}
+	}
+}
+
 // doneError refuses a request because its result already holds. A resumed request passes over it.
 type doneError string
 
@@ -44,7 +59,8 @@ type Limits struct {
 	SouthReadOnly bool
 }
 
-// Maker gathers one plan from its requests.
+// Maker gathers one plan from its requests. It is also how edits are composed: every subject keeps its drafts in
+// Shared and judges them in Finally, so one request may hand the same Maker to several subjects.
 type Maker struct {
 	Catalog Catalog
 	Cloud   *cloud.Snapshot

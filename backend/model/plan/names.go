@@ -72,6 +72,10 @@ const (
 
 	ChassisEvacuate  Name = "chassis evacuate"
 	ChassisRebalance Name = "chassis rebalance"
+	// ChassisTakeOut is an evacuation that also takes the host's members out of their pools.
+	ChassisTakeOut Name = "chassis take-out"
+	// ChassisSet sets or removes the mark that keeps plans off a drained chassis.
+	ChassisSet Name = "chassis set"
 )
 
 // Fields that several edits share. Objects go by name, id or the start of an id.

@@ -84,6 +84,15 @@ func (m *Maker) FindChassis(word string) (*cloud.Chassis, error) {
 	return chassis, err
 }
 
+// FindHost resolves a word of a request.
+func (m *Maker) FindHost(word string) (*cloud.Chassis, error) {
+	host, err := m.Cloud.FindHost(word)
+	if err == nil {
+		m.Plan.Named("chassis", word, api.ID(host.Name), host.Names()...)
+	}
+	return host, err
+}
+
 // FindNetwork resolves a word of a request.
 func (m *Maker) FindNetwork(word string) (api.Network, error) {
 	network, err := m.Cloud.Directory.FindNetwork(word)

@@ -53,7 +53,7 @@ func sortPaths(paths []Path) {
 func (p *Plan) Closes() bool {
 	closing := []Name{
 		MemberRemove, MemberDisable, MemberTakeOut, PoolDisable, PoolDelete, MonitorDelete,
-		ListenerDisable, ListenerDelete, BalancerDisable, BalancerDelete,
+		ListenerDisable, ListenerDelete, BalancerDisable, BalancerDelete, ChassisTakeOut,
 	}
 	return !slices.ContainsFunc(p.Requests, func(request Request) bool { return !slices.Contains(closing, request.Edit) })
 }

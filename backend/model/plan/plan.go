@@ -1,7 +1,7 @@
 // Package plan turns an operator's request and a snapshot into a plan. It is pure: a plan lists calls and writes,
 // and says how to tell when they have worked, but sends nothing.
 //
-// This package holds what all edits share. The edits themselves are in balancer and router, and catalog lists them.
+// This package holds what all edits share. The edits themselves are in balancer, router and host, and catalog lists them.
 package plan
 
 import (
@@ -49,7 +49,14 @@ type Plan struct {
 	Resume []Request
 	// Recovers is the id of the journal's record that this plan finishes, if any.
 	Recovers string
+	// Undoes is the id of the record that it takes back, or goes on taking back, if any.
+	Undoes string
+	// Inherited is the undo of the record that it finishes. It runs after the plan's own, so that one undo covers both.
+	Inherited []Request
+	// Stop forecasts whether the hosts that it empties can be stopped afterwards. It is nil for other plans.
+	Stop *StopVerdict
 
+	judgeStop    func(State) *StopVerdict
 	placeholders []api.ID
 	goals        []func(State) []string
 	doubts       []func(State) []string
@@ -92,6 +99,8 @@ type Step struct {
 	Call *api.Call
 	// Creates is set if the call makes an object, whose id is then in its answer.
 	Creates NewObject
+	// Undo joins the record's undo only if the call is sent, so that a plan which stops early takes back no more than it did.
+	Undo []Request
 	// Writes derives the transaction. It is asked again whenever a guard fails, and returns nothing once all is done.
 	Writes func(State) ([]row.Write, error)
 	// South is whether it, or its fallback, writes to the southbound database.

@@ -1,6 +1,9 @@
 package plan
 
 import (
+	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"ovnsight/backend/model/cloud"
@@ -68,6 +71,10 @@ type Record struct {
 	Undo        []Request `json:"undo,omitempty"`
 	NoUndo      string    `json:"no_undo,omitempty"`
 	Resume      []Request `json:"resume,omitempty"`
+	// Undoes is the id of the record that it takes back, if any.
+	Undoes string `json:"undoes,omitempty"`
+	// Stop says whether the hosts that it has emptied could be stopped when it ended.
+	Stop *StopVerdict `json:"stop,omitempty"`
 	// Made lists the objects that it created, in order, once it has ended.
 	Made []cloud.Ref `json:"made,omitempty"`
 	// Unsaved is whether the journal lacks this state of it, so that no command could undo or resume it.
@@ -97,4 +104,27 @@ func (r Record) Succeeded() bool { return r.Outcome == Done || r.Outcome == Unve
 // Resumable reports whether the plan began, and stopped short of its end state.
 func (r Record) Resumable() bool {
 	return r.Outcome == Unfinished || r.Outcome == Failed || r.Outcome == Differs
+}
+
+// ErrNoEdit reports that there is no record to choose.
+var ErrNoEdit = errors.New("there is no edit")
+
+// ToUndo returns the record that an undo means if it names none. records has the newest first.
+//
+// It never is an undo, whose inverse would make the edit again, nor an earlier edit than the one that was just undone:
+// a script that repeats its command would take back one edit after another.
+func ToUndo(records []Record) (Record, error) {
+	at := slices.IndexFunc(records, func(r Record) bool { return r.Outcome != Running && r.Outcome != Refused })
+	if at < 0 {
+		return Record{}, ErrNoEdit
+	}
+	latest := records[at]
+	if latest.Undoes == "" {
+		return latest, nil
+	}
+	undone := slices.IndexFunc(records, func(r Record) bool { return r.ID == latest.Undoes })
+	if latest.Succeeded() || undone < 0 {
+		return Record{}, fmt.Errorf("the latest edit was itself an undo, of %s", latest.Undoes)
+	}
+	return records[undone], nil
 }

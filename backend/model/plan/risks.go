@@ -56,6 +56,7 @@ const (
 	RiskBrieflyServed  RiskName = "briefly-served"
 	RiskMonitorsRemade RiskName = "monitors-remade"
 	RiskStillUsed      RiskName = "still-used"
+	RiskStaysOut       RiskName = "member-stays-out"
 )
 
 // The risks of editing gateways.

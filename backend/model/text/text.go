@@ -79,6 +79,19 @@ func Count(n int, noun string) string {
 	return strconv.Itoa(n) + " " + noun
 }
 
+// Share writes a part of a whole: "half", "two thirds", "2 in 5", "all".
+func Share(part, whole int) string {
+	for _, named := range []struct {
+		part, whole int
+		words       string
+	}{{1, 1, "all"}, {1, 2, "half"}, {1, 3, "a third"}, {2, 3, "two thirds"}, {1, 4, "a quarter"}, {3, 4, "three quarters"}} {
+		if part*named.whole == whole*named.part {
+			return named.words
+		}
+	}
+	return fmt.Sprintf("%d in %d", part, whole)
+}
+
 // List writes "a, b and c", and only the first few of a long list.
 func List[T any](items []T) string {
 	const most = 6

@@ -1,6 +1,7 @@
 package join
 
 import (
+	"cmp"
 	"slices"
 
 	"ovnsight/backend/model/api"
@@ -94,6 +95,7 @@ func (j *balancerJoin) judgeMembers() {
 			case j.loaded.balancers.current:
 				member.Sent = cloud.No
 			}
+			j.locate(member)
 			if member.Backend == nil && pool.Monitor != nil {
 				member.Probe = cloud.NoProbe
 				if !j.loaded.balancers.current {
@@ -101,6 +103,20 @@ func (j *balancerJoin) judgeMembers() {
 				}
 			}
 		}
+	}
+}
+
+func (j *balancerJoin) locate(member *cloud.Member) {
+	if member.Target.Port != "" {
+		member.Host = j.BoundTo(member.Target.Port)
+	}
+	if member.Backend == nil || member.Sent == cloud.No {
+		return
+	}
+	member.Host = cmp.Or(member.Host, member.Backend.Prober)
+	if member.Host != "" && j.loaded.balancers.probes {
+		host := j.tracker.Chassis.Named(member.Host)
+		member.Stranded = host == nil || host.Lost()
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 )
 
@@ -137,6 +138,14 @@ func (t *North) DefaultACLDrop() bool {
 		return strings.EqualFold(global.Options["default_acl_drop"], "true")
 	}
 	return false
+}
+
+// Evacuated lists the chassis that NB_Global marks as drained.
+func (t *North) Evacuated() []text.Name {
+	for _, global := range t.Global {
+		return text.Names(global.Drained())
+	}
+	return nil
 }
 
 func (s *Store) indexGlobal(Change[row.Global]) {

@@ -32,6 +32,8 @@ type Chassis struct {
 	asked  time.Time
 	agents *api.Controllers
 	roles  map[text.Name]role
+	// evacuated lists those that are marked as drained.
+	evacuated []text.Name
 
 	judged              map[text.Name]*cloud.Chassis
 	hosts, gatewayHosts []*cloud.Chassis
@@ -83,6 +85,11 @@ func (t *Chassis) setRoles(roles map[text.Name]role) {
 	t.roles = roles
 }
 
+func (t *Chassis) setEvacuated(names []text.Name) {
+	t.allChanged = t.allChanged || !slices.Equal(names, t.evacuated)
+	t.evacuated = names
+}
+
 // refresh judges the changed chassis again. It reports whether any has changed in more than its latest proof of life,
 // which thousands of routers need not hear of.
 func (t *Chassis) refresh() (differs bool) {
@@ -132,7 +139,8 @@ func (t *Chassis) describe(name text.Name, lastAsked func() time.Time) *cloud.Ch
 		return chassis
 	}
 	chassis.Contested = t.roles[name].contested
-	chassis.Hostname, chassis.Drained, chassis.HasPorts = text.Name(raw.Hostname), t.roles[name].drained, t.bound[raw.UUID] > 0
+	chassis.Hostname, chassis.HasPorts = text.Name(raw.Hostname), t.bound[raw.UUID] > 0
+	chassis.Drained = slices.Contains(t.evacuated, name) && !t.roles[name].first
 	readSettings(chassis)
 	return chassis
 }

@@ -147,6 +147,8 @@ func (t *Tracker) Survey(next *cloud.Snapshot) {
 		t.external = externalGroups(t.store)
 		t.Chassis.setRoles(t.Moves.survey(t.Chassis.rows, t.external))
 	}
+	next.Evacuated = t.store.North.Evacuated()
+	t.Chassis.setEvacuated(next.Evacuated)
 	chassisChanged := t.Chassis.refresh()
 	t.Peers.survey(chassisChanged || t.placementChanged)
 	t.Sessions.sweep()

@@ -6,6 +6,7 @@ import (
 
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/text"
 )
 
 // Edits lists them.
@@ -18,10 +19,12 @@ type maker struct {
 	*plan.Maker
 	drafts   []*draft
 	repaired []api.ID
+	// awaited lists the hosts that have to answer before members go back to them.
+	awaited []text.Name
 }
 
 func build(add func(*maker, plan.Request) error) plan.Build {
-	return func(m *plan.Maker, request plan.Request) error {
-		return add(plan.Shared(m, func() *maker { return &maker{Maker: m} }), request)
-	}
+	return func(m *plan.Maker, request plan.Request) error { return add(makerOf(m), request) }
 }
+
+func makerOf(m *plan.Maker) *maker { return plan.Shared(m, func() *maker { return &maker{Maker: m} }) }

@@ -28,7 +28,7 @@ func balancerEdits() []*plan.Edit {
 			argument(plan.FieldName, "Name", "NAME"),
 			{Name: plan.FieldSubnet, Label: "VIP subnet", Hint: "SUBNET", Positional: true, Required: true, Choices: tenantSubnetChoices},
 		}, serviceFields(), []plan.FieldSpec{
-			{Name: plan.FieldAddress, Label: "VIP", Hint: "ADDRESS", Help: "the VIP; any free address if left out"},
+			{Name: plan.FieldAddress, Label: "VIP", Hint: "ADDRESS", Check: plan.CheckWith(parseUnicast), Help: "the VIP; any free address if left out"},
 			{Name: plan.FieldProject, Label: "Project", Hint: "PROJECT", Choices: projectChoices, Help: "its project; yours if left out, and another needs admin"},
 		}, tuningFields()),
 	}, {

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/text"
 )
@@ -32,12 +33,8 @@ func (d *draft) enableBriefly(protocol api.Protocol) {
 	if len(d.foundPending()) > 0 {
 		d.releasePending()
 	}
-	for _, listener := range d.lb.Listeners {
-		if listener.Protocol == protocol && listener.Asked == nil && !listener.Enabled {
-			d.refusal = fmt.Errorf("a deleted listener was left behind disabled, and the provider would hang the load balancer on this edit; "+
-				"remove it first: %s", text.Command("ovn-nbctl", "remove", "Load_Balancer", listener.Row.Raw.UUID.String(),
-				"external_ids", strconv.Quote("listener_"+string(listener.ID)+":D")))
-		}
+	if err := leftBehindListener(d.lb, protocol); err != nil {
+		d.refusal = err
 	}
 	for _, id := range d.disabledParts(protocol) {
 		if pool := poolIn(d.tree, id); pool != nil {
@@ -47,6 +44,17 @@ func (d *draft) enableBriefly(protocol api.Protocol) {
 			d.enableListenerBriefly(*d.listener(id), why)
 		}
 	}
+}
+
+func leftBehindListener(lb *cloud.Balancer, protocol api.Protocol) error {
+	for _, listener := range lb.Listeners {
+		if listener.Protocol == protocol && listener.Asked == nil && !listener.Enabled {
+			return fmt.Errorf("a deleted listener was left behind disabled, and the provider would hang the load balancer on this edit; "+
+				"remove it first: %s", text.Command("ovn-nbctl", "remove", "Load_Balancer", listener.Row.Raw.UUID.String(),
+				"external_ids", strconv.Quote("listener_"+string(listener.ID)+":D")))
+		}
+	}
+	return nil
 }
 
 func (d *draft) enableListenerBriefly(listener api.Listener, why string) {
@@ -62,7 +70,7 @@ func (d *draft) enableObjectBriefly(label string, id api.ID, collection api.Coll
 	d.brieflyEnabled[id], d.touched[id] = true, true
 	d.m.Resume = append(d.m.Resume, disable)
 	if exposed && d.tree.Enabled {
-		d.m.Risk(plan.Risk{Name: plan.RiskBrieflyServed, MustAccept: true, Text: fmt.Sprintf("Disabled %s answers while this runs: %s.", label, why)})
+		d.m.Risk(plan.Risk{Name: plan.RiskBrieflyServed, MustAccept: true, Text: fmt.Sprintf("Disabled %s answers while %s is edited: %s.", label, d.ref.Name, why)})
 	}
 	d.call(collection.Update(id, api.Settings{Enabled: new(true)}), plan.Step{Text: "enable " + label + " for the time being"}, label+" as enabled", agreed(id))
 }

@@ -17,10 +17,18 @@ const (
 	fieldReplaces plan.Field = "replaces"
 	// fieldWeight carries a member's weight, which the provider ignores, through an undo.
 	fieldWeight plan.Field = "weight"
+	// fieldServerPort is the Neutron port that a member had when its host was taken out.
+	fieldServerPort plan.Field = "server-port"
 )
 
 func argument(name plan.Field, label, hint string) plan.FieldSpec {
 	return plan.FieldSpec{Name: name, Label: label, Hint: hint, Positional: true, Required: true}
+}
+
+func portArgument() plan.FieldSpec {
+	spec := argument(plan.FieldPort, "Port", "PORT")
+	spec.Check = plan.CheckWith(parsePort)
+	return spec
 }
 
 func balancerArgument() plan.FieldSpec { return argument(plan.FieldBalancer, "Load balancer", "LB") }
@@ -50,9 +58,17 @@ func membersArgument() plan.FieldSpec {
 
 func newMembersField() plan.FieldSpec {
 	return plan.FieldSpec{
-		Name: plan.FieldMember, Label: "Members", Hint: "ADDRESS:PORT", Repeated: true, Choices: portChoices, Open: true,
+		Name: plan.FieldMember, Label: "Members", Hint: "ADDRESS:PORT", Repeated: true, Choices: portChoices, Open: true, Check: checkMember,
 		Help: "an address or the name of a Neutron port; without :PORT, on the members' port",
 	}
+}
+
+func checkMember(word string) error {
+	host, _, err := splitHost(word)
+	if err == nil && looksLikeAddress(host) {
+		_, err = parseUnicast(host)
+	}
+	return err
 }
 
 // memberPortField is asked for by a form unless the pool's members share a port, or each new one names its own.
@@ -69,7 +85,7 @@ func memberPortField() plan.FieldSpec {
 		return nil
 	})
 	return plan.FieldSpec{
-		Name: plan.FieldMemberPort, Label: "Members' port", Hint: "PORT", Current: shared,
+		Name: plan.FieldMemberPort, Label: "Members' port", Hint: "PORT", Current: shared, Check: plan.CheckWith(parsePort),
 		Help: "the port of the new members that name none",
 		NeededIf: func(_ *cloud.Snapshot, request plan.Request) bool {
 			return slices.ContainsFunc(request.Values[plan.FieldMember], func(word string) bool {
@@ -101,7 +117,7 @@ func noWaitField() plan.FieldSpec {
 
 func newNameArgument(current func(*cloud.Snapshot, plan.Request) []string) plan.FieldSpec {
 	spec := argument(plan.FieldName, "New name", "NAME")
-	spec.Required, spec.Current = false, current
+	spec.Required, spec.Current, spec.Check = false, current, plan.CheckWith(parseName)
 	return spec
 }
 

@@ -16,7 +16,7 @@ func listenerEdits() []*plan.Edit {
 	return []*plan.Edit{{
 		Name: plan.ListenerCreate, Summary: "Create a listener", Needs: plan.NeedsOctavia, Build: build(createListener),
 		Fields: []plan.FieldSpec{
-			balancerArgument(), argument(plan.FieldPort, "Port", "PORT"), protocolField(), pool,
+			balancerArgument(), portArgument(), protocolField(), pool,
 			{Name: plan.FieldName, Label: "Name", Hint: "NAME", Help: "the listener's name"}, replacesField(),
 		},
 	}, {

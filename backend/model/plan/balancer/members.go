@@ -22,7 +22,7 @@ func memberEdits() []*plan.Edit {
 		Fields: poolFields(positional(newMembersField()), memberPortField(), memberSubnetField(),
 			plan.FieldSpec{Name: plan.FieldName, Label: "Name", Hint: "NAME", Help: "the member's name; its port's if left out"},
 			plan.FieldSpec{Name: plan.FieldDisabled, Label: "Disabled", Switch: true, Help: "add it disabled"},
-			plan.FieldSpec{Name: fieldWeight, Hidden: true}),
+			plan.FieldSpec{Name: fieldWeight, Hidden: true}, plan.FieldSpec{Name: fieldServerPort, Hidden: true}),
 	}, {
 		Name: plan.MemberRemove, Summary: "Remove members from a pool", Needs: plan.NeedsOctavia, Build: build(removeMembers),
 		Fields: poolFields(membersArgument()),
@@ -39,7 +39,7 @@ func memberEdits() []*plan.Edit {
 	}, {
 		Name: plan.MemberSetPort, Summary: "Move a member to another port", Needs: plan.NeedsOctavia, Build: build(setMemberPort),
 		Details: "The new member is added first. The old one goes once the new one answers its probe.",
-		Fields:  poolFields(oneMember, argument(plan.FieldPort, "Port", "PORT"), noWaitField()),
+		Fields:  poolFields(oneMember, portArgument(), noWaitField()),
 	}, {
 		Name: plan.MemberTakeOut, Summary: "Take an address out of every pool", Needs: plan.NeedsOctavia, Build: build(takeOut),
 		Details: "For host maintenance. The members are removed, so they stay out. `ovnsight journal undo` puts them back.",
@@ -59,6 +59,13 @@ func memberLabels(members []api.Member) string {
 }
 
 func addMembers(m *maker, request plan.Request) error {
+	if request.Value(fieldServerPort) != "" {
+		return m.putBack(request)
+	}
+	return m.addMembers(request)
+}
+
+func (m *maker) addMembers(request plan.Request) error {
 	d, pool, err := m.findPool(request)
 	if err != nil {
 		return err

@@ -31,11 +31,19 @@ var timingFields = []timingField{
 	{plan.FieldRetriesDown, "Down after", "failures in a row that take a member down, 1 to 10", 10, func(t *api.Timing) *int { return &t.RetriesDown }},
 }
 
+func (f timingField) parse(word string) (int, error) {
+	number, err := strconv.Atoi(word)
+	if err != nil || number < 1 || number > f.most {
+		return 0, fmt.Errorf("%s must be a whole number from 1 to %d, not %q", f.name, f.most, word)
+	}
+	return number, nil
+}
+
 func timingSpecs() []plan.FieldSpec {
 	var timing []plan.FieldSpec
 	for _, field := range timingFields {
 		timing = append(timing, plan.FieldSpec{
-			Name: field.name, Label: field.label, Hint: "N", Help: field.help,
+			Name: field.name, Label: field.label, Hint: "N", Help: field.help, Check: plan.CheckWith(field.parse),
 			Current: ofPool(func(pool *cloud.Pool, _ plan.Request) []string {
 				current := defaultTiming
 				if pool.Monitor != nil {
@@ -71,9 +79,9 @@ func parseTiming(request plan.Request, timing api.Timing) (api.Timing, error) {
 		if word == "" {
 			continue
 		}
-		number, err := strconv.Atoi(word)
-		if err != nil || number < 1 || number > field.most {
-			return timing, fmt.Errorf("%s must be a whole number from 1 to %d, not %q", field.name, field.most, word)
+		number, err := field.parse(word)
+		if err != nil {
+			return timing, err
 		}
 		*field.of(&timing) = number
 	}

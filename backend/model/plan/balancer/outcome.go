@@ -15,11 +15,15 @@ import (
 
 // finish judges the combined effect of all requests on the load balancer.
 func (d *draft) finish() error {
+	made := d.m.Plan
+	requested, opened := len(made.Steps), len(d.brieflyEnabled) > 0
 	d.addCures()
 	if d.refusal != nil {
 		return d.refusal
 	}
-	made := d.m.Plan
+	if opened {
+		d.bringForward(requested)
+	}
 	if !slices.ContainsFunc(made.Steps, func(step plan.Step) bool { return step.Subject.ID == d.ref.ID }) {
 		return nil
 	}
@@ -43,6 +47,16 @@ func (d *draft) finish() error {
 		d.guardMappings()
 	}
 	return nil
+}
+
+// bringForward moves the steps from an index on to just after the load balancer's others. What was enabled briefly
+// would otherwise stay open while the plan edits every other load balancer.
+func (d *draft) bringForward(from int) {
+	steps, at := d.m.Plan.Steps, from
+	for at > 0 && steps[at-1].Subject.ID != d.ref.ID {
+		at--
+	}
+	d.m.Plan.Steps = slices.Concat(steps[:at], steps[from:], steps[at:from])
 }
 
 // backends lists whom a tree's listener sends to.

@@ -30,7 +30,7 @@ func poolEdits() []*plan.Edit {
 	}, {
 		Name: plan.PoolSetPort, Summary: "Move every member of a pool to another port", Needs: plan.NeedsOctavia, Build: build(setPoolPort),
 		Details: "New members are added first. The old ones go once the new ones answer their probes.",
-		Fields:  poolFields(argument(plan.FieldPort, "Port", "PORT"), noWaitField()),
+		Fields:  poolFields(portArgument(), noWaitField()),
 	}, {
 		Name: plan.PoolSetMembers, Summary: "Replace a pool's member list", Needs: plan.NeedsOctavia, Build: build(setPoolMembers),
 		Details: "New members are added first. Those left out go once a listed member answers its probe.",

@@ -52,7 +52,8 @@ func repair(m *maker, request plan.Request) error {
 	if title := "repair the mappings of " + scope; !slices.Contains(m.Titles, title) && (len(m.Plan.Steps) > steps || !request.Resumed) {
 		m.Title("%s", title)
 	}
-	if len(m.Plan.Steps) > steps && len(m.Plan.Undo) == 0 {
+	undoable := len(m.Plan.Undo) > 0 || slices.ContainsFunc(m.Plan.Steps, func(step plan.Step) bool { return len(step.Undo) > 0 })
+	if len(m.Plan.Steps) > steps && !undoable {
 		m.Plan.NoUndo = "undoing a repair would only break the mappings again"
 	}
 	return nil

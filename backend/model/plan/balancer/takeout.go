@@ -57,8 +57,7 @@ func takeOut(m *maker, request plan.Request) error {
 			pool := &d.tree.Pools[i]
 			for _, member := range slices.Clone(pool.Details) {
 				if member.Address == host.address && (member.Subnet == host.subnet || member.Subnet == "") {
-					d.removeMember(pool, member)
-					m.Undo(addRequest(pool, member))
+					d.takeOut(pool, member, addRequest(pool, member))
 					name = max(name, member.Name)
 				}
 			}
@@ -71,6 +70,13 @@ func takeOut(m *maker, request plan.Request) error {
 	}
 	m.Note("To put it back, undo this entry of the journal.")
 	return nil
+}
+
+// takeOut removes a member. The undo brings it back only if the plan gets that far.
+func (d *draft) takeOut(pool *api.PoolTree, member api.Member, undo plan.Request) {
+	d.removeMember(pool, member)
+	steps := d.m.Plan.Steps
+	steps[len(steps)-1].Undo = []plan.Request{undo}
 }
 
 // findHost resolves an address or a member's name to one host.
@@ -91,7 +97,7 @@ func (m *maker) findHost(request plan.Request) (hostAt, error) {
 			return hostAt{}, err
 		}
 	}
-	if err := m.needMembers(address); err != nil {
+	if err := m.needMembers(address.IsValid()); err != nil {
 		return hostAt{}, err
 	}
 	hosts := map[hostAt]text.Name{}
@@ -120,8 +126,8 @@ func (m *maker) findHost(request plan.Request) (hostAt, error) {
 }
 
 // needMembers asks for the members that OVN cannot tell of: all of them without it, or for a search by name.
-func (m *maker) needMembers(address netip.Addr) error {
-	inOVN := address.IsValid() && m.Cloud.Sources.NB.Current(row.PartBalancers)
+func (m *maker) needMembers(byAddress bool) error {
+	inOVN := byAddress && m.Cloud.Sources.NB.Current(row.PartBalancers)
 	var unread plan.Unread
 	for _, lb := range m.Cloud.Balancers {
 		if lb.Asked != nil && !lb.Asked.Detailed && (!inOVN || lb.Origin == cloud.OtherProvider) {

@@ -19,8 +19,8 @@ func serviceFields() []plan.FieldSpec {
 	members.Hint, members.Network = "SERVER", vipNetwork
 	memberPort.Repeated, memberPort.Help = true, "the port that the members serve on; one for each listener"
 	return []plan.FieldSpec{{
-		Name: plan.FieldPort, Label: "Listener ports", Hint: "PORT", Repeated: true,
-		Help:     "a port to listen on; each gets a pool with a monitor",
+		Name: plan.FieldPort, Label: "Listener ports", Hint: "PORT", Repeated: true, Check: plan.CheckWith(parsePort),
+		Help:     "the ports to listen on, such as 80,443; each gets a pool with a monitor",
 		NeededIf: func(_ *cloud.Snapshot, request plan.Request) bool { return len(request.Values[plan.FieldMember]) > 0 },
 	}, members, memberPort, protocolField()}
 }
@@ -48,7 +48,7 @@ type exposure struct {
 }
 
 func parseExposures(request plan.Request) ([]exposure, error) {
-	ports, memberPorts := request.Values[plan.FieldPort], request.Values[plan.FieldMemberPort]
+	ports, memberPorts := plan.Split(request.Values[plan.FieldPort]...), plan.Split(request.Values[plan.FieldMemberPort]...)
 	if len(ports) == 0 {
 		for _, spec := range slices.Concat(serviceFields(), tuningFields()) {
 			if word := request.Value(spec.Name); word != "" && word != "false" {
@@ -61,7 +61,7 @@ func parseExposures(request plan.Request) ([]exposure, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkMemberPorts(request); err != nil {
+	if err := checkMemberPorts(request, len(ports), len(memberPorts)); err != nil {
 		return nil, err
 	}
 	exposures := make([]exposure, len(ports))
@@ -82,8 +82,7 @@ func parseExposures(request plan.Request) ([]exposure, error) {
 }
 
 // checkMemberPorts never lets a member take its listener's port unasked.
-func checkMemberPorts(request plan.Request) error {
-	listeners, given := len(request.Values[plan.FieldPort]), len(request.Values[plan.FieldMemberPort])
+func checkMemberPorts(request plan.Request, listeners, given int) error {
 	if given > 0 && given != listeners {
 		return fmt.Errorf("%s, but %s: give one --%s for each --%s, in the same order",
 			text.Count(listeners, "listener"), text.Count(given, "member port"), plan.FieldMemberPort, plan.FieldPort)

@@ -8,10 +8,11 @@ import (
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/plan/balancer"
+	"ovnsight/backend/model/plan/host"
 	"ovnsight/backend/model/plan/router"
 )
 
-var all = slices.Concat(balancer.Edits(), router.Edits())
+var all = slices.Concat(balancer.Edits(), router.Edits(), host.Edits())
 
 // All lists every edit. The result is shared, and must not be changed.
 func All() plan.Catalog { return all }

@@ -7,13 +7,14 @@ import (
 	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/plan/balancer"
 	"ovnsight/backend/model/plan/catalog"
+	"ovnsight/backend/model/plan/host"
 	"ovnsight/backend/model/plan/router"
 )
 
 // A command lists load balancers or routers by OnBalancers. Edits of a third kind need a scope of their own.
 func TestEveryEditIsOnBalancersOrOnRouters(t *testing.T) {
 	for _, edit := range catalog.All() {
-		side := router.Edits()
+		side := slices.Concat(router.Edits(), host.Edits()) // scopeOf adds the load balancers for a take-out
 		if edit.OnBalancers() {
 			side = balancer.Edits()
 		}

@@ -112,7 +112,7 @@ func timersEdit() *plan.Edit {
 	fields := sessionFields()
 	for i, spec := range timerSpecs() {
 		fields = append(fields, plan.FieldSpec{
-			Name: spec.field, Label: spec.label, Hint: spec.hint, Help: spec.help + ", or " + defaultTimer,
+			Name: spec.field, Label: spec.label, Hint: spec.hint, Help: spec.help + ", or " + defaultTimer, Check: plan.CheckWith(spec.parse),
 			Current: func(snapshot *cloud.Snapshot, request plan.Request) []string {
 				var words []string
 				_, sessions, _ := findSessions(plan.Browse(snapshot), request)

@@ -47,7 +47,7 @@ func (m *maker) withoutFatalStandbys(p *placing, list *chassisList) ranking {
 		return list.want
 	}
 	return m.withoutFatal(list, list.want, func(name text.Name) bool {
-		// Drained is only inferred, so outside an evacuation it is no reason to take a standby away.
+		// Outside an evacuation, being drained is no reason to take a standby away.
 		return p.evacuates(name) || (m.drained(name) && (evacuating || !slices.Contains(list.have.order(), name)))
 	})
 }

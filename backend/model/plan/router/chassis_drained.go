@@ -19,7 +19,7 @@ func (m *maker) drained(name text.Name) bool {
 }
 
 // withLastResorts moves the drained, cut-off and evacuated chassis that the list had to the end of a planned order.
-// Being last is all that marks a chassis as drained, so they stay even in a full list.
+// They stay even in a full list.
 func (m *maker) withLastResorts(p *placing, list *chassisList, order []text.Name) []text.Name {
 	if slices.Equal(order, list.have.order()) && !slices.ContainsFunc(order, p.evacuates) || len(list.plannable()) == 0 {
 		return order

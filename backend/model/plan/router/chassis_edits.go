@@ -12,7 +12,18 @@ import (
 	"ovnsight/ovn/row"
 )
 
-const fieldInclude plan.Field = "include"
+const (
+	fieldInclude plan.Field = "include"
+	fieldDrained plan.Field = "drained"
+)
+
+// ChassisField is an argument that names gateway chassis.
+func ChassisField() plan.FieldSpec {
+	return plan.FieldSpec{
+		Name: plan.FieldChassis, Label: "Chassis", Hint: "CHASSIS", Help: "a chassis's name or host name",
+		Positional: true, Required: true, Repeated: true, Choices: chassisChoices,
+	}
+}
 
 func placementEdits() []*plan.Edit {
 	optionalRouter := routerField()
@@ -38,22 +49,21 @@ func placementEdits() []*plan.Edit {
 		Needs:   plan.NeedsNB,
 		Fields: []plan.FieldSpec{optionalRouter, {
 			Name: plan.FieldPriorities, Label: "Priorities", Hint: "GATEWAY=CHASSIS:PRIORITY,...", Help: "a gateway and its whole list",
-			Positional: true, Required: true, Repeated: true, Current: currentPriorities,
+			Positional: true, Required: true, Repeated: true, Commas: true, Current: currentPriorities,
 		}, {
 			Name: fieldSkipMissing, Label: "Skip missing", Switch: true, Hidden: true,
 			Help: "pass over gateways that no longer exist, and take chassis names as they are",
 		}},
 		Build: build((*maker).setPriorities),
 	}, {
-		Name: plan.ChassisEvacuate, Summary: "Move every gateway and external port off a chassis",
-		Details: "One gateway tries each new chassis and network first, and is moved back if its BFD does not come up. " +
-			"The chassis then counts as drained: later plans use it only when no other will do.",
-		Needs: plan.NeedsNB | plan.NeedsSB,
-		Fields: []plan.FieldSpec{{
-			Name: plan.FieldChassis, Label: "Chassis", Hint: "CHASSIS", Help: "a chassis's name or host name",
-			Positional: true, Required: true, Repeated: true, Choices: chassisChoices,
+		Name: plan.ChassisSet, Summary: "Mark a chassis as drained, or as in use again",
+		Details: "It moves nothing. Plans give a drained chassis gateways only when no other will do.",
+		Needs:   plan.NeedsNB,
+		Fields: []plan.FieldSpec{ChassisField(), {
+			Name: fieldDrained, Label: "Drained", Hint: "on|off", Help: "whether plans keep off it", Required: true,
+			Choices: func(*cloud.Snapshot, plan.Request) []plan.Choice { return []plan.Choice{{Value: "on"}, {Value: "off"}} },
 		}},
-		Build: build((*maker).evacuateChassis),
+		Build: build((*maker).setChassis),
 	}, {
 		Name: plan.ChassisRebalance, Summary: "Spread the gateways evenly over the chassis",
 		Details: "It evens out each priority, keeps one router's gateways apart, and moves as few active gateways as it can. " +
@@ -151,22 +161,23 @@ func (m *maker) activateGateway(request plan.Request) error {
 	return nil
 }
 
-func (m *maker) evacuateChassis(request plan.Request) error {
-	p := m.place()
-	var names []text.Name
-	for _, word := range request.Values[plan.FieldChassis] {
-		chassis, err := m.FindChassis(word)
-		if err != nil {
-			return err
-		}
-		if !p.evacuates(chassis.Name) {
-			names, p.evacuated = append(names, chassis.Name), append(p.evacuated, chassis.Name)
+// Evacuate adds to a plan the moves that empty a gateway chassis. With insist, a plan that can move nothing is refused.
+func Evacuate(outer *plan.Maker, chassis text.Name, insist bool) {
+	p := makerOf(outer).place()
+	p.insists = p.insists || insist
+	p.evacuated = appendNew(p.evacuated, chassis)
+}
+
+// Destination says where a plan takes a gateway, unless that is an evacuated chassis or none. It can tell only once
+// the moves are finished.
+func Destination(outer *plan.Maker, gateway *cloud.Gateway) text.Name {
+	m := makerOf(outer)
+	if p := m.decided.placing; p != nil {
+		if list := p.byGateway[gateway.ID]; list != nil && !p.evacuates(m.destination(list)) {
+			return m.destination(list)
 		}
 	}
-	if len(names) > 0 {
-		m.Title("evacuate chassis %s", text.List(names))
-	}
-	return nil
+	return ""
 }
 
 func (m *maker) rebalanceChassis(request plan.Request) error {
@@ -206,13 +217,17 @@ func (m *maker) setPriorities(request plan.Request) error {
 		case err != nil:
 			return err
 		case list == nil && recorded && groupNamed(m.Cloud, word) != nil:
-			if group := groupNamed(m.Cloud, word); !slices.Equal(ranked(group.Ranks), ranks) {
+			group := groupNamed(m.Cloud, word)
+			p.groups = slices.DeleteFunc(p.groups, func(earlier groupMove) bool { return earlier.group == group })
+			if !slices.Equal(ranked(group.Ranks), ranks) {
 				p.groups = append(p.groups, groupMove{group, ranks})
 			}
 		case list == nil && recorded:
 			missing = append(missing, api.ID(word))
 		case list == nil:
 			return fmt.Errorf("%q is not the port id of a gateway with a chassis list; give --router to name one by its network", word)
+		case list.given != nil && recorded: // the undo of a resumed plan has the older list last
+			list.given = &ranks
 		case list.given != nil && !slices.Equal(*list.given, ranks):
 			return fmt.Errorf("%s has one list, which is given twice", list)
 		case list.given == nil:

@@ -23,8 +23,9 @@ func (c *routedCloud) priorityWrites(t *testing.T, p *plan.Plan) (lists map[stri
 		}
 		largest = max(largest, len(writes))
 		for _, write := range writes {
-			set := write.(row.SetPriorities)
-			lists[set.Port.Name] = set.Want
+			if set, ok := write.(row.SetPriorities); ok {
+				lists[set.Port.Name] = set.Want
+			}
 		}
 	}
 	return lists, largest
@@ -58,8 +59,8 @@ func TestALargeEvacuationIsShortToReadAndExactToUndo(t *testing.T) {
 	if lines := len(p.Changes) + len(p.Notes) + len(p.Steps) + len(p.Before); lines > 80 {
 		t.Errorf("the plan has %d lines", lines)
 	}
-	if last := p.Changes[len(p.Changes)-1]; len(p.Changes)-1+last.Summarises != 1000 {
-		t.Errorf("%d lines, of which the last is %+v, do not count 1000 changes", len(p.Changes), last)
+	if last := p.Changes[len(p.Changes)-2]; len(p.Changes)-2+last.Summarises != 1000 {
+		t.Errorf("%d lines, of which the last before the mark is %+v, do not count 1000 changes", len(p.Changes), last)
 	}
 	if again := c.plan(t, "chassis evacuate gw1.example"); !slices.Equal(again.Before, p.Before) || !slices.Equal(again.After, p.After) {
 		t.Error("the same cloud gives another plan")

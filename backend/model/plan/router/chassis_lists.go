@@ -23,6 +23,8 @@ type placing struct {
 	// evacuated gathers the chassis of all requests, so that no gateway moves from one of them to another.
 	evacuated  []text.Name
 	rebalanced bool
+	// insists is whether an evacuation that can move nothing is refused. One that is a part of a host's plan is not.
+	insists bool
 	// groups holds the new lists of external ports that follow no router.
 	groups []groupMove
 }

@@ -149,7 +149,6 @@ func (m *maker) warnOfPlacing(p *placing, changed, stuck []*chassisList) {
 				"Start the controller, or stop the host.", chassis.Name)
 		}
 	}
-	m.forecastStop(p, len(stuck) > 0)
 	m.warnOfImmovable(p, stuck)
 }
 

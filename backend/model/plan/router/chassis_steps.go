@@ -63,10 +63,11 @@ func (m *maker) finishPlacing(p *placing) error {
 		}
 	}
 	stuckGroups := m.evacuateGroups(p)
-	if len(written)+len(p.groups) == 0 && len(stuckGroups) > 0 && len(stuck) == 0 {
+	futile := p.insists && len(written)+len(p.groups) == 0
+	if futile && len(stuckGroups) > 0 && len(stuck) == 0 {
 		return fmt.Errorf("%s cannot be moved off %s, since no other running chassis is listed", groupLabel(stuckGroups[0]), text.List(p.evacuated))
 	}
-	if len(written)+len(p.groups) == 0 && len(stuck) > 0 {
+	if futile && len(stuck) > 0 {
 		return fmt.Errorf("no gateway can be moved off %s, since no other chassis is eligible for %s",
 			text.List(p.evacuated), text.List(stuck))
 	}
@@ -85,6 +86,7 @@ func (m *maker) finishPlacing(p *placing) error {
 	m.Goal(func(state plan.State) []string { return m.placingDifferences(state, awaited) })
 	m.moveGroups(p, stuckGroups)
 	m.undoPlacing(p, changed, len(following) > 0)
+	m.markAsPlaced(p, changed)
 	return nil
 }
 
@@ -98,7 +100,7 @@ func (m *maker) undoPlacing(p *placing, changed []*chassisList, followersMove bo
 	}
 	if len(lists) > 0 {
 		m.Undo(plan.Ask(plan.GatewaySetPriorities).With(plan.FieldPriorities, lists...).With(fieldSkipMissing, "true"))
-	} else if followersMove {
+	} else if followersMove && len(p.evacuated) == 0 { // an evacuation has more to undo
 		m.Plan.NoUndo = "external ports work only on the chassis of their router's gateway"
 	}
 }

@@ -26,7 +26,7 @@ func gatewayEdits() []*plan.Edit {
 				Positional: true, Required: true, Choices: externalNetworkChoices},
 			{Name: plan.FieldSubnet, Label: "Subnet", Hint: "SUBNET", Help: "the subnet's name, CIDR or id; by default Neutron chooses",
 				Choices: externalSubnetChoices},
-			{Name: plan.FieldAddress, Label: "Address", Hint: "ADDRESS", Help: "the gateway's address; by default Neutron chooses"},
+			{Name: plan.FieldAddress, Label: "Address", Hint: "ADDRESS", Check: plan.CheckWith(parseAddress), Help: "the gateway's address; by default Neutron chooses"},
 		}, routerSwitchFields()...),
 		Build: build((*maker).addGateway),
 	}, {
@@ -40,7 +40,7 @@ func gatewayEdits() []*plan.Edit {
 		Details: "An address of the other IP version stays.",
 		Needs:   plan.NeedsNeutron | plan.NeedsAdmin,
 		Fields: []plan.FieldSpec{routerField(), gatewayField(), {
-			Name: plan.FieldAddress, Label: "Address", Hint: "ADDRESS", Help: "the new address, on any subnet of the gateway's network",
+			Name: plan.FieldAddress, Label: "Address", Hint: "ADDRESS", Check: plan.CheckWith(parseAddress), Help: "the new address, on any subnet of the gateway's network",
 			Positional: true, Required: true,
 			Current: func(snapshot *cloud.Snapshot, request plan.Request) []string {
 				if _, gateway := formGateway(snapshot, request); gateway != nil && gateway.Address().IsValid() {
@@ -185,9 +185,9 @@ func (m *maker) gatewayIP(u *uplink, subnetWord, addressWord string) (api.FixedI
 	if addressWord == "" {
 		return ip, nil
 	}
-	address, err := netip.ParseAddr(addressWord)
-	if err != nil || address.Zone() != "" {
-		return ip, fmt.Errorf("%q is not an IP address; write it as 192.0.2.10 or 2001:db8::10, with no prefix length", addressWord)
+	address, err := parseAddress(addressWord)
+	if err != nil {
+		return ip, err
 	}
 	ip.Address = address.Unmap()
 	if len(subnets) == 0 && !m.Cloud.Sources.API.Identity.Admin() {
@@ -219,4 +219,12 @@ func isSubnetEdge(cidr netip.Prefix, address netip.Addr) bool {
 		return false
 	}
 	return address == cidr.Masked().Addr() || (address.Is4() && !cidr.Contains(address.Next()))
+}
+
+func parseAddress(word string) (netip.Addr, error) {
+	address, err := netip.ParseAddr(word)
+	if err != nil || address.Zone() != "" {
+		return address, fmt.Errorf("%q is not an IP address; write it as 192.0.2.10 or 2001:db8::10, with no prefix length", word)
+	}
+	return address, nil
 }

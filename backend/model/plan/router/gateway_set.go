@@ -24,7 +24,7 @@ func gatewaySetEdit() *plan.Edit {
 			"and any other is removed. A subnet may stand in place of an address.",
 		Needs: plan.NeedsNeutron,
 		Fields: slices.Concat([]plan.FieldSpec{routerField(), {
-			Name: plan.FieldGateways, Label: "Gateways", Hint: "NETWORK[=ADDRESS,...]", Positional: true, Required: true, Repeated: true,
+			Name: plan.FieldGateways, Label: "Gateways", Hint: "NETWORK[=ADDRESS,...]", Positional: true, Required: true, Repeated: true, Commas: true,
 			Help: "each gateway, or the word " + noGateways, Choices: externalNetworkChoices, Open: true, Current: currentGateways,
 		}}, routerSwitchFields(), []plan.FieldSpec{
 			{Name: plan.FieldPriorities, Label: "Priorities", Hint: "N=CHASSIS:PRIORITY,...", Repeated: true, Hidden: true,

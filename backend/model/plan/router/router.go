@@ -19,7 +19,7 @@ type maker struct {
 }
 
 func build(add func(*maker, plan.Request) error) plan.Build {
-	return func(m *plan.Maker, request plan.Request) error {
-		return add(plan.Shared(m, func() *maker { return &maker{Maker: m} }), request)
-	}
+	return func(m *plan.Maker, request plan.Request) error { return add(makerOf(m), request) }
 }
+
+func makerOf(m *plan.Maker) *maker { return plan.Shared(m, func() *maker { return &maker{Maker: m} }) }

@@ -25,6 +25,8 @@ type decisions struct {
 	proving []*cloud.Session
 	// included lists the drained chassis that a request has put back in use.
 	included []text.Name
+	// marks holds, for some chassis, whether it is to be marked as drained.
+	marks map[text.Name]bool
 	// tuned holds the routers whose priorities or timers the plan writes.
 	tuned map[api.ID]bool
 	begun bool
@@ -33,7 +35,7 @@ type decisions struct {
 // decisions returns the plan's decisions about routers, and sees that they become steps after the last request.
 func (m *maker) decisions() *decisions {
 	if !m.decided.begun {
-		m.decided = decisions{begun: true, tuned: map[api.ID]bool{}}
+		m.decided = decisions{begun: true, marks: map[text.Name]bool{}, tuned: map[api.ID]bool{}}
 		m.Finally(m.finishDecisions)
 	}
 	return &m.decided
@@ -48,6 +50,7 @@ func (m *maker) finishDecisions() error {
 			return err
 		}
 	}
+	m.finishMarking()
 	for _, draft := range m.decided.routers {
 		if m.decided.tuned[draft.router.ID] {
 			return fmt.Errorf("one plan cannot both remake the gateways of router %s and set their priorities or timers; "+

@@ -17,11 +17,19 @@ type ovnJSON struct {
 }
 
 type databaseJSON struct {
-	Database     string       `json:"database"`
-	Cluster      string       `json:"cluster"`
-	Members      int          `json:"members"`
-	FailuresLeft *int         `json:"failures_left"`
-	Servers      []serverJSON `json:"servers"`
+	Database     string         `json:"database"`
+	Cluster      string         `json:"cluster"`
+	Members      int            `json:"members"`
+	AllCounted   bool           `json:"all_counted"`
+	FailuresLeft *int           `json:"failures_left"`
+	Servers      []serverJSON   `json:"servers"`
+	Unlisted     []unlistedJSON `json:"unlisted"`
+}
+
+type unlistedJSON struct {
+	ID      string `json:"id"`
+	Address string `json:"address"`
+	Heard   string `json:"heard"`
 }
 
 type serverJSON struct {
@@ -72,6 +80,8 @@ func databaseOf(d cloud.Database) databaseJSON {
 	shape := databaseJSON{Database: d.ID, Cluster: d.Cluster, Members: quorum.Members, Servers: mapped(d.List, func(s row.Server) serverJSON {
 		return serverJSON{s.Remote, s.State, s.Role(), s.Cluster, s.ID, s.Behind, s.Problem}
 	})}
+	shape.AllCounted = d.Counted()
+	shape.Unlisted = mapped(d.Unlisted(), func(m row.RosterMember) unlistedJSON { return unlistedJSON{m.ID, m.Address, d.Heard(m).String()} })
 	if quorum.Known {
 		shape.FailuresLeft = &quorum.Spare
 	}

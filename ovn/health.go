@@ -3,6 +3,7 @@ package ovn
 import (
 	"cmp"
 	"context"
+	"reflect"
 	"slices"
 	"time"
 
@@ -27,6 +28,18 @@ func (s *Source) watchHealth(ctx context.Context) {
 	}
 }
 
+// SetRoster adds what a member's host has said to the link, and so to recordings. It returns the pointer that the link
+// will have, which is the old one if nothing has changed.
+func (s *Source) SetRoster(roster *row.Roster) *row.Roster {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !reflect.DeepEqual(roster, s.roster) {
+		s.roster = roster
+		s.publishHealth()
+	}
+	return s.roster
+}
+
 // publishHealth queues an update if a listed server's condition has changed. The caller holds s.mu.
 func (s *Source) publishHealth() {
 	link := s.link
@@ -37,7 +50,7 @@ func (s *Source) publishHealth() {
 // judgeServers returns the link's own pointer while nothing has changed. The caller holds s.mu.
 func (s *Source) judgeServers() *row.Servers {
 	own := s.ownCluster()
-	last, next := s.link.Servers, &row.Servers{Cluster: idText(own)}
+	last, next := s.link.Servers, &row.Servers{Cluster: idText(own), Roster: s.roster}
 	for i, v := range s.servers {
 		if n := v.session; n != nil {
 			n.foreign = !own.IsZero() && n.member.Cluster != own && n.member.Model != modelRelay
@@ -54,7 +67,8 @@ func (s *Source) judgeServers() *row.Servers {
 		}
 		next.List = append(next.List, described)
 	}
-	if last != nil && last.Cluster == next.Cluster && slices.Equal(last.List, next.List) && slices.Equal(last.Certificates, next.Certificates) {
+	if last != nil && last.Cluster == next.Cluster && last.Roster == next.Roster &&
+		slices.Equal(last.List, next.List) && slices.Equal(last.Certificates, next.Certificates) {
 		return last
 	}
 	return next

@@ -29,6 +29,7 @@ type Source struct {
 	newest  map[row.UUID]logPosition // the furthest that the rows have come, by cluster
 	// loadedFrom is the cluster of the last session in use.
 	loadedFrom row.UUID
+	roster     *row.Roster
 }
 
 // Open checks the configuration. It does not touch the network.

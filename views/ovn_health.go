@@ -18,6 +18,8 @@ var serverLooks = map[row.ServerState]look{
 	row.ServerCutOff: lookBad, row.ServerForeign: lookBad, row.ServerUnreachable: lookBad,
 }
 
+var heardLooks = map[cloud.Answer]look{cloud.Yes: lookGood, cloud.No: lookBad, cloud.Unsure: lookUnknown}
+
 // ovnGlances is the overview's section on OVN itself. It is empty without OVN.
 func (s *State) ovnGlances() (out []*glance) {
 	for _, database := range s.Cloud.Sources.Databases() {
@@ -42,10 +44,14 @@ func hasSeveral(database cloud.Database) bool {
 
 // serversMark counts the servers that are well, if any is known not to be.
 func serversMark(database cloud.Database) widget.Line {
-	if !slices.ContainsFunc(database.List, func(s row.Server) bool { return s.State.Faulty() }) {
-		return nil
+	if slices.ContainsFunc(database.List, func(s row.Server) bool { return s.State.Faulty() }) {
+		return lookWarning.say(fmt.Sprintf("%d/%d", countServers(database, row.ServerOK), len(database.List)))
 	}
-	return lookWarning.say(fmt.Sprintf("%d/%d", countServers(database, row.ServerOK), len(database.List)))
+	if slices.ContainsFunc(database.Unlisted(), func(m row.RosterMember) bool { return database.Heard(m) == cloud.No }) {
+		quorum := database.Quorum()
+		return lookWarning.say(fmt.Sprintf("%d/%d", quorum.Sound, quorum.Members))
+	}
+	return nil
 }
 
 func countServers(database cloud.Database, state row.ServerState) (count int) {
@@ -64,7 +70,14 @@ func serversSummary(database cloud.Database) widget.Line {
 			parts = append(parts, serverLooks[state].say(fmt.Sprint(count, " ", state)))
 		}
 	}
-	switch quorum := database.Quorum(); {
+	for _, heard := range []cloud.Answer{cloud.No, cloud.Unsure, cloud.Yes} {
+		count := len(slices.DeleteFunc(database.Unlisted(), func(m row.RosterMember) bool { return database.Heard(m) != heard }))
+		if count > 0 {
+			parts = append(parts, heardLooks[heard].say(fmt.Sprint(count, " unlisted")))
+		}
+	}
+	quorum := database.Quorum()
+	switch {
 	case database.Cluster == "":
 	case quorum.Lost:
 		parts = append(parts, widget.In(themes.Bad, quorum.Outlook()))
@@ -87,8 +100,18 @@ func serverLines(database cloud.Database) (out []widget.Line) {
 			fact("in cluster", emptyIf(server.Cluster == database.Cluster, fmt.Sprintf("%.8s", server.Cluster))), widget.Muted(server.Problem),
 		))
 	}
-	switch quorum := database.Quorum(); {
+	for _, member := range database.Unlisted() {
+		heard := database.Heard(member)
+		out = append(out, facts(heardLooks[heard].say(text.Clean(member.Address)), widget.Plain("not listed"), fact("heard by the leader:", heard.String())))
+	}
+	if roster := database.Roster; roster != nil && roster.Problem != "" {
+		out = append(out, widget.Muted("No host has listed the members: "+text.Clean(roster.Problem)))
+	}
+	quorum := database.Quorum()
+	switch {
 	case database.Cluster == "" || database.Undecided():
+	case database.Counted():
+		out = append(out, widget.Inf(themes.Muted, "Cluster %.8s has %s.", database.Cluster, text.Count(quorum.Members, "member")))
 	case quorum.Known:
 		out = append(out, widget.Inf(themes.Muted, "Cluster %.8s. The count holds if these %d are all its members.", database.Cluster, quorum.Members))
 	default:

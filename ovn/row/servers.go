@@ -65,4 +65,23 @@ type Servers struct {
 	List    []Server
 	// Certificates lists those that the connections rest on.
 	Certificates []Certificate
+	// Roster is nil unless a host was asked.
+	Roster *Roster
+}
+
+// Roster is a cluster's own list of its members, which only a member's host gives. It is immutable.
+type Roster struct {
+	Cluster string
+	// FromLeader is whether the leader gave it. Only that hears from all the others.
+	FromLeader bool
+	Members    []RosterMember
+	// Problem is why there is no list.
+	Problem string
+}
+
+// RosterMember is one member of a Roster.
+type RosterMember struct {
+	// ID is the start of its server id, and Address where it listens for its peers.
+	ID, Address string
+	Heard       bool
 }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,6 +32,7 @@ type verdict struct {
 	Findings []finding
 	OVN      struct {
 		Databases []struct {
+			Members      int
 			FailuresLeft *int `json:"failures_left"`
 			Servers      []struct {
 				Remote, State, Role string
@@ -235,6 +237,35 @@ func TestALostQuorumIsOneFindingAndIsMended(t *testing.T) {
 	wantSound(t, cluster)
 	if readShop(t, cluster).IDs["other"] != "kept" {
 		t.Error("the new cluster lacks the last change")
+	}
+}
+
+func TestTheLeadersHostTellsOfUnlistedMembers(t *testing.T) {
+	t.Parallel()
+	cluster := steadyCluster(t)
+	leader, lost := cluster.Leader(), cluster.Followers()[0]
+	prefix := filepath.Join(t.TempDir(), "on-host")
+	script := fmt.Sprintf("[ \"$5\" = cluster/status ] && exec \"$1\" \"$2\" -t %s \"$5\" \"$6\"\n", leader.ControlSocket())
+	if err := os.WriteFile(prefix, []byte(script), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	listed, south := leader.Listen("tcp", "127.0.0.1"), ovsdbtest.Serve(t, ovsdbtest.CaseFile("healthy", "sb"))
+	check := func(want string) verdict {
+		t.Helper()
+		v := checkNorth(t, listed, "--sb", south.Remote(), "--host-exec", "sh "+prefix, "--code", "db-member-lost,db-server-unreachable")
+		if got := fmt.Sprint(v.OVN.Databases[0].Members, " members, failures left: ", v.failuresLeft()); got != want {
+			t.Fatalf("want %s, and check gives %s: %+v", want, got, v)
+		}
+		return v
+	}
+	if v := check("3 members, failures left: 1"); v.exit != 0 {
+		t.Fatalf("check gives %+v", v)
+	}
+	lost.Stop()
+	f := check("3 members, failures left: 0").only(t, "db-member-lost", lost.RaftAddress())
+	follow(t, f, "cluster/kick", lost, leader)
+	if v := check("2 members, failures left: 0"); v.exit != 0 {
+		t.Fatalf("check gives %+v", v)
 	}
 }
 

@@ -80,11 +80,15 @@ func (c *Cloud) Settle(ctx context.Context, judge Judge, wanted func(*check.Find
 
 // awaitServers waits for evidence on each listed server. A sound one gives it at once, and a dial or a silence has its own limit.
 func (c *Cloud) awaitServers(ctx context.Context, wanted func(*check.Finding) bool) {
-	if c.config.Replay == nil {
-		ctx, cancel := context.WithTimeout(ctx, serversLimit)
-		defer cancel()
-		_ = c.await(ctx, func(s cloud.Sources) bool { return !check.AwaitsServers(s, wanted) })
+	if c.config.Replay != nil || !check.WantsServers(wanted) {
+		return
 	}
+	listed, cancel := context.WithTimeout(ctx, serversLimit)
+	defer cancel()
+	_ = c.await(listed, func(s cloud.Sources) bool { return !slices.ContainsFunc(s.Databases(), cloud.Database.Undecided) })
+	unlisted, cancel := context.WithTimeout(ctx, serversLimit)
+	defer cancel()
+	c.askRosters(unlisted)
 }
 
 // readUnsure reads again those records that held findings rest on, and that may be out of date.

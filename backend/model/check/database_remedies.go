@@ -18,7 +18,10 @@ func appctl(database cloud.Database, command string, more ...string) string {
 
 func serverRemedy(s faultyServer) string {
 	status := appctl(s.database, "cluster/status")
+	member, inRoster := s.database.InRoster(s.Server)
 	switch {
+	case s.State == row.ServerUnreachable && inRoster && s.database.Heard(member) == cloud.Yes:
+		return "Check that it listens for clients at that address, and any firewall on the way."
 	case s.Model == row.Relay && s.State == row.ServerUnreachable:
 		return "Start the relay, or mend the way from here to it."
 	case s.Model == row.Relay:
@@ -47,7 +50,8 @@ func (s faultyServer) disputed() bool {
 
 // rejoin gives the member a new identity. The old one must go first, or it counts as a failed member for ever.
 func rejoin(s faultyServer) string {
-	var id string
+	member, _ := s.database.InRoster(s.Server)
+	id := member.ID
 	if s.Cluster == s.database.Cluster {
 		id = s.ID
 	}

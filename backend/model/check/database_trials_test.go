@@ -58,6 +58,20 @@ func databaseTrials() []trial {
 			cloudtest.Get(c.South.Heartbeats, "gw1").Stamp = global.Stamp + 15_000 // its clock is ahead
 		}
 	}
+	roster := func(heard ...bool) change {
+		return func(c *cloudtest.Cloud) {
+			c.NB.Servers.Roster = &row.Roster{Cluster: ourCluster, FromLeader: true}
+			for i, is := range heard {
+				member := row.RosterMember{ID: fmt.Sprint("id", i+1), Address: fmt.Sprintf("ssl:db%d:6643", i+1), Heard: is}
+				c.NB.Servers.Roster.Members = append(c.NB.Servers.Roster.Members, member)
+			}
+		}
+	}
+	neverSeen := func(remote string) change {
+		return func(c *cloudtest.Cloud) {
+			c.NB.Servers.List[2] = row.Server{Remote: remote, State: dead, Problem: "connection refused"}
+		}
+	}
 	emptyHost := func(c *cloudtest.Cloud) { c.AddChassis("node2", "") }
 	const day = 24 * time.Hour
 	return []trial{{
@@ -73,6 +87,15 @@ func databaseTrials() []trial {
 		fault: func(c *cloudtest.Cloud) {
 			c.NB.Servers.List = append(c.NB.Servers.List, row.Server{Remote: "tcp:backup:6641", State: dead, Problem: "connection refused"})
 		},
+	}, {
+		rule: serverUnreachable, name: "only from here", fault: all(north(ok, ok, ok), neverSeen("ssl:db3:6641"), roster(true, true, true)),
+		says: []string{"the leader hears it", "1 to spare", "firewall"},
+	}, {
+		rule: serverUnreachable, name: "under another name", fault: all(north(ok, ok, ok), neverSeen("ssl:other:6641"), roster(true, true, false)),
+		says: []string{"ssl:db3:6643, which may be this one", "none to spare"},
+	}, {
+		rule: memberLost, given: north(ok, ok, ok), fault: roster(true, true, true, false), nearMiss: roster(true, true, true, true),
+		says: []string{"ssl:db4:6643", "3 of the 4", "none to spare", "cluster/kick OVN_Northbound id4"},
 	}, {
 		rule: serverCutOff, fault: south(ok, cutOff, ok), nearMiss: south(ok, ok, ok), says: []string{"southbound server ssl:db2:6642 is cut off"},
 	}, {

@@ -3,7 +3,6 @@ package check
 import (
 	"fmt"
 	"net/netip"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -24,8 +23,8 @@ var (
 	serverUnreachable = &Rule{
 		Code: "db-server-unreachable", Severity: Warning, Varies: "info beside a standalone server", needs: servers,
 		Title: "A listed database server does not answer",
-		Explanation: "It is down or stuck, or only the way from here to it is broken. Nothing shows which, " +
-			"so it does not count among the members that its cluster can rely on.",
+		Explanation: "It is down or stuck, or only the way from here to it is broken. Unless the leader's host shows that it runs, " +
+			"it does not count among the members that its cluster can rely on.",
 		Cure: "Start ovsdb-server on its host. If its data is lost, have it join the cluster anew.",
 	}
 	serverCutOff = &Rule{
@@ -49,14 +48,20 @@ var (
 			"Clients with the same list of servers may read and write different data there.",
 		Cure: "Take it off the list, or have it join the cluster anew.",
 	}
+	memberLost = &Rule{
+		Code: "db-member-lost", Severity: Warning, needs: servers,
+		Title: "A cluster has a member that is not listed, and that its leader does not hear",
+		Explanation: "It counts towards the majority that the cluster needs, and gives no vote. Often it was replaced, and never kicked out. " +
+			"Only the leader's host shows this, so it is found only where hosts are asked.",
+		Cure: "Start it. If it is gone for good, kick it out with `cluster/kick`.",
+	}
 
-	databaseRules = []*Rule{quorumLost, serverUnreachable, serverCutOff, serverBehind, serverForeign, certificateEnding}
+	databaseRules = []*Rule{quorumLost, serverUnreachable, serverCutOff, serverBehind, serverForeign, memberLost, certificateEnding}
 )
 
-// AwaitsServers reports whether a wanted finding may yet come of a server about which there is no evidence so far.
-func AwaitsServers(sources cloud.Sources, wanted func(*Finding) bool) bool {
-	return slices.ContainsFunc(sources.Databases(), cloud.Database.Undecided) &&
-		slices.ContainsFunc(databaseRules, func(rule *Rule) bool { return wanted(&Finding{Code: rule.Code, Severity: rule.Severity}) })
+// WantsServers reports whether any finding about the databases' servers would be wanted.
+func WantsServers(wanted func(*Finding) bool) bool {
+	return slices.ContainsFunc(databaseRules, func(rule *Rule) bool { return wanted(&Finding{Code: rule.Code, Severity: rule.Severity}) })
 }
 
 // faultyServer is a listed server, and the database that it is listed for.
@@ -77,6 +82,8 @@ func (j *judge) databases() {
 		lost := database.Quorum().Lost
 		if lost {
 			j.noQuorum(database)
+		} else {
+			j.lostMembers(database)
 		}
 		for _, server := range database.List {
 			if !server.State.Faulty() || !database.Answers() || lost && server.State != row.ServerForeign {
@@ -96,14 +103,50 @@ func (j *judge) databases() {
 
 // placeOf is a remote's host. A socket, or a port that is forwarded to loopback, says nothing of that, and stands for itself.
 func placeOf(remote string) string {
-	address, err := url.Parse(strings.Replace(remote, ":", "://", 1))
-	if err != nil || address.Scheme == "unix" || address.Hostname() == "localhost" {
+	host := cloud.RemoteHost(remote)
+	if ip, err := netip.ParseAddr(host); host == "" || host == "localhost" || err == nil && ip.IsLoopback() {
 		return remote
 	}
-	if ip, err := netip.ParseAddr(address.Hostname()); err == nil && ip.IsLoopback() {
-		return remote
+	return host
+}
+
+// unheard lists the unlisted members that the leader does not hear. They are explained if there are as many listed
+// servers that do not answer as members, and that the roster has under no known name: those may be the same.
+func unheard(database cloud.Database) (members []row.RosterMember, explained bool) {
+	members = slices.DeleteFunc(database.Unlisted(), func(member row.RosterMember) bool { return database.Heard(member) != cloud.No })
+	nameless := slices.DeleteFunc(database.Members(), func(server row.Server) bool {
+		_, found := database.InRoster(server)
+		return found || server.State == row.ServerOK
+	})
+	return members, len(members) <= len(nameless)
+}
+
+func (j *judge) lostMembers(database cloud.Database) {
+	members, explained := unheard(database)
+	if explained {
+		return
 	}
-	return address.Hostname()
+	for _, member := range members {
+		object := cloud.Ref{Kind: cloud.KindDatabase, ID: api.ID(member.Address), Name: text.Name(member.Address)}
+		j.suspect(memberLost, object, "the %s leader does not hear the member at %s", database.Name, member.Address).about("%s", member.ID).
+			because("cluster/status lists it as %s, and --%s is not known to", member.ID, database.ID).because("%s", quorumEvidence(database)).
+			advise("Start ovsdb-server there. If it is gone for good, run `%s` on the leader.", appctl(database, "cluster/kick", member.ID))
+	}
+}
+
+// leadersWord tells whether it is the server that is down, or only our way to it. It is empty if the leader was not asked.
+func leadersWord(s faultyServer) string {
+	member, found := s.database.InRoster(s.Server)
+	others, explained := unheard(s.database)
+	switch {
+	case found && s.database.Heard(member) == cloud.Yes && s.State == row.ServerUnreachable:
+		return "the leader hears it, so it runs, and only its clients' port or the way from here is at fault"
+	case found && s.database.Heard(member) == cloud.No:
+		return fmt.Sprintf("the leader does not hear its member %s at %s", member.ID, member.Address)
+	case !found && explained && len(others) > 0 && s.Model != row.Relay:
+		return fmt.Sprintf("the leader does not hear its member %s at %s, which may be this one", others[0].ID, others[0].Address)
+	}
+	return ""
 }
 
 func (j *judge) noQuorum(database cloud.Database) {
@@ -143,6 +186,10 @@ func (j *judge) faultyServers(state row.ServerState, place string, servers []fau
 		advise("%s", strings.Join(remedies, " "))
 	for _, server := range servers {
 		s.because("%s", serverEvidence(server))
+		word := leadersWord(server)
+		if word != "" {
+			s.because("%s", word)
+		}
 		if server.Model != row.Relay && server.database.Cluster != "" {
 			s.because("%s", quorumEvidence(server.database))
 		}
@@ -182,8 +229,12 @@ func serverEvidence(s faultyServer) string {
 
 func quorumEvidence(database cloud.Database) string {
 	q := database.Quorum()
-	words := fmt.Sprintf("%d of the %d listed %s members are known to be well: %s", q.Sound, q.Members, database.Name, q.Outlook())
-	if q.Known {
+	kind := "listed " + database.Name
+	if database.Counted() {
+		kind = database.Name
+	}
+	words := fmt.Sprintf("%d of the %d %s members are known to be well: %s", q.Sound, q.Members, kind, q.Outlook())
+	if q.Known && !database.Counted() {
 		words += ", if the cluster has no others"
 	}
 	return words

@@ -88,7 +88,7 @@ type Quorum struct {
 // smallestCluster is the least that survives a failure. A shorter list is taken for a part of its cluster.
 const smallestCluster = 3
 
-// Quorum counts on the listed members being all: a server does not tell its clients of the others.
+// Quorum takes the listed members for all unless they are Counted: a server does not tell its clients of the others.
 func (d Database) Quorum() Quorum {
 	members := d.Members()
 	q := Quorum{Members: len(members), Known: len(members) >= smallestCluster && !d.Undecided()}
@@ -101,8 +101,13 @@ func (d Database) Quorum() Quorum {
 		}
 	}
 	q.Sound = states[row.ServerOK]
-	q.Spare = max(0, q.Sound-(q.Members/2+1))
 	q.Lost = q.Members > 1 && states[row.ServerCutOff] > 0 && q.Sound+states[row.ServerBehind]+states[row.ServerChecking] == 0
+	if d.Counted() {
+		q.Members = len(d.Roster.Members)
+		q.Sound, q.Known = d.countRoster()
+		q.Known = q.Known && !d.Undecided()
+	}
+	q.Spare = max(0, q.Sound-(q.Members/2+1))
 	return q
 }
 

@@ -52,7 +52,7 @@ func Open(cfg Config) (*Source, error) {
 		return nil, err
 	}
 	for _, r := range s.list.remotes {
-		s.servers = append(s.servers, &server{remote: r})
+		s.servers = append(s.servers, &server{remote: r, health: health{seen: row.ServerChecking}})
 	}
 	return s, nil
 }

@@ -160,7 +160,7 @@ func TestAFrozenMemberIsNamed(t *testing.T) {
 	cluster := steadyCluster(t)
 	frozen := cluster.Followers()[0]
 	frozen.Freeze()
-	checkNorth(t, cluster.Remote()).only(t, "db-server-unreachable", frozen.Remote())
+	checkNorth(t, cluster.Remote()).only(t, "db-server-unreachable", frozen.Remote()+": connected, but no OVSDB answer came within 6s")
 }
 
 func TestACutOffMemberIsNamedAndMended(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -49,8 +50,8 @@ func NewClusterWithTimer(t testing.TB, dbFile string, timer time.Duration) *Clus
 	return c
 }
 
-// RaftAddress is where a member listens for its peers.
-func (s *Server) RaftAddress() string { return "unix:" + s.path("raft.sock") }
+// RaftAddress is where a member listens for its peers. They call it by the socket's name, so each has its own.
+func (s *Server) RaftAddress() string { return "unix:" + s.path(filepath.Base(s.dir)+".raft") }
 
 // Isolate keeps a member running and serving, but away from its peers, until it is restarted.
 func (s *Server) Isolate() { s.Control("cluster/failure-test", "stop-raft-rpc") }

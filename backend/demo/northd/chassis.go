@@ -55,6 +55,9 @@ func (n *Northd) registerChassis(nb, sb db.Tx) {
 	for global := range nb.All(db.NBGlobal) {
 		sequence = global.Get("nb_cfg")
 		n.lastSequence, n.sequence = n.sequence, global.Int("nb_cfg")
+		if global.Int("sb_cfg") != n.sequence {
+			global.Set("sb_cfg_timestamp", db.Int(int(time.Now().UnixMilli())))
+		}
 		global.Set("sb_cfg", sequence)
 		global.Set("hv_cfg", sequence)
 	}

@@ -1,6 +1,9 @@
 package hosts
 
-import "ovnsight/backend/model/text"
+import (
+	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/text"
+)
 
 // This file is the closed list of what is run on a host: no other makes a Command. A name that a host gave goes in only
 // after plainName has passed it. Each tool has a timeout of its own, so that none outlives a lost connection for long.
@@ -10,6 +13,8 @@ type Command struct {
 	tool   tool
 	family family
 	args   []string
+	// database is nb or sb for a command that runs beside that database's server.
+	database string
 	// sendsPacket marks a command that does more than read. A read-only Pool refuses it.
 	sendsPacket bool
 }
@@ -65,6 +70,12 @@ func readBFDFlows(bridge text.Name, ipv6 bool) Command {
 
 func readConnection() Command {
 	return Command{tool: ovnAppctl, family: ofOVN, args: []string{"--timeout=2", "-t", "ovn-controller", "connection-status"}}
+}
+
+// readCluster is run on a database's host, which need not be a chassis.
+func readCluster(folder string, database cloud.Database) Command {
+	socket := folder + "/ovn" + database.ID + "_db.ctl"
+	return Command{tool: ovnAppctl, family: ofOVN, database: database.ID, args: []string{"--timeout=3", "-t", socket, "cluster/status", database.Schema}}
 }
 
 // readDevice is for the MTU of a tunnel's egress interface that is no port of Open vSwitch.

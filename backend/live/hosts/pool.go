@@ -145,7 +145,7 @@ func (p *Pool) Run(ctx context.Context, target Target, command Command) ([]byte,
 }
 
 func (p *Pool) run(ctx context.Context, l *link, target Target, command Command) ([]byte, host.Problem) {
-	w := p.ways[command.family]
+	w := p.wayOf(command)
 	words := w.words(command)
 	prefix, problem := target.fill(w.prefix...)
 	var said outcome
@@ -169,7 +169,7 @@ func (p *Pool) run(ctx context.Context, l *link, target Target, command Command)
 }
 
 func (p *Pool) runInShell(ctx context.Context, l *link, target Target, command Command, line string) ([]byte, host.Problem) {
-	w := p.ways[command.family]
+	w := p.wayOf(command)
 	place := text.Command(slices.Concat(w.ssh, []string{w.destination, string(target.Hostname)})...)
 	if w.pod != nil {
 		place += w.pod.container

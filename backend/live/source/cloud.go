@@ -138,6 +138,7 @@ func (c *Cloud) Start() {
 	c.watch(c.south, Tap.South)
 	if scope := c.config.Scope; c.hosts != nil && (scope.Follow || scope.WatchHosts) && scope.Parts.Has(row.PartHosting) {
 		c.tasks.Go(c.watchHosts)
+		c.tasks.Go(c.watchRosters)
 	}
 	if !c.config.Scope.Follow {
 		c.tasks.Go(c.joinAhead)

@@ -47,18 +47,21 @@ func (g strictGroup) put(servers []string, group string) {
 
 func TestAPoolIsNotMovedToABlockedPort(t *testing.T) {
 	c := scenario.Open(t, scenario.Shop)
-	group := confine(t, c, []string{"web1", "web2"}, 8080, 8443)
+	member := c.Members("shop-http")[0]
+	now := member.PortText()
+	number, blocked := otherPort(c)
+	group := confine(t, c, []string{"web1", "web2"}, int(member.Port), 8443)
 
-	refusal := c.Want(1, words("pool set-port shop-http 9090 --yes"), "10.0.0.0/24 on app will no longer reach TCP 80 of shop").Err
-	rule := "openstack security group rule create --ingress --protocol tcp --dst-port 9090 --remote-ip 10.0.0.0/24 " + group.id
+	refusal := c.Want(1, words("pool set-port shop-http "+blocked+" --yes"), "10.0.0.0/24 on app will no longer reach TCP 80 of shop").Err
+	rule := "openstack security group rule create --ingress --protocol tcp --dst-port " + blocked + " --remote-ip 10.0.0.0/24 " + group.id
 	if !strings.Contains(refusal, "--accept member-unreachable") || strings.Count(refusal, rule) != 1 {
 		t.Errorf("the refusal is: %s", refusal)
 	}
-	c.WantMembers("shop-http", "web1:8080", "web2:8080")
-	c.WantAnswers("shop", 80, "web1:8080", "web2:8080")
+	c.WantMembers("shop-http", "web1:"+now, "web2:"+now)
+	c.WantAnswers("shop", 80, "web1:"+now, "web2:"+now)
 
-	group.allow(9090, "10.0.0.0/24")
-	c.Want(0, words("pool set-port shop-http 9090 --dry-run"), "no one loses or gains")
+	group.allow(int(number), "10.0.0.0/24")
+	c.Want(0, words("pool set-port shop-http "+blocked+" --dry-run"), "no one loses or gains")
 }
 
 func TestTheRuleThatOpensTheWayAdmitsOnlyTodaysClients(t *testing.T) {

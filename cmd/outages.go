@@ -72,12 +72,32 @@ func (a *app) outages(ctx context.Context, span spanFlags, format outputFormat, 
 	}
 	a.warnOfFiles(end.Sources)
 	a.warnOfDropped(past)
-	timeline.NameGroups(past.Events, end.Directory)
-	outages, err := outagesOf(name, end.Snapshot, past.Events, timeline.Outages(past.Events, timeline.Standing(end)))
+	outages, err := outagesIn(ctx, b, past, end)
+	if err == nil {
+		outages, err = outagesOf(name, end.Snapshot, past.Events, outages)
+	}
 	if err != nil {
 		return err
 	}
 	return a.printOutages(past, outages, format)
+}
+
+// outagesIn reads further back if an outage began before the span, since its cause lies there too.
+func outagesIn(ctx context.Context, b *backend.Backend, past *timeline.Past, end *timeline.Moment) ([]*timeline.Outage, error) {
+	derive := func(events []timeline.Event) []*timeline.Outage {
+		timeline.NameGroups(events, end.Directory)
+		return timeline.Outages(events, timeline.Standing(end))
+	}
+	outages := derive(past.Events)
+	cut := slices.IndexFunc(outages, func(o *timeline.Outage) bool { return !o.Start.Earlier && o.Start.At.Before(past.From) })
+	if cut < 0 {
+		return outages, nil
+	}
+	longer, err := b.Past(ctx, outages[cut].Start.At.Add(-time.Minute), past.Until)
+	if err != nil || longer.Dropped > 0 {
+		return outages, err
+	}
+	return slices.DeleteFunc(derive(longer.Events), func(o *timeline.Outage) bool { return !o.End.At.IsZero() && o.End.At.Before(past.From) }), nil
 }
 
 func outagesOf(word string, snapshot *cloud.Snapshot, events []timeline.Event, outages []*timeline.Outage) ([]*timeline.Outage, error) {

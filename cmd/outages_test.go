@@ -63,7 +63,7 @@ func TestAShiftWithFiveOutagesHasFiveLines(t *testing.T) {
 	}
 	// A span that holds neither its start nor its end.
 	within := env.run(t, "outages -o json --since 2026-12-31T05:37:46Z --until 2026-12-31T05:37:50Z --history", recording).outages()
-	if len(within) != 1 || !strings.HasPrefix(within[0], "05:37:41- ongoing [{{shop} TCP 443 admin some}]") {
+	if len(within) != 1 || within[0] != strings.Replace(want[4], "05:37:57 ended", " ongoing", 1) {
 		t.Errorf("within the last, got %q", within)
 	}
 	env.run(t, "outages admin -o markdown --history", recording).exits(0).has("5 outages from", "| Start | End |", "| plain floating IP 192.0.2.41 down | admin |")

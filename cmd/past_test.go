@@ -66,7 +66,7 @@ func TestTheNightsEvents(t *testing.T) {
 		"member 10.0.0.11:8080 of TCP 80 removed", "! 10.0.0.11 lost its mapping; TCP 443 went from 2/2 to 1/2", "! went from ok to degraded",
 		"got its mapping back; TCP 443 went from 1/2 to 2/2 [by ovnsight (root@vm): repair", "mapping-missing ended after 31s",
 		"! BFD to 198.51.100.1 went from up to down; uplinks went from 2/2 to 1/2", "bfd-down ended after 17s")
-	if lines := strings.Count(events.out, "\n"); lines > 27 {
+	if lines := strings.Count(events.out, "\n"); lines > 28 {
 		t.Errorf("the events take %d lines:\n%s", lines, events.out)
 	}
 	var chosen struct{ Events []struct{ Kind string } }

@@ -18,7 +18,7 @@ func TestTaskStepThroughTheNight(t *testing.T) {
 	console.Keys("6")
 	console.AwaitLine("14:06:10", "17s", "edge way out degraded")
 	console.Keys("down")
-	console.AwaitLine("▸", "14:05:19", "31s", "member 10.0.0.11:8080")
+	console.AwaitLine("▸", "14:05:19", "31s", "TCP 443 degraded")
 	console.Keys("enter")
 	console.Await("PAST 2026-12-25 14:05:19 UTC", "got its mapping back")
 	console.AwaitGone("BFD to")

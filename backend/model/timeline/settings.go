@@ -1,7 +1,6 @@
 package timeline
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -38,7 +37,6 @@ func settingChanges(before, after *check.State) (events []Event) {
 func balancerSettings(lb *cloud.Balancer) map[string]setting {
 	settings := map[string]setting{}
 	for _, r := range lb.Rows {
-		settings["enabled"] = setting{"load balancer", switched(r.Enabled)}
 		persistence := "off"
 		if timeout := r.Raw.Options["affinity_timeout"]; timeout != "" {
 			persistence = fmt.Sprintf("%q seconds", timeout)
@@ -65,7 +63,6 @@ func routerSettings(router *cloud.Router) map[string]setting {
 	if router.Raw == nil {
 		return settings
 	}
-	settings["enabled"] = setting{"router", switched(*cmp.Or(router.Raw.Enabled, new(true)))}
 	for noun, answer := range map[string]cloud.Answer{"ECMP": router.ECMP, "BFD": router.BFD, "SNAT": router.SNAT} {
 		if answer != cloud.Unsure {
 			settings[noun] = setting{noun, map[cloud.Answer]string{cloud.Yes: "on", cloud.No: "off"}[answer]}

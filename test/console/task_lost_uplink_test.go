@@ -17,7 +17,8 @@ func TestTaskFindRoutersThatLostAnUplink(t *testing.T) {
 	console.AwaitLine("▸", "edge", "degraded", "✖ ext-b")
 
 	console.Keys("6")
-	console.AwaitLine("ongoing", "edge way out degraded", "BFD to 198.51.100.1")
-	console.Keys("enter")
+	console.AwaitLine("ongoing", "edge way out degraded")
+	console.Await("cause BFD to 198.51.100.1 on ext-b is down")
+	console.Keys("E")
 	console.AwaitLine("edge", "went from up to down")
 }

@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"sync/atomic"
 	"time"
 
 	"ovnsight/backend/disk/config"
 	"ovnsight/backend/disk/history"
+	"ovnsight/backend/disk/journal"
 	"ovnsight/backend/live/source"
 	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/timeline"
 	"ovnsight/ovn"
 	"ovnsight/ovn/row"
@@ -142,19 +145,68 @@ func (b *Backend) openArchive() (*history.Archive, error) {
 
 // sameCloud refuses a recording beside a cloud that it was not made of.
 func (b *Backend) sameCloud(identity string) error {
-	if own := b.Identity(); own != "" && identity != "" && own != identity {
+	own := b.Identity()
+	if archive, _ := b.openArchive(); archive != nil && archive.Is(own) { // a restore may have changed the identity since
+		return nil
+	}
+	if own != "" && identity != "" && own != identity {
 		return errOtherCloud
 	}
 	return nil
 }
 
+// Reach says in words what a recording or a snapshot covers. It is empty without one, and for the servers' own files.
+func (b *Backend) Reach() string {
+	archive, err := b.openArchive()
+	if err != nil || archive.Kind == history.Files {
+		return ""
+	}
+	words, _ := archive.Reach() // whoever reads it meets the same error
+	return words
+}
+
+// Journal returns this cloud's edits, newest first: those that its snapshot carries, or else the operator's own.
+func (b *Backend) Journal() ([]plan.Record, error) {
+	if b.past.kind == history.Snapshot {
+		archive, _ := b.past.archive() // it has been opened before
+		if records, err := archive.Journal(); !errors.Is(err, fs.ErrNotExist) {
+			return records, err
+		}
+	}
+	return b.Editor.Journal()
+}
+
+// SaveSpan writes the history and the journal between two times to a snapshot. It returns what that covers, and how many edits.
+func (b *Backend) SaveSpan(ctx context.Context, file string, since, until time.Time) (history.Span, int, error) {
+	archive, err := b.openArchive()
+	if err != nil {
+		return history.Span{}, 0, err
+	}
+	return archive.WriteExcerpt(ctx, file, history.Excerpt{
+		Span: history.Span{From: since, Until: cmp.Or(until, history.End)}, Name: cmp.Or(b.Name(), archive.Cloud),
+		Journal: func(identity string) ([]plan.Record, error) {
+			b.past.identity.Store(&identity)
+			records, err := b.Journal()
+			if journal.OnlySkipped(err) {
+				err = nil
+			}
+			return records, err
+		},
+	})
+}
+
 // Past returns the latest events between two times, and the cloud after them.
 func (b *Backend) Past(ctx context.Context, since, until time.Time) (*timeline.Past, error) {
+	return b.ChosenPast(ctx, since, until, history.EveryEvent)
+}
+
+// ChosenPast is Past for only some of the events. It then reaches further back into a storm.
+func (b *Backend) ChosenPast(ctx context.Context, since, until time.Time, choice history.Choice) (*timeline.Past, error) {
 	archive, err := b.openArchive()
 	if err != nil {
 		return nil, err
 	}
-	past, err := archive.Past(ctx, since, cmp.Or(until, history.End))
+	past, err := archive.Past(ctx, since, cmp.Or(until, history.End), choice)
 	if err != nil {
 		return nil, err
 	}
@@ -171,6 +223,9 @@ func (b *Backend) Moment(ctx context.Context, times ...time.Time) (*timeline.Mom
 	}
 	return b.past.cursor.Moment(ctx, archive, times)
 }
+
+// PrepareMoments opens the moments that are likely to be asked for next, until another is.
+func (b *Backend) PrepareMoments(times ...time.Time) { b.past.cursor.Prepare(times) }
 
 // Starts tells when the findings of a loaded cloud began, as far as its past shows.
 func (b *Backend) Starts(ctx context.Context, state *check.State) (timeline.Starts, error) {

@@ -86,7 +86,15 @@ func (a *app) events(ctx context.Context, flags eventsFlags, name string) error 
 	if flags.follow {
 		return a.followEvents(ctx, b, flags, name)
 	}
-	past, err := b.Past(ctx, flags.since.Time, flags.until.Time)
+	past, err := b.ChosenPast(ctx, flags.since.Time, flags.until.Time, func(end *cloud.Snapshot) func(timeline.Event) bool {
+		if chosen, err := eventFilter(name, end, nil); err == nil {
+			return chosen
+		}
+		// Security groups get their names only afterwards.
+		return func(e timeline.Event) bool {
+			return eventNames(e, name) || e.Kind == timeline.KindCoverage || e.Object.Kind == cloud.KindSecurityGroup
+		}
+	})
 	if errors.Is(err, backend.ErrNoPast) {
 		return fmt.Errorf("%w; or add --follow to watch from now on", err)
 	} else if err != nil {
@@ -102,12 +110,14 @@ func (a *app) events(ctx context.Context, flags eventsFlags, name string) error 
 	return a.printPast(past, slices.DeleteFunc(past.Events, func(e timeline.Event) bool { return !chosen(e) }), *flags.format)
 }
 
+func eventNames(e timeline.Event, word string) bool {
+	const shortestPrefix = 4
+	return string(e.Object.Name) == word || e.Mentions(word) || len(word) >= shortestPrefix && strings.HasPrefix(string(e.Object.ID), word)
+}
+
 // eventFilter also knows objects that have since been deleted. A gap concerns every object.
 func eventFilter(word string, snapshot *cloud.Snapshot, events []timeline.Event) (func(timeline.Event) bool, error) {
-	named := func(e timeline.Event) bool {
-		const shortestPrefix = 4
-		return string(e.Object.Name) == word || e.Mentions(word) || len(word) >= shortestPrefix && strings.HasPrefix(string(e.Object.ID), word)
-	}
+	named := func(e timeline.Event) bool { return eventNames(e, word) }
 	if word == "" {
 		return func(timeline.Event) bool { return true }, nil
 	}
@@ -161,7 +171,7 @@ func eventWords(e timeline.Event) string {
 
 func (a *app) warnOfDropped(past *timeline.Past) {
 	if past.Dropped > 0 {
-		a.remark("warning: the earliest %d events are left out; give --since and --until to see them", past.Dropped)
+		a.remark("warning: %d events are left out: the repeats of a storm, and then the oldest; give --since and --until to see them", past.Dropped)
 	}
 }
 

@@ -3,6 +3,7 @@ package cmd
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -45,7 +46,11 @@ func (a *app) noteZones(times ...timeline.When) {
 // markPast says that what a command shows is not the present.
 func (a *app) markPast(b *backend.Backend) {
 	if at := b.Stopped(); !at.IsZero() && !a.comparing {
-		a.remark("PAST: this is the cloud at %s, from the %s", timeline.Stamp(at), b.Origin())
+		from := string(b.Origin())
+		if reach := b.Reach(); reach != "" && !strings.HasPrefix(reach, "only") {
+			from += ", which covers " + reach
+		}
+		a.remark("PAST: this is the cloud at %s, from the %s", timeline.Stamp(at), from)
 	}
 }
 

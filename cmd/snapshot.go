@@ -1,7 +1,10 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -14,21 +17,53 @@ import (
 )
 
 func newSnapshotCommand(a *app) *cobra.Command {
-	return &cobra.Command{
+	var since, until timeFlag
+	c := &cobra.Command{
 		Use:   "snapshot FILE",
 		Short: "Save the cloud in one file, for a colleague or a later diff",
-		Long: "Saves OVN's rows and OpenStack's records. The file holds no password, token or key, but it does hold every\n" +
-			"tenant's names and addresses, so only its owner can read it. --from FILE opens it anywhere.",
-		Example: "  ovnsight snapshot before.snap\n  ovnsight check --from before.snap\n  ovnsight snapshot night.snap --history /var/lib/ovnsight --at 03:00",
-		Args:    cobra.ExactArgs(1),
-		RunE:    func(c *cobra.Command, args []string) error { return a.snapshot(c.Context(), args[0]) },
+		Long: "Saves OVN's rows and OpenStack's records; with --since, also their history and the journal from then on.\n" +
+			"The file holds no password, token or key, but it does hold every tenant's names and addresses, so only its owner\n" +
+			"can read it. --from FILE opens it anywhere.",
+		Example: "  ovnsight snapshot before.snap\n  ovnsight check --from before.snap\n" +
+			"  ovnsight snapshot night.snap --history /var/lib/ovnsight --since 02:30 --until 04:00\n  ovnsight events --from night.snap",
+		Args: cobra.ExactArgs(1),
+		RunE: func(c *cobra.Command, args []string) error {
+			if err := history.CheckSnapshotPath(args[0]); err != nil {
+				return err
+			}
+			if since.IsZero() && until.IsZero() {
+				return a.snapshot(c.Context(), args[0])
+			}
+			return a.snapshotOfSpan(c.Context(), args[0], since, cmp.Or(until, a.at))
+		},
 	}
+	c.Flags().Var(&since, "since", "also save the history and the journal from this `TIME` on, written as for --at")
+	c.Flags().Var(&until, "until", "end them at this `TIME`; by default where the history ends")
+	return c
+}
+
+func (a *app) snapshotOfSpan(ctx context.Context, file string, since, until timeFlag) error {
+	switch {
+	case since.IsZero():
+		return errors.New("--until needs --since; for one moment, give --at")
+	case !until.IsZero() && since.After(until.Time):
+		return fmt.Errorf("--since (%s) is after --until (%s); give each its date", timeline.Stamp(since.Time), timeline.Stamp(until.Time))
+	}
+	a.at = timeFlag{}
+	a.noteZones(since.When, until.When)
+	b, err := a.open(ctx, backend.Scope{})
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+	covered, edits, err := b.SaveSpan(ctx, file, since.Time, until.Time)
+	if err == nil {
+		a.remark("saved the history of %s, and %s from the journal; open it with: %s", covered, text.Count(edits, "edit"), text.Command("ovnsight", "--from", file))
+	}
+	return err
 }
 
 func (a *app) snapshot(ctx context.Context, file string) error {
-	if err := history.CheckSnapshotPath(file); err != nil {
-		return err
-	}
 	scope := backend.Everything
 	scope.Parts = history.Parts
 	a.tape = history.NewTape(scope.Parts)

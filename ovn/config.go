@@ -61,7 +61,9 @@ type Config struct {
 	Parts    row.Part // which of this database's parts to load; 0 is all but the names
 	// Narrow starts the tables of row.Slots with no rows: see Source.Widen.
 	Narrow bool
-	Timing Timing
+	// Recorded is whether a history is kept of it, which must learn of a silence sooner.
+	Recorded bool
+	Timing   Timing
 }
 
 func (c Config) parts() row.Part {

@@ -30,8 +30,8 @@ func (t *tableOf[Row]) encode(to []byte, changes *row.Changes) []byte {
 	start := len(to)
 	to = append(appendText(to, t.name), ":{"...)
 	opened := len(to)
-	for id, next := range changed {
-		to = t.encodeRow(to, id, t.rows.get(id), next)
+	for _, id := range slices.SortedFunc(maps.Keys(changed), row.UUID.Compare) {
+		to = t.encodeRow(to, id, t.rows.get(id), changed[id])
 	}
 	t.rows.apply(changed)
 	if len(to) == opened {
@@ -55,7 +55,8 @@ func (t *tableOf[Row]) encodeRow(to []byte, id row.UUID, old, next *Row) []byte 
 		was = new(Row)
 	}
 	before, after := reflect.ValueOf(was).Elem(), reflect.ValueOf(next).Elem()
-	for column, index := range t.fields {
+	for _, column := range t.order {
+		index := t.fields[column]
 		mark := len(to)
 		to = append(append(append(to, '"'), column...), `":`...)
 		named := len(to)
@@ -185,9 +186,13 @@ func appendMap(to []byte, old, next map[string]string) []byte {
 			pair(key, value)
 		}
 	}
-	for key, value := range next {
-		if was, had := old[key]; !had || was != value {
-			pair(key, value)
+	// Like the columns, the keys are in order because that compresses better.
+	var room [16]string
+	keys := slices.AppendSeq(room[:0], maps.Keys(next))
+	slices.Sort(keys)
+	for _, key := range keys {
+		if was, had := old[key]; !had || was != next[key] {
+			pair(key, next[key])
 		}
 	}
 	return append(closeList(to, ']'), ']')

@@ -23,8 +23,9 @@ type fileLog struct {
 	// each, if set, is given every transaction as it is committed.
 	each func(Transaction) error
 
-	date    time.Time
-	comment string
+	// date is the latest of the dates so far, and written the last.
+	date, written time.Time
+	comment       string
 	// _is_diff may come after the tables, so changes of existing rows are decoded once the whole transaction is read.
 	modified []modification
 	isDiff   bool
@@ -48,7 +49,7 @@ func (l *fileLog) read(r io.Reader) error {
 		return err
 	}
 	l.records, l.warning, l.date = &recordReader{in: content, decoder: newDecoder(content)}, "", time.Time{}
-	l.modified, l.isDiff, l.comment = nil, false, ""
+	l.modified, l.isDiff, l.comment, l.written = nil, false, "", time.Time{}
 	l.records.decoder.ids = holdIDs()
 	if start, _ := content.Peek(len("OVSDB CLUSTER")); string(start) == "OVSDB CLUSTER" {
 		err = l.replayClustered()
@@ -135,8 +136,11 @@ func (l *fileLog) readDate(d *decoder) error {
 		return err
 	}
 	stamp, _ := strconv.ParseInt(token.String(), 10, 64)
-	if date := time.UnixMilli(stamp); stamp > 0 && date.After(l.date) {
-		l.date = date
+	if stamp > 0 {
+		l.written = time.UnixMilli(stamp)
+	}
+	if l.written.After(l.date) {
+		l.date = l.written
 	}
 	return nil
 }
@@ -192,7 +196,7 @@ func (l *fileLog) commit() error {
 		l.tables.commit(l.db.facts().parts, nil)
 		return nil
 	}
-	transaction := Transaction{At: l.date, Comment: l.comment, Update: row.Update{Link: l.link(""), Changes: l.tables.take()}}
+	transaction := Transaction{At: l.date, Written: l.written, Comment: l.comment, Update: row.Update{Link: l.link(""), Changes: l.tables.take()}}
 	l.comment = ""
 	return l.each(transaction)
 }

@@ -1,7 +1,11 @@
 package ovn
 
 import (
+	"bufio"
+	"bytes"
 	"io"
+	"os"
+	"strconv"
 	"sync"
 	"time"
 
@@ -12,6 +16,8 @@ import (
 type Transaction struct {
 	// At is never before that of the entry before. It is zero until the log has given a date.
 	At time.Time
+	// Written is the date as the file has it, which is before At once the server's clock has been set back.
+	Written time.Time
 	// Comment is what the client said of itself, as it said it.
 	Comment string
 	row.Update
@@ -35,6 +41,38 @@ func (l *Log) Read(r io.Reader, each func(Transaction) error) (warning string, e
 		err = l.file.commit() // a schema alone is an empty database
 	}
 	return l.file.warning, err
+}
+
+// FileDates lists the dates in a server's file, in milliseconds, at a small part of the cost of reading it.
+// Read reports whatever is wrong with the file. A pipe has none, since it can be read only once.
+func FileDates(path string) (dates []int64) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	file, err := OpenFile(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	content, err := unpack(file)
+	if err != nil {
+		return nil
+	}
+	const key, digits = `"_date":`, 13
+	words := bufio.NewScanner(io.LimitReader(content, MaxFileSize))
+	words.Split(func(data []byte, _ bool) (int, []byte, error) {
+		at := bytes.Index(data, []byte(key))
+		if end := at + len(key) + digits; at >= 0 && end <= len(data) {
+			return end, data[end-digits : end], nil
+		}
+		return max(0, len(data)-len(key)-digits), nil, nil
+	})
+	for words.Scan() {
+		if date, err := strconv.ParseInt(words.Text(), 10, 64); err == nil && date > 0 {
+			dates = append(dates, date)
+		}
+	}
+	return dates
 }
 
 var everyTable = sync.OnceValue(func() replica { return newReplica(^row.Part(0)) })

@@ -37,14 +37,24 @@ func NewLogWriter(db Database, parts row.Part) *LogWriter {
 	return &LogWriter{db: db, parts: parts, tables: recordedReplica(parts)}
 }
 
-// Begin appends the start of a file: the schema, and all rows. version is that of the server's schema.
-func (w *LogWriter) Begin(to []byte, version string, at time.Time) []byte {
-	var all row.Changes
+// Rows returns all rows.
+func (w *LogWriter) Rows() (all row.Changes) {
 	for _, t := range w.tables {
 		t.export(&all)
 	}
+	return all
+}
+
+// Remark appends a transaction that has only a comment.
+func (w *LogWriter) Remark(to []byte, at time.Time, comment string) []byte {
+	w.encode(&row.Changes{})
+	return appendRecord(to, w.dated(at, comment))
+}
+
+// Begin appends the start of a file: the schema, and all rows. version is that of the server's schema.
+func (w *LogWriter) Begin(to []byte, version string, at time.Time) []byte {
 	fresh := LogWriter{tables: recordedReplica(w.parts)}
-	fresh.encode(&all)
+	fresh.encode(new(w.Rows()))
 	return appendRecord(appendRecord(to, w.schema(version)), fresh.dated(at, ""))
 }
 
@@ -89,7 +99,7 @@ func (w *LogWriter) schema(version string) []byte {
 	for _, t := range w.tables {
 		spec := t.spec()
 		to = fmt.Appendf(to, `%q:{"columns":{`, spec.name)
-		for _, column := range slices.Sorted(maps.Keys(spec.fields)) {
+		for _, column := range spec.order {
 			to = fmt.Appendf(to, `%q:{"type":%s},`, column, columnType(spec.row.FieldByIndex(spec.fields[column]).Type))
 		}
 		to = append(closeList(to, '}'), "},"...)
@@ -128,6 +138,7 @@ func recordedReplica(parts row.Part) replica {
 			spec.name += "_" + spec.row.Name()
 		}
 		spec.fields["unreadable"] = slices.Concat(spec.meta, unreadable.Index)
+		spec.order = slices.Sorted(maps.Keys(spec.fields))
 	}
 	return tables
 }

@@ -32,6 +32,8 @@ type readAhead struct {
 	current chunk
 	opened  time.Time
 	heard   atomic.Int64 // nanoseconds after opened
+	// longestPause is zero until echo requests bound the pauses. pauseBegan is zero unless one was longer.
+	longestPause, pauseBegan atomic.Int64
 }
 
 func newReadAhead() *readAhead {
@@ -48,7 +50,7 @@ func (f *readAhead) fill(stream io.Reader, closed <-chan struct{}) {
 		if n == 0 {
 			continue
 		}
-		f.heard.Store(int64(time.Since(f.opened)))
+		f.noteBytes()
 		next := chunk{buffer[:n], buffer}
 		if n < chunkSize/4 {
 			next = chunk{data: bytes.Clone(next.data)}

@@ -126,6 +126,7 @@ func (n *session) report(changes *row.Changes, change func()) {
 		s.newest[cluster] = logPosition{max(n.member.Index, s.newest[cluster].index), time.Now()}
 	}
 	link := s.link
+	n.noteUnheard(&link)
 	link.Loaded |= n.fresh
 	link.Remote, link.Role, link.RTT = n.remote.String(), n.member.role(), n.rtt
 	link.Schema, link.SessionChassis = printable(n.schema.Version), n.schema.hasSessionChassis()

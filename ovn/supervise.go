@@ -28,6 +28,7 @@ func (s *Source) supervise(ctx context.Context) {
 			} else {
 				v.failedLoads++
 			}
+			n.noteLoss(&s.link)
 			s.publishLoss(n.remote.String() + ": " + failure.Error())
 		})
 	}

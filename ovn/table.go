@@ -56,6 +56,7 @@ type tableSpec struct {
 	part   row.Part
 	where  []ovsdb.Condition // a row is wanted if it meets any
 	fields map[string][]int  // by column
+	order  []string          // the columns, for a LogWriter
 	row    reflect.Type
 	meta   []int
 

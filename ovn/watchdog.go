@@ -12,10 +12,11 @@ func silence(period time.Duration) *Failure {
 
 // watchSilence sends echo requests until ctx or the connection ends. It marks a silent link stale, and in the end gives it up.
 func (n *session) watchSilence(ctx context.Context) error {
-	timing := n.source.timing
+	in := n.conn.in
+	in.longestPause.Store(int64(n.source.echoPause() + lateAnswer))
 	samples := []time.Duration{n.firstRTT}
-	for pause := timing.Echo; sleep(ctx, pause); {
-		loading, asked := n.loading(), time.Now()
+	for pause := n.source.echoPause(); sleep(ctx, pause); {
+		loading, asked, paused := n.loading(), time.Now(), in.pauseBegan.Load()
 		wasSilent, err := n.echo(ctx)
 		if err != nil {
 			return err
@@ -25,7 +26,12 @@ func (n *session) watchSilence(ctx context.Context) error {
 			pause = 0
 			continue
 		}
-		pause = timing.Echo
+		pause = n.source.echoPause()
+		if time.Since(asked) < lateAnswer && in.pauseBegan.Load() == paused {
+			in.pauseBegan.Store(0)
+		} else if in.pauseBegan.Load() != 0 {
+			pause = 0
+		}
 		if !loading {
 			samples = append(samples[max(0, len(samples)-2):], time.Since(asked))
 		}
@@ -45,6 +51,7 @@ func (n *session) echo(ctx context.Context) (wasSilent bool, err error) {
 	timing, asked := n.source.timing, time.Now()
 	timer := time.NewTimer(timing.Silence)
 	defer timer.Stop()
+	defer time.AfterFunc(n.source.echoPause()+lateAnswer, func() { n.report(nil, func() {}) }).Stop() // see noteUnheard
 	// Queueing blocks only behind requests that the server has stopped reading.
 	sendCtx, cancel := context.WithTimeoutCause(ctx, timing.Silence, silence(timing.Silence))
 	defer cancel()

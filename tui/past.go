@@ -23,6 +23,7 @@ type Past interface {
 	HasPast() bool
 	Past(ctx context.Context, since, until time.Time) (*timeline.Past, error)
 	Moment(context.Context, ...time.Time) (*timeline.Moment, error)
+	PrepareMoments(...time.Time)
 	Recall(*cloud.Snapshot, time.Time)
 
 	Silences() ([]check.Silence, error)

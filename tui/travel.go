@@ -8,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"ovnsight/backend"
+	"ovnsight/backend/disk/history"
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/timeline"
@@ -57,6 +58,8 @@ func (m *model) step(later bool) views.Intent {
 		at++
 	}
 	switch {
+	case at < 0 && !m.state.Timeline.From.IsZero() && !m.past.loading:
+		return views.Notify{Line: warning("No earlier change: the history reaches back to %s.", timeline.Stamp(m.state.Timeline.From))}
 	case at < 0:
 		return views.Notify{Line: warning("No earlier change is known.")}
 	case at >= len(times):
@@ -78,7 +81,11 @@ func (m *model) travel(intent views.Travel) tea.Cmd {
 	if at == len(times) {
 		times = append(times, intent.At)
 	}
-	return m.open(times[max(0, at-behind):at+1], intent.Then)
+	c, ahead := m.cloud, times[at+1:min(len(times), at+1+history.StepsAhead)]
+	return tea.Sequence(m.open(times[max(0, at-behind):at+1], intent.Then), c.ask(func() tea.Msg {
+		c.PrepareMoments(ahead...)
+		return nil
+	}))
 }
 
 func (m *model) open(times []time.Time, then views.Intent) tea.Cmd {

@@ -25,6 +25,7 @@ type Link struct {
 	Schema  string    // the schema's version
 	Problem string    // cause and cure for Stale and Failed; a warning for File
 	RTT     time.Duration
+	Unheard Unheard
 	// AsOf is the moment that a File shows: the date of its last transaction, or the time that was asked for.
 	// It is zero for a file without dates.
 	AsOf time.Time
@@ -32,6 +33,12 @@ type Link struct {
 	SessionChassis bool
 	// Servers is nil for a database's file. It keeps its pointer until it changes.
 	Servers *Servers
+}
+
+// Unheard is the latest time in which a server was not heard. What it sent then arrived late, or not at all.
+type Unheard struct {
+	Since   time.Time
+	Ongoing bool
 }
 
 // Current reports whether the parts have loaded and nothing has been missed since.

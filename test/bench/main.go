@@ -46,6 +46,7 @@ var subjects = []subject{
 	{"large-tenant", (*bench).largeTenant},
 	{"churn", (*bench).memoryInChurn},
 	{"recording", (*bench).recording},
+	{"night", (*bench).night},
 	{"api-calls", (*bench).apiCalls},
 }
 

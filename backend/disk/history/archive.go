@@ -39,16 +39,6 @@ type Archive struct {
 	closer    io.Closer
 }
 
-// segment is a period of a recording. It starts with a full copy of the cloud.
-type segment struct {
-	name  string
-	start time.Time
-	// mark is the zero value if it is lost. The segment then ends with its last entry.
-	mark
-}
-
-func (s segment) size() int64 { return s.Sizes[north] + s.Sizes[south] + s.Sizes[sources] }
-
 // OpenFiles returns the past that the servers' own files hold. Either path may be empty.
 func OpenFiles(nb, sb string) *Archive {
 	return &Archive{Kind: Files, databases: [sources]string{nb, sb}}
@@ -70,9 +60,10 @@ func OpenRecording(folder string) (*Archive, error) {
 	return &Archive{Kind: Recording, Path: folder, Cloud: m.Cloud, files: files}, err
 }
 
-// OpenSnapshot opens a file that Tape.WriteSnapshot wrote.
+// OpenSnapshot opens a file that Tape.WriteSnapshot or WriteExcerpt wrote.
 func OpenSnapshot(file string) (*Archive, error) {
-	switch info, err := os.Stat(file); {
+	info, err := os.Stat(file)
+	switch {
 	case err != nil:
 		return nil, fmt.Errorf("cannot open the snapshot %s: %w; make one with ovnsight snapshot FILE", file, errors.Unwrap(err))
 	case info.IsDir():
@@ -90,6 +81,9 @@ func OpenSnapshot(file string) (*Archive, error) {
 	m, err := readManifest(zipped, file, string(Snapshot))
 	if errors.Is(err, fs.ErrNotExist) {
 		err = wrong
+	}
+	if err == nil {
+		err = checkExpansion(file, info.Size(), &zipped.Reader)
 	}
 	if err != nil {
 		return nil, errors.Join(err, zipped.Close())
@@ -119,32 +113,32 @@ func (a *Archive) segments() ([]segment, error) {
 	return segments, nil
 }
 
-func listSegments(files fs.FS) ([]segment, error) {
-	entries, err := fs.ReadDir(files, ".")
-	var segments []segment
-	for _, entry := range entries {
-		if start, err := time.Parse(segmentLayout, entry.Name()); err == nil && entry.IsDir() {
-			s := segment{name: entry.Name(), start: start}
-			if m, err := readSmall[mark](files, path.Join(s.name, markFile)); err == nil && !m.Until.Before(start) {
-				s.mark = m
-			}
-			// A folder of the user's may have such a name, and so has one in which the recorder left the user's files.
-			if _, err := fs.Stat(files, path.Join(s.name, sideFiles[sources])); err == nil || !s.Until.IsZero() {
-				segments = append(segments, s)
-			}
-		}
-	}
-	return segments, err
-}
-
 // Span returns the time that a recording or a snapshot covers, gaps included.
 func (a *Archive) Span() (Span, error) {
 	segments, err := a.segments()
 	if err != nil {
 		return Span{}, err
 	}
-	last := segments[len(segments)-1]
-	return Span{segments[0].start, later(last.start, last.Until)}, nil
+	return Span{segments[0].start, segments[len(segments)-1].end()}, nil
+}
+
+// Reach says in words how far back a recording or a snapshot reaches, and how much of that time it lacks.
+func (a *Archive) Reach() (string, error) {
+	segments, err := a.segments()
+	if err != nil {
+		return "", err
+	}
+	var missing time.Duration
+	for i := 1; i < len(segments); i++ {
+		if end := segments[i-1].Until; !end.IsZero() {
+			missing += segments[i].start.Sub(end)
+		}
+	}
+	words := Span{segments[0].start, segments[len(segments)-1].end()}.String()
+	if missing >= time.Second {
+		words += fmt.Sprintf(", but for %v", missing.Round(time.Second))
+	}
+	return words, nil
 }
 
 // earlierBytes is how many bytes of earlier segments are read to find when the present findings began.
@@ -188,9 +182,17 @@ func (a *Archive) open(s segment, log side) (io.ReadCloser, string, error) {
 		file, err := ovn.OpenFile(a.databases[log])
 		return file, a.databases[log], err
 	}
-	name := path.Join(s.name, sideFiles[log])
-	file, err := a.files.Open(name)
+	name := path.Join(s.name, s.file(log))
+	file, err := a.openFile(name)
 	return file, filepath.Join(a.Path, name), err
+}
+
+func (a *Archive) openFile(name string) (io.ReadCloser, error) {
+	file, err := a.files.Open(name)
+	if err != nil || path.Ext(name) != compressed {
+		return file, err
+	}
+	return decompress(file)
 }
 
 // Span is the time that an archive covers.
@@ -200,8 +202,7 @@ func (s Span) String() string {
 	if s.From.Equal(s.Until) {
 		return "only " + timeline.Stamp(s.From)
 	}
-	// Both ends are rounded inwards, so that either can be given back as it is printed.
-	return timeline.Stamp(s.From.Add(time.Second-1).Truncate(time.Second)) + " to " + timeline.Stamp(s.Until)
+	return timeline.Stamp(s.From) + " to " + timeline.Stamp(s.Until)
 }
 
 // OutsideError refuses a time that an archive does not cover.

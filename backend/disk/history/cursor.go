@@ -3,7 +3,9 @@ package history
 import (
 	"context"
 	"maps"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"ovnsight/backend/model/timeline"
@@ -15,14 +17,19 @@ type Cursor struct {
 	mu      sync.Mutex
 	player  *Player
 	moments map[int64]*timeline.Moment
+	// asked counts the calls of Moment and Close that wait for the lock.
+	asked atomic.Int32
 }
+
+// StepsAhead is how many moments are worth preparing.
+const StepsAhead = 16
 
 // momentsKept bounds the memory: each holds its own lists of the cloud's objects.
 const momentsKept = 128
 
 // Moment returns the cloud at the last of some times, which are in order. It remembers those that it passes on its way.
 func (c *Cursor) Moment(ctx context.Context, archive *Archive, times []time.Time) (*timeline.Moment, error) {
-	c.mu.Lock()
+	c.lock()
 	defer c.mu.Unlock()
 	goal := times[len(times)-1]
 	if moment := c.moments[goal.UnixNano()]; moment != nil {
@@ -40,20 +47,43 @@ func (c *Cursor) Moment(ctx context.Context, archive *Archive, times []time.Time
 		if at.Before(c.player.now) && !at.Equal(goal) {
 			continue
 		}
-		if err := c.player.Seek(at); err != nil {
-			c.drop()
+		if err := c.open(at); err != nil {
 			return nil, err
 		}
-		if len(c.moments) >= momentsKept {
-			oldest := at.UnixNano()
-			for key := range maps.Keys(c.moments) {
-				oldest = min(oldest, key)
-			}
-			delete(c.moments, oldest)
-		}
-		c.moments[at.UnixNano()] = c.player.Moment()
 	}
 	return c.moments[goal.UnixNano()], nil
+}
+
+func (c *Cursor) lock() {
+	c.asked.Add(1)
+	c.mu.Lock()
+	c.asked.Add(-1)
+}
+
+func (c *Cursor) open(at time.Time) error {
+	if err := c.player.Seek(at); err != nil {
+		c.drop()
+		return err
+	}
+	if len(c.moments) >= momentsKept {
+		delete(c.moments, slices.Min(slices.Collect(maps.Keys(c.moments))))
+	}
+	c.moments[at.UnixNano()] = c.player.Moment()
+	return nil
+}
+
+// Prepare opens moments that follow the last one, while the operator looks at that. It gives way to a call of Moment.
+func (c *Cursor) Prepare(times []time.Time) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, at := range times {
+		if c.moments[at.UnixNano()] != nil {
+			continue
+		}
+		if c.asked.Load() > 0 || c.player == nil || !c.player.reaches(at) || c.open(at) != nil {
+			return
+		}
+	}
 }
 
 // reaches reports whether playing on is the quickest way to a time.
@@ -72,7 +102,7 @@ func (c *Cursor) drop() {
 
 // Close stops reading ahead.
 func (c *Cursor) Close() {
-	c.mu.Lock()
+	c.lock()
 	defer c.mu.Unlock()
 	c.drop()
 }

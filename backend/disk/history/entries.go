@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"ovnsight/backend/model/timeline"
 	"ovnsight/ovn"
 	"ovnsight/ovn/row"
 )
@@ -24,9 +25,36 @@ type entry struct {
 	first       bool
 	transaction *ovn.Transaction
 	note        *note
+	// unseen says why a database is not to be trusted from here on, and seen that it is again.
+	unseen string
+	seen   bool
 	// failure ends a side early. It is fatal unless warning is set.
 	failure error
 	warning bool
+}
+
+// databaseLog reads one database's files, one segment's after another's.
+type databaseLog struct {
+	*ovn.Log
+	dates *fileDates
+}
+
+// entriesOf sends what a transaction of a segment tells.
+func (l *databaseLog) entriesOf(t ovn.Transaction, kind Kind, s segment, send func(entry) error) error {
+	at := shifted(t.At, s.shift)
+	switch {
+	case kind != Files && t.Comment == notHeard:
+		return send(entry{at: at, unseen: timeline.NotHeard})
+	case kind != Files && t.Comment == heardAgain:
+		return send(entry{at: at, seen: true})
+	case l.dates == nil:
+		return send(entry{at: at, transaction: &t})
+	}
+	at, step := l.dates.tell(t.Written)
+	if step == "" {
+		return send(entry{at: at, transaction: &t})
+	}
+	return cmp.Or(send(entry{at: at.Add(-unknownPause * 9 / 10), unseen: step}), send(entry{at: at, transaction: &t}), send(entry{at: at, seen: true}))
 }
 
 // reader merges a segment's logs by time. Each is decoded on a goroutine of its own.
@@ -38,7 +66,7 @@ type reader struct {
 }
 
 // read starts on a segment. The logs go on from the rows of the segment before; a nil one is left out.
-func (a *Archive) read(ctx context.Context, s segment, logs [sources]*ovn.Log) *reader {
+func (a *Archive) read(ctx context.Context, s segment, logs [sources]*databaseLog) *reader {
 	const readAhead = 64
 	r := &reader{}
 	ctx, r.stop = context.WithCancel(ctx)
@@ -66,7 +94,7 @@ func (a *Archive) read(ctx context.Context, s segment, logs [sources]*ovn.Log) *
 			warning, err := a.readSide(ctx, s, log, logs, send)
 			if failure := cmp.Or(err, warning); failure != nil && ctx.Err() == nil {
 				end := entry{failure: failure, warning: err == nil}
-				if a.Kind == Recording && count > 0 {
+				if a.Kind != Files && count > 0 {
 					end.at = last.Add(time.Millisecond) // its last entry still holds for its own moment
 				}
 				_ = send(end)
@@ -76,7 +104,7 @@ func (a *Archive) read(ctx context.Context, s segment, logs [sources]*ovn.Log) *
 	return r
 }
 
-func (a *Archive) readSide(ctx context.Context, s segment, log side, logs [sources]*ovn.Log, send func(entry) error) (warning, err error) {
+func (a *Archive) readSide(ctx context.Context, s segment, log side, logs [sources]*databaseLog, send func(entry) error) (warning, err error) {
 	file, name, err := a.open(s, log)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
@@ -92,11 +120,11 @@ func (a *Archive) readSide(ctx context.Context, s segment, log side, logs [sourc
 	}
 	var remark string
 	if log == sources {
-		err = readNotes(content, send)
+		err = readNotes(content, s.shift, send)
 	} else {
 		remark, err = logs[log].Read(content, func(t ovn.Transaction) error {
 			t.Link.Remote = name
-			return send(entry{at: t.At, transaction: &t})
+			return logs[log].entriesOf(t, a.Kind, s, send)
 		})
 	}
 	switch {
@@ -110,12 +138,20 @@ func (a *Archive) readSide(ctx context.Context, s segment, log side, logs [sourc
 	return nil, nil
 }
 
-func readNotes(content io.Reader, send func(entry) error) error {
+func readNotes(content io.Reader, shift time.Duration, send func(entry) error) error {
+	options := jsonOptions
+	if shift != 0 {
+		options = json.JoinOptions(options, json.WithUnmarshalers(json.UnmarshalFunc(func(encoded []byte, at *time.Time) error {
+			err := at.UnmarshalJSON(encoded)
+			*at = shifted(*at, shift)
+			return err
+		})))
+	}
 	lines := bufio.NewScanner(content)
 	lines.Buffer(make([]byte, 64<<10), maxNoteSize)
 	for number := 1; lines.Scan(); number++ {
 		n := &note{}
-		if err := json.Unmarshal(lines.Bytes(), n, jsonOptions); err != nil {
+		if err := json.Unmarshal(lines.Bytes(), n, options); err != nil {
 			return fmt.Errorf("line %d is cut off or damaged", number)
 		}
 		if err := send(entry{at: n.At, note: n}); err != nil {

@@ -6,6 +6,7 @@ import (
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud/build"
 	"ovnsight/backend/model/text"
+	"ovnsight/backend/model/timeline"
 	"ovnsight/ovn/row"
 )
 
@@ -25,10 +26,17 @@ type feeder struct {
 	directory   api.Directory
 	// broken marks the sides that are not to be trusted for the rest of the segment.
 	broken [sides]bool
+	// unseen says why a database is not to be trusted for now, whatever its link says.
+	unseen [sources]string
+	// recordsPlayed counts the changes of what the builder knows of the API.
+	recordsPlayed int
 }
 
 func (s *feeder) feed(database side, changes row.Changes, at time.Time) {
 	update := row.Update{Link: s.links[database], Changes: changes}
+	if s.unseen[database] != "" && update.Link.State == row.File {
+		update.Link.State, update.Link.Problem = row.Stale, s.unseen[database]
+	}
 	for _, tap := range []Tap{s.builder, s.tap} {
 		switch {
 		case tap == nil:
@@ -47,6 +55,9 @@ func (s *feeder) play(e *entry, at time.Time) {
 	switch {
 	case e.failure != nil:
 		s.playFailure(e, at)
+	case e.unseen != "" || e.seen:
+		s.unseen[e.side] = e.unseen
+		s.feed(e.side, row.Changes{}, at)
 	case e.note != nil:
 		s.playNote(e.note, e.first, at)
 	default:
@@ -98,6 +109,7 @@ func (s *feeder) markAllStale(problem string, at time.Time) {
 	if link := s.builder.Sources().API; link.State != row.Absent {
 		link.State, link.Since, link.Problem = row.Stale, at, problem
 		s.builder.SetAPI(link)
+		s.recordsPlayed++
 	}
 }
 
@@ -105,6 +117,9 @@ func (s *feeder) playNote(n *note, first bool, at time.Time) {
 	for database, recorded := range [sources]*link{north: n.NB, south: n.SB} {
 		if recorded == nil || s.broken[database] || s.read[database].State == row.Absent {
 			continue
+		}
+		if first {
+			s.unseen[database] = map[bool]string{true: timeline.NotHeard}[recorded.Silent]
 		}
 		next := recorded.Link
 		next.AsOf = at
@@ -138,6 +153,7 @@ func (s *feeder) playNote(n *note, first bool, at time.Time) {
 		link.State, link.Problem = row.Failed, "the recorder had not yet heard from OpenStack then"
 	}
 	s.builder.Restore(records, first)
+	s.recordsPlayed++
 }
 
 // setAsOf tells the builder which moment the databases now show.

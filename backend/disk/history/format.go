@@ -1,7 +1,7 @@
 // Package history keeps a cloud's past, and plays it back.
 //
 // The model is a function of rows and records, so the past is the same model over a shorter log. The log is the
-// servers' own files, a recording, or a snapshot, which is a zip of a recording of one moment.
+// servers' own files, a recording, or a snapshot, which is a zip of a recording.
 //
 // A recording is a folder of segments. Each starts with the whole cloud, so any moment opens at the cost of one.
 // docs/history.md describes the files.
@@ -19,11 +19,15 @@ import (
 
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/timeline"
 	"ovnsight/ovn/row"
 )
 
 // Version is the format of recordings and snapshots that this release writes, and the newest that it reads.
-const Version = 1
+const Version = 2
+
+// momentVersion is that of a snapshot of one moment, which needs nothing newer, so that every release can read it.
+const momentVersion = 1
 
 // Parts is all that is recorded.
 const Parts = row.PartsNorth | row.PartsSouth | row.PartNames
@@ -31,7 +35,8 @@ const Parts = row.PartsNorth | row.PartsSouth | row.PartNames
 const (
 	manifestFile = "ovnsight.json"
 	markFile     = "until.json"
-	// segmentLayout names a segment's folder by its start.
+	eventsFile   = "events" + compressed
+	// segmentLayout names a segment's folder by its start. Its number follows.
 	segmentLayout = "20060102T150405.000Z"
 	// maxNoteSize bounds a line of sources.jsonl.
 	maxNoteSize = 256 << 20
@@ -50,14 +55,27 @@ const (
 var sideFiles = [sides]string{"nb.db", "sb.db", "sources.jsonl"}
 
 type manifest struct {
-	Version int    `json:"version"`
-	Cloud   string `json:"cloud"`
+	Version  int      `json:"version"`
+	Cloud    string   `json:"cloud"`
+	Identity identity `json:"identity"`
 }
 
 // mark says how much of a segment is complete. It is written only after the data that it covers.
 type mark struct {
-	Until time.Time    `json:"until"`
+	Until time.Time `json:"until"`
+	// Sizes are those before compression.
 	Sizes [sides]int64 `json:"sizes"`
+	// Copy is the size of its full copy on the disk, and Changes counts the updates after that.
+	Copy    int64 `json:"copy"`
+	Changes int   `json:"changes"`
+	// SetBack is by how many milliseconds the clock was set back, between the segment before and this one.
+	SetBack int64 `json:"set_back"`
+	// Events are complete from one time until another, together with those of the segments around it.
+	Events struct {
+		From  time.Time `json:"from"`
+		Until time.Time `json:"until"`
+		Size  int64     `json:"size"`
+	} `json:"events"`
 }
 
 // note is a line of sources.jsonl: the state of the connections, and OpenStack's records. The first is whole,
@@ -76,11 +94,19 @@ type link struct {
 	row.Link
 	// Whole is whether every part has loaded.
 	Whole bool
+	// Silent is whether a segment starts while the server is not heard.
+	Silent bool
 }
+
+// The comments of a database's log that date a silence. It is noticed only later, when sources.jsonl has gone on.
+const (
+	notHeard   = "ovnsight: the server was last heard here"
+	heardAgain = "ovnsight: the server is heard again"
+)
 
 var jsonOptions = json.JoinOptions(json.OmitZeroStructFields(true), jsontext.AllowInvalidUTF8(true))
 
-func appendLine[Line manifest | mark | note](to []byte, line Line) []byte {
+func appendLine[Line manifest | mark | note | timeline.Event](to []byte, line Line) []byte {
 	encoded, err := json.Marshal(line, jsonOptions)
 	if err != nil {
 		panic(fmt.Sprintf("history: a record has a field that JSON cannot hold: %v", err))

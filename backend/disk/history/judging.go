@@ -46,7 +46,7 @@ func (e *judgingCost) add(snapshot *cloud.Snapshot) {
 // shouldJudge reports whether to judge the cloud before an entry changes it.
 func (p *Player) shouldJudge(next *entry, goal time.Time) bool {
 	age := next.at.Sub(p.burst)
-	if p.judgingCost.last == nil || next.note != nil && (next.note.NB != nil || next.note.SB != nil) || next.failure != nil {
+	if p.judgingCost.last == nil || next.note != nil && (next.note.NB != nil || next.note.SB != nil) || next.failure != nil || next.unseen != "" {
 		return true
 	}
 	// A change with an author is judged alone, so that no other change is put down to that author.

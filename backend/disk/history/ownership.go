@@ -21,7 +21,7 @@ import (
 // draftPrefix starts the name of the folder that holds a segment until its first state is whole.
 const draftPrefix = ".ovnsight-draft-"
 
-// isRecordedLog reports whether a file is a database log that a recorder wrote, and not, say, a backup of that name.
+// isRecordedLog reports whether a file is a log that a recorder wrote, and not, say, a backup of that name.
 func isRecordedLog(path string) bool {
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
 		return false
@@ -32,21 +32,24 @@ func isRecordedLog(path string) bool {
 	}
 	defer file.Close()
 	start, _ := io.ReadAll(io.LimitReader(file, 256))
-	return ovn.IsRecorded(start)
+	return ovn.IsRecorded(start) || strings.HasPrefix(string(start), ownFrame)
 }
 
 // ownSegments lists the segments that a recorder wrote, oldest first.
 func ownSegments(folder string) []segment {
 	segments, _ := listSegments(os.DirFS(folder))
 	return slices.DeleteFunc(segments, func(s segment) bool {
-		return !isRecordedLog(filepath.Join(folder, s.name, sideFiles[north])) && !isRecordedLog(filepath.Join(folder, s.name, sideFiles[south]))
+		return !isRecordedLog(filepath.Join(folder, s.name, s.file(north))) && !isRecordedLog(filepath.Join(folder, s.name, s.file(south)))
 	})
 }
 
 // removeSegment removes the files of one of ownSegments. The logs go last, since they show whose the folder is.
-func removeSegment(folder string) error {
-	names := []string{markFile, sideFiles[sources]}
-	for _, log := range sideFiles[:sources] {
+func removeSegment(recording string, s segment) error {
+	folder, names := filepath.Join(recording, s.name), []string{markFile}
+	if s.number == 0 {
+		names = append(names, s.file(sources))
+	}
+	for _, log := range []string{eventsFile, s.file(sources), s.file(north), s.file(south)} {
 		if isRecordedLog(filepath.Join(folder, log)) {
 			names = append(names, log)
 		}
@@ -57,9 +60,13 @@ func removeSegment(folder string) error {
 // removeDrafts removes what a failure or a kill has left of new segments.
 func removeDrafts(folder string) {
 	entries, _ := os.ReadDir(folder)
+	names := []string{markFile, manifestFile, eventsFile}
+	for _, log := range sideFiles {
+		names = append(names, log, log+compressed)
+	}
 	for _, entry := range entries {
 		if entry.IsDir() && strings.HasPrefix(entry.Name(), draftPrefix) {
-			_ = removeFiles(filepath.Join(folder, entry.Name()), append(sideFiles[:], markFile, manifestFile)...)
+			_ = removeFiles(filepath.Join(folder, entry.Name()), names...)
 		}
 	}
 }

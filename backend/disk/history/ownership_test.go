@@ -16,10 +16,11 @@ func plant(path string) {
 
 func TestTheRecorderRemovesOnlyWhatItWrote(t *testing.T) {
 	folder, elsewhere := t.TempDir(), t.TempDir()
-	first := minute(0).UTC().Format(segmentLayout)
+	first := minute(0).UTC().Format(segmentLayout) + "-1"
 	theirs := []string{
 		"draft/notes.txt", "draft/nb.db", "notes.txt", draftPrefix + "1/notes.txt",
 		"20010101T000000.000Z/nb.db", "20010101T000000.000Z/sb.db", "29990101T000000.000Z/nb.db",
+		"20010101T000000.000Z-7/nb.db.zst", "20010101T000000.000Z-7/events.zst",
 	}
 	for _, name := range theirs {
 		plant(filepath.Join(folder, name))
@@ -71,22 +72,22 @@ func bytesIn(folder string) (size int64) {
 func TestTheRecorderLeavesAReserve(t *testing.T) {
 	const size = 1 << 20
 	folder := t.TempDir()
-	s := newRecording(t, folder, Limits{Age: roomy.Age, Size: 2 * size}, 0, asItIs)
+	s := newRecording(t, folder, Limits{Age: roomy.Age, Size: size + size/8}, 0, asItIs)
 	var others int64
 	var dropped []Dropped
 	s.space = func(string) (diskSpace, error) { return diskSpace{size, size - others - bytesIn(folder)}, nil }
 	s.dropped = func(d Dropped) { dropped = append(dropped, d) }
 	for at := range 100 {
-		s.setMappings(at, map[string]string{"10.9.9.9": strings.Repeat("x", 20_000+at)})
+		s.setMappings(at, map[string]string{"10.9.9.9": noise(at, 40_000)})
 		ensure(s.flush(at))
 		if space := succeed(s.space(folder)); space.free < size/4 {
 			t.Fatalf("at minute %d only %d bytes are free", at, space.free)
 		}
 	}
-	if len(dropped) == 0 || !dropped[0].Span.From.Equal(minute(0)) {
+	if len(dropped) == 0 || dropped[0].Reason != DiskReserve {
 		t.Fatalf("dropped %+v", dropped)
 	}
-	wantVerdicts(t, folder, map[int]string{1: "outside", 99: "lost"})
+	wantVerdicts(t, folder, map[int]string{50: "unknown", 99: "lost"})
 
 	others = size * 3 / 4
 	for at := 100; at < 103; at++ {

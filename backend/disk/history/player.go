@@ -34,7 +34,7 @@ type Player struct {
 	feeder
 	options  Options
 	ctx      context.Context
-	logs     [sources]*ovn.Log
+	logs     [sources]*databaseLog
 	segments []segment // the one being read, and those to come
 	reader   *reader
 	// span of database files has no end until the player has come to it.
@@ -49,6 +49,9 @@ type Player struct {
 	unjudged    bool
 	author      string
 	judgingCost judgingCost
+	// played counts the entries. beforeStep, if set, is told of each.
+	played     int
+	beforeStep func(*entry)
 }
 
 // Play returns a player at the start of the segment that holds options.From. It must be closed.
@@ -63,9 +66,13 @@ func (a *Archive) Play(ctx context.Context, options Options) (*Player, error) {
 		judge: check.NewJudge(), tracker: timeline.NewTracker(),
 	}
 	p.tracker.OnlyStarts = options.OnEvents == nil
+	var dates [sources]*fileDates
+	if a.Kind == Files && !options.From.Equal(End) { // the end is the same whatever the clock did
+		dates = readFileDates(a.databases)
+	}
 	for log, database := range [sources]ovn.Database{north: ovn.North, south: ovn.South} {
 		if options.Parts&databaseParts[log] != 0 && (a.Kind != Files || a.databases[log] != "") {
-			p.logs[log] = ovn.NewLog(database, options.Parts)
+			p.logs[log] = &databaseLog{ovn.NewLog(database, options.Parts), dates[log]}
 		}
 	}
 	p.reader = a.read(ctx, p.segments[0], p.logs)
@@ -100,7 +107,11 @@ func (p *Player) Now() time.Time { return p.now }
 func (p *Player) HasPast() bool { return p.span.From.Before(p.now) }
 
 func (p *Player) step(e *entry) {
+	if p.beforeStep != nil {
+		p.beforeStep(e)
+	}
 	p.reader.take(e)
+	p.played++
 	if !p.unjudged {
 		p.burst, p.unjudged = e.at, true
 	}
@@ -117,6 +128,13 @@ func (p *Player) step(e *entry) {
 
 func later(a, b time.Time) time.Time {
 	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
 		return b
 	}
 	return a
@@ -183,7 +201,7 @@ func (p *Player) nextSegment(until time.Time) bool {
 	if next.start.After(end) && until.After(end) && !p.now.After(end) {
 		p.judgeNow()
 		p.now, p.unjudged = end.Add(time.Microsecond), true
-		p.markAllStale(fmt.Sprintf("nothing was recorded between %s and %s", timeline.Stamp(end), timeline.Stamp(next.start)), p.now)
+		p.markAllStale(fmt.Sprintf("nothing was recorded, or is still kept, between %s and %s", timeline.Stamp(end), timeline.Stamp(next.start)), p.now)
 	}
 	if next.start.After(until) {
 		return false
@@ -200,6 +218,9 @@ func (p *Player) nextSegment(until time.Time) bool {
 
 // Seek plays on to a time, or with End, to the last change. It refuses a time that the archive does not cover.
 func (p *Player) Seek(at time.Time) error {
+	if at.Equal(p.span.From.Truncate(time.Second)) { // the start as it is printed
+		at = p.span.From
+	}
 	more := p.advance(at)
 	switch {
 	case p.ctx.Err() != nil:
@@ -211,10 +232,7 @@ func (p *Player) Seek(at time.Time) error {
 	case p.failure() != nil:
 		return p.failure()
 	case !more && at.After(p.span.Until), at.Before(p.span.From), p.span.From.IsZero():
-		if p.span.Until.IsZero() {
-			p.advance(End)
-		}
-		return &OutsideError{At: at, Kind: p.archive.Kind, Span: p.span}
+		return &OutsideError{At: at, Kind: p.archive.Kind, Span: p.wholeSpan()}
 	}
 	if p.judgingCost.last != nil || at.After(p.now) {
 		p.judgeNow()
@@ -223,6 +241,14 @@ func (p *Player) Seek(at time.Time) error {
 	p.now, p.unjudged = later(p.now, at), true
 	p.setAsOf(p.now)
 	return nil
+}
+
+// wholeSpan plays to the end, if only that tells where it is.
+func (p *Player) wholeSpan() Span {
+	if p.span.Until.IsZero() {
+		p.advance(End)
+	}
+	return p.span
 }
 
 // failure is why a database's own file cannot be read.

@@ -136,7 +136,7 @@ func watch(ctx context.Context, tasks *sync.WaitGroup, tape *Tape, nb, sb *ovsdb
 		monitors = append(monitors, source)
 		tape.add(queued{database: side(database), at: time.Now(), Update: row.Update{Link: row.Link{State: row.Connecting}}})
 		tasks.Go(func() {
-			source.Run(ctx, func(update row.Update) { tape.add(queued{side(database), time.Now(), update}) })
+			source.Run(ctx, func(update row.Update) { tape.add(queued{database: side(database), at: time.Now(), Update: update}) })
 		})
 	}
 	tape.Await(ctx)

@@ -1,18 +1,22 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/google/renameio/v2"
 
 	"ovnsight/backend/model/cloud"
 )
 
-// Limits say how much of the past to keep. The oldest segments go first, and the one being written never does.
+// Limits say how much of the past to keep. The segment that is being written is never dropped.
 type Limits struct {
 	Age  time.Duration
 	Size int64
@@ -25,24 +29,34 @@ const (
 	markInterval = time.Second
 	retryPause   = 10 * time.Second
 	// A segment ends once its changes pass a stateShare of its start, or smallestLog for a small cloud.
-	stateShare, smallestLog = 4, 1 << 20
+	stateShare, smallestLog = 1, 4 << 20
 	// limitShare is the part of either limit that one segment may take, and so what is lost when it is dropped.
 	limitShare = 8
+	// leastCompression is less than any full copy has been seen to shrink by.
+	leastCompression = 2
 )
 
 // Recorder writes a tape to a recording.
 type Recorder struct {
-	folder string
-	limits Limits
-	lock   *os.File
-	space  func(folder string) (diskSpace, error)
-	// dropped is told of history that went to keep the disk's reserve.
+	folder  string
+	limits  Limits
+	lock    *os.File
+	space   func(folder string) (diskSpace, error)
 	dropped func(Dropped)
+	extent  atomic.Pointer[Extent]
 
 	current *openSegment // nil before the first, and after a failure
-	// until is the end of what has been recorded. No segment starts before it, whatever the clock says.
-	until time.Time
-	added chunk
+	// number is that of the last segment.
+	number int
+	clock  clock
+	// steadySince is the first reading of the clock, or the first after it last jumped.
+	steadySince time.Time
+	// toldUntil is up to when the events are complete. It is zero after a gap.
+	toldUntil time.Time
+	// identity is the folder's; it is nil until it has been read. admitted is whether the cloud has proved to be that one.
+	identity *identity
+	admitted bool
+	added    chunk
 	// firstState is the size of the last first state that was encoded. Encoding one is too costly to do in vain.
 	firstState int64
 }
@@ -50,7 +64,8 @@ type Recorder struct {
 // NewRecorder makes the folder if need be, and holds it until Close.
 func NewRecorder(folder string, limits Limits) (*Recorder, error) {
 	err := os.MkdirAll(folder, 0o700)
-	r := &Recorder{folder: folder, limits: limits, space: spaceAt, dropped: func(Dropped) {}}
+	r := &Recorder{folder: folder, limits: limits, space: spaceAt, dropped: func(Dropped) {}, clock: clock{wall: wallTime}}
+	r.extent.Store(&Extent{})
 	if err == nil {
 		r.lock, err = os.Open(folder)
 	}
@@ -74,7 +89,7 @@ func NewRecorder(folder string, limits Limits) (*Recorder, error) {
 	}
 	removeDrafts(folder)
 	for _, s := range ownSegments(folder) {
-		r.until = later(s.start, s.Until).Add(time.Millisecond)
+		r.number, r.clock.now = s.number, s.end().Add(time.Millisecond)
 	}
 	return r, nil
 }
@@ -95,7 +110,7 @@ type Watched interface {
 }
 
 // Run records until ctx ends. A failure to write leaves a gap, and is tried again. report is told of each new
-// failure, and with nil, that recording has begun or resumed. dropped is told of history that made room on the disk.
+// failure, and with nil, that recording has begun or resumed. dropped is told of history that went before it was old.
 func (r *Recorder) Run(ctx context.Context, tape *Tape, watched Watched, report func(error), dropped func(Dropped)) {
 	r.dropped = dropped
 	ticker := time.NewTicker(markInterval)
@@ -105,13 +120,19 @@ func (r *Recorder) Run(ctx context.Context, tape *Tape, watched Watched, report 
 	for stopping := false; ; {
 		if r.current != nil || time.Now().After(nextTry) {
 			err := r.Flush(tape, watched, askAPI, time.Now())
+			if err == nil && askAPI {
+				err = r.sync()
+			}
 			if now := fmt.Sprint(err); now != reported {
 				reported = now
 				report(err)
 			}
-			nextTry = time.Now().Add(retryPause)
+			if !errors.Is(err, errWhichCloud) {
+				nextTry = time.Now().Add(retryPause)
+			}
 		} else {
 			tape.drain(new(chunk))
+			tape.takeTold()
 		}
 		if stopping {
 			return
@@ -136,63 +157,119 @@ func (r *Recorder) Flush(tape *Tape, watched Watched, askAPI bool, now time.Time
 	for log := range r.added {
 		r.added[log] = r.added[log][:0]
 	}
-	r.until = later(r.until, now.Truncate(time.Millisecond))
-	if complete := tape.drain(&r.added); r.current != nil && complete {
-		if askAPI {
-			tape.noteRecords(&r.added, watched.Records(), r.until)
-		}
-		err = r.makeRoom(r.added.size())
-		if err == nil {
-			err = r.current.add(r.added, r.until)
-		}
-		if err == nil && !r.segmentIsFull() {
+	jump := r.clock.advance(now)
+	if r.steadySince.IsZero() || jump != 0 {
+		r.steadySince = now
+	}
+	tape.date = r.clock.date
+	complete, news := tape.drain(&r.added), tape.takeTold()
+	continues := r.current != nil && complete
+	if continues {
+		err = r.extend(tape, watched, askAPI, news)
+		// A restore gives the database a new identity, which the manifest learns with the next segment.
+		restored := tape.nb != "" && tape.nb != r.identity.NB
+		if err == nil && jump == 0 && !restored && !r.segmentIsFull() {
 			return nil
 		}
 	}
 	r.current.close()
 	r.current, r.added = nil, chunk{}
-	if err == nil {
-		err = r.begin(tape, watched)
+	ended := r.until()
+	r.clock.now = r.clock.now.Add(jump)
+	var setBack time.Duration
+	if continues && err == nil && jump <= 0 {
+		setBack = ended.Sub(r.until())
+		r.toldUntil = shifted(r.toldUntil, -setBack)
+	} else {
+		r.toldUntil = time.Time{}
 	}
-	r.prune()
+	if err == nil {
+		err = r.begin(tape, watched, setBack)
+	}
+	if r.admitted {
+		r.prune()
+	}
+	return r.explain(err)
+}
+
+func (r *Recorder) explain(err error) error {
 	if err != nil {
 		return fmt.Errorf("cannot record to %s: %w", r.folder, cause(err))
 	}
 	return nil
 }
 
-func (r *Recorder) segmentIsFull() bool {
-	s := r.current
-	longest := max(s.state/stateShare, min(smallestLog, r.limits.Size/limitShare))
-	return r.until.After(s.start) && (s.size()-s.state > longest || r.until.Sub(s.start) > r.limits.Age/limitShare)
+// sync bounds what a loss of power takes. A failure ends the segment.
+func (r *Recorder) sync() error {
+	err := r.current.sync()
+	if err != nil {
+		r.current.close()
+		r.current = nil
+	}
+	return r.explain(err)
 }
 
-func (r *Recorder) begin(tape *Tape, watched Watched) error {
+// until is the end of what has been recorded.
+func (r *Recorder) until() time.Time { return r.clock.now.Truncate(time.Millisecond) }
+
+func (r *Recorder) extend(tape *Tape, watched Watched, askAPI bool, news told) error {
+	s := r.current
+	if askAPI {
+		tape.noteRecords(&r.added, watched.Records(), r.until())
+	}
+	if err := r.makeRoom(r.added.size()); err != nil {
+		return err
+	}
+	// What was told before a gap is lost, so after one the events are complete only from the segment's start.
+	news.From = cmp.Or(s.Events.From, r.toldUntil, later(news.From, s.start))
+	if news.Until.After(news.From) {
+		r.toldUntil = news.Until
+	} else {
+		news.Until = time.Time{}
+	}
+	s.Changes = tape.changes
+	return s.add(r.added, news, r.until())
+}
+
+func (r *Recorder) segmentIsFull() bool {
+	s := r.current
+	full := s.size()-s.state > max(s.state/stateShare, smallestLog) || s.written()-s.Copy > max(s.Copy, r.limits.Size/limitShare)
+	return r.until().After(s.start) && (full || r.until().Sub(s.start) > r.limits.Age/limitShare)
+}
+
+func (r *Recorder) begin(tape *Tape, watched Watched, setBack time.Duration) error {
 	if err := checkManifest(r.folder); err != nil {
 		return err
 	}
+	if err := r.admit(tape); err != nil {
+		return err
+	}
 	if err := r.makeRoom(r.firstState); err != nil {
 		return err
 	}
-	whole := tape.begin(watched.Records(), r.until)
-	r.firstState = whole.size()
+	whole := tape.begin(watched.Records(), r.until())
+	r.firstState = whole.size() / leastCompression
 	if err := r.makeRoom(r.firstState); err != nil {
 		return err
+	}
+	// A database that has been emptied keeps the objects that it is rebuilt with.
+	id, _ := identityOf(new(tape.writers[north].Rows()))
+	r.identity.NB = cmp.Or(tape.nb, r.identity.NB)
+	if len(id.Objects) > 0 {
+		r.identity.Objects = id.Objects
 	}
 	draft, err := os.MkdirTemp(r.folder, draftPrefix)
 	if err != nil {
 		return err
 	}
 	defer removeDrafts(r.folder)
-	s, err := createSegment(draft, r.until)
+	s, err := createSegment(draft, r.until(), r.number+1)
+	s.SetBack = setBack.Milliseconds()
 	if err == nil {
-		err = s.add(whole, r.until)
+		err = cmp.Or(s.add(whole, told{}, r.until()), s.sync())
 	}
 	if err == nil {
-		err = os.WriteFile(filepath.Join(draft, manifestFile), appendLine(nil, manifest{Version, watched.Name()}), 0o600)
-	}
-	if err == nil {
-		err = os.Rename(filepath.Join(draft, manifestFile), filepath.Join(r.folder, manifestFile))
+		err = renameio.WriteFile(filepath.Join(r.folder, manifestFile), appendLine(nil, manifest{Version, watched.Name(), *r.identity}), 0o600, renameio.WithTempDir(draft))
 	}
 	if err == nil {
 		err = os.Rename(draft, filepath.Join(r.folder, s.name))
@@ -201,25 +278,6 @@ func (r *Recorder) begin(tape *Tape, watched Watched) error {
 		s.close()
 		return err
 	}
-	s.state, r.current = s.size(), s
+	s.state, r.current, r.number = s.size(), s, s.number
 	return nil
-}
-
-// prune drops the segments that are past a limit. It leaves room for the last to grow.
-func (r *Recorder) prune() {
-	segments := ownSegments(r.folder)
-	if len(segments) == 0 {
-		return
-	}
-	total := max(segments[len(segments)-1].size()/stateShare, min(smallestLog, r.limits.Size/limitShare))
-	for _, s := range segments {
-		total += s.size()
-	}
-	for _, s := range segments[:len(segments)-1] {
-		if total <= r.limits.Size && r.until.Sub(later(s.start, s.Until)) <= r.limits.Age {
-			return
-		}
-		total -= s.size()
-		_ = removeSegment(filepath.Join(r.folder, s.name))
-	}
 }

@@ -1,7 +1,9 @@
 package history
 
 import (
+	"encoding/hex"
 	"errors"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -90,7 +92,7 @@ func TestAGapIsUnknownAndAChangeInItIsDatedBetween(t *testing.T) {
 	ensure(newRecording(t, folder, roomy, 20, func(c *cloudtest.Cloud) { c.Shop().Mappings = nil }).flush(30))
 	wantVerdicts(t, folder, map[int]string{-1: "outside", 0: "ok", 10: "ok", 11: "unknown", 19: "unknown", 20: "lost", 30: "lost", 31: "outside"})
 
-	events := succeed(succeed(OpenRecording(folder)).Past(t.Context(), time.Time{}, End)).Events
+	events := succeed(succeed(OpenRecording(folder)).Past(t.Context(), time.Time{}, End, EveryEvent)).Events
 	lost := events[slices.IndexFunc(events, func(e timeline.Event) bool { return e.Kind == cloud.EventMapping })]
 	if events[0].Kind != timeline.KindCoverage || !lost.At.Equal(minute(20)) || lost.After.Sub(minute(10)).Abs() > time.Millisecond {
 		t.Errorf("got %+v", events)
@@ -108,18 +110,19 @@ func TestWhatPrecedesDamageStillOpens(t *testing.T) {
 		damage func(segment string)
 		want   map[int]string
 	}{
-		"a torn last record": {chop("nb.db", 9), map[int]string{1: "ok", 2: "lost", 3: "unknown", 6: "unknown"}},
-		"a torn start":       {chop("sources.jsonl", 9), map[int]string{1: "unknown", 6: "unknown"}},
-		"a lost mark":        {chop(markFile, 100), map[int]string{1: "ok", 3: "lost", 4: "ok", 7: "outside"}},
+		"a torn last record": {chop("nb.db.zst", 9), map[int]string{1: "ok", 2: "lost", 3: "unknown", 6: "unknown"}},
+		"a torn start":       {chop("sources.jsonl.zst", 9), map[int]string{1: "unknown", 6: "unknown"}},
+		"a lost mark":        {chop(markFile, 500), map[int]string{1: "ok", 3: "lost", 4: "ok", 7: "outside"}},
 		"a kill in mid-write": {func(segment string) {
-			file := filepath.Join(segment, "nb.db")
-			ensure(os.WriteFile(file, append(succeed(os.ReadFile(file)), "OVSDB JSON 300 0\n{"...), 0o600))
+			file := filepath.Join(segment, "nb.db.zst")
+			ensure(os.WriteFile(file, append(succeed(os.ReadFile(file)), "\x44\x09\x00half a block"...), 0o600))
 		}, map[int]string{3: "lost", 6: "ok", 7: "outside"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			folder := t.TempDir()
 			s := newRecording(t, folder, roomy, 0, asItIs)
 			s.setMappings(2, nil)
+			ensure(s.flush(2))
 			s.setMappings(4, s.cloud.Shop().Mappings)
 			ensure(s.flush(6))
 			test.damage(filepath.Join(folder, s.current.name))
@@ -132,8 +135,8 @@ func TestAFullDiskLeavesAGap(t *testing.T) {
 	folder := t.TempDir()
 	s := newRecording(t, folder, roomy, 0, asItIs)
 	ensure(s.flush(1))
-	ensure(s.current.logs[north].Close())
-	s.current.logs[north] = succeed(os.OpenFile("/dev/full", os.O_WRONLY, 0))
+	ensure(s.current.logs[north].file.Close())
+	s.current.logs[north].file = succeed(os.OpenFile("/dev/full", os.O_WRONLY, 0))
 	s.setMappings(2, nil)
 	if err := s.flush(3); err == nil || !strings.Contains(err.Error(), "no space left") {
 		t.Fatalf("got %v", err)
@@ -150,32 +153,50 @@ func TestOldSegmentsAreDropped(t *testing.T) {
 	}
 	wantVerdicts(t, byAge, map[int]string{95: "outside", 119: "ok", 199: "ok"})
 
-	const limit = 128 << 10
-	bySize := t.TempDir()
-	s = newRecording(t, bySize, Limits{Age: roomy.Age, Size: limit}, 0, asItIs)
-	for at := range 300 {
-		s.setMappings(at, map[string]string{"10.9.9.9": strings.Repeat("x", 900+at)})
+}
+
+// noise is what no compression makes much smaller than half.
+func noise(seed, bytes int) string {
+	random := make([]byte, bytes/2)
+	_, _ = rand.NewChaCha8([32]byte{byte(seed), byte(seed >> 8)}).Read(random)
+	return hex.EncodeToString(random)
+}
+
+func TestAStormGivesUpItsMiddleAndSaysSo(t *testing.T) {
+	const limit = 256 << 10
+	folder := t.TempDir()
+	s := newRecording(t, folder, Limits{Age: roomy.Age, Size: limit}, -3000, asItIs)
+	var dropped []Dropped
+	s.dropped = func(d Dropped) { dropped = append(dropped, d) }
+	for at := range 200 {
+		s.setMappings(at, map[string]string{"10.9.9.9": noise(at, 8000)})
 		ensure(s.flush(at))
 	}
-	var size int64
-	for _, segment := range succeed(listSegments(os.DirFS(bySize))) {
-		size += segment.size()
-	}
-	wantVerdicts(t, bySize, map[int]string{1: "outside", 290: "lost"})
-	if size > limit || size < limit/3 {
+	wantVerdicts(t, folder, map[int]string{-2000: "ok", 1: "lost", 100: "unknown", 190: "lost"})
+	if size := bytesIn(folder); size > limit || size < limit/2 {
 		t.Errorf("the recording takes %d bytes", size)
+	}
+	if len(dropped) == 0 {
+		t.Fatal("nothing was said to be dropped")
+	}
+	last, extent := dropped[len(dropped)-1], s.Extent()
+	if last.Reason != SizeLimit || !extent.Start.Equal(minute(-3000)) || !extent.Unbroken.Equal(last.Span.Until) {
+		t.Errorf("dropped %+v, which leaves %+v", last, extent)
+	}
+	if reach := succeed(succeed(OpenRecording(folder)).Reach()); !strings.Contains(reach, ", but for 2h") {
+		t.Errorf("it is said to cover %s", reach)
 	}
 }
 
 func TestRefusals(t *testing.T) {
 	held, newer := t.TempDir(), t.TempDir()
 	newRecording(t, held, roomy, 0, asItIs)
-	ensure(os.WriteFile(filepath.Join(newer, manifestFile), []byte(`{"version":2}`), 0o600))
+	ensure(os.WriteFile(filepath.Join(newer, manifestFile), []byte(`{"version":3}`), 0o600))
 	file := filepath.Join(newer, manifestFile)
 	failure := func(_ any, err error) error { return err }
 	for want, err := range map[string]error{
 		"already recording":                    failure(NewRecorder(held, roomy)),
-		"version 2 recording":                  failure(NewRecorder(newer, roomy)),
+		"version 3 recording":                  failure(NewRecorder(newer, roomy)),
 		"upgrade ovnsight":                     failure(OpenRecording(newer)),
 		"is not a recording":                   failure(OpenRecording(t.TempDir())),
 		"open a snapshot with --from":          failure(OpenRecording(file)),

@@ -25,7 +25,7 @@ func TestVersion1OpensWhole(t *testing.T) {
 		t.Errorf("these did not run: %v; the snapshot holds:\n%s", moment.Report.NotRun, model)
 	}
 
-	past := succeed(succeed(OpenRecording("testdata/v1")).Past(t.Context(), time.Time{}, End))
+	past := succeed(succeed(OpenRecording("testdata/v1")).Past(t.Context(), time.Time{}, End, EveryEvent))
 	if sources := past.End.Sources; !sources.NB.Current(row.PartsNorth) || !sources.SB.Current(row.PartsSouth) ||
 		len(past.Events) == 0 || past.Events[0].Text != "BFD to 198.51.100.1 went from up to down" {
 		t.Errorf("the recording has %+v, and tells %+v", sources, past.Events)
@@ -41,7 +41,7 @@ func TestARecordingNamesItsOwnGuardsRepair(t *testing.T) {
 	s.tape.Wrote("ovnsight (root@ctl1): guard", []row.Write{row.SetMappings{Row: shop, Set: map[string]string{"10.0.0.11": shop.Mappings["10.0.0.11"]}}})
 	ensure(s.flush(3))
 	var authors []string
-	for _, event := range succeed(succeed(OpenRecording(folder)).Past(t.Context(), time.Time{}, End)).Events {
+	for _, event := range succeed(succeed(OpenRecording(folder)).Past(t.Context(), time.Time{}, End, EveryEvent)).Events {
 		if event.Kind == "mapping" {
 			authors = append(authors, event.Who)
 		}

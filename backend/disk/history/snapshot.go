@@ -31,22 +31,30 @@ func CheckSnapshotPath(file string) error {
 
 // WriteSnapshot saves the cloud as it stands in one file, which only its owner can read. It replaces an older one
 // only once the new one is whole.
-func (t *Tape) WriteSnapshot(file, name string, records func() cloud.Records, at time.Time) (err error) {
+func (t *Tape) WriteSnapshot(file, name string, records func() cloud.Records, at time.Time) error {
 	t.drain(new(chunk))
 	at = at.Truncate(time.Millisecond)
 	whole := t.begin(records(), at)
+	return replaceSnapshot(file, func(to io.Writer) error { return zipSegment(to, name, whole, Span{at, at}) })
+}
+
+func replaceSnapshot(file string, write func(io.Writer) error) error {
 	pending, err := renameio.NewPendingFile(file, renameio.WithTempDir(filepath.Dir(file)), renameio.WithStaticPermissions(0o600))
 	if err == nil {
 		defer func() { _ = pending.Cleanup() }()
-		err = zipSegment(pending, name, whole, Span{at, at})
-		if err == nil {
-			err = pending.CloseAtomicallyReplace()
-		}
+		err = write(pending)
+	}
+	if err == nil {
+		err = pending.CloseAtomicallyReplace()
 	}
 	if err != nil {
-		return fmt.Errorf("cannot write the snapshot %s: %w; give a file in a folder that you can write to, and that has room", file, cause(err))
+		return unwritableSnapshot(file, err)
 	}
 	return nil
+}
+
+func unwritableSnapshot(file string, err error) error {
+	return fmt.Errorf("cannot write the snapshot %s: %w; give a file in a folder that you can write to, and that has room", file, cause(err))
 }
 
 // cause strips a failure of the name of a temporary file.
@@ -68,7 +76,7 @@ func zipSegment(to io.Writer, name string, whole chunk, span Span) (err error) {
 			_, err = file.Write(content)
 		}
 	}
-	add(manifestFile, appendLine(nil, manifest{Version, name}))
+	add(manifestFile, appendLine(nil, manifest{Version: momentVersion, Cloud: name}))
 	for log, content := range whole {
 		m.Sizes[log] = int64(len(content))
 		add(path.Join(folder, sideFiles[log]), content)

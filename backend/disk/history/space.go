@@ -2,7 +2,6 @@ package history
 
 import (
 	"fmt"
-	"path/filepath"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/sys/unix"
@@ -27,29 +26,19 @@ func (d diskSpace) reserve() int64 {
 	return min(max(d.size/10, least), most, d.size/4)
 }
 
-// Dropped is history that was deleted to keep the disk's reserve free.
-type Dropped struct {
-	Span           Span
-	Bytes, Reserve int64
-}
-
-// makeRoom drops the oldest segments until some bytes can be written with the reserve left free, and fails if that is
+// makeRoom drops segments until some bytes can be written with the reserve left free, and fails if that is
 // not enough. The newest segment stays.
 func (r *Recorder) makeRoom(bytes int64) error {
 	// Each of a segment's files, and its folder, may take a new block.
-	const blocks = 6 * 4096
+	const blocks = 7 * 4096
 	space, err := r.space(r.folder)
 	// A file system that gives no size, as some remote ones do, has no reserve to keep.
 	fits := func() bool { return space.size == 0 || space.free-bytes-blocks >= space.reserve() }
 	if err != nil || fits() {
 		return err
 	}
-	for segments := ownSegments(r.folder); len(segments) > 1; segments = segments[1:] {
-		oldest := segments[0]
-		if removeSegment(filepath.Join(r.folder, oldest.name)) != nil {
-			continue
-		}
-		r.dropped(Dropped{Span{oldest.start, later(oldest.start, oldest.Until)}, oldest.size(), space.reserve()})
+	for segments := storedSegments(r.folder); len(segments) > 1; {
+		segments = r.dropOne(segments, DiskReserve)
 		space, err = r.space(r.folder)
 		if err != nil || fits() {
 			return err

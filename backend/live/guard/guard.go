@@ -46,7 +46,7 @@ type Options struct {
 // Scope is what a Backend has to load for a guard with these options.
 func (o Options) Scope() backend.Scope {
 	scope := backend.Scope{Parts: Parts, WatchHosts: true}
-	if o.Metrics != nil || o.Recorder != nil && o.Settings.Hosts.Set() {
+	if o.Metrics != nil || o.Recorder != nil {
 		scope.Parts = row.PartsNorth | row.PartsSouth
 	}
 	if o.Recorder != nil {

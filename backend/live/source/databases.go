@@ -44,7 +44,7 @@ func (c *Cloud) database(database ovn.Database, settings config.Database, parts 
 	}
 	return ovn.Open(ovn.Config{
 		Database: database, Source: settings.Source, TLS: settings.TLS, Dial: c.config.Dial, Parts: scope.Parts & parts,
-		Narrow: narrow,
+		Narrow: narrow, Recorded: c.config.Tap != nil,
 	})
 }
 

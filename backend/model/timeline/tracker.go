@@ -91,12 +91,11 @@ func (s observation) date(e Event) Event {
 // Observe takes the cloud as it has been since a time, and who changed it, if that is known.
 func (t *Tracker) Observe(state *check.State, at time.Time, who string) {
 	t.settle(at)
+	if t.noteUnheard(state.Sources) {
+		return
+	}
 	if reason := whyNotCurrent(state.Sources); reason != "" {
-		if t.last != nil && t.lostSince.IsZero() {
-			t.Flush()
-			t.lostSince = at
-			t.ready = append(t.ready, gapEvent(at, true, "unknown from here: "+reason))
-		}
+		t.loseSight(at, reason)
 		return
 	}
 	seen, notes := observation{at: at, after: cmp.Or(t.lostSince, t.skipped), who: who, previous: t.observed}, newNotes(t.last, state)

@@ -49,7 +49,7 @@ func (b *bench) recording() []result {
 	return append([]result{
 		compared("`guard --metrics --record` in churn: CPU time", "without `--record`", used[1], used[0], 1.1, spellTime),
 		{what: "The same without `--metrics`", target: "none", ours: spellTime(used[3]), peer: "without `--record`: " + spellTime(used[2]), ratio: float64(used[3]) / float64(used[2])},
-		{what: "The recording's growth in churn", target: "≤ 150 MiB an hour", ours: spellMemory(int64(hourly)) + " an hour", verdict: verdictOf(hourly <= 150<<20)},
+		{what: "The recording's growth in churn", target: "≤ 150 MiB an hour", ours: spellMemory(int64(hourly)) + " an hour", verdict: metIf(hourly <= 150<<20)},
 	}, b.openings(s, folder, began, ended)...)
 }
 
@@ -103,10 +103,10 @@ func (b *bench) night() []result {
 	var results []result
 	for _, command := range []struct{ name, marker string }{{"events", "CHANGE"}, {"events " + string(router.ID), "CHANGE"}, {"outages", "CAUSE"}} {
 		args := slices.Concat([]string{b.binary}, strings.Fields(command.name), []string{"--history", night})
-		took := b.runner(job{args: args, marker: command.marker, times: 1})().wall
+		took := b.runner(job{args: args, marker: command.marker, times: 1})().elapsed
 		results = append(results, result{
 			what: "`" + strings.Replace(command.name, string(router.ID), "ROUTER", 1) + "` on a night of churn, with 500 tenants", target: "< 10 s",
-			ours: spellTime(took), verdict: verdictOf(took < target),
+			ours: spellTime(took), verdict: metIf(took < target),
 		})
 	}
 	return results

@@ -81,11 +81,23 @@ func (m *model) travel(intent views.Travel) tea.Cmd {
 	if at == len(times) {
 		times = append(times, intent.At)
 	}
-	c, ahead := m.cloud, times[at+1:min(len(times), at+1+history.StepsAhead)]
-	return tea.Sequence(m.open(times[max(0, at-behind):at+1], intent.Then), c.ask(func() tea.Msg {
+	return m.open(times[max(0, at-behind):at+1], intent.Then)
+}
+
+// prepareSteps opens the changes after the one on screen, so that stepping on to them costs nothing.
+func (m *model) prepareSteps() tea.Cmd {
+	if m.past.shown == nil {
+		return nil
+	}
+	c, times := m.cloud, timeline.Stops(m.state.Timeline.Events)
+	at, _ := slices.BinarySearchFunc(times, m.past.wanted, time.Time.Compare)
+	ahead := slices.DeleteFunc(times[at:min(len(times), at+1+history.StepsAhead)], func(stop time.Time) bool {
+		return !stop.After(m.past.wanted) || stop.After(c.loaded)
+	})
+	return c.ask(func() tea.Msg {
 		c.PrepareMoments(ahead...)
 		return nil
-	}))
+	})
 }
 
 func (m *model) open(times []time.Time, then views.Intent) tea.Cmd {
@@ -138,7 +150,7 @@ func (m *model) momentOpened(msg momentOpened) tea.Cmd {
 	if visit, ok := msg.then.(views.Visit); ok && msg.moment != nil && visit.Object.Owner == "" && msg.moment.HostNamed(visit.Object.Name) == nil {
 		return nil // the cloud as a whole, or an object without a screen
 	}
-	return m.carryOut(msg.then)
+	return tea.Batch(m.carryOut(msg.then), m.prepareSteps())
 }
 
 // describeChange describes the first event of the change at a time.

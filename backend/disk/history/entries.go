@@ -118,11 +118,19 @@ func (a *Archive) readSide(ctx context.Context, s segment, log side, logs [sourc
 	if marked {
 		content.N = s.Sizes[log]
 	}
+	var plain io.Reader = content
+	if a.Kind == Snapshot { // a Log would undo gzip, and so get past the limit on what a snapshot unpacks to
+		buffered := bufio.NewReader(content)
+		if start, _ := buffered.Peek(2); string(start) == "\x1f\x8b" {
+			return nil, fmt.Errorf("%s is compressed once more than ovnsight writes it", name)
+		}
+		plain = buffered
+	}
 	var remark string
 	if log == sources {
-		err = readNotes(content, s.shift, send)
+		err = readNotes(plain, s.shift, send)
 	} else {
-		remark, err = logs[log].Read(content, func(t ovn.Transaction) error {
+		remark, err = logs[log].Read(plain, func(t ovn.Transaction) error {
 			t.Link.Remote = name
 			return logs[log].entriesOf(t, a.Kind, s, send)
 		})

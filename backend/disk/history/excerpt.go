@@ -42,7 +42,7 @@ type Excerpt struct {
 // WriteExcerpt saves a span as a snapshot, and returns what that covers and how many edits it has. The span is recorded
 // anew, so the file holds nothing of other times, and of a server's own file only what ovnsight reads.
 func (a *Archive) WriteExcerpt(ctx context.Context, file string, excerpt Excerpt) (covered Span, edits int, err error) {
-	folder, err := os.MkdirTemp(filepath.Dir(file), draftPrefix)
+	folder, err := os.MkdirTemp(filepath.Dir(file), ".ovnsight-snapshot-")
 	if err != nil {
 		return Span{}, 0, unwritableSnapshot(file, err)
 	}

@@ -167,6 +167,9 @@ func (p *Player) advance(until time.Time) (more bool) {
 			}
 			p.passTime(e.at)
 			p.step(e)
+			if e.unseen != "" { // or the gap would be dated by whatever follows at once
+				p.judgeNow()
+			}
 		}
 	}
 	return true

@@ -111,7 +111,7 @@ func TestWhatPrecedesDamageStillOpens(t *testing.T) {
 		want   map[int]string
 	}{
 		"a torn last record": {chop("nb.db.zst", 9), map[int]string{1: "ok", 2: "lost", 3: "unknown", 6: "unknown"}},
-		"a torn start":       {chop("sources.jsonl.zst", 9), map[int]string{1: "unknown", 6: "unknown"}},
+		"a torn start":       {func(segment string) { ensure(os.Truncate(filepath.Join(segment, "sources.jsonl.zst"), 50)) }, map[int]string{1: "unknown", 6: "unknown"}},
 		"a lost mark":        {chop(markFile, 500), map[int]string{1: "ok", 3: "lost", 4: "ok", 7: "outside"}},
 		"a kill in mid-write": {func(segment string) {
 			file := filepath.Join(segment, "nb.db.zst")

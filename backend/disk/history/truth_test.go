@@ -48,7 +48,8 @@ func wantLines(t *testing.T, got []string, want ...string) {
 
 const (
 	loseWeb1    = `{"op":"mutate","table":"Load_Balancer","where":[],"mutations":[["ip_port_mappings","delete",["set",["10.0.0.11"]]]]}`
-	restoreWeb1 = `{"op":"mutate","table":"Load_Balancer","where":[],"mutations":[["ip_port_mappings","insert",["map",[["10.0.0.11","a:10.0.0.9"]]]]]}`
+	restoreWeb1 = `{"op":"mutate","table":"Load_Balancer","where":[["_uuid","==",["uuid","1b2c85d8-128e-427f-aeec-41c074840ca0"]]],"mutations":[
+		["ip_port_mappings","insert",["map",[["10.0.0.11","2f15be31-7998-46a5-9d35-535365052662:10.0.0.173"]]]]]}`
 )
 
 func TestASilentLinkIsAGapFromWhenItWasLastHeard(t *testing.T) {

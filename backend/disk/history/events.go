@@ -6,9 +6,11 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"path"
 	"path/filepath"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -71,6 +73,8 @@ type shape struct {
 	// wanted is whether it was asked for.
 	wanted bool
 	run    *run
+	// read is the decoder's count of segments when it last met this shape.
+	read int
 }
 
 // occurrence is an event, in little memory. The times are in microseconds, and zero where the event has none.
@@ -101,8 +105,9 @@ func (o occurrence) event() timeline.Event {
 
 // eventDecoder reads one segment's events after another's. Most shapes of a storm were in the segment before.
 type eventDecoder struct {
-	wanted          func(timeline.Event) bool
-	earlier, shapes map[string]*shape
+	wanted   func(timeline.Event) bool
+	shapes   map[string]*shape
+	segments int
 }
 
 func (d *eventDecoder) read(ctx context.Context, a *Archive, s segment, each func(occurrence)) error {
@@ -113,9 +118,22 @@ func (d *eventDecoder) read(ctx context.Context, a *Archive, s segment, each fun
 	}
 	defer file.Close()
 	content := &io.LimitedReader{R: file, N: s.Events.Size}
-	lines := bufio.NewScanner(content)
-	lines.Buffer(make([]byte, 64<<10), longestEvent)
-	d.earlier, d.shapes = d.shapes, make(map[string]*shape, len(d.shapes))
+	// Unpacking takes about as long as the rest, so it runs ahead on another core.
+	unpacked, unpacking := io.Pipe()
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
+	defer unpacked.Close()
+	tasks.Go(func() {
+		_, err := io.CopyBuffer(unpacking, content, make([]byte, longestEvent/2))
+		unpacking.CloseWithError(err)
+	})
+	lines := bufio.NewScanner(unpacked)
+	lines.Buffer(make([]byte, longestEvent), longestEvent)
+	if d.shapes == nil {
+		d.shapes = map[string]*shape{}
+	}
+	maps.DeleteFunc(d.shapes, func(_ string, s *shape) bool { return s.read < d.segments-1 })
+	d.segments++
 	var numbered []*shape
 	damaged := fmt.Errorf("%s is cut off or damaged", filepath.Join(a.Path, name))
 	for at := s.start.UnixMicro(); lines.Scan(); {
@@ -165,15 +183,15 @@ func parseInteger(word []byte) (int64, bool) {
 
 // shapeOf returns nil for what is no event.
 func (d *eventDecoder) shapeOf(encoded []byte) *shape {
-	s := d.earlier[string(encoded)]
+	s := d.shapes[string(encoded)]
 	if s == nil {
 		s = &shape{}
 		if json.Unmarshal(encoded, &s.Event, jsonOptions) != nil {
 			return nil
 		}
 		cleanText(&s.Event)
-		s.wanted = d.wanted(s.Event)
+		s.wanted, d.shapes[string(encoded)] = d.wanted(s.Event), s
 	}
-	d.shapes[string(encoded)] = s
+	s.read = d.segments
 	return s
 }

@@ -16,14 +16,16 @@ const (
 	// mostWhileGrowing is for a command that stays. What it loads is spread among the garbage of the time, and the gaps
 	// that this leaves are never given back.
 	mostWhileGrowing = 20
+	// mostUnattended is for the guard at all times. It judges only twice a second, so even a storm leaves little garbage.
+	mostUnattended = 15
 	// gcShare is how much of one core the collector may use before it gets a wider margin.
 	gcShare = 0.25
 	// leastMargin spares a small cloud many collections that would save next to nothing.
 	leastMargin = 16 << 20
 )
 
-// resident is set by a command that runs until it is stopped.
-var resident atomic.Bool
+// resident is set by a command that runs until it is stopped, and unattended by one that also has no screen to keep up.
+var resident, unattended atomic.Bool
 
 // nextGCPercent is the margin at which the collector would use gcShare, given the share that it used at the last one.
 func nextGCPercent(last, most int, share float64, liveBytes uint64) int {
@@ -38,11 +40,16 @@ var tuneCollector = sync.OnceFunc(func() {
 	percent, spent, at := mostGCPercent, 0.0, time.Now()
 	var largest uint64          // that the heap was allowed to be, since pages were last given back
 	lately := make([]uint64, 8) // the live heap at the last collections
+	var growing bool
 	var adjust func(struct{})
 	adjust = func(struct{}) {
 		metrics.Read(samples)
 		now, total, live, most := time.Now(), samples[0].Value.Float64(), samples[1].Value.Uint64(), mostGCPercent
-		if resident.Load() && live > lately[0]+lately[0]/4 {
+		// A load ends with work that keeps the collector busy and adds little, and that leaves gaps too.
+		growing = live > lately[0]+lately[0]/4 || (growing && percent >= mostWhileGrowing)
+		if unattended.Load() {
+			most = mostUnattended
+		} else if resident.Load() && growing {
 			most = mostWhileGrowing
 		}
 		lately = append(lately[1:], live)

@@ -91,6 +91,7 @@ func (a *app) runGuard(ctx context.Context, flags guardFlags) (err error) {
 	_, releasePipe := signal.NotifyContext(ctx, syscall.SIGPIPE)
 	defer releasePipe()
 	resident.Store(true)
+	unattended.Store(true)
 	b, err := a.openWith(ctx, options.Settings, options.Scope())
 	if err != nil {
 		return err

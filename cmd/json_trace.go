@@ -112,7 +112,7 @@ func traceHopOf(t *trace.Trace, hop reach.Hop) traceHopJSON {
 	out := traceHopJSON{
 		Leg: hop.Leg, Step: hop.Step, Object: traceObject(hop.Object.Kind, hop.Object.ID, hop.Object.Name),
 		Source: hop.Packet.Source.Addr(), Destination: hop.Packet.Destination.Addr(), Text: strings.TrimSuffix(drawn.Text+": "+drawn.Note, ": "),
-		Unenforced: hop.Unenforced,
+		Unenforced: hop.Unenforced || t.Unenforced(hop) != "",
 	}
 	if hop.Rule != nil {
 		out.Rule = hop.Rule.ID

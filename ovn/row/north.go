@@ -121,6 +121,7 @@ type NAT struct {
 	ExternalIP  string `ovsdb:"external_ip"`
 	LogicalIP   string `ovsdb:"logical_ip"`
 	ExternalMAC string `ovsdb:"external_mac"`
+	PortRange   string `ovsdb:"external_port_range"`
 	GatewayPort UUID   `ovsdb:"gateway_port"`
 	LogicalPort string `ovsdb:"logical_port"`
 	Match       string `ovsdb:"match"`

@@ -34,6 +34,14 @@ type SwitchPort struct {
 	Options SwitchPortOptions `ovsdb:"options"`
 }
 
+// RouterPort names the router port that it leads to, if any. northd reads the option only on a port of that type.
+func (p *SwitchPort) RouterPort() string {
+	if p.Type != "router" {
+		return ""
+	}
+	return p.Options.RouterPort
+}
+
 // SwitchPortOptions holds the options that are needed of every switch port.
 type SwitchPortOptions struct {
 	RouterPort string `key:"router-port"`

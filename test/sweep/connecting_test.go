@@ -14,7 +14,8 @@ import (
 type outcome struct {
 	verdict reach.Verdict
 	// ends says which hosts get the connections, and from which address.
-	ends string
+	ends     string
+	balanced bool
 }
 
 // connector does what the hosts would: it asks for a MAC, sends the request, and sends the reply.
@@ -41,13 +42,13 @@ func (c *connector) connect(f flow) outcome {
 		verdict, ends = verdict.And(reach.Delivered), append(ends, a.host.name+" from "+a.source.String())
 	}
 	if c.unknown != "" {
-		return outcome{reach.Unknown, c.unknown}
+		return outcome{verdict: reach.Unknown, ends: c.unknown}
 	}
 	if len(ends) == 0 {
 		return outcome{verdict: reach.Dropped}
 	}
 	slices.Sort(ends)
-	return outcome{verdict, strings.TrimSpace(strings.Join(slices.Compact(ends), ", ") + " " + backends)}
+	return outcome{verdict, strings.TrimSpace(strings.Join(slices.Compact(ends), ", ") + " " + backends), backends != ""}
 }
 
 // arrival is where one way ends. Its host is nil if nobody takes the packet.

@@ -21,6 +21,8 @@ type damage struct {
 	// row and how are for the reader.
 	row, how   string
 	operations []operation
+	// sound is the row as it was.
+	sound columns
 }
 
 func (d damage) String() string { return d.place + " of " + d.row + ": " + d.how }
@@ -85,7 +87,7 @@ func damagesOf(schema ovsdb.DatabaseSchema, rows database) []damage {
 func (d *damager) add(c cell, key, how string, value datum) {
 	if place := c.table + "." + c.column; !value.equal(c.value) {
 		d.damages = append(d.damages, damage{
-			strings.TrimSuffix(place+":"+key, ":"), d.nameOf(c.table, c.uuid), how, []operation{update(c.table, c.uuid, c.column, value)},
+			strings.TrimSuffix(place+":"+key, ":"), d.nameOf(c.table, c.uuid), how, []operation{update(c.table, c.uuid, c.column, value)}, d.rows[c.table][c.uuid],
 		})
 	}
 }
@@ -99,7 +101,7 @@ func (d *damager) deleteRow(name, uuid string) {
 	for _, holder := range d.holders(uuid) {
 		operations = append(operations, update(holder.table, holder.uuid, holder.column, holder.value.without(refAtom(uuid))))
 	}
-	d.damages = append(d.damages, damage{name, d.nameOf(name, uuid), "deleted", operations})
+	d.damages = append(d.damages, damage{name, d.nameOf(name, uuid), "deleted", operations, d.rows[name][uuid]})
 }
 
 func (d *damager) holders(uuid string) (cells []cell) {

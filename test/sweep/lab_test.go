@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -28,6 +29,75 @@ const (
 // TestLabConfirmsTheSweep asks the sweep what some damages do to a copy of the lab, and then does them to the lab.
 // It leaves the seeded objects changed.
 func TestLabConfirmsTheSweep(t *testing.T) {
+	l := openLab(t)
+	rand.New(rand.NewPCG(*seed, 0)).Shuffle(len(l.damages), func(i, k int) { l.damages[i], l.damages[k] = l.damages[k], l.damages[i] })
+	tried := map[string]bool{}
+	for _, d := range l.damages {
+		if len(tried) == labDamages {
+			return
+		}
+		if tried[d.place] {
+			continue
+		}
+		f, was, done := l.do(d)
+		if !done {
+			continue
+		}
+		tried[d.place] = true
+		found := l.findings()
+		t.Logf("%s: %s got through: %v, then %v; check says %v", d, f, was, !was, found)
+		if len(found) == 0 && !excused(readLimits(t), d, withCredentials, missed) {
+			t.Errorf("%s: check has no finding", d)
+		}
+		l.restore()
+		l.cloud.Await("the cloud to be sound again", func() bool { return connects(f) == was && len(l.findings()) == 0 })
+	}
+	t.Errorf("only %d damages could be tried", len(tried))
+}
+
+// curable matches damages whose finding prints a command, even without credentials.
+var curable = []string{
+	`^Logical_Router_Port.mac .*10.0.0.1/24.* became ""`, `^Logical_Router_Port.networks .*10.0.0.1/24.* became "10.0.0.65/24"`,
+	`^Logical_Router_Port.options:route_table .*10.0.0.1/24`, `^Logical_Router_Static_Route.route_table`,
+	`^NAT.external_port_range`, `^NAT.external_mac .*10.0.0.13`, `^NAT.logical_ip .* became "10.0.64.0/24"`,
+	`^ACL.options:apply-after-lb .*inport == @neutron_pg_drop`, `^Logical_Switch.ports .*gained .*\((client|web.|office)\)`,
+}
+
+func TestLabRemediesBringTheTrafficBack(t *testing.T) {
+	l := openLab(t)
+	for _, pattern := range curable {
+		var f flow
+		matches := regexp.MustCompile(pattern).MatchString
+		if !slices.ContainsFunc(l.damages, func(d damage) (done bool) {
+			if matches(d.String()) {
+				f, _, done = l.do(d)
+			}
+			return done
+		}) {
+			t.Logf("no damage like %s stops a connection here", pattern)
+			continue
+		}
+		nb, sb := backUp(t, l.cloud, t.TempDir())
+		found := findingsOf(t, l.cloud, "--nb", nb, "--sb", sb)
+		if len(found) != 1 {
+			t.Fatalf("%s: check says %v", pattern, found)
+		}
+		t.Logf("%s is dead, and %s prints: %s", f, found[0].Code, found[0].Remedy)
+		l.cloud.Lab("run", "sh", "-c", found[0].Remedy)
+		l.cloud.Await(fmt.Sprint(f, " to be cured"), func() bool { return connects(f) })
+		l.restore()
+	}
+}
+
+// lab is the published lab, with a rig on a copy of it.
+type lab struct {
+	*rig
+	cloud   *scenario.Cloud
+	rows    database
+	damages []damage
+}
+
+func openLab(t *testing.T) *lab {
 	c := scenario.Open(t, scenario.Everything)
 	publish(c)
 	c.Await("a sound cloud", func() bool { return c.Run("check").Code == 0 })
@@ -36,44 +106,38 @@ func TestLabConfirmsTheSweep(t *testing.T) {
 		folder = t.TempDir()
 	}
 	c.Want(0, []string{"snapshot", filepath.Join(folder, "cloud.snap")})
-	nb, sb := filepath.Join(folder, "nb.db.gz"), filepath.Join(folder, "sb.db.gz")
+	nb, sb := backUp(t, c, folder)
+	l := &lab{rig: newRig(t, nb, sb), cloud: c, rows: northMirror(t, labNorth).tables}
+	l.damages = damagesOf(installedSchema(t), l.sound)
+	t.Cleanup(l.restore)
+	return l
+}
+
+func backUp(t *testing.T, c *scenario.Cloud, folder string) (nb, sb string) {
+	nb, sb = filepath.Join(folder, "nb.db.gz"), filepath.Join(folder, "sb.db.gz")
 	for file, remote := range map[string]string{nb: labNorth, sb: labSouth} {
 		must(t, os.WriteFile(file, []byte(c.Lab("run", "sh", "-c", "ovsdb-client backup "+remote+" | gzip -9n")), 0o600))
 	}
+	return nb, sb
+}
 
-	// Each write has a connection of its own, since the server drops one that does not answer its probes.
-	r, sound := newRig(t, nb, sb), northMirror(t, labNorth).tables
-	restore := func() {
-		lab := northMirror(t, labNorth)
-		must(t, lab.transact(restoring(lab.tables, sound)))
+// restore has a connection of its own, as each write has, since the server drops one that does not answer its probes.
+func (l *lab) restore() {
+	north := northMirror(l.t, labNorth)
+	must(l.t, north.transact(restoring(north.tables, l.rows)))
+}
+
+// do damages the lab, if the rig says that this opens or closes a flow, and waits until real packets agree.
+func (l *lab) do(d damage) (f flow, was, done bool) {
+	if l.apply(d) != nil || crashesNorthd(l.north.tables) {
+		return f, false, false
 	}
-	t.Cleanup(restore)
-	damages := damagesOf(installedSchema(t), r.sound)
-	rand.New(rand.NewPCG(*seed, 0)).Shuffle(len(damages), func(i, k int) { damages[i], damages[k] = damages[k], damages[i] })
-	tried := map[string]bool{}
-	for _, d := range damages {
-		if len(tried) == labDamages {
-			return
-		}
-		if tried[d.place] || r.apply(d) != nil || crashesNorthd(r.north.tables) {
-			continue
-		}
-		f, was, found := r.reversed()
-		if !found {
-			continue
-		}
-		tried[d.place] = true
-		must(t, northMirror(t, labNorth).transact(d.operations))
-		c.Await(fmt.Sprintf("%s to change, after %s", f, d), func() bool { return connects(f) != was })
-		codes := codesOf(t, c)
-		t.Logf("%s: %s got through: %v, then %v; check says %v", d, f, was, !was, codes)
-		if len(codes) == 0 && !excused(readLimits(t), d, withCredentials, missed) {
-			t.Errorf("%s: check has no finding", d)
-		}
-		restore()
-		c.Await("the cloud to be sound again", func() bool { return connects(f) == was && len(codesOf(t, c)) == 0 })
+	f, was, done = l.reversed()
+	if done {
+		must(l.t, northMirror(l.t, labNorth).transact(d.operations))
+		l.cloud.Await(fmt.Sprintf("%s to change, after %s", f, d), func() bool { return connects(f) != was })
 	}
-	t.Errorf("only %d damages could be tried", len(tried))
+	return f, was, done
 }
 
 // publish gives tenant a gateway, the web servers strict groups and bindings, and the outside three ways in.
@@ -156,18 +220,19 @@ func answers(machine, to string, options ...string) bool {
 	return scenario.LabCommand(slices.Concat([]string{"run", "ip", "netns", "exec", machine, "sh", "-c", script, "curl", to}, options)...).Run() == nil
 }
 
-// codesOf checks a snapshot, which spares the wait for an edit in progress to end.
-func codesOf(t *testing.T, c *scenario.Cloud) (codes []string) {
-	var report struct {
-		Findings []struct{ Code, Severity string }
-	}
-	file := filepath.Join(t.TempDir(), "cloud.snap")
-	c.Want(0, []string{"snapshot", file})
-	must(t, json.Unmarshal([]byte(c.Run("check", "--from", file, "-o", "json").Out), &report))
-	for _, finding := range report.Findings {
-		if finding.Severity != "info" {
-			codes = append(codes, finding.Code)
-		}
-	}
-	return codes
+type finding struct{ Code, Severity, Remedy string }
+
+func (f finding) String() string { return f.Code }
+
+// findings checks a snapshot, which spares the wait for an edit in progress to end.
+func (l *lab) findings() []finding {
+	file := filepath.Join(l.t.TempDir(), "cloud.snap")
+	l.cloud.Want(0, []string{"snapshot", file})
+	return findingsOf(l.t, l.cloud, "--from", file)
+}
+
+func findingsOf(t *testing.T, c *scenario.Cloud, source ...string) []finding {
+	var report struct{ Findings []finding }
+	must(t, json.Unmarshal([]byte(c.Run(append([]string{"check", "-o", "json"}, source...)...).Out), &report))
+	return slices.DeleteFunc(report.Findings, func(f finding) bool { return f.Severity == "info" })
 }

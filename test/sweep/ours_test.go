@@ -174,6 +174,9 @@ type answer struct {
 	// beyondTracer is whether it blames what ovn-trace cannot judge: a packet after the first, or a load balancer that
 	// a packet meets only on the router, where that depends on the client's chassis.
 	beyondTracer bool
+	// unhosted is whether it blames a gateway without a chassis. The request to a load balancer may pass that router, but
+	// nothing translates the reply back.
+	unhosted bool
 }
 
 func (o *ours) traces(c credentials, flows []flow) []answer {
@@ -198,6 +201,7 @@ func answerOf(traced *trace.Trace) answer {
 	for branch := range traced.Branches() {
 		delivers = delivers || branch.Verdict == reach.Delivered
 		if cause := branch.Cause; cause != nil {
+			a.unhosted = a.unhosted || cause.Reason == reach.GatewayUnhosted
 			a.why, a.beyondTracer = cause.Text(), a.beyondTracer || cause.Leg != reach.Request || cause.Reason == reach.BalancerDetached ||
 				cause.Reason == reach.StatelessClient
 		}

@@ -71,7 +71,7 @@ func TestDamagesAreFound(t *testing.T) {
 		}
 		for _, l := range limits {
 			if whole && total.counts["clouds"] == len(soundClouds)*rigs && !l.used.Load() {
-				t.Logf("the manual says that %s is not found with %s, and nothing there was missed: remove it", l.place, l.sources)
+				t.Errorf("the manual says that %s is not found with %s, and nothing there was missed: remove it", l.entry, l.sources)
 			}
 		}
 	})
@@ -88,6 +88,10 @@ func TestDamagesAreFound(t *testing.T) {
 				must(t, s.apply(damage{}))
 				if !slices.Equal(s.outcomes(), s.soundOutcomes) {
 					t.Error("the damages were not undone")
+				}
+				// A finding that outlived its damage would have passed for that of every later one.
+				for _, finding := range s.ours.findings(credentials{}) {
+					t.Errorf("the sound cloud is left with a finding: %s", finding.Summary)
 				}
 				total.add("clouds")
 			})
@@ -195,6 +199,9 @@ func (s *sweep) try(d damage) {
 		for _, kind := range sorted(wrong) {
 			if excused(s.limits, d, source, kind) {
 				s.total.add(source, kind, "in the manual")
+				if *show {
+					s.t.Logf("with %s, %s, as the manual says: %s\n\t%s", source, kind, d, wrong[kind])
+				}
 			} else {
 				s.total.add(source, kind)
 				s.t.Errorf("with %s, %s: %s\n\t%s", source, kind, d, wrong[kind])
@@ -213,7 +220,7 @@ func (s *sweep) wrongTraces(c credentials, outcomes []outcome) map[string]string
 		case ours.verdict == reach.Unknown || theirs == reach.Unknown:
 		case share[ours.verdict] > share[theirs]:
 			wrong[falseDelivered] = example
-		case share[ours.verdict] < share[theirs] && !ours.beyondTracer:
+		case share[ours.verdict] < share[theirs] && !ours.beyondTracer && !(ours.unhosted && outcomes[i].balanced):
 			wrong[falseDropped] = example
 		}
 	}

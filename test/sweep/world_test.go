@@ -18,6 +18,8 @@ type world struct {
 	flows []flow
 	// online and up hold the probes and the BFD sessions that get answers.
 	online, up map[string]bool
+	// parents holds the port whose machine has each virtual port's address.
+	parents map[string]datum
 }
 
 // host is a machine on a port, or an upstream router on a physical network, behind which the internet lies.
@@ -66,7 +68,7 @@ func probeOf(row columns) string {
 func sessionOf(row columns) string { return row["logical_port"].text() + " " + row["dst_ip"].text() }
 
 func newWorld(north, south database) *world {
-	w := &world{online: map[string]bool{}, up: map[string]bool{}}
+	w := &world{online: map[string]bool{}, up: map[string]bool{}, parents: map[string]datum{}}
 	for _, probe := range south["Service_Monitor"] {
 		w.online[probeOf(probe)] = probe["status"].text() == "online"
 	}
@@ -76,6 +78,7 @@ func newWorld(north, south database) *world {
 	chassisOf := map[string]string{}
 	for _, binding := range south["Port_Binding"] {
 		chassisOf[binding["logical_port"].text()] = binding["chassis"].text()
+		w.parents[binding["logical_port"].text()] = binding["virtual_parent"]
 	}
 	for _, uuid := range sorted(north["Logical_Switch"]) {
 		w.addHosts(north, north["Logical_Switch"][uuid], chassisOf)
@@ -207,6 +210,9 @@ func (w *world) controllers(north, south database) (operations []operation) {
 	}
 	claimed := map[string]bool{}
 	for uuid, binding := range south["Port_Binding"] {
+		if binding["type"].text() == "virtual" { // a binding that northd has made again has lost its parent
+			want("Port_Binding", uuid, "virtual_parent", w.parents[binding["logical_port"].text()].keys...)
+		}
 		chassis := w.claimant(south, binding)
 		claimed[binding["logical_port"].text()] = chassis != ""
 		if chassis != "" {

@@ -32,7 +32,7 @@ func TraceTitle(t *trace.Trace) Line {
 func TraceVerdict(t *trace.Trace) Line {
 	count := map[reach.Verdict]int{}
 	first := map[reach.Verdict]*reach.Cause{}
-	leaves, unenforced, probed := false, false, true
+	leaves, untranslated, unenforced, unasked, probed := false, false, false, false, true
 	for branch := range t.Branches() {
 		count[branch.Verdict]++
 		if count[branch.Verdict] == 1 {
@@ -43,7 +43,8 @@ func TraceVerdict(t *trace.Trace) Line {
 			if hop.Leg == reach.Request {
 				out = hop.Step == reach.StepLeave // and does not come back
 			}
-			unenforced = unenforced || hop.Unenforced
+			unenforced, unasked = unenforced || hop.Unenforced, unasked || t.Unenforced(hop) != ""
+			untranslated = untranslated || (hop.Untranslated && hop.Leg == reach.Request)
 			listens = listens || (hop.Monitored && hop.Probe == reach.ProbeOnline)
 		}
 		leaves, probed = leaves || out, probed && (listens || branch.Verdict == reach.Unused)
@@ -55,6 +56,8 @@ func TraceVerdict(t *trace.Trace) Line {
 		sentence = fmt.Sprintf("dropped on %d of %d ways: %s.", count[reach.Dropped], ways, first[reach.Dropped].Text())
 	case t.Verdict != reach.Delivered:
 		sentence = first[t.Verdict].Text() + "."
+	case leaves && untranslated:
+		sentence = "it leaves the cloud without SNAT, and a reply would get back if the outside has a route to it. That is out of sight."
 	case leaves:
 		sentence = "it leaves the cloud, and a reply would get back. What lies beyond is out of sight."
 	case probed:
@@ -64,6 +67,9 @@ func TraceVerdict(t *trace.Trace) Line {
 	}
 	if unenforced && t.Verdict == reach.Delivered {
 		sentence += " The security groups of a bare-metal or SR-IOV port are not enforced."
+	}
+	if unasked && t.Verdict == reach.Delivered {
+		sentence += " A security group on the way is not enforced as asked."
 	}
 	if unused := count[reach.Unused]; unused > 0 && t.Verdict == reach.Delivered {
 		sentence += fmt.Sprintf(" Out of use: %d of %d ways.", unused, ways+unused)

@@ -65,6 +65,9 @@ func TraceHop(t *trace.Trace, hop reach.Hop) Hop {
 	if hop.Unenforced {
 		drawn.Under = []Line{{Text: "Its security groups are not enforced: OVN applies none to a bare-metal or SR-IOV port.", Tone: Warning}}
 	}
+	if why := t.Unenforced(hop); why != "" {
+		drawn.Under = append(drawn.Under, Line{Text: "Not as asked: " + why + ".", Tone: Warning})
+	}
 	return drawn
 }
 

@@ -102,7 +102,7 @@ func Northbound() Schema {
 			"nexthops": setOf(text), "bfd_sessions": setOf(weak(BFD)), "options": textMap, "external_ids": textMap,
 		}},
 		NAT: {columns: types{
-			"type": oneOf("dnat", "dnat_and_snat", "snat"), "external_ip": text, "external_mac": maybe(text), "logical_ip": text,
+			"type": oneOf("dnat", "dnat_and_snat", "snat"), "external_ip": text, "external_mac": maybe(text), "external_port_range": text, "logical_ip": text,
 			"logical_port": maybe(text), "gateway_port": maybe(weak(RouterPort)), "match": text, "priority": priority,
 			"allowed_ext_ips": maybe(strong(AddressSet)), "exempted_ext_ips": maybe(strong(AddressSet)), "options": textMap, "external_ids": textMap,
 		}},

@@ -31,10 +31,15 @@ type stop struct {
 type ending struct {
 	stop
 	parties []api.ID
+	// refusal is set if a port's rules are the reason.
+	refusal *reach.Refusal
 }
 
 func endingOf(cause *reach.Cause) ending {
 	e := ending{stop: stop{reason: cause.Reason, object: cause.Object.ID, other: cause.Other.ID, address: cause.Address, row: cause.Row, detail: cause.Detail}}
+	if cause.Reason.Filtered() {
+		e.refusal = cause.Refusal()
+	}
 	if cause.Route != nil {
 		e.row = cause.Route.Row
 	}
@@ -43,7 +48,7 @@ func endingOf(cause *reach.Cause) ending {
 		e.port, e.protocol = cause.Packet.Destination.Port(), cause.Packet.Protocol
 	case reach.NextHopMissing:
 		if cause.Detail != "" { // the network is at fault, whichever router meets it
-			return ending{stop{reason: cause.Reason, other: cause.Other.ID, address: cause.Address}, []api.ID{cause.Other.ID}}
+			return ending{stop{reason: cause.Reason, other: cause.Other.ID, address: cause.Address}, []api.ID{cause.Other.ID}, nil}
 		}
 	case reach.RouterPortMissing:
 		e.address, e.row = netip.Addr{}, row.UUID{}
@@ -84,6 +89,8 @@ type blame struct {
 	row      row.UUID
 	port     uint16
 	protocol reach.Protocol
+	// admission is set for rules that OVN lacks, which cause only the refusals that they would prevent.
+	admission *reach.Admission
 	// only is set for a finding that was made from a path.
 	only *stop
 }
@@ -97,7 +104,7 @@ func (b *blame) fits(e *ending) bool {
 	case len(b.reasons) == 0:
 		return e.reason.Verdict() == reach.Dropped && !e.reason.Filtered()
 	}
-	return slices.Contains(b.reasons, e.reason)
+	return slices.Contains(b.reasons, e.reason) && (b.admission == nil || b.admission.MayCure(e.refusal))
 }
 
 // stopping makes it the cause of the paths that end at an object for one of some reasons.

@@ -30,7 +30,7 @@ const (
 
 var (
 	chassisNotRunning = &Rule{
-		Code: "chassis-down", Severity: Warning, Varies: "critical if a router has no uplink left, or members on it still get requests",
+		Code: "chassis-down", Severity: Warning, Varies: "critical if a router has no uplink left, or members on it still get requests; info if a file ends too early to tell",
 		needs: north | south, wait: editWait,
 		Title: "A chassis that gateways or probes depend on is down, or no longer follows the database",
 		Explanation: "It has left the southbound database, its controller has stopped answering, or Neutron lists it as dead. " +
@@ -84,6 +84,7 @@ var (
 
 func (j *judge) chassis(counts *census) {
 	j.gaveUp(counts)
+	j.behindInFile()
 	told := j.stoppedTogether()
 	for _, chassis := range j.cloud.Chassis {
 		if chassis.Doubt != "" && (!told || !chassis.NotAlone) {

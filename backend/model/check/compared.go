@@ -14,6 +14,7 @@ import (
 
 const (
 	blocksVaries  = "warning if it stops nothing that is in use"
+	renameTwin    = "See which row is not Neutron's, and delete it if it has no ports, or else give it back its own name: "
 	printedOrSync = "Run the command that the finding prints, which writes what Neutron would. Where that cannot be told, run " +
 		"`neutron-ovn-db-sync-util` in repair mode."
 )
@@ -68,8 +69,15 @@ var (
 			"without its link. A port that Neutron has as disabled is passed over.",
 		Cure: "For a gateway that is not linked, run `ovnsight router resync`. Otherwise run the command that the finding prints.",
 	}
+	routerRowDiffers = &Rule{
+		Code: "router-row-differs", Severity: Critical, Varies: "warning if OVN can still use the row", needs: north, wait: editWait,
+		Title: "A router's port, default route or NAT row is not as Neutron writes it",
+		Explanation: "It has a value that OVN cannot use, or that contradicts Neutron's notes or the rows beside it, or two routers have one name. " +
+			"Neutron does not compare these columns, so they stay as they are. With Neutron, a port's MAC is compared too.",
+		Cure: printedOrSync,
+	}
 
-	comparedRules = []*Rule{networkDiffers, portDiffers, portNotVirtual, portBindingFailed, groupDiffers, groupNotEnforced, routerPortUnlinked}
+	comparedRules = []*Rule{networkDiffers, portDiffers, portNotVirtual, portBindingFailed, groupDiffers, groupNotEnforced, routerPortUnlinked, routerRowDiffers}
 )
 
 // reporting says how a kind of difference is reported. before introduces its cure.
@@ -82,6 +90,7 @@ type reporting struct {
 // reportings is in the order in which one object's cures must run.
 var reportings = []reporting{
 	{kind: cloud.NetworkNotInOVN, rule: networkDiffers},
+	{kind: cloud.SwitchTwice, rule: networkDiffers, before: renameTwin},
 	{kind: cloud.LocalnetDiffers, rule: networkDiffers},
 	{kind: cloud.PortNotInOVN, rule: portDiffers},
 	{kind: cloud.PortNotInAPI, rule: portDiffers, before: "If nothing uses it: "},
@@ -97,6 +106,10 @@ var reportings = []reporting{
 	{kind: cloud.DropMissing, rule: groupNotEnforced},
 	{kind: cloud.GatewayUnlinked, rule: routerPortUnlinked},
 	{kind: cloud.RouterPortDiffers, rule: routerPortUnlinked},
+	{kind: cloud.RouterTwice, rule: routerRowDiffers, before: renameTwin},
+	{kind: cloud.PortRowDiffers, rule: routerRowDiffers},
+	{kind: cloud.RouteRowDiffers, rule: routerRowDiffers},
+	{kind: cloud.NATRowDiffers, rule: routerRowDiffers},
 }
 
 func reportingOrder(d cloud.Difference) int {
@@ -131,6 +144,16 @@ func (p *pass) comparisons(all bool) {
 			}
 		}
 	})
+	// Which refusals a missing rule or member causes depends on the groups' rules and addresses.
+	if p.snapshot.Topology.Groups != p.next.Topology.Groups {
+		for _, comparison := range p.next.Compared {
+			for _, d := range comparison.Differences {
+				if d.Kind == cloud.RuleMissing || d.Kind == cloud.MemberMissing {
+					objects[blameKey(d)] = &differing{common: cloud.Common{Confirmed: true}}
+				}
+			}
+		}
+	}
 	if len(objects) == 0 {
 		return
 	}
@@ -165,7 +188,12 @@ func (j *judge) routerLinks(r *cloud.Router) {
 			continue
 		}
 		d.Text = r.Name.String() + ": " + d.Text
-		s := j.compared([]cloud.Difference{d}).about("%s", d.Port).causing(gatewayLost(d.Port))
+		s := j.compared([]cloud.Difference{d})
+		if ruleOf(d) == routerRowDiffers {
+			s.about("%s %s", d.Row, d.Address)
+			continue
+		}
+		s.about("%s", d.Port).causing(gatewayLost(d.Port))
 		if d.Kind == cloud.GatewayUnlinked && !r.Headless {
 			s.fixedBy(onRouter(plan.RouterResync, r.ID))
 		}
@@ -188,7 +216,7 @@ func (j *judge) compared(differences []cloud.Difference) *suspect {
 	if slices.ContainsFunc(differences, blocks) {
 		s.rated(Critical)
 	}
-	others := 0
+	others, admission := 0, j.admissionOf(differences)
 	for _, d := range differences {
 		if d != first && others < shown {
 			s.because("%s", d.Text)
@@ -196,7 +224,7 @@ func (j *judge) compared(differences []cloud.Difference) *suspect {
 		if d != first {
 			others++
 		}
-		stopsPaths(s, d)
+		stopsPaths(s, d, admission)
 	}
 	if others > shown {
 		s.because("and %s", text.Count(others-shown, "other difference"))
@@ -209,15 +237,49 @@ func (j *judge) compared(differences []cloud.Difference) *suspect {
 	return s
 }
 
+// admissionOf returns what a group's missing rules would let through, with all its rules if a port is missing too.
+// It is nil if that cannot be told.
+func (j *judge) admissionOf(differences []cloud.Difference) *reach.Admission {
+	if differences[0].Object.Kind != cloud.KindSecurityGroup {
+		return nil
+	}
+	var rules []*reach.Rule
+	for _, d := range differences {
+		if d.Kind == cloud.RuleMissing {
+			rules = append(rules, &reach.Rule{Direction: d.Direction, Action: reach.AllowRelated, Match: reach.ParseMatch(d.Match)})
+		}
+	}
+	if slices.ContainsFunc(differences, func(d cloud.Difference) bool { return d.Kind == cloud.MemberMissing }) {
+		group := j.cloud.SecurityGroup(differences[0].Object.ID)
+		if group == nil {
+			return nil
+		}
+		rules = append(rules, group.Rules...)
+	}
+	return reach.Admitting(j.cloud.View(), rules...)
+}
+
 // stopsPaths says which paths a difference may be the cause of.
-func stopsPaths(s *suspect, d cloud.Difference) {
+func stopsPaths(s *suspect, d cloud.Difference, admission *reach.Admission) {
+	refusals := []reach.Reason{reach.IngressBlocked, reach.EgressBlocked}
 	switch d.Kind {
 	case cloud.GroupNotInOVN, cloud.PortNotInAPI, cloud.DropMissing: // a missing group's ports are differences too
-	case cloud.RuleMissing, cloud.RuleUnwanted, cloud.MemberMissing, cloud.MemberUnwanted:
+	case cloud.SwitchTwice, cloud.RouterTwice, cloud.NATRowDiffers: // a path by these is unknown
+	case cloud.RuleMissing, cloud.MemberMissing:
+		s.blamed(blame{site: site{id: cmp.Or(d.Port, d.Object.ID)}, reasons: refusals, admission: admission})
+	case cloud.RuleUnwanted, cloud.MemberUnwanted:
 		// What only lets more through stops nothing. Of an ACL of another shape, that is not known.
-		if d.Blocks || !d.FromAPI || d.Kind == cloud.MemberMissing {
-			s.stopping(cmp.Or(d.Port, d.Object.ID), reach.IngressBlocked, reach.EgressBlocked)
+		if d.Blocks || !d.FromAPI {
+			s.stopping(cmp.Or(d.Port, d.Object.ID), refusals...)
 		}
+		// The rules of a router's or a segment's port are applied as its owner's.
+		if d.Blocks && !d.FromAPI {
+			s.stopping(d.Holder.ID, refusals...)
+		}
+	case cloud.PortRowDiffers:
+		s.stopping(d.Holder.ID, reach.NoRouter).stopping(d.Object.ID, reach.NoRoute, reach.RouterPortMissing)
+	case cloud.RouteRowDiffers:
+		s.stopping(d.Object.ID, reach.NoRoute, reach.ReplyAstray)
 	default:
 		s.stopping(cmp.Or(d.Port, d.Object.ID))
 		if d.Kind == cloud.RouterPortDiffers && d.Object.Kind == cloud.KindRouter {

@@ -36,7 +36,7 @@ func leaveGroup(name string) change {
 }
 
 func comparedTrials() []trial {
-	return slices.Concat(networkTrials(), portTrials(), groupTrials(), linkTrials())
+	return slices.Concat(networkTrials(), portTrials(), groupTrials(), linkTrials(), rowTrials())
 }
 
 func networkTrials() []trial {

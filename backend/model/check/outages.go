@@ -101,3 +101,16 @@ func (j *judge) externalOutages(group *cloud.ExternalGroup) {
 		}
 	}
 }
+
+// behindInFile tells of a controller that a database file leaves in doubt, since the paths by its chassis are unknown.
+// Two quick steps of nb_cfg just before the file was copied would look the same.
+func (j *judge) behindInFile() {
+	for _, host := range j.cloud.Hosts {
+		if host.Behind && host.Doubt == "" && (host.HasPorts || j.cloud.ChassisNamed(host.Name) != nil) {
+			s := j.chassisDown(host).rated(Info).waiting(0)
+			s.Summary, s.causes = clean("the controller of chassis %s may have stopped following the database", host.Name), nil
+			s.because("its nb_cfg is more than one step behind, and the file ends before its time to answer does").
+				advise("Check the live cloud, and start ovn-controller on %s if it is stopped. %s", host.Name, whyNotFollowing)
+		}
+	}
+}

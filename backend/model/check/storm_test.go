@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"ovnsight/backend/model/cloud"
@@ -43,6 +44,9 @@ func TestAJudgeThatHasFollowedAStormAgreesWithANewOne(t *testing.T) {
 	for step := range 72 {
 		facts := next()
 		got, want := verdict(judge.Conclude(facts, cloudtest.Start)), verdict(NewJudge().Conclude(facts, cloudtest.Start))
+		if i := slices.IndexFunc(want, func(line string) bool { return strings.Contains(line, string(pathBroken.Code)) }); i >= 0 {
+			t.Fatalf("after step %d, what a session stops is not filed under it: %s", step, want[i])
+		}
 		if !slices.Equal(got, want) {
 			t.Fatalf("after step %d:\n got %q\nwant %q", step, got, want)
 		}

@@ -11,6 +11,7 @@ import (
 // The differences in networks, ports and security groups. Within one object, a cure may rest on those before it.
 const (
 	NetworkNotInOVN Drift = "network-only-in-api"
+	SwitchTwice     Drift = "switch-twice"     // two switches have its name
 	LocalnetDiffers Drift = "localnet-differs" // it is missing or unwanted, or has another physical network or VLAN
 
 	PortNotInOVN  Drift = "port-only-in-api"
@@ -30,6 +31,12 @@ const (
 	// These two are among a router's differences.
 	GatewayUnlinked   Drift = "gateway-unlinked"    // its switch port does not lead to its router port
 	RouterPortDiffers Drift = "router-port-differs" // the same of an interface, or either of them is disabled
+
+	// These blame a router, for a Row that is not as Neutron writes it.
+	RouterTwice     Drift = "router-twice"            // two routers have its name; Holder is a network of either
+	PortRowDiffers  Drift = "router-port-row-differs" // Holder is the port's network
+	RouteRowDiffers Drift = "route-row-differs"       // Holder is the router whose port it names, if that is another
+	NATRowDiffers   Drift = "nat-row-differs"         // there is no Row if it is a SNAT row that is lacking
 )
 
 // Comparison is how one network with its ports, or one security group, differs from what was asked. Its ID is the

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"ovnsight/backend/model/api"
+	"ovnsight/backend/model/reach"
 	"ovnsight/ovn/row"
 )
 
@@ -52,6 +53,11 @@ type Difference struct {
 	// Port is the switch port that it concerns, if any, and Blocks whether it stops traffic that is meant to flow.
 	Port   api.ID
 	Blocks bool
+	// Unclear is whether the rows leave open what OVN does, so that a path by Object or Holder is neither delivered nor dropped.
+	Unclear bool
+	// Direction and Match are those of the ACL that RuleMissing is about, if it can be told.
+	Direction reach.Direction
+	Match     string
 	// Cure is the narrowest command that gives OVN what was asked. It is empty if that cannot be told.
 	Cure string
 }
@@ -65,7 +71,9 @@ const (
 	RouteNotInAPI      Drift = "route-only-in-ovn"
 )
 
-var insideDrifts = []Drift{FloatingIPNotInOVN, FloatingIPNotInAPI, InterfaceNotInOVN, InterfaceNotInAPI, RouteNotInAPI, RouterPortDiffers}
+var insideDrifts = []Drift{
+	FloatingIPNotInOVN, FloatingIPNotInAPI, InterfaceNotInOVN, InterfaceNotInAPI, RouteNotInAPI, RouterPortDiffers, PortRowDiffers, RouteRowDiffers, NATRowDiffers,
+}
 
 // Inside reports whether the difference is about a router's floating IPs, interfaces or a route that Neutron does not know.
 func (d Difference) Inside() bool { return slices.Contains(insideDrifts, d.Kind) }

@@ -28,6 +28,14 @@ type Network struct {
 	Wiring Wiring
 }
 
+// NetworkID is Neutron's id for the network of a switch, or else the switch's name. One without a name has its row's UUID.
+func NetworkID(raw *row.Switch) api.ID {
+	if id := NeutronID(raw.Name); id != "" {
+		return id
+	}
+	return api.ID(raw.UUID.String())
+}
+
 // ProbePort is the source port of a subnet's health checks.
 type ProbePort struct {
 	ID      api.ID

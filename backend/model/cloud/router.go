@@ -52,6 +52,8 @@ type Router struct {
 type RouterPort struct {
 	Raw           *row.RouterPort
 	Network, Peer api.ID
+	// Ambiguous is as in reach.RouterPort.
+	Ambiguous bool
 }
 
 // Interface is a router's port on a tenant network.

@@ -3,6 +3,7 @@ package cloud
 import (
 	"cmp"
 	"net/netip"
+	"regexp"
 	"slices"
 
 	"ovnsight/backend/model/api"
@@ -64,7 +65,7 @@ func (r *Router) lacking() []*reach.NAT {
 func (p RouterPort) forPaths() *reach.RouterPort {
 	mac, _ := reach.ParseMAC(p.Raw.MAC)
 	return &reach.RouterPort{
-		Name: p.Raw.Name, MAC: mac, Networks: row.ParsePrefixes(p.Raw.Networks), Network: p.Network, Peer: p.Peer,
+		Name: p.Raw.Name, MAC: mac, Networks: row.ParsePrefixes(p.Raw.Networks), Network: p.Network, Peer: p.Peer, Ambiguous: p.Ambiguous,
 		Disabled: isOff(p.Raw.Enabled), Gateway: p.Raw.IsGateway(), Bridged: p.Raw.Options.RedirectType == "bridged",
 		RouteTable: p.Raw.Options.RouteTable, Resident: isTrue(p.Raw.Options.ResideOnRedirect),
 		Unplaced: len(p.Raw.GatewayChassis) == 0 && p.Raw.ChassisGroup.IsZero(),
@@ -105,7 +106,27 @@ func (r *Router) ParseNAT(raw *row.NAT) *reach.NAT {
 			nat.GatewayPort = port.Raw.Name
 		}
 	}
+	nat.Malformed = r.malformedColumn(raw, nat)
 	return nat
+}
+
+var portRange = regexp.MustCompile(`^[1-9]\d{0,4}(-[1-9]\d{0,4})?$`)
+
+// malformedColumn makes the tests that northd makes of a NAT row, and that a controller makes of its flows.
+func (r *Router) malformedColumn(raw *row.NAT, nat *reach.NAT) string {
+	switch {
+	case !nat.External.IsValid():
+		return "external_ip"
+	case !nat.Logical.IsValid(), nat.Logical.Addr().Is6() != nat.External.Is6(), nat.Type != reach.SNAT && !nat.Logical.IsSingleIP():
+		return "logical_ip"
+	case raw.ExternalMAC != "" && nat.MAC == reach.MAC{}:
+		return "external_mac"
+	case raw.PortRange != "" && !portRange.MatchString(raw.PortRange):
+		return "external_port_range"
+	case !raw.GatewayPort.IsZero() && (nat.GatewayPort == "" || r.GatewayAt(nat.GatewayPort) == nil):
+		return "gateway_port"
+	}
+	return ""
 }
 
 // GatewaysAt implements reach.Cloud.

@@ -161,6 +161,12 @@ func (w *walk) translateDestination(pkt *packetState, router *Router, in *Router
 	}
 	nat := router.inbound(in, pkt.Destination.Addr())
 	if nat != nil {
+		rival := func(other *NAT) bool {
+			return other != nat && other.Type != SNAT && other.External == nat.External && router.applies(other, in)
+		}
+		if slices.ContainsFunc(router.natsAt(nat.External), rival) {
+			pkt.noteChoice(Cause{Reason: UnreadableNAT, Object: router.ref(), NAT: nat, Row: nat.Row, Detail: "another row has the same external_ip"})
+		}
 		if pkt.classSide != source && nat.External == pkt.Source.Addr() { // in the lab it works on OVN 23.03, and fails on 25.03
 			pkt.noteDoubt(Cause{Reason: Unseen, Object: router.ref(), NAT: nat, Row: nat.Row, Detail: "whether a server reaches its own floating IP depends on OVN's release"})
 		}
@@ -170,13 +176,16 @@ func (w *walk) translateDestination(pkt *packetState, router *Router, in *Router
 }
 
 func (w *walk) translate(pkt *packetState, router *Router, gateway *RouterPort, nat *NAT, of side, to netip.Addr) {
+	if nat.Malformed != "" {
+		pkt.noteChoice(Cause{Reason: UnreadableNAT, Object: router.ref(), NAT: nat, Row: nat.Row, Detail: "OVN cannot use its " + nat.Malformed})
+	}
 	if nat.Conditional {
 		pkt.noteDoubt(Cause{Reason: UnreadableNAT, Object: router.ref(), NAT: nat, Row: nat.Row, Detail: "a trace does not follow its conditions"})
 	}
 	before := pkt.header
 	pkt.header = pkt.with(of, to)
 	w.noteRewrite(pkt, rewrite{router: router, gateway: gateway, of: of, before: before, nat: nat})
-	w.record(pkt, Hop{Step: StepTranslate, Object: nat.refOn(router), NAT: nat, Was: before.address(of)})
+	w.record(pkt, Hop{Step: StepTranslate, Object: nat.refOn(router), On: router.ref(), NAT: nat, Was: before.address(of)})
 }
 
 // noteRewrite records a translation that has just been made.

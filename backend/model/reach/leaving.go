@@ -33,6 +33,7 @@ func (w *walk) leave(pkt *packetState, network *Switch, from attachment) {
 	var router api.ID
 	if from.router != nil {
 		router, hop.NextHop, hop.Untranslated = from.router.ID, pkt.visits.nextHop(), !w.outsideKnowsSource(pkt, from)
+		hop.On = from.router.ref()
 		if w.recording {
 			hop.Learnt = w.cloud.Neighbour(from.routerPort.Name, cmp.Or(hop.NextHop, pkt.Destination.Addr()))
 		}

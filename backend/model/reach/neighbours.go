@@ -1,6 +1,7 @@
 package reach
 
 import (
+	"fmt"
 	"net/netip"
 	"slices"
 
@@ -13,6 +14,8 @@ type attachment struct {
 	router     *Router
 	routerPort *RouterPort
 	outside    bool
+	// rival is another router that announces the address that was asked for.
+	rival *Router
 }
 
 func (s attachment) refOn(network *Switch) Ref {
@@ -34,12 +37,17 @@ func (w *walk) resolve(pkt *packetState, network *Switch, address netip.Addr, as
 		}
 	}
 	ports := w.cloud.PortsAt(network.ID, address)
-	for _, port := range ports {
-		if port.Type != PortRouter && slices.Contains(port.Addresses, address) {
-			return attachment{port: port}, true
+	lists := func(port *Port) bool { return port.Type != PortRouter && slices.Contains(port.Addresses, address) }
+	if i := slices.IndexFunc(ports, lists); i >= 0 {
+		if k := slices.IndexFunc(ports[i+1:], lists); k >= 0 {
+			pkt.noteChoice(claimedTwice(network, address, ports[i].ref(), ports[i+1+k].ref()))
 		}
+		return attachment{port: ports[i]}, true
 	}
 	if at, found := w.routerAt(network, address, asker); found {
+		if at.rival != nil {
+			pkt.noteChoice(claimedTwice(network, address, at.router.ref(), at.rival.ref()))
+		}
 		return at, true
 	}
 	if port := w.unlistedHolder(pkt, network, address, ports, asker); port != nil {
@@ -49,6 +57,10 @@ func (w *walk) resolve(pkt *packetState, network *Switch, address netip.Addr, as
 		return attachment{}, false
 	}
 	return attachment{outside: true}, true
+}
+
+func claimedTwice(network *Switch, address netip.Addr, one, other Ref) Cause {
+	return Cause{Reason: Unseen, Object: network.ref(), Address: address, Detail: fmt.Sprintf("both %s and %s answer for %s", one, other, address)}
 }
 
 // routerAt finds the router that answers for an address: its own, a NAT's or a VIP. A row may be on several routers, and
@@ -74,14 +86,26 @@ func (w *walk) routerAt(network *Switch, address netip.Addr, asker *RouterPort) 
 			return best, true
 		}
 	}
-	for _, router := range w.cloud.GatewaysAt(network.ID, address) {
+	routers := w.cloud.GatewaysAt(network.ID, address)
+	for i, router := range routers {
 		for _, routerPort := range router.Ports {
 			if routerPort.Network == network.ID && owns(attachment{router: router, routerPort: routerPort}) {
+				best.rival = announcer(routers[i+1:], network, address)
 				return best, true
 			}
 		}
 	}
 	return best, best.router != nil
+}
+
+// announcer returns the first of some routers that announces an address on a network, or nil.
+func announcer(routers []*Router, network *Switch, address netip.Addr) *Router {
+	for _, router := range routers {
+		if slices.ContainsFunc(router.Ports, func(port *RouterPort) bool { return port.Network == network.ID && router.announces(port, address) }) {
+			return router
+		}
+	}
+	return nil
 }
 
 func (w *walk) interfaceAt(iface Interface) attachment {

@@ -51,6 +51,8 @@ type Switch struct {
 	Flooded []api.ID
 	// Ranges are its ports' allowed pairs of more than one address.
 	Ranges []RangePair
+	// GroupedLocalnet is its localnet port, if that is in a port group. Neutron puts it in none.
+	GroupedLocalnet api.ID
 	// DropsByDefault is NB_Global's default_acl_drop, on a switch that has ACLs.
 	DropsByDefault bool
 }
@@ -170,6 +172,8 @@ type RouterPort struct {
 	// Network and Peer are the switch and the switch port that it is plugged into. Both are empty if there is none.
 	Network, Peer api.ID
 	Disabled      bool
+	// Ambiguous says that a second switch port leads to it, or that Peer has no name to be found by.
+	Ambiguous bool
 	// Gateway marks a port that is bound to one chassis, or should be: it has chassis, or Neutron calls it a gateway.
 	Gateway bool
 	// Unplaced marks a gateway that lists no chassis, and so is none to northd.
@@ -234,6 +238,8 @@ type NAT struct {
 	GatewayPort string
 	// Conditional marks a row with match, allowed_ext_ips or exempted_ext_ips, which a walk does not read.
 	Conditional bool
+	// Malformed names a column whose value makes northd ignore the row, or write flows that no controller can use.
+	Malformed string
 }
 
 // Balancer is a Load_Balancer row.

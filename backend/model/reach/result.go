@@ -89,9 +89,9 @@ const (
 	StepRoute     Step = "route"     // router; On is the network it goes to; Route or Policy, unless connected; NextHop, BFD
 	StepGateway   Step = "gateway"   // router; On, Host; NAT if a distributed floating IP stands in for the gateway
 	StepResident  Step = "resident"  // router: it routes for network On only on its gateway's chassis; Host
-	StepTranslate Step = "translate" // router or floating IP; NAT, or Balancer on a reply; Was
+	StepTranslate Step = "translate" // router or floating IP; NAT, or Balancer on a reply; Was; On is the router, for a request
 	StepDeliver   Step = "deliver"   // port or router, or network for any server on it; Host
-	StepLeave     Step = "leave"     // network: the edge of the cloud; NextHop, Learnt, Untranslated
+	StepLeave     Step = "leave"     // network: the edge of the cloud; On is the router that sends it, if one does; NextHop, Learnt, Untranslated
 )
 
 // Hop is one thing that happens to a packet.

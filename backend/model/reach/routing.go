@@ -94,6 +94,9 @@ func loopFrom(pkt *packetState, first *visit) Cause {
 }
 
 func (w *walk) usable(pkt *packetState, router *Router, port *RouterPort) bool {
+	if port.Ambiguous && !router.Disabled {
+		pkt.noteChoice(Cause{Reason: Unseen, Object: router.ref(), Detail: "nothing shows to which switch port OVN links its port " + port.Name})
+	}
 	switch {
 	case router.Disabled:
 		return w.stop(pkt, Cause{Reason: RouterDisabled, Object: router.ref()})

@@ -50,10 +50,13 @@ type aclResult struct {
 	tooLarge *Cause
 }
 
-func (w *walk) matchPortOf(at attachment) matchPort {
+func (w *walk) matchPortOf(network *Switch, at attachment) matchPort {
 	port := at.port
-	if at.routerPort != nil {
+	switch {
+	case at.routerPort != nil:
 		port = w.cloud.Port(at.routerPort.Peer)
+	case network.GroupedLocalnet != "" && (at.outside || port.isExternal()):
+		port = w.cloud.Port(network.GroupedLocalnet)
 	}
 	if port == nil || port.isExternal() {
 		return matchPort{}
@@ -81,13 +84,13 @@ func (w *walk) applyRules(pkt *packetState, network *Switch, from, to attachment
 	if at == onDelivery {
 		end = to
 	}
-	own := w.matchPortOf(end)
+	own := w.matchPortOf(network, end)
 	if len(own.groups)+len(network.Rules) == 0 {
 		return aclResult{}, nil
 	}
 	input := w.inputFor(pkt.header, own, matchPort{})
 	if at == onDelivery {
-		input.in, input.out = w.matchPortOf(from), own
+		input.in, input.out = w.matchPortOf(network, from), own
 	}
 	if len(w.aclResults) > 0 {
 		if d := w.aclResults[input.key(network.ID, at)]; d != nil {

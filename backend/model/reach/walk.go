@@ -11,9 +11,15 @@ const clientPort = 50000
 // Trace follows a connection, and the reply on each branch.
 func Trace(cloud Cloud, question Question) *Result { return TraceDoubting(cloud, question, nil) }
 
-// TraceDoubting is Trace for a caller that knows more than the rows. A branch is not delivered, but at best unknown,
-// if doubtAt gives a reason for one of its hops.
-func TraceDoubting(cloud Cloud, question Question, doubtAt func(Hop) string) *Result {
+// Doubt is why a branch is not delivered, but at best unknown. The zero value is no doubt.
+type Doubt struct {
+	Why string
+	// EitherWay says that a drop further along is not certain either.
+	EitherWay bool
+}
+
+// TraceDoubting is Trace for a caller that knows more than the rows. doubtAt is asked about each hop.
+func TraceDoubting(cloud Cloud, question Question, doubtAt func(Hop) Doubt) *Result {
 	w := walk{cloud: cloud, question: question, recording: true, doubtAt: doubtAt}
 	return &Result{question, *w.run(neither)}
 }
@@ -27,7 +33,7 @@ type walk struct {
 	among       Among
 	// recording says whether hops are kept.
 	recording bool
-	doubtAt   func(Hop) string
+	doubtAt   func(Hop) Doubt
 	// work counts towards mostWork. gaveUp is set once the question is past a limit.
 	work   int
 	gaveUp *Cause
@@ -130,7 +136,7 @@ type packetState struct {
 	asked header
 	// doubt is the first thing on the way that could not be seen.
 	doubt *Cause
-	// guessed says that the packet went to one of several ports that may hold an address, so that no drop is certain.
+	// guessed says that the packet went by one of several rows that OVN may follow, so that no drop is certain.
 	guessed bool
 	// on is the chassis that the packet has reached. It is zero outside, and where that is not known.
 	on Host
@@ -187,9 +193,10 @@ func (w *walk) record(pkt *packetState, hop Hop) {
 		hop.Leg, hop.Packet = pkt.leg, pkt.Packet
 		pkt.path.Hops = append(pkt.path.Hops, hop)
 	}
-	if w.doubtAt != nil && pkt.doubt == nil {
-		if why := w.doubtAt(hop); why != "" {
-			pkt.noteDoubt(Cause{Reason: Unseen, Object: hop.Object, Detail: why})
+	if w.doubtAt != nil && !pkt.guessed {
+		if doubt := w.doubtAt(hop); doubt.Why != "" {
+			pkt.noteDoubt(Cause{Reason: Unseen, Object: hop.Object, Detail: doubt.Why})
+			pkt.guessed = doubt.EitherWay
 		}
 	}
 }
@@ -217,6 +224,12 @@ func (pkt *packetState) noteDoubt(cause Cause) {
 		kept.Leg, kept.Packet, kept.classSide = pkt.leg, pkt.Packet, pkt.classSide
 		pkt.doubt = &kept
 	}
+}
+
+// noteChoice is noteDoubt where OVN may follow another row than the walk does, so that no later drop is certain.
+func (pkt *packetState) noteChoice(cause Cause) {
+	pkt.noteDoubt(cause)
+	pkt.guessed = true
 }
 
 func (w *walk) succeed(pkt *packetState) {

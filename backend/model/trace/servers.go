@@ -43,7 +43,7 @@ func (r resolver) serversNear(networks ...api.ID) (ports []*cloud.Port) {
 
 // Neighbours lists the servers around a trace's path, as other ends to try.
 func (t *Trace) Neighbours() []*cloud.Port {
-	r := resolver{t.Cloud, t.Cloud.View()}
+	r := resolver{Snapshot: t.Cloud, view: t.Cloud.View()}
 	networks := []api.ID{t.Network.ID}
 	for _, object := range t.Objects() {
 		if port := r.Port(object.ID); port != nil {

@@ -32,7 +32,7 @@ func (t Target) String() string {
 
 // Suggest picks the most useful trace for an object, which is one of its ends or lies on its path.
 func Suggest(snapshot *cloud.Snapshot, object cloud.Ref) (Words, error) {
-	r := resolver{snapshot, snapshot.View()}
+	r := resolver{Snapshot: snapshot, view: snapshot.View()}
 	var candidates []Words
 	lb, router := r.Balancer(object.Owner), r.Router(object.Owner)
 	switch port := r.Port(object.ID); {

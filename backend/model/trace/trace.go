@@ -31,6 +31,8 @@ type Trace struct {
 	Report *check.Report
 	// Unread is why some of its Records could not be read, so that the answer is OVN's alone.
 	Unread error
+
+	differences differences
 }
 
 // Explain returns the finding that is to blame for one of the trace's causes, or nil.
@@ -55,12 +57,13 @@ type end struct {
 
 type resolver struct {
 	*cloud.Snapshot
-	view reach.Cloud
+	view        reach.Cloud
+	differences differences
 }
 
 // Ask resolves the words, and traces the connection.
 func Ask(snapshot *cloud.Snapshot, words Words) (*Trace, error) {
-	r := resolver{snapshot, snapshot.View()}
+	r := resolver{Snapshot: snapshot, view: snapshot.View(), differences: differencesOf(snapshot)}
 	target, err := ParseTarget(words.To)
 	if target.Host != words.To && r.NamesLoaded() && len(r.PortsNamed(text.Name(words.To))) > 0 {
 		target, err = Target{Host: words.To, Protocol: reach.ICMP}, nil // a name may hold a colon or a slash
@@ -100,7 +103,8 @@ func Ask(snapshot *cloud.Snapshot, words Words) (*Trace, error) {
 	if from.hasGuest && source == address {
 		return nil, fmt.Errorf("both ends are %s, and such a packet never leaves the server", address)
 	}
-	trace := &Trace{Result: reach.TraceDoubting(r.view, question, func(hop reach.Hop) string { return r.doubtAt(hop, from) }), From: from.Ref, To: to.Ref, Cloud: snapshot}
+	result := reach.TraceDoubting(r.view, question, func(hop reach.Hop) reach.Doubt { return r.doubtAt(hop, from) })
+	trace := &Trace{Result: result, From: from.Ref, To: to.Ref, Cloud: snapshot, differences: r.differences}
 	if network := r.Network(question.From.Network); network != nil {
 		trace.Network = network.Ref
 	}

@@ -157,6 +157,8 @@ func askedAddresses(p *comparedPort) ([]string, bool) {
 func impossibleAddresses(p *comparedPort) (string, bool) {
 	has, allowed := p.Raw.Addresses, p.Raw.PortSecurity
 	switch {
+	case p.notes.CIDRs != "" && slices.ContainsFunc(has, p.hasUnnotedAddress):
+		return "has the addresses " + valueWords(has) + ", but Neutron noted " + p.notes.CIDRs, p.inUse() || p.is(reach.PortLocal)
 	case !p.is("") || p.Raw.Dynamic != "":
 	case len(has) == 0 && p.up() && (p.secured() || p.claimed):
 		return "is up, but lists no address, so nothing is sent to it", true
@@ -167,6 +169,17 @@ func impossibleAddresses(p *comparedPort) (string, bool) {
 		}
 	}
 	return "", false
+}
+
+// hasUnnotedAddress compares words, since Neutron writes the entry and its note alike.
+func (p *comparedPort) hasUnnotedAddress(entry string) bool {
+	_, addresses, _ := strings.Cut(entry, " ")
+	for address := range strings.FieldsSeq(addresses) {
+		if !strings.Contains(" "+p.notes.CIDRs, " "+address+"/") && address != "dynamic" {
+			return true
+		}
+	}
+	return false
 }
 
 func askedSecurity(p *comparedPort) ([]string, bool) {

@@ -99,7 +99,8 @@ func (c comparer) compareDrop(rows *cloud.GroupRows) {
 		asked := row.ACL{Direction: string(direction), Priority: dropPriority, Match: anchor(direction, reach.DropGroup) + " && ip", Action: string(reach.Drop)}
 		count := len(left)
 		left = slices.DeleteFunc(left, func(rule cloud.RuleRows) bool {
-			return rule.ACL.Priority <= dropPriority && rule.ACL.Direction == asked.Direction && rule.ACL.Match == asked.Match && rule.ACL.Action == asked.Action
+			return rule.ACL.Priority <= dropPriority && rule.ACL.Direction == asked.Direction && rule.ACL.Match == asked.Match && rule.ACL.Action == asked.Action &&
+				rule.ACL.Options == asked.Options
 		})
 		if len(left) == count {
 			cures, open = append(cures, nbctl(addACL(reach.DropGroup, asked)...)), append(open, directionWords[direction])
@@ -117,6 +118,10 @@ func (c comparer) compareDrop(rows *cloud.GroupRows) {
 		return // the drop alone would close the ports of those groups altogether
 	}
 	d.Cure = strings.Join(cures, " && ")
+	if len(left) > 0 {
+		c.differ(d, "security groups do not work as asked on %s: an ACL of %s is not as Neutron writes it", strings.Join(open, " or "), reach.DropGroup)
+		return
+	}
 	c.differ(d, "no security group is enforced on %s: %s does not drop it", strings.Join(open, " or "), reach.DropGroup)
 }
 
@@ -155,8 +160,10 @@ func (c comparer) compareRules(rows *cloud.GroupRows, record *api.GroupTree) {
 	for _, acl := range asked {
 		if !running[aclMeaning(&acl)] {
 			running[aclMeaning(&acl)] = true
-			c.differ(cloud.Difference{Kind: cloud.RuleMissing, Object: c.Subject, FromAPI: true, Blocks: inUse, Cure: nbctl(addACL(name, acl)...)},
-				"security group %s has a rule in Neutron that OVN lacks: %s", c.Name, c.ruleWords(name, &acl))
+			c.differ(cloud.Difference{
+				Kind: cloud.RuleMissing, Object: c.Subject, FromAPI: true, Blocks: inUse, Cure: nbctl(addACL(name, acl)...),
+				Direction: reach.Direction(acl.Direction), Match: acl.Match,
+			}, "security group %s has a rule in Neutron that OVN lacks: %s", c.Name, c.ruleWords(name, &acl))
 		}
 	}
 }
@@ -205,8 +212,9 @@ func (c comparer) compareAddressSets(rows *cloud.GroupRows) {
 		set, _, _ := strings.Cut("ag_"+rest, " ")
 		c.Reads.Add(store.KeyGroup.Of(set))
 		if c.Topology.AddressSets.Get(set) == nil {
-			c.differ(cloud.Difference{Kind: cloud.RuleMissing, Object: c.Subject, Blocks: len(rows.Raw.Ports) > 0},
-				"security group %s has a rule whose address set OVN lacks: %s", c.Name, c.ruleWords(rows.Raw.Name, rule.ACL))
+			c.differ(cloud.Difference{
+				Kind: cloud.RuleMissing, Object: c.Subject, Blocks: len(rows.Raw.Ports) > 0, Direction: reach.Direction(rule.ACL.Direction), Match: rule.ACL.Match,
+			}, "security group %s has a rule whose address set OVN lacks: %s", c.Name, c.ruleWords(rows.Raw.Name, rule.ACL))
 		}
 	}
 }

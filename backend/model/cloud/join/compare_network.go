@@ -57,6 +57,7 @@ type networkComparer struct {
 	tree    *api.NetworkTree
 	// lacked holds the port groups that have been found missing.
 	lacked []string
+	odd    oddities
 }
 
 // CompareNetwork compares a network and its ports with what was asked. It returns nil if there is nothing to say.
@@ -74,9 +75,19 @@ func (j *Joiner) CompareNetwork(id api.ID) *cloud.Comparison {
 	if network == nil {
 		c.compareAbsent()
 	} else if _, neutrons := row.NeutronID(network.Raw.Name); neutrons {
+		c.compareTwins()
 		c.compareLocalnets(c.comparePorts())
 	}
 	return c.result()
+}
+
+func (c *networkComparer) compareTwins() {
+	for _, twin := range c.North.Twins.Switches[c.ID] {
+		c.differ(cloud.Difference{
+			Kind: cloud.SwitchTwice, Object: c.Subject, Unclear: len(twin.Ports) > 0,
+			Cure: nbctl("list", "Logical_Switch", c.network.Raw.UUID.String(), twin.UUID.String()),
+		}, "two switches have the name of network %s, and only the one with more ports is followed", c.Name)
+	}
 }
 
 // compareAbsent passes over a routed provider network whose ports are on a switch for each segment, as since 2026.2.
@@ -109,12 +120,16 @@ func segmentWords(segment api.Segment) string {
 	return fmt.Sprintf("%s VLAN %d", words, segment.Tag)
 }
 
+var northdTypes = []string{"", "router", "localnet", "localport", "l2gateway", "vtep", "external", "virtual", "remote", "switch"}
+
 // compareLocalnets expects one localnet port for each segment that has a physical network.
 func (c *networkComparer) compareLocalnets(ports []cloud.PortRows) {
 	d := cloud.Difference{Kind: cloud.LocalnetDiffers, Object: c.Subject, Blocks: true}
 	for _, port := range ports {
 		if raw := port.Raw; raw.Type != string(reach.PortLocalnet) || isOff(raw.Enabled) || !slices.Contains(raw.Addresses, unknownAddress) {
 			d.Cure = nbctl("set", "Logical_Switch_Port", raw.UUID.String(), "type=localnet", "enabled=true", "addresses=unknown")
+			// For a type that it does not know, northd leaves the binding as it was.
+			d.Unclear = !slices.Contains(northdTypes, raw.Type)
 			c.differ(d, "the localnet port of network %s carries nothing: it is %s, has type %q and addresses %q",
 				c.Name, enabledWord(!isOff(raw.Enabled)), raw.Type, raw.Addresses)
 			return // its other columns may not have been fetched
@@ -164,7 +179,7 @@ func (c *networkComparer) compareLocalnetsWithNotes(d cloud.Difference, ports []
 	cure := func(port *row.SwitchPort) string {
 		return c.localnetCure(port, ask("provider:physical_network"), ask("provider:segmentation_id"))
 	}
-	if len(ports) == 0 && c.network.Physnet == "" && c.needsLocalnet(notes[typeNote]) {
+	if len(ports) == 0 && c.network.Physnet == "" && c.network.Wiring.Outline.CutOff {
 		d.Cure = cure(nil)
 		c.differ(d, "network %s has no localnet port, so nothing enters or leaves by its physical network", c.Name)
 	}
@@ -172,34 +187,27 @@ func (c *networkComparer) compareLocalnetsWithNotes(d cloud.Difference, ports []
 		segment := segmentOf(port)
 		// A missing tag proves nothing: older recordings have none.
 		tagWrong := len(ports) == 1 && notes[typeNote] == "flat" && segment.Tag != 0
-		if port.Detail != nil && (segment.Physnet == "" || tagWrong) {
-			d.Cure = cure(port.Raw)
+		moved := len(ports) == 1 && notes[physnetNote] != "" && notes[physnetNote] != string(segment.Physnet)
+		d.Cure = cure(port.Raw)
+		switch {
+		case port.Detail == nil:
+		case segment.Physnet == "" || tagWrong || moved:
 			c.differ(d, "%s network %s is on %s in OVN", cmp.Or(notes[typeNote], "provider"), c.Name, segmentWords(segment))
+		case len(ports) == 1 && notes[typeNote] == "flat" && notes[physnetNote] == "":
+			c.compareWithFlatNetworks(d)
 		}
 	}
 }
 
-// needsLocalnet goes by the network's type. Before Neutron noted that, the sign is a gateway whose next hop is no port's.
-func (c *networkComparer) needsLocalnet(kind string) bool {
-	wiring := &c.network.Wiring
-	if kind != "" {
-		return kind == "flat" || kind == "vlan"
-	}
-	for _, owner := range wiring.Indirect {
-		port := c.North.RouterPortByName[owner.Port.Options.RouterPort]
-		if port == nil || !port.IsGateway() {
-			continue
-		}
-		router := c.routerAt(c.North.RouterOfPort[port.UUID])
-		if router == nil || router.Gateway(api.ID(owner.Port.Name)) == nil {
-			continue
-		}
-		for _, route := range router.Gateway(api.ID(owner.Port.Name)).Routes {
-			return route.Managed && route.NextHop.IsValid() && !route.NextHop.IsLinkLocalUnicast() &&
-				len(wiring.Owners.Of(route.NextHop))+len(wiring.Indirect.Of(route.NextHop))+len(wiring.Outline.Flooded) == 0
+// compareWithFlatNetworks relies on Neutron allowing one flat network on a physical network. Either may be the wrong one.
+func (c *networkComparer) compareWithFlatNetworks(d cloud.Difference) {
+	c.Reads.Add(store.KeyLocalnets)
+	d.Blocks, d.Unclear = false, true
+	for _, other := range c.Cloud.Networks {
+		if other.Physnet == c.network.Physnet && other != c.network && other.Raw.ExternalIDs[typeNote] == "flat" {
+			c.differ(d, "flat network %s is on %s in OVN, as is %s, and Neutron allows only one there", c.Name, other.Physnet, other.Name)
 		}
 	}
-	return false
 }
 
 // routerAt returns a router, or nil, and notes that its routes and floating IPs were read.

@@ -10,7 +10,6 @@ import (
 
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
-	"ovnsight/backend/model/cloud/store"
 	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
@@ -19,6 +18,7 @@ import (
 // comparePorts compares every port of the network but the segments', which it returns. A router compares its own.
 func (c *networkComparer) comparePorts() (localnets []cloud.PortRows) {
 	p := &comparedPort{wiring: &c.network.Wiring}
+	c.odd = odditiesOf(p.wiring)
 	var ranged []*row.SwitchPort
 	var unbound []comparedPort
 	for _, id := range c.network.Raw.Ports {
@@ -28,12 +28,17 @@ func (c *networkComparer) comparePorts() (localnets []cloud.PortRows) {
 		switch {
 		case row.IsSegmentPort(p.Raw.Name):
 			localnets = append(localnets, p.PortRows)
+			c.compareTrusted(p, c.Subject)
 			if p.secured() {
 				c.differ(cloud.Difference{Kind: cloud.LocalnetDiffers, Object: c.Subject, Blocks: true, Cure: nbctl("lsp-set-port-security", p.Raw.UUID.String())},
 					"network %s has port security on its localnet port, which drops what comes in", c.Name)
 			}
-		case p.record != nil && p.record.OfRouter(), p.is("vtep"), p.is(reach.PortLocalnet) && !p.secured() && p.record == nil:
-		case p.is(reach.PortRouter) && !p.secured() && p.record == nil:
+		case p.is(reach.PortLocalnet) && p.Raw.Name == "":
+			c.differ(cloud.Difference{
+				Kind: cloud.LocalnetDiffers, Object: c.Subject, Unclear: true, Cure: nbctl("set", "Logical_Switch_Port", id.String(), "name="+row.SegmentPortName(c.ID)),
+			}, "the localnet port of network %s has no name", c.Name)
+		case p.is("vtep"), p.is(reach.PortLocalnet) && !p.secured() && p.record == nil:
+		case p.record != nil && p.record.OfRouter(), p.is(reach.PortRouter) && !p.secured() && p.record == nil:
 			c.compareRouterPeer(p)
 		default:
 			c.comparePort(p)
@@ -123,6 +128,12 @@ func (c *networkComparer) comparePort(p *comparedPort) {
 	if p.record == nil && c.tree != nil && c.isUnasked(p) {
 		return
 	}
+	if p.record == nil && slices.Contains(c.odd.ports, p.Raw) {
+		p.notes = c.readNotes(p)
+	}
+	if c.tree == nil && c.hasMoved(p) {
+		return
+	}
 	before := len(c.Differences)
 	for i := range columns {
 		c.compareColumn(p, &columns[i])
@@ -165,6 +176,32 @@ func (c *networkComparer) isUnasked(p *comparedPort) bool {
 	return true
 }
 
+// hasMoved reports a port whose notes place it on another network's switch.
+func (c *networkComparer) hasMoved(p *comparedPort) bool {
+	home := cloud.NeutronID(p.notes.Network)
+	if home == "" || home == c.ID {
+		return false
+	}
+	name, _ := c.networkIdentity(home)
+	if c.portsOf(home) == nil { // as where each segment has a switch
+		return false
+	}
+	d := c.about(p, cloud.PortNotInOVN, p.inUse(), remake(home, p.Raw.Name, p.Raw, !isOff(p.Raw.Enabled)))
+	d.Holder = cloud.Ref{Kind: cloud.KindNetwork, ID: home, Name: name}
+	c.differ(d, "port %s is on network %s by Neutron's notes, and on %s in OVN", d.Object.Name, name, c.Name)
+	return true
+}
+
+// compareTrusted is for a router's or a segment's port, which Neutron never filters. It blames the port's owner.
+func (c *networkComparer) compareTrusted(p *comparedPort, owner cloud.Ref) {
+	if slices.Contains(p.Groups, reach.DropGroup) {
+		c.differ(cloud.Difference{
+			Kind: cloud.MemberUnwanted, Object: c.Directory.GroupRef(reach.DropGroup), Port: api.ID(p.Raw.Name), Holder: owner, Blocks: true,
+			Cure: nbctl("remove", "Port_Group", reach.DropGroup, "ports", p.Raw.UUID.String()),
+		}, "the %s port of %s %s is in %s, which drops what passes it", p.Raw.Type, owner.Kind, owner.Name, reach.DropGroup)
+	}
+}
+
 func (c *networkComparer) findLostPorts() {
 	for i := range c.tree.Ports {
 		record := &c.tree.Ports[i]
@@ -183,25 +220,6 @@ func (c *networkComparer) findLostPorts() {
 			other, _ := c.networkIdentity(rows.Network)
 			c.differ(d, "port %s is on network %s in Neutron, and on %s in OVN", d.Object.Name, c.Name, other)
 		}
-	}
-}
-
-// compareRouterPeer finds a switch port whose router port is gone. With Neutron's routers, those tell.
-func (c *networkComparer) compareRouterPeer(p *comparedPort) {
-	own := row.RouterPortName(p.Raw.Name)
-	// A neighbourhood lacks the other routers on an external network.
-	if p.Raw.Options.RouterPort != own || c.North.RouterPortByName[own] != nil || c.loaded.compared.routers || c.Cloud.Confined {
-		return
-	}
-	c.Reads.Add(store.KeyRouterPort.Of(own))
-	behind := func(ip *cloud.FloatingIP) bool {
-		return slices.ContainsFunc(p.CIDRs(), func(subnet netip.Prefix) bool { return subnet.Contains(ip.Fixed) })
-	}
-	// The paths of the floating IPs behind it show the same, on the router.
-	if router := c.routerAt(api.ID(c.readNotes(p).Device)); router != nil && !slices.ContainsFunc(router.FloatingIPs, behind) {
-		d := c.about(p, cloud.PortDiffers, true, "")
-		d.Holder = router.Ref()
-		c.differ(d, "port %s of network %s leads to router %s, which lacks its port there", d.Object.Name, c.Name, router.Name)
 	}
 }
 

@@ -31,6 +31,7 @@ func (r *routerJoin) compare() {
 		return
 	}
 	r.compareLinks()
+	r.compareRows()
 	switch {
 	case router.Asked != nil:
 		r.compareGateways()
@@ -83,6 +84,9 @@ func (r *routerJoin) compareDefaultRoutes(gateway *cloud.Gateway) {
 		subnet := r.Directory.Subnet(ip.Subnet)
 		// A route that is the subnet's, but wrong, is reported as such.
 		its := func(route *cloud.Route) bool {
+			if route.Raw != nil && route.NextHop == subnet.Gateway && r.rowDiffers(route.Raw.UUID) {
+				return true
+			}
 			return route.Raw != nil && route.Default() && route.Prefix.Addr().Is4() == subnet.Gateway.Is4() &&
 				((route.Gateway == gateway && route.NextHop == subnet.Gateway) || (r.subnetOf(route) == subnet && route.NextHop != subnet.Gateway))
 		}
@@ -157,7 +161,7 @@ func (r *routerJoin) compareRoutes() {
 		switch {
 		case route.Raw == nil:
 			r.differf(cloud.RouteMissing, router.Ref(), true, "the route to %s via %s is in Neutron but not in OVN", route.Prefix, route.NextHop)
-		case r.compareNextHop(route), !route.Managed:
+		case r.rowDiffers(route.Raw.UUID), r.compareNextHop(route), !route.Managed:
 		case route.Gateway == nil:
 			r.differf(cloud.RouteUnwanted, router.Ref(), false, "the default route via %s has no gateway", route.Via())
 		case route.Gateway.Peered == cloud.No:
@@ -170,7 +174,7 @@ func (r *routerJoin) compareRoutes() {
 			r.differf(cloud.BFDUnwanted, route.Gateway.Ref, true, "the default route via %s has BFD, although it is off", route.NextHop)
 		}
 	}
-	if !asked && !slices.ContainsFunc(router.Routes, (*cloud.Route).Default) {
+	if !asked && !slices.ContainsFunc(router.Routes, func(route *cloud.Route) bool { return route.Default() || route.Managed }) {
 		r.compareWithNeighbours()
 	}
 }

@@ -18,6 +18,7 @@ func (r *routerJoin) plugIn(port *row.RouterPort) {
 	p := cloud.RouterPort{Raw: port}
 	if peer := r.North.PeerOf[port.Name]; peer != nil && r.NetworkOfPort(peer.UUID) != "" {
 		p.Network, p.Peer = r.NetworkOfPort(peer.UUID), api.ID(peer.Name)
+		p.Ambiguous = peer.Name == "" || len(r.North.Twins.Peers[port.Name]) > 0
 	}
 	r.router.Ports = append(r.router.Ports, p)
 }

@@ -89,11 +89,12 @@ func (n *networkPorts) add(port *row.SwitchPort, detail *row.PortDetail) {
 	prefixes := row.ParsePrefixes(strings.Fields(detail.ExternalIDs["neutron:cidrs"]))
 	switch detail.Type {
 	case "localnet":
-		n.provider, n.physnet = true, text.Name(detail.Options["network_name"])
+		physnet := text.Name(detail.Options["network_name"])
+		n.provider, n.physnet = true, cmp.Or(physnet, n.physnet)
 		if n.segments == nil {
 			n.segments = map[api.ID]text.Name{}
 		}
-		n.segments[api.ID(row.SegmentID(port.Name))] = n.physnet
+		n.segments[api.ID(row.SegmentID(port.Name))] = physnet
 	case "localport":
 		if len(prefixes) == 0 {
 			for _, address := range addresses {

@@ -63,7 +63,7 @@ func (r *routerJoin) addRoute(raw *row.Route) {
 	}
 	route := &cloud.Route{
 		Prefix: prefix, NextHop: nextHop, Raw: raw, Session: r.session(raw.BFD),
-		Managed: strings.EqualFold(raw.ExternalIDs["neutron:is_ext_gw"], "true"),
+		Managed: isManaged(raw),
 	}
 	if route.Session != nil {
 		route.Session.Used = cloud.Yes
@@ -74,6 +74,10 @@ func (r *routerJoin) addRoute(raw *row.Route) {
 	}
 	r.judgePeer(route)
 	r.router.Routes = append(r.router.Routes, route)
+}
+
+func isManaged(route *row.Route) bool {
+	return strings.EqualFold(route.ExternalIDs["neutron:is_ext_gw"], "true")
 }
 
 // exit finds the gateway that a route leaves through. Gateways on one subnet have identical routes, and get one each.

@@ -20,7 +20,7 @@ func (j *balancerJoin) target(member *cloud.Member, source *provider.Row) cloud.
 	if ports == nil {
 		return cloud.Target{Obstacle: cloud.UnknownNetwork}
 	}
-	member.Network = cloud.NeutronID(ports.raw.Name)
+	member.Network = cloud.NetworkID(ports.raw)
 	target := cloud.Target{Obstacle: cloud.NoPort}
 	for _, h := range ports.hostsAt(address) {
 		switch {

@@ -30,6 +30,9 @@ func (j *Joiner) wire(network *cloud.Network) {
 			j.addInterface(w, port.Raw)
 			groups = append(groups, port.Groups...)
 			w.Outline.CutOff = w.Outline.CutOff && !leadsOut(port.Raw)
+			if len(port.Groups) > 0 && leadsOut(port.Raw) {
+				w.Outline.GroupedLocalnet = api.ID(port.Raw.Name)
+			}
 		}
 	}
 	w.Filtered = len(raw.ACLs)+len(groups) > 0
@@ -54,6 +57,30 @@ func (j *Joiner) wire(network *cloud.Network) {
 	slices.SortStableFunc(w.Outline.Ranges, func(a, b reach.RangePair) int { return cmp.Compare(a.Port, b.Port) })
 	slices.SortFunc(w.Outline.Subnets, netip.Prefix.Compare)
 	slices.SortFunc(w.Outline.Interfaces, func(a, b reach.Interface) int { return cmp.Compare(a.Port, b.Port) })
+	if kind == "" && network.Physnet == "" && !w.Outline.Transit {
+		w.Outline.CutOff = j.nextHopIsOutside(w)
+	}
+}
+
+// nextHopIsOutside tells a provider network from before Neutron noted the type: a gateway's next hop is no port's.
+func (j *Joiner) nextHopIsOutside(w *cloud.Wiring) bool {
+	for _, owner := range w.Indirect {
+		port := j.North.RouterPortByName[owner.Port.RouterPort()]
+		if port == nil || !port.IsGateway() || !neutronsPort(port) {
+			continue
+		}
+		router := j.RouterRow(j.North.RouterOfPort[port.UUID])
+		if router == nil {
+			continue
+		}
+		for _, route := range store.Rows(j.Store, j.North.Routes, router.Routes) {
+			hop, _ := row.ParseAddress(route.NextHop)
+			if isManaged(route) && slices.ContainsFunc(row.ParsePrefixes(port.Networks), func(subnet netip.Prefix) bool { return subnet.Contains(hop) }) {
+				return len(w.Owners.Of(hop))+len(w.Indirect.Of(hop))+len(w.Outline.Flooded) == 0
+			}
+		}
+	}
+	return false
 }
 
 func leadsOut(port *row.SwitchPort) bool {
@@ -95,7 +122,7 @@ func addSubnets(w *cloud.Wiring, prefixes []netip.Prefix) {
 }
 
 func (j *Joiner) addInterface(w *cloud.Wiring, peer *row.SwitchPort) {
-	port := j.North.RouterPortByName[peer.Options.RouterPort]
+	port := j.North.RouterPortByName[peer.RouterPort()]
 	if port == nil || j.North.RouterOfPort[port.UUID] == "" {
 		return
 	}

@@ -17,6 +17,7 @@ var (
 	KeyAnyACLs    = deps.NewKeys[bool]().Of(true) // the rules of all port groups
 	KeyNames      = deps.NewKeys[bool]().Of(true) // the directory
 	KeyRouterPort = deps.NewKeys[string]()        // whether one exists
+	KeyLocalnets  = deps.NewKeys[bool]().Of(true) // the localnet ports of all networks
 	keyHost       = deps.NewKeys[string]()
 )
 

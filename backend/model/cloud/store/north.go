@@ -55,6 +55,9 @@ type North struct {
 	ProbedSubnets map[api.ID]int
 	// RoutedSubnets counts the default routes that Neutron made for each subnet.
 	RoutedSubnets map[api.ID]int
+	// SubnetHops counts the same by their next hops.
+	SubnetHops map[api.ID]map[string]int
+	Twins      Twins
 }
 
 func newNorth() North {
@@ -63,6 +66,7 @@ func newNorth() North {
 		RouterOfPort: map[row.UUID]api.ID{}, SwitchByNetwork: map[api.ID]*row.Switch{}, PeerOf: map[string]*row.SwitchPort{},
 		holders: map[row.UUID][]holder{}, groupsOfACL: map[row.UUID][]string{}, staleGroups: map[string]*row.PortGroup{},
 		SubnetNetworks: map[api.ID]map[api.ID]int{}, ProbedSubnets: map[api.ID]int{}, RoutedSubnets: map[api.ID]int{},
+		SubnetHops: map[api.ID]map[string]int{}, Twins: newTwins(),
 	}
 }
 

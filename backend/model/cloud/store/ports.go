@@ -7,6 +7,7 @@ import (
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/deps"
+	"ovnsight/backend/model/reach"
 	"ovnsight/ovn/row"
 )
 
@@ -19,29 +20,27 @@ func (s *Store) SwitchPort(name api.ID) *row.SwitchPort {
 // NetworkOfPort returns the network whose switch has a port, if any has.
 func (s *Store) NetworkOfPort(id row.UUID) api.ID { return s.Topology.Ports.Get(id).Network }
 
-func switchNetwork(raw *row.Switch) api.ID { return cloud.NeutronID(raw.Name) }
-
 func (s *Store) indexSwitch(c Change[row.Switch]) {
-	Rekey(s.North.SwitchByNetwork, c, switchNetwork)
+	rekeyTwins(s.North.SwitchByNetwork, s.North.Twins.Switches, c, cloud.NetworkID, fullerSwitch)
 	reattach(s, c, func(raw *row.Switch) (holder, []row.UUID) {
-		return holder{cloud.KindNetwork, switchNetwork(raw)}, raw.LoadBalancers
+		return holder{cloud.KindNetwork, cloud.NetworkID(raw)}, raw.LoadBalancers
 	})
 	if !c.Edited() || c.Old.Name != c.New.Name {
 		for raw, isNew := range c.Sides {
 			for _, id := range raw.Ports {
-				s.movePort(id, switchNetwork(raw), isNew)
+				s.movePort(id, cloud.NetworkID(raw), isNew)
 			}
-			s.portsChanged(switchNetwork(raw), true)
+			s.portsChanged(cloud.NetworkID(raw), true)
 		}
 		return
 	}
 	// A port with details may be the localnet port, which gives the network its physical one.
 	identity := !maps.Equal(c.Old.ExternalIDs, c.New.ExternalIDs)
 	for id, joined := range cloud.RowDifferences(c.Old.Ports, c.New.Ports) {
-		s.movePort(id, switchNetwork(c.New), joined)
+		s.movePort(id, cloud.NetworkID(c.New), joined)
 		identity = identity || s.North.Details[id] != nil
 	}
-	s.portsChanged(switchNetwork(c.New), identity)
+	s.portsChanged(cloud.NetworkID(c.New), identity)
 }
 
 func (s *Store) movePort(id row.UUID, network api.ID, joined bool) {
@@ -97,13 +96,17 @@ func (s *Store) applySwitchPorts(changes row.Table[row.SwitchPort]) {
 	for _, c := range ordered(changes, func(id row.UUID) *row.SwitchPort { return s.Topology.Ports.Get(id).Raw }) {
 		s.invalidatePort(c.Old)
 		rekeyShared(&s.Topology.PortByName, c, func(port *row.SwitchPort) api.ID { return api.ID(port.Name) })
-		Rekey(s.North.PeerOf, c, func(port *row.SwitchPort) string { return port.Options.RouterPort })
-		delete(s.North.PeerOf, "")
+		rekeyTwins(s.North.PeerOf, s.North.Twins.Peers, c, (*row.SwitchPort).RouterPort, ownPeer)
 		s.portsChanged(s.changePort(c.ID, func(port *cloud.PortRows) { port.Raw = c.New }).Network, false)
 	}
 }
 
 func (s *Store) indexDetail(c Change[row.PortDetail]) {
+	for detail := range c.Sides {
+		if detail.Type == string(reach.PortLocalnet) {
+			s.Invalidate(KeyLocalnets)
+		}
+	}
 	s.portsChanged(s.changePort(c.ID, func(port *cloud.PortRows) { port.Detail = c.New }).Network, true)
 }
 

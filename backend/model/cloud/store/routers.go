@@ -35,7 +35,9 @@ func (s *Store) RanksOf(members []row.UUID) []cloud.Rank {
 
 func (s *Store) indexRouter(c Change[row.Router]) {
 	t := &s.North
-	Rekey(t.RouterByID, c, cloud.RouterID)
+	if rekeyTwins(t.RouterByID, t.Twins.Routers, c, cloud.RouterID, fullerRouter) {
+		s.AskedNetworks.AllStale = true
+	}
 	reattach(s, c, func(router *row.Router) (holder, []row.UUID) {
 		return holder{cloud.KindRouter, cloud.RouterID(router)}, router.LoadBalancers
 	})
@@ -69,7 +71,7 @@ func (s *Store) indexRouterPort(c Change[row.RouterPort]) {
 	if readdressed {
 		s.noteEditedReaders(&s.Routers.List, c.ID)
 	}
-	if !c.Edited() || readdressed || c.Old.Name != c.New.Name || c.Old.IsGateway() != c.New.IsGateway() {
+	if !c.Edited() || readdressed || c.Old.MAC != c.New.MAC || c.Old.Name != c.New.Name || c.Old.IsGateway() != c.New.IsGateway() {
 		s.markNetworkOf(c.Old)
 		s.markNetworkOf(c.New)
 	}
@@ -115,7 +117,30 @@ func (s *Store) indexRoute(c Change[row.Route]) {
 		if subnet := api.ID(route.ExternalIDs["neutron:subnet_id"]); deps.Count(s.North.RoutedSubnets, subnet, delta) {
 			s.Invalidate(KeySubnet.Of(subnet))
 		}
+		s.countHop(route, delta)
 	}
 	count(c.New, +1)
 	count(c.Old, -1)
+}
+
+// countHop has all routers joined again if a subnet's routes disagree, and one of them may have come to stand alone, or
+// ceased to. That is rare, and spares each router a key to read.
+func (s *Store) countHop(route *row.Route, delta int) {
+	subnet := api.ID(route.ExternalIDs["neutron:subnet_id"])
+	if subnet == "" {
+		return
+	}
+	hops := s.North.SubnetHops[subnet]
+	if hops == nil {
+		hops = map[string]int{}
+		s.North.SubnetHops[subnet] = hops
+	}
+	disagreed := len(hops) > 1
+	deps.Count(hops, route.NextHop, delta)
+	if (disagreed || len(hops) > 1) && hops[route.NextHop] <= 2 {
+		s.Routers.AllStale = true
+	}
+	if len(hops) == 0 {
+		delete(s.North.SubnetHops, subnet)
+	}
 }

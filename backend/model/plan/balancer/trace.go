@@ -186,11 +186,17 @@ func (m *maker) tracePaths(after *paths.WhatIf, lb cloud.Ref, vips []cloud.VIP, 
 func unreachableRisk(listener string, misdirected []paths.Misdirected, label func(netip.AddrPort) string) plan.Risk {
 	var clients, members []string
 	var causes []*reach.Cause
+	unlisted := 0
 	for _, s := range misdirected {
+		unlisted = max(unlisted, s.Unlisted)
 		clients, members, causes = addOnce(clients, s.Clients), addOnce(members, label(s.Member)), append(causes, s.Causes...)
 	}
-	return withCures(plan.Risk{Name: plan.RiskUnreachable, MustAccept: true, Text: fmt.Sprintf(
+	risk := withCures(plan.Risk{Name: plan.RiskUnreachable, MustAccept: true, Text: fmt.Sprintf(
 		"%s would send %s to %s, which they cannot reach: %s.", listener, text.List(clients), text.List(members), causes[0].Text())}, causes...)
+	if unlisted > 0 {
+		risk.Text += fmt.Sprintf(" The cure covers only the first of their prefixes, and leaves out %d.", unlisted)
+	}
+	return risk
 }
 
 func withCures(risk plan.Risk, causes ...*reach.Cause) plan.Risk {

@@ -74,6 +74,8 @@ type Misdirected struct {
 	Member  netip.AddrPort
 	// Causes has one for each prefix of the clients, so that their cures let in no one else.
 	Causes []*reach.Cause
+	// Unlisted counts the prefixes past those, of a list that is too long to spell out.
+	Unlisted int
 }
 
 // Misdirected lists the clients that are served today and would be sent to a member that they cannot reach. It passes over
@@ -109,27 +111,26 @@ func (l Listener) Misdirected() []Misdirected {
 				hurt = service.Both(hurt, service.Open(before[from], from))
 			}
 			if !service.Empty(hurt) {
-				misdirected = append(misdirected, Misdirected{l.what.clients(from, hurt), member, causesFor(share.Cause, hurt)})
+				causes, unlisted := causesFor(share.Cause, hurt)
+				misdirected = append(misdirected, Misdirected{l.what.clients(from, hurt), member, causes, unlisted})
 			}
 		}
 	}
 	return misdirected
 }
 
-func causesFor(cause *reach.Cause, clients *netipx.IPSet) []*reach.Cause {
+func causesFor(cause *reach.Cause, clients *netipx.IPSet) (causes []*reach.Cause, unlisted int) {
 	// The rule for everyone outside is one rule, although the cloud's own subnets make holes in it. An allow-list is never
 	// widened, and of a long one only the start is spelled out.
 	const mostPrefixes = 50
 	prefixes := clients.Prefixes()
 	if reach.Everyone(clients) {
-		return []*reach.Cause{cause.For(clients)}
+		return []*reach.Cause{cause.For(clients)}, 0
 	}
-	prefixes = prefixes[:min(len(prefixes), mostPrefixes)]
-	var causes []*reach.Cause
-	for _, prefix := range prefixes {
+	for _, prefix := range prefixes[:min(len(prefixes), mostPrefixes)] {
 		causes = append(causes, cause.For(service.SetOf(prefix)))
 	}
-	return causes
+	return causes, len(prefixes) - len(causes)
 }
 
 // toServer traces the backends that a server has today.

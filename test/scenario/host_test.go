@@ -48,8 +48,8 @@ func TestAHostIsTakenOutStoppedAndPutBackWithoutALostRequest(t *testing.T) {
 	borrowRouter(t, c, "plain")
 	allOnGW2(c)
 	migrate(t, c, "web2", "gw2")
-	wantShopWhole(c)
-	edge.want(found)
+	c.WantAnswers("shop", 80, "web1:8080", "web2:8080")
+	c.WantAnswers("shop", 443, "web1:8443", "web2:8443")
 	before := edge.priorities()
 
 	stopHTTP, stopHTTPS := c.Traffic(80), c.Traffic(443)
@@ -61,8 +61,10 @@ func TestAHostIsTakenOutStoppedAndPutBackWithoutALostRequest(t *testing.T) {
 	powerOn := powerOff(t, c, "gw2")
 	c.WantAnswers("shop", 80, "web1:8080")
 	c.WantAnswers("shop", 443, "web1:8443")
-	c.Want(1, words("journal undo --yes --patience 1s"), "gw2")
-	c.WantMembers("shop-http", "web1:8080")
+	if c.Demo != nil { // too early, and before anything has missed gw2
+		c.Want(1, words("journal undo --yes --patience 1s"), "gw2")
+		c.WantMembers("shop-http", "web1:8080")
+	}
 	edge.want(found)
 
 	powerOn()

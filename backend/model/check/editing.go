@@ -77,6 +77,19 @@ func recounted(listener service.Listener, pool *service.Pool) *service.Listener 
 	return &listener
 }
 
+// atWork reports whether Octavia is editing a load balancer of a running cloud, or is stuck at it.
+func atWork(b *service.Balancer, sources *cloud.Sources) bool {
+	return b.Origin == cloud.OVNProvider && b.Asked != nil && b.Asked.Busy() && sources.API.State == row.Live && sources.NB.State == row.Live
+}
+
+// statusAtWork is for a single look, which cannot tell an edit from one that is stuck. What stops traffic counts, and
+// the warnings do not, since every edit passes through some.
+func statusAtWork(b *service.Balancer, sources *cloud.Sources) Status {
+	s := balancerStatus(b, sources, "", true)
+	s.lower(cloud.Unknown, "Octavia is editing it; check tells whether that is stuck")
+	return s
+}
+
 // beingChanged reports whether withoutEdits has set a member aside.
 func beingChanged(b *service.Balancer, id api.ID) bool {
 	member := b.Member(id)

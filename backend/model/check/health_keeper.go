@@ -35,7 +35,8 @@ func (w warning) compare(other warning) int {
 
 func warningOf(f *Finding) warning { return warning{f.Severity, f.Code, f.Summary} }
 
-func (k *healthKeeper) state(services *service.Cloud, report *Report) *State {
+// state takes whether the report has waited for no edit to end.
+func (k *healthKeeper) state(services *service.Cloud, report *Report, concluded bool) *State {
 	if k.last == nil {
 		k.services, k.last, k.warnings = &service.Cloud{}, &State{Report: &Report{}}, map[api.ID][]warning{}
 	}
@@ -71,6 +72,9 @@ func (k *healthKeeper) state(services *service.Cloud, report *Report) *State {
 		if b := services.Balancer(id); b != nil {
 			b = withoutEdits(b, &services.Sources, midEdit[id])
 			balancer = Balancer{b, balancerStatus(b, &services.Sources, worst, midEdit[id])}
+			if concluded && atWork(b, &services.Sources) {
+				balancer.Status = statusAtWork(b, &services.Sources)
+			}
 		}
 		noteChanged(balancers, id, k.last.Balancer(id), balancer)
 		var router Router

@@ -45,7 +45,7 @@ func (j *Judge) Conclude(facts *cloud.Snapshot, now time.Time) *State {
 
 func (j *Judge) judge(facts *cloud.Snapshot, at moment) *State {
 	services := j.follower.Follow(facts)
-	return j.health.state(services, j.engine.judge(services, at))
+	return j.health.state(services, j.engine.judge(services, at), at.stopped)
 }
 
 // Look judges a single snapshot.

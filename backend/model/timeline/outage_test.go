@@ -185,6 +185,7 @@ func TestAGapHidesAnEndAndACriticalFindingNeedsNoPath(t *testing.T) {
 }
 
 func TestAMemberThatOctaviaIsChangingIsNoFaultAndAnotherStillIs(t *testing.T) {
+	judge := (*check.Judge).Check
 	health := func(edit func(*cloudtest.Cloud)) cloud.Health {
 		c := cloudtest.Healthy()
 		c.UseAPI()
@@ -193,7 +194,7 @@ func TestAMemberThatOctaviaIsChangingIsNoFaultAndAnotherStillIs(t *testing.T) {
 			pool.Details[0].Provisioning = api.Provisioning("PENDING_DELETE")
 		}
 		edit(c)
-		return check.NewJudge().Check(c.Snapshot(), cloudtest.Start).Balancer("shop").Health
+		return judge(check.NewJudge(), c.Snapshot(), cloudtest.Start).Balancer("shop").Health
 	}
 	if got := health(func(*cloudtest.Cloud) {}); got != cloud.Good {
 		t.Errorf("during the edit it is %s", got)
@@ -203,5 +204,12 @@ func TestAMemberThatOctaviaIsChangingIsNoFaultAndAnotherStillIs(t *testing.T) {
 	}
 	if got := health(func(c *cloudtest.Cloud) { c.API.State = row.Stale }); got != cloud.Degraded {
 		t.Errorf("with an old record it is %s", got)
+	}
+	judge = (*check.Judge).Conclude
+	if got := health(func(*cloudtest.Cloud) {}); got != cloud.Unknown {
+		t.Errorf("a single look, which cannot tell whether the edit is stuck, says %s", got)
+	}
+	if got := health(func(c *cloudtest.Cloud) { c.Probe("web2", 8080).Status = "offline" }); got != cloud.Down {
+		t.Errorf("with the other member dead a single look says %s", got)
 	}
 }

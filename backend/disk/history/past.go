@@ -64,7 +64,7 @@ func (a *Archive) Past(ctx context.Context, since, until time.Time, choice Choic
 	past.From = later(past.From, since)
 	decoder := eventDecoder{wanted: wanted}
 	for _, span := range recorded {
-		if later(since, segments[0].start).Before(span.From) {
+		if later(since, segments[0].start.Add(time.Millisecond)).Before(span.From) {
 			if _, err := a.replayEvents(ctx, Span{since, span.From.Add(-time.Microsecond)}, false, keep); err != nil {
 				return nil, err
 			}

@@ -39,7 +39,7 @@ lab-test: build test-deps ## Start the lab, run the scenarios against it, and st
 	trap '$(LAB) down' EXIT INT TERM; \
 		go test -tags lab -c -o /dev/null ./backend/live/openstack ./test/scenario & compiling=$$!; \
 		$(LAB) up && $(LAB) seed && wait $$compiling && \
-		(eval "$$($(LAB) env)" && ./ovnsight check && $(LAB_TEST) -run Lab ./backend/live/openstack) && \
+		(eval "$$($(LAB) env)" && ./ovnsight check --hosts packages --ssh-config "$$LAB_SSH_CONFIG" && $(LAB_TEST) -run Lab ./backend/live/openstack) && \
 		$(LAB_TEST) -skip '^TestLast' ./test/scenario && \
 		$(LAB_TEST) -run '^TestLast' ./test/scenario
 

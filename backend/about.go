@@ -40,10 +40,29 @@ func (b *Backend) Plan(ctx context.Context, requests ...plan.Request) (*plan.Pla
 		_ = b.LoadNames(ctx) // without them, the servers that are left go by their ports' ids
 	}
 	p, err := b.Editor.Plan(ctx, requests...)
-	if err == nil && b.LoadNetworksOf(ctx, p) {
+	if err != nil {
+		return p, err
+	}
+	if loaded := b.LoadNetworksOf(ctx, p); b.askHostsOf(ctx, p) || loaded {
 		return b.Editor.Plan(ctx, requests...)
 	}
-	return p, err
+	return p, nil
+}
+
+// askHostsOf asks the hosts on a plan's paths, and for a router's, all that it could move to. It reports whether they
+// have told anything that the plan did not know.
+func (b *Backend) askHostsOf(ctx context.Context, p *plan.Plan) (news bool) {
+	if !b.AsksHosts() {
+		return false
+	}
+	before := b.Snapshot()
+	names := before.ChassisUnder(p.Subjects...)
+	if slices.ContainsFunc(p.Subjects, func(subject cloud.Ref) bool { return subject.Kind != cloud.KindBalancer }) {
+		names = append(names, before.GatewayChassis()...)
+	}
+	b.AskHosts(ctx, names...)
+	after := b.Snapshot()
+	return !slices.EqualFunc(before.Hosts, after.Hosts, (*cloud.Chassis).Like) || !slices.Equal(before.Faulty, after.Faulty)
 }
 
 // Trace follows a connection through a loaded cloud. OpenStack is asked for just the records that matter.

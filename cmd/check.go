@@ -51,6 +51,8 @@ type findingFilter struct {
 	objects []cloud.Ref
 	// silenced is whether to print the silenced findings too.
 	silenced bool
+	// noHosts is whether no host has answered.
+	noHosts bool
 }
 
 func newFindingFilter(severity string, words []string) (filter findingFilter, err error) {
@@ -116,6 +118,8 @@ func (a *app) check(ctx context.Context, filter findingFilter, names []string, f
 	if state == nil {
 		return settleErr
 	}
+	answered, _ := state.HostsAsked()
+	filter.noHosts = answered == 0
 	v := filter.apply(state.Report)
 	silencesErr := a.addContext(ctx, b, state, &v)
 	v.listSilenced = filter.silenced
@@ -156,8 +160,10 @@ func (f findingFilter) apply(report *check.Report) verdict {
 		}
 		if i := slices.IndexFunc(report.NotRun, func(n check.NotRun) bool { return n.Code == rule.Code }); i >= 0 {
 			v.notRun = append(v.notRun, report.NotRun[i])
-		} else {
+		} else if !f.noHosts || !rule.NeedsHosts() {
 			v.ran++
+		} else if len(f.codes) > 0 {
+			v.notRun = append(v.notRun, check.NotRun{Code: rule.Code, Reason: "no host has answered (--hosts)"})
 		}
 	}
 	return v

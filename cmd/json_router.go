@@ -9,6 +9,7 @@ import (
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
+	"ovnsight/views/report"
 )
 
 type routerJSON struct {
@@ -128,6 +129,38 @@ func sessionOf(s *cloud.Session) sessionJSON {
 	return shape
 }
 
+// listedSession is a session with when it last heard its peer.
+type listedSession struct {
+	*cloud.Session
+	snapshot *cloud.Snapshot
+}
+
+type listedSessionJSON struct {
+	sessionJSON
+	// Heard is unknown unless its host tells. LastHeard is empty, and its age at the host's answer -1, unless Heard is yes.
+	Heard     string `json:"heard"`
+	LastHeard string `json:"last_heard"`
+	Silence   int    `json:"last_heard_seconds"`
+}
+
+func listedSessionOf(s listedSession) listedSessionJSON {
+	shape := listedSessionJSON{sessionJSON: sessionOf(s.Session), Heard: cloud.Unsure.String(), Silence: -1}
+	heard, known := s.snapshot.Heard(s.Session)
+	if known {
+		shape.Heard = cloud.AnswerOf(heard.Ever).String()
+	}
+	if heard.Ever {
+		shape.LastHeard, shape.Silence = heard.At.UTC().Format(time.RFC3339), int(heard.Idle.Seconds())
+	}
+	return shape
+}
+
+type hostFactJSON struct {
+	Part   string `json:"part"`
+	Health string `json:"health"`
+	Text   string `json:"text"`
+}
+
 type chassisJSON struct {
 	Name     text.Name          `json:"name"`
 	Hostname text.Name          `json:"hostname"`
@@ -143,14 +176,23 @@ type chassisJSON struct {
 	// LastSeen is empty, and its age -1, for a chassis that has given no proof of life.
 	LastSeen string `json:"last_seen"`
 	Age      int    `json:"last_seen_seconds"`
+	// Host is empty if the host was not asked.
+	Host []hostFactJSON `json:"host"`
+	// trouble is the worst of that, if any is not good.
+	trouble string
 }
 
-func chassisOf(c *cloud.Chassis, holding cloud.Holding, now time.Time) chassisJSON {
+func chassisOf(s *cloud.Snapshot, c *cloud.Chassis, holding cloud.Holding, now time.Time) chassisJSON {
 	shape := chassisJSON{
 		Name: c.Name, Hostname: c.Hostname, State: c.State, Offered: c.Offered,
 		Physnets: neverNil(c.Physnets), Zones: neverNil(c.Zones), Active: len(holding.Active),
 		ByPlace:  mapped(holding.ByPlace, func(gateways []*cloud.Gateway) int { return len(gateways) }),
 		External: len(holding.External), Drained: c.Drained, Reason: c.Doubt, Age: -1,
+	}
+	facts := report.HostFacts(s, c)
+	shape.Host = mapped(facts, func(f report.Fact) hostFactJSON { return hostFactJSON{f.Heading, f.Health.String(), f.Text} })
+	if worst, found := report.WorstHostFact(facts); found {
+		shape.trouble = worst.Heading + " " + worst.Text
 	}
 	if !c.LastSeen.IsZero() {
 		shape.LastSeen, shape.Age = c.LastSeen.UTC().Format(time.RFC3339), max(0, int(now.Sub(c.LastSeen).Seconds()))

@@ -3,6 +3,7 @@ package cmd
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"ovnsight/backend"
@@ -64,24 +65,32 @@ func routerListing() listing[*check.Router, routerJSON] {
 	}
 }
 
-func sessionListing() listing[*cloud.Session, sessionJSON] {
-	return listing[*cloud.Session, sessionJSON]{
+func sessionListing() listing[listedSession, listedSessionJSON] {
+	return listing[listedSession, listedSessionJSON]{
 		name: "bfd", summary: "List BFD sessions", noun: "BFD session", key: "sessions",
 		scope: backend.Scope{Parts: row.PartBFD | row.PartHosting},
-		items: func(s *check.State) []*cloud.Session { return slices.Collect(s.Sessions()) },
-		order: func(a, b *cloud.Session) int {
+		items: func(s *check.State) []listedSession {
+			return mapped(slices.Collect(s.Sessions()), func(session *cloud.Session) listedSession { return listedSession{session, s.Snapshot} })
+		},
+		order: func(a, b listedSession) int {
 			return cmp.Or(cmp.Compare(a.State, b.State), cmp.Compare(a.RouterName, b.RouterName), a.Peer.Compare(b.Peer))
 		},
-		troubled: func(s *cloud.Session) bool { return s.State.Faulty() },
-		project: func(state *check.State, s *cloud.Session) api.ID {
+		troubled: func(s listedSession) bool { return s.State.Faulty() },
+		project: func(state *check.State, s listedSession) api.ID {
 			if router := state.Router(s.Owner); router != nil {
 				return router.Project
 			}
 			return ""
 		},
 		headings: append([]any{"ROUTER"}, sessionHeadings...),
-		cells:    func(s *cloud.Session) []any { return append([]any{s.RouterName}, sessionCells(s)...) },
-		shape:    sessionOf,
+		cells: func(s listedSession) []any {
+			cells := append([]any{s.RouterName}, sessionCells(s.Session)...)
+			if heard := report.Heard(s.snapshot, s.Session); heard != "" {
+				cells[len(cells)-1] = strings.TrimSuffix("heard "+heard+"; "+s.Doubt, "; ")
+			}
+			return cells
+		},
+		shape: listedSessionOf,
 	}
 }
 
@@ -101,12 +110,12 @@ func chassisListing() listing[chassisJSON, chassisJSON] {
 		scope: backend.Scope{Parts: row.PartBFD | row.PartGateways | row.PartSwitches | row.PartHosting | row.PartPorts, Agents: true},
 		items: func(s *check.State) []chassisJSON {
 			holdings, now := s.Holdings(), s.Sources.Clock(time.Now())
-			return mapped(s.Chassis, func(c *cloud.Chassis) chassisJSON { return chassisOf(c, holdings[c.Name], now) })
+			return mapped(s.Chassis, func(c *cloud.Chassis) chassisJSON { return chassisOf(s.Snapshot, c, holdings[c.Name], now) })
 		},
 		order: func(a, b chassisJSON) int {
 			return slices.Index(cloud.ChassisStates, a.State) - slices.Index(cloud.ChassisStates, b.State)
 		},
-		troubled: func(c chassisJSON) bool { return !c.State.Running() },
+		troubled: func(c chassisJSON) bool { return !c.State.Running() || c.trouble != "" },
 		headings: []any{"NAME", "HOST", "STATE", "PHYSNETS", "ZONES", "ACTIVE", "BY-PLACE", "EXTERNAL", "LAST-SEEN", "NOTE"},
 		cells: func(c chassisJSON) []any {
 			state, seen := string(c.State), "never"
@@ -116,7 +125,7 @@ func chassisListing() listing[chassisJSON, chassisJSON] {
 			if c.Age >= 0 {
 				seen = text.Age(time.Duration(c.Age) * time.Second)
 			}
-			return []any{c.Name, c.Hostname, state, commaList(c.Physnets), commaList(c.Zones), c.Active, commaList(c.ByPlace), c.External, seen, c.Reason}
+			return []any{c.Name, c.Hostname, state, commaList(c.Physnets), commaList(c.Zones), c.Active, commaList(c.ByPlace), c.External, seen, cmp.Or(c.Reason, c.trouble)}
 		},
 		shape: func(c chassisJSON) chassisJSON { return c },
 	}

@@ -104,6 +104,10 @@ func (b *Browser) Focus() cloud.Ref {
 		return cloud.Ref{Kind: cloud.KindBalancer, ID: open.id, Owner: open.id}
 	case *routerScreen:
 		return cloud.Ref{Kind: cloud.KindRouter, ID: open.id, Owner: open.id}
+	case *chassisScreen:
+		return cloud.HostsRef(open.name)
+	case *traceScreen:
+		return open.hosts
 	}
 	return cloud.Ref{}
 }

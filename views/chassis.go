@@ -99,6 +99,7 @@ func (s *chassisScreen) page() page {
 	p := page{tab: ChassisTab, title: crumbs(ChassisTab, string(s.name)), detailShare: 4, empty: gone("chassis")}
 	if s.chassis != nil {
 		p.summary, p.intro, p.detail = chassisCell(s.chassis), lines(s.state.chassisFacts(s.chassis)), s.state.outlook(s.chassis)
+		p.intro = append(p.intro, s.state.hostLines(s.chassis)...)
 		if len(s.external) > 0 {
 			p.intro = append(p.intro, widget.Plain(text.Count(len(s.external), "external port")+": "+text.List(s.external)))
 		}

@@ -52,7 +52,7 @@ func newChassisList(state *State) *chassisList {
 	s := &chassisList{}
 	s.state = state
 	s.ID = func(l load) string { return string(l.Name) }
-	s.Faulty = func(l load) bool { return !l.Running() }
+	s.Faulty = func(l load) bool { return !l.Running() || l.Troubled() }
 	s.Order = func(a, b load) int {
 		return cmp.Or(cmp.Compare(cloud.AnswerOf(s.Faulty(a)), cloud.AnswerOf(s.Faulty(b))), widget.Natural(a.Name, b.Name))
 	}
@@ -66,6 +66,7 @@ func newChassisList(state *State) *chassisList {
 			return widget.Plain(emptyIf(l.Hostname == l.Name, string(l.Hostname)))
 		}},
 		{Title: "STATE", Cell: func(l load) widget.Line { return chassisCell(l.Chassis) }},
+		{Title: "HOST SAYS", Cell: func(l load) widget.Line { return state.hostCell(l.Chassis) }},
 		{Title: "SEEN", Right: true, Cell: func(l load) widget.Line { return widget.Muted(state.lastSeen(l.Chassis)) }},
 		{Title: "ACTIVE", Right: true, Cell: func(l load) widget.Line { return widget.In(themes.Heading, strconv.Itoa(l.active)) },
 			Compare: func(a, b load) int { return cmp.Compare(b.active, a.active) }},
@@ -111,7 +112,7 @@ func (s *chassisList) page() page {
 		p.intro = lines(lookUnknown.say("Only the southbound database knows which chassis run. Give --sb."))
 	}
 	if selected, ok := s.Selected(); ok {
-		p.detail = append(s.state.outlook(selected.Chassis), s.state.chassisFacts(selected.Chassis))
+		p.detail = slices.Concat(lines(s.state.hostTrouble(selected.Chassis)), s.state.outlook(selected.Chassis), lines(s.state.chassisFacts(selected.Chassis)))
 	}
 	return p
 }

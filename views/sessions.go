@@ -54,6 +54,7 @@ func newSessions(state *State) *sessions {
 		{Title: "STATE", Cell: func(b session) widget.Line { return sessionCell(b.State) }},
 		{Title: "FOR", Right: true, Cell: state.timeInState,
 			Compare: func(a, b session) int { return b.Current().From.Compare(a.Current().From) }},
+		{Title: "HEARD", Right: true, Spare: 1, Cell: func(b session) widget.Line { return widget.Plain(report.Heard(state.Cloud.Snapshot, b)) }},
 		{Title: "FLAPS", Right: true, Cell: flapsCell, Compare: func(a, b session) int { return cmp.Compare(b.Flaps, a.Flaps) }},
 		{Title: "LAST 5 MIN", Spare: 2, Cell: func(b session) widget.Line { return state.strip(b, 10) }},
 		{Title: "CHASSIS", Shrink: 7, Spare: 3, Cell: func(b session) widget.Line { return nameCell(b.Chassis) },
@@ -170,6 +171,9 @@ func (s *State) explainSession(session *cloud.Session) []widget.Line {
 		cloud.SessionAdminDown: "No route uses this session, so OVN does not run it.",
 		cloud.SessionUp:        "",
 	}
+	if session.Unheard {
+		meanings[cloud.SessionDown] = fmt.Sprintf("The databases say %s, but %s: what takes it is lost.", session.Reported, session.Doubt)
+	}
 	period, t := session.Current(), session.Timers
 	since := "since " + period.From.Format(time.TimeOnly)
 	if !period.Witnessed {
@@ -180,7 +184,7 @@ func (s *State) explainSession(session *cloud.Session) []widget.Line {
 		widget.Concat(widget.Inf(themes.Heading, "%s %s %s  ", name, widget.Arrow, session.Name),
 			sessionCell(session.State), widget.Plain(" "+since)),
 		widget.Plain(meanings[session.State]),
-		facts(fact("chassis", string(session.Chassis)), fact("sends every", fmt.Sprint(t.MinTx, " ms")),
+		facts(fact("chassis", string(session.Chassis)), fact("heard", report.Heard(s.Cloud.Snapshot, session)), fact("sends every", fmt.Sprint(t.MinTx, " ms")),
 			fact("expects every", fmt.Sprint(t.MinRx, " ms")), fact("multiplier", strconv.Itoa(t.Multiplier))),
 		widget.Concat(widget.Muted("last 5 min "), s.strip(session, 30),
 			widget.Muted("  "+text.Count(session.Flaps, "flap")+" since first seen")),

@@ -23,6 +23,8 @@ type traceScreen struct {
 	// Either answer or problem is set, once it has run.
 	answer  *trace.Trace
 	problem error
+	// hosts stands for the chassis on the path, whose hosts are asked while it is open.
+	hosts cloud.Ref
 }
 
 // trace makes the action that traces a connection of an object.
@@ -50,6 +52,7 @@ func (s *traceScreen) chore() *Chore {
 	return s.next(state, 3, func(func()) func() {
 		var answer *trace.Trace
 		var path report.Path
+		var hosts cloud.Ref
 		var err error
 		if words == (trace.Words{}) {
 			words, err = trace.Suggest(state.Snapshot, subject)
@@ -59,11 +62,11 @@ func (s *traceScreen) chore() *Chore {
 		}
 		if err == nil {
 			answer.Report = state.Report
-			path = report.Trace(answer)
+			path, hosts = report.Trace(answer), cloud.HostsRef(answer.Chassis()...)
 		}
 		return func() {
 			first := s.answer == nil
-			s.words, s.answer, s.problem = words, answer, err
+			s.words, s.answer, s.problem, s.hosts = words, answer, err, hosts
 			s.show(path)
 			if first {
 				s.selectTrouble()

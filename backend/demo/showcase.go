@@ -8,6 +8,7 @@ import (
 	"ovnsight/backend/demo/neutron"
 	"ovnsight/backend/demo/northd"
 	"ovnsight/backend/demo/octavia"
+	"ovnsight/backend/demo/vswitch"
 )
 
 // flapCycle is how long the flapping uplink stays up, then down, and so on round.
@@ -19,14 +20,16 @@ func (c *Cloud) flap(link northd.Link) {
 	}
 }
 
-// showcase is healthy but for four things: shop has lost web1's mapping (unless the provider has the fix), checkout3 is in
-// the wrong security group, the machine search3 is down, and the router cdn-origin's link to ext-b flaps.
+// showcase is healthy but for five things: shop has lost web1's mapping (unless the provider has the fix), checkout3 is in
+// the wrong security group, the machine search3 is down, the router cdn-origin's link to ext-b flaps, and the tunnels of gw3
+// have too small an MTU, which only its host shows.
 func (s *seeder) showcase() []northd.Link {
 	s.chassis("demo", "az1", "az2", "az1", "az2")
 	for i := range 3 {
 		name := fmt.Sprint("node", i+1)
 		s.northd.AddChassis(northd.Chassis{Name: name, Hostname: name + ".demo", TunnelIP: fmt.Sprint("172.31.1.", i+1), Compute: true})
 	}
+	s.AlterHost("gw3", func(h *vswitch.Host) { h.TunnelMTU = 1400 })
 	base := s.labCloud()
 	base.shop[0].Members[0].Removed = true
 	s.balancer("shop", host(base.app, 100), base.shop...)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
 	"os"
@@ -17,8 +18,9 @@ import (
 
 const gatewayChassis, computeHosts = 20, 200
 
-// simulateHosts serves the reference cloud's chassis from a real sshd, 50 ms away, and returns the flags that lead there.
-func (b *bench) simulateHosts() []string {
+// simulateHosts serves the reference cloud's chassis from a real sshd, 50 ms away, and returns the flags that lead there,
+// the folder of the tools, and the first gateway chassis.
+func (b *bench) simulateHosts() (flags []string, tools string, first *vswitch.Host) {
 	var all []vswitch.Tunnel
 	for n := range gatewayChassis {
 		all = append(all, vswitch.Tunnel{Peer: fmt.Sprint("gw", n), RemoteIP: fmt.Sprint("172.31.0.", n+1), Monitored: true})
@@ -26,7 +28,7 @@ func (b *bench) simulateHosts() []string {
 	for n := range computeHosts {
 		all = append(all, vswitch.Tunnel{Peer: fmt.Sprint("compute", n), RemoteIP: fmt.Sprint("172.31.1.", n+1), Monitored: true})
 	}
-	tools := b.TempDir()
+	tools = b.TempDir()
 	hosttest.Install(b.harness, tools)
 	var names []string
 	for i, own := range all {
@@ -43,16 +45,18 @@ func (b *bench) simulateHosts() []string {
 			}
 		}
 		hosttest.Put(b.harness, tools, h)
+		first = cmp.Or(first, h)
 		names = append(names, own.Peer+".example")
 	}
 	chain := sshtest.Hops(b.harness, 1)
 	chain.AddHosts(b.harness, "hop1", tools, names...)
 	chain.Delay(b.harness, 50*time.Millisecond)
-	return []string{"--hosts", "packages", "--ssh-config", chain.Config}
+	return []string{"--hosts", "packages", "--ssh-config", chain.Config}, tools, first
 }
 
 func (b *bench) askingHosts() []result {
-	s, flags := b.cloud(b.tenants), b.simulateHosts()
+	s := b.cloud(b.tenants)
+	flags, _, _ := b.simulateHosts()
 	more := func(what string, most time.Duration, marker string, args ...string) result {
 		args = append([]string{b.binary}, args...)
 		with, without := b.alternate(b.runner(s.job(marker, 1, append(args, flags...)...)), b.runner(s.job("", 0, args...)))
@@ -67,7 +71,8 @@ func (b *bench) askingHosts() []result {
 
 func (b *bench) idleWithHosts() []result {
 	s := b.cloud(b.tenants)
-	command := b.command(b.ctx, s.env(), append([]string{b.binary}, b.simulateHosts()...)...)
+	flags, _, _ := b.simulateHosts()
+	command := b.command(b.ctx, s.env(), append([]string{b.binary}, flags...)...)
 	term := terminal.Start(b.harness, command, width, height)
 	term.Patience = patience
 	term.Await("Findings (")
@@ -106,4 +111,26 @@ func cpuWithChildren(pid int) time.Duration {
 		used += cpuWithChildren(child)
 	}
 	return used
+}
+
+func (b *bench) hostFaultToScreen() []result {
+	s := b.cloud(b.tenants)
+	flags, tools, first := b.simulateHosts()
+	term := terminal.Start(b.harness, b.command(b.ctx, s.env(), append([]string{b.binary}, flags...)...), width, height)
+	term.Patience = patience
+	term.Await("Findings (")
+	term.AwaitGone("loading")
+	b.rest(b.idle)
+	var slowest time.Duration
+	for range 3 {
+		first.Uplinks[0].NICs[0].Down = true
+		hosttest.Put(b.harness, tools, first)
+		began := time.Now()
+		term.Await("uplink of " + first.SystemID)
+		slowest = max(slowest, time.Since(began))
+		first.Uplinks[0].NICs[0].Down = false
+		hosttest.Put(b.harness, tools, first)
+		term.AwaitGone("uplink of " + first.SystemID) // so the next fault comes just after a question
+	}
+	return []result{{what: "A gateway chassis's lost carrier to the screen, at worst", target: "≤ 5 s", ours: spellTime(slowest), verdict: metIf(slowest <= 5*time.Second)}}
 }

@@ -41,6 +41,7 @@ var subjects = []subject{
 	{"idle", (*bench).idleCost},
 	{"hosts", (*bench).askingHosts},
 	{"hosts-idle", (*bench).idleWithHosts},
+	{"hosts-fault", (*bench).hostFaultToScreen},
 	{"cursor", (*bench).cursorBytes},
 	{"growth", (*bench).growth},
 	{"large-tenant", (*bench).largeTenant},

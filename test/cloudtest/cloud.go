@@ -25,6 +25,8 @@ var Start = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
 // Cloud is everything that the sources would report. Rows and records may be changed in place.
 type Cloud struct {
+	// Hosts holds what the hosts said. Their faults count as having lasted.
+	Hosts        map[text.Name]cloud.HostRecord
 	North, South row.Changes
 	NB, SB       row.Link
 	// API is absent until UseAPI, and the records are then fed too.

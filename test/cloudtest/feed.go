@@ -32,6 +32,9 @@ func NewFeed(c *Cloud) *Feed {
 
 // Snapshot sends the rows that have changed. It reads the API the first time only: see Reread.
 func (f *Feed) Snapshot(now time.Time) *cloud.Snapshot {
+	if f.cloud.Hosts != nil && len(f.sent) == 0 {
+		f.builder.Restore(cloud.Records{Hosts: f.cloud.Hosts}, true)
+	}
 	f.sendRows(now)
 	if !f.listed {
 		f.sendRecords(now)

@@ -66,6 +66,8 @@ func PortHost(port *cloud.Port) (cloud.Health, string) {
 		return cloud.Good, cmp.Or(chassis, "up; its chassis is not known")
 	case state == reach.HostNone:
 		return cloud.Idle, "bound to no chassis"
+	case state == reach.HostTapDown:
+		return cloud.Down, chassis + ", where its interface is down"
 	case state == reach.HostUnknown:
 		return cloud.Unknown, strings.TrimPrefix(chassis+", not known to run", ", ")
 	}

@@ -140,7 +140,7 @@ func routeWords(hop reach.Hop) string {
 	case hop.Route == nil:
 		return "connected"
 	}
-	bfd := map[reach.BFDState]string{reach.BFDUp: ", BFD up", reach.BFDDown: ", BFD down", reach.BFDUnknown: ", BFD unknown"}
+	bfd := map[reach.BFDState]string{reach.BFDUp: ", BFD up", reach.BFDDown: ", BFD down", reach.BFDUnknown: ", BFD unknown", reach.BFDUnheard: ", BFD hears nothing"}
 	return fmt.Sprintf("%s via %s%s", hop.Route.Prefix, hop.NextHop, bfd[hop.BFD])
 }
 

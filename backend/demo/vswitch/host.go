@@ -75,7 +75,7 @@ func (h *Host) Run(words []string) (stdout, stderr string, status int) {
 	case tool == "ovs-ofctl" && has("dump-flows"):
 		return h.bfdFlows(has("udp6,tp_dst=3784")), "", 0
 	case tool == "ovn-appctl" && h.ControllerStopped:
-		return "", `ovn-appctl: cannot read pidfile "/var/run/ovn/ovn-controller.pid" (No such file or directory)` + "\n", 1
+		return "", `ovn-appctl: cannot read pidfile "/var/run/ovn/ovn-controller.pid" (No such process)` + "\n", 1
 	case tool == "ovn-appctl" && has("connection-status") && h.Disconnected:
 		return "not connected\n", "", 0
 	case tool == "ovn-appctl" && has("connection-status"):

@@ -24,11 +24,13 @@ var (
 		"Chassis by state, compute hosts included.", []string{"state"}, nil)
 	silentMetric = prometheus.NewDesc("ovnsight_chassis_silent",
 		"1 for each chassis that has stopped following the database.", []string{"chassis"}, nil)
+	hostsMetric = prometheus.NewDesc("ovnsight_hosts",
+		"Hosts that have been asked, by whether they answered. It has no series until one has been.", []string{"state"}, nil)
 	certificateMetric = prometheus.NewDesc("ovnsight_certificate_end_timestamp_seconds",
 		"When a certificate that a connection rests on ends.", []string{"use", "subject", "fingerprint"}, nil)
 
 	ovnMetrics = []*prometheus.Desc{
-		serverStateMetric, serverLeaderMetric, serverBehindMetric, failuresLeftMetric, changeMetric, chassisMetric, silentMetric, certificateMetric,
+		serverStateMetric, serverLeaderMetric, serverBehindMetric, failuresLeftMetric, changeMetric, chassisMetric, silentMetric, hostsMetric, certificateMetric,
 	}
 )
 
@@ -61,6 +63,10 @@ func (series ovnSeries) collect(s *cloud.Snapshot) {
 	}
 	for _, name := range s.SilentHosts() {
 		series.gauge(silentMetric, 1, string(name))
+	}
+	if answered, unknown := s.HostsAsked(); answered+len(unknown) > 0 {
+		series.gauge(hostsMetric, float64(answered), "answered")
+		series.gauge(hostsMetric, float64(len(unknown)), "unknown")
 	}
 	if p := s.Propagation; !p.At.IsZero() && s.Sources.BalancersCurrent() {
 		series.gauge(changeMetric, p.Northd.Seconds(), "northd")

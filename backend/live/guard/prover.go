@@ -76,7 +76,7 @@ func (p *prover) decide(snapshot *cloud.Snapshot, now time.Time) proofDecision {
 			if known != nil && known.restartedOn != 0 && !known.withdrawn {
 				d.events = append(d.events, sessionEvent{action: proven, session: session})
 			}
-		case session.State == cloud.SessionUnproven, session.State == cloud.SessionInit && (known == nil || !known.withdrawn):
+		case session.State == cloud.SessionUnproven, (session.State == cloud.SessionInit || session.Unheard) && (known == nil || !known.withdrawn):
 			kept[session.ID] = true
 			p.judge(snapshot, session, now, &d)
 		case known != nil && known.withdrawn:

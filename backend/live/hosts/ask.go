@@ -6,15 +6,18 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"ovnsight/backend/model/host"
 )
 
 const (
-	// fanOut is how many hosts are asked at once. One that takes longer than turn makes way for the next, so that
-	// the dead cannot starve the living, and no more than fanOut hosts start in each turn.
+	// fanOut is how many hosts are asked at once. They make way for the next after a turn in which none has answered, so
+	// that the dead cannot starve the living. While answers come they do not: logins are then slow for want of a processor,
+	// and more of them would starve the databases' connections.
 	fanOut = 24
 	turn   = time.Second
 	// mostKept is how many hosts may be asked together, and still keep their connections for the next question.
@@ -28,6 +31,7 @@ func (p *Pool) AskEach(targets []Target, tell func(*host.Report)) {
 	var asking sync.WaitGroup
 	defer asking.Wait()
 	turns := make(chan struct{}, fanOut)
+	var answered atomic.Int64
 	for _, target := range targets {
 		select {
 		case turns <- struct{}{}:
@@ -35,10 +39,21 @@ func (p *Pool) AskEach(targets []Target, tell func(*host.Report)) {
 			return
 		}
 		asking.Go(func() {
-			makeWay := sync.OnceFunc(func() { <-turns })
-			defer makeWay()
-			defer time.AfterFunc(turn, makeWay).Stop()
+			done := make(chan struct{})
+			defer close(done)
+			go func() {
+				defer func() { <-turns }()
+				for before := int64(-1); before != answered.Load(); {
+					before = answered.Load()
+					select {
+					case <-done:
+						return
+					case <-time.After(turn):
+					}
+				}
+			}()
 			if report := p.Ask(p.ctx, target); p.ctx.Err() == nil {
+				answered.Add(1)
 				tell(report)
 			}
 			if len(targets) > mostKept && !target.Watched {
@@ -50,8 +65,10 @@ func (p *Pool) AskEach(targets []Target, tell func(*host.Report)) {
 
 // Ask asks one host. Only once it has shown that it is this chassis is it asked anything more.
 func (p *Pool) Ask(ctx context.Context, target Target) *host.Report {
-	output, problem := p.Run(ctx, target, readTables())
-	report := &host.Report{Chassis: target.Chassis, Read: time.Now(), Problem: problem}
+	r, tables := p.beginRound(ctx, target)
+	defer r.end()
+	output, problem := r.run(ctx, tables)
+	report := &host.Report{Chassis: target.Chassis, Read: time.Now(), Problem: problem, Recheck: target.Recheck}
 	if problem.Kind != "" {
 		return report
 	}
@@ -66,10 +83,10 @@ func (p *Pool) Ask(ctx context.Context, target Target) *host.Report {
 		return report
 	}
 	report.Switch, report.Applied, report.Errors = t.Switch, t.applied, counters
-	report.Egress = p.askEgress(ctx, target, t)
-	report.Flows = p.askFlows(ctx, target, t.Switch)
-	report.BFD = p.askBFD(ctx, target, report)
-	report.Controller = p.askController(ctx, target)
+	report.Egress = r.askEgress(ctx, t)
+	report.Flows = r.askFlows(ctx, t.Switch)
+	report.BFD = r.askBFD(ctx, report)
+	report.Controller = r.askController(ctx)
 	return report
 }
 
@@ -79,9 +96,14 @@ func (l *link) parse(output []byte, target Target) (t *tables, counters errorCou
 	defer l.mu.Unlock()
 	output = bytes.TrimSpace(output)
 	at := bytes.LastIndexByte(output, '\n') + 1
+	counted := l.tables == nil || bytes.Count(output, []byte("\n")) != tableCount-1
+	if !counted {
+		at = len(output)
+	}
+	printed := bytes.TrimSpace(output[:at])
 	t = l.tables
-	if t == nil || !bytes.Equal(t.printed, output[:at]) {
-		t, err = parseTables(output[:at], target.Chassis)
+	if t == nil || !bytes.Equal(t.printed, printed) {
+		t, err = parseTables(printed, target.Chassis)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -90,8 +112,11 @@ func (l *link) parse(output []byte, target Target) (t *tables, counters errorCou
 		}
 		l.tables = t
 	}
-	counters, err = parseCounters(output[at:], t.Switch)
-	return t, counters, err
+	if counted {
+		l.counted = time.Now()
+		l.counters, err = parseCounters(output[at:], t.Switch)
+	}
+	return t, l.counters, err
 }
 
 func otherChassis(target Target, t *tables) host.Problem {
@@ -105,12 +130,12 @@ func otherChassis(target Target, t *tables) host.Problem {
 	}
 }
 
-func (p *Pool) askEgress(ctx context.Context, target Target, t *tables) []host.Link {
+func (r *round) askEgress(ctx context.Context, t *tables) []host.Link {
 	egress, asked := slices.Clone(t.egress), 0
 	for i, link := range egress {
 		if link.MTU == 0 && plainName(link.Name) && asked < mostDevices {
 			asked++
-			if output, problem := p.Run(ctx, target, readDevice(link.Name)); problem.Kind == "" {
+			if output, problem := r.run(ctx, readDevice(link.Name)); problem.Kind == "" {
 				egress[i].MTU = parseMTU(output)
 			}
 		}
@@ -118,11 +143,11 @@ func (p *Pool) askEgress(ctx context.Context, target Target, t *tables) []host.L
 	return egress
 }
 
-func (p *Pool) askFlows(ctx context.Context, target Target, s *host.Switch) host.Flows {
+func (r *round) askFlows(ctx context.Context, s *host.Switch) host.Flows {
 	if !plainName(s.Integration) {
 		return host.Flows{Problem: host.Problem{Kind: host.BadName, Cause: fmt.Sprintf("its bridge %q has no plain name, so it is put in no command", string(s.Integration))}}
 	}
-	output, problem := p.Run(ctx, target, countFlows(s.Integration))
+	output, problem := r.run(ctx, countFlows(s.Integration))
 	if problem.Kind != "" {
 		return host.Flows{Problem: problem}
 	}
@@ -133,12 +158,12 @@ func (p *Pool) askFlows(ctx context.Context, target Target, s *host.Switch) host
 	return flows
 }
 
-func (p *Pool) askBFD(ctx context.Context, target Target, report *host.Report) (bfd host.BFD) {
-	if report.Flows.Problem.Kind != "" && (target.BFD4 || target.BFD6) {
+func (r *round) askBFD(ctx context.Context, report *host.Report) (bfd host.BFD) {
+	if report.Flows.Problem.Kind != "" && (r.target.BFD4 || r.target.BFD6) {
 		return host.BFD{Problem: report.Flows.Problem}
 	}
 	read := func(ipv6 bool) bool {
-		output, problem := p.Run(ctx, target, readBFDFlows(report.Switch.Integration, ipv6))
+		output, problem := r.run(ctx, readBFDFlows(report.Switch.Integration, ipv6))
 		if problem.Kind != "" {
 			bfd.Problem = problem
 			return false
@@ -150,17 +175,19 @@ func (p *Pool) askBFD(ctx context.Context, target Target, report *host.Report) (
 		bfd.Flows = append(bfd.Flows, flows...)
 		return err == nil
 	}
-	bfd.IPv4 = target.BFD4 && read(false)
-	bfd.IPv6 = target.BFD6 && read(true)
+	bfd.IPv4 = r.target.BFD4 && read(false)
+	bfd.IPv6 = r.target.BFD6 && read(true)
 	slices.SortFunc(bfd.Flows, host.BFDFlow.Compare)
 	return bfd
 }
 
-func (p *Pool) askController(ctx context.Context, target Target) host.Controller {
-	output, problem := p.Run(ctx, target, readConnection())
+func (r *round) askController(ctx context.Context) host.Controller {
+	output, problem := r.run(ctx, readConnection())
 	switch status := string(bytes.TrimSpace(output)); {
 	case problem.Kind != "":
-		return host.Controller{Problem: problem}
+		// A missing pidfile may be a wrong prefix. One that nobody holds, or a stopped container, is not.
+		stopped := slices.ContainsFunc([]string{"No such process", "is not running", "state improper"}, func(phrase string) bool { return strings.Contains(problem.Cause, phrase) })
+		return host.Controller{Problem: problem, Stopped: stopped && problem.Kind == host.NoDaemon}
 	case status == "connected" || status == "not connected":
 		return host.Controller{Connected: status == "connected"}
 	default:

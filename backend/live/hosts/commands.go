@@ -39,15 +39,18 @@ const (
 )
 
 // readTables asks ovsdb-server alone. It prints a line for each table, and the counters last, since only they always change.
-func readTables() Command {
-	return Command{tool: ovsVsctl, args: []string{
+func readTables(counters bool) Command {
+	args := []string{
 		"--timeout=5", "--format=json",
 		"--", "--columns=external_ids,ovs_version", "list", "Open_vSwitch",
 		"--", "--columns=name,ports,external_ids", "list", "Bridge",
 		"--", "--columns=_uuid,name,interfaces,bond_mode,bond_active_slave,external_ids", "list", "Port",
 		"--", "--columns=_uuid,name,type,ofport,admin_state,link_state,mtu,error,mac_in_use,lacp_current,options,status,bfd,bfd_status,external_ids", "list", "Interface",
-		"--", "--columns=name,statistics", "find", "Interface", "type!=geneve", "type!=vxlan", "type!=patch", "type!=internal",
-	}}
+	}
+	if counters {
+		args = append(args, "--", "--columns=name,statistics", "find", "Interface", "type!=geneve", "type!=vxlan", "type!=patch", "type!=internal")
+	}
+	return Command{tool: ovsVsctl, args: args}
 }
 
 // ofctl speaks the version that ovn-controller does, which a bridge therefore allows.

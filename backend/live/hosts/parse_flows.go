@@ -48,6 +48,7 @@ func parseBFDFlows(output []byte) (flows []host.BFDFlow, err error) {
 	if !bytes.HasPrefix(output, []byte(header)) {
 		return nil, errors.New("it lists no flows")
 	}
+	flows = make([]host.BFDFlow, 0, bytes.Count(output, []byte("\n")))
 	for line := range strings.Lines(string(output)) {
 		match, actions, isFlow := strings.Cut(line, " actions=")
 		if !isFlow && !strings.HasPrefix(line, header) {
@@ -67,25 +68,21 @@ func parseBFDFlows(output []byte) (flows []host.BFDFlow, err error) {
 }
 
 func parseBFDFlow(match string) (flow host.BFDFlow, err error) {
-	var packets, idle, address, datapath string
-	for field := range strings.SplitSeq(match, ",") {
-		switch key, value, _ := strings.Cut(strings.TrimSpace(field), "="); key {
-		case "n_packets":
-			packets = value
-		case "idle_age":
-			idle = value
-		case "nw_dst", "ipv6_dst":
-			address = value
-		case "metadata":
-			datapath = value
-		}
+	field := func(key string) string {
+		_, rest, _ := strings.Cut(match, key)
+		value, _, _ := strings.Cut(rest, ",")
+		return value
+	}
+	packets, idle, address, datapath := field("n_packets="), field("idle_age="), field("w_dst="), field("metadata=")
+	if address == "" {
+		address = field("v6_dst=")
 	}
 	var failed [4]error
 	flow.Packets, failed[0] = strconv.ParseUint(packets, 10, 64)
 	flow.Idle, failed[1] = strconv.Atoi(idle)
 	flow.Address, failed[2] = netip.ParseAddr(address)
 	flow.Datapath, failed[3] = strconv.ParseUint(datapath, 0, 64)
-	if errors.Join(failed[:]...) != nil || flow.Idle < 0 || flow.Address.Zone() != "" {
+	if failed != [4]error{} || flow.Idle < 0 || flow.Address.Zone() != "" {
 		return flow, fmt.Errorf("a BFD flow lacks its counters or its address: %s", shorten(match))
 	}
 	return flow, nil

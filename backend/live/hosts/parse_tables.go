@@ -27,10 +27,13 @@ type tables struct {
 	egress  []host.Link
 }
 
+// tableCount is how many lines readTables prints before the counters.
+const tableCount = 4
+
 type errorCounters = map[text.Name]host.Errors
 
 func parseTables(printed []byte, chassis text.Name) (*tables, error) {
-	telling := [...]string{"ovs_version", "ports", "interfaces", "link_state"}
+	telling := [tableCount]string{"ovs_version", "ports", "interfaces", "link_state"}
 	lines := bytes.SplitN(bytes.TrimSpace(printed), []byte("\n"), len(telling)+1)
 	var rows [len(telling)][]printedRow
 	for i, column := range telling {

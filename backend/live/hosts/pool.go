@@ -44,6 +44,8 @@ type Target struct {
 	BFD4, BFD6 bool
 	// Watched is whether it will be asked again soon.
 	Watched bool
+	// Recheck is whether it is asked in order to confirm a fault.
+	Recheck bool
 }
 
 // Pool holds the connections to a cloud's hosts. It is safe for concurrent use.
@@ -66,6 +68,10 @@ type link struct {
 	refusals map[tool]refusal
 	idle     *time.Timer
 	tables   *tables
+	// counters were read at counted. lastRound lists the commands that last succeeded, the tables first.
+	counters  errorCounters
+	counted   time.Time
+	lastRound []Command
 }
 
 type refusal struct {
@@ -170,10 +176,7 @@ func (p *Pool) run(ctx context.Context, l *link, target Target, command Command)
 
 func (p *Pool) runInShell(ctx context.Context, l *link, target Target, command Command, line string) ([]byte, host.Problem) {
 	w := p.wayOf(command)
-	place := text.Command(slices.Concat(w.ssh, []string{w.destination, string(target.Hostname)})...)
-	if w.pod != nil {
-		place += w.pod.container
-	}
+	place := w.place(target)
 	for retries := 2; ; retries-- {
 		s := l.shells[place]
 		if s == nil || s.ended() {

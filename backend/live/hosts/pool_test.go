@@ -179,3 +179,23 @@ esac`)
 	wantSound(t, pool.Ask(t.Context(), gw1))
 	wantProblem(t, pool.Ask(t.Context(), hosts.Target{Chassis: "gw2", Hostname: "gw2"}).Problem, host.Unreachable, "no pod")
 }
+
+func TestLaterRoundsSeeEveryChange(t *testing.T) {
+	folder := tools(t)
+	script(t, folder, "ssh", `CHASSIS=gw1 PATH=${0%/*}:$PATH exec sh`)
+	pool := open(t, hosts.Config{Hosts: prefix(folder+"/ssh", "{host}")})
+	wantSound(t, pool.Ask(t.Context(), gw1))
+	for i, step := range []struct{ cut, lost bool }{{}, {}, {cut: true}, {cut: true, lost: true}, {}, {}} {
+		hosttest.Put(t, folder, &vswitch.Host{
+			SystemID: "gw1", TunnelMTU: 1600 + i, FlowsLost: step.lost, Tunnels: []vswitch.Tunnel{{Peer: "gw2", RemoteIP: "172.31.0.2", Monitored: true, Cut: step.cut}},
+		})
+		r := pool.Ask(t.Context(), gw1)
+		if !r.Answered() || r.Switch.Tunnels[0].BFD.Forwarding == step.cut || r.Flows.Lost != step.lost || r.Egress[0].MTU != 1600+i || !r.Controller.Connected {
+			t.Fatalf("round %d gave %+v", i, r)
+		}
+	}
+	script(t, folder, "ovn-appctl", `echo 'ovn-appctl: cannot read pidfile "/run/ovn/ovn-controller.pid" (No such process)' >&2; exit 1`)
+	equal(t, "stopped", pool.Ask(t.Context(), gw1).Controller.Stopped, true)
+	script(t, folder, "ovs-vsctl", "exec yes")
+	wantProblem(t, pool.Ask(t.Context(), gw1).Problem, host.TooMuch, "8 MiB")
+}

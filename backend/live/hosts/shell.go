@@ -29,6 +29,8 @@ type shell struct {
 	greeted bool
 	// buffer is kept, since each round reads about as much as the last.
 	buffer []byte
+	// kept is the answer to runTogether's first line, which the host keeps too.
+	kept []byte
 }
 
 func openShell(ctx context.Context, words []string) (*shell, error) {
@@ -72,8 +74,7 @@ func (s *shell) ended() bool {
 // run runs a line. If the shell has ended afterwards, the outcome is that of ssh or kubectl, and not of the line.
 func (s *shell) run(ctx context.Context, line string) outcome {
 	defer context.AfterFunc(ctx, func() { s.stop(context.Cause(ctx)) })()
-	begin, middle, end := s.mark+"<\n", "\n"+s.mark+"=", "\n"+s.mark+">\n"
-	script := fmt.Sprintf("{ said=$(%s 2>&1 >&3 3>&- </dev/null); } 3>&1; printf '\\n%s=%%d %%s\\n%[2]s>\\n' $? \"$said\"\n", line, s.mark)
+	begin, end, script := s.mark+"<\n", "\n"+s.mark+">\n", s.script(line, ">")+"\n"
 	if !s.greeted {
 		// A login may print anything first, and may lack sbin in its PATH.
 		script = `PATH=$PATH:/usr/sbin:/sbin; as_root='sudo -n'; [ "$(id -u)" != 0 ] || as_root=; echo '` + s.mark + "<'\n" + script
@@ -86,14 +87,58 @@ func (s *shell) run(ctx context.Context, line string) outcome {
 	if !s.greeted {
 		_, answer, s.greeted = bytes.Cut(answer, []byte(begin))
 	}
-	stdout, rest, _ := bytes.Cut(answer, []byte(middle))
+	return s.outcome(bytes.Clone(answer))
+}
+
+// script runs a line, and prints its output, its status and its errors, and then the mark with a sign.
+func (s *shell) script(line, sign string) string {
+	return fmt.Sprintf("{ said=$(%s 2>&1 >&3 3>&- </dev/null); } 3>&1; printf '\\n%s=%%d %%s\\n%[2]s%s\\n' $? \"$said\"", line, s.mark, sign)
+}
+
+// runTogether runs lines in a shell that has been greeted, and has the host hold their answers until the last. The
+// first line's is sent only if it differs from the time before. It returns nothing if the shell fails.
+func (s *shell) runTogether(ctx context.Context, lines []string) (outcomes []outcome) {
+	defer context.AfterFunc(ctx, func() { s.stop(context.Cause(ctx)) })()
+	rest := []string{":"}
+	for _, line := range lines[1:] {
+		rest = append(rest, s.script(line, ","))
+	}
+	_, _ = fmt.Fprintf(s.input, `now=$({ %s; } | head -c %d); rest=$({ %s; } | head -c %[2]d); `+
+		`if [ "$now" = "${was-}" ]; then now=; else was=$now; fi; printf '%%s\n%[4]s+\n%%s\n%[4]s>\n' "$now" "$rest"`+"\n",
+		s.script(lines[0], ","), mostOutput, strings.Join(rest, "; "), s.mark)
+	answer, err := s.readUntil("\n" + s.mark + ">\n")
+	if err != nil {
+		s.close()
+		return nil
+	}
+	first, others, _ := bytes.Cut(bytes.Clone(answer), []byte("\n"+s.mark+"+\n"))
+	if len(first) > 0 {
+		s.kept = first
+	}
+	for _, part := range [...][]byte{s.kept, others} {
+		for len(part) > 0 && len(outcomes) < len(lines) {
+			one, after, whole := bytes.Cut(part, []byte("\n"+s.mark+","))
+			if !whole {
+				return outcomes // it was cut short
+			}
+			outcomes, part = append(outcomes, s.outcome(one)), bytes.TrimPrefix(after, []byte("\n"))
+		}
+		if len(outcomes) == 0 {
+			break
+		}
+	}
+	return outcomes
+}
+
+func (s *shell) outcome(answer []byte) outcome {
+	stdout, rest, _ := bytes.Cut(answer, []byte("\n"+s.mark+"="))
 	number, stderr, _ := strings.Cut(string(rest), " ")
 	status, err := strconv.Atoi(number)
 	if err != nil {
 		s.close()
 		return outcome{err: errors.New("its shell gave no exit status")}
 	}
-	return outcome{stdout: bytes.Clone(stdout), stderr: stderr, status: status}
+	return outcome{stdout: stdout, stderr: stderr, status: status}
 }
 
 func (s *shell) readUntil(end string) ([]byte, error) {

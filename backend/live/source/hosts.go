@@ -20,8 +20,12 @@ const (
 	hostPeriod = 3500 * time.Millisecond
 	// hostPause is the period for a host that has failed, and for those under the load balancer on screen.
 	hostPause = 10 * time.Second
+	// recheckPeriod is the period for a host that shows what may be a fault, and recheckLimit outlasts the longest wait for one.
+	recheckPeriod, recheckLimit = time.Second, 15 * time.Second
 	// fewHostsWait is how long a question about a few hosts waits for them. One about more waits until each has failed.
 	fewHostsWait, fewHosts = 5 * time.Second, 8
+	// mostSeldom bounds the hosts that are watched because others have lost their tunnels to them.
+	mostSeldom = 32
 )
 
 // asking holds the hosts whose answers are awaited, and when each of the others last gave one.
@@ -45,11 +49,24 @@ func (c *Cloud) openHosts() (err error) {
 func (c *Cloud) AsksHosts() bool { return c.hosts != nil }
 
 // AskHosts asks these chassis now, and returns once the next snapshot has a report of each, if only of a failure.
+// A host that shows what may be a fault is asked again, until that has passed or lasted.
 // It does nothing without AsksHosts, and leaves out a chassis that is not registered.
 func (c *Cloud) AskHosts(ctx context.Context, chassis ...text.Name) {
 	if c.hosts == nil || len(chassis) == 0 {
 		return
 	}
+	c.askOnce(ctx, chassis)
+	for deadline := time.Now().Add(recheckLimit); time.Now().Before(deadline); {
+		recheck := c.Snapshot().Recheck
+		chassis = slices.DeleteFunc(slices.Clone(chassis), func(name text.Name) bool { return !slices.Contains(recheck, name) })
+		if len(chassis) == 0 || !pause(ctx, recheckPeriod) {
+			return
+		}
+		c.askOnce(ctx, chassis)
+	}
+}
+
+func (c *Cloud) askOnce(ctx context.Context, chassis []text.Name) {
 	if len(chassis) <= fewHosts {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, fewHostsWait)
@@ -93,7 +110,7 @@ func targetsOf(snapshot *cloud.Snapshot, names []text.Name) (targets []hosts.Tar
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		if chassis := snapshot.HostNamed(name); chassis != nil && chassis.Raw != nil {
 			gateway := snapshot.ChassisNamed(name) != nil
-			targets = append(targets, hosts.Target{Chassis: name, Hostname: chassis.Hostname, BFD4: gateway && ipv4, BFD6: gateway && ipv6})
+			targets = append(targets, hosts.Target{Chassis: name, Hostname: chassis.Hostname, BFD4: gateway && ipv4, BFD6: gateway && ipv6, Recheck: slices.Contains(snapshot.Recheck, name)})
 		}
 	}
 	return targets
@@ -139,30 +156,51 @@ func (c *Cloud) watchHosts() {
 	}
 	ticker := time.NewTicker(hostPeriod)
 	defer ticker.Stop()
-	for {
-		c.startAsking(c.hostsDue())
+	for all := true; ; {
+		c.startAsking(c.hostsDue(all))
+		var soon <-chan time.Time
+		if all || len(c.Snapshot().Recheck) > 0 {
+			soon = time.After(recheckPeriod)
+		}
 		select {
+		case <-soon:
+			all = false
 		case <-ticker.C:
+			all = true
 		case <-c.hostFocusChanged:
+			all = true
 		case <-c.ctx.Done():
 			return
 		}
 	}
 }
 
-func (c *Cloud) hostsDue() []hosts.Target {
+// hostsDue lists, without all, only the hosts that must confirm a fault. One that has shown a fault is watched until it is mended.
+func (c *Cloud) hostsDue(all bool) []hosts.Target {
 	snapshot := c.Snapshot()
+	if !all && len(snapshot.Recheck) == 0 {
+		return nil
+	}
 	c.mu.Lock()
 	focus := c.focus
 	c.mu.Unlock()
 	often, seldom := snapshot.GatewayChassis(), []text.Name(nil)
-	switch focus.Kind {
-	case cloud.KindChassis:
-		often = append(often, text.Name(focus.ID))
-	case cloud.KindBalancer:
-		seldom = snapshot.ChassisUnder(focus)
-	default:
+	if under := snapshot.ChassisUnder(focus); focus.Kind == cloud.KindChassis && len(under) <= fewHosts {
+		often = append(often, under...)
+	} else if focus.Kind != cloud.KindRouter {
+		seldom = under
 	}
+	if !all {
+		often, seldom = nil, nil
+	} else {
+		seldom = append(seldom, snapshot.Faulty...)
+		for _, chassis := range snapshot.Hosts {
+			if len(chassis.CutFrom) > 0 && len(seldom) < mostSeldom {
+				seldom = append(seldom, chassis.Name)
+			}
+		}
+	}
+	often = append(often, snapshot.Recheck...)
 	targets := targetsOf(snapshot, slices.Concat(often, seldom))
 	for i := range targets {
 		targets[i].Watched = true

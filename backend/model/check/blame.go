@@ -91,6 +91,8 @@ type blame struct {
 	protocol reach.Protocol
 	// admission is set for rules that OVN lacks, which cause only the refusals that they would prevent.
 	admission *reach.Admission
+	// other is the path's second party.
+	other api.ID
 	// only is set for a finding that was made from a path.
 	only *stop
 }
@@ -99,7 +101,7 @@ func (b *blame) fits(e *ending) bool {
 	switch {
 	case b.only != nil:
 		return *b.only == e.stop
-	case !b.row.IsZero() && b.row != e.row, b.port != 0 && (b.port != e.port || b.protocol != e.protocol):
+	case !b.row.IsZero() && b.row != e.row, b.other != "" && b.other != e.other, b.port != 0 && (b.port != e.port || b.protocol != e.protocol):
 		return false
 	case len(b.reasons) == 0:
 		return e.reason.Verdict() == reach.Dropped && !e.reason.Filtered()

@@ -154,15 +154,18 @@ func (c *census) countSession(session *cloud.Session, delta int) {
 		c.nameless += delta
 	}
 	c.hosted += delta
+	if session.State == cloud.SessionUp || session.Unheard || unprovenUp(session) {
+		c.up += delta
+	}
+	if state := session.Gateway.Host.State; state == reach.HostDown || state == reach.HostCutOff {
+		return // it says nothing of the peer
+	}
 	add(c.sessions, uplinkOf(session), delta)
 	if down(session) {
 		add(c.down, uplinkOf(session), delta)
 	}
-	if unprovenUp(session) && session.Gateway.Host.State != reach.HostCutOff {
+	if unprovenUp(session) {
 		add(c.unproven, session.Chassis, delta)
-	}
-	if session.State == cloud.SessionUp || unprovenUp(session) {
-		c.up += delta
 	}
 }
 

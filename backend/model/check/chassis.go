@@ -33,7 +33,8 @@ var (
 		Code: "chassis-down", Severity: Warning, Varies: "critical if a router has no uplink left, or members on it still get requests; info if a file ends too early to tell",
 		needs: north | south, wait: editWait,
 		Title: "A chassis that gateways or probes depend on is down, or no longer follows the database",
-		Explanation: "It has left the southbound database, its controller has stopped answering, or Neutron lists it as dead. " +
+		Explanation: "It has left the southbound database, its controller has stopped answering, Neutron lists it as dead, " +
+			"or its host says that the controller is stopped or not connected. " +
 			"If the host is down, its gateways move to their standbys. If only the controller is, nothing fails over, and the " +
 			"switch forwards on old flows. Either way, the BFD and probe status that it wrote is stale.",
 		Cure:      "Start ovn-controller on it. " + whyNotFollowing + " Until then, `ovnsight chassis take-out` takes its members and gateways away.",
@@ -141,6 +142,7 @@ func (j *judge) computeHosts(counts *census, told bool) {
 		}
 		s := j.chassisDown(host).advise("Start ovn-controller on %s. %s", name, whyNotFollowing)
 		s.relieving(name, counts)
+		j.hostEvidence(s, host)
 		if host.HasPorts {
 			s.because("ports are bound to it, and follow no change")
 		}
@@ -185,7 +187,8 @@ func (j *judge) chassisDown(chassis *cloud.Chassis) *suspect {
 	if chassis.State == cloud.ChassisSilent && !chassis.LastSeen.IsZero() {
 		s.because("it last gave proof of life at %s", chassis.LastSeen.UTC().Format(time.RFC3339))
 	}
-	return s.causing(chassisDown(chassis.Name)).stopping(api.ID(chassis.Name), reach.ChassisDown, reach.Unseen)
+	j.tunnelEvidence(s, chassis)
+	return s.following(notForwarding(chassis.Name)).causing(chassisDown(chassis.Name)).stopping(api.ID(chassis.Name), reach.ChassisDown, reach.TunnelDown, reach.Unseen)
 }
 
 // gatewayChassisDown also takes the blame for probes whose chassis is not known.
@@ -201,6 +204,7 @@ func (j *judge) gatewayChassisDown(chassis *cloud.Chassis, frozen int) *suspect 
 	evacuate := plan.Ask(plan.ChassisEvacuate).With(plan.FieldChassis, string(chassis.Name))
 	s := j.chassisDown(chassis).advise(step+" If it is gone for good: %s", chassis.Name, catalog.Command(evacuate)).causing(chassisDown("")).
 		following(chassisDown(chassis.Name))
+	j.hostEvidence(s, chassis)
 	gateways := text.Count(frozen, "gateway")
 	if j.cloud.Confined { // it has others than the neighbourhood's
 		gateways = "its gateways"

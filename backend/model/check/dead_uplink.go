@@ -11,11 +11,12 @@ import (
 )
 
 var chassisUplinkDown = &Rule{
-	Code: "chassis-uplink-down", Severity: Warning, Varies: "critical if traffic is lost", needs: north | south,
+	Code: "chassis-uplink-down", Severity: Warning, Varies: "critical if traffic is lost; info if only a host shows it, and nothing there needs the uplink", needs: north | south,
 	Title: "A chassis does not reach an external network",
 	Explanation: "A BFD peer is down from this chassis and not from the others, and the chassis hears no other peer on that " +
 		"network. Routers with BFD have withdrawn their routes. Those without go on using the uplink, and lose that traffic. " +
-		"A peer that runs BFD towards none of the gateways on this chassis looks the same.",
+		"A peer that runs BFD towards none of the gateways on this chassis looks the same. " +
+		"With the hosts asked, it is also found on a standby and without BFD, if its NICs have no carrier or its bridge is missing.",
 	Cure: "Check the chassis's link to the network: its provider bridge, cable and switch port. Until then, `ovnsight chassis evacuate` " +
 		"moves its gateways away.",
 }

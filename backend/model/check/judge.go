@@ -63,6 +63,7 @@ func (j *judge) wholeCloud(counts *census) {
 	j.certificates()
 	j.northd(counts)
 	j.slowChanges()
+	j.hosts()
 	j.chassis(counts)
 	j.sumUpFlapping(counts)
 	j.standbys(counts)

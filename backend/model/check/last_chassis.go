@@ -49,7 +49,7 @@ func (j *judge) gaveUp(counts *census) {
 	}
 	s := j.suspect(chassisGaveUp, wholeCloud, "no chassis claims the gateways of %s: a chassis that is left with no live tunnel releases them",
 		text.List(namesOf(slices.Concat(running, stopped)))).
-		because("they are all registered, and no other running host has a port").causing(lastChassis)
+		because("they are all registered, and no other running host has a port").following(lastChassis).causing(lastChassis)
 	if len(running) > 1 {
 		s.because("nothing shows yet which of them has stopped")
 		return

@@ -48,6 +48,7 @@ func Families() []Family {
 		{"Paths through routers", routerPathRules},
 		{"BFD", sessionRules},
 		{"Chassis", chassisRules},
+		{"Hosts", hostRules},
 		{"northd", northdRules},
 		{"Database servers and certificates", databaseRules},
 		{"Networks, ports and security groups: OVN against what was asked", comparedRules},

@@ -35,7 +35,7 @@ type trial struct {
 func allTrials() []trial {
 	return slices.Concat(mappingTrials(), memberTrials(), healthCheckTrials(), balancerDriftTrials(), gatewayTrials(),
 		routerDriftTrials(), insideDriftTrials(), sessionTrials(), cloudTrials(), balancerPathTrials(), routerPathTrials(), comparedTrials(),
-		databaseTrials())
+		databaseTrials(), hostTrials())
 }
 
 // settled is the verdict once every wait is over.

@@ -6,6 +6,7 @@ import (
 
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/plan/catalog"
 	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/text"
 )
@@ -26,7 +27,8 @@ var (
 		needs: north | southIfGiven, wait: editWait,
 		Title: "A BFD session is down",
 		Explanation: "OVN has withdrawn the routes that depend on the session. The router's other uplinks, if it " +
-			"has any, carry the traffic.",
+			"has any, carry the traffic. If the databases say up and the host counts no packet from the peer, OVN keeps the routes, " +
+			"and what takes them is lost.",
 		Cure: "Check the link from the gateway's chassis to the peer, and that the peer runs BFD towards the " +
 			"gateway's address.",
 	}
@@ -138,9 +140,9 @@ func (j *judge) suspectSession(rule *Rule, r *cloud.Router, session *cloud.Sessi
 	s := j.suspect(rule, session.Ref, "%s: BFD to %s on %s %s", r.Name, session.Name, on, words).
 		because("the databases say %s for port %s", session.Reported, session.Port)
 	if session.Gateway != nil {
-		s.following(gatewayLost(session.Gateway.ID))
+		s.following(gatewayLost(session.Gateway.ID), notForwarding(session.Chassis))
 	}
-	if session.Withdrawn && session.Used != cloud.No && rule.wait > 0 { // that it flaps is not why it is down now
+	if (session.Withdrawn || session.Unheard) && session.Used != cloud.No && rule.wait > 0 { // that it flaps is not why it is down now
 		s.stoppingAt(r.ID, session.Peer, reach.RoutesWithdrawn, reach.SessionDown, reach.PeerDown).
 			stopping(r.ID, reach.ReplyAstray) // its floating IPs' replies now leave by a gateway that does not translate them
 	}
@@ -207,6 +209,10 @@ func (j *judge) sessionDown(s *suspect, r *cloud.Router, session *cloud.Session)
 		if session.Chassis != "" {
 			s.advise("Check the link from chassis %s to %s on %s, and that the peer runs BFD towards %s.",
 				session.Chassis, session.Peer, gateway.Name, session.Address())
+		}
+		if session.Unheard {
+			s.rated(Critical).waiting(0).because("%s", session.Doubt).
+				advise("%s To have OVN withdraw the route: %s", s.Remedy, catalog.Command(onGateway(plan.BFDProve, gateway))).Summary += "; OVN still uses its route"
 		}
 	}
 }

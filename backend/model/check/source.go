@@ -24,6 +24,7 @@ const (
 	portRecords // Neutron's, of whichever networks and security groups have been read
 	servers     // a database that is served, and not read from a file
 	connections // the same, or the APIs
+	hosts       // which say nothing unless they are asked, so that no report lists their rules as not run
 
 	anyRecords = octavia | neutron | portRecords
 	anySouth   = south | hosting | southIfGiven
@@ -31,7 +32,7 @@ const (
 
 var sourceNames = [...]string{
 	"NB", "SB", "SB (or OVN 23.09 and later)", "SB if one is given", "OpenStack", "Octavia", "Neutron", "the admin role", "Neutron",
-	"a database server", "a database server or OpenStack",
+	"a database server", "a database server or OpenStack", "the hosts",
 }
 
 // Needs names the sources without which the rule does not run.
@@ -147,7 +148,7 @@ func (s source) compares() bool { return s&north != 0 && s&anyRecords != 0 }
 func (l lacks) notRun() []NotRun {
 	var notRun []NotRun
 	for _, rule := range Rules() {
-		if reason := l.reason(rule.needs); reason != "" {
+		if reason := l.reason(rule.needs); reason != "" && !rule.NeedsHosts() {
 			notRun = append(notRun, NotRun{rule.Code, reason})
 		}
 	}

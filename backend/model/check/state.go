@@ -131,6 +131,8 @@ func (s *State) BlamedPorts(owner api.ID) (rows []row.UUID) {
 		}
 	} else if router := s.Router(owner); router != nil {
 		faults = router.Faults
+	} else if port := s.Port(owner); port != nil && port.Host.State == reach.HostTapDown {
+		causes = append(causes, &reach.Cause{Object: reach.Ref{ID: owner}})
 	}
 	for _, fault := range faults {
 		causes = append(append(causes, fault.Cause), fault.Others...)

@@ -89,7 +89,7 @@ func (j *judge) sumUpFlapping(counts *census) {
 		}
 	}
 	j.suspect(gatewayFlapping, wholeCloud, "%d gateways flap between %s", counts.flapping, text.List(claimants)).
-		because("the chassis of their Port_Binding rows keeps changing").causing(claimStorm)
+		because("the chassis of their Port_Binding rows keeps changing").following(claimStorm).causing(claimStorm)
 }
 
 func (j *judge) peersDown(r *cloud.Router) {

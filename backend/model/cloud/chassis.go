@@ -58,9 +58,16 @@ type Chassis struct {
 	NotAlone bool
 	// HasPorts is whether any switch port is bound to it.
 	HasPorts bool
-	Physnets []text.Name
-	Zones    []text.Name
-	Raw      *row.Chassis
+	// Faults lists what its host shows to be wrong.
+	Faults []HostFault
+	// CutFrom lists the other ends of the dead tunnels that it gets the blame for. Isolated is whether it has none left.
+	CutFrom  []text.Name
+	Isolated bool
+	// SwitchRuns marks a silent chassis whose host answers, and still has its flows.
+	SwitchRuns bool
+	Physnets   []text.Name
+	Zones      []text.Name
+	Raw        *row.Chassis
 }
 
 // Ref names the chassis.
@@ -71,7 +78,7 @@ func (c *Chassis) Running() bool { return c != nil && c.State.Running() }
 
 // Lost reports whether the host has stopped or probably crashed, so that its ports answer no one. The chassis may be nil.
 func (c *Chassis) Lost() bool {
-	return c != nil && !c.NotAlone && !c.Contested && slices.Contains([]ChassisState{ChassisSilent, ChassisSuspect, ChassisGone}, c.State)
+	return c != nil && !c.NotAlone && !c.SwitchRuns && !c.Contested && slices.Contains([]ChassisState{ChassisSilent, ChassisSuspect, ChassisGone}, c.State)
 }
 
 // Like reports whether two views of a chassis differ only in its proof of life. Either may be nil.
@@ -81,7 +88,11 @@ func (c *Chassis) Like(other *Chassis) bool {
 	}
 	return c.Name == other.Name && c.Raw == other.Raw && c.Doubt == other.Doubt && c.Drained == other.Drained &&
 		(c.State == other.State || (c.Running() && other.Running())) && c.HasPorts == other.HasPorts &&
-		c.Contested == other.Contested && c.NotAlone == other.NotAlone && c.Behind == other.Behind
+		c.Contested == other.Contested && c.NotAlone == other.NotAlone && c.Behind == other.Behind && c.faultyLike(other)
+}
+
+func (c *Chassis) faultyLike(other *Chassis) bool {
+	return slices.Equal(c.Faults, other.Faults) && slices.Equal(c.CutFrom, other.CutFrom) && c.Isolated == other.Isolated && c.SwitchRuns == other.SwitchRuns
 }
 
 // PathDoubt says why a path through the chassis is unknown, if it is. The chassis may be nil.
@@ -206,7 +217,7 @@ func (s *Snapshot) Holdings() map[text.Name]Holding {
 func (s *Snapshot) Successor(ranks []Rank, lost ...text.Name) *Chassis {
 	for _, rank := range ranks {
 		chassis := s.HostNamed(rank.Chassis)
-		if chassis != nil && !slices.Contains(lost, chassis.Name) && chassis.State != ChassisGone && chassis.State != ChassisSuspect {
+		if chassis != nil && !slices.Contains(lost, chassis.Name) && chassis.State != ChassisGone && chassis.State != ChassisSuspect && !chassis.Isolated {
 			return chassis
 		}
 	}

@@ -3,6 +3,7 @@ package cloud
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/host"
@@ -64,7 +65,7 @@ func (s *Snapshot) ChassisUnder(objects ...Ref) []text.Name {
 		owner := cmp.Or(object.Owner, object.ID)
 		switch lb, router := s.Balancer(owner), s.Router(owner); {
 		case object.Kind == KindChassis:
-			names = append(names, text.Name(object.ID))
+			names = append(names, text.Names(strings.Split(string(object.ID), "\n"))...)
 		case object.Kind == KindPort:
 			addPort(object.ID)
 		case router != nil:
@@ -134,4 +135,13 @@ func reportsSince(earlier, records map[text.Name]HostRecord) map[text.Name]HostR
 		news[name] = record
 	}
 	return news
+}
+
+// HostsRef stands for several chassis where one object is asked for, as what a screen shows.
+func HostsRef(names ...text.Name) Ref {
+	words := make([]string, len(names))
+	for i, name := range names {
+		words[i] = string(name)
+	}
+	return Ref{Kind: KindChassis, ID: api.ID(strings.Join(words, "\n"))}
 }

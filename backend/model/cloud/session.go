@@ -4,6 +4,7 @@ import (
 	"net/netip"
 	"time"
 
+	"ovnsight/backend/model/host"
 	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 )
@@ -57,7 +58,9 @@ type Session struct {
 	Moved time.Time
 	// Unproven is whether no up or down has been written since then. State says so too, unless it is stale.
 	Unproven bool
-	// Doubt says why it is stale or unproven.
+	// Unheard is whether it is down because its chassis hears nothing, although the databases keep its routes.
+	Unheard bool
+	// Doubt says why it is stale, unproven or unheard.
 	Doubt   string
 	Chassis text.Name
 	Timers  Timers
@@ -83,6 +86,14 @@ func (s *Session) Address() netip.Addr {
 		}
 	}
 	return netip.Addr{}
+}
+
+// Heard tells when a session last heard its peer, as of its host's latest report. known is false if no host tells.
+func (s *Snapshot) Heard(session *Session) (heard host.Hearing, known bool) {
+	if session.Gateway == nil {
+		return heard, false
+	}
+	return s.HostReport(session.Chassis).Heard(session.Gateway.Addresses, session.Peer)
 }
 
 // Period is a stretch of time in one state.

@@ -37,6 +37,8 @@ type Snapshot struct {
 	Reports deps.Map[text.Name, *host.Report]
 	// Evacuated lists the chassis that are marked as drained, registered or not.
 	Evacuated []text.Name
+	// Recheck lists the hosts that show what may be a fault, and must be asked again to tell. Faulty lists the others that show one.
+	Recheck, Faulty []text.Name
 	// External is ordered by router.
 	External []*ExternalGroup
 	// PeersDown names, for each peer to which every session is down, a router that has one.

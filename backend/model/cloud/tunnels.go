@@ -39,7 +39,7 @@ func (t *Tunnels) Keeps(router *Router, ranks []Rank, holder text.Name, lost ...
 	keeps = No
 	answers := func(name text.Name) bool {
 		switch host := t.cloud.HostNamed(name); {
-		case host == nil || name == holder || slices.Contains(lost, name):
+		case host == nil || name == holder || slices.Contains(lost, name) || t.cloud.TunnelBlame(holder, name) != "":
 		case host.Running():
 			keeps, partner = Yes, name
 		case host.State == ChassisSilent && keeps == No:

@@ -17,7 +17,7 @@ type Peer struct {
 }
 
 // DeadUplink is a chassis that BFD shows to be cut off from an external network: it hears no peer there, and a peer
-// that it has lost is not down for every chassis.
+// that it has lost is not down for every chassis. One that the hosts show has no Peer.
 type DeadUplink struct {
 	Network api.ID
 	Chassis text.Name
@@ -33,7 +33,7 @@ func (u *DeadUplink) Compare(network api.ID, chassis text.Name) int {
 
 // CutOff returns the evidence that a chassis does not reach an external network, or nil.
 func (s *Snapshot) CutOff(network api.ID, chassis text.Name) *DeadUplink {
-	return s.DeadUplinks.At(network, chassis)
+	return cmp.Or(s.hostCutOff(network, chassis), s.DeadUplinks.At(network, chassis))
 }
 
 // DeadUplinks is ordered by network and chassis.
@@ -68,6 +68,8 @@ func (s *Session) BFDState() reach.BFDState {
 	switch {
 	case s.Withdrawn:
 		return reach.BFDDown
+	case s.Unheard:
+		return reach.BFDUnheard
 	case s.State == SessionUp:
 		return reach.BFDUp
 	}

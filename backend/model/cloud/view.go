@@ -251,7 +251,12 @@ func (v *View) boundHost(binding *row.PortBinding) reach.Host {
 	chassis := v.cloud.HostNamed(host.Chassis)
 	host.Doubt, host.Contested = chassis.PathDoubt(), chassis != nil && chassis.Contested
 	// A switch whose controller has died may go on forwarding, and a port that is not up yet may be about to be.
-	if chassis.Running() && host.Doubt == reach.DoubtUnseen && !isOff(binding.Up) {
+	switch {
+	case chassis.NotForwarding() != nil:
+		host.State = reach.HostDown
+	case chassis.Fault(text.Name(binding.Port), TapDown) != nil:
+		host.State = reach.HostTapDown
+	case chassis.Running() && host.Doubt == reach.DoubtUnseen && !isOff(binding.Up):
 		host.State = reach.HostUp
 	}
 	return host
@@ -259,10 +264,6 @@ func (v *View) boundHost(binding *row.PortBinding) reach.Host {
 
 // Bridges implements reach.Cloud.
 func (v *View) Bridges(name, physnet text.Name) bool {
-	chassis := v.cloud.HostNamed(name)
-	if chassis == nil || chassis.Raw == nil {
-		return true
-	}
-	v.reads.Add(keyChassis.Of(chassis.Raw.UUID))
-	return slices.Contains(chassis.Physnets, physnet)
+	chassis := v.chassis(name)
+	return chassis == nil || chassis.Raw == nil || slices.Contains(chassis.Physnets, physnet)
 }

@@ -119,7 +119,8 @@ func (c *comparison) ports() {
 }
 
 func (c *Chassis) forwardsLike(other *Chassis) bool {
-	return c.Running() == other.Running() && c.PathDoubt() == other.PathDoubt() && c.Contested == other.Contested && slices.Equal(c.Physnets, other.Physnets)
+	return c.Running() == other.Running() && c.PathDoubt() == other.PathDoubt() && c.Contested == other.Contested && slices.Equal(c.Physnets, other.Physnets) &&
+		c.faultyLike(other)
 }
 
 func (c *comparison) groups() {

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"net/netip"
 	"slices"
+	"time"
 )
 
 // BFD is the flows that count the peers' packets to gateway addresses. Standby chassis have them too.
@@ -89,4 +90,32 @@ func (b BFD) Changed(other BFD) iter.Seq[netip.Addr] {
 			}
 		}
 	}
+}
+
+// Hearing is when a gateway last got a BFD packet on one chassis.
+type Hearing struct {
+	// Ever is false if it has got none there. At and Idle then tell when its flow was installed.
+	Ever bool
+	At   time.Time
+	// Idle is the time from At to the report.
+	Idle time.Duration
+	// Alone is whether no other router has the address, so that the packets were for this one.
+	Alone bool
+}
+
+// Heard tells of the packets to a gateway's addresses in a peer's family. known is false if no flow counts them.
+func (r *Report) Heard(own []netip.Prefix, peer netip.Addr) (h Hearing, known bool) {
+	if !r.Answered() || !r.BFD.Read(peer) || peer.IsLinkLocalUnicast() { // such a peer sends to an address that no row has
+		return h, false
+	}
+	for _, address := range own {
+		flows := r.BFD.To(address.Addr())
+		for _, flow := range flows {
+			idle := time.Duration(min(flow.Idle, 1<<30)) * time.Second
+			if flow.Address.Is6() == peer.Is6() && (!known || idle < h.Idle) {
+				h, known = Hearing{Ever: flow.Packets > 0, At: r.Read.Add(-idle), Idle: idle, Alone: len(flows) == 1}, true
+			}
+		}
+	}
+	return h, known
 }

@@ -20,6 +20,8 @@ type Report struct {
 	// Read is when it answered or failed to, by our clock.
 	Read    time.Time `json:"read"`
 	Problem Problem   `json:"problem,omitzero"`
+	// Recheck marks an answer that was asked for to confirm a fault. It is news even if it says the same.
+	Recheck bool `json:"recheck,omitempty"`
 	// SystemID is the chassis that the host says it is.
 	SystemID text.Name `json:"system_id,omitempty"`
 
@@ -73,7 +75,7 @@ func (r *Report) Like(other *Report) bool {
 // the same is worth it three times a minute, so that its age and its counters are not far behind.
 func (r *Report) Repeats(earlier *Report) bool {
 	const refresh = 20 * time.Second
-	return earlier != nil && r.Read.Truncate(refresh).Equal(earlier.Read.Truncate(refresh)) &&
+	return earlier != nil && (!r.Recheck || r.Read.Equal(earlier.Read)) && r.Read.Truncate(refresh).Equal(earlier.Read.Truncate(refresh)) &&
 		r.Like(earlier) && r.BFD.Like(earlier.BFD) && r.Applied.Sequence == earlier.Applied.Sequence
 }
 
@@ -119,10 +121,11 @@ type Flows struct {
 	Lost bool `json:"lost,omitempty"`
 }
 
-// Controller is what ovn-controller said. With a Problem of the kind NoDaemon, it is stopped or the prefix is wrong:
-// whether the chassis follows the southbound database tells which.
+// Controller is what ovn-controller said. With a Problem of the kind NoDaemon, it is stopped or the prefix is wrong.
 type Controller struct {
 	Problem Problem `json:"problem,omitzero"`
+	// Stopped is whether the Problem shows that a controller was there, and has ended.
+	Stopped bool `json:"stopped,omitempty"`
 	// Connected is whether it has a connection to the southbound database.
 	Connected bool `json:"connected,omitempty"`
 }

@@ -57,6 +57,10 @@ type Cloud interface {
 	GatewayHost(router api.ID, port string) Host
 	// Bridges reports whether a chassis has a bridge mapping for a physical network, or is not known to lack one.
 	Bridges(chassis, physnet text.Name) bool
+	// UplinkDead reports whether a chassis's host shows that its link to a physical network passes nothing.
+	UplinkDead(chassis, physnet text.Name) bool
+	// TunnelBlame names the end that is to blame, if a host shows that the tunnel between two chassis is down. from may be empty.
+	TunnelBlame(from, to text.Name) text.Name
 	// Probe is asked about each backend of a monitored frontend.
 	Probe(balancer *Balancer, backend Backend) Probe
 	// Session is the state of a router port's own BFD session with a peer.
@@ -77,8 +81,9 @@ const (
 	HostNone     // bound nowhere; for a virtual port, no parent has claimed it
 	HostDown     // bound to a chassis that forwards nothing
 	HostIsolated // a gateway's chassis lacks the physical network
-	HostCutOff   // BFD shows that a gateway's chassis does not reach the external network
+	HostCutOff   // BFD or its host shows that a gateway's chassis does not reach the external network
 	HostReleased // in a forecast: its chassis is left with no live tunnel, and lets go of it
+	HostTapDown  // its chassis runs, and shows that the port's interface is down or gone
 )
 
 // Host is where a port is bound.
@@ -123,6 +128,7 @@ const (
 	BFDUp
 	BFDDown
 	BFDUnknown // a session exists, and its state cannot be trusted
+	BFDUnheard // the databases say up, so OVN keeps the route, and its chassis hears nothing
 )
 
 // Neighbour is a MAC_Binding row.

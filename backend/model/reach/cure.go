@@ -82,6 +82,10 @@ func (c *Cause) Cure() Cure {
 		return advise("Bring the chassis back", "ovnsight", "list", "chassis")
 	case PhysnetMissing:
 		return advise("Add " + c.Detail + " to external_ids:ovn-bridge-mappings on " + c.Object.Label() + ", or move what it runs to a host that has it")
+	case TapDown:
+		return advise("See what the host shows", "ovnsight", "check", other)
+	case TunnelDown, LinkDown:
+		return advise("See what the host shows", "ovnsight", "check", object)
 	case NoLocalnet:
 		return advise("See what the network lacks", "ovnsight", "check")
 	case DefaultACLDrop:

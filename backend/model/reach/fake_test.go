@@ -231,6 +231,10 @@ func (c *fake) Peer(_ api.ID, address netip.Addr) reach.BFDState { return c.peer
 
 func (c *fake) Neighbour(_ string, address netip.Addr) *reach.Neighbour { return c.learnt[address] }
 
+func (c *fake) UplinkDead(_, _ text.Name) bool { return false }
+
+func (c *fake) TunnelBlame(_, _ text.Name) text.Name { return "" }
+
 func (c *fake) Bridges(chassis, _ text.Name) bool { return chassis != c.unbridged }
 
 func (c *fake) NetworksWith(netip.Addr) []api.ID { return slices.Sorted(maps.Keys(c.switches)) }

@@ -132,10 +132,9 @@ func (w *walk) exitByGateway(pkt *packetState, v visit, network *Switch) bool {
 		nat = undo.nat
 	}
 	host, ok := w.passGateway(pkt, router, out, network, nat)
-	if !ok {
+	if !ok || !w.tunnel(pkt, host) {
 		return false
 	}
-	pkt.tunnel(host)
 	if out.Bridged && !nat.distributed() && v.from.Physnet == "" {
 		return w.stop(pkt, Cause{Reason: GatewayBridged, Object: router.ref(), Other: v.from.ref(), Detail: out.Name})
 	}

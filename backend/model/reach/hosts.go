@@ -19,6 +19,8 @@ func (w *walk) running(pkt *packetState, object Ref, host Host, unbound Cause) b
 		return w.stop(pkt, Cause{Reason: ChassisDown, Object: host.ref(), Other: object})
 	case HostReleased:
 		return w.stop(pkt, Cause{Reason: LastChassis, Object: host.ref(), Other: object})
+	case HostTapDown:
+		return w.stop(pkt, Cause{Reason: TapDown, Object: object, Other: host.ref()})
 	case HostUnknown:
 		pkt.noteDoubt(Cause{Reason: Unseen, Object: object, Other: host.ref(), Detail: host.doubtWords(), HostDoubt: host.Doubt})
 	}
@@ -54,19 +56,21 @@ func (w *walk) needsBridge(pkt *packetState, host Host, network *Switch) bool {
 	if network.CutOff {
 		return w.stop(pkt, Cause{Reason: NoLocalnet, Object: network.ref()})
 	}
-	return network.Physnet == "" || w.bridges(host, network) ||
-		w.stop(pkt, Cause{Reason: PhysnetMissing, Object: host.ref(), Other: network.ref(), Detail: string(network.Physnet)})
+	if network.Physnet != "" && !w.bridges(host, network) {
+		return w.stop(pkt, Cause{Reason: PhysnetMissing, Object: host.ref(), Other: network.ref(), Detail: string(network.Physnet)})
+	}
+	return w.needsUplink(pkt, host, network)
 }
 
 // travel takes a frame over a network to a chassis. A chassis that is joined to the physical network sends by that,
 // whether or not the other is, and any other by a tunnel.
 func (w *walk) travel(pkt *packetState, network *Switch, to Host) bool {
 	if to.Chassis != pkt.on.Chassis && network.Physnet != "" && w.bridges(pkt.on, network) {
+		from := pkt.on
 		pkt.on = to
-		return w.needsBridge(pkt, to, network)
+		return w.needsUplink(pkt, from, network) && w.needsBridge(pkt, to, network)
 	}
-	pkt.tunnel(to)
-	return true
+	return w.tunnel(pkt, to)
 }
 
 func (pkt *packetState) tunnel(to Host) {

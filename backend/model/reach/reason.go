@@ -11,6 +11,9 @@ const (
 	VirtualUnclaimed Reason = "virtual-unclaimed" // port: it is virtual, and no parent holds its Address
 	ChassisDown      Reason = "chassis-down"      // chassis; Other is the port or router on it
 	PhysnetMissing   Reason = "physnet-missing"   // chassis: it has no bridge mapping for Detail, the physical network of Other
+	TapDown          Reason = "tap-down"          // port; Other is the chassis, whose host shows that its interface is down or gone
+	TunnelDown       Reason = "tunnel-down"       // chassis; Other is the tunnel's other end, if that is known
+	LinkDown         Reason = "link-down"         // chassis: its host shows that its link to Other, a provider network, is dead
 	NoLocalnet       Reason = "no-localnet"       // network: no working localnet port joins it to the outside
 	DefaultACLDrop   Reason = "default-acl-drop"  // network: no ACL of stage Detail matches, and NB_Global says to drop then
 	PortSecurity     Reason = "port-security"     // port: it may not use Address
@@ -34,7 +37,7 @@ const (
 	NoFloatingIP      Reason = "no-floating-ip"      // router: it hides Address behind SNAT, so Other, the network, has no way to it
 	GatewayUnhosted   Reason = "gateway-unhosted"    // router; Other is the network; Detail is the port
 	GatewayIsolated   Reason = "gateway-isolated"    // router; Other is the chassis, which lacks physical network Detail
-	UplinkDown        Reason = "uplink-down"         // router; Other is the chassis, which BFD shows to be cut off from network Detail
+	UplinkDown        Reason = "uplink-down"         // router; Other is the chassis, which BFD or its host shows to be cut off from network Detail
 	LastChassis       Reason = "last-chassis"        // chassis: it has no live tunnel, and releases the port or gateway of Other
 	GatewayBridged    Reason = "gateway-bridged"     // router: port Detail redirects by bridging, and Other is tunnelled
 	StaleMAC          Reason = "stale-mac"           // router; Row binds Address to MAC Detail, and Other owns it

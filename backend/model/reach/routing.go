@@ -299,7 +299,7 @@ func (w *walk) depart(pkt *packetState, v visit, next way) {
 		return
 	case BFDUnknown:
 		pkt.noteDoubt(Cause{Reason: Unseen, Object: router.ref(), Address: next.nextHop, Detail: "the state of BFD with " + next.nextHop.String() + " cannot be trusted"})
-	case BFDNone, BFDUp:
+	case BFDNone, BFDUp, BFDUnheard:
 	}
 	if !w.usable(pkt, router, next.out) || (next.out.Gateway && !w.exitByGateway(pkt, v, network)) {
 		return
@@ -333,7 +333,8 @@ func (w *walk) nextAttachment(pkt *packetState, v visit, network *Switch) (attac
 			cause.Detail = next.out.Name
 		}
 		return to, w.stop(pkt, cause)
-	case to.outside && next.bfd == BFDNone && (next.nextHop.IsValid() || pkt.classSide != destination) && w.cloud.Peer(network.ID, target) == BFDDown:
+	case next.bfd == BFDUnheard,
+		to.outside && next.bfd == BFDNone && (next.nextHop.IsValid() || pkt.classSide != destination) && w.cloud.Peer(network.ID, target) == BFDDown:
 		cause.Reason = PeerDown
 		return to, w.stop(pkt, cause)
 	case to.router != nil:

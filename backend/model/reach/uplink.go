@@ -17,7 +17,7 @@ func JudgeUplink(host Host, session, peer BFDState) Uplink {
 	switch {
 	case session == BFDDown:
 		return UplinkWithdrawn
-	case host.State != HostUp && host.State != HostUnknown, session == BFDNone && peer == BFDDown:
+	case host.State != HostUp && host.State != HostUnknown, session == BFDUnheard, session == BFDNone && peer == BFDDown:
 		return UplinkDead
 	case host.State == HostUnknown, session == BFDUnknown:
 		return UplinkUnknown

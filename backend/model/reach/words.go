@@ -102,6 +102,15 @@ func (c *Cause) clause() string {
 		return say("%s is on %s, which forwards nothing", other, object)
 	case PhysnetMissing:
 		return say("%s has no bridge mapping for %s, the physical network of %s", object, c.Detail, other)
+	case TapDown:
+		return say("the interface of %s on %s is down", object, other)
+	case TunnelDown:
+		if other.Kind == "" {
+			return say("the tunnels of %s are down", object)
+		}
+		return say("the tunnel between %s and %s is down", object, other)
+	case LinkDown:
+		return say("the uplink of %s to %s is down", object, other)
 	case NoLocalnet:
 		return say("no working localnet port joins %s to a physical network", object)
 	case DefaultACLDrop:

@@ -218,7 +218,7 @@ func blamesServer(cause *reach.Cause, server netip.Addr) bool {
 		return cause.Other.Kind == reach.KindPort
 	}
 	return own == server && slices.Contains([]reach.Reason{
-		reach.NoPort, reach.PortDisabled, reach.PortUnbound, reach.VirtualUnclaimed, reach.PortSecurity,
+		reach.NoPort, reach.PortDisabled, reach.PortUnbound, reach.TapDown, reach.VirtualUnclaimed, reach.PortSecurity,
 		reach.NoRouter, reach.NoRoute, reach.ReplyAstray,
 	}, cause.Reason)
 }

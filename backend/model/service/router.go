@@ -133,7 +133,7 @@ func judgeGateway(sources *cloud.Sources, gateway *cloud.Gateway) (cloud.Health,
 		if session.Used != cloud.No {
 			worst = min(worst, session.State)
 		}
-		if session.Used != cloud.No && session.Withdrawn && session.Reported == cloud.SessionDown {
+		if session.Used != cloud.No && (session.Unheard || session.Withdrawn && session.Reported == cloud.SessionDown) {
 			down++
 		}
 	}
@@ -151,6 +151,8 @@ func judgeGateway(sources *cloud.Sources, gateway *cloud.Gateway) (cloud.Health,
 		return cloud.Down, "on " + gateway.Active.String() + ", which shows no sign of life"
 	case gateway.Hosted == cloud.No:
 		return cloud.Down, "no chassis hosts it"
+	case gateway.Host.State == reach.HostDown:
+		return cloud.Down, "on " + gateway.Active.String() + ", which forwards nothing"
 	case gateway.Host.State == reach.HostIsolated:
 		return cloud.Down, "on " + gateway.Active.String() + ", which lacks its physical network"
 	case gateway.Host.State == reach.HostCutOff:

@@ -27,6 +27,14 @@ func (t *Trace) Chassis() (names []text.Name) {
 				names = append(names, name)
 			}
 		}
+		// A host that has stopped the packet has no hop, and must be asked whether it still does.
+		if branch.Cause != nil {
+			for _, party := range []reach.Ref{branch.Cause.Object, branch.Cause.Other} {
+				if party.Kind == reach.KindChassis && !slices.Contains(names, party.Name) {
+					names = append(names, party.Name)
+				}
+			}
+		}
 	}
 	return names
 }

@@ -113,6 +113,9 @@ func (b *Builder) Records() cloud.Records {
 func (b *Builder) Restore(records cloud.Records, whole bool) {
 	b.store.Restore(records, whole)
 	b.tracker.Sessions.RestoreUnproven(records.Unproven)
+	if whole {
+		b.tracker.Hosts.Restored(records.Hosts)
+	}
 	b.changed = true
 }
 

@@ -73,6 +73,10 @@ func (r *routerJoin) judgeHost(gateway *cloud.Gateway) {
 		gateway.Host.Doubt = reach.DoubtTunnels
 	}
 	switch {
+	case chassis.NotForwarding() != nil:
+		gateway.Host.State = reach.HostDown
+	case chassis.CutOffFrom(gateway):
+		gateway.Host.State = reach.HostCutOff
 	case gateway.Hosted == cloud.Unsure, gateway.Host.Doubt == reach.DoubtOldFlows:
 	case gateway.Hosted == cloud.No && gateway.Active == "":
 		gateway.Host.State = reach.HostNone

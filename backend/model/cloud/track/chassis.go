@@ -20,6 +20,7 @@ import (
 type Chassis struct {
 	store *store.Store
 	clock *clock
+	told  *Hosts
 
 	rows       map[text.Name]*row.Chassis
 	heartbeats map[text.Name]*row.Heartbeat
@@ -132,6 +133,7 @@ func (t *Chassis) describe(name text.Name, lastAsked func() time.Time) *cloud.Ch
 	}
 	chassis := &cloud.Chassis{Name: name, Raw: raw}
 	t.judgeLife(chassis, lastAsked)
+	t.told.describe(chassis)
 	if old := t.judged[name]; old != nil && chassis.State == cloud.ChassisSilent {
 		chassis.NotAlone = old.NotAlone // until all have been judged
 	}

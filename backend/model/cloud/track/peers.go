@@ -37,6 +37,8 @@ type Peers struct {
 	chassis  *Chassis
 	// counts sums up the sessions by peer and chassis.
 	counts map[cloud.Peer]map[text.Name]*peerCount
+	// physnets holds those of the networks that this survey has asked about.
+	physnets map[api.ID][]text.Name
 
 	// witnesses names, for each peer that is down, a router whose session says so. Snapshots share it, and deadUplinks.
 	witnesses   map[cloud.Peer]text.Name
@@ -96,6 +98,7 @@ func (p *Peers) survey(hostingChanged bool) {
 	if !hostingChanged && len(p.sessions.uncounted) == 0 {
 		return
 	}
+	p.physnets = map[api.ID][]text.Name{}
 	if hostingChanged {
 		for _, sessions := range p.sessions.byPort {
 			for _, s := range sessions {
@@ -260,8 +263,26 @@ func (p *Peers) reportOf(s *session) peerReport {
 	default:
 		return peerReport{}
 	}
-	if !p.chassis.judged[report.chassis].Running() {
+	if chassis := p.chassis.judged[report.chassis]; !chassis.Running() || p.hostAtFault(chassis, report.peer.Network) {
 		return peerReport{}
 	}
 	return report
+}
+
+// hostAtFault reports whether a chassis's own host shows why it would hear no peer on a network.
+func (p *Peers) hostAtFault(chassis *cloud.Chassis, network api.ID) bool {
+	raw := p.store.North.SwitchByNetwork[network]
+	if len(chassis.Faults) == 0 || raw == nil {
+		return false
+	}
+	physnets, known := p.physnets[network]
+	if !known {
+		for _, id := range raw.Ports {
+			if detail := p.store.Topology.Ports.Get(id).Detail; detail != nil && detail.Type == string(reach.PortLocalnet) {
+				physnets = append(physnets, text.Name(detail.Options["network_name"]))
+			}
+		}
+		p.physnets[network] = physnets
+	}
+	return chassis.NotForwarding() != nil || chassis.UplinkFault(physnets...) != nil
 }

@@ -17,6 +17,8 @@ type proof struct {
 	// Both are zero if that was before watching began.
 	moved, written time.Time
 	unproven       bool
+	// unheard is whether its host shows that no packet comes.
+	unheard bool
 	// downOn is the chassis that found it down, if it has moved since.
 	downOn text.Name
 }
@@ -25,7 +27,7 @@ type proof struct {
 func (t *Sessions) moved(port string, from, to text.Name) {
 	for _, s := range t.byPort[port] {
 		state := t.reported(s)
-		s.moved, s.unproven = t.store.Now, state.KeepsRoute()
+		s.moved, s.unproven, s.unheard = t.store.Now, state.KeepsRoute(), false
 		if state == cloud.SessionDown && s.downOn == "" {
 			s.downOn = from
 		}
@@ -38,7 +40,7 @@ func (t *Sessions) moved(port string, from, to text.Name) {
 // statusWritten takes in a change of a session's status. inOrder is false while catching up after a lost connection,
 // when nothing tells whether a status was written before a move that arrives with it.
 func (t *Sessions) statusWritten(s *session, inOrder bool) {
-	s.written, s.downOn = t.store.Now, ""
+	s.written, s.downOn, s.unheard = t.store.Now, "", false
 	switch state := t.reported(s); {
 	case state == cloud.SessionUp && !inOrder && s.moved.Equal(t.store.Now):
 		s.unproven = true
@@ -47,10 +49,13 @@ func (t *Sessions) statusWritten(s *session, inOrder bool) {
 	}
 }
 
-// state is what the databases say, unless that is unproven.
+// state is what the databases say, unless that is unproven or its host shows otherwise.
 func (t *Sessions) state(s *session) cloud.SessionState {
 	state := t.reported(s)
-	if s.unproven && state.KeepsRoute() {
+	switch {
+	case s.unheard && state.KeepsRoute():
+		return cloud.SessionDown
+	case s.unproven && state.KeepsRoute():
 		return cloud.SessionUnproven
 	}
 	return state

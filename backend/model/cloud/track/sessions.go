@@ -240,6 +240,9 @@ func (t *Sessions) describe(s *session, active text.Name, hosted cloud.Answer) *
 		fact.State = cloud.SessionStale
 	} else if fact.Unproven {
 		fact.Doubt = unprovenBecause(fact)
+		t.store.AwaitHostReport(active)
+	} else if s.unheard && fact.Reported.KeepsRoute() {
+		fact.Unheard, fact.Doubt = true, active.String()+" hears nothing from the peer, and OVN keeps the route"
 	}
 	t.record(s, fact.State)
 	fact.History, fact.Flaps = s.history, s.flaps

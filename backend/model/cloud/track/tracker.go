@@ -19,6 +19,7 @@ type Tracker struct {
 	Moves    *Moves
 	Sessions *Sessions
 	Peers    *Peers
+	Hosts    *Hosts
 	Events   *Events
 
 	store     *store.Store
@@ -40,6 +41,8 @@ func New(s *store.Store) *Tracker {
 	t.Chassis = newChassis(s, c)
 	t.stopwatch, t.leaders = stopwatch{store: s, chassis: t.Chassis}, map[string]*leadership{}
 	t.Sessions = newSessions(s, t.Events)
+	t.Hosts = newHosts(s, t.Chassis, t.Sessions)
+	t.Chassis.told = t.Hosts
 	t.Peers = newPeers(s, c, t.Sessions, t.Chassis)
 	return t
 }
@@ -84,6 +87,9 @@ func (t *Tracker) South(changes store.SouthChanges) {
 	}
 	for _, c := range changes.Chassis {
 		t.Chassis.rowChanged(c)
+		for chassis := range c.Sides {
+			t.Hosts.rowsChanged(text.Name(chassis.Name))
+		}
 	}
 	for _, c := range changes.Heartbeats {
 		t.Chassis.answered(c)
@@ -96,6 +102,7 @@ func (t *Tracker) South(changes store.SouthChanges) {
 		t.Chassis.countBound(c.New, +1)
 		t.Chassis.countBound(c.Old, -1)
 		for binding := range c.Sides {
+			t.Hosts.rowsChanged(t.store.ChassisName(binding.Chassis))
 			t.externalChanged = t.externalChanged || isExternal(t.store.Topology.PortNamed(binding.Port).Detail)
 		}
 	}
@@ -149,6 +156,8 @@ func (t *Tracker) Survey(next *cloud.Snapshot) {
 	}
 	next.Evacuated = t.store.North.Evacuated()
 	t.Chassis.setEvacuated(next.Evacuated)
+	t.Hosts.survey(next.Reports, next.Confined)
+	next.Recheck, next.Faulty = t.Hosts.recheck, t.Hosts.faulty
 	chassisChanged := t.Chassis.refresh()
 	t.Peers.survey(chassisChanged || t.placementChanged)
 	t.Sessions.sweep()

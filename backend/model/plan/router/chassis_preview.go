@@ -66,19 +66,23 @@ func (m *maker) describePlacing(p *placing, changed []*chassisList) {
 		"Neutron places that router's gateways afresh.")
 }
 
-// warnOfDeadUplinks calls it an outage to move a gateway to a chassis that BFD shows to be cut off from its network.
+// warnOfDeadUplinks calls it an outage to move a gateway to a chassis that is known to be cut off from its network.
 func (m *maker) warnOfDeadUplinks(changed []*chassisList) {
 	var doomed []*chassisList
 	var uplinks []string
+	witness := "BFD"
 	for _, list := range changed {
 		to := m.destination(list)
 		if gateway := m.cutOff(list, to); gateway != nil && to != list.active() && list.active() != "" && m.cutOff(list, list.active()) == nil {
 			doomed, uplinks = append(doomed, list), appendNew(uplinks, proof.Uplink(to, gateway.Name))
+			if !m.Cloud.CutOff(gateway.Network, to).Peer.IsValid() {
+				witness = "Its host"
+			}
 		}
 	}
 	if len(doomed) > 0 {
-		m.routerOutage(doomed[0].router.Name, plan.RiskUplinkDead, "BFD shows %s to be dead, so %s would carry nothing there.",
-			text.List(uplinks), text.List(doomed))
+		m.routerOutage(doomed[0].router.Name, plan.RiskUplinkDead, "%s shows %s to be dead, so %s would carry nothing there.",
+			witness, text.List(uplinks), text.List(doomed))
 	}
 }
 

@@ -147,7 +147,7 @@ func refused(err error) error {
 		}
 		err = fmt.Errorf("%w. Nothing was changed; to go ahead anyway, add --accept %s", err, strings.Join(names, ","))
 		if cure := unaccepted.Cure(); cure != "" {
-			return fmt.Errorf("%w. To open the way: %s", err, cure)
+			return fmt.Errorf("%w. To let the traffic through: %s", err, cure)
 		}
 		return err
 	}

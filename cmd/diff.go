@@ -125,7 +125,7 @@ func (a *app) printDifference(before, after *timeline.Moment, d timeline.Differe
 	err := printSections(a.out,
 		titledLines("Objects", mapped(d.Objects, func(e timeline.Event) string { return e.Object.Name.String() + ": " + e.Text })),
 		titledLines("Findings", slices.Concat(findings("+", d.Began), findings("-", d.Ended))),
-		titledLines("Findings that only one of the two had the sources to judge", findings("?", d.Unjudged)),
+		titledLines("Findings that could be checked on only one side", findings("?", d.Unjudged)),
 		titledLines("Paths", mapped(d.Paths, func(p timeline.PathChange) string {
 			return fmt.Sprintf("%s: %s: %s -> %s", p.Object.Name, p.Path, p.Before, p.After)
 		})))

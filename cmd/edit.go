@@ -20,7 +20,7 @@ var groupSummaries = map[string]string{
 	"pool":     "Create, change and delete pools",
 	"member":   "Add, change and remove pool members",
 	"monitor":  "Create, change and delete health monitors",
-	"router":   "Switch ECMP, BFD and SNAT, and mend routers",
+	"router":   "Switch ECMP, BFD and SNAT, and repair routers",
 	"gateway":  "Add, change, place and remove a router's gateways",
 	"bfd":      "Tune and prove BFD sessions",
 	"chassis":  "Prepare hosts for maintenance, and move gateways between chassis",

@@ -51,7 +51,7 @@ func newEventsCommand(a *app) *cobra.Command {
 	c := &cobra.Command{
 		Use:   "events [NAME]",
 		Short: "Tell what happened, and what it did to traffic",
-		Long: "Lists changes in meaning, oldest first: of paths, health, findings, members, mappings, probes, BFD, gateways, groups\n" +
+		Long: "Lists what changed, oldest first: paths, health, findings, members, mappings, probes, BFD, gateways, groups\n" +
 			"and routes. NAME is a load balancer, a router, a chassis, or any name or address in an event.\n" +
 			"The past comes from --history, or from the servers' own files. --follow also works on a live cloud alone.",
 		Example: "  ovnsight events --demo\n  ovnsight events shop --history /var/lib/ovnsight --since 02:30 --until 03:30\n" +
@@ -171,7 +171,7 @@ func eventWords(e timeline.Event) string {
 
 func (a *app) warnOfDropped(past *timeline.Past) {
 	if past.Dropped > 0 {
-		a.remark("warning: %d events are left out: the repeats of a storm, and then the oldest; give --since and --until to see them", past.Dropped)
+		a.remark("warning: %d events are left out: repeats in bursts of changes, and then the oldest; give --since and --until to see them", past.Dropped)
 	}
 }
 

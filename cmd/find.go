@@ -139,7 +139,7 @@ func foundSections(state *check.State, found *find.Found) []string {
 	if len(found.Ports) <= portsInFull {
 		sections = mapped(found.Ports, func(port find.Port) string { return portPage(state, port) })
 	}
-	title := "Used, with no port behind it, as"
+	title := "No port has it, but it is used as"
 	if state.Sources.NB.State == row.Absent {
 		title = "Used as"
 	}

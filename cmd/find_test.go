@@ -67,7 +67,7 @@ func TestFindSaysWhatItCouldNotSee(t *testing.T) {
 	t.Parallel()
 	savedFiles("vip-port-deleted").run(t, "find 10.0.0.100").exits(0).has("Port newvm", "VIP 10.0.0.100 of load balancer")
 	files := savedFiles("healthy")
-	files.run(t, "find 192.0.2.1").exits(0).has("no port behind it", "next hop of router edge")
+	files.run(t, "find 192.0.2.1").exits(0).has("No port has it", "next hop of router edge")
 	files.run(t, "find 10.0.0.77").exits(1).remarks("no port has 10.0.0.77, and nothing uses it; it is in a subnet of app")
 	files.run(t, "find", "").exits(1).remarks("nothing matches")
 	files.run(t, "find").exits(1).remarks("needs one address")

@@ -26,10 +26,10 @@ func newGuardCommand(a *app) *cobra.Command {
 	var flags guardFlags
 	c := &cobra.Command{
 		Use:   "guard",
-		Short: "Put back the mappings that other tools' edits lose, and prove moved BFD sessions",
+		Short: "Put back the mappings that other tools' edits lose, and retest BFD sessions that have moved",
 		Long: "guard repairs the entries of ip_port_mappings that are already lost, and then restores each needed one as it\n" +
-			"vanishes. That needs only the northbound database. With the southbound one, it also has BFD sessions that have\n" +
-			"moved prove themselves, so that OVN withdraws a dead route. It logs one line for each action to standard output.",
+			"vanishes. That needs only the northbound database. With the southbound one, it also restarts BFD sessions that have\n" +
+			"moved to another chassis, so that OVN withdraws a dead route. It logs one line for each action to standard output.",
 		Example: "  ovnsight guard --demo\n  ovnsight guard --nb tcp:192.0.2.10:6641 --metrics 127.0.0.1:9477",
 		Args:    cobra.NoArgs,
 		RunE:    func(c *cobra.Command, _ []string) error { return a.runGuard(c.Context(), flags) },

@@ -23,7 +23,7 @@ type recordFlags struct{ folder, age, size string }
 func (f *recordFlags) add(c *cobra.Command) {
 	c.Flags().StringVar(&f.folder, "record", "", "keep the cloud's history in this `DIR`, for --history to read")
 	c.Flags().StringVar(&f.age, "record-age", "14d", "drop what is older than this `AGE` from the recording")
-	c.Flags().StringVar(&f.size, "record-size", "1GiB", "keep the recording within this `SIZE`, by dropping the middle of a storm and then the oldest")
+	c.Flags().StringVar(&f.size, "record-size", "1GiB", "keep the recording within this `SIZE`, by dropping the middle of a burst of changes, and then the oldest")
 }
 
 func (f *recordFlags) open(settings config.Settings) (*history.Recorder, error) {

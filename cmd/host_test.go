@@ -35,7 +35,7 @@ func TestAComputeHostsPlanCoversEveryKindOfLoadBalancer(t *testing.T) {
 	step := func(words string) int {
 		return slices.IndexFunc(applied.Record.Steps, func(step plan.StepRecord) bool { return strings.Contains(step.Text, words) })
 	}
-	for _, between := range applied.Record.Steps[step("for the time being"):step("disable ")] {
+	for _, between := range applied.Record.Steps[step("temporarily"):step("disable ")] {
 		if strings.HasPrefix(between.Text, "remove") && !strings.Contains(between.Text, "mail-") {
 			t.Errorf("it is open during %q", between.Text)
 		}

@@ -28,7 +28,7 @@ func hostsOf(snapshot *cloud.Snapshot) hostsJSON {
 // remarkOnDatabases says so if a verdict rests on them alone.
 func (a *app) remarkOnDatabases(snapshot *cloud.Snapshot) {
 	if answered, unknown := snapshot.HostsAsked(); answered+len(unknown) == 0 {
-		a.remark("no host was asked (--hosts), so this rests on the databases")
+		a.remark("no host was asked (--hosts), so only the databases were used")
 	}
 }
 
@@ -41,7 +41,7 @@ func (a *app) warnOfHosts(snapshot *cloud.Snapshot) {
 	}
 	for _, report := range unknown {
 		if names := byKind[report.Problem.Kind]; names[0] == report.Chassis {
-			a.remark("warning: only the databases tell of %s. %s: %s", text.List(names), report.Chassis, report.Problem)
+			a.remark("warning: only the databases were used for %s. %s: %s", text.List(names), report.Chassis, report.Problem)
 		}
 	}
 }

@@ -31,7 +31,7 @@ func newJournalCommand(a *app) *cobra.Command {
 		return a.printJournal(records, *format)
 	}
 	c.AddCommand(newJournalShowCommand(a),
-		newJournalEditCommand(a, "undo", "Plan the inverse of an edit; of the latest, if no ID is given", plan.ToUndo, (*backend.Backend).PlanUndo),
+		newJournalEditCommand(a, "undo", "Undo an edit; the latest one, if no ID is given", plan.ToUndo, (*backend.Backend).PlanUndo),
 		newJournalEditCommand(a, "resume", "Verify, finish and repair an edit that was interrupted or failed", latest(plan.Record.Resumable), (*backend.Backend).PlanResume))
 	return c
 }

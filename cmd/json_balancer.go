@@ -176,6 +176,7 @@ type memberJSON struct {
 	Subnet  api.ID           `json:"subnet_id"`
 	Enabled string           `json:"enabled"`
 	Probe   cloud.ProbeState `json:"probe"`
+	Sent    string           `json:"sent"`
 	Path    string           `json:"path"`
 	Traffic string           `json:"traffic"`
 	Reason  string           `json:"reason"`
@@ -222,7 +223,8 @@ func poolOf(p *service.Pool) poolJSON {
 func memberOf(m *service.Member) memberJSON {
 	shape := memberJSON{
 		ID: m.ID, Name: m.Name, Address: m.Address.Addr(), Port: m.Address.Port(), Subnet: m.Subnet,
-		Enabled: m.Enabled.String(), Probe: m.Probe, Path: m.Path.String(), Traffic: m.Traffic.String(), Reason: report.Explain(m).Cause,
+		Enabled: m.Enabled.String(), Probe: m.Probe, Sent: m.Sent.String(), Path: m.Path.String(), Traffic: m.Traffic.String(),
+		Reason: report.Explain(m).Cause,
 	}
 	if m.Asked != nil {
 		shape.statusJSON = statusOf(m.Asked.Common)

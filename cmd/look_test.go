@@ -198,11 +198,22 @@ func TestShowAsksOctaviaForItsBalancerOnce(t *testing.T) {
 	}
 }
 
+func TestALoadBalancerGoesByItsAddressAndPort(t *testing.T) {
+	t.Parallel()
+	files := savedFiles("batch-port-change")
+	files.run(t, "show lb 10.0.0.100:80").exits(0).has("TCP 80")
+	files.run(t, "check 10.0.0.100:80").exits(2).has("mapping-missing")
+	for _, command := range []string{"show lb", "check"} {
+		files.run(t, command+" 10.0.0.100:81").exits(1).remarks("no load balancer at 10.0.0.100 listens on port 81")
+	}
+}
+
 func TestShowSaysWhyAMemberGetsNoTraffic(t *testing.T) {
 	t.Parallel()
 	_, showcase := demoEnv(t, demo.Showcase)
-	showcase.run(t, "show lb shop").exits(0).has("TCP 443 -> shop-https", "web1 10.0.0.11:8443 ONLINE none no MISSING (1 ref)",
-		"web1 gets no traffic, although Octavia says ONLINE.", "no port mapping")
+	showcase.run(t, "show lb shop").exits(0).has("TCP 443 -> shop-https", "web1 10.0.0.11:8443 ONLINE none not sent MISSING",
+		"web1 is out of rotation, although Octavia says ONLINE.", "no port mapping")
+	showcase.run(t, "show lb 10.20.0.100:443").exits(0).has("checkout3 10.20.0.23:8443 ONLINE online dropped")
 	showcase.with("OVN_NB_DB", "", "OVN_SB_DB", "").run(t, "show lb shop").exits(0).has("Health unknown").remarks("--nb")
 
 	var lb struct {

@@ -49,10 +49,10 @@ func TestAShiftWithFiveOutagesHasFiveLines(t *testing.T) {
 	t.Parallel()
 	env, recording := shift(t)
 	want := []string{
-		"05:35:50-05:35:59 ended [{{edge} way out admin some}] BFD to 198.51.100.1 on ext-b is down []",
+		"05:35:50-05:35:59 ended [{{edge} outbound access admin some}] BFD to 198.51.100.1 on ext-b is down []",
 		"05:35:50-05:36:03 ended [{{plain} floating IP 192.0.2.41 admin all}] rule (TCP 8080 from anywhere) removed [Neutron]",
 		"05:36:35-05:36:44 ended [{{shop} TCP 80 admin some} {{shop} TCP 443 admin some}] web2 10.0.0.12:8080 in pool shop-http does not answer its probe []",
-		"05:37:07-05:37:24 ended [{{edge} way out admin failover} {{plain} way out admin failover}] chassis gw2 left the southbound database, as when its controller stops []",
+		"05:37:07-05:37:24 ended [{{edge} outbound access admin failover} {{plain} outbound access admin failover}] chassis gw2 left the southbound database, as when its controller stops []",
 		"05:37:41-05:37:57 ended [{{shop} TCP 443 admin some}] member web1 10.0.0.11:8080 of shop-http removed, and web1 10.0.0.11 lost its mapping [Octavia]",
 	}
 	if got := env.run(t, "outages -o json --history", recording).outages(); !slices.Equal(got, want) {
@@ -107,7 +107,7 @@ func TestTheNightsAndTheDemosOutages(t *testing.T) {
 	t.Parallel()
 	want := []string{
 		"14:05:19-14:05:50 ended [{{10.0.0.100} TCP 443  some}] member 10.0.0.11:8080 of TCP 80 removed, and 10.0.0.11 lost its mapping [Octavia]",
-		"14:06:10-14:06:26 ended [{{edge} way out  some}] BFD to 198.51.100.1 on ext-b is down []",
+		"14:06:10-14:06:26 ended [{{edge} outbound access  some}] BFD to 198.51.100.1 on ext-b is down []",
 	}
 	night := savedFiles("night")
 	if got := night.run(t, "outages -o json").outages(); !slices.Equal(got, want) {

@@ -39,8 +39,12 @@ func forwardings(lb *check.Balancer) string {
 	t := newTable("PROTOCOL", "FROM", "TO", "TRAFFIC")
 	for _, r := range lb.Rows {
 		for _, frontend := range r.Frontends {
+			traffic := report.Dropped
+			if forwards := lb.Forwards(frontend); forwards != cloud.No {
+				traffic = forwards.String()
+			}
 			t.add(r.Protocol, frontend.VIP, commaList(mapped(frontend.Backends, func(b *cloud.Backend) string { return b.Address.String() })),
-				commaList(mapped(frontend.Backends, func(*cloud.Backend) cloud.Answer { return lb.Forwards(frontend) })))
+				commaList(mapped(frontend.Backends, func(*cloud.Backend) string { return traffic })))
 		}
 	}
 	return t.String()
@@ -89,7 +93,7 @@ func addPool(t *table, listener *service.Listener, pool *service.Pool) {
 		if member.Asked != nil {
 			status = report.Octavia(&member.Asked.Common)
 		}
-		t.add(noted("  "+member.Label(), report.MemberNotes(member)), status, report.Probe(member), member.Traffic, report.Mapping(member))
+		t.add(noted("  "+member.Label(), report.MemberNotes(member)), status, report.Probe(member), report.Traffic(member), report.Mapping(member))
 	}
 }
 

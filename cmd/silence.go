@@ -76,7 +76,7 @@ func (a *app) addSilence(ctx context.Context, silence check.Silence, word string
 	}
 	defer b.Close()
 	if !b.KeepsSilences() && !a.demo {
-		return errors.New("there is no home to keep the silence in; set XDG_STATE_HOME, or put it in the config file")
+		return errors.New("there is no home directory to keep the silence in; set XDG_STATE_HOME, or put it in the config file")
 	}
 	if word != "" {
 		object, err := silencedObject(state, silence.Code, word)

@@ -57,12 +57,12 @@ func builtIn() []Theme {
 		{Dark, styles{
 			Muted: ink(246), Heading: bold, Border: ink(240), Accent: ink(75).Bold(true),
 			Good: ink(114), Warning: ink(221), Bad: ink(210).Bold(true),
-			Selection: on(231, 24), Badge: on(16, 75).Bold(true), Alarm: on(231, 124).Bold(true),
+			Selection: on(231, 237), Badge: on(16, 75).Bold(true), Alarm: on(231, 124).Bold(true),
 		}},
 		{Light, styles{
 			Muted: ink(242), Heading: bold, Border: ink(248), Accent: ink(25).Bold(true),
-			Good: ink(28), Warning: ink(130), Bad: ink(160).Bold(true),
-			Selection: on(16, 153), Badge: on(231, 25).Bold(true), Alarm: on(231, 160).Bold(true),
+			Good: ink(22), Warning: ink(94), Bad: ink(124).Bold(true),
+			Selection: on(16, 254), Badge: on(231, 25).Bold(true), Alarm: on(231, 160).Bold(true),
 		}},
 		{Monochrome, styles{
 			Heading: bold, Accent: bold, Bad: bold, Selection: reverse, Badge: reverse.Bold(true), Alarm: reverse.Bold(true),
@@ -82,13 +82,19 @@ type Sequences struct{ Plain, Selected [roles]string }
 func (t Theme) Sequences() *Sequences {
 	var compiled Sequences
 	for role, own := range t.styles {
-		selected := t.styles[Selection].Bold(own.GetBold())
-		if Role(role) >= Good && Role(role) <= Bad && hasInk(own) && hasPaper(selected) {
-			selected = selected.Foreground(own.GetForeground())
-		}
-		compiled.Plain[role], compiled.Selected[role] = opening(own), opening(selected)
+		compiled.Plain[role], compiled.Selected[role] = opening(own), opening(t.selected(Role(role)))
 	}
 	return &compiled
+}
+
+// selected is a role's style in the selected row, where only a status keeps its colour.
+func (t Theme) selected(role Role) lipgloss.Style {
+	own := t.styles[role]
+	style := t.styles[Selection].Bold(own.GetBold())
+	if role >= Good && role <= Bad && hasInk(own) && hasPaper(style) {
+		return style.Foreground(own.GetForeground())
+	}
+	return style
 }
 
 func hasInk(style lipgloss.Style) bool   { return style.GetForeground() != lipgloss.NoColor{} }

@@ -1,9 +1,52 @@
 package themes
 
 import (
+	"image/color"
+	"math"
 	"strings"
 	"testing"
+
+	"charm.land/lipgloss/v2"
 )
+
+// contrastRatio is the one that WCAG 2 defines.
+func contrastRatio(a, b color.Color) float64 {
+	luminance := func(c color.Color) float64 {
+		linear := func(channel uint32) float64 {
+			value := float64(channel) / 0xffff
+			if value <= 0.04045 {
+				return value / 12.92
+			}
+			return math.Pow((value+0.055)/1.055, 2.4)
+		}
+		r, g, b, _ := c.RGBA()
+		return 0.2126*linear(r) + 0.7152*linear(g) + 0.0722*linear(b)
+	}
+	return (max(luminance(a), luminance(b)) + 0.05) / (min(luminance(a), luminance(b)) + 0.05)
+}
+
+// The other two themes choose no colour values: they use the terminal's palette, or none.
+func TestTextHasEnoughContrast(t *testing.T) {
+	for name, terminals := range map[string][]string{
+		Dark:  {"#000000", "#1e1e1e", "#282c34", "#002b36", "#300a24"},
+		Light: {"#ffffff", "#f5f5f5", "#fdf6e3"},
+	} {
+		theme, _ := Find(builtIn(), name)
+		for role := range roles {
+			for _, style := range []lipgloss.Style{theme.styles[role], theme.selected(role)} {
+				for _, terminal := range terminals {
+					background := lipgloss.Color(terminal)
+					if hasPaper(style) {
+						background = style.GetBackground()
+					}
+					if ratio := contrastRatio(style.GetForeground(), background); hasInk(style) && role != Border && ratio < 4.5 {
+						t.Errorf("theme %s: %s has a contrast of %.2f on %v", name, roleNames[role], ratio, background)
+					}
+				}
+			}
+		}
+	}
+}
 
 func TestSelectionShowsOnAnyBackground(t *testing.T) {
 	all, err := All(map[string]Custom{"mine": {Base: Dark, Colors: map[string]string{"selection": "#ffeeaa", "good": "bright-green"}}})

@@ -87,7 +87,7 @@ func (m *model) banners(clock *views.Clock) []widget.Line {
 	case latest.failure != nil:
 		alarm("BEHIND: this is the cloud of %s ago, because %v", text.Age(time.Since(latest.behind)), latest.failure)
 	case !views.Loading(latest.Sources) || time.Since(latest.behind) >= watch.LongLag:
-		alarm("BEHIND: this is the cloud of %s ago. What changed since is still being judged.", text.Age(time.Since(latest.behind)))
+		alarm("BEHIND: this is the cloud of %s ago. Newer changes are still being checked.", text.Age(time.Since(latest.behind)))
 	}
 	if snapshot.Mismatch != "" {
 		alarm("Edits are refused: %s", snapshot.Mismatch)
@@ -123,7 +123,7 @@ func (m *model) statusBar(clock *views.Clock) widget.Line {
 	if running := len(c.running()); running > 0 {
 		left = append(left, widget.Inf(themes.Warning, "%s %d running", widget.Pointer, running))
 	} else if last := len(c.jobs) - 1; last >= 0 && !c.jobs[last].Succeeded() {
-		left = append(left, widget.Inf(themes.Bad, "%s last edit %s: see 7", widget.Cross, c.jobs[last].Outcome))
+		left = append(left, widget.Inf(themes.Bad, "%s last edit %s: press 7", widget.Cross, c.jobs[last].Outcome))
 	}
 	var right []widget.Line
 	for _, source := range views.Sources(snapshot.Sources) {

@@ -132,7 +132,7 @@ func (m *model) quiet() tea.Cmd {
 		return m.carryOut(k.held)
 	}
 	if k.dropping || writes(k.held) {
-		m.notice = warning("Nothing was changed. A key confirms only if it comes alone.")
+		m.notice = warning("Nothing was changed: the key came with other input, as if pasted.")
 	}
 	m.listen(true)
 	return nil

@@ -141,7 +141,7 @@ func (m *model) announce() tea.Cmd {
 		case m.dialog() == nil && !m.browser.Typing():
 			m.dialogs = append(m.dialogs, views.NewAccount(m.state, job))
 		default:
-			m.notice = widget.Join("  ", verdict, widget.Plain("Screen 7 has the account."))
+			m.notice = widget.Join("  ", verdict, widget.Plain("Press 7 for details."))
 		}
 	}
 	return cmd

@@ -102,7 +102,7 @@ func finish(last *connection, out io.Writer) error {
 		case job.Succeeded():
 			say(out, report.Verdict(job).Text)
 		default:
-			err = errors.Join(err, fmt.Errorf("%s; for the account, run: ovnsight journal", report.Verdict(job).Text))
+			err = errors.Join(err, fmt.Errorf("%s; for details, run: ovnsight journal", report.Verdict(job).Text))
 		}
 	}
 	return err

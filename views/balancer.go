@@ -94,11 +94,11 @@ func newBalancerScreen(state *State, object cloud.Ref) *balancerScreen {
 		return widget.Words{Name: partName(p).String(), Rest: fmt.Sprint(p.refs(), partProbe(p), partMapping(p), partNotes(p))}
 	}
 	s.Columns = []widget.Column[part]{
-		{Title: "LISTENER / MEMBER", Shrink: 28, Cell: partName},
-		{Title: "OCTAVIA", Spare: 1, Cell: partOctavia},
+		{Title: "LISTENER / MEMBER", Shrink: 26, Cell: partName},
+		{Title: "OCTAVIA", Shrink: 8, Spare: 1, Cell: partOctavia},
 		{Title: "PROBE", Cell: partProbe},
 		{Title: "TRAFFIC", Cell: partTraffic},
-		{Title: "MAPPING", Shrink: 15, Cell: partMapping},
+		{Title: "MAPPING", Shrink: 13, Cell: partMapping},
 		{Title: "NOTES", Shrink: 8, Spare: 2, Cell: partNotes},
 	}
 	s.refresh()

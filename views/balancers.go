@@ -123,7 +123,7 @@ func balancerFacts(b *check.Balancer) widget.Line {
 func ownership(b *check.Balancer) widget.Line {
 	switch {
 	case b.Origin != cloud.OVNProvider:
-		return widget.Muted("Shown, but neither judged nor edited: " + origin(b) + ".")
+		return widget.Muted("ovnsight does not check or edit it: " + origin(b) + ".")
 	case b.Manager != "":
 		return lookWarning.say(b.Manager + " manages it, and will undo edits.")
 	}

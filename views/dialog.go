@@ -70,7 +70,7 @@ type Waiting struct{ Cancel func() }
 
 // Draw implements Dialog.
 func (*Waiting) Draw(int, int) (string, []widget.Line) {
-	return "Planning", withHints(lines(widget.Plain("Reading the objects afresh"+widget.Ellipsis)), keyCancel.Hint())
+	return "Planning", withHints(lines(widget.Plain("Reading the current state"+widget.Ellipsis)), keyCancel.Hint())
 }
 
 // Press implements Dialog.

@@ -102,7 +102,7 @@ func (s *State) historyPage(what string) page {
 		p.empty = lines(p.summary)
 	case !past.From.IsZero():
 		p.summary = widget.Muted("since " + timeOfDay(past.From, s.Today) + ", newest first")
-		p.empty = lines(widget.Plain("Nothing has changed in meaning since " + timeline.Stamp(past.From) + "."))
+		p.empty = lines(widget.Plain("No events since " + timeline.Stamp(past.From) + "."))
 	}
 	return p
 }

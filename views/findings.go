@@ -108,7 +108,7 @@ func (s *State) findingTally() widget.Line {
 		counts = widget.Join("  ", counts, widget.Inf(themes.Muted, "%d silenced", n))
 	}
 	if n := s.Cloud.Report.Unsettled; n > 0 {
-		return widget.Join("  ", counts, widget.Inf(themes.Muted, "%d unsettled", n))
+		return widget.Join("  ", counts, widget.Inf(themes.Muted, "%d being rechecked", n))
 	}
 	return counts
 }
@@ -121,9 +121,9 @@ func (s *State) noFindings() widget.Line {
 	case s.Cloud.Report.Unsettled > 0:
 		return widget.Plain("Something looks wrong, but may be an edit in progress. It is listed here if it lasts.")
 	case len(s.Cloud.Report.Silenced) > 0:
-		return widget.Plain("None but " + text.Count(len(s.Cloud.Report.Silenced), "silenced finding") + ".")
+		return widget.Plain("No findings, apart from " + text.Count(len(s.Cloud.Report.Silenced), "silenced finding") + ".")
 	case len(s.Cloud.Report.NotRun) > 0 || anyBroken(s.Cloud.Sources):
-		return widget.Plain("Nothing is wrong as far as can be seen, but not everything can be.")
+		return widget.Plain("No fault was found, but some rules could not run.")
 	}
 	return lookGood.say("Every rule ran, and found nothing wrong.")
 }
@@ -143,13 +143,13 @@ func (s *State) explainFinding(f *check.Finding) []widget.Line {
 		out = append(out, widget.Muted("  "+widget.Dot+" "+evidence))
 	}
 	hides := emptyIf(f.Hides == 0, text.Count(f.Hides, "symptom"))
-	return append(out, facts(fact("code", string(f.Code)), fact(report.Noun(f.Object.Kind), string(f.Object.Name)), fact("stands for", hides)))
+	return append(out, facts(fact("code", string(f.Code)), fact(report.Noun(f.Object.Kind), string(f.Object.Name)), fact("also covers", hides)))
 }
 
 func (s *findings) actions() []Action {
 	finding, selected := s.Selected()
 	someNotRun := s.report != nil && len(s.report.NotRun) > 0
-	fix := s.state.fix(keyFix, s.Chosen(), "no plan is safe here; follow the remedy")
+	fix := s.state.fix(keyFix, s.Chosen(), "ovnsight has no safe repair for this; follow the remedy")
 	if !selected {
 		fix.Unavailable = nothingSelected
 	}
@@ -157,7 +157,7 @@ func (s *findings) actions() []Action {
 		s.onSelected(keyOpen, func(f *check.Finding) Intent { return Visit{f.Object} }).named("go to object"),
 		fix, s.state.trace(cmp.Or(finding, &check.Finding{}).Object),
 		s.state.silenceAction(s.Chosen()),
-		{Key: keyNotRun, Unavailable: emptyIf(someNotRun, "no rule is known to lack its source"), Run: s.showNotRun},
+		{Key: keyNotRun, Unavailable: emptyIf(someNotRun, "no rule was skipped"), Run: s.showNotRun},
 	}, s.inspectActions(
 		func(f *check.Finding) []record { return s.state.recordsOf(f.Object) },
 		func(f *check.Finding) []value {

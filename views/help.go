@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ovnsight/themes"
+	"ovnsight/views/report"
 	"ovnsight/views/widget"
 )
 
@@ -26,15 +27,17 @@ func NewHelp(here, everywhere []Action) Dialog {
 	}
 	return NewText("Help", append(out, nil, widget.In(themes.Heading, "Signs"),
 		widget.Concat(widget.Spaces(2), facts(
-			lookGood.say("well"), lookWarning.say("degraded"), lookBad.say("down"), lookUnknown.say("not known"), lookIdle.say("idle"),
+			lookGood.say("ok"), lookWarning.say("degraded"), lookBad.say("down"), lookUnknown.say("not known"), lookIdle.say("idle"),
 		)),
-		widget.Plain("  >41m is a lower bound: the state is older than the console."),
+		widget.Plain("  >41m means at least 41 minutes: it began before the console opened."),
 		widget.Concat(widget.Plain("  BFD history: "), facts(
 			look{themes.Good, widget.High}.say("up"), look{themes.Warning, widget.Middle}.say("partly up"),
 			look{themes.Bad, widget.Low}.say("down"), look{themes.Warning, widget.Hazy}.say("stale"),
 			look{themes.Muted, widget.Dot}.say("not watched"),
 		)),
-		widget.Plain("  refs counts the monitored members that share an address's mapping."),
+		widget.Concat(widget.Plain("  TRAFFIC "), lookWarning.say("not sent"), widget.Plain(": out of rotation, so no client is sent there.")),
+		widget.Concat(widget.Plain("  TRAFFIC "), lookBad.say(report.Dropped), widget.Plain(": in rotation, and its connections fail.")),
+		widget.Plain("  MAPPING is the address's entry in ip_port_mappings, and how many members use it."),
 	))
 }
 

@@ -102,7 +102,7 @@ func (x *Index) addParts(b *check.Balancer) {
 		}
 		within := name + " " + widget.Crumb + " " + pool.Name
 		for _, m := range pool.Members {
-			x.add(m.Ref, within, m.Health(), m.Address.String(), m.Address.Addr().String())
+			x.add(m.Ref, within, report.TrafficMark(m), m.Address.String(), m.Address.Addr().String())
 		}
 	}
 }
@@ -192,8 +192,10 @@ func (x *Index) search(query string) (found []*place, exact bool) {
 		}
 	}
 	query = strings.ToLower(strings.TrimSpace(query))
-	if address, err := netip.ParseAddr(query); err == nil && !strings.HasSuffix(query, ":") {
-		query = address.String()
+	if endpoint := cloud.Endpoint(query); endpoint.Port() != 0 {
+		query = endpoint.String()
+	} else if endpoint.IsValid() && !strings.HasSuffix(query, ":") && strings.HasPrefix(query, "[") == strings.HasSuffix(query, "]") {
+		query = endpoint.Addr().String()
 	}
 	if mac, is := find.MAC(query); is {
 		query = mac.String()

@@ -111,7 +111,7 @@ func (s *State) UndoAction(key Key, r plan.Record) Action {
 	case r.Outcome == plan.Refused:
 		action.Unavailable = "the edit changed nothing"
 	case len(r.Undo) == 0 || r.NoUndo != "":
-		action.Unavailable = cmp.Or(r.NoUndo, "the edit has no inverse")
+		action.Unavailable = cmp.Or(r.NoUndo, "the edit cannot be undone")
 	default:
 		action.Unavailable = s.anyUnavailable(r.Undo)
 	}

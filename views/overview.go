@@ -67,7 +67,7 @@ func (s *State) healthGlances() []*glance {
 		case Loading(c.Sources):
 			counts = widget.Muted("loading" + widget.Ellipsis)
 		default:
-			counts = widget.Muted("none in sight")
+			counts = widget.Muted("none found")
 		}
 		g := &glance{id: tab.String(), heading: tab.String(), text: counts, leads: Open{tab}}
 		for _, t := range s.worstOn(tab) {
@@ -129,7 +129,7 @@ func (s *State) eventGlances(most int) []*glance {
 func (s *State) weakGlances(most int) []*glance {
 	const heading = "Single points"
 	if s.Weaknesses == nil {
-		return section(heading, nil, widget.Muted("working them out"+widget.Ellipsis), Open{ChassisTab})
+		return section(heading, nil, widget.Muted("calculating"+widget.Ellipsis), Open{ChassisTab})
 	}
 	all := s.Weaknesses.Worst
 	var out []*glance

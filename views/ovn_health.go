@@ -113,7 +113,7 @@ func serverLines(database cloud.Database) (out []widget.Line) {
 	case database.Counted():
 		out = append(out, widget.Inf(themes.Muted, "Cluster %.8s has %s.", database.Cluster, text.Count(quorum.Members, "member")))
 	case quorum.Known:
-		out = append(out, widget.Inf(themes.Muted, "Cluster %.8s. The count holds if these %d are all its members.", database.Cluster, quorum.Members))
+		out = append(out, widget.Inf(themes.Muted, "Cluster %.8s. The count is right if these %d are all its members.", database.Cluster, quorum.Members))
 	default:
 		out = append(out, widget.Inf(themes.Muted, "Cluster %.8s. Its size is unknown: list all its members in --%s.", database.Cluster, database.ID))
 	}
@@ -139,8 +139,8 @@ func (s *State) changeGlance() *glance {
 		g.detail = append(g.detail, widget.Plain("The time to the chassis is unknown: the clock of "+p.Skewed.String()+" is off, or its controller has restarted since."))
 	}
 	if len(silent) > 0 {
-		g.text = widget.Join("  ", lookBad.say(fmt.Sprintf("%d of %s not following", len(silent), text.Count(len(s.Cloud.Hosts), "chassis"))), g.text)
-		g.detail = slices.Insert(g.detail, 0, lookBad.say("Not following: "+text.List(silent)))
+		g.text = widget.Join("  ", lookBad.say(fmt.Sprintf("%d of %s out of sync", len(silent), text.Count(len(s.Cloud.Hosts), "chassis"))), g.text)
+		g.detail = slices.Insert(g.detail, 0, lookBad.say("Out of sync with the database: "+text.List(silent)))
 	}
 	return g
 }
@@ -158,5 +158,5 @@ func certificateLine(sources *cloud.Sources) widget.Line {
 	if len(certificates) == 0 {
 		return nil
 	}
-	return fact("first certificate to end", text.Clean(certificates[0].Subject)+", on "+certificates[0].Ends.Format(time.DateOnly))
+	return fact("first certificate to expire", text.Clean(certificates[0].Subject)+", on "+certificates[0].Ends.Format(time.DateOnly))
 }

@@ -63,7 +63,7 @@ func partProbe(p part) widget.Line {
 func partTraffic(p part) widget.Line {
 	switch {
 	case p.member != nil:
-		return healthLooks[p.member.Health()].say(p.member.Traffic.String())
+		return healthLooks[report.TrafficMark(p.member)].say(report.Traffic(p.member))
 	case p.listener != nil:
 		return cell(report.Serving(p.listener.Serving, p.listener.Members, p.listener.Health))
 	}

@@ -101,7 +101,7 @@ func (v *Preview) question(width int) []widget.Line {
 	if len(v.challenges) > 1 {
 		enter = hint("enter", "next")
 	}
-	verdict := widget.In(themes.Bad, emptyIf(!v.wrong, "That is not it."))
+	verdict := widget.In(themes.Bad, emptyIf(!v.wrong, "That does not match."))
 	return append(
 		widget.Wrap(lines(widget.Concat(widget.In(themes.Bad, next.reason+" "), widget.In(themes.Heading, next.word))), width),
 		widget.Between(prompt(v.answer, "", width/2), facts(verdict, enter, keyCancel.Hint()), width),

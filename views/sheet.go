@@ -131,5 +131,5 @@ func (s *sheetScreen) actions() []Action {
 
 // visit makes the action that goes to an object.
 func (s *State) visit(object cloud.Ref) Action {
-	return Action{Key: keyOpen, Label: "go to it", Unavailable: emptyIf(s.hasScreen(object), "this line leads nowhere"), Run: func() Intent { return Visit{object} }}
+	return Action{Key: keyOpen, Label: "go to it", Unavailable: emptyIf(s.hasScreen(object), "this line has nothing to open"), Run: func() Intent { return Visit{object} }}
 }

@@ -113,7 +113,7 @@ func (s *State) nothing(things, advice string) []widget.Line {
 		return lines(widget.Inf(themes.Muted, "Loading %s%s", things, widget.Ellipsis))
 	case anyBroken(sources):
 		return lines(
-			widget.Inf(themes.Warning, "No %s are in sight, but a source is not answering.", things),
+			widget.Inf(themes.Warning, "No %s were found, but a source is not answering.", things),
 			widget.Plain("ovnsight keeps trying. To test each hop, run: ovnsight doctor"),
 		)
 	}

@@ -44,16 +44,16 @@ func (t *table[Row]) arrangeActions() []Action {
 			return nil
 		}}
 	}
-	const fixedOrder = "this list has one order"
+	const fixedOrder = "this list cannot be sorted"
 	_, markable := t.Selected()
 	unmarkable := nothingSelected
 	if t.Lines != nil {
-		markable, unmarkable = false, "these lines are not edited together"
+		markable, unmarkable = false, "these lines cannot be marked"
 	}
 	return []Action{
 		do(keyMark, markable, unmarkable, t.ToggleMark),
 		do(keyMarkAll, markable, unmarkable, t.MarkAll),
-		do(keyFaults, t.CanShowFaults(), "this list has no faults to pick out", t.ToggleFaults),
+		do(keyFaults, t.CanShowFaults(), "this list cannot be filtered by faults", t.ToggleFaults),
 		do(keySort, t.CanSort(), fixedOrder, t.SortNext),
 		do(keyReverse, t.CanSort(), fixedOrder, t.Reverse),
 	}

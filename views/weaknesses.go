@@ -40,7 +40,7 @@ func findWeaknesses(snapshot *cloud.Snapshot, pause func() error) *Weaknesses {
 		return &Weaknesses{Otherwise: report.Line{Text: "not known: that needs both of OVN's databases", Tone: report.Warning}}
 	}
 	found := &Weaknesses{
-		Otherwise: report.Line{Text: "no single failure would make anything go dark", Tone: report.Muted}, ofChassis: map[text.Name][]report.Line{},
+		Otherwise: report.Line{Text: "no single failure would make anything go down", Tone: report.Muted}, ofChassis: map[text.Name][]report.Line{},
 	}
 	for _, forecast := range outlook.Forecasts {
 		failure, dark := forecast.Failure, forecast.With(drill.Dark)

@@ -82,7 +82,7 @@ func TestRepairsOutliveTwentyLeaders(t *testing.T) {
 	console.Keys("1")
 	console.Await("10.0.0.100")
 	console.Keys("enter")
-	console.AwaitLine(web2+":8443", "2 refs")
+	console.AwaitLine(web2+":8443", "ok, used by 2")
 
 	settings := config.Settings{NB: config.Database{Source: cluster.Remote()}}
 	b := must(backend.Open(t.Context(), backend.Options{Settings: settings, Scope: backend.Everything, Patience: time.Second}))
@@ -129,7 +129,7 @@ func TestRepairsOutliveTwentyLeaders(t *testing.T) {
 		return strings.Contains(screen, "MISSING") && !strings.Contains(screen, web2+":") && !strings.Contains(screen, "stale")
 	})
 	eventually(t, "the last repair is done", func() bool { return repairOnce(t, b) })
-	console.AwaitLine(web1+":8443", "2 refs")
+	console.AwaitLine(web1+":8443", "ok, used by 2")
 	console.AwaitGone("MISSING")
 
 	cluster.Settle()

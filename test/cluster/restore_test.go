@@ -28,7 +28,7 @@ func TestTheGuardAndTheConsoleTakeUpARestoredCluster(t *testing.T) {
 	console.Keys("1")
 	console.Await("10.0.0.100")
 	console.Keys("enter")
-	console.AwaitLine(web2+":8443", "2 refs")
+	console.AwaitLine(web2+":8443", "ok, used by 2")
 	for i := range 30 {
 		cluster.Transact(t, put("external_ids", "other", fmt.Sprint(i)))
 	}

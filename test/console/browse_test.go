@@ -24,7 +24,7 @@ func TestScreensShowTheirFactsAtAnySize(t *testing.T) {
 		}{
 			{"1", [][]string{{"▸ shop", "10.0.0.100", "admin", "● ok"}}},
 			{"\rj", [][]string{
-				{"TCP 443 → shop-https", "ONLINE", "every 2s", "2/2"}, {"▸", "web1  10.0.0.11:8080", "ONLINE", "online", "● yes", "2 refs"},
+				{"TCP 443 → shop-https", "ONLINE", "every 2s", "2/2"}, {"▸", "web1  10.0.0.11:8080", "ONLINE", "online", "● yes", "ok, used by 2"},
 				{"✔ enabled", "✔ in the VIP's backends", "✔ monitored", "✔ mapped", "✔ probe online"},
 			}},
 			{"i", [][]string{{"NB Load_Balancer "}, {"10.0.0.100:443 = "}}},

@@ -75,7 +75,7 @@ func TestMarkedRowsActOnceAndAnOutageIsTyped(t *testing.T) {
 	console.Keys("d")
 	console.Await("OUTAGE", "To go on, type: shop")
 	console.Keys("y", "enter")
-	console.Await("That is not it.")
+	console.Await("That does not match.")
 	if site.Writes() != 0 {
 		t.Fatal("a wrong word applied the plan")
 	}
@@ -104,8 +104,8 @@ func TestOpensOnWhatIsWrongAndRepairsIt(t *testing.T) {
 	console.AwaitLine("✖ shop", "has no port mapping")
 	console.Type("/no port mapping\r")
 	console.Keys("enter")
-	console.AwaitLine("▸", "web1", "✖ no", "MISSING (1 ref)")
-	console.Await("web1 gets no traffic, although Octavia says ONLINE.", "Press r to restore it.")
+	console.AwaitLine("▸", "web1", "▲ not sent", "MISSING")
+	console.Await("web1 is out of rotation, although Octavia says ONLINE.", "Press r to restore it.")
 	console.Keys("esc", "r")
 	console.apply()
 	console.AwaitGone("has no port mapping")
@@ -143,7 +143,7 @@ func TestWithoutOVNTheRiskIsAcceptedByName(t *testing.T) {
 	const ask = "type its name: "
 	_, rest, _ := strings.Cut(console.Await(ask, "must be accepted", "esc cancel"), ask)
 	console.Keys("y", "enter")
-	console.Await("That is not it.")
+	console.Await("That does not match.")
 	if site.Writes() != 0 {
 		t.Fatal("the plan was applied although its risk was not accepted")
 	}

@@ -23,7 +23,7 @@ func TestEachLineOfTheOverviewLeadsToItsObjects(t *testing.T) {
 	console.Keys("esc", "j", "j", "j", "j")
 	console.AwaitLine("▸ Findings")
 	console.Keys("enter")
-	console.AwaitLine("▸", "web2", "✖ no")
+	console.AwaitLine("▸", "web2", "▲ not sent")
 	console.Keys("esc", "G", "enter")
 	console.Await("╭─ Sources", "round trip")
 }

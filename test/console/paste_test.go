@@ -9,7 +9,7 @@ import (
 
 // A terminal without bracketed paste sends pasted text as keys, as Type does.
 
-const ignored = "Nothing was changed. A key confirms"
+const ignored = "Nothing was changed: the key came"
 
 // confirmTyped types an answer with its Enter, which is a burst, and then presses Enter alone.
 func (c console) confirmTyped(answer string) {

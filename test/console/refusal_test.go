@@ -18,7 +18,7 @@ func TestTheConsoleAndTheCommandRefuseAlike(t *testing.T) {
 		"a reader":  {func(*site) []string { return []string{"OS_USERNAME=" + demo.Reader} }, []string{"may only read"}},
 		"no SB": {
 			func(s *site) []string { return []string{"OVN_SB_DB=unix:" + s.t.TempDir() + "/gone"} },
-			[]string{"unreachable-source", "without a source that does not answer"},
+			[]string{"unreachable-source", "although a source does not answer"},
 		},
 		"NB takes no writes": {
 			func(s *site) []string {

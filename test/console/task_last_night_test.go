@@ -16,7 +16,7 @@ func TestTaskStepThroughTheNight(t *testing.T) {
 	files := []string{"--nb", ovsdbtest.CaseFile("night", "nb"), "--sb", ovsdbtest.CaseFile("night", "sb")}
 	console := site.open(files...)
 	console.Keys("6")
-	console.AwaitLine("14:06:10", "17s", "edge way out degraded")
+	console.AwaitLine("14:06:10", "17s", "edge outbound access degraded")
 	console.Keys("down")
 	console.AwaitLine("▸", "14:05:19", "31s", "TCP 443 degraded")
 	console.Keys("enter")

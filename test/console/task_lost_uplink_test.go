@@ -17,7 +17,7 @@ func TestTaskFindRoutersThatLostAnUplink(t *testing.T) {
 	console.AwaitLine("▸", "edge", "degraded", "✖ ext-b")
 
 	console.Keys("6")
-	console.AwaitLine("ongoing", "edge way out degraded")
+	console.AwaitLine("ongoing", "edge outbound access degraded")
 	console.Await("cause BFD to 198.51.100.1 on ext-b is down")
 	console.Keys("E")
 	console.AwaitLine("edge", "went from up to down")

@@ -9,12 +9,12 @@ func TestTaskEmptyAChassisBeforeItsReboot(t *testing.T) {
 
 	console.goTo("gw1", "Chassis › gw1")
 	// Left with no live tunnel, gw2 would give the gateways up.
-	console.Await("If gw1 fails", "Goes dark: 3 listeners and 2 routers' ways out", "→ gw2")
+	console.Await("If gw1 fails", "Goes down: 3 listeners and the outbound access of 2 routers", "→ gw2")
 	console.Keys("o")
 	console.apply("take chassis gw1 out of service")
 	console.Await("Do not stop gw1 yet", "Servers left to migrate", "web3  10.0.0.13")
 	console.Keys("esc")
-	console.Await("Goes dark: 3 listeners: ", "Nothing moves.")
+	console.Await("Goes down: 3 listeners: ", "Nothing moves.")
 
 	console.Keys("7", "u")
 	console.apply("undo:")
@@ -31,5 +31,5 @@ func TestTaskEmptyAChassisBeforeItsReboot(t *testing.T) {
 func TestTaskSeeWhatAComputeHostTakesDown(t *testing.T) {
 	console := lab(t).open("--demo")
 	console.goTo("node1", "Chassis › node1")
-	console.Await("It is a compute host", "If node1 fails", "Goes dark: ")
+	console.Await("It is a compute host", "If node1 fails", "Goes down: ")
 }

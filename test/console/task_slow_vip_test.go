@@ -11,6 +11,6 @@ func TestTaskFindWhyAVIPIsSlow(t *testing.T) {
 
 	console.goTo("10.0.0.100:443", "Load balancers › shop")
 
-	console.AwaitLine("▸", "web2", "10.0.0.12:8443", "offline", "✖ no")
-	console.Await("web2 gets no traffic", "It does not answer OVN's probe, because", "is bound to no chassis")
+	console.AwaitLine("▸", "web2", "10.0.0.12:8443", "offline", "▲ not sent")
+	console.Await("web2 is out of rotation", "It does not answer OVN's probe, because", "is bound to no chassis")
 }

@@ -16,7 +16,7 @@ func TestTaskTakeAMachineOutAndPutItBack(t *testing.T) {
 
 	console.Keys("u")
 	console.apply("undo: take web2")
-	console.AwaitLine("web2", "10.0.0.12:8443", "online", "● yes", "2 refs")
+	console.AwaitLine("web2", "10.0.0.12:8443", "online", "● yes", "ok, used by 2")
 	site.wantAnswers(80, "web1:8080", "web2:8080")
 	site.wantAnswers(443, "web1:8443", "web2:8443")
 }

@@ -21,7 +21,7 @@ func TestHostileNamesStayText(t *testing.T) {
 	console := site.openAt(120, 30)
 	console.AwaitLine(`\x1b]0;owned\a\x1b[2J\nshop`, "10.0.0.100")
 	console.Keys("enter")
-	screen := console.Await("日本語のプール", `\u202eשלום`, "2 refs")
+	screen := console.Await("日本語のプール", `\u202eשלום`, "ok, used by 2")
 	columns := map[int]bool{}
 	for line := range strings.Lines(screen) {
 		if before, _, found := strings.Cut(line, "ONLINE  "); found {

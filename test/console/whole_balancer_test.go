@@ -14,7 +14,7 @@ func TestAWholeLoadBalancerInOneForm(t *testing.T) {
 	console.Keys("enter")
 	console.AwaitLine("›", "Members' port")
 	console.Type("8080\r")
-	console.apply("will reach TCP 80 of blog")
+	console.apply("will gain access to TCP 80 of blog")
 	if answers := site.Answers("blog", 80); len(answers) != 2 || answers[0] != "web1:8080" {
 		t.Errorf("%q answer", answers)
 	}
@@ -31,7 +31,7 @@ func TestAFormTakesListsAsPeopleTypeThemAndChecksThemAtOnce(t *testing.T) {
 	console.Type("3\t")
 	console.Await("10.0.0.12  web2")
 	console.Type("web1,web2\t8080, 8443\r")
-	console.apply("will reach TCP 443 of blog")
+	console.apply("will gain access to TCP 443 of blog")
 	if answers := site.Answers("blog", 443); len(answers) != 2 || answers[0] != "web1:8443" {
 		t.Errorf("%q answer", answers)
 	}

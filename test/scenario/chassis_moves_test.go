@@ -316,7 +316,7 @@ func TestAGatewayPlanIsTracedAtEveryStep(t *testing.T) {
 	c.Await("BFD to notice", func() bool { return edge.status(found.gateways[0]) == "down" })
 
 	writes := c.Demo.Writes()
-	c.Want(1, words("gateway remove edge ext-a --yes"), "--accept outage-between-steps", "will for a while not reach", "which is down",
+	c.Want(1, words("gateway remove edge ext-a --yes"), "--accept outage-between-steps", "will temporarily lose access to", "which is down",
 		"The SNAT address of router edge changes from "+found.gateways[0]+" and "+found.gateways[1]+" to "+found.gateways[1])
 	if sent := c.Demo.Writes() - writes; sent > 1 { // the rehearsal
 		t.Errorf("a refused edit sent %d writes", sent)

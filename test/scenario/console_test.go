@@ -43,10 +43,10 @@ func TestByKeysAMappingLastsAsLongAsItsLastMember(t *testing.T) {
 	term := openConsole(t, c)
 
 	term.goTo("10.0.0.11:"+port, "Load balancers › shop")
-	term.AwaitLine("▸", "web1", ":"+port, "2 refs")
+	term.AwaitLine("▸", "web1", ":"+port, "ok, used by 2")
 	term.Keys("d")
 	term.apply("remove web1 10.0.0.11:" + port + " from shop-http")
-	term.AwaitLine("web1", "10.0.0.11:8443", "online", "● yes", "1 ref")
+	term.AwaitLine("web1", "10.0.0.11:8443", "online", "● yes", "ok, used by 1")
 	c.WantAnswers("shop", 443, "web1:8443", "web2:8443")
 	c.WantAnswers("shop", 80, "web2:"+port)
 

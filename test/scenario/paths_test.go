@@ -52,7 +52,7 @@ func TestAPoolIsNotMovedToABlockedPort(t *testing.T) {
 	number, blocked := otherPort(c)
 	group := confine(t, c, []string{"web1", "web2"}, int(member.Port), 8443)
 
-	refusal := c.Want(1, words("pool set-port shop-http "+blocked+" --yes"), "10.0.0.0/24 on app will no longer reach TCP 80 of shop").Err
+	refusal := c.Want(1, words("pool set-port shop-http "+blocked+" --yes"), "10.0.0.0/24 on app will lose access to TCP 80 of shop").Err
 	rule := "openstack security group rule create --ingress --protocol tcp --dst-port " + blocked + " --remote-ip 10.0.0.0/24 " + group.id
 	if !strings.Contains(refusal, "--accept member-unreachable") || strings.Count(refusal, rule) != 1 {
 		t.Errorf("the refusal is: %s", refusal)
@@ -61,7 +61,7 @@ func TestAPoolIsNotMovedToABlockedPort(t *testing.T) {
 	c.WantAnswers("shop", 80, "web1:"+now, "web2:"+now)
 
 	group.allow(int(number), "10.0.0.0/24")
-	c.Want(0, words("pool set-port shop-http "+blocked+" --dry-run"), "no one loses or gains")
+	c.Want(0, words("pool set-port shop-http "+blocked+" --dry-run"), "No client loses or gains")
 }
 
 func TestTheRuleThatOpensTheWayAdmitsOnlyTodaysClients(t *testing.T) {
@@ -93,7 +93,7 @@ func TestEveryWayToABlockedMemberMustBeAccepted(t *testing.T) {
 	}
 	c.WantMembers("shop-http", "web1:8080", "web2:8080")
 
-	c.Want(0, words("member add shop-http web3:9090 --yes --accept member-unreachable"), "will fail at times to reach TCP 80 of shop")
+	c.Want(0, words("member add shop-http web3:9090 --yes --accept member-unreachable"), "will sometimes fail to reach TCP 80 of shop")
 	// Nobody is worse off for these, and the last ones are meant to close something.
 	for _, edit := range []string{"member set-port shop-http web3 9091 --no-wait", "lb rename shop store", "member remove shop-http web1 web2 --accept clients-cut-off,last-healthy-member", "listener delete 443"} {
 		c.Apply(words(edit)...)

@@ -102,7 +102,7 @@ func TestOnZedAMemberThatIsServedDisabledIsRemovedAndNotResynced(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c := onZed(t)
 			disable(t, c)
-			c.Want(0, words("lb resync shop --dry-run"), "A resync does not cure this", "ovnsight member remove")
+			c.Want(0, words("lb resync shop --dry-run"), "A resync does not fix this", "ovnsight member remove")
 			applyFix(t, c, "disabled-but-served")
 			c.WantAnswers("shop", 80, "web2:8080")
 			c.Want(0, words("check"))

@@ -18,7 +18,7 @@ func wantWhole(c *scenario.Cloud) {
 
 func TestAWholeLoadBalancerInOnePlan(t *testing.T) {
 	c := scenario.Open(t, scenario.OwnBalancers)
-	c.Want(0, words(createWhole+" --yes"), "will reach TCP 443 of whole", "Done and verified")
+	c.Want(0, words(createWhole+" --yes"), "will gain access to TCP 443 of whole", "Done and verified")
 	t.Cleanup(func() {
 		c.Want(0, words("journal undo --yes --accept deletion"), "delete load balancer whole")
 		if left := c.List(scenario.Octavia, "lbaas/loadbalancers?name=whole"); len(left) > 0 {

@@ -47,7 +47,7 @@ func main() {
 	}
 
 	term.Await("has no port mapping", "checkout", "went from up to down")
-	term.AwaitGone("working them out")
+	term.AwaitGone("calculating")
 	capture(os.Args[2], "the overview")
 
 	term.Type(":checkout3\r")

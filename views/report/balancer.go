@@ -14,6 +14,9 @@ import (
 // Unconfirmed marks what an API says, where OVN is not there to bear it out.
 const Unconfirmed = "unconfirmed"
 
+// Dropped marks connections that OVN sends on, and that then fail.
+const Dropped = "dropped"
+
 // BalancerName is its name, or the start of its id where it goes by its VIP. Tenants' VIPs are often the same.
 func BalancerName(b *check.Balancer) text.Name {
 	if b.VIP().IsValid() && string(b.Name) == b.VIP().String() {
@@ -102,26 +105,48 @@ func Probe(m *service.Member) Line {
 	return Line{string(m.Probe), tone}
 }
 
-// Mapping is the state of a member's mapping, with its reference count. It is empty where the member has no use for one.
+// Traffic says what becomes of a member's connections. A member that OVN leaves out harms no client; one that drops them does.
+func Traffic(m *service.Member) string {
+	switch {
+	case m.Drops():
+		return Dropped
+	case m.Traffic == cloud.No:
+		return "not sent"
+	}
+	return m.Traffic.String()
+}
+
+// TrafficMark is the health by which a member's traffic is drawn. Only one that drops connections is marked as down.
+func TrafficMark(m *service.Member) cloud.Health {
+	switch {
+	case m.Drops():
+		return cloud.Down
+	case m.Health() == cloud.Down:
+		return cloud.Degraded
+	}
+	return m.Health()
+}
+
+// Mapping is the state of a member's mapping, with how many members use it. It is empty where the member has no use for one.
 func Mapping(m *service.Member) Line {
 	mapping := m.Mapping
 	if mapping == nil {
 		return Line{}
 	}
-	references := text.Count(len(mapping.Refs), "ref")
+	users := fmt.Sprintf("used by %d", len(mapping.Refs))
 	switch {
 	case mapping.Need == cloud.Surplus:
-		return Line{"surplus", Muted}
+		return Line{"unused", Muted}
 	case !m.Pool.Probed() && m.Probe == cloud.Unmonitored:
 		return Line{}
 	case mapping.Lost():
-		return Line{fmt.Sprintf("%s (%s)", strings.ToUpper(string(mapping.State)), references), Bad}
+		return Line{strings.ToUpper(string(mapping.State)), Bad}
 	case mapping.State.Faulty():
-		return Line{fmt.Sprintf("%s, not needed now (%s)", mapping.State, references), Warning}
+		return Line{fmt.Sprintf("%s, not needed now", mapping.State), Warning}
 	case mapping.State == cloud.MappingUnverified:
-		return Line{references + ", unverified", Plain}
+		return Line{users + ", unverified", Plain}
 	}
-	return Line{references, Plain}
+	return Line{"ok, " + users, Plain}
 }
 
 // MemberNotes lists what is unusual in a member's settings.
@@ -168,7 +193,7 @@ func BalancerPicture(b *check.Balancer) Path {
 		if l.Pool != nil {
 			hop.Note = "pool " + l.Pool.Name.String()
 			for _, m := range l.Pool.Members {
-				member := Hop{Health: m.Health(), Text: m.Label(), Object: m.Ref}
+				member := Hop{Health: TrafficMark(m), Text: m.Label(), Object: m.Ref}
 				if m.Traffic != cloud.Unsure {
 					member.Note = Explain(m).Cause
 				} else if OnlyOctavia(b) && m.Asked != nil {

@@ -9,7 +9,7 @@ import (
 func Forecast(f *drill.Forecast) []Line {
 	var p page
 	if len(f.With(drill.Dark)) == 0 && !f.Unsure() {
-		p.add(Good, "Nothing goes dark.")
+		p.add(Good, "Nothing goes down.")
 	}
 	tones := map[drill.Outcome]Tone{drill.Dark: Bad, drill.Unknown: Warning, drill.Degraded: Warning, drill.Moves: Plain}
 	for _, outcome := range drill.Outcomes {
@@ -21,7 +21,7 @@ func Forecast(f *drill.Forecast) []Line {
 		p.add(Muted, "Nothing moves.")
 	}
 	if f.Unplaced > 0 {
-		p.add(Warning, "No binding tells where a port of %s runs.", text.Count(f.Unplaced, "service"))
+		p.add(Warning, "For %s, OVN does not show which host a port is on.", text.Count(f.Unplaced, "service"))
 	}
 	return p
 }

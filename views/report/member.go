@@ -36,11 +36,13 @@ func headline(m *service.Member) string {
 	case m.Traffic == cloud.Yes:
 		return fmt.Sprintf("%s gets traffic.", m.Name)
 	case m.Backend != nil && m.Backend.Sent == cloud.Yes:
-		return fmt.Sprintf("%s is sent connections, and they fail.", m.Name)
+		return fmt.Sprintf("%s is in rotation, but its connections fail.", m.Name)
+	case m.Drops():
+		return fmt.Sprintf("%s may still be in rotation, and its connections would fail.", m.Name)
 	case m.Asked != nil && m.Asked.Operating == api.Online:
-		return fmt.Sprintf("%s gets no traffic, although Octavia says ONLINE.", m.Name)
+		return fmt.Sprintf("%s is out of rotation, although Octavia says ONLINE.", m.Name)
 	}
-	return fmt.Sprintf("%s gets no traffic.", m.Name)
+	return fmt.Sprintf("%s is out of rotation: OVN sends it no traffic.", m.Name)
 }
 
 func chain(m *service.Member) []Reason {
@@ -121,7 +123,7 @@ func memberCause(m *service.Member) string {
 	case m.Blocked != nil:
 		return "Its path is not known: " + m.Blocked.Text() + "."
 	case m.Traffic == cloud.Unsure && m.Backend.Sent == cloud.Yes:
-		return "Its path has not been followed: OVN's rows are not all read, or none shows which network the VIP is on."
+		return "Its path has not been traced: OVN's rows are not all read, or none shows which network the VIP is on."
 	case m.Traffic == cloud.Unsure:
 		return "The data from OVN is not current."
 	}

@@ -14,7 +14,7 @@ func Plan(p *plan.Plan) []Line {
 	case p.Stop != nil && p.Stop.Safe == plan.Unsafe:
 		out.add(Plain, "Nothing to do that this plan could do.")
 	default:
-		out.add(Plain, "Nothing to do: the cloud is already as asked.")
+		out.add(Plain, "Nothing to do: the cloud is already as requested.")
 	}
 	out.cures(p.Risks)
 	out.paths(p)
@@ -93,7 +93,7 @@ func (p *page) changes(changes []plan.Change) {
 }
 
 func (p *page) counts(counts []plan.Count) {
-	p.heading("Mapping references", len(counts))
+	p.heading("Members that use each port mapping, before -> after", len(counts))
 	width := 0
 	for _, count := range counts {
 		width = max(width, len(count.Address))
@@ -115,9 +115,9 @@ func (p *page) steps(steps []plan.Step) {
 		case step.Call != nil:
 			p.add(Muted, "     %s %s %s", step.Call.Service, step.Call.Method, step.Call.Path)
 		case step.Writes != nil && step.South:
-			p.add(Muted, "     guarded write to OVN's southbound database")
+			p.add(Muted, "     write to OVN's southbound database, if the rows are unchanged")
 		case step.Writes != nil:
-			p.add(Muted, "     guarded write to OVN's northbound database")
+			p.add(Muted, "     write to OVN's northbound database, if the rows are unchanged")
 		}
 	}
 }
@@ -128,7 +128,7 @@ func (p *page) paths(traced *plan.Plan) {
 	}
 	if len(traced.Paths) == 0 {
 		p.add(Plain, "")
-		p.add(Muted, "Paths: traced before and after; no one loses or gains one.")
+		p.add(Muted, "Paths: traced before and after. No client loses or gains access.")
 		return
 	}
 	const most = 20

@@ -45,7 +45,7 @@ func Verdict(r plan.Record) Line {
 	case plan.Unverified:
 		out.add(Warning, "Done, but not verified in OVN: %s", r.Title)
 	case plan.Differs:
-		out.add(Bad, "Every step ran, but the cloud is not as asked: %s", r.Title)
+		out.add(Bad, "Every step ran, but the cloud is not as requested: %s", r.Title)
 	case plan.Failed:
 		out.add(Bad, "Failed: %s", r.Title)
 	case plan.Refused:

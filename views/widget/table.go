@@ -21,8 +21,8 @@ type Column[Row any] struct {
 	Whole func(Row) bool
 }
 
-// Grid lays out the visible rows of a table. Columns only grow, so that scrolling does not shake them,
-// and a column that has only ever been empty is left out.
+// Grid lays out the visible rows of a table. Columns keep the width that they have had, so that scrolling does not shake them,
+// unless that would push another column out. A column that has only ever been empty is left out.
 type Grid[Row any] struct {
 	Columns []Column[Row]
 	natural []int
@@ -44,7 +44,7 @@ func (g *Grid[Row]) draw(rows []Row, width int, sorted, flag string) (heading Li
 	if len(g.natural) != len(g.Columns) {
 		g.natural = make([]int, len(g.Columns))
 	}
-	titles := make([]Line, len(g.Columns))
+	titles, needed := make([]Line, len(g.Columns)), make([]int, len(g.Columns))
 	cells := make([][]Line, len(rows))
 	for y := range cells {
 		cells[y] = make([]Line, len(g.Columns))
@@ -57,11 +57,15 @@ func (g *Grid[Row]) draw(rows []Row, width int, sorted, flag string) (heading Li
 		for y, row := range rows {
 			cells[y][x] = column.Cell(row)
 			if len(cells[y][x]) > 0 {
-				g.natural[x] = max(g.natural[x], cells[y][x].Width(), titles[x].Width())
+				needed[x] = max(needed[x], cells[y][x].Width(), titles[x].Width())
 			}
 		}
+		g.natural[x] = max(g.natural[x], needed[x])
 	}
-	widths := g.layOut(width)
+	widths := g.layOut(g.natural, width)
+	if fresh := g.layOut(needed, width); bringsBack(fresh, widths) {
+		g.natural, widths = needed, fresh
+	}
 	last := len(widths) - 1
 	for y, row := range cells {
 		var rest []Line
@@ -83,8 +87,18 @@ func spill(cell Line, column, rowWidth, width int) (kept Line, under []Line) {
 	return wrapped[0], Indent(wrapped[1:], rowWidth-column)
 }
 
-func (g *Grid[Row]) layOut(width int) []int {
-	wanted, widths := slices.Clone(g.natural), slices.Clone(g.natural)
+// bringsBack reports whether one layout shows a column that another leaves out.
+func bringsBack(layout, other []int) bool {
+	for x := range layout {
+		if layout[x] > 0 && other[x] == 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (g *Grid[Row]) layOut(natural []int, width int) []int {
+	wanted, widths := slices.Clone(natural), slices.Clone(natural)
 	for x, column := range g.Columns {
 		if column.Shrink == 0 {
 			continue

@@ -207,7 +207,7 @@ func (j *Job) run() {
 func (j *Job) judgeStop(outcome plan.Outcome) {
 	verdict := j.plan.StopVerdict(j.state())
 	if verdict != nil && verdict.Safe == plan.Safe && outcome != plan.Done {
-		verdict.Doubt("nothing shows that OVN runs all of the plan")
+		verdict.Doubt("nothing shows that OVN has applied the whole plan")
 	}
 	j.note(func(record *plan.Record) { record.Stop = verdict })
 }

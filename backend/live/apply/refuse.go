@@ -98,7 +98,7 @@ func (e *Editor) addConnectionRisks(ctx context.Context, snapshot *cloud.Snapsho
 	}
 	if len(problems) > 0 {
 		p.Risks = append(p.Risks, plan.Risk{Name: RiskUnreachable, MustAccept: true,
-			Text: "The edit would go ahead without a source that does not answer: " + text.Clean(strings.Join(problems, "; ")) + "."})
+			Text: "The edit would go ahead although a source does not answer: " + text.Clean(strings.Join(problems, "; ")) + "."})
 	}
 	return nil
 }
@@ -158,7 +158,7 @@ func (e *Editor) Refusal(p *plan.Plan, consent Consent) error {
 		}
 	}
 	if consent.Unattended && len(p.ShortIDs) > 0 {
-		return fmt.Errorf("%s, and nobody is there to confirm that; give the name, or at least %d characters of the id",
+		return fmt.Errorf("%s, which needs a person to confirm it; give the name, or at least %d characters of the id",
 			p.ShortIDs[0], plan.ShortestID)
 	}
 	unaccepted := slices.DeleteFunc(slices.Clone(p.Risks), func(risk plan.Risk) bool { return !consent.lacks(risk) })
@@ -193,7 +193,7 @@ func (j *Job) admit(earlier []*Job) ([]string, error) {
 		current, err = e.Plan(e.ctx, confirmed.Requests...)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the plan no longer holds: %w", err)
+		return nil, fmt.Errorf("the plan is no longer valid: %w", err)
 	}
 	// A person agreed to what they read. A script asked for its request, whatever else has changed beside it.
 	departures := current.Departs(confirmed)
@@ -220,7 +220,7 @@ func (j *Job) awaitRest(subjects []cloud.Ref) ([]string, error) {
 			return waiting, err
 		}
 		if time.Now().After(deadline) {
-			return waiting, errors.New("it cannot be edited now; if it stays pending, ovnsight check gives the cure")
+			return waiting, errors.New("it cannot be edited now; if it stays pending, ovnsight check gives the remedy")
 		}
 	}
 }
@@ -307,7 +307,7 @@ func (j *Job) stillSafe(i int, subject cloud.Ref) error {
 	}
 	rest, err := j.editor.Plan(j.editor.ctx, j.Record().Resume...)
 	if err != nil {
-		return fmt.Errorf("someone else changed %s meanwhile, and the plan no longer holds: %w", subject.Name, err)
+		return fmt.Errorf("someone else changed %s meanwhile, and the plan is no longer valid: %w", subject.Name, err)
 	}
 	reasons, remaining := j.newRisks(rest), certainCalls(j.plan.Steps[i:])
 	for _, call := range certainCalls(rest.Steps) {

@@ -29,7 +29,7 @@ var (
 		Code: "lb-missing-in-api", Severity: Warning, needs: north | octavia | everyProject, wait: editWait,
 		Title:       "A load balancer, or a part of one, is in OVN but not in Octavia",
 		Explanation: "A delete did not reach OVN, which still serves the object. A later port may be given its address.",
-		Cure: "Once sure that Octavia has disowned it, delete the row with `ovn-nbctl lb-del`; for a part, " +
+		Cure: "Once sure that Octavia no longer has it, delete the row with `ovn-nbctl lb-del`; for a part, " +
 			"recreate the load balancer.",
 	}
 	balancerSettingDiffers = &Rule{
@@ -70,7 +70,7 @@ var (
 		Title: "A load balancer's floating IP is not in OVN",
 		Explanation: "Neutron has the floating IP on the VIP's port, but the provider never heard of it, so the " +
 			"address does not answer.",
-		Cure: "Take the floating IP off the VIP's port, and put it back.", Reference: "LP 2068644",
+		Cure: "Disassociate the floating IP from the VIP's port, and associate it again.", Reference: "LP 2068644",
 	}
 	balancerDetached = &Rule{
 		Code: "lb-detached", Severity: Warning, Varies: "critical when no client is left", needs: north, wait: editWait,

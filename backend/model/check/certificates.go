@@ -10,9 +10,9 @@ import (
 )
 
 var certificateEnding = &Rule{
-	Code: "certificate-ending", Severity: Warning, Varies: "critical once it has ended", needs: connections,
-	Title: "A certificate ends within two weeks",
-	Explanation: "From then on, no new connection that rests on it can be made. Those that are open go on, " +
+	Code: "certificate-ending", Severity: Warning, Varies: "critical once it has expired", needs: connections,
+	Title: "A certificate expires within two weeks",
+	Explanation: "From then on, no new connection that uses it can be made. Those that are open go on, " +
 		"so the failure comes later, with a restart or a change of leader.",
 	Cure: "Renew it. For a CA, also renew what it has signed, and give every client and server the new one.",
 }

@@ -22,7 +22,7 @@ const (
 var (
 	networkDiffers = &Rule{
 		Code: "network-differs", Severity: Critical, Varies: blocksVaries, needs: north, wait: editWait,
-		Title: "A network lacks its switch, or its way to the physical network",
+		Title: "A network lacks its switch, or its link to the physical network",
 		Explanation: "Each flat or VLAN segment needs a localnet port with its physical network and tag. Without it, the network's " +
 			"gateways, floating IPs and servers reach nothing outside. A missing switch, or a wrong physical network or tag, is found only with Neutron.",
 		Cure: printedOrSync,
@@ -51,13 +51,13 @@ var (
 	groupDiffers = &Rule{
 		Code: "security-group-differs", Severity: Critical, Varies: blocksVaries, needs: north, wait: editWait,
 		Title: "OVN lacks a security group, one of its rules or one of its ports",
-		Explanation: "Traffic that the tenant has allowed is dropped, and a new rule does not cure it. Without Neutron, a missing rule is " +
+		Explanation: "Traffic that the tenant has allowed is dropped, and a new rule does not fix it. Without Neutron, a missing rule is " +
 			"not found, and a port's missing group only if it has no other, or once ports' names have been loaded.",
 		Cure: printedOrSync,
 	}
 	groupNotEnforced = &Rule{
 		Code: "security-group-not-enforced", Severity: Warning, needs: north, wait: editWait,
-		Title: "Ports that should be closed stand open",
+		Title: "Ports that should be closed are open",
 		Explanation: "Security groups only allow. What they do not allow is dropped by the port group neutron_pg_drop, which lacks its row, " +
 			"an ACL or a port. An ACL that Neutron does not write counts too, and with Neutron, any rule or member that only OVN has.",
 		Cure: printedOrSync,
@@ -66,13 +66,13 @@ var (
 		Code: "router-port-unlinked", Severity: Critical, needs: north, wait: editWait,
 		Title: "A router's port is disabled, or not joined to its network",
 		Explanation: "Nothing passes between the router and that network. neutron-ovn-db-sync-util makes a lost switch port again " +
-			"without its link. A port that Neutron has as disabled is passed over.",
+			"without its link. A port that Neutron has as disabled is ignored.",
 		Cure: "For a gateway that is not linked, run `ovnsight router resync`. Otherwise run the command that the finding prints.",
 	}
 	routerRowDiffers = &Rule{
 		Code: "router-row-differs", Severity: Critical, Varies: "warning if OVN can still use the row", needs: north, wait: editWait,
 		Title: "A router's port, default route or NAT row is not as Neutron writes it",
-		Explanation: "It has a value that OVN cannot use, or that contradicts Neutron's notes or the rows beside it, or two routers have one name. " +
+		Explanation: "It has a value that OVN cannot use, or that contradicts Neutron's external_ids or related rows, or two routers have one name. " +
 			"Neutron does not compare these columns, so they stay as they are. With Neutron, a port's MAC is compared too.",
 		Cure: printedOrSync,
 	}

@@ -6,7 +6,7 @@ var (
 	unreadableRow = &Rule{
 		Code: "unreadable", Severity: Warning, needs: north,
 		Title: "A row or a record cannot be parsed",
-		Explanation: "It holds a value that neither OpenStack nor OVN is known to write. The rest of the object is still judged, " +
+		Explanation: "It holds a value that neither OpenStack nor OVN is known to write. The rest of the object is still checked, " +
 			"but a fault in this part would go unseen, and the provider may fail on it too.",
 		Cure: "Look at the raw rows in the console, and correct the value.",
 	}

@@ -23,17 +23,17 @@ func serverRemedy(s faultyServer) string {
 	case s.State == row.ServerUnreachable && inRoster && s.database.Heard(member) == cloud.Yes:
 		return "Check that it listens for clients at that address, and any firewall on the way."
 	case s.Model == row.Relay && s.State == row.ServerUnreachable:
-		return "Start the relay, or mend the way from here to it."
+		return "Start the relay, or repair the network path to it."
 	case s.Model == row.Relay:
-		return "Check the relay's load, and its way to the servers that it relays. Then restart it."
+		return "Check the relay's load, and its network path to the servers that it relays. Then restart it."
 	case s.database.Cluster == "":
-		return "Start ovsdb-server on its host, or mend the way from here to it. If it is gone for good, take it off the list."
+		return "Start ovsdb-server on its host, or repair the network path to it. If it is gone for good, take it off the list."
 	case s.State == row.ServerCutOff:
-		return fmt.Sprintf("Mend the network between the members, and restart it; `%s` on it shows whom it hears. If it stays cut off: %s", status, rejoin(s))
+		return fmt.Sprintf("Repair the network between the members, and restart it; `%s` on it shows whom it hears. If it stays cut off: %s", status, rejoin(s))
 	case s.State == row.ServerBehind:
 		return fmt.Sprintf("Check its load, its disk and its link to the leader; `%s` on it shows what it has yet to apply. Then restart it.", status)
 	case s.State == row.ServerForeign && s.disputed():
-		return "No more servers answer for the one than for the other, so first find out which has the right data. Add its id to the list, as cid:ID, and check again."
+		return "Equally many servers answer for each cluster, so first find out which has the right data. Add its id to the list, as cid:ID, and check again."
 	case s.State == row.ServerForeign:
 		return "If it is not meant to be a member, take it off the list. Otherwise: " + rejoin(s)
 	}

@@ -79,7 +79,7 @@ func databaseTrials() []trial {
 		says: []string{"northbound server ssl:db3:6641 does not answer", "connection refused", "none to spare", "cluster/kick OVN_Northbound id3"},
 	}, {
 		rule: serverUnreachable, name: "one host, both databases", fault: all(north(ok, dead, ok, ok, ok), south(ok, dead, ok)),
-		says: []string{"northbound and southbound servers on db2", "northbound members are known to be well: 1 to spare", "ovnsb_db.ctl"},
+		says: []string{"northbound and southbound servers on db2", "northbound members are known to be healthy: 1 to spare", "ovnsb_db.ctl"},
 	}, {
 		rule: serverUnreachable, name: "a part of the cluster", fault: north(ok, dead), nearMiss: north(ok), says: []string{"is unknown"},
 	}, {

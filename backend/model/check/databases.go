@@ -18,12 +18,12 @@ var (
 		Title: "No member of a database's cluster that answers is in touch with a majority",
 		Explanation: "Without a majority the database takes no write: no edit takes effect, no port is bound, and no failover is recorded. " +
 			"Switches forward on old flows. Members that do not answer us may still be a majority among themselves.",
-		Cure: "Start the members that are down, or mend the network between them. If they are gone for good, make a new cluster from a survivor's file.",
+		Cure: "Start the members that are down, or repair the network between them. If they are gone for good, make a new cluster from a survivor's file.",
 	}
 	serverUnreachable = &Rule{
 		Code: "db-server-unreachable", Severity: Warning, Varies: "info beside a standalone server", needs: servers,
 		Title: "A listed database server does not answer",
-		Explanation: "It is down or stuck, or only the way from here to it is broken. Unless the leader's host shows that it runs, " +
+		Explanation: "It is down or stuck, or only the network path from here to it is broken. Unless the leader's host shows that it runs, " +
 			"it does not count among the members that its cluster can rely on.",
 		Cure: "Start ovsdb-server on its host. If its data is lost, have it join the cluster anew.",
 	}
@@ -32,7 +32,7 @@ var (
 		Title: "A database server is cut off from its cluster",
 		Explanation: "It runs, and says that it is out of touch with a majority of its cluster, or as a relay, with its source. " +
 			"It takes no write, its data grows old, and it is no help when another member fails.",
-		Cure: "Mend the network between the members, and restart it. If it stays cut off, have it join the cluster anew.",
+		Cure: "Repair the network between the members, and restart it. If it stays cut off, have it join the cluster anew.",
 	}
 	serverBehind = &Rule{
 		Code: "db-server-behind", Severity: Warning, needs: servers,
@@ -140,7 +140,7 @@ func leadersWord(s faultyServer) string {
 	others, explained := unheard(s.database)
 	switch {
 	case found && s.database.Heard(member) == cloud.Yes && s.State == row.ServerUnreachable:
-		return "the leader hears it, so it runs, and only its clients' port or the way from here is at fault"
+		return "the leader hears it, so it runs, and only its clients' port or the network path from here is at fault"
 	case found && s.database.Heard(member) == cloud.No:
 		return fmt.Sprintf("the leader does not hear its member %s at %s", member.ID, member.Address)
 	case !found && explained && len(others) > 0 && s.Model != row.Relay:
@@ -151,7 +151,7 @@ func leadersWord(s faultyServer) string {
 
 func (j *judge) noQuorum(database cloud.Database) {
 	s := j.suspect(quorumLost, database.Ref(), "no member of the %s cluster that answers is in touch with a majority", database.Name).
-		advise("Start the members that are down, or mend the network between the members; `%s` on each shows whom it hears. "+
+		advise("Start the members that are down, or repair the network between the members; `%s` on each shows whom it hears. "+
 			"Only if the others are gone for good: %s", appctl(database, "cluster/status"), refound(database))
 	for _, server := range database.List {
 		s.because("%s", serverEvidence(faultyServer{server, database}))
@@ -233,7 +233,7 @@ func quorumEvidence(database cloud.Database) string {
 	if database.Counted() {
 		kind = database.Name
 	}
-	words := fmt.Sprintf("%d of the %d %s members are known to be well: %s", q.Sound, q.Members, kind, q.Outlook())
+	words := fmt.Sprintf("%d of the %d %s members are known to be healthy: %s", q.Sound, q.Members, kind, q.Outlook())
 	if q.Known && !database.Counted() {
 		words += ", if the cluster has no others"
 	}

@@ -114,9 +114,11 @@ func trafficHealth(b *service.Balancer) (cloud.Health, string) {
 		return health, text.Count(lost, "lost mapping")
 	case health <= cloud.Degraded && len(b.Faults) > 0:
 		return health, b.Faults.Worst().Text
+	case health == cloud.Degraded && countMembers(b, (*service.Member).Drops) > 0:
+		return health, "connections to " + text.Count(countMembers(b, (*service.Member).Drops), "member") + " fail"
 	case health == cloud.Degraded:
 		silent := countMembers(b, func(m *service.Member) bool { return m.Traffic == cloud.No })
-		return health, text.Count(max(1, silent), "member") + " without traffic"
+		return health, text.Count(max(1, silent), "member") + " out of rotation"
 	case health == cloud.Unknown && worst.Members == 0 && worst.Pool != nil:
 		return health, fmt.Sprintf("Octavia is changing %s %d", worst.Protocol, worst.Port)
 	case health == cloud.Unknown && countMembers(b, func(m *service.Member) bool { return m.Backend != nil && m.Backend.Sent == cloud.Unsure }) > 0:

@@ -23,7 +23,7 @@ var (
 	}
 	checkMisplaced = &Rule{
 		Code: "check-misplaced", Severity: Warning, needs: north, wait: editWait,
-		Title: "A VIP is under another pool's health check",
+		Title: "A VIP has another pool's health check",
 		Explanation: "The provider leaves the old check on the VIP when a listener's default pool changes. " +
 			"Members of an unmonitored pool then have no mapping, and OVN drops them.",
 		Cure: "Run `ovnsight monitor recreate` on the old pool, and on the new one if it has a monitor.",

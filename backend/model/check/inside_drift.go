@@ -12,14 +12,14 @@ import (
 var (
 	floatingIPNotInOVN = &Rule{
 		Code: "floating-ip-missing-in-ovn", Severity: Critical, needs: north | neutron, wait: editWait,
-		Title:       "A floating IP is in Neutron, but OVN lacks it or leads it elsewhere",
+		Title:       "A floating IP is in Neutron, but OVN lacks it or points it elsewhere",
 		Explanation: "Neutron's write failed, or the NAT row was changed by hand. The address does not reach its server, while Neutron says ACTIVE.",
-		Cure:        "Take the floating IP off its port and put it back, which has Neutron write the row again.",
+		Cure:        "Disassociate the floating IP and associate it again, which has Neutron write the row again.",
 	}
 	floatingIPNotInAPI = &Rule{
 		Code: "floating-ip-missing-in-api", Severity: Warning, needs: north | neutron | everyProject, wait: editWait,
 		Title: "A floating IP is in OVN but not in Neutron",
-		Explanation: "A release did not reach OVN, or the NAT row was added by hand. The server behind it can still be reached from " +
+		Explanation: "Its deletion did not reach OVN, or the NAT row was added by hand. The server behind it can still be reached from " +
 			"outside, and Neutron may give the address to someone else.",
 		Cure: "If nobody relies on it, delete the NAT row.",
 	}
@@ -38,8 +38,8 @@ var (
 	routeNotInAPI = &Rule{
 		Code: "route-missing-in-api", Severity: Warning, needs: north | neutron, wait: editWait,
 		Title: "An extra route is in OVN but not in Neutron",
-		Explanation: "It steers traffic that the tenant cannot see it steer, and before 2026.1 Neutron deletes it at the router's next update. " +
-			"Routes of the interconnect and of VPNaaS are passed over.",
+		Explanation: "It steers traffic, but the tenant cannot see it, and before 2026.1 Neutron deletes it at the router's next update. " +
+			"Routes of the interconnect and of VPNaaS are ignored.",
 		Cure: "Add it to the router through Neutron if it is wanted, and otherwise delete it.",
 	}
 

@@ -52,7 +52,7 @@ var (
 		Code: "mapping-wrong-port", Severity: Critical, needs: north, wait: editWait,
 		Title: "A mapping sends the probes to another port",
 		Explanation: "The probes go to a port that does not have the member's address. A TCP member turns offline " +
-			"although it is well; " +
+			"although it is healthy; " +
 			"a UDP member stays online although it may be dead.",
 		Varies: "warning for UDP; info while no served backend needs the mapping", Cure: repairCure,
 	}

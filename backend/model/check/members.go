@@ -76,7 +76,7 @@ func (e entry) unmappable() bool {
 
 func (j *judge) unsecured(e entry) {
 	s := j.onEntry(memberUnsecured, e, "has port security off").because("its port %s lists no address in OVN", e.Want.Port)
-	s.advise("Turn port security on and make the monitor again: %s && %s. Or do without a monitor: %s",
+	s.advise("Turn port security on and recreate the monitor: %s && %s. Or do without a monitor: %s",
 		text.Command("openstack", "port", "set", "--enable-port-security", string(e.Want.Port)),
 		e.onPools(plan.MonitorRecreate), e.onPools(plan.MonitorDelete))
 	j.dropped(s, e)

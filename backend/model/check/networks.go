@@ -16,7 +16,7 @@ var (
 	}
 	probePortOwner = &Rule{
 		Code: "metadata-port-ambiguous", Severity: Info, needs: north, wait: editWait,
-		Title: "A network has several ports that pass for its metadata port",
+		Title: "A network has several ports that look like its metadata port",
 		Explanation: "Older providers gave probe ports the owner network:distributed. Neutron may take one for the " +
 			"metadata port, " +
 			"and new servers then get no metadata.",
@@ -43,7 +43,7 @@ func (j *judge) network(n *cloud.Network) {
 		}
 	}
 	if n.MetadataPorts > 1 {
-		j.suspect(probePortOwner, n.Ref, "%s has %d ports that pass for its metadata port", n.Name, n.MetadataPorts).
+		j.suspect(probePortOwner, n.Ref, "%s has %d ports that look like its metadata port", n.Name, n.MetadataPorts).
 			because("each has the owner network:distributed")
 	}
 	for _, rule := range n.OrphanQoS {

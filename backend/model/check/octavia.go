@@ -75,7 +75,7 @@ func (j *judge) provisioning(b *cloud.Balancer) {
 			stuck.because("%s %s has provisioning_status %s", object.Kind, object.ID, record.Provisioning)
 		case object.Kind == cloud.KindPool && b.Asked.LeftPending(record): // a listener in that state blocks nothing
 			j.suspect(octaviaStuck, object, "%s: pool %s is still in %s", b.Name, object.Name, record.Provisioning).
-				because("Octavia refuses edits of its members and monitor, although the load balancer is at rest").
+				because("Octavia refuses edits of its members and monitor, although the load balancer is not PENDING").
 				fixedBy(onBalancer(plan.BalancerResync, b))
 		}
 	}

@@ -62,7 +62,7 @@ func (j *judge) outage(owner cloud.Ref, o service.Outage) *suspect {
 		s.culprit = j.culpritOf(o.Cause)
 		s.culprit.always = true
 		if o.Cause.Reason == reach.NoPort && o.Object.Kind == cloud.KindFloatingIP {
-			s.culprit.remedy = clean("If its server is gone, lead the floating IP to another port, or release it. Check with credentials to see "+
+			s.culprit.remedy = clean("If its server is gone, associate the floating IP with another port, or release it. Check with credentials to see "+
 				"whether Neutron still has the port: %s", text.Command("openstack", "floating", "ip", "show", string(o.Object.Name)))
 		}
 	}

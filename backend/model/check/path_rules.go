@@ -35,7 +35,7 @@ var (
 	floatingIPClosed = &Rule{
 		Code: "floating-ip-closed", Severity: Warning, Varies: "info for a server's, which may be only for going out", needs: north, wait: editWait,
 		Title:       "A floating IP admits no outside client",
-		Explanation: "The way from outside is open as far as the security groups, which admit only inside addresses.",
+		Explanation: "The path from outside is open as far as the security groups, which admit only inside addresses.",
 		Cure:        openTheWay,
 	}
 	floatingIPDistributed = &Rule{
@@ -47,7 +47,7 @@ var (
 	}
 	vipUnreachable = &Rule{
 		Code: "vip-unreachable", Severity: Critical, needs: north, wait: editWait,
-		Title:       "Clients in some place get no answer from a VIP",
+		Title:       "Some clients get no answer from a VIP",
 		Explanation: "Something other than a security group drops the request or the reply: a gateway, a route or a router. The evidence names it.",
 		Cure:        "Follow the path with `ovnsight trace`.",
 	}
@@ -73,12 +73,12 @@ var (
 	forwardingUnreachable = &Rule{
 		Code: "port-forwarding-unreachable", Severity: Warning, needs: north, wait: editWait,
 		Title:       "No client gets through a port forwarding",
-		Explanation: "Its server is off, or refuses the port, or the way to it is broken. The evidence says which.",
+		Explanation: "Its server is off, or refuses the port, or the path to it is broken. The evidence says which.",
 		Cure:        "Follow the path with `ovnsight trace`.",
 	}
 	pathUnreadable = &Rule{
 		Code: "path-unreadable", Severity: Info, needs: north, wait: editWait,
-		Title:       "A row on a path cannot be followed",
+		Title:       "A row on a path cannot be traced",
 		Explanation: "An ACL, a policy, a NAT row or a port is of a kind that ovnsight does not evaluate, or the paths are past a limit of its traces, so the health is unknown.",
 		Cure:        "Read the row that the finding names, or follow the packet with `ovn-trace`.",
 	}
@@ -108,7 +108,7 @@ var (
 	}
 	gatewayBridged = &Rule{
 		Code: "gateway-redirect-bridged", Severity: Critical, needs: north, wait: editWait,
-		Title: "A gateway redirects by bridging from a tunnelled network",
+		Title: "A gateway has redirect-type=bridged on a tunnelled network",
 		Explanation: "With `redirect-type=bridged`, packets go to the gateway's chassis over a localnet port, which a Geneve network lacks. " +
 			"SNAT and the floating IPs that are not distributed are dead.",
 		Cure: "Remove the option from the router port with `ovn-nbctl`.", Reference: "LP 2012712",

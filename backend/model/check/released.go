@@ -41,7 +41,7 @@ func adviseOnReleased(s *suspect, b *cloud.Balancer, address netip.Addr) {
 		}
 	}
 	if b.Asked == nil {
-		s.advise("If Neutron still has it on the VIP's port, take it off and put it back. If not: %s", text.Command(command...))
+		s.advise("If Neutron still has it on the VIP's port, disassociate it and associate it again. If not: %s", text.Command(command...))
 	} else {
 		s.advise("%s", text.Command(command...))
 	}

@@ -77,7 +77,7 @@ var (
 	bfdMissing = &Rule{
 		Code: "bfd-missing", Severity: Warning, needs: north, wait: editWait,
 		Title: "A default route should have BFD, and has none",
-		Explanation: "The route stays in use when its uplink fails. Deleting a BFD row unguards its route without a word, " +
+		Explanation: "The route stays in use when its uplink fails. Deleting a BFD row silently leaves its route without BFD, " +
 			"and neutron-ovn-db-sync-util makes routes without BFD.",
 		Cure: routerResyncCure,
 	}

@@ -3,6 +3,7 @@ package cloud
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -85,20 +86,51 @@ func (s *Common) where() string {
 	return "project " + s.ProjectName.String()
 }
 
-// FindBalancer resolves a load balancer's name, VIP or id.
+// Endpoint reads ADDRESS, [ADDRESS] or ADDRESS:PORT. Without a port, that is 0. For any other word the result is not valid.
+func Endpoint(word string) netip.AddrPort {
+	if endpoint, err := netip.ParseAddrPort(word); err == nil && endpoint.Port() != 0 {
+		return endpoint
+	}
+	address, _ := netip.ParseAddr(strings.Trim(word, "[]"))
+	return netip.AddrPortFrom(address, 0)
+}
+
+// At reports whether the load balancer has an endpoint's address and, if it names a port, listens on that.
+func (b *Balancer) At(endpoint netip.AddrPort) bool {
+	if !endpoint.IsValid() || !slices.ContainsFunc(b.VIPs, func(vip VIP) bool { return vip.Address == endpoint.Addr() }) {
+		return false
+	}
+	return endpoint.Port() == 0 || slices.ContainsFunc(b.Listeners, func(l *Listener) bool { return l.Port == endpoint.Port() }) ||
+		slices.ContainsFunc(b.Rows, func(r *Row) bool {
+			return slices.ContainsFunc(r.Frontends, func(f *Frontend) bool { return f.VIP == endpoint })
+		})
+}
+
+// ExplainPort replaces the error that ADDRESS:PORT names nothing, where a load balancer has the address.
+func (s *Snapshot) ExplainPort(word string, err error) error {
+	endpoint := Endpoint(word)
+	atAddress := func(b *Balancer) bool { return b.At(netip.AddrPortFrom(endpoint.Addr(), 0)) }
+	if !IsMissing(err) || !slices.ContainsFunc(s.Balancers, atAddress) {
+		return err
+	}
+	return fmt.Errorf("no load balancer at %s listens on port %d; to see its listeners, run: ovnsight show lb %[1]s", endpoint.Addr(), endpoint.Port())
+}
+
+// FindBalancer resolves a load balancer's name, VIP, VIP:PORT or id.
 func (s *Snapshot) FindBalancer(word string) (*Balancer, error) {
 	if balancer := s.Balancer(api.ID(word)); balancer != nil {
 		return balancer, nil
 	}
-	candidates := make([]Candidate[*Balancer], len(s.Balancers))
+	candidates, endpoint := make([]Candidate[*Balancer], len(s.Balancers)), Endpoint(word)
 	for i, balancer := range s.Balancers {
 		names := []text.Name{balancer.Name}
-		for _, vip := range balancer.VIPs {
-			names = append(names, text.Name(vip.Address.String()))
+		if balancer.At(endpoint) {
+			names = append(names, text.Name(word))
 		}
 		candidates[i] = Candidate[*Balancer]{balancer, balancer.ID, names, balancer.where()}
 	}
-	return Pick("load balancer", word, candidates)
+	balancer, err := Pick("load balancer", word, candidates)
+	return balancer, s.ExplainPort(word, err)
 }
 
 // FindRouter resolves a router's name or id.

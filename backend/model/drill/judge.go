@@ -204,7 +204,7 @@ func (v *view) try(offered *Service) Effect {
 		}
 		return Effect{offered, Dark, why}
 	case open == 0 && (doubt != "" || len(cut) > 0):
-		return Effect{offered, Unknown, cmp.Or(doubt, "nothing shows that what is left of it works")}
+		return Effect{offered, Unknown, cmp.Or(doubt, "nothing shows that its remaining paths work")}
 	case len(cut) > 0 && offered.Kind == service.KindListener:
 		return Effect{offered, Degraded, fmt.Sprintf("%s of the requests fail, since OVN goes on sending them to %s%s",
 			text.Share(len(cut), counted), text.List(cut), prefixed("; ", weakened))}

@@ -18,9 +18,9 @@ func Tally(effects []Effect) string {
 		switch n := counts[kind]; {
 		case n == 0:
 		case kind == service.KindWayOut && n == 1:
-			parts = append(parts, "1 router's way out")
+			parts = append(parts, "the outbound access of 1 router")
 		case kind == service.KindWayOut:
-			parts = append(parts, fmt.Sprintf("%d routers' ways out", n))
+			parts = append(parts, fmt.Sprintf("the outbound access of %d routers", n))
 		default:
 			parts = append(parts, text.Count(n, kind.Noun()))
 		}
@@ -30,7 +30,7 @@ func Tally(effects []Effect) string {
 
 // Heading introduces the effects with this outcome.
 func (o Outcome) Heading() string {
-	return map[Outcome]string{Dark: "Goes dark", Unknown: "Cannot tell", Degraded: "Degraded", Moves: "Moves"}[o]
+	return map[Outcome]string{Dark: "Goes down", Unknown: "Cannot tell", Degraded: "Degraded", Moves: "Moves"}[o]
 }
 
 // Summary sums a forecast up in a clause.
@@ -44,7 +44,7 @@ func (f *Forecast) Summary() string {
 		}
 		return words
 	case f.Unsure():
-		return "nothing is known to go dark, but some paths cannot be followed"
+		return "nothing is known to go down, but some paths cannot be followed"
 	}
 	return "nothing would go dark"
 }

@@ -2,6 +2,7 @@ package find
 
 import (
 	"fmt"
+	"net/netip"
 
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/text"
@@ -22,10 +23,16 @@ func Objects(snapshot *cloud.Snapshot, words []string) ([]cloud.Ref, error) {
 			Value: object, ID: object.ID, Names: append([]text.Name{object.Name}, aliases...), Where: where,
 		})
 	}
+	endpoints := make([]netip.AddrPort, len(words))
+	for i, word := range words {
+		endpoints[i] = cloud.Endpoint(word)
+	}
 	for _, lb := range snapshot.Balancers {
 		var vips []text.Name
-		for _, vip := range lb.VIPs {
-			vips = append(vips, text.Name(vip.Address.String()))
+		for i, endpoint := range endpoints {
+			if lb.At(endpoint) {
+				vips = append(vips, text.Name(words[i]))
+			}
 		}
 		add(lb.Ref(), lb.ProjectName, vips...)
 	}
@@ -39,7 +46,7 @@ func Objects(snapshot *cloud.Snapshot, words []string) ([]cloud.Ref, error) {
 	for i, word := range words {
 		object, err := cloud.Pick("object", word, candidates)
 		if err != nil {
-			return nil, err
+			return nil, snapshot.ExplainPort(word, err)
 		}
 		if lb := snapshot.Balancer(object.ID); lb != nil && lb.Origin != cloud.OVNProvider {
 			return nil, fmt.Errorf("cannot check %s, which is not the OVN provider's (%s)", lb.Name, lb.Whose())

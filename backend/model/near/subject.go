@@ -52,8 +52,7 @@ type Subject struct {
 func (s Subject) Narrow() bool {
 	words := slices.Concat(s.balancers, s.routers, s.ports)
 	return len(words)+len(s.mentions)+len(s.part) > 0 && !slices.ContainsFunc(words, func(word string) bool {
-		_, err := netip.ParseAddr(strings.Trim(word, "[]"))
-		return err == nil || word == ""
+		return cloud.Endpoint(word).IsValid() || word == ""
 	})
 }
 

@@ -22,7 +22,7 @@ type ShortID struct {
 }
 
 func (s ShortID) String() string {
-	return fmt.Sprintf("%q is taken for the start of the id of %s %s (%s)", s.Word, s.Noun, s.Name, s.ID)
+	return fmt.Sprintf("%q is read as the start of the id of %s %s (%s)", s.Word, s.Noun, s.Name, s.ID)
 }
 
 // Named notes what a word was resolved to. Every word that may be the start of an id has to pass through here.

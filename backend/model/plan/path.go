@@ -20,8 +20,8 @@ type Path struct {
 }
 
 var effectWords = map[service.Effect]string{
-	service.Loses: "will no longer reach", service.LosesSome: "will fail at times to reach", service.MayLose: "may no longer reach",
-	service.LosesMeanwhile: "will for a while not reach", service.GainsSome: "will at times reach", service.MayGain: "may come to reach", service.Gains: "will reach",
+	service.Loses: "will lose access to", service.LosesSome: "will sometimes fail to reach", service.MayLose: "might lose access to",
+	service.LosesMeanwhile: "will temporarily lose access to", service.GainsSome: "will gain intermittent access to", service.MayGain: "might gain access to", service.Gains: "will gain access to",
 }
 
 func (p Path) String() string {

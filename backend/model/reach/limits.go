@@ -38,7 +38,7 @@ func (w *walk) spend(work int, object Ref) bool {
 func (w *walk) mayFork(object Ref) bool {
 	w.forks++
 	if w.forks > mostForks && w.gaveUp == nil {
-		w.gaveUp = &Cause{Reason: TooLarge, Object: object, Detail: fmt.Sprintf("the path forks into more than %d ways", mostForks)}
+		w.gaveUp = &Cause{Reason: TooLarge, Object: object, Detail: fmt.Sprintf("the path forks into more than %d branches", mostForks)}
 	}
 	return w.spend(wayWork, object)
 }

@@ -197,6 +197,9 @@ func (m *Member) Health() cloud.Health {
 	return cloud.Idle
 }
 
+// Drops reports whether connections fail at the member, and OVN is not known to have taken it out of rotation.
+func (m *Member) Drops() bool { return m.Traffic == cloud.No && m.Sent != cloud.No }
+
 // ProbeFault returns what the rows of its port show to be the cause of a failed probe, or nil.
 // A probe is sent from the member's own subnet and skips security groups, so routes and rules are never the cause.
 func (m *Member) ProbeFault() *reach.Cause {

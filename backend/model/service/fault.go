@@ -104,9 +104,9 @@ func (f *Faults) add(fault Fault) {
 // addUnreadable notes a limit that kept the evaluator from any part of an answer, or a row that kept it from saying
 // whether anyone gets through. What no source shows is no fault of the object.
 func (f *Faults) addUnreadable(object cloud.Ref, shares reach.Shares) {
-	fault := Fault{Kind: PathUnreadable, Object: object, Text: "its paths are too large to follow", Health: cloud.Unknown, Cause: shares.TooLarge()}
+	fault := Fault{Kind: PathUnreadable, Object: object, Text: "its paths are too large to trace", Health: cloud.Unknown, Cause: shares.TooLarge()}
 	if fault.Cause == nil && shares.Open() == reach.Unknown {
-		fault.Text, fault.Cause = "a row on its path cannot be followed", shares.Doubt()
+		fault.Text, fault.Cause = "a row on its path cannot be traced", shares.Doubt()
 	}
 	if fault.Cause != nil && fault.Cause.Reason != reach.Unseen {
 		f.add(fault)

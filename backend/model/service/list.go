@@ -38,7 +38,7 @@ var Kinds = []Kind{KindListener, KindFloatingIP, KindWayOut, KindExternalPort}
 
 // Noun names the kind in prose.
 func (k Kind) Noun() string {
-	return map[Kind]string{KindListener: "listener", KindFloatingIP: "floating IP", KindWayOut: "way out", KindExternalPort: "external port"}[k]
+	return map[Kind]string{KindListener: "listener", KindFloatingIP: "floating IP", KindWayOut: "outbound access of router", KindExternalPort: "external port"}[k]
 }
 
 // Service is one thing that a tenant can lose.

@@ -80,7 +80,7 @@ func goneServices(before, after *cloud.Snapshot) (changes []PathChange) {
 		case service.KindFloatingIP:
 			change.Path = "floating IP " + s.Target.Address.Addr().String()
 		default:
-			change.Path = "the way out"
+			change.Path = wayOut
 		}
 		changes = append(changes, change)
 	}

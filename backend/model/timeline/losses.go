@@ -239,7 +239,7 @@ func (l *loss) opening() Event {
 	e, words := l.closing(), " is open again"
 	switch {
 	case l.gone:
-		words = ", which was closed, is no longer wanted"
+		words = ", which was closed, has been removed or disabled"
 	case l.found && l.link == "":
 		words = " is open"
 	}

@@ -98,11 +98,11 @@ func TestOneCauseIsOneLine(t *testing.T) {
 				},
 				10: sessions("down", 0, 1), 15: sessions("down", 2, 3, 4, 5), 40: sessions("up", 0, 1, 2), 46: sessions("up", 3, 4, 5),
 			},
-			[]string{"10s to 46s | edge way out degraded; edge1 way out degraded; and 4 more | all 6 BFD sessions to 198.51.100.1"},
+			[]string{"10s to 46s | edge outbound access degraded; edge1 outbound access degraded; and 4 more | all 6 BFD sessions to 198.51.100.1"},
 		},
 		"a session that flaps for a second": {
 			script{10: sessions("down", 0), 11: sessions("up", 0), 40: sessions("down", 0), 41: sessions("up", 0)},
-			[]string{"10s to 41s | edge way out degraded | the way out by ext-b"},
+			[]string{"10s to 41s | edge outbound access degraded | outbound access via ext-b"},
 		},
 		"a group's only rule": {
 			script{0: secured("ip4"), 10: dropRule("ip4")}, []string{"10s to ongoing | 10.0.0.100 TCP 80, TCP 443 down | group of 10.0.0.1"},
@@ -120,7 +120,7 @@ func TestOneCauseIsOneLine(t *testing.T) {
 		"one whose row someone destroys":  {script{byHand: deleteShop}, []string{"13s to ongoing | 10.0.0.100 address 10.0.0.100 down | load balancer removed"}},
 		"a chassis": {
 			script{10: func(c *cloudtest.Cloud) { c.StopChassis("gw2"); c.Claim("edge-b", "gw1") }},
-			[]string{"10s to ongoing | edge way out failed over | chassis gw2 is not running"},
+			[]string{"10s to ongoing | edge outbound access failed over | chassis gw2 is not running"},
 		},
 		"a new chassis list": {script{10: func(c *cloudtest.Cloud) { c.Place("edge-b", "gw1", "gw2") }}, nil},
 	} {

@@ -70,6 +70,8 @@ func balancerPaths(snapshot *check.State, lb *check.Balancer) map[string]path {
 			switch {
 			case member.Traffic == cloud.Yes:
 				p.fate, p.health = "delivered", cloud.Good
+			case member.Drops():
+				p.fate, p.health = "dropped", cloud.Down
 			case member.Traffic == cloud.No && member.Wanted:
 				p.fate, p.health = "no traffic", cloud.Down
 			case member.Traffic == cloud.No:
@@ -105,7 +107,7 @@ func routerPaths(router *check.Router) map[string]path {
 		paths[key] = p
 	}
 	for _, gateway := range router.Gateways {
-		add(string(gateway.ID), "the way out by "+gateway.Label(), gateway.Health, gateway.Summary)
+		add(string(gateway.ID), "outbound access via "+gateway.Label(), gateway.Health, gateway.Summary)
 	}
 	for _, floating := range router.FloatingIPs {
 		if floating.Balancer == "" {

@@ -149,10 +149,10 @@ func memberState(member *service.Member, sources *cloud.Sources) wayState {
 	switch {
 	case member.Switched == check.BeingChanged:
 		return wayChanging
-	case member.Traffic == cloud.No && member.Sent == cloud.No:
-		return wayClosed
-	case member.Traffic == cloud.No:
+	case member.Drops():
 		return wayDropping
+	case member.Traffic == cloud.No:
+		return wayClosed
 	case member.Probe == cloud.ProbePending:
 		return wayStarting
 	case member.Traffic == cloud.Unsure:
@@ -201,7 +201,7 @@ func addressWay(b *check.Balancer, vip cloud.VIP) way {
 	return w
 }
 
-const wayOut = "way out"
+const wayOut = "outbound access"
 
 func routerWays(r *check.Router, sources *cloud.Sources) iter.Seq[way] {
 	return func(yield func(way) bool) {
@@ -234,7 +234,7 @@ func outageOf(r *check.Router, id api.ID) *service.Outage {
 // outwardWay is closed by anything but the loss of a gateway, which is a path of its own.
 func outwardWay(r *check.Router) way {
 	w, outage := way{id: wayID{part: r.ID}, state: wayOpen}, outageOf(r, r.ID)
-	c := closure{name: "the " + wayOut, service: wayOut, reason: "the router is disabled", culprit: Culprit{Why: whyItself, ID: r.ID}, parts: []api.ID{r.ID}}
+	c := closure{name: wayOut, service: wayOut, reason: "the router is disabled", culprit: Culprit{Why: whyItself, ID: r.ID}, parts: []api.ID{r.ID}}
 	switch {
 	case !r.Enabled() || r.Raw != nil && !r.Running():
 	case r.Raw == nil:
@@ -267,7 +267,7 @@ func gatewayWay(r *check.Router, gateway *service.Gateway, sources *cloud.Source
 		w.state = wayClosed
 		w.describe = func() closure {
 			c := closure{
-				name: "the " + wayOut + " by " + gateway.Label(), service: wayOut, reason: gateway.Summary,
+				name: wayOut + " via " + gateway.Label(), service: wayOut, reason: gateway.Summary,
 				culprit: Culprit{Why: whyItself, ID: gateway.ID, Word: gateway.Name.String()}, parts: []api.ID{gateway.ID},
 			}
 			switch {

@@ -40,7 +40,7 @@ func balancerEdits() []*plan.Edit {
 		Name: plan.BalancerDisable, Summary: "Disable a load balancer", Needs: plan.NeedsOctavia, Build: build(switchBalancer(false)), Fields: only,
 	}, {
 		Name: plan.BalancerResync, Summary: "Make OVN serve exactly the enabled members", Needs: plan.NeedsOctavia | plan.NeedsNB, Build: build(resyncBalancer), Fields: only,
-		Details: "Repeats settings through Octavia until the provider acts on them. A member that stays out is made again.",
+		Details: "Resends the settings through Octavia until the provider acts on them. A member that is still left out is recreated.",
 	}, {
 		Name: plan.BalancerDelete, Summary: "Delete a load balancer and everything under it", Needs: plan.NeedsOctavia, Build: build(deleteBalancer), Fields: only,
 	}}
@@ -179,7 +179,7 @@ func resyncBalancer(m *maker, request plan.Request) error {
 	}
 	for _, difference := range d.lb.Differences {
 		if member := running(d.lb, difference.Object.ID); member != nil && d.provider.IgnoresDisabling(member) {
-			m.Note("A resync does not cure this: %s; %s", difference.Text, removalAdvice(member.Pool.ID, member.Address.String()))
+			m.Note("A resync does not fix this: %s; %s", difference.Text, removalAdvice(member.Pool.ID, member.Address.String()))
 			continue
 		}
 		switch difference.Kind {
@@ -190,7 +190,7 @@ func resyncBalancer(m *maker, request plan.Request) error {
 				d.rebuilds(pool.Protocol)
 			}
 		default:
-			m.Note("A resync does not cure this: %s.", difference.Text)
+			m.Note("A resync does not fix this: %s.", difference.Text)
 			continue
 		}
 		d.touched[difference.Object.ID] = true

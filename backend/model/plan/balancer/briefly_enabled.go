@@ -29,7 +29,7 @@ func (d *draft) disabledParts(protocol api.Protocol) []api.ID {
 // enableBriefly comes before any call on a member or a monitor. While a row has a disabled listener or pool, the provider
 // crashes on those calls, and leaves the load balancer pending for good. So they are enabled until the plan's end.
 func (d *draft) enableBriefly(protocol api.Protocol) {
-	const why = "the provider would hang the load balancer on this edit while it is disabled"
+	const why = "the provider would leave the load balancer stuck in PENDING after this edit while it is disabled"
 	if len(d.foundPending()) > 0 {
 		d.releasePending()
 	}
@@ -49,7 +49,7 @@ func (d *draft) enableBriefly(protocol api.Protocol) {
 func leftBehindListener(lb *cloud.Balancer, protocol api.Protocol) error {
 	for _, listener := range lb.Listeners {
 		if listener.Protocol == protocol && listener.Asked == nil && !listener.Enabled {
-			return fmt.Errorf("a deleted listener was left behind disabled, and the provider would hang the load balancer on this edit; "+
+			return fmt.Errorf("a deleted listener was left behind disabled, and the provider would leave the load balancer stuck in PENDING after this edit; "+
 				"remove it first: %s", text.Command("ovn-nbctl", "remove", "Load_Balancer", listener.Row.Raw.UUID.String(),
 				"external_ids", strconv.Quote("listener_"+string(listener.ID)+":D")))
 		}
@@ -72,7 +72,7 @@ func (d *draft) enableObjectBriefly(label string, id api.ID, collection api.Coll
 	if exposed && d.tree.Enabled {
 		d.m.Risk(plan.Risk{Name: plan.RiskBrieflyServed, MustAccept: true, Text: fmt.Sprintf("Disabled %s answers while %s is edited: %s.", label, d.ref.Name, why)})
 	}
-	d.call(collection.Update(id, api.Settings{Enabled: new(true)}), plan.Step{Text: "enable " + label + " for the time being"}, label+" as enabled", agreed(id))
+	d.call(collection.Update(id, api.Settings{Enabled: new(true)}), plan.Step{Text: "enable " + label + " temporarily"}, label+" as enabled", agreed(id))
 }
 
 // disableAgain disables again what was enabled briefly, unless the plan has deleted it.

@@ -46,7 +46,7 @@ func (d *draft) suspendMonitors(protocol api.Protocol) (restore func() error, er
 	monitors := make([]api.Monitor, len(monitored))
 	for i, pool := range monitored {
 		d.m.Risk(plan.Risk{Name: plan.RiskMonitorsRemade, Text: fmt.Sprintf(
-			"The provider would lock %s on a listener made beside a monitor, so pool %s goes unprobed for the moment.", d.ref.Name, nameOf(pool.Common))})
+			"The provider leaves %s stuck if a listener is created while a monitor exists, so pool %s is briefly unmonitored.", d.ref.Name, nameOf(pool.Common))})
 		monitors[i] = d.suspendMonitor(pool)
 	}
 	return func() error {
@@ -82,7 +82,7 @@ func (d *draft) refuseOrphanedChecks(protocol api.Protocol) error {
 		for _, check := range r.Checks {
 			owned := func(pool api.PoolTree) bool { return pool.Monitor != nil && pool.Monitor.ID == check.Monitor }
 			if r.Protocol == protocol && !slices.ContainsFunc(d.before.Pools, owned) {
-				return fmt.Errorf("a deleted pool's health check is left in OVN, and the provider would lock %s on a new listener beside it; remove it first: %s",
+				return fmt.Errorf("a deleted pool's health check is left in OVN, and a new listener would then leave %s stuck; remove it first: %s",
 					d.ref.Name, text.Command("ovn-nbctl", "remove", "Load_Balancer", r.Raw.UUID.String(), "health_check", check.Raw.UUID.String()))
 			}
 		}

@@ -82,7 +82,7 @@ func (m *maker) withoutOctavia() string {
 func (m *maker) editableNow(lb *cloud.Balancer) (*draft, error) {
 	if lb.Asked != nil && !m.unread(lb) {
 		if lb.Asked.PendingFor() > api.StuckAfter {
-			return nil, errors.New("it is stuck in a PENDING state, and ovnsight check gives the cure")
+			return nil, errors.New("it is stuck in a PENDING state, and ovnsight check gives the remedy")
 		}
 		for _, r := range lb.Rows {
 			if err := leftBehindListener(lb, r.Protocol); err != nil {

@@ -21,7 +21,7 @@ func listenerEdits() []*plan.Edit {
 		},
 	}, {
 		Name: plan.ListenerSetPool, Summary: "Change a listener's default pool", Needs: plan.NeedsOctavia, Build: build(setListenerPool),
-		Details: "The provider leaves health checks where they were, so both pools' monitors are made again.",
+		Details: "The provider leaves health checks where they were, so both pools' monitors are recreated.",
 		Fields:  listenerFields(positional(pool)),
 	}, {
 		Name: plan.ListenerRename, Summary: "Rename a listener", Needs: plan.NeedsOctavia, Build: build(renameListener),

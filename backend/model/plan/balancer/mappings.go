@@ -67,7 +67,7 @@ func (d *draft) guardMappings() {
 		d.m.Keep(d.keep)
 		for _, write := range d.keep(plan.State{Cloud: d.m.Cloud}) {
 			if lost, ok := write.(row.SetMappings); ok && len(lost.Set) > 0 {
-				d.m.Note("On the way, this restores the mapping of %s.", text.List(slices.Sorted(maps.Keys(lost.Set))))
+				d.m.Note("This also restores the mapping of %s.", text.List(slices.Sorted(maps.Keys(lost.Set))))
 			}
 		}
 	}

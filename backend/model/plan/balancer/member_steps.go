@@ -156,7 +156,7 @@ func (d *draft) awaitBeforeRemoving(request plan.Request, pool *api.PoolTree, aw
 	if !request.On(plan.FieldNoWait) {
 		d.awaitProbes(pool, awaited, anyOne)
 	} else if len(awaited) > 0 {
-		d.m.Risk(plan.Risk{Name: plan.RiskUnprobed, Text: fmt.Sprintf("The old members of %s go whether or not the new ones answer.", nameOf(pool.Common))})
+		d.m.Risk(plan.Risk{Name: plan.RiskUnprobed, Text: fmt.Sprintf("The old members of %s are removed whether or not the new ones answer.", nameOf(pool.Common))})
 	}
 }
 

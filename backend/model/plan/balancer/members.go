@@ -38,7 +38,7 @@ func memberEdits() []*plan.Edit {
 		Fields: poolFields(oneMember, newNameArgument(currentName)),
 	}, {
 		Name: plan.MemberSetPort, Summary: "Move a member to another port", Needs: plan.NeedsOctavia, Build: build(setMemberPort),
-		Details: "The new member is added first. The old one goes once the new one answers its probe.",
+		Details: "The new member is added first. The old one is removed once the new one answers its probe.",
 		Fields:  poolFields(oneMember, portArgument(), noWaitField()),
 	}, {
 		Name: plan.MemberTakeOut, Summary: "Take an address out of every pool", Needs: plan.NeedsOctavia, Build: build(takeOut),

@@ -68,7 +68,7 @@ func monitorEdits() []*plan.Edit {
 	}, {
 		Name: plan.MonitorDelete, Summary: "Delete a pool's monitor", Needs: plan.NeedsOctavia, Build: build(deleteMonitor), Fields: poolFields(),
 	}, {
-		Name: plan.MonitorRecreate, Summary: "Make a pool's monitor again", Needs: plan.NeedsOctavia, Build: build(recreateMonitor), Fields: poolFields(),
+		Name: plan.MonitorRecreate, Summary: "Recreate a pool's monitor", Needs: plan.NeedsOctavia, Build: build(recreateMonitor), Fields: poolFields(),
 		Details: "The provider then writes its health checks, its probe port and its mappings afresh.",
 	}}
 }
@@ -198,7 +198,7 @@ func recreateMonitor(m *maker, request plan.Request) error {
 	if err != nil {
 		return err
 	}
-	m.Title("make the monitor of %s again", nameOf(pool.Common))
+	m.Title("recreate the monitor of %s", nameOf(pool.Common))
 	return d.remakeMonitor(pool)
 }
 
@@ -208,7 +208,7 @@ func (d *draft) remakeMonitor(pool *api.PoolTree) error {
 
 // suspendMonitor removes a monitor that a later step makes again. After an interruption, that is still to do.
 func (d *draft) suspendMonitor(pool *api.PoolTree) api.Monitor {
-	d.m.Change(plan.Update, "monitor of %s: deleted and made again, with a new id", nameOf(pool.Common))
+	d.m.Change(plan.Update, "monitor of %s: deleted and recreated, with a new id", nameOf(pool.Common))
 	d.m.Resume = append(d.m.Resume, monitorRequest(plan.MonitorCreate, pool, *pool.Monitor))
 	return d.removeMonitor(pool)
 }
@@ -294,7 +294,7 @@ func (d *draft) mapAhead(pool *api.PoolTree) {
 	}
 	id := pool.ID
 	d.m.Step(plan.Step{
-		Text: fmt.Sprintf("map the members of %s ahead of its health check", nameOf(pool.Common)),
+		Text: fmt.Sprintf("write the port mappings of %s before its health check", nameOf(pool.Common)),
 		Writes: func(state plan.State) ([]row.Write, error) {
 			lb := d.seen(state)
 			if lb == nil || lb.Pool(state.ID(id)) == nil || lb.Pool(state.ID(id)).Row == nil {

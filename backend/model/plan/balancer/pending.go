@@ -8,7 +8,7 @@ import (
 // releasePending adds the step that repeats a setting of each pool and listener that the provider has forgotten to
 // report on. Octavia takes no call on the members or the monitor of such a pool.
 func (d *draft) releasePending() {
-	step := plan.Step{Text: "touch any pool or listener that the provider leaves pending", Subject: d.ref}
+	step := plan.Step{Text: "update any pool or listener that the provider leaves PENDING", Subject: d.ref}
 	step.Cures = func(state plan.State) []plan.Cure {
 		lb := state.Cloud.Balancer(state.ID(d.ref.ID))
 		if lb == nil || lb.Asked == nil {

@@ -29,11 +29,11 @@ func poolEdits() []*plan.Edit {
 		},
 	}, {
 		Name: plan.PoolSetPort, Summary: "Move every member of a pool to another port", Needs: plan.NeedsOctavia, Build: build(setPoolPort),
-		Details: "New members are added first. The old ones go once the new ones answer their probes.",
+		Details: "New members are added first. The old ones are removed once the new ones answer their probes.",
 		Fields:  poolFields(portArgument(), noWaitField()),
 	}, {
 		Name: plan.PoolSetMembers, Summary: "Replace a pool's member list", Needs: plan.NeedsOctavia, Build: build(setPoolMembers),
-		Details: "New members are added first. Those left out go once a listed member answers its probe.",
+		Details: "New members are added first. Those not listed are removed once a listed member answers its probe.",
 		Fields:  poolFields(wholeList, memberPortField(), memberSubnetField(), noWaitField()),
 	}, {
 		Name: plan.PoolRename, Summary: "Rename a pool", Needs: plan.NeedsOctavia, Build: build(renamePool), Fields: poolFields(newNameArgument(currentName)),

@@ -12,7 +12,7 @@ import (
 
 func repairEdits() []*plan.Edit {
 	return []*plan.Edit{{
-		Name: plan.Repair, Summary: "Put mappings right", Needs: plan.NeedsNB, Build: build(repair),
+		Name: plan.Repair, Summary: "Repair port mappings", Needs: plan.NeedsNB, Build: build(repair),
 		Details: "Restores each lost or wrong entry of ip_port_mappings, and removes those that no member needs.",
 		Fields: []plan.FieldSpec{{
 			Name: plan.FieldBalancer, Label: "Load balancers", Hint: "LB", Positional: true, Repeated: true,
@@ -110,7 +110,7 @@ func (m *maker) describeRepair(lb *cloud.Balancer, r *cloud.Row, mapping *cloud.
 			op = plan.Add
 		}
 		after = text.Clean(mapping.Want.Value())
-		m.Change(op, "%s = %s (%s)", where, after, text.Count(len(mapping.Refs), "ref"))
+		m.Change(op, "%s = %s (used by %s)", where, after, text.Count(len(mapping.Refs), "member"))
 	case mapping.Removable():
 		m.Change(plan.Remove, "%s, which no monitored member uses", where)
 	case mapping.Lost():

@@ -31,7 +31,7 @@ func probeEnded(id api.ID) func(*cloud.Balancer, plan.State) bool {
 	}
 }
 
-const awaitedProbeEnd = "the provider's reaction to the end of the probe"
+const awaitedProbeEnd = "the provider's status update after the probe stops"
 
 // endsProbe notes a step that may end a probe, in each of the plan's load balancers that has a disabled member behind it.
 func (m *maker) endsProbe(ended probe) {
@@ -80,7 +80,7 @@ func (d *draft) repeatSettings(protocols []api.Protocol, served bool) {
 	}
 	title := "tell the provider again which members are enabled"
 	if served {
-		title = "repeat settings until OVN serves exactly the enabled members"
+		title = "resend the settings until OVN serves exactly the enabled members"
 	}
 	d.cureStep(title, func(lb *cloud.Balancer, state plan.State) (cures []plan.Cure) {
 		for _, protocol := range protocols {

@@ -194,7 +194,7 @@ func unreachableRisk(listener string, misdirected []paths.Misdirected, label fun
 	risk := withCures(plan.Risk{Name: plan.RiskUnreachable, MustAccept: true, Text: fmt.Sprintf(
 		"%s would send %s to %s, which they cannot reach: %s.", listener, text.List(clients), text.List(members), causes[0].Text())}, causes...)
 	if unlisted > 0 {
-		risk.Text += fmt.Sprintf(" The cure covers only the first of their prefixes, and leaves out %d.", unlisted)
+		risk.Text += fmt.Sprintf(" The remedy covers only the first of their prefixes, and leaves out %d.", unlisted)
 	}
 	return risk
 }

@@ -53,7 +53,7 @@ func (d *draft) resyncVIPPorts() error {
 			owned = append(owned, id)
 			d.m.Change(plan.Update, "port %s: no device_owner, so that it stops answering ARP for the VIP", id)
 		} else {
-			d.m.Note("A resync does not cure this: port %s answers ARP for the VIP, and is not the provider's own. "+
+			d.m.Note("A resync does not fix this: port %s answers ARP for the VIP, and is not the provider's own. "+
 				"Neutron stops that for an unbound port that has no device_owner and is named ovn-lb-vip-%s.", id, d.ref.ID)
 		}
 	}

@@ -18,7 +18,7 @@ func Edits() plan.Catalog {
 	anyHost.Help, anyHost.Choices = "a gateway chassis or a compute host, by its name or host name", hostChoices
 	return plan.Catalog{{
 		Name: plan.ChassisEvacuate, Summary: "Move every gateway and external port off a chassis",
-		Details: "One gateway tries each new chassis and network first, and is moved back if its BFD does not come up. " +
+		Details: "For each new chassis and network, one gateway moves first as a test, and is moved back if its BFD does not come up. " +
 			"The chassis then counts as drained: later plans use it only when no other will do. Members stay in their pools; see take-out.",
 		Needs: plan.NeedsNB | plan.NeedsSB, Fields: []plan.FieldSpec{router.ChassisField()}, Build: evacuate,
 	}, {

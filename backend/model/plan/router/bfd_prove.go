@@ -16,8 +16,8 @@ func proveEdit() *plan.Edit {
 	fields := sessionFields()
 	fields[0].Required = false
 	return &plan.Edit{
-		Name: plan.BFDProve, Summary: "Have BFD sessions prove that their chassis hears the peer",
-		Details: "A session keeps its up when its gateway moves, even to a chassis whose uplink is dead. This restarts it. " +
+		Name: plan.BFDProve, Summary: "Restart BFD sessions, to prove that their chassis reaches the peer",
+		Details: "A session stays marked up when its gateway moves, even to a chassis whose uplink is dead. This restarts it. " +
 			"One that does not come up is set down, so that OVN withdraws its route.",
 		Needs: plan.NeedsNB | plan.NeedsSB, Build: build((*maker).proveSessions),
 		Fields: append(fields, plan.FieldSpec{

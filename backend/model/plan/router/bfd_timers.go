@@ -209,7 +209,7 @@ func (m *maker) retime(router *cloud.Router, session *cloud.Session, want sessio
 	}
 	current := func(state plan.State) *cloud.Session { return sessionNow(state.Cloud, session) }
 	m.Change(plan.Update, "OVN: %s: %s -> %s", label, have, want)
-	m.Note("ovnsight carries these timers across its own gateway edits. A gateway edit made elsewhere resets them.")
+	m.Note("ovnsight's own gateway edits keep these timers. A gateway edit made elsewhere resets them.")
 	const shortestSafe = 100 // ms
 	if (want[0] != 0 && want[0] < shortestSafe) || (want[1] != 0 && want[1] < shortestSafe) || want[2] == 1 {
 		m.routerRisk(plan.RiskBFDHasty, "ovn-controller handles BFD in software. With timers this tight, a busy moment can bring "+

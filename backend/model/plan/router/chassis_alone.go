@@ -86,6 +86,6 @@ func (m *maker) warnOfGivingUp(changed []*chassisList) {
 	}
 	if len(released) > 0 {
 		m.routerOutage(released[0].router.Name, plan.RiskGatewayUnhosted, "%s does not answer. If it is off, listing it makes the "+
-			"other chassis give up %s, for want of a tunnel that works. Start it first.", text.List(culprits), text.List(released))
+			"other chassis give up %s, since they then have no working tunnel. Start it first.", text.List(culprits), text.List(released))
 	}
 }

@@ -69,13 +69,13 @@ func (m *maker) warnOfDestinations(p *placing, changed []*chassisList) {
 			m.Note("Left empty, since it is drained: %s. To use it again, add --%s.", chassis.Name, text.Command(string(fieldInclude), string(chassis.Name)))
 		case heads[chassis.Name] == 0:
 		case chassis.State == cloud.ChassisSilent || chassis.State == cloud.ChassisSuspect:
-			m.routerRisk(plan.RiskUnsuitedChassis, "%s is %s, and is put first for %s. The other chassis may give way to it, and traffic stop.",
+			m.routerRisk(plan.RiskUnsuitedChassis, "%s is %s, and is put first for %s. The other chassis may hand over to it, and traffic may stop.",
 				chassis.Name, chassis.State, gateways)
 		case chassis.Awaited:
-			m.routerRisk(plan.RiskUnprovenChassis, "%s is to take %s, but has not answered the latest step of nb_cfg. If its controller is dead, traffic stops.",
+			m.routerRisk(plan.RiskUnprovenChassis, "%s would get %s, but has not acknowledged the latest nb_cfg. If its controller is dead, traffic stops.",
 				chassis.Name, gateways)
 		case m.drained(chassis.Name):
-			m.routerRisk(plan.RiskDrainedChassis, "%s is drained, and is to take %s. See that its maintenance is over.", chassis.Name, gateways)
+			m.routerRisk(plan.RiskDrainedChassis, "%s is drained, and would get %s. See that its maintenance is over.", chassis.Name, gateways)
 		}
 	}
 }

@@ -52,7 +52,7 @@ func placementEdits() []*plan.Edit {
 			Positional: true, Required: true, Repeated: true, Commas: true, Current: currentPriorities,
 		}, {
 			Name: fieldSkipMissing, Label: "Skip missing", Switch: true, Hidden: true,
-			Help: "pass over gateways that no longer exist, and take chassis names as they are",
+			Help: "skip gateways that no longer exist, and take chassis names as they are",
 		}},
 		Build: build((*maker).setPriorities),
 	}, {
@@ -60,7 +60,7 @@ func placementEdits() []*plan.Edit {
 		Details: "It moves nothing. Plans give a drained chassis gateways only when no other will do.",
 		Needs:   plan.NeedsNB,
 		Fields: []plan.FieldSpec{ChassisField(), {
-			Name: fieldDrained, Label: "Drained", Hint: "on|off", Help: "whether plans keep off it", Required: true,
+			Name: fieldDrained, Label: "Drained", Hint: "on|off", Help: "whether plans avoid it", Required: true,
 			Choices: func(*cloud.Snapshot, plan.Request) []plan.Choice { return []plan.Choice{{Value: "on"}, {Value: "off"}} },
 		}},
 		Build: build((*maker).setChassis),
@@ -235,7 +235,7 @@ func (m *maker) setPriorities(request plan.Request) error {
 		}
 	}
 	if len(missing) > 0 {
-		m.Note("Passed over, since their ports no longer exist: %s (%s).", text.Count(len(missing), "gateway"), text.List(missing))
+		m.Note("Skipped, since their ports no longer exist: %s (%s).", text.Count(len(missing), "gateway"), text.List(missing))
 	}
 	switch {
 	case len(lists) == 1:

@@ -52,7 +52,7 @@ func (r ranking) groupDifferences(snapshot *cloud.Snapshot, group *cloud.Externa
 		switch winner := r.expected(snapshot); {
 		case winner == "" || port.Active == winner || !snapshot.Sources.SB.Current(row.PartPorts):
 		case port.Active == "":
-			return []string{fmt.Sprintf("external port %s has not been taken up by %s", port, winner)}
+			return []string{fmt.Sprintf("external port %s has not been claimed by %s", port, winner)}
 		case !r.tied():
 			return []string{fmt.Sprintf("external port %s is still on %s, and not on %s", port, port.Active, winner)}
 		}

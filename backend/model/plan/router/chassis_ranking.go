@@ -174,7 +174,7 @@ func (r ranking) differences(snapshot *cloud.Snapshot, gateway *cloud.Gateway) [
 	case winner == "" || gateway.Active == winner:
 		return nil
 	case gateway.Active == "":
-		return []string{fmt.Sprintf("%s has not been taken up by %s", label, winner)}
+		return []string{fmt.Sprintf("%s has not been claimed by %s", label, winner)}
 	case r.tied():
 		return nil
 	default:

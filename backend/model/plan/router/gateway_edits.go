@@ -163,7 +163,7 @@ func (m *maker) newUplink(word string) (*uplink, error) {
 			}
 		}
 		if len(external) == 0 {
-			return nil, fmt.Errorf("network %s is not external, and a gateway needs one that is; none is in sight", network.Name)
+			return nil, fmt.Errorf("network %s is not external, and a gateway needs one that is; none was found", network.Name)
 		}
 		return nil, fmt.Errorf("network %s is not external, and a gateway needs one that is: %s", network.Name, text.List(external))
 	}

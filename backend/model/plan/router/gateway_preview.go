@@ -44,7 +44,7 @@ func (m *maker) describeGateways(d *routerDraft, rewrite rewriting) {
 			d.router.Name)
 	}
 	for _, difference := range d.router.GatewayDifferences() {
-		m.Note("OVN differs from Neutron already, and is to agree afterwards: %s.", difference.Text)
+		m.Note("OVN differs from Neutron already, and should match afterwards: %s.", difference.Text)
 	}
 	if idle := want.uplinks[len(want.routed()):]; len(idle) > 0 {
 		m.Note("Without ECMP only the first gateway has a default route, so %s gets no route and no BFD session. "+
@@ -158,12 +158,12 @@ func (m *maker) warnOfInterruptions(d *routerDraft, calls []gatewayCall, rewrite
 	}
 	if len(away) > 0 {
 		m.routerRisk(plan.RiskGatewayAway, "Neutron cannot do this in place, so %s must be removed and added back, "+
-			"with the same address. Traffic that way stops for a few seconds.", text.List(away))
+			"with the same address. That uplink's traffic stops for a few seconds.", text.List(away))
 	}
 	surely := rewrite == rewriteAlways || (rewrite == rewriteUnlessOVNAgrees && !m.seesNorth())
-	when := "If OVN does not hear of the change"
+	when := "If Neutron does not write the change to OVN"
 	if surely {
-		when = "To make OVN hear"
+		when = "To make Neutron write the change to OVN"
 	}
 	switch {
 	case rewrite != rewriteNever && !m.togglesBFD(d):

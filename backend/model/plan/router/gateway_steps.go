@@ -67,7 +67,7 @@ func (m *maker) finishRouter(d *routerDraft) error {
 	m.Plan.Resume = append(m.Plan.Resume, resume)
 	switch {
 	case d.have.headless:
-		m.Plan.NoUndo = fmt.Sprintf("router %s had no first gateway, which is no state to go back to", d.router.Name)
+		m.Plan.NoUndo = fmt.Sprintf("router %s had no first gateway, which is a broken state that is not worth restoring", d.router.Name)
 	case d.resync && len(calls) == 0:
 		m.Plan.NoUndo = "it changes nothing in Neutron, and only brings OVN up to date"
 	default:

@@ -66,13 +66,13 @@ func (m *maker) finishDecisions() error {
 func wholeRouterEdits() []*plan.Edit {
 	return []*plan.Edit{{
 		Name: plan.RouterSet, Summary: "Switch a router's ECMP, BFD or SNAT",
-		Details: "Neutron does not always tell OVN of an ECMP switch. If it has not, the plan toggles BFD, which makes it.",
+		Details: "Neutron does not always tell OVN of an ECMP switch. If it has not, the plan toggles BFD to force the update.",
 		Needs:   plan.NeedsNeutron | plan.NeedsAdmin,
 		Fields:  append([]plan.FieldSpec{routerField()}, routerSwitchFields()...),
 		Build:   build((*maker).setRouter),
 	}, {
-		Name: plan.RouterRecover, Summary: "Give a router that has lost its first gateway one again",
-		Details: "Neutron leaves a router so when its first gateway is removed while others stay. " +
+		Name: plan.RouterRecover, Summary: "Restore a router's lost first gateway",
+		Details: "Neutron leaves a router without one when its first gateway is removed while others stay. " +
 			"The plan removes the remaining gateways and adds them back with their addresses.",
 		Needs:  plan.NeedsNeutron | plan.NeedsMultihoming | plan.NeedsAdmin,
 		Fields: []plan.FieldSpec{routerField(), snatField()},
@@ -107,7 +107,7 @@ func (m *maker) setRouter(request plan.Request) error {
 	if switched := draft.want.switchedFrom(before); switched != "" {
 		m.Title("switch %s on router %s", switched, draft.router.Name)
 	} else {
-		m.Title("keep the switches of router %s", draft.router.Name)
+		m.Title("keep the settings of router %s", draft.router.Name)
 	}
 	return nil
 }

@@ -145,7 +145,7 @@ func (m *maker) cleanRouter(request plan.Request) error {
 	m.Plan.After = append(m.Plan.After, plan.Has[row.UUID]{Object: router.ID, Words: fmt.Sprintf("router %s: no leftovers", router.Name)})
 	m.LeaveAlone(foreignParts(router))
 	if router.Headless {
-		m.Note("Router %s also has no first gateway, which this does not cure. %s does both.",
+		m.Note("Router %s also has no first gateway, which this does not fix. %s does both.",
 			router.Name, m.Catalog.Command(plan.Ask(plan.RouterRecover).With(plan.FieldRouter, request.Value(plan.FieldRouter))))
 	}
 	if len(previewed.spared) > 0 {

@@ -103,7 +103,7 @@ func warnsOf(t *testing.T, saved cloudEnv, report checkReport, id string) bool {
 func TestShowSaysWhoCanReachALoadBalancer(t *testing.T) {
 	t.Parallel()
 	saved := savedFiles("security-groups")
-	saved.run(t, "show lb 10.0.0.100").exits(0).has("WHO CAN REACH IT", "10.0.0.0/24; 10.0.2.0/24 on some members only", "everyone", "no one")
+	saved.run(t, "show lb 10.0.0.100").exits(0).has("WHO CAN REACH IT", "10.0.0.0/24; 10.0.2.0/24, through some members only", "everyone", "no one")
 	var shown struct {
 		Clients []struct {
 			Address, Reachable string

@@ -82,5 +82,5 @@ func TestPlansRespectWhatBecameOfAChassis(t *testing.T) {
 	savedFiles("next-external-port-left").run(t, "chassis evacuate gw2 --dry-run").exits(0).has("1 external port of network dmz, moved to gw1")
 	savedFiles("next-shared-group-physnet").run(t, "gateway activate plain ext-a gw1 --dry-run").exits(1).remarks("no bridge mapping for physnet-b")
 	savedFiles("last-chassis").run(t, "chassis evacuate gw2 --dry-run").exits(0).has("leaves their lists", "set the chassis priorities of 3 gateways guarded")
-	savedFiles("healthy").run(t, "chassis evacuate gw1 --dry-run").exits(0).has("Risks ! Even so, stopping gw1 takes down 3 listeners")
+	savedFiles("healthy").run(t, "chassis evacuate gw1 --dry-run").exits(0).has("Risks ! Even after this plan, stopping gw1 takes down 3 listeners")
 }

@@ -58,9 +58,9 @@ func newOutages(state *State) *outages {
 		}},
 		{Title: "END", Spare: 2, Cell: func(o outage) widget.Line { return widget.Muted(o.End.Words(write)) }},
 		{Title: "LASTED", Cell: s.lengthCell},
-		{Title: "HIT", Shrink: 36, Cell: func(o outage) widget.Line { return lossLooks[o.Worst()].say(timeline.Few(o.HitLines(), 1)) }},
+		{Title: "HIT", Shrink: 52, Cell: func(o outage) widget.Line { return lossLooks[o.Worst()].say(timeline.Few(o.HitLines(), 1)) }},
 		{Title: "PROJECT", Shrink: 8, Spare: 3, Cell: func(o outage) widget.Line { return widget.Plain(timeline.Few(o.Projects(), 1)) }},
-		{Title: "CAUSE", Shrink: 18, Whole: func(outage) bool { return true }, Cell: func(o outage) widget.Line { return widget.Plain(o.Why()) }},
+		{Title: "CAUSE", Shrink: 5, Whole: func(outage) bool { return true }, Cell: func(o outage) widget.Line { return widget.Plain(o.Why()) }},
 	}
 	return s
 }

@@ -123,11 +123,11 @@ func (s *State) eventGlances(most int) []*glance {
 			object: e.Object, leads: Open{EventsTab},
 		})
 	}
-	return section("Lately", out, widget.Muted("no change has been seen"), Open{EventsTab})
+	return section("Recent", out, widget.Muted("no change has been seen"), Open{EventsTab})
 }
 
 func (s *State) weakGlances(most int) []*glance {
-	const heading = "Single points"
+	const heading = "Weak points"
 	if s.Weaknesses == nil {
 		return section(heading, nil, widget.Muted("calculating"+widget.Ellipsis), Open{ChassisTab})
 	}

@@ -172,7 +172,7 @@ func (s *State) explainSession(session *cloud.Session) []widget.Line {
 		cloud.SessionUp:        "",
 	}
 	if session.Unheard {
-		meanings[cloud.SessionDown] = fmt.Sprintf("The databases say %s, but %s: what takes it is lost.", session.Reported, session.Doubt)
+		meanings[cloud.SessionDown] = fmt.Sprintf("The databases say %s, but %s: traffic that takes it is lost.", session.Reported, session.Doubt)
 	}
 	period, t := session.Current(), session.Timers
 	since := "since " + period.From.Format(time.TimeOnly)

@@ -16,7 +16,7 @@ func TestEachLineOfTheOverviewLeadsToItsObjects(t *testing.T) {
 
 	site.SetMachine("web2", false)
 	console.AwaitLine("Load balancers", "▲ 1 degraded")
-	console.AwaitLine("Lately", "shop")
+	console.AwaitLine("Recent", "shop")
 	console.AwaitLine("Findings", "▲ shop:")
 	console.Keys("enter")
 	console.AwaitLine("▸ shop", "degraded")

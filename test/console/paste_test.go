@@ -94,7 +94,7 @@ func TestTheWorstRiskIsOnTheFirstPage(t *testing.T) {
 	console := lab(t).open()
 	console.goTo("gw1", "Chassis › gw1")
 	console.Keys("o")
-	console.Await("Even so, stopping gw1 takes down", "[gateway-moves]", "Apply this plan?")
+	console.Await("Even after this plan, stopping gw1 takes down", "[gateway-moves]", "Apply this plan?")
 }
 
 func TestNoKeyConfirmsUntilEveryRiskHasBeenOnScreen(t *testing.T) {

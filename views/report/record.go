@@ -25,7 +25,7 @@ func Record(r plan.Record) []Line {
 	for i, step := range r.Steps {
 		out = append(out, Step(i+1, step))
 	}
-	out.section("Not as asked", Bad, r.Differences)
+	out.section("Not as requested", Bad, r.Differences)
 	out.section("Mappings put back", Plain, r.Kept)
 	out.difference(r.Before, r.After)
 	if r.NoUndo != "" {

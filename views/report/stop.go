@@ -62,14 +62,14 @@ func (p *page) forecastStop(v *plan.StopVerdict) {
 }
 
 func (p *page) servers(servers []plan.Server) {
-	p.heading("Servers left to migrate", len(servers))
+	p.heading("Servers left to migrate: name, address, project and id", len(servers))
 	for _, server := range servers[:min(len(servers), serversShown)] {
 		words := []string{server.Name.String(), text.List(server.Addresses)}
 		if server.Project != "" {
-			words = append(words, "project "+server.Project.String())
+			words = append(words, server.Project.String())
 		}
 		if server.ID != "" {
-			words = append(words, "server "+server.ID.String())
+			words = append(words, server.ID.String())
 		}
 		p.add(Plain, "  %s", strings.Join(words, "  "))
 	}

@@ -16,7 +16,7 @@ func Summary(r plan.Record) []Line {
 			out = append(out, Step(i+1, step))
 		}
 	}
-	out.section("Not as asked", Bad, r.Differences)
+	out.section("Not as requested", Bad, r.Differences)
 	out.section("Warnings", Warning, r.Warnings)
 	if len(r.Kept) > 0 {
 		out.add(Plain, "Kept the mapping of %s.", text.List(r.Kept))

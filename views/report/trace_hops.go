@@ -66,7 +66,7 @@ func TraceHop(t *trace.Trace, hop reach.Hop) Hop {
 		drawn.Under = []Line{{Text: "Its security groups are not enforced: OVN applies none to a bare-metal or SR-IOV port.", Tone: Warning}}
 	}
 	if why := t.Unenforced(hop); why != "" {
-		drawn.Under = append(drawn.Under, Line{Text: "Not as asked: " + why + ".", Tone: Warning})
+		drawn.Under = append(drawn.Under, Line{Text: "Not as requested: " + why + ".", Tone: Warning})
 	}
 	return drawn
 }

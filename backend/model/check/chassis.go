@@ -59,9 +59,9 @@ var (
 	chassisPassedOver = &Rule{
 		Code: "chassis-passed-over", Severity: Warning, Varies: "critical if a router has no uplink left, or members on it still get requests",
 		needs: north | south, wait: moveWait,
-		Title: "Gateways have passed over a chassis that they rank first",
+		Title: "Gateways have left their first-priority chassis for a standby",
 		Explanation: "A standby takes a gateway only when its tunnel to the chassis above it is down. So the host has crashed, " +
-			"or is cut off, although the southbound database still lists it. No plan chooses it.",
+			"or is cut off, although the southbound database still lists it. No plan moves a gateway to it.",
 		Cure: "Check the host, its ovs-vswitchd and its tunnels. If it is gone for good, run `ovnsight chassis evacuate`.",
 	}
 	chassisNone = &Rule{
@@ -117,7 +117,7 @@ func (j *judge) stoppedTogether() bool {
 	}
 	s := j.suspect(controllersStopped, wholeCloud, "the controllers of %s have stopped following the database", text.List(names)).
 		because("they stopped together, so they may run, and leave their switches on old flows").
-		because("ovn-northd's version is a suspect: it is %s, and a controller with ovn-match-northd-version follows only its own", j.cloud.Northd).
+		because("ovn-northd's version may be the cause: it is %s, and a controller with ovn-match-northd-version follows only its own", j.cloud.Northd).
 		advise("Compare `ovn-controller --version` on %s with northd's, and read its log. If the hosts are down, start them.", names[0]).
 		causing(chassisDown(""), stoppedAtOnce)
 	for _, name := range names {
@@ -169,7 +169,7 @@ func (j *judge) chassisDown(chassis *cloud.Chassis) *suspect {
 	var s *suspect
 	switch chassis.State {
 	case cloud.ChassisSuspect:
-		s = j.suspect(chassisPassedOver, chassis.Ref(), "chassis %s was passed over by its gateways, and may have crashed", chassis.Name)
+		s = j.suspect(chassisPassedOver, chassis.Ref(), "chassis %s has lost its gateways to their standbys, and may have crashed", chassis.Name)
 	case cloud.ChassisSilent:
 		s = j.suspect(chassisNotRunning, chassis.Ref(), "the controller of chassis %s has stopped following the database", chassis.Name)
 	default:
@@ -182,10 +182,10 @@ func (j *judge) chassisDown(chassis *cloud.Chassis) *suspect {
 		s.waiting(0).needs &^= south // the model has done the waiting, and Neutron's word needs no database
 	}
 	if chassis.NotAlone {
-		s.because("ovn-northd's version is a suspect: it is %s", j.cloud.Northd)
+		s.because("ovn-northd's version may be the cause: it is %s", j.cloud.Northd)
 	}
 	if chassis.State == cloud.ChassisSilent && !chassis.LastSeen.IsZero() {
-		s.because("it last gave proof of life at %s", chassis.LastSeen.UTC().Format(time.RFC3339))
+		s.because("it was last seen alive at %s", chassis.LastSeen.UTC().Format(time.RFC3339))
 	}
 	j.tunnelEvidence(s, chassis)
 	return s.following(notForwarding(chassis.Name)).causing(chassisDown(chassis.Name)).stopping(api.ID(chassis.Name), reach.ChassisDown, reach.TunnelDown, reach.Unseen)

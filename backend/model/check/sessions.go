@@ -28,7 +28,7 @@ var (
 		Title: "A BFD session is down",
 		Explanation: "OVN has withdrawn the routes that depend on the session. The router's other uplinks, if it " +
 			"has any, carry the traffic. If the databases say up and the host counts no packet from the peer, OVN keeps the routes, " +
-			"and what takes them is lost.",
+			"and traffic that takes them is lost.",
 		Cure: "Check the link from the gateway's chassis to the peer, and that the peer runs BFD towards the " +
 			"gateway's address.",
 	}
@@ -42,11 +42,11 @@ var (
 	bfdFlapping = &Rule{
 		Code: "bfd-flapping", Severity: Warning, needs: north | southIfGiven,
 		Title: "A BFD session flaps",
-		Explanation: "It fell three times or more in five minutes, and each fall moves the router's connections to " +
-			"another uplink. A gateway's move is no fall. " +
+		Explanation: "It went down three times or more in five minutes, and each time moves the router's connections to " +
+			"another uplink. A gateway's move does not count. " +
 			"This is seen while watching, in a recording, and in a database file's log.",
 		Cure: "Look for loss on the link, and for load on the chassis and the peer. `ovnsight bfd set-timers` makes " +
-			"the session more patient.",
+			"the session less sensitive.",
 	}
 	bfdStale = &Rule{
 		Code: "bfd-stale", Severity: Warning, needs: north | hosting, wait: editWait,
@@ -59,7 +59,7 @@ var (
 		Code: "bfd-unproven", Severity: Info, needs: north | southIfGiven, wait: cloud.ProofWait,
 		Title: "A BFD session has moved, and nothing shows that it is up",
 		Explanation: "A chassis that takes a gateway over writes a status only once it hears the peer, and not always then. " +
-			"So the up that the databases show is the old chassis's. The uplink may well work; if it does not, OVN keeps a dead route. " +
+			"So the up status in the databases came from the old chassis. The uplink may well work; if it does not, OVN keeps a dead route. " +
 			"A move is seen while watching, in a recording, and in a database file's log.",
 		Cure:      "Run `ovnsight bfd prove`, which restarts the session. `ovnsight guard` does that by itself.",
 		Reference: "OVN issue 322",
@@ -191,7 +191,7 @@ func (j *judge) session(r *cloud.Router, session *cloud.Session) {
 		s.following(statusDenied)
 	}
 	if ends := flappingEnds(session); ends.After(j.now) && session.Used != cloud.No {
-		s := record(bfdFlapping, "flaps").because("it fell %s since it was first seen", text.Count(session.Flaps, "time"))
+		s := record(bfdFlapping, "flaps").because("it went down %s since it was first seen", text.Count(session.Flaps, "time"))
 		s.expires, s.follows = ends, nil
 	}
 }

@@ -22,7 +22,7 @@ var (
 		Code: "route-peer-down", Severity: Critical, Varies: otherVaries, needs: north | south, wait: moveWait,
 		Title: "A route without BFD leads to a peer that is down",
 		Explanation: "Every BFD session that other routers have to this next hop is down. With no session of its own the route " +
-			"stays in use, and what takes it is lost, floating IPs included. A peer that works, but runs BFD towards " +
+			"stays in use, and traffic that takes it is lost, floating IPs included. A peer that works, but runs BFD towards " +
 			"none of those routers, looks the same.",
 		Cure: "Check the peer, and the physical network that leads to it.",
 	}
@@ -31,7 +31,7 @@ var (
 		needs: north | south, wait: editWait,
 		Title: "A gateway stays on a chassis whose controller has stopped following",
 		Explanation: "The chassis's switch still answers on its tunnels, so no standby takes over. It forwards by the flows " +
-			"that it had, follows no change, and runs no BFD: the peer gives the uplink up, while OVN goes on using it.",
+			"that it had, follows no change, and runs no BFD: the peer marks the uplink down, while OVN goes on using it.",
 		Cure: "Start ovn-controller on the chassis. " + whyNotFollowing,
 	}
 	gatewayFlapping = &Rule{

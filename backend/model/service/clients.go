@@ -75,7 +75,7 @@ func (c Clients) String() string {
 		parts = append(parts, reach.Describe(c.Always))
 	}
 	if !Empty(c.Sometimes) {
-		parts = append(parts, reach.Describe(c.Sometimes)+" on some members only")
+		parts = append(parts, reach.Describe(c.Sometimes)+", through some members only")
 	}
 	if c.Unknown {
 		parts = append(parts, "not known for some clients")

@@ -122,7 +122,7 @@ func (t *Chassis) judgeLife(chassis *cloud.Chassis, lastAsked func() time.Time) 
 		chassis.State, chassis.Doubt = cloud.ChassisSilent, fmt.Sprintf("its nb_cfg in Chassis_Private has stayed at %d, behind SB_Global's", beat.Sequence)
 	case t.roles[chassis.Name].passedOver > 0:
 		chassis.State = cloud.ChassisSuspect
-		chassis.Doubt = "it is passed over by " + text.Count(t.roles[chassis.Name].passedOver, "gateway") + ", against the priorities"
+		chassis.Doubt = "a standby has taken over " + text.Count(t.roles[chassis.Name].passedOver, "gateway") + ", although this chassis has the higher priority"
 	default:
 		chassis.State = cloud.ChassisUnproven
 		chassis.Awaited = lag > 0 && (t.listedDead(chassis.Name) || t.clock.past(chassis.LastSeen.Add(cloud.AnswerWait)))

@@ -70,7 +70,7 @@ func (d *draft) enableObjectBriefly(label string, id api.ID, collection api.Coll
 	d.brieflyEnabled[id], d.touched[id] = true, true
 	d.m.Resume = append(d.m.Resume, disable)
 	if exposed && d.tree.Enabled {
-		d.m.Risk(plan.Risk{Name: plan.RiskBrieflyServed, MustAccept: true, Text: fmt.Sprintf("Disabled %s answers while %s is edited: %s.", label, d.ref.Name, why)})
+		d.m.Risk(plan.Risk{Name: plan.RiskBrieflyServed, MustAccept: true, Text: fmt.Sprintf("Disabled %s is enabled, and answers, while %s is edited: %s.", label, d.ref.Name, why)})
 	}
 	d.call(collection.Update(id, api.Settings{Enabled: new(true)}), plan.Step{Text: "enable " + label + " temporarily"}, label+" as enabled", agreed(id))
 }

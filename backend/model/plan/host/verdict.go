@@ -41,7 +41,7 @@ func (m *maker) forecast() error {
 	m.Plan.Stop = verdict
 	for _, outcome := range []drill.Outcome{drill.Dark, drill.Unknown, drill.Degraded} {
 		if effects := forecast.With(outcome); len(effects) > 0 {
-			m.Risk(plan.Risk{Name: plan.RiskStopHarms, Text: fmt.Sprintf("Even so, stopping %s %s %s: %s.",
+			m.Risk(plan.Risk{Name: plan.RiskStopHarms, Text: fmt.Sprintf("Even after this plan, stopping %s %s %s: %s.",
 				failure.Name, harms[outcome], drill.Tally(effects), text.List(effects))})
 		}
 	}

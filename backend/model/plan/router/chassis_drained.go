@@ -75,7 +75,7 @@ func (m *maker) warnOfDestinations(p *placing, changed []*chassisList) {
 			m.routerRisk(plan.RiskUnprovenChassis, "%s would get %s, but has not acknowledged the latest nb_cfg. If its controller is dead, traffic stops.",
 				chassis.Name, gateways)
 		case m.drained(chassis.Name):
-			m.routerRisk(plan.RiskDrainedChassis, "%s is drained, and would get %s. See that its maintenance is over.", chassis.Name, gateways)
+			m.routerRisk(plan.RiskDrainedChassis, "%s is drained, and would get %s. Check that its maintenance is over.", chassis.Name, gateways)
 		}
 	}
 }

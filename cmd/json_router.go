@@ -182,14 +182,13 @@ type chassisJSON struct {
 	trouble string
 }
 
-func chassisOf(s *cloud.Snapshot, c *cloud.Chassis, holding cloud.Holding, now time.Time) chassisJSON {
+func chassisOf(c *cloud.Chassis, facts []report.Fact, holding cloud.Holding, now time.Time) chassisJSON {
 	shape := chassisJSON{
 		Name: c.Name, Hostname: c.Hostname, State: c.State, Offered: c.Offered,
 		Physnets: neverNil(c.Physnets), Zones: neverNil(c.Zones), Active: len(holding.Active),
 		ByPlace:  mapped(holding.ByPlace, func(gateways []*cloud.Gateway) int { return len(gateways) }),
 		External: len(holding.External), Drained: c.Drained, Reason: c.Doubt, Age: -1,
 	}
-	facts := report.HostFacts(s, c)
 	shape.Host = mapped(facts, func(f report.Fact) hostFactJSON { return hostFactJSON{f.Heading, f.Health.String(), f.Text} })
 	if worst, found := report.WorstHostFact(facts); found {
 		shape.trouble = worst.Heading + " " + worst.Text

@@ -109,8 +109,10 @@ func chassisListing() listing[chassisJSON, chassisJSON] {
 		name: "chassis", summary: "List gateway chassis, and what each holds", noun: "gateway chassis", key: "chassis",
 		scope: backend.Scope{Parts: row.PartBFD | row.PartGateways | row.PartSwitches | row.PartHosting | row.PartPorts, Agents: true},
 		items: func(s *check.State) []chassisJSON {
-			holdings, now := s.Holdings(), s.Sources.Clock(time.Now())
-			return mapped(s.Chassis, func(c *cloud.Chassis) chassisJSON { return chassisOf(s.Snapshot, c, holdings[c.Name], now) })
+			holdings, misfits, now := s.Holdings(), s.Misfits(), s.Sources.Clock(time.Now())
+			return mapped(s.Chassis, func(c *cloud.Chassis) chassisJSON {
+				return chassisOf(c, report.HostFacts(s.Snapshot, c, misfits), holdings[c.Name], now)
+			})
 		},
 		order: func(a, b chassisJSON) int {
 			return slices.Index(cloud.ChassisStates, a.State) - slices.Index(cloud.ChassisStates, b.State)

@@ -10,6 +10,7 @@ import (
 	"ovnsight/backend/model/service"
 	"ovnsight/backend/model/text"
 	"ovnsight/themes"
+	"ovnsight/views/report"
 	"ovnsight/views/widget"
 )
 
@@ -20,6 +21,8 @@ type chassisScreen struct {
 	// chassis is nil once it is gone.
 	chassis  *cloud.Chassis
 	external []cloud.ExternalPort
+	// told is what its host has said.
+	told []report.Fact
 }
 
 func newChassisScreen(state *State, name text.Name) *chassisScreen {
@@ -93,13 +96,18 @@ func (s *chassisScreen) refresh() {
 		}
 	})
 	s.chassis, s.external = snapshot.HostNamed(s.name), snapshot.Holdings()[s.name].External
+	if s.chassis != nil {
+		s.told = report.HostFacts(snapshot.Snapshot, s.chassis, snapshot.Misfits())
+	}
 }
 
 func (s *chassisScreen) page() page {
 	p := page{tab: ChassisTab, title: crumbs(ChassisTab, string(s.name)), detailShare: 4, empty: gone("chassis")}
 	if s.chassis != nil {
 		p.summary, p.intro, p.detail = chassisCell(s.chassis), lines(s.state.chassisFacts(s.chassis)), s.state.outlook(s.chassis)
-		p.intro = append(p.intro, s.state.hostLines(s.chassis)...)
+		if len(s.told) > 0 {
+			p.intro, p.detail = hostLines(s.told), append(p.detail, p.intro...)
+		}
 		if len(s.external) > 0 {
 			p.intro = append(p.intro, widget.Plain(text.Count(len(s.external), "external port")+": "+text.List(s.external)))
 		}

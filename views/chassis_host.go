@@ -1,16 +1,19 @@
 package views
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"ovnsight/backend/model/cloud"
 	"ovnsight/views/report"
 	"ovnsight/views/widget"
 )
 
-// hostLines shows what a chassis's host has told.
-func (s *State) hostLines(c *cloud.Chassis) []widget.Line {
-	return each(report.HostFacts(s.Cloud.Snapshot, c), hostLine)
+// hostLines puts trouble first, since a small window shows only the first few.
+func hostLines(told []report.Fact) []widget.Line {
+	worstFirst := func(a, b report.Fact) int { return cmp.Compare(min(a.Health, cloud.Good), min(b.Health, cloud.Good)) }
+	return each(slices.SortedStableFunc(slices.Values(told), worstFirst), hostLine)
 }
 
 func hostLine(f report.Fact) widget.Line {
@@ -18,18 +21,17 @@ func hostLine(f report.Fact) widget.Line {
 }
 
 // hostTrouble is the worst of those lines; it is empty if none is bad or unknown.
-func (s *State) hostTrouble(c *cloud.Chassis) widget.Line {
-	if worst, found := report.WorstHostFact(report.HostFacts(s.Cloud.Snapshot, c)); found {
+func hostTrouble(told []report.Fact) widget.Line {
+	if worst, found := report.WorstHostFact(told); found {
 		return hostLine(worst)
 	}
 	return nil
 }
 
-// hostCell names the part of a host that is worst off. It is empty for a host that was not asked.
-func (s *State) hostCell(c *cloud.Chassis) widget.Line {
-	facts := report.HostFacts(s.Cloud.Snapshot, c)
-	switch worst, found := report.WorstHostFact(facts); {
-	case len(facts) == 0:
+// hostSaysCell names the part of a host that is worst off. It is empty for a host that was not asked.
+func hostSaysCell(told []report.Fact) widget.Line {
+	switch worst, found := report.WorstHostFact(told); {
+	case len(told) == 0:
 		return nil
 	case !found:
 		return lookGood.say("ok")

@@ -12,18 +12,23 @@ import (
 	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 	"ovnsight/themes"
+	"ovnsight/views/report"
 	"ovnsight/views/widget"
 )
 
 // chassisList is the list of gateway chassis.
 type chassisList struct {
 	table[load]
+	// told holds what each host has said.
+	told map[text.Name][]report.Fact
 }
 
 // load is a chassis, and how many gateways it holds.
 type load struct {
 	*cloud.Chassis
 	active, external int
+	// troubled is whether its host shows a fault, or is unknown.
+	troubled bool
 	// places counts the gateways whose list it heads, those for which it is second, and so on. Neutron lists five at most.
 	places [5]int
 }
@@ -52,7 +57,7 @@ func newChassisList(state *State) *chassisList {
 	s := &chassisList{}
 	s.state = state
 	s.ID = func(l load) string { return string(l.Name) }
-	s.Faulty = func(l load) bool { return !l.Running() || l.Troubled() }
+	s.Faulty = func(l load) bool { return !l.Running() || l.troubled }
 	s.Order = func(a, b load) int {
 		return cmp.Or(cmp.Compare(cloud.AnswerOf(s.Faulty(a)), cloud.AnswerOf(s.Faulty(b))), widget.Natural(a.Name, b.Name))
 	}
@@ -66,7 +71,7 @@ func newChassisList(state *State) *chassisList {
 			return widget.Plain(emptyIf(l.Hostname == l.Name, string(l.Hostname)))
 		}},
 		{Title: "STATE", Cell: func(l load) widget.Line { return chassisCell(l.Chassis) }},
-		{Title: "HOST SAYS", Cell: func(l load) widget.Line { return state.hostCell(l.Chassis) }},
+		{Title: "HOST SAYS", Shrink: 6, Cell: func(l load) widget.Line { return hostSaysCell(s.told[l.Name]) }},
 		{Title: "SEEN", Right: true, Cell: func(l load) widget.Line { return widget.Muted(state.lastSeen(l.Chassis)) }},
 		{Title: "ACTIVE", Right: true, Cell: func(l load) widget.Line { return widget.In(themes.Heading, strconv.Itoa(l.active)) },
 			Compare: func(a, b load) int { return cmp.Compare(b.active, a.active) }},
@@ -91,10 +96,14 @@ func (s *chassisList) refresh() {
 	if !s.outdated() {
 		return
 	}
-	holdings := s.state.Cloud.Holdings()
+	holdings, misfits := s.state.Cloud.Holdings(), s.state.Cloud.Misfits()
+	s.told = map[text.Name][]report.Fact{}
+	for _, chassis := range s.state.Cloud.Chassis {
+		s.told[chassis.Name] = report.HostFacts(s.state.Cloud.Snapshot, chassis, misfits)
+	}
 	s.Set(slices.Values(each(s.state.Cloud.Chassis, func(chassis *cloud.Chassis) load {
 		holding := holdings[chassis.Name]
-		l := load{Chassis: chassis, active: len(holding.Active), external: len(holding.External)}
+		l := load{Chassis: chassis, active: len(holding.Active), external: len(holding.External), troubled: len(hostTrouble(s.told[chassis.Name])) > 0}
 		for place, gateways := range holding.ByPlace {
 			l.places[min(place, len(l.places)-1)] += len(gateways)
 		}
@@ -112,7 +121,7 @@ func (s *chassisList) page() page {
 		p.intro = lines(lookUnknown.say("Only the southbound database knows which chassis run. Give --sb."))
 	}
 	if selected, ok := s.Selected(); ok {
-		p.detail = slices.Concat(lines(s.state.hostTrouble(selected.Chassis)), s.state.outlook(selected.Chassis), lines(s.state.chassisFacts(selected.Chassis)))
+		p.detail = slices.Concat(lines(hostTrouble(s.told[selected.Name])), s.state.outlook(selected.Chassis), lines(s.state.chassisFacts(selected.Chassis)))
 	}
 	return p
 }

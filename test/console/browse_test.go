@@ -192,3 +192,13 @@ contexts:
 	console.Keys("2")
 	console.Await("cdn-origin")
 }
+
+func TestAChassisShowsWhatOnlyItsHostKnows(t *testing.T) {
+	console := lab(t).openAt(80, 24, "--demo")
+	console.Type("4")
+	console.AwaitLine("gw3", "▲ tunnels")
+	console.Type("/gw3\r\r")
+	console.AwaitLine("tunnels", "MTU 1400; it needs 1500")
+	console.AwaitLine("uplink", "eth-b has carrier")
+	console.AwaitLine("controller", "connected")
+}

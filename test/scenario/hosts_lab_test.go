@@ -114,13 +114,13 @@ func staleUpIsDown(t *testing.T, c *scenario.Cloud, edge seenRouter, gateway str
 	t.Helper()
 	from := edge.hosts()[gateway]
 	to := map[string]string{"gw1": "gw2", "gw2": "gw1"}[from]
-	mend := c.Break("wiring", to, "b")
 	port := edge.sessions(c.South("BFD"))[gateway].Text("logical_port")
 	rank := func(priority string) { c.Lab("run", "ovn-nbctl", "lrp-set-gateway-chassis", port, to, priority) }
 	if c.Has(scenario.ChassisGroups) {
 		t.Log("gateways share a group here, so none is moved alone")
 		return
 	}
+	mend := c.Break("wiring", to, "b")
 	var old string
 	for line := range strings.Lines(c.Lab("run", "ovn-nbctl", "lrp-get-gateway-chassis", port)) {
 		if fields := strings.Fields(line); len(fields) == 2 && strings.HasSuffix(fields[0], to) {

@@ -13,7 +13,8 @@ import (
 
 // HostFacts says what a chassis's host told of its uplinks, tunnels and controller. It is empty if it was not asked.
 // It shows the latest answer at once, before a fault has lasted long enough for a finding.
-func HostFacts(s *cloud.Snapshot, chassis *cloud.Chassis) []Fact {
+// misfits is the snapshot's.
+func HostFacts(s *cloud.Snapshot, chassis *cloud.Chassis, misfits []*cloud.Misfit) []Fact {
 	r := s.HostReport(chassis.Name)
 	switch {
 	case r == nil:
@@ -27,10 +28,16 @@ func HostFacts(s *cloud.Snapshot, chassis *cloud.Chassis) []Fact {
 	if r.Flows.Lost {
 		facts = append(facts, judged("switch", cloud.Down, r.Switch.Integration.String()+" has lost its flows"))
 	}
-	for _, mapping := range r.Switch.Mappings {
-		facts = append(facts, uplinkFact(r, chassis, mapping))
+	fitted := func(fact Fact, physnet text.Name) Fact {
+		if i := slices.IndexFunc(misfits, func(m *cloud.Misfit) bool { return m.Chassis == chassis.Name && m.Physnet == physnet }); i >= 0 {
+			fact.Health, fact.Text = min(fact.Health, cloud.Degraded), fmt.Sprintf("%s; it needs %d", fact.Text, misfits[i].Needed())
+		}
+		return fact
 	}
-	facts = append(facts, tunnelsFact(r), controllerFact(r))
+	for _, mapping := range r.Switch.Mappings {
+		facts = append(facts, fitted(uplinkFact(r, chassis, mapping), mapping.Physnet))
+	}
+	facts = append(facts, fitted(tunnelsFact(r), ""), controllerFact(r))
 	if len(r.Switch.Taps) > 0 {
 		facts = append(facts, tapsFact(r, chassis))
 	}

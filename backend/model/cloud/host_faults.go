@@ -49,11 +49,6 @@ func (c *Chassis) Fault(subject text.Name, kinds ...HostFaultKind) *HostFault {
 	return nil
 }
 
-// Troubled reports whether the hosts show a fault of its own, other than leftovers.
-func (c *Chassis) Troubled() bool {
-	return len(c.CutFrom) > 0 || slices.ContainsFunc(c.Faults, func(fault HostFault) bool { return fault.Kind != TunnelDown && fault.Kind != TapLeftBehind })
-}
-
 // NotForwarding returns the fault that keeps its switch from passing any packet, or nil.
 func (c *Chassis) NotForwarding() *HostFault { return c.Fault("", SwitchStopped, FlowsLost) }
 

@@ -161,7 +161,7 @@ func (m *maker) proveRemade(d *routerDraft, remakes bool) {
 	unproven := func(state plan.State) (sessions []*cloud.Session) {
 		for _, gateway := range d.placed(state) {
 			for _, session := range gateway.Sessions {
-				if session.State == cloud.SessionUnproven && guardsRoute(session) {
+				if (session.State == cloud.SessionUnproven || session.Unheard) && guardsRoute(session) {
 					sessions = append(sessions, session)
 				}
 			}

@@ -144,7 +144,10 @@ func (d *damager) damageSet(c cell, kind *ovsdb.ColumnType) {
 func (d *damager) damageReferences(c cell, kind *ovsdb.ColumnType, target string) {
 	for _, old := range c.value.keys {
 		// A row that only this column keeps alive would go with it, and deleteRow has done that.
-		if len(d.holders(old.text())) > 1 || d.schema.Tables[target].IsRoot {
+		if slices.ContainsFunc(d.holders(old.text()), func(other cell) bool {
+			return d.keepsAlive(other) && (other.uuid != c.uuid || other.column != c.column)
+		}) ||
+			!d.keepsAlive(c) || d.schema.Tables[target].IsRoot {
 			d.add(c, "", "lost "+d.nameOf(target, old.text()), c.value.without(old))
 		}
 	}
@@ -162,6 +165,11 @@ func (d *damager) damageReferences(c cell, kind *ovsdb.ColumnType, target string
 	if len(c.value.keys) != kind.Max() {
 		d.add(c, "", "gained "+d.nameOf(target, other), c.value.with(refAtom(other), ""))
 	}
+}
+
+func (d *damager) keepsAlive(c cell) bool {
+	kind, _ := d.schema.Tables[c.table].Columns[c.column].TypeObj.Key.RefType()
+	return kind != ovsdb.Weak
 }
 
 // takeFromParent makes a move of the damages from first on, if a row that they add to a list can have only one parent.

@@ -82,7 +82,9 @@ func (r resolver) doubtAt(hop reach.Hop, from end) reach.Doubt {
 	case hop.Step == reach.StepEnter, hop.Step == reach.StepLeave:
 		why = r.doubtAtEdge(hop)
 	case hop.Step == reach.StepTranslate && hop.NAT != nil:
-		why = r.differences.first(hop.On.ID, func(d cloud.Difference) bool { return d.Kind == cloud.NATRowDiffers && d.Row == hop.NAT.Row })
+		why = r.differences.first(hop.On.ID, func(d cloud.Difference) bool {
+			return (d.Kind == cloud.NATRowDiffers || d.Kind == cloud.FloatingIPNotInOVN) && d.Row == hop.NAT.Row
+		})
 	case hop.Step == reach.StepRoute:
 		why = r.doubtAtRouter(r.Router(hop.Object.ID), hop)
 	}

@@ -65,9 +65,12 @@ func (p *comparedPort) inUse() bool { return p.up() || p.Raw.Options.Chassis != 
 
 func (p *comparedPort) secured() bool { return len(p.Raw.PortSecurity) > 0 }
 
-// groupCount leaves out the default drop.
-func (p *comparedPort) groupCount() int {
-	return len(p.Groups) - countIf(slices.Contains(p.Groups, reach.DropGroup))
+// groupCount counts the groups that are named as a security group's is.
+func (p *comparedPort) groupCount() (count int) {
+	for _, name := range p.Groups {
+		count += countIf(strings.HasPrefix(name, "pg_"))
+	}
+	return count
 }
 
 // terms makes a column's entries comparable: it lists each first word, and that word with each address after it.

@@ -48,16 +48,23 @@ func odditiesOf(w *cloud.Wiring) (odd oddities) {
 	return odd
 }
 
-// suspects reports whether a router port's addresses look wrong. An interface mostly has a subnet's first or last.
-func (odd *oddities) suspects(port *row.RouterPort, subnets []netip.Prefix) bool {
-	if odd.routerPorts == mostOdd || (port.IsGateway() && !odd.overlap) {
+// looksOdd reports whether a router port's addresses look wrong. An interface mostly has a subnet's first or last.
+func (c *networkComparer) looksOdd(port *row.RouterPort) bool {
+	odd, gateway := &c.odd, port.IsGateway()
+	if odd.routerPorts == mostOdd {
 		return false
 	}
-	addresses := row.ParsePrefixes(port.Networks)
-	found := len(addresses) == 0 || slices.ContainsFunc(addresses, func(own netip.Prefix) bool {
-		narrower := slices.ContainsFunc(subnets, func(subnet netip.Prefix) bool { return subnet.Bits() < own.Bits() && subnet.Overlaps(own) })
+	found := len(port.Networks) == 0 || slices.ContainsFunc(port.Networks, func(word string) bool {
+		own, readable := row.ParsePrefix(word)
+		switch {
+		case !readable:
+			return true
+		case gateway:
+			return len(c.Topology.RoutersAt.Get(own.Addr())) > 1 ||
+				slices.ContainsFunc(c.network.Subnets(), func(subnet netip.Prefix) bool { return subnet.Bits() < own.Bits() && subnet.Overlaps(own) })
+		}
 		usual := own.Addr().Is6() || own.Addr() == own.Masked().Addr().Next() || own.Addr() == netipx.PrefixLastIP(own).Prev()
-		return narrower || (!port.IsGateway() && (!usual || odd.stray || odd.overlap))
+		return !usual || odd.stray || odd.overlap
 	})
 	odd.routerPorts += countIf(found)
 	return found

@@ -56,7 +56,7 @@ func (c *networkComparer) compareRouterPeer(p *comparedPort) {
 
 // lostNetworks returns the addresses that Neutron noted for a router port, if it lacks one of them.
 func (c *networkComparer) lostNetworks(p *comparedPort, port *row.RouterPort) []netip.Prefix {
-	if c.odd.suspects(port, c.network.Subnets()) {
+	if c.looksOdd(port) {
 		p.notes = c.readNotes(p)
 	}
 	if p.notes.CIDRs == "" {

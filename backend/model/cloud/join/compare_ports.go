@@ -37,6 +37,8 @@ func (c *networkComparer) comparePorts() (localnets []cloud.PortRows) {
 			c.differ(cloud.Difference{
 				Kind: cloud.LocalnetDiffers, Object: c.Subject, Unclear: true, Cure: nbctl("set", "Logical_Switch_Port", id.String(), "name="+row.SegmentPortName(c.ID)),
 			}, "the localnet port of network %s has no name", c.Name)
+		case p.Raw.Name == "" && !p.is(reach.PortRouter) && c.tree == nil:
+			c.differ(cloud.Difference{Kind: cloud.PortDiffers, Object: c.Subject}, "port %s of network %s has no name, so no chassis can bind it", id, c.Name)
 		case p.is("vtep"), p.is(reach.PortLocalnet) && !p.secured() && p.record == nil:
 		case p.record != nil && p.record.OfRouter(), p.is(reach.PortRouter) && !p.secured() && p.record == nil:
 			c.compareRouterPeer(p)
@@ -211,8 +213,9 @@ func (c *networkComparer) findLostPorts() {
 		}
 		d := cloud.Difference{
 			Kind: cloud.PortNotInOVN, Object: cloud.Ref{Kind: cloud.KindPort, ID: record.ID, Name: cmp.Or(record.Name, text.Name(record.ID.Short()))},
-			Port: record.ID, Holder: c.Subject, Address: firstAddress(record), FromAPI: true, Blocks: record.Enabled && (record.Device != "" || record.Host != ""),
-			Cure: remake(c.ID, string(record.ID), c.SwitchPort(record.ID), record.Enabled),
+			Port: record.ID, Holder: c.Subject, Address: firstAddress(record), FromAPI: true,
+			Blocks: record.Enabled && (record.Device != "" || record.Host != "" || (rows.Raw != nil && rows.Raw.Up != nil && *rows.Raw.Up)),
+			Cure:   remake(c.ID, string(record.ID), c.SwitchPort(record.ID), record.Enabled),
 		}
 		if rows.Raw == nil {
 			c.differ(d, "port %s of network %s is in Neutron, but not in OVN", d.Object.Name, c.Name)

@@ -155,11 +155,18 @@ func (r *routerJoin) compareNATRow(raw *row.NAT, nat *reach.NAT) {
 	switch unset := unsetNAT[nat.Malformed]; {
 	case unset != "":
 		report(nat.Malformed+"="+unset, "has a value in %s that OVN cannot use", nat.Malformed)
+	case !raw.Allowed.IsZero() || !raw.Exempted.IsZero():
+		r.differInRow(cloud.Difference{Kind: cloud.NATRowDiffers, Row: raw.UUID}, nbctl("clear", "NAT", raw.UUID.String(), "allowed_ext_ips", "exempted_ext_ips"),
+			"the NAT row of %s for %s is limited to some outside addresses, which Neutron does not write", raw.ExternalIP, raw.LogicalIP)
 	case r.router.Asked != nil:
 	case nat.Malformed != "" && !noted && nat.Type != reach.SNAT:
 		report("type=snat", "has the type %s, which OVN cannot use for a subnet", nat.Type)
 	case nat.Malformed != "":
 		report("", "has a value in %s that OVN cannot use", nat.Malformed)
+	case !noted && nat.Type == reach.SNAT && r.isAnothersAddress(nat.External):
+		// Either the row or the gateway may be wrong, and only Neutron knows which.
+		r.differInRow(cloud.Difference{Kind: cloud.NATRowDiffers, Row: raw.UUID}, text.Command("ovnsight", "router", "resync", string(r.router.ID)),
+			"it translates %s to %s, which is no gateway's address", raw.LogicalIP, raw.ExternalIP)
 	case !noted:
 	case nat.Type != reach.FloatingIP:
 		report("type="+string(reach.FloatingIP), "is a floating IP's, but has the type %s", nat.Type)
@@ -186,8 +193,10 @@ func (r *routerJoin) otherAddressOf(nat *reach.NAT) netip.Addr {
 		return netip.Addr{}
 	}
 	_, addresses, allowed := cloud.ParseAddresses(port)
+	// A VIP's port lists no address, and one that lists an address that it may not use has a difference of its own.
+	trusted := len(addresses) > 0 && slices.ContainsFunc(allowed, func(prefix netip.Prefix) bool { return prefix.Contains(addresses[0]) })
 	for _, prefix := range allowed {
-		if prefix.IsSingleIP() {
+		if prefix.IsSingleIP() && !trusted {
 			addresses = append(addresses, prefix.Addr())
 		}
 	}

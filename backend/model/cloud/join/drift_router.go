@@ -118,17 +118,22 @@ func (r *routerJoin) compareSNAT() {
 // compareSNATAddresses finds a subnet that goes out under an address which Neutron may give to someone else.
 func (r *routerJoin) compareSNATAddresses() {
 	for _, snat := range r.router.SNATs() {
-		onSubnet, own := false, false
-		for _, gateway := range r.router.Gateways {
-			for _, address := range gateway.Addresses {
-				onSubnet, own = onSubnet || address.Contains(snat.Address), own || address.Addr() == snat.Address
-			}
-		}
-		if onSubnet && !own {
+		if r.isAnothersAddress(snat.Address) {
 			r.differf(cloud.SNATDiffers, r.router.Ref(), true, "OVN translates %s to %s, which is no gateway's address", snat.Subnet, snat.Address)
 			return
 		}
 	}
+}
+
+// isAnothersAddress reports whether an address is on a gateway's subnet, and is no gateway's own.
+func (r *routerJoin) isAnothersAddress(address netip.Addr) bool {
+	onSubnet, own := false, false
+	for _, gateway := range r.router.Gateways {
+		for _, subnet := range gateway.Addresses {
+			onSubnet, own = onSubnet || subnet.Contains(address), own || subnet.Addr() == address
+		}
+	}
+	return onSubnet && !own
 }
 
 // lackSNAT expects a row for each IPv4 subnet of the router, with an address on one of the gateway's subnets.

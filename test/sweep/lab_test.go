@@ -133,11 +133,35 @@ func (l *lab) do(d damage) (f flow, was, done bool) {
 		return f, false, false
 	}
 	f, was, done = l.reversed()
-	if done {
-		must(l.t, northMirror(l.t, labNorth).transact(d.operations))
-		l.cloud.Await(fmt.Sprintf("%s to change, after %s", f, d), func() bool { return connects(f) != was })
+	if !done {
+		return f, was, false
 	}
-	return f, was, done
+	must(l.t, northMirror(l.t, labNorth).transact(d.operations))
+	l.cloud.Lab("run", "ovn-nbctl", "--timeout=30", "--wait=hv", "sync")
+	if changes(f, was) {
+		return f, was, true
+	}
+	// A controller works out only what it thinks a change concerns, and may keep flows that the databases no longer ask for.
+	for _, chassis := range []string{"gw1", "gw2"} {
+		l.cloud.Lab("on", chassis, "ovn-appctl", "-t", "ovn-controller", "recompute")
+	}
+	if !changes(f, was) {
+		l.t.Errorf("%s: the sweep says that %s changes, and real packets do not", d, f)
+		l.restore()
+		return f, was, false
+	}
+	l.t.Logf("%s: %s changed only once the controllers had computed their flows again", d, f)
+	return f, was, true
+}
+
+// changes allows for the switch's cache of flows, which a few connections outlast.
+func changes(f flow, was bool) bool {
+	for range 15 {
+		if connects(f) != was {
+			return true
+		}
+	}
+	return false
 }
 
 // publish gives tenant a gateway, the web servers strict groups and bindings, and the outside three ways in.

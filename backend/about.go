@@ -43,10 +43,40 @@ func (b *Backend) Plan(ctx context.Context, requests ...plan.Request) (*plan.Pla
 	if err != nil {
 		return p, err
 	}
-	if loaded := b.LoadNetworksOf(ctx, p); b.askHostsOf(ctx, p) || loaded {
+	loaded, told := b.LoadNetworksOf(ctx, p), b.askHostsOf(ctx, p)
+	if b.probeFor(ctx, p) || loaded || told {
 		return b.Editor.Plan(ctx, requests...)
 	}
 	return p, nil
+}
+
+// PlanUndo is the editor's, with a probe of the uplinks that gateways would go back to.
+func (b *Backend) PlanUndo(ctx context.Context, record plan.Record) (*plan.Plan, error) {
+	return b.planProbed(ctx, record, b.Editor.PlanUndo)
+}
+
+// PlanResume is the editor's, with a probe of the uplinks that gateways would move to.
+func (b *Backend) PlanResume(ctx context.Context, record plan.Record) (*plan.Plan, error) {
+	return b.planProbed(ctx, record, b.Editor.PlanResume)
+}
+
+func (b *Backend) planProbed(ctx context.Context, record plan.Record, makePlan func(context.Context, plan.Record) (*plan.Plan, error)) (*plan.Plan, error) {
+	p, err := makePlan(ctx, record)
+	if err != nil || len(p.MovesOn) == 0 || b.CannotProbe() != nil {
+		return p, err
+	}
+	b.AskHosts(ctx, b.Snapshot().GatewayChassis()...)
+	b.probeFor(ctx, p)
+	return makePlan(ctx, record)
+}
+
+// probeFor probes the networks whose gateways a plan moves, and reports whether there were any.
+func (b *Backend) probeFor(ctx context.Context, p *plan.Plan) bool {
+	if len(p.MovesOn) == 0 || b.CannotProbe() != nil {
+		return false
+	}
+	b.ProbeUplinks(ctx, p.MovesOn...)
+	return true
 }
 
 // askHostsOf asks the hosts on a plan's paths, and for a router's, all that it could move to. It reports whether they
@@ -57,7 +87,7 @@ func (b *Backend) askHostsOf(ctx context.Context, p *plan.Plan) (news bool) {
 	}
 	before := b.Snapshot()
 	names := before.ChassisUnder(p.Subjects...)
-	if slices.ContainsFunc(p.Subjects, func(subject cloud.Ref) bool { return subject.Kind != cloud.KindBalancer }) {
+	if len(p.MovesOn) > 0 || slices.ContainsFunc(p.Subjects, func(subject cloud.Ref) bool { return subject.Kind != cloud.KindBalancer }) {
 		names = append(names, before.GatewayChassis()...)
 	}
 	b.AskHosts(ctx, names...)
@@ -93,6 +123,7 @@ func (b *Backend) Trace(ctx context.Context, words trace.Words) (*trace.Trace, e
 			return nil, err
 		}
 		t.Unread = unread
+		t.Compare(b.FollowOnHosts(ctx, t))
 	}
 	if !t.Clear() {
 		t.Report = check.LookAtPath(t.Cloud, time.Now()).Report

@@ -113,6 +113,7 @@ func (a *app) check(ctx context.Context, filter findingFilter, names []string, f
 	} else {
 		b.AskHosts(ctx, snapshot.ChassisUnder(filter.objects...)...)
 	}
+	b.ProbeUplinks(ctx)
 	readErr := readInDetail(ctx, b, snapshot, filter.objects)
 	state, settleErr := b.Settle(ctx, filter.passes)
 	if state == nil {

@@ -80,7 +80,7 @@ func (a *app) drillCommand(kind drill.FailureKind, hint, summary string) *cobra.
 
 func (a *app) openDrill(ctx context.Context, more row.Part) (*check.State, error) {
 	scope := backend.Everything
-	scope.Networks = false
+	scope.Networks, scope.Probe = false, true
 	scope.Parts |= more
 	state, err := a.look(ctx, scope, (*cloud.Snapshot).AllChassis)
 	if err != nil {

@@ -44,6 +44,45 @@ type traceBranchJSON struct {
 	Member  netip.AddrPort  `json:"member,omitzero"`
 	Hops    []traceHopJSON  `json:"hops"`
 	Cause   *traceCauseJSON `json:"cause,omitempty"`
+	Hosts   *traceHostsJSON `json:"hosts,omitempty"`
+}
+
+// traceHostsJSON is what the hosts' flows do on a way.
+type traceHostsJSON struct {
+	Agreement trace.Agreement  `json:"agreement"`
+	Visits    []traceVisitJSON `json:"visits"`
+	PartsAt   *traceHopJSON    `json:"parts_at,omitempty"`
+	Unknown   string           `json:"unknown,omitempty"`
+}
+
+type traceVisitJSON struct {
+	Chassis text.Name      `json:"chassis"`
+	Text    string         `json:"text"`
+	Drop    *traceDropJSON `json:"drop,omitempty"`
+}
+
+type traceDropJSON struct {
+	Bridge text.Name `json:"bridge"`
+	Table  int       `json:"table"`
+	Flow   string    `json:"flow,omitempty"`
+}
+
+func traceHostsOf(t *trace.Trace, told *trace.OnHosts) *traceHostsJSON {
+	if told == nil {
+		return nil
+	}
+	out := &traceHostsJSON{Agreement: told.Agreement, Visits: []traceVisitJSON{}, Unknown: told.Unknown}
+	for _, visit := range told.Visits {
+		entry := traceVisitJSON{Chassis: visit.Chassis, Text: report.VisitWords(visit)}
+		if drop := visit.Drop; drop != nil {
+			entry.Drop = &traceDropJSON{drop.Bridge, drop.Table, drop.Match}
+		}
+		out.Visits, out.Unknown = append(out.Visits, entry), visit.Unknown
+	}
+	if told.At != nil {
+		out.PartsAt = new(traceHopOf(t, *told.At))
+	}
+	return out
 }
 
 type traceHopJSON struct {
@@ -94,15 +133,17 @@ func traceJSONOf(t *trace.Trace) traceJSON {
 		},
 		To: traceEndJSON{Address: q.To.Addr(), Port: q.To.Port(), Object: traceObject(t.To.Kind, t.To.ID, t.To.Name)},
 	}
+	onHosts := t.OnHostsOf()
 	for branch := range t.Branches() {
 		list := &out.Branches
 		if branch.Verdict == reach.Unused {
 			list = &out.Unused
 		}
 		*list = append(*list, traceBranchJSON{
-			Verdict: branch.Verdict, Member: branch.Backend(), Cause: traceCauseOf(t, branch.Cause),
+			Verdict: branch.Verdict, Member: branch.Backend(), Cause: traceCauseOf(t, branch.Cause), Hosts: traceHostsOf(t, onHosts[0]),
 			Hops: mapped(branch.Hops, func(hop reach.Hop) traceHopJSON { return traceHopOf(t, hop) }),
 		})
+		onHosts = onHosts[1:]
 	}
 	return out
 }

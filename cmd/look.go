@@ -26,6 +26,9 @@ func (a *app) look(ctx context.Context, scope backend.Scope, hosts func(*cloud.S
 		return nil, err
 	}
 	b.AskHosts(ctx, hosts(snapshot)...)
+	if scope.Probe {
+		b.ProbeUplinks(ctx)
+	}
 	if err := b.Confirm(ctx); err != nil {
 		return nil, err
 	}

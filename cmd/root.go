@@ -90,7 +90,7 @@ func newRoot(a *app) *cobra.Command {
 	}
 	add(groupLook, "Look:", newListCommand(a), newShowCommand(a), newFindCommand(a), newTraceCommand(a), newCheckCommand(a), newDrillCommand(a))
 	add(groupPast, "Look back, and hand over:", newOutagesCommand(a), newEventsCommand(a), newDiffCommand(a), newSnapshotCommand(a), newSilenceCommand(a))
-	add(groupEdit, "Edit (each prints its plan, and asks):", append(newEditCommands(a), newJournalCommand(a))...)
+	add(groupEdit, "Edit (each prints its plan, and asks):", append(withProbeCommand(a, newEditCommands(a)), newJournalCommand(a))...)
 	add(groupRun, "Operate:", newGuardCommand(a), newDoctorCommand(a))
 	return root
 }

@@ -20,7 +20,8 @@ func newTraceCommand(a *app) *cobra.Command {
 	c := &cobra.Command{
 		Use:   "trace FROM TO[:PORT][/PROTOCOL]",
 		Short: "Follow a connection through OVN, and say whether it gets through",
-		Long: "Follow a connection and its reply through security groups, load balancers, routers and NAT. No packet is sent.\n\n" +
+		Long: "Follow a connection and its reply through security groups, load balancers, routers and NAT. No packet is sent.\n" +
+			"With --hosts, it also looks the first packet up in the installed flows of the hosts on the path.\n\n" +
 			"FROM and TO are a port's name or id, an address, or a load balancer. PROTOCOL is tcp, udp, sctp or icmp;\n" +
 			"it is tcp with a port, and icmp without.\n\n" +
 			"Exits 0 if it is delivered, 2 if some or all of it is dropped, and 1 if that is unknown.",

@@ -33,7 +33,7 @@ func (m *model) startChore() tea.Cmd {
 		if finish == nil {
 			return choreDone{finish: chore.Abandoned}
 		}
-		rest := time.Now().Add(max(pace, time.Duration(chore.Rest)*(time.Since(began)-waited)))
+		rest := time.Now().Add(max(pace, chore.Pause, time.Duration(chore.Rest)*(time.Since(began)-waited)))
 		return choreDone{finish, c.ask(func() tea.Msg {
 			c.await(wakeup{rest: rest})
 			return choreDone{finish: chore.Rested}

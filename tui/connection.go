@@ -13,10 +13,13 @@ import (
 	"ovnsight/backend/disk/config"
 	"ovnsight/backend/live/apply"
 	"ovnsight/backend/live/watch"
+	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/text"
 	"ovnsight/backend/model/timeline"
+	"ovnsight/backend/model/trace"
 	"ovnsight/ovn/row"
 	"ovnsight/views"
 )
@@ -35,6 +38,13 @@ type Backend interface {
 	Focus(cloud.Ref)
 	ReadMembers(context.Context) error
 	LoadNames(context.Context) error
+
+	Snapshot() *cloud.Snapshot
+	AsksHosts() bool
+	AskHosts(context.Context, ...text.Name)
+	FollowOnHosts(context.Context, *trace.Trace) *trace.Flows
+	CannotProbe() error
+	ProbeUplinks(context.Context, ...api.ID)
 
 	Unavailable(*cloud.Snapshot, plan.Name) string
 	Plan(context.Context, ...plan.Request) (*plan.Plan, error)

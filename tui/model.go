@@ -74,6 +74,7 @@ func (m *model) adopt(opened Backend, settings config.Settings) {
 	m.inUse.Store(c)
 	m.state = &views.State{Cloud: c.latest.State, Timeline: &views.Timeline{}}
 	m.state.Unavailable = func(edit plan.Name) string { return cmp.Or(m.inThePast(), c.Unavailable(c.latest.Snapshot, edit)) }
+	c.offerHosts(m.state)
 	m.naming, m.past = false, pastState{}
 	m.browser, m.dialogs, m.frozen, m.touched = views.NewBrowser(m.state), nil, time.Time{}, false
 }
@@ -137,6 +138,8 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 		m.journalRead(msg)
 	case planned:
 		return m.planned(msg)
+	case probed:
+		m.probed(msg)
 	case choreDone:
 		msg.finish()
 		return msg.next
@@ -181,6 +184,8 @@ func (m *model) carryOut(intent views.Intent) tea.Cmd {
 			return nil
 		}
 		return m.prepare(intent)
+	case views.Probe:
+		return m.probe()
 	case views.Travel:
 		return m.travel(intent)
 	case views.Silence:

@@ -126,5 +126,6 @@ func (s *chassisScreen) actions() []Action {
 		s.onSelected(keyOpen, func(g *service.Gateway) Intent { return Visit{g.Ref} }).named("open router"),
 		s.state.editMenu(gateway, chassis, placementSubject()),
 		s.state.edit(keyActivate, plan.GatewayActivate, gateway),
+		s.state.probe(),
 	}, s.inspectActions(gatewayRecords, gatewayValues)...)
 }

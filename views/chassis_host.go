@@ -41,3 +41,11 @@ func hostSaysCell(told []report.Fact) widget.Line {
 		return healthLooks[worst.Health].say(worst.Heading)
 	}
 }
+
+func (s *State) probe() Action {
+	action := Action{Key: keyProbe, Unavailable: s.CannotProbe, Run: func() Intent { return Probe{} }}
+	if !s.Past.IsZero() {
+		action.Unavailable = "the screens show the past"
+	}
+	return action
+}

@@ -163,6 +163,7 @@ func (s *chassisList) actions() []Action {
 		s.state.edit(keyTakeHostOut, plan.ChassisTakeOut, subject),
 		s.state.edit(keyRebalance, plan.ChassisRebalance, placementSubject()),
 		s.state.editMenu(subject, placementSubject()),
+		s.state.probe(),
 	}, s.inspectActions(
 		func(l load) []record { return []record{southRow("Chassis", l.Raw)} },
 		func(l load) []value { return []value{{"name", l.Name.String()}, {"host", l.Hostname.String()}} },

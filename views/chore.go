@@ -2,6 +2,7 @@ package views
 
 import (
 	"errors"
+	"time"
 	"weak"
 
 	"ovnsight/backend/model/check"
@@ -26,7 +27,9 @@ type Chore struct {
 	// It returns nil if it has given up, and Abandoned is then called at once, in place of Rested.
 	Run func(giveWay func()) (finish func())
 	// Rest is how many times as long as Run took must pass before Rested is called, and another chore may come.
-	Rest              int
+	Rest int
+	// Pause is the least time that must pass.
+	Pause             time.Duration
 	Rested, Abandoned func()
 }
 

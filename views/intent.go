@@ -42,6 +42,8 @@ type (
 		Plan     *plan.Plan
 		Accepted []plan.RiskName
 	}
+	// Probe has the gateway chassis probe their uplinks.
+	Probe struct{}
 	// SwitchContext connects to another cloud.
 	SwitchContext struct{ Name string }
 	// SwitchTheme changes the colours.
@@ -61,6 +63,7 @@ func (Copy) intent()          {}
 func (Prepare) intent()       {}
 func (Undo) intent()          {}
 func (Resume) intent()        {}
+func (Probe) intent()         {}
 func (Apply) intent()         {}
 func (SwitchContext) intent() {}
 func (SwitchTheme) intent()   {}

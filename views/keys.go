@@ -93,6 +93,7 @@ var (
 	keyTimers        = bind("t", "timers", "set the BFD timers")
 
 	keyTakeHostOut = bind("o", "take out", "take the host's members out of their pools, and move its gateways away")
+	keyProbe       = bind("p", "probe", "have every gateway chassis, standbys too, probe its upstream routers")
 	keyRebalance   = bind("b", "rebalance", "spread the gateways evenly")
 
 	keyFix    = bind("r", "repair", "repair the finding, or all marked ones")

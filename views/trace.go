@@ -3,6 +3,7 @@ package views
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/text"
@@ -25,6 +26,12 @@ type traceScreen struct {
 	problem error
 	// hosts stands for the chassis on the path, whose hosts are asked while it is open.
 	hosts cloud.Ref
+	// flows is the latest look at those hosts' flows, and compared whether it was for the answer's ways.
+	flows    *trace.Flows
+	compared bool
+	// following is whether a look is under way. resting is the look whose pause is not over.
+	following bool
+	resting   *Chore
 }
 
 // trace makes the action that traces a connection of an object.
@@ -48,11 +55,50 @@ func newTraceScreen(state *State, subject cloud.Ref, words trace.Words) *traceSc
 func (s *traceScreen) refresh() {}
 
 func (s *traceScreen) chore() *Chore {
-	state, subject, words := s.state.Cloud, s.subject, s.words
+	if chore := s.retrace(); chore != nil {
+		return chore
+	}
+	return s.follow()
+}
+
+// follow asks the hosts apart from the trace itself, so that a slow one holds nothing up.
+func (s *traceScreen) follow() *Chore {
+	const period = 5 * time.Second
+	if !s.asksHosts() || s.following || (s.resting != nil && (s.compared || s.busy)) {
+		return nil
+	}
+	snapshot, words, follow := s.state.Cloud.Snapshot, s.words, s.state.FollowOnHosts
+	chore := &Chore{Pause: period}
+	chore.Run = func(func()) func() {
+		var flows *trace.Flows
+		if fresh, err := trace.Ask(snapshot, words); err == nil {
+			flows = follow(fresh)
+		}
+		return func() { s.flows, s.compared, s.following, s.seen = flows, true, false, seen{} }
+	}
+	chore.Rested = func() {
+		if s.resting == chore {
+			s.resting = nil
+		}
+	}
+	s.following, s.resting = true, chore
+	return chore
+}
+
+func (s *traceScreen) asksHosts() bool {
+	return s.state.FollowOnHosts != nil && s.state.Past.IsZero() && s.answer != nil && s.hosts.ID != ""
+}
+
+func (s *traceScreen) retrace() *Chore {
+	state, subject, words, flows := s.state.Cloud, s.subject, s.words, s.flows
+	if !s.state.Past.IsZero() {
+		flows = nil
+	}
 	return s.next(state, 3, func(func()) func() {
 		var answer *trace.Trace
 		var path report.Path
 		var hosts cloud.Ref
+		var compared bool
 		var err error
 		if words == (trace.Words{}) {
 			words, err = trace.Suggest(state.Snapshot, subject)
@@ -61,11 +107,12 @@ func (s *traceScreen) chore() *Chore {
 			answer, err = trace.Ask(state.Snapshot, words)
 		}
 		if err == nil {
-			answer.Report = state.Report
+			answer.Report, compared = state.Report, answer.Compare(flows)
 			path, hosts = report.Trace(answer), cloud.HostsRef(answer.Chassis()...)
 		}
 		return func() {
-			first := s.answer == nil
+			first := s.answer == nil || (compared && s.answer.OnHosts == nil && answer.Verdict != s.answer.Verdict)
+			s.compared = compared || s.flows != flows // a newer look is yet to be compared
 			s.words, s.answer, s.problem, s.hosts = words, answer, err, hosts
 			s.show(path)
 			if first {
@@ -96,6 +143,9 @@ func (s *traceScreen) page() page {
 	case s.answer != nil:
 		p.title = trailOf("Trace", report.TraceTitle(s.answer).Text)
 		p.intro = slices.Concat(lines(Toned(report.TraceVerdict(s.answer))), s.state.namesNote())
+		if s.asksHosts() && s.answer.OnHosts == nil {
+			p.intro = append(p.intro, widget.Muted("Asking the hosts about their flows"+widget.Ellipsis))
+		}
 		if s.subject.ID != "" && s.answer.Question.From.Outside {
 			p.intro = append(p.intro, widget.Muted(s.words.From+" is only an example of a client outside: e gives the real one."))
 		}

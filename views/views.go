@@ -9,6 +9,7 @@ import (
 	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/text"
 	"ovnsight/backend/model/timeline"
+	"ovnsight/backend/model/trace"
 	"ovnsight/views/report"
 	"ovnsight/views/widget"
 )
@@ -23,6 +24,10 @@ type State struct {
 	Journal *Journal
 	// Unavailable says why an edit cannot be applied, or returns "".
 	Unavailable func(plan.Name) string
+	// FollowOnHosts asks the hosts about a trace, and so is for chores alone. It is nil if no host is asked.
+	FollowOnHosts func(*trace.Trace) *trace.Flows
+	// CannotProbe says why the uplinks cannot be probed; it is empty if they can.
+	CannotProbe string
 	Clock       Clock
 	// Today is the present, whatever time the screens show, and Past that time if they show a past moment.
 	Today, Past time.Time

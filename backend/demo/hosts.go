@@ -37,3 +37,6 @@ func (c *Cloud) RunOnHost(chassis string, words []string) (stdout, stderr string
 	}
 	return h.Run(words)
 }
+
+// LearnPeers has each router learn the MACs of its upstream routers, as traffic would. A probe needs them.
+func (c *Cloud) LearnPeers() { c.northd.LearnPeers() }

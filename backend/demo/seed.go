@@ -34,6 +34,9 @@ func (c *Cloud) seed() (flapping []northd.Link, err error) {
 	for !c.settled() {
 		c.octavia.Provider().Drain()
 	}
+	if c.options.Seed != Lab {
+		c.LearnPeers()
+	}
 	return flapping, s.err
 }
 

@@ -20,7 +20,7 @@ const gatewayChassis, computeHosts = 20, 200
 
 // simulateHosts serves the reference cloud's chassis from a real sshd, 50 ms away, and returns the flags that lead there,
 // the folder of the tools, and the first gateway chassis.
-func (b *bench) simulateHosts() (flags []string, tools string, first *vswitch.Host) {
+func (b *bench) simulateHosts(taps ...vswitch.Tap) (flags []string, tools string, first *vswitch.Host) {
 	var all []vswitch.Tunnel
 	for n := range gatewayChassis {
 		all = append(all, vswitch.Tunnel{Peer: fmt.Sprint("gw", n), RemoteIP: fmt.Sprint("172.31.0.", n+1), Monitored: true})
@@ -44,6 +44,9 @@ func (b *bench) simulateHosts() (flags []string, tools string, first *vswitch.Ho
 				h.Sessions = append(h.Sessions, vswitch.Session{Address: netip.AddrFrom4([4]byte{100, 66, byte(n >> 8), byte(n)}), Packets: 1000})
 			}
 		}
+		// No packet is seen to take a way, so a trace tries them for as long as it ever does.
+		h.Taps, h.Forward = taps, func(vswitch.Packet) vswitch.Fate { return vswitch.Fate{Chose: true} }
+		hosttest.PutTrace(b.harness, tools, h, "tcp,nw_src=10.0.0.16,nw_dst=10.0.0.100,tcp_dst=80")
 		hosttest.Put(b.harness, tools, h)
 		first = cmp.Or(first, h)
 		names = append(names, own.Peer+".example")
@@ -56,7 +59,8 @@ func (b *bench) simulateHosts() (flags []string, tools string, first *vswitch.Ho
 
 func (b *bench) askingHosts() []result {
 	s := b.cloud(b.tenants)
-	flags, _, _ := b.simulateHosts()
+	client := b.connect(s.nb, "OVN_Northbound").records("Logical_Switch_Port", `[["external_ids","includes",["map",[["neutron:port_name","vm-1-16"]]]]]`, "name")[0]
+	flags, _, _ := b.simulateHosts(vswitch.Tap{Name: "tap1", Port: client.Name})
 	more := func(what string, most time.Duration, marker string, args ...string) result {
 		args = append([]string{b.binary}, args...)
 		with, without := b.alternate(b.runner(s.job(marker, 1, append(args, flags...)...)), b.runner(s.job("", 0, args...)))
@@ -65,7 +69,7 @@ func (b *bench) askingHosts() []result {
 	}
 	return []result{
 		more("`check` of 220 hosts", 15*time.Second, fmt.Sprintf(`"answered": %d`, gatewayChassis+computeHosts), "check", "--code", "bfd-down", "-o", "json"),
-		more("`trace` with hosts", 2*time.Second, "DELIVERED", "trace", "vm-1-11", "vm-1-12:8080"),
+		more("`trace` with hosts", 2*time.Second, "no packet that was tried", "trace", "vm-1-16", "10.0.0.100:80"),
 	}
 }
 

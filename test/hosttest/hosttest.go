@@ -32,14 +32,15 @@ func Report(t testing.TB, h *vswitch.Host, read time.Time) *host.Report {
 
 // A tool prints the file that its words choose, in the folder of the host that $CHASSIS names.
 const toolScript = `#!/bin/sh
-case "$*" in *dump-tables*) file=tables ;; *udp6,*) file=udp6 ;; *udp,*) file=udp ;; *) file=${0##*/} ;; esac
+case "$*" in *dump-tables*) file=tables ;; *udp6,*) file=udp6 ;; *udp,*) file=udp ;;
+  *dpif/show*) file=ports ;; *ofproto/trace*) file=trace ;; *) file=${0##*/} ;; esac
 exec cat "${0%/*}/hosts/$CHASSIS/$file"
 `
 
 // Install writes the tools, and a sudo that changes nothing, into a folder. Put it first in PATH, and set CHASSIS.
 func Install(t testing.TB, folder string) {
 	t.Helper()
-	for _, tool := range []string{"ovs-vsctl", "ovs-ofctl", "ovn-appctl", "ip"} {
+	for _, tool := range []string{"ovs-vsctl", "ovs-ofctl", "ovs-appctl", "ovn-appctl", "ip"} {
 		write(t, filepath.Join(folder, tool), toolScript)
 	}
 	write(t, filepath.Join(folder, "sudo"), "#!/bin/sh\nshift\nexec \"$@\"\n")
@@ -50,11 +51,18 @@ func Put(t testing.TB, folder string, h *vswitch.Host) {
 	t.Helper()
 	for file, line := range map[string]string{
 		"ovs-vsctl": "ovs-vsctl list", "tables": "ovs-ofctl dump-tables", "udp": "ovs-ofctl dump-flows", "udp6": "ovs-ofctl dump-flows udp6,tp_dst=3784",
-		"ovn-appctl": "ovn-appctl connection-status", "ip": "ip eno1",
+		"ovn-appctl": "ovn-appctl connection-status", "ip": "ip eno1", "ports": "ovs-appctl dpif/show",
 	} {
 		printed, _, _ := h.Run(strings.Fields(line))
 		write(t, filepath.Join(folder, "hosts", h.SystemID, file), printed)
 	}
+}
+
+// PutTrace has a host's ofproto/trace answer every question as it would this one.
+func PutTrace(t testing.TB, folder string, h *vswitch.Host, flow string) {
+	t.Helper()
+	printed, _, _ := h.Run([]string{"ovs-appctl", "ofproto/trace", "br-int", flow})
+	write(t, filepath.Join(folder, "hosts", h.SystemID, "trace"), printed)
 }
 
 func write(t testing.TB, path, content string) {

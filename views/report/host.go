@@ -37,6 +37,7 @@ func HostFacts(s *cloud.Snapshot, chassis *cloud.Chassis, misfits []*cloud.Misfi
 	for _, mapping := range r.Switch.Mappings {
 		facts = append(facts, fitted(uplinkFact(r, chassis, mapping), mapping.Physnet))
 	}
+	facts = append(facts, probeFacts(s, r)...)
 	facts = append(facts, fitted(tunnelsFact(r), ""), controllerFact(r))
 	if len(r.Switch.Taps) > 0 {
 		facts = append(facts, tapsFact(r, chassis))

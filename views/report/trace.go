@@ -65,6 +65,9 @@ func TraceVerdict(t *trace.Trace) Line {
 	default:
 		sentence = "the path is open both ways. Whether the server answers is out of sight."
 	}
+	if t.Verdict == reach.Delivered {
+		sentence += hostsWords(t)
+	}
 	if unenforced && t.Verdict == reach.Delivered {
 		sentence += " The security groups of a bare-metal or SR-IOV port are not enforced."
 	}
@@ -85,6 +88,7 @@ func drawTrace(t *trace.Trace, path *reach.Path) (drawn Path) {
 	for len(hops) > 0 && hops[0].Leg == reach.Request {
 		drawn, hops = append(drawn, TraceHop(t, hops[0])), hops[1:]
 	}
+	drawn = append(drawn, drawOnHosts(t, t.OnHosts[path])...)
 	if len(hops) > 0 {
 		drawn = append(drawn, drawReply(t, hops))
 	}
@@ -101,6 +105,9 @@ func drawTrace(t *trace.Trace, path *reach.Path) (drawn Path) {
 	}
 	if len(path.Forks) == 1 && path.Forks[0].Verdict != reach.Unused {
 		return append(drawn, drawTrace(t, path.Forks[0])...)
+	}
+	if t.OnHosts[path] != nil && len(hops) == 0 { // the ways back must not seem to be a host's
+		drawn = append(drawn, Hop{Text: "reply"})
 	}
 	last := &drawn[len(drawn)-1]
 	last.Health = verdictHealth[path.Verdict]

@@ -42,10 +42,14 @@ func (n *Northd) Host(name string) *vswitch.Host {
 				h.Taps = append(h.Taps, vswitch.Tap{Name: "tap" + port[:min(len(port), 11)], Port: port})
 			}
 		}
+		for i := range h.Uplinks {
+			h.Uplinks[i].PeerMACs = n.peersHeard(nb, name, h.Uplinks[i].Physnet)
+		}
 		if !own.Compute {
 			h.Sessions = n.bfdFlows(nb, name)
 		}
 	})
+	h.Forward = func(packet vswitch.Packet) vswitch.Fate { return n.forward(name, packet) }
 	return h
 }
 

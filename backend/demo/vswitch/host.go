@@ -20,6 +20,10 @@ type Host struct {
 	Sessions []Session
 	// TunnelMTU is that of the device that tunnels leave by, which is no port of the switch.
 	TunnelMTU int
+	// Forward stands for the flows that OVN has installed. Without it, every packet goes to the controller.
+	Forward func(Packet) Fate
+	// DropFlow, if set, is the match of a flow that drops every packet for a tap.
+	DropFlow string
 
 	Unreachable, SwitchStopped, FlowsLost, ControllerStopped, Disconnected bool
 }
@@ -30,6 +34,8 @@ type Uplink struct {
 	NICs            []NIC
 	// Missing is whether the bridge is mapped, and does not exist.
 	Missing bool
+	// PeerMACs are those of the upstream routers that it leads to.
+	PeerMACs []string
 }
 
 // NIC is an uplink's device.
@@ -70,6 +76,16 @@ func (h *Host) Run(words []string) (stdout, stderr string, status int) {
 		return h.tables(), "", 0
 	case tool == "ovs-ofctl" && h.SwitchStopped:
 		return "", "ovs-ofctl: br-int is not a bridge or a socket\n", 1
+	case tool == "ovs-appctl" && h.SwitchStopped:
+		return "", `ovs-appctl: cannot read pidfile "/var/run/openvswitch/ovs-vswitchd.pid" (No such process)` + "\n", 1
+	case tool == "ovs-appctl" && has("dpif/show"):
+		return h.datapathPorts(), "", 0
+	case tool == "ovs-appctl" && has("ofproto/trace"):
+		return h.trace(words[len(words)-2], words[len(words)-1]), "", 0
+	case tool == "ovs-appctl" && has("fdb/show"):
+		return h.learnt(words[len(words)-1]), "", 0
+	case tool == "ovs-ofctl" && has("packet-out"):
+		return "", "", 0
 	case tool == "ovs-ofctl" && has("dump-tables"):
 		return h.flowTables(), "", 0
 	case tool == "ovs-ofctl" && has("dump-flows"):

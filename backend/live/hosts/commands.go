@@ -1,7 +1,10 @@
 package hosts
 
 import (
+	"fmt"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/host"
+	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/text"
 )
 
@@ -24,6 +27,7 @@ type tool string
 const (
 	ovsVsctl  tool = "ovs-vsctl"
 	ovsOfctl  tool = "ovs-ofctl"
+	ovsAppctl tool = "ovs-appctl"
 	ovnAppctl tool = "ovn-appctl"
 	ip        tool = "ip"
 )
@@ -84,4 +88,50 @@ func readCluster(folder string, database cloud.Database) Command {
 // readDevice is for the MTU of a tunnel's egress interface that is no port of Open vSwitch.
 func readDevice(name text.Name) Command {
 	return Command{tool: ip, family: ofSystem, args: []string{"-o", "link", "show", "dev", string(name)}}
+}
+
+func appctl(args ...string) Command {
+	return Command{tool: ovsAppctl, args: append([]string{"--timeout=3"}, args...)}
+}
+
+// readDatapathPorts is for the numbers by which a trace names the ports that a packet leaves by.
+func readDatapathPorts() Command { return appctl("dpif/show") }
+
+// traceFlows looks a packet up in the tables. Without --generate no packet is made, and nothing is learnt or counted.
+func traceFlows(entry host.Entry) Command {
+	protocol, address := reach.Protocol(entry.Protocol), "nw"
+	flow := protocol.String()
+	if entry.Destination.Addr().Is6() {
+		flow, address = flow+"6", "ipv6"
+	}
+	flow += fmt.Sprintf(",in_port=%d,dl_src=%s,dl_dst=%s,%[4]s_src=%[5]s,%[4]s_dst=%[6]s,nw_ttl=%[7]d,dp_hash=%[8]d", entry.OFPort,
+		reach.MAC(entry.SourceMAC), reach.MAC(entry.DestinationMAC), address, entry.Source.Addr().WithZone(""), entry.Destination.Addr().WithZone(""), entry.TTL, entry.Hash)
+	switch {
+	case protocol.HasPorts():
+		flow += fmt.Sprintf(",%[1]s_src=%[2]d,%[1]s_dst=%[3]d", protocol, entry.Source.Port(), entry.Destination.Port())
+	case address == "nw":
+		flow += ",icmp_type=8"
+	default:
+		flow += ",icmpv6_type=128"
+	}
+	if entry.VLAN != 0 {
+		flow += fmt.Sprint(",dl_vlan=", entry.VLAN)
+	}
+	if entry.TunnelID != 0 {
+		flow += fmt.Sprintf(",tun_id=%#x", entry.TunnelID)
+	}
+	if entry.TunnelPorts != 0 {
+		flow += fmt.Sprintf(",tun_metadata0=%#x", entry.TunnelPorts)
+	}
+	return appctl("ofproto/trace", string(entry.Bridge), flow)
+}
+
+// readLearnt lists the MACs that a bridge has heard, with the seconds since.
+func readLearnt(bridge text.Name) Command { return appctl("fdb/show", string(bridge)) }
+
+// sendProbe has the bridge switch a frame as it would a gateway's, so that bonds and the ports' VLAN settings apply.
+func sendProbe(bridge text.Name, frame []byte) Command {
+	command := ofctl("packet-out", string(bridge), fmt.Sprintf("in_port=controller packet=%x actions=NORMAL", frame))
+	command.sendsPacket = true
+	return command
 }

@@ -56,6 +56,8 @@ type Scope struct {
 	About near.Subject
 	// Follow is whether to keep reading the API, and to show each part as soon as it has loaded.
 	Follow bool
+	// Probe is whether a command that looks once has the uplinks probed first.
+	Probe bool
 	// WatchHosts is whether to keep asking the gateway chassis, as Follow does too. Others are asked with AskHosts.
 	WatchHosts bool
 }
@@ -82,6 +84,7 @@ type Cloud struct {
 	// hosts is nil if none is to be asked.
 	hosts            *hosts.Pool
 	asking           asking
+	probes           probes
 	hostFocusChanged chan struct{}
 
 	news news
@@ -138,6 +141,7 @@ func (c *Cloud) Start() {
 	c.watch(c.south, Tap.South)
 	if scope := c.config.Scope; c.hosts != nil && (scope.Follow || scope.WatchHosts) && scope.Parts.Has(row.PartHosting) {
 		c.tasks.Go(c.watchHosts)
+		c.tasks.Go(c.repeatFailedProbes)
 		c.tasks.Go(c.watchRosters)
 	}
 	if !c.config.Scope.Follow {

@@ -141,7 +141,7 @@ func (c *Cloud) startAsking(targets []hosts.Target) <-chan struct{} {
 func (c *Cloud) tellHost(report *host.Report) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.builder.SetHostReport(report) {
+	if c.builder.SetHostReport(c.probes.addTo(report)) {
 		c.news.announce(c.builder)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
+	"ovnsight/backend/model/plan/catalog"
 	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/text"
 )
@@ -16,7 +17,8 @@ var chassisUplinkDown = &Rule{
 	Explanation: "A BFD peer is down from this chassis and not from the others, and the chassis hears no other peer on that " +
 		"network. Routers with BFD have withdrawn their routes. Those without go on using the uplink, and lose that traffic. " +
 		"A peer that runs BFD towards none of the gateways on this chassis looks the same. " +
-		"With the hosts asked, it is also found on a standby and without BFD, if its NICs have no carrier or its bridge is missing.",
+		"With the hosts asked, it is also found on a standby and without BFD, if its NICs have no carrier, its bridge is missing, or " +
+		"[the peer does not answer its probe](hosts.md#probing-the-uplinks).",
 	Cure: "Check the chassis's link to the network: its provider bridge, cable and switch port. Until then, `ovnsight chassis evacuate` " +
 		"moves its gateways away.",
 }
@@ -73,5 +75,20 @@ func (j *judge) sumUpUplinks(counts *census) {
 		}
 		s.because("BFD to %s is down from %s, and up from %s", u.Peer, u.Chassis, text.List(u.HeardFrom)).
 			fixedBy(plan.Ask(plan.ChassisEvacuate).With(plan.FieldChassis, string(u.Chassis)))
+	}
+}
+
+// sumUpUnreached is for an uplink that leads nowhere. One without carrier has its own finding.
+func (j *judge) sumUpUnreached(chassis *cloud.Chassis, fault cloud.HostFault) {
+	network := j.cloud.Network(api.ID(fault.Subject))
+	if network == nil || chassis.UplinkFault(network.Physnets()...) != nil {
+		return
+	}
+	s := j.suspect(chassisUplinkDown, chassis.Ref(), "the uplink of %s to %s leads nowhere: %s", chassis.Name, network.Name, fault.Text).
+		about("%s", network.ID).rated(Info).because("its host says so, whatever the databases show").causing(uplinkKey(network.ID, chassis.Name)).
+		advise("Check the cable, and the VLANs of its switch port. Then: ovnsight chassis probe")
+	if slices.ContainsFunc(j.cloud.Upstreams(), func(u *cloud.Upstream) bool { return u.ID == network.ID && slices.Contains(u.Listed, chassis.Name) }) {
+		evacuate := plan.Ask(plan.ChassisEvacuate).With(plan.FieldChassis, string(chassis.Name))
+		s.rated(Warning).advise("Check the cable, and the VLANs of its switch port. Until then: %s", catalog.Command(evacuate))
 	}
 }

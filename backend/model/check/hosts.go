@@ -88,6 +88,8 @@ func (j *judge) hosts() {
 			switch fault.Kind {
 			case cloud.BridgeMissing, cloud.NoCarrier:
 				j.sumUpDeadLink(chassis, fault)
+			case cloud.PeerUnreached:
+				j.sumUpUnreached(chassis, fault)
 			case cloud.BondDegraded:
 				j.suspect(bondDegraded, chassis.Ref(), "the uplink of %s to %s has lost a member of its bond", chassis.Name, fault.Subject).
 					about("%s", fault.Device).because("%s", fault.Text).

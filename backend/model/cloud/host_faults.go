@@ -18,6 +18,7 @@ const (
 	ControllerDisconnected HostFaultKind = "controller-disconnected"
 	BridgeMissing          HostFaultKind = "bridge-missing"    // a physical network
 	NoCarrier              HostFaultKind = "no-carrier"        // a physical network
+	PeerUnreached          HostFaultKind = "peer-unreached"    // the id of an external network, on which a probe has failed
 	BondDegraded           HostFaultKind = "bond-degraded"     // a physical network
 	TunnelDown             HostFaultKind = "tunnel-down"       // the chassis at its other end
 	TapDown                HostFaultKind = "tap-down"          // a port that is bound here
@@ -64,7 +65,7 @@ func (c *Chassis) UplinkFault(physnets ...text.Name) *HostFault {
 
 // CutOffFrom reports whether its host shows that it does not reach a gateway's network.
 func (c *Chassis) CutOffFrom(gateway *Gateway) bool {
-	return c != nil && len(c.Faults) > 0 && c.UplinkFault(gateway.physnets()...) != nil
+	return c != nil && len(c.Faults) > 0 && (c.UplinkFault(gateway.physnets()...) != nil || c.Unreached(gateway.Network) != nil)
 }
 
 // Physnets lists the physical networks of all its segments.
@@ -81,7 +82,7 @@ func (s *Snapshot) hostCutOff(id api.ID, name text.Name) *DeadUplink {
 	if chassis == nil || (len(chassis.Faults) == 0 && !chassis.Isolated) {
 		return nil
 	}
-	if chassis.Isolated || chassis.NotForwarding() != nil || (network != nil && chassis.UplinkFault(network.Physnets()...) != nil) {
+	if chassis.Isolated || chassis.NotForwarding() != nil || chassis.Unreached(id) != nil || (network != nil && chassis.UplinkFault(network.Physnets()...) != nil) {
 		return &DeadUplink{Network: id, Chassis: name}
 	}
 	return nil

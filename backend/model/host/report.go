@@ -34,6 +34,8 @@ type Report struct {
 	Applied    Applied    `json:"applied,omitzero"`
 	// Errors holds the counters of the NICs that have counted any.
 	Errors map[text.Name]Errors `json:"errors,omitempty"`
+	// Probes holds the latest of each network, which may be older than the report.
+	Probes []Probe `json:"probes,omitempty"`
 }
 
 // Answered reports whether the report is evidence. A nil report is that of a host that was not asked.
@@ -68,7 +70,7 @@ func (r *Report) Like(other *Report) bool {
 	}
 	return r.Problem == other.Problem && r.SystemID == other.SystemID && r.Controller == other.Controller &&
 		r.Flows.Lost == other.Flows.Lost && r.Flows.Problem == other.Flows.Problem &&
-		slices.Equal(r.Egress, other.Egress) && reflect.DeepEqual(r.Switch, other.Switch)
+		slices.Equal(r.Egress, other.Egress) && slices.Equal(r.Probes, other.Probes) && reflect.DeepEqual(r.Switch, other.Switch)
 }
 
 // Repeats reports whether a report is not worth showing or recording after an earlier one. A host that keeps saying

@@ -40,6 +40,8 @@ type Plan struct {
 	ShortIDs []ShortID
 	// Subjects lists the existing load balancers and routers that it edits.
 	Subjects []cloud.Ref
+	// MovesOn lists the external networks whose gateways it moves to another chassis.
+	MovesOn []api.ID
 	// Before and After describe the subjects' configuration. A plan whose Before no longer holds is refused.
 	Before, After []Fact
 	// Undo is the inverse, unless NoUndo says why there is none.

@@ -86,6 +86,9 @@ func (c *Cause) Cure() Cure {
 		return advise("See what the host shows", "ovnsight", "check", other)
 	case TunnelDown, LinkDown:
 		return advise("See what the host shows", "ovnsight", "check", object)
+	case FlowsDiffer:
+		return advise("Restart ovn-controller on " + c.Object.Label() + ", which installs its flows afresh. If that does not help, look there for " +
+			"what else writes flows, and then at ovn-northd's log")
 	case NoLocalnet:
 		return advise("See what the network lacks", "ovnsight", "check")
 	case DefaultACLDrop:

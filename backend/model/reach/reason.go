@@ -14,6 +14,7 @@ const (
 	TapDown          Reason = "tap-down"          // port; Other is the chassis, whose host shows that its interface is down or gone
 	TunnelDown       Reason = "tunnel-down"       // chassis; Other is the tunnel's other end, if that is known
 	LinkDown         Reason = "link-down"         // chassis: its host shows that its link to Other, a provider network, is dead
+	FlowsDiffer      Reason = "flows-differ"      // chassis: Detail says what its installed flows do with the packet. No walk gives it
 	NoLocalnet       Reason = "no-localnet"       // network: no working localnet port joins it to the outside
 	DefaultACLDrop   Reason = "default-acl-drop"  // network: no ACL of stage Detail matches, and NB_Global says to drop then
 	PortSecurity     Reason = "port-security"     // port: it may not use Address

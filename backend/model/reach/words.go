@@ -111,6 +111,8 @@ func (c *Cause) clause() string {
 		return say("the tunnel between %s and %s is down", object, other)
 	case LinkDown:
 		return say("the uplink of %s to %s is down", object, other)
+	case FlowsDiffer:
+		return say("the flows on %s %s", object, c.Detail)
 	case NoLocalnet:
 		return say("no working localnet port joins %s to a physical network", object)
 	case DefaultACLDrop:

@@ -31,13 +31,15 @@ type Trace struct {
 	Report *check.Report
 	// Unread is why some of its Records could not be read, so that the answer is OVN's alone.
 	Unread error
+	// OnHosts is what the hosts' flows do on each way, by the stretch in which its request ends. Compare sets it.
+	OnHosts map[*reach.Path]*OnHosts
 
 	differences differences
 }
 
 // Explain returns the finding that is to blame for one of the trace's causes, or nil.
 func (t *Trace) Explain(cause *reach.Cause) *check.Explanation {
-	if t.Report == nil {
+	if t.Report == nil || cause.Reason == reach.FlowsDiffer {
 		return nil
 	}
 	return t.Report.Explain(cause)

@@ -44,7 +44,7 @@ func (t *Hosts) signsOf(report *host.Report) (signs []sign) {
 	case report.Flows.Lost:
 		signs = append(signs, signOf(cloud.FlowsLost, "", bridge, blipWait, "%s has lost its flows", bridge))
 	}
-	return slices.Concat(signs, uplinkSigns(report.Switch), t.tunnelSigns(report), t.tapSigns(report))
+	return slices.Concat(signs, uplinkSigns(report.Switch), probeSigns(report), t.tunnelSigns(report), t.tapSigns(report))
 }
 
 // anySwitchAnswers tells a stopped switch from a prefix that leads to none.
@@ -78,6 +78,16 @@ func uplinkSigns(s *host.Switch) (signs []sign) {
 			if len(bond.NICs) > 1 && len(lost) > 0 {
 				signs = append(signs, signOf(cloud.BondDegraded, mapping.Physnet, bond.Name, 0, "in bond %s, %s", bond.Name, troubles(lost)))
 			}
+		}
+	}
+	return signs
+}
+
+// probeSigns need no second look: a probe is tried several times.
+func probeSigns(report *host.Report) (signs []sign) {
+	for _, probe := range report.Probes {
+		if probe.Failed() {
+			signs = append(signs, signOf(cloud.PeerUnreached, text.Name(probe.Network), "", 0, "%s", probe))
 		}
 	}
 	return signs

@@ -284,5 +284,5 @@ func (p *Peers) hostAtFault(chassis *cloud.Chassis, network api.ID) bool {
 		}
 		p.physnets[network] = physnets
 	}
-	return chassis.NotForwarding() != nil || chassis.UplinkFault(physnets...) != nil
+	return chassis.NotForwarding() != nil || chassis.Unreached(network) != nil || chassis.UplinkFault(physnets...) != nil
 }

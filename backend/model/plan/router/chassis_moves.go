@@ -29,6 +29,8 @@ type move struct {
 	to text.Name
 	// sessions holds those of their BFD sessions that move, as they were when the plan was made.
 	sessions []movedSession
+	// probed lists those of their new uplinks on which the peer has answered a probe.
+	probed []chassisUplink
 }
 
 type movedSession struct {
@@ -52,6 +54,10 @@ func (m *maker) movesOf(lists []*chassisList) moves {
 			next.to = ""
 		}
 		for i, uplink := range next.uplinks() {
+			m.Plan.MovesOn = appendNew(m.Plan.MovesOn, uplink.network)
+			if m.Cloud.HostReport(uplink.chassis).ProbeOf(uplink.network).Answered {
+				next.probed = append(next.probed, uplink)
+			}
 			for _, session := range list.gateways[i].Sessions {
 				if guardsRoute(session) {
 					next.sessions = append(next.sessions, movedSession{session, uplink, m.writeObstacle(session, next.to)})
@@ -355,7 +361,7 @@ func (ms moves) doubts(state plan.State) []string {
 	proven, reasons := ms.proven(state), ms.unprovable()
 	var doubts []string
 	for _, uplink := range ms.uplinks() {
-		if !proven[uplink] {
+		if !proven[uplink] && !ms.provenByProbe(uplink) {
 			doubts = append(doubts, fmt.Sprintf("nothing proves that %s works: %s; try it before you stop another chassis",
 				uplink, cmp.Or(reasons[uplink], "no BFD session has come up there")))
 		}
@@ -363,11 +369,19 @@ func (ms moves) doubts(state plan.State) []string {
 	return doubts
 }
 
+// provenByProbe reports whether a probe is all the proof that an uplink needs. Sessions that move must still come up.
+func (ms moves) provenByProbe(uplink chassisUplink) bool {
+	return slices.ContainsFunc(ms, func(mv *move) bool { return slices.Contains(mv.probed, uplink) }) &&
+		!slices.ContainsFunc(ms.sessions(), func(session movedSession) bool { return session.uplink == uplink })
+}
+
 // unprovable says, for each uplink that no session is sure to prove, why that is.
 func (ms moves) unprovable() map[chassisUplink]string {
 	reasons := map[chassisUplink]string{}
 	for _, uplink := range ms.uplinks() {
-		reasons[uplink] = "no gateway that moves there has BFD"
+		if !ms.provenByProbe(uplink) {
+			reasons[uplink] = "no gateway that moves there has BFD"
+		}
 	}
 	for _, session := range ms.sessions() {
 		if _, open := reasons[session.uplink]; open && session.obstacle == "" {
@@ -390,6 +404,11 @@ func (m *maker) noteProof(all moves) {
 	for _, reason := range distinct {
 		uplinks := slices.DeleteFunc(all.uplinks(), func(uplink chassisUplink) bool { return reasons[uplink] != reason })
 		m.routerRisk(plan.RiskMoveUnproven, "The plan would not notice if %s were dead: %s.", text.List(uplinks), reason)
+	}
+	for _, uplink := range all.uplinks() {
+		if probe := m.Cloud.HostReport(uplink.chassis).ProbeOf(uplink.network); !probe.At.IsZero() {
+			m.Note("On %s: %s.", uplink, probe)
+		}
 	}
 	if len(all.marked()) > 0 {
 		m.Note("A gateway whose BFD does not come up on its new chassis is moved back, and the plan stops.")

@@ -93,7 +93,7 @@ func (f *Flows) judge(w *way) (best *journey, agreement Agreement) {
 		case !f.takes(j, w) && (!allDropped || !j.fits(w)):
 		case j.dropped && !w.arrives:
 			return j, Agrees
-		case j.dropped || f.ends(j, w) || f.misdelivers(j, w):
+		case !w.doubted && (j.dropped || f.ends(j, w) || f.misdelivers(j, w)):
 			best, agreement = j, Parts
 		case best == nil:
 			best = j
@@ -138,7 +138,7 @@ func (t *Trace) Compare(f *Flows) bool {
 		}
 		told.Visits = slices.Clone(j.visits)
 		if last := &told.Visits[len(told.Visits)-1]; agreement == Untold && last.Unknown == "" {
-			last.Unknown = "that is not where the databases lead it"
+			last.Unknown = "the databases do not tell whether that is meant"
 		}
 		if agreement == Parts {
 			told.At = w.hopAt(len(j.datapaths), j.leaving)

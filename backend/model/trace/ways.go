@@ -20,6 +20,8 @@ type way struct {
 	hops []reach.Hop
 	// arrives is whether the last hop delivers it or lets it out.
 	arrives bool
+	// doubted is whether the databases may mean another end for it, so that the hosts cannot part from them.
+	doubted bool
 	chassis []text.Name
 }
 
@@ -52,6 +54,7 @@ func (t *Trace) ways() (ways []*way) {
 
 func newWay(path *reach.Path, hops []reach.Hop, arrives bool) *way {
 	w := &way{path: path, hops: hops, arrives: arrives}
+	w.doubted = path.Verdict == reach.Unknown && (path.Cause == nil || path.Cause.HostDoubt != reach.DoubtOldFlows)
 	for _, hop := range hops {
 		if hop.Host.Chassis != "" {
 			w.chassis = append(w.chassis, hop.Host.Chassis)
@@ -85,7 +88,7 @@ func (w *way) obstacle() string {
 
 // identity tells whether another trace has the same way.
 func (w *way) identity() string {
-	return fmt.Sprint(w.arrives, w.chassis, len(w.hops), w.last().Object.ID, w.last().Packet, w.last().NextHop)
+	return fmt.Sprint(w.arrives, w.doubted, w.chassis, len(w.hops), w.last().Object.ID, w.last().Packet, w.last().NextHop)
 }
 
 // hopAt returns the hop that is due when a packet has entered so many logical switches and routers, and the last has

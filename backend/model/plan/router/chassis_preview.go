@@ -78,6 +78,9 @@ func (m *maker) warnOfDeadUplinks(changed []*chassisList) {
 			if !m.Cloud.CutOff(gateway.Network, to).Peer.IsValid() {
 				witness = "Its host"
 			}
+			if m.Cloud.HostNamed(to).Unreached(gateway.Network) != nil {
+				witness = "A probe"
+			}
 		}
 	}
 	if len(doomed) > 0 {

@@ -192,9 +192,9 @@ func (b *Backend) Name() string {
 func (b *Backend) ReadOnly() bool { return b.settings.ReadOnly }
 
 func (b *Backend) cloudID() plan.CloudID {
-	id := plan.CloudID{Name: b.Name(), NB: b.Identity()}
+	id := plan.CloudID{Name: b.Name(), Identity: b.Identity()}
 	if identity := b.past.identity.Load(); identity != nil {
-		id.NB = cmp.Or(id.NB, *identity)
+		id.Identity = cmp.Or(id.Identity, *identity)
 	}
 	if cloud := b.settings.Cloud; cloud != nil {
 		id.AuthURL, id.Region = cloud.AuthURL, cloud.Region

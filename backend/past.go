@@ -13,6 +13,7 @@ import (
 	"ovnsight/backend/disk/journal"
 	"ovnsight/backend/live/source"
 	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/timeline"
 	"ovnsight/ovn"
@@ -37,7 +38,7 @@ type past struct {
 	player *history.Player
 	cursor history.Cursor
 	// identity is that of the archive's cloud, once its events have been read.
-	identity atomic.Pointer[string]
+	identity atomic.Pointer[cloud.Identity]
 }
 
 // IsFile reports whether a database is read from its file.
@@ -144,12 +145,12 @@ func (b *Backend) openArchive() (*history.Archive, error) {
 }
 
 // sameCloud refuses a recording beside a cloud that it was not made of.
-func (b *Backend) sameCloud(identity string) error {
+func (b *Backend) sameCloud(identity cloud.Identity) error {
 	own := b.Identity()
-	if archive, _ := b.openArchive(); archive != nil && archive.Is(own) { // a restore may have changed the identity since
+	if archive, _ := b.openArchive(); archive != nil && archive.Is(own.NB) { // its database may have been built anew since
 		return nil
 	}
-	if own != "" && identity != "" && own != identity {
+	if own.NB != "" && identity.NB != "" && !own.Same(identity) {
 		return errOtherCloud
 	}
 	return nil
@@ -184,7 +185,7 @@ func (b *Backend) SaveSpan(ctx context.Context, file string, since, until time.T
 	}
 	return archive.WriteExcerpt(ctx, file, history.Excerpt{
 		Span: history.Span{From: since, Until: cmp.Or(until, history.End)}, Name: cmp.Or(b.Name(), archive.Cloud),
-		Journal: func(identity string) ([]plan.Record, error) {
+		Journal: func(identity cloud.Identity) ([]plan.Record, error) {
 			b.past.identity.Store(&identity)
 			records, err := b.Journal()
 			if journal.OnlySkipped(err) {

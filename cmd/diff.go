@@ -13,6 +13,7 @@ import (
 	"ovnsight/backend"
 	"ovnsight/backend/disk/config"
 	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/text"
 	"ovnsight/backend/model/timeline"
 	"ovnsight/ovn/row"
@@ -48,7 +49,7 @@ func newDiffCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		a.warnOfComparison(before, after, one == other)
+		a.warnOfComparison(before, after, one.Same(other))
 		difference := timeline.Compare(before, after)
 		if err := a.printDifference(before, after, difference, *format); err != nil || !difference.Worse() {
 			return err
@@ -59,24 +60,24 @@ func newDiffCommand(a *app) *cobra.Command {
 }
 
 // momentOf loads the cloud from a snapshot, at a time, or with no word, as the flags say. It also returns its identity.
-func (a *app) momentOf(ctx context.Context, word string) (*timeline.Moment, string, error) {
+func (a *app) momentOf(ctx context.Context, word string) (*timeline.Moment, cloud.Identity, error) {
 	side := *a
 	side.comparing = true
 	if _, err := os.Stat(word); err == nil {
 		side.flags, side.at, side.demo, side.shared = config.Flags{Config: a.flags.Config, From: word}, timeFlag{}, false, nil
 	} else if word != "" {
 		if err := side.at.Set(word); err != nil {
-			return nil, "", fmt.Errorf("there is no such snapshot, and %w", err)
+			return nil, cloud.Identity{}, fmt.Errorf("there is no such snapshot, and %w", err)
 		}
 	}
 	b, state, err := side.loadWhole(ctx, backend.Everything)
 	if err != nil {
-		return nil, "", err
+		return nil, cloud.Identity{}, err
 	}
 	defer b.Close()
 	moment := &timeline.Moment{At: shownTime(b), State: state}
 	if moment.Sources.NB.State == row.Absent {
-		return nil, "", fmt.Errorf("cannot compare without OVN's northbound database, which the cloud at %s lacks; give --nb", timeline.Stamp(moment.At))
+		return nil, cloud.Identity{}, fmt.Errorf("cannot compare without OVN's northbound database, which the cloud at %s lacks; give --nb", timeline.Stamp(moment.At))
 	}
 	return moment, b.Identity(), nil
 }

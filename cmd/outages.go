@@ -71,7 +71,9 @@ func (a *app) outages(ctx context.Context, span spanFlags, format outputFormat, 
 		return err
 	}
 	a.warnOfFiles(end.Sources)
-	a.warnOfDropped(past)
+	if past.Incomplete {
+		a.remark("warning: the span has too many different faults, so the oldest outages or their causes are left out; give --since and --until to see them")
+	}
 	outages, err := outagesIn(ctx, b, past, end)
 	if err == nil {
 		outages, err = outagesOf(name, end.Snapshot, past.Events, outages)
@@ -94,7 +96,7 @@ func outagesIn(ctx context.Context, b *backend.Backend, past *timeline.Past, end
 		return outages, nil
 	}
 	longer, err := b.Past(ctx, outages[cut].Start.At.Add(-time.Minute), past.Until)
-	if err != nil || longer.Dropped > 0 {
+	if err != nil || longer.Incomplete {
 		return outages, err
 	}
 	return slices.DeleteFunc(derive(longer.Events), func(o *timeline.Outage) bool { return !o.End.At.IsZero() && o.End.At.Before(past.From) }), nil

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"sync"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -68,8 +69,16 @@ type decompressing struct {
 	file    io.Closer
 }
 
-func decompress(file io.ReadCloser) (io.ReadCloser, error) {
-	decoder, err := zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(window), zstd.WithDecoderLowmem(false))
+// decoders spares each file the making of a window, which costs more than unpacking most.
+var decoders sync.Pool
+
+func decompress(file io.ReadCloser) (_ io.ReadCloser, err error) {
+	decoder, reused := decoders.Get().(*zstd.Decoder)
+	if reused {
+		err = decoder.Reset(file)
+	} else {
+		decoder, err = zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(window), zstd.WithDecoderLowmem(false))
+	}
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
@@ -86,6 +95,6 @@ func (d decompressing) Read(p []byte) (int, error) {
 }
 
 func (d decompressing) Close() error {
-	d.decoder.Close()
+	decoders.Put(d.decoder)
 	return d.file.Close()
 }

@@ -128,7 +128,14 @@ func (a *Archive) readSide(ctx context.Context, s segment, log side, logs [sourc
 	}
 	var remark string
 	if log == sources {
-		err = readNotes(plain, s.shift, send)
+		err = readNotes(plain, s.shift, func(e entry) error {
+			for database, link := range [sources]*link{north: e.note.NB, south: e.note.SB} {
+				if link != nil && s.Unheard[database] > 0 { // only the first note's is read
+					link.Silent = true
+				}
+			}
+			return send(e)
+		})
 	} else {
 		remark, err = logs[log].Read(plain, func(t ovn.Transaction) error {
 			t.Link.Remote = name
@@ -142,6 +149,8 @@ func (a *Archive) readSide(ctx context.Context, s segment, log side, logs [sourc
 		return nil, fmt.Errorf("%s is cut off", name)
 	case remark != "":
 		return errors.New(name + ": " + remark), nil
+	case log != sources && s.unheardAtEnd[log] > 0:
+		return nil, send(entry{at: s.Until.Add(-time.Duration(s.unheardAtEnd[log]) * time.Millisecond), unseen: timeline.NotHeard})
 	}
 	return nil, nil
 }

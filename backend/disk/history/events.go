@@ -9,9 +9,11 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
+	"unique"
 
 	"github.com/go-json-experiment/json"
 
@@ -21,7 +23,9 @@ import (
 // Judging a storm again takes a large part of the time that it lasted, so the recorder keeps the events too.
 //
 // A line is "AT AFTER SINCE SHAPE". The times are in milliseconds: AT after the line before, or the segment's start, and the
-// others before AT, or "-". SHAPE is the event without its times as JSON, or the number of an earlier such line, from 0.
+// others before AT, or "-". SHAPE is the event without its times: the number of an earlier such line, from 0, or else its
+// two halves with a tab between. Each half is JSON, or the number of an earlier one. A storm says few things about many
+// subjects, so it has far fewer halves than shapes.
 
 // longestEvent bounds a line.
 const longestEvent = 1 << 20
@@ -38,13 +42,13 @@ func timesOf(e *timeline.Event) [3]*time.Time {
 
 // eventEncoder writes one segment's events.
 type eventEncoder struct {
-	numbers map[timeline.Event]int
-	last    time.Time
+	numbers, halves map[timeline.Event]int
+	last            time.Time
 }
 
 func (w *eventEncoder) encode(events []timeline.Event, start time.Time) (lines []byte) {
 	if w.numbers == nil {
-		w.numbers, w.last = map[timeline.Event]int{}, start
+		w.numbers, w.halves, w.last = map[timeline.Event]int{}, map[timeline.Event]int{}, start
 	}
 	for _, e := range events {
 		lines, w.last = strconv.AppendInt(lines, e.At.UnixMilli()-w.last.UnixMilli(), 10), e.At
@@ -60,21 +64,48 @@ func (w *eventEncoder) encode(events []timeline.Event, start time.Time) (lines [
 		}
 		if number, known := w.numbers[e]; known {
 			lines = append(strconv.AppendInt(append(lines, ' '), int64(number), 10), '\n')
-		} else {
-			w.numbers[e], lines = len(w.numbers), appendLine(append(lines, ' '), e)
+			continue
 		}
+		w.numbers[e] = len(w.numbers)
+		var subject timeline.Event
+		swapSubjects(&subject, &e)
+		lines = append(w.appendHalf(append(lines, ' '), subject), '\t')
+		lines = append(w.appendHalf(lines, e), '\n')
 	}
 	return lines
 }
 
-// shape is an event without its times.
+func (w *eventEncoder) appendHalf(line []byte, half timeline.Event) []byte {
+	if number, known := w.halves[half]; known {
+		return strconv.AppendInt(line, int64(number), 10)
+	}
+	w.halves[half] = len(w.halves)
+	return bytes.TrimSuffix(appendLine(line, half), []byte("\n"))
+}
+
+// swapSubjects exchanges the fields that say what two events are about.
+func swapSubjects(a, b *timeline.Event) {
+	a.Object, b.Object = b.Object, a.Object
+	x, y := &a.Trouble, &b.Trouble
+	x.Key, x.Link, x.Project, x.Culprit, y.Key, y.Link, y.Project, y.Culprit = y.Key, y.Link, y.Project, y.Culprit, x.Key, x.Link, x.Project, x.Culprit
+}
+
+// shape is an event without its times, or nothing but read for one that was not asked for. It repeats what is asked of every occurrence, so that those of a storm stay in
+// the processor's cache.
 type shape struct {
-	timeline.Event
-	// wanted is whether it was asked for.
-	wanted bool
-	run    *run
+	event   *timeline.Event
+	run     *run
+	culprit unique.Handle[timeline.Culprit]
+	role    role
+	// harm orders the degrees of loss.
+	harm uint8
 	// read is the decoder's count of segments when it last met this shape.
-	read int
+	read int32
+}
+
+func newShape(e timeline.Event) *shape {
+	harm := slices.Index([]timeline.Loss{timeline.LossSome, timeline.LossAll}, e.Trouble.Loss) + 1
+	return &shape{event: &e, culprit: unique.Make(e.Trouble.Culprit), role: roleOf(&e), harm: uint8(harm)}
 }
 
 // occurrence is an event, in little memory. The times are in microseconds, and zero where the event has none.
@@ -89,12 +120,12 @@ func occurrenceOf(e timeline.Event) (o occurrence) {
 			o.times[i] = at.UnixMicro()
 		}
 	}
-	o.shape = &shape{Event: e, wanted: true}
+	o.shape = newShape(e)
 	return o
 }
 
 func (o occurrence) event() timeline.Event {
-	e := o.shape.Event
+	e := *o.shape.event
 	for i, at := range timesOf(&e) {
 		if o.times[i] != 0 {
 			*at = time.UnixMicro(o.times[i])
@@ -106,8 +137,34 @@ func (o occurrence) event() timeline.Event {
 // eventDecoder reads one segment's events after another's. Most shapes of a storm were in the segment before.
 type eventDecoder struct {
 	wanted   func(timeline.Event) bool
-	shapes   map[string]*shape
-	segments int
+	halves   map[string]*half
+	segments int32
+	// The buffers serve every segment.
+	unpacked, line []byte
+	// The segment's halves and shapes are in the order of their numbers. A shape that is not wanted is nil.
+	numberedHalves []*half
+	numbered       []*shape
+}
+
+// half is an event's subject, or what it says.
+type half struct {
+	event timeline.Event
+	// shapes holds those of a subject, by what they say.
+	shapes map[*half]*shape
+	read   int32
+}
+
+// forget drops what the last few segments have not had. It looks only now and then, since that costs as much as a segment.
+func (d *eventDecoder) forget() {
+	const remembered = 8
+	d.segments++
+	if d.segments%remembered != 0 {
+		return
+	}
+	maps.DeleteFunc(d.halves, func(_ string, h *half) bool {
+		maps.DeleteFunc(h.shapes, func(_ *half, s *shape) bool { return s.read < d.segments-remembered })
+		return h.read < d.segments-remembered
+	})
 }
 
 func (d *eventDecoder) read(ctx context.Context, a *Archive, s segment, each func(occurrence)) error {
@@ -117,6 +174,11 @@ func (d *eventDecoder) read(ctx context.Context, a *Archive, s segment, each fun
 		return err
 	}
 	defer file.Close()
+	if d.halves == nil {
+		d.halves, d.unpacked, d.line = map[string]*half{}, make([]byte, longestEvent/2), make([]byte, longestEvent)
+	}
+	d.forget()
+	d.numberedHalves, d.numbered = d.numberedHalves[:0], d.numbered[:0]
 	content := &io.LimitedReader{R: file, N: s.Events.Size}
 	// Unpacking takes about as long as the rest, so it runs ahead on another core.
 	unpacked, unpacking := io.Pipe()
@@ -124,45 +186,37 @@ func (d *eventDecoder) read(ctx context.Context, a *Archive, s segment, each fun
 	defer tasks.Wait()
 	defer unpacked.Close()
 	tasks.Go(func() {
-		_, err := io.CopyBuffer(unpacking, content, make([]byte, longestEvent/2))
+		_, err := io.CopyBuffer(unpacking, content, d.unpacked)
 		unpacking.CloseWithError(err)
 	})
 	lines := bufio.NewScanner(unpacked)
-	lines.Buffer(make([]byte, longestEvent), longestEvent)
-	if d.shapes == nil {
-		d.shapes = map[string]*shape{}
-	}
-	maps.DeleteFunc(d.shapes, func(_ string, s *shape) bool { return s.read < d.segments-1 })
-	d.segments++
-	var numbered []*shape
+	lines.Buffer(d.line, longestEvent)
 	damaged := fmt.Errorf("%s is cut off or damaged", filepath.Join(a.Path, name))
 	for at := s.start.UnixMicro(); lines.Scan(); {
 		var o occurrence
 		rest := lines.Bytes()
 		for i := range o.times {
-			word, after, _ := bytes.Cut(rest, []byte(" "))
-			milliseconds, ok := parseInteger(word)
+			milliseconds, length := leadingInteger(rest)
 			switch {
-			case ok && i == 0:
+			case length == 0 || length == len(rest) || rest[length] != ' ':
+				return damaged
+			case i == 0:
 				at += 1000 * milliseconds
 				o.times[i] = at
-			case ok:
+			case rest[length-1] != '-':
 				o.times[i] = at - 1000*milliseconds
-			case i == 0 || string(word) != "-":
-				return damaged
 			}
-			rest = after
+			rest = rest[length+1:]
 		}
-		if number, ok := parseInteger(rest); !ok {
-			o.shape = d.shapeOf(rest)
-			numbered = append(numbered, o.shape)
-		} else if number >= 0 && number < int64(len(numbered)) {
-			o.shape = numbered[number]
+		number, length := leadingInteger(rest)
+		if length < len(rest) && d.addShape(rest) {
+			number, length = int64(len(d.numbered)-1), len(rest)
 		}
-		if o.shape == nil {
+		if length == 0 || length < len(rest) || number < 0 || number >= int64(len(d.numbered)) {
 			return damaged
 		}
-		if o.shape.wanted {
+		o.shape = d.numbered[number]
+		if o.shape != nil {
 			each(o)
 		}
 	}
@@ -172,26 +226,58 @@ func (d *eventDecoder) read(ctx context.Context, a *Archive, s segment, each fun
 	return ctx.Err()
 }
 
-// parseInteger is strconv.ParseInt without the cost of an error, which most lines would have twice.
-func parseInteger(word []byte) (int64, bool) {
-	if len(word) == 0 || word[len(word)-1] > '9' || word[len(word)-1] < '0' {
-		return 0, false
+// leadingInteger reads a minus sign and digits, and says how many bytes they were. A night has a hundred million of
+// these, and strconv would need each found and cut out first.
+func leadingInteger(text []byte) (value int64, length int) {
+	sign := int64(1)
+	if len(text) > 0 && text[0] == '-' {
+		sign, length = -1, 1
 	}
-	n, err := strconv.Atoi(string(word))
-	return int64(n), err == nil
+	for ; length < len(text) && text[length]-'0' <= 9; length++ {
+		value = 10*value + int64(text[length]-'0')
+	}
+	return sign * value, length
 }
 
-// shapeOf returns nil for what is no event.
-func (d *eventDecoder) shapeOf(encoded []byte) *shape {
-	s := d.shapes[string(encoded)]
+// addShape reports false for what is no event.
+func (d *eventDecoder) addShape(encoded []byte) bool {
+	first, second, _ := bytes.Cut(encoded, []byte("\t"))
+	subject, said := d.halfOf(first), d.halfOf(second)
+	if subject == nil || said == nil {
+		return false
+	}
+	s := subject.shapes[said]
 	if s == nil {
+		e, about := said.event, subject.event
+		swapSubjects(&e, &about)
 		s = &shape{}
-		if json.Unmarshal(encoded, &s.Event, jsonOptions) != nil {
-			return nil
+		if d.wanted(e) {
+			s = newShape(e)
 		}
-		cleanText(&s.Event)
-		s.wanted, d.shapes[string(encoded)] = d.wanted(s.Event), s
+		subject.shapes[said] = s
 	}
 	s.read = d.segments
-	return s
+	if s.event == nil {
+		s = nil
+	}
+	d.numbered = append(d.numbered, s)
+	return true
+}
+
+func (d *eventDecoder) halfOf(encoded []byte) *half {
+	number, length := leadingInteger(encoded)
+	if length > 0 && length == len(encoded) && number >= 0 && number < int64(len(d.numberedHalves)) {
+		return d.numberedHalves[number]
+	}
+	h := d.halves[string(encoded)]
+	if h == nil {
+		h = &half{shapes: map[*half]*shape{}}
+		if json.Unmarshal(encoded, &h.event, jsonOptions) != nil {
+			return nil
+		}
+		cleanText(&h.event)
+		d.halves[string(encoded)] = h
+	}
+	h.read, d.numberedHalves = d.segments, append(d.numberedHalves, h)
+	return h
 }

@@ -2,6 +2,7 @@ package history
 
 import (
 	"archive/zip"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -61,10 +62,9 @@ func TestRecordedEventsAreJoinedWithThoseDerivedAgain(t *testing.T) {
 }
 
 func TestAStormsEventsDoNotPushOutEarlierOnes(t *testing.T) {
-	k := &keeper{runs: map[runKey]*run{}}
+	k := newKeeper()
 	k.add(occurrenceOf(eventAt(minute(0), "once")))
-	down, up := occurrenceOf(eventAt(minute(1), "down")), occurrenceOf(eventAt(minute(1), "up"))
-	down.shape.Trouble.Key, up.shape.Trouble = "path", timeline.Trouble{Key: "path", Over: true}
+	down, up := flap("path", timeline.LossSome)
 	const flaps = eventsKept
 	for range flaps {
 		for _, o := range []*occurrence{&down, &up} {
@@ -79,9 +79,46 @@ func TestAStormsEventsDoNotPushOutEarlierOnes(t *testing.T) {
 	}
 }
 
+// flap returns the closing of a path, and its opening, both at minute 1.
+func flap(key string, loss timeline.Loss) (down, up occurrence) {
+	closed, opened := eventAt(minute(1), "down"), eventAt(minute(1), "up")
+	closed.Kind, closed.Trouble = timeline.KindPath, timeline.Trouble{Key: key, Reason: key, Loss: loss, Culprit: timeline.Culprit{Why: key}}
+	opened.Kind, opened.Trouble = closed.Kind, closed.Trouble
+	opened.Trouble.Over = true
+	return occurrenceOf(closed), occurrenceOf(opened)
+}
+
+func TestOutagesAreCountedThroughAStorm(t *testing.T) {
+	k, at := newKeeper(), minute(1).UnixMicro()
+	add := func(occurrences ...occurrence) {
+		for _, o := range occurrences {
+			at += 100_000
+			o.times[0] = at
+			k.add(o)
+		}
+	}
+	down, up := flap("storm", timeline.LossSome)
+	const flaps = eventsKept
+	for i := range flaps {
+		add(down, up)
+		switch i {
+		case 10:
+			add(flap("storm", timeline.LossAll))
+		case 1000, 1010, 9000:
+			add(flap("other", timeline.LossSome))
+		}
+	}
+	events, _ := k.events()
+	var lines []string
+	for _, o := range timeline.Outages(events, nil) {
+		lines = append(lines, fmt.Sprint(o.Cause, " ", o.Worst(), " ", o.Times, " ", o.End.At.UnixMicro() == at))
+	}
+	wantLines(t, lines, "storm all 200001 true", "other some 2 false", "other some 1 false")
+}
+
 func TestAnExcerptHoldsItsSpanAndNoMore(t *testing.T) {
 	archive, file := succeed(OpenRecording(toldRecording(t))), filepath.Join(t.TempDir(), "night.snap")
-	journal := func(string) ([]plan.Record, error) {
+	journal := func(cloud.Identity) ([]plan.Record, error) {
 		return []plan.Record{
 			{ID: "after", Started: minute(59)},
 			{ID: "within", Started: minute(20), Title: "\x1b]52;", Cloud: plan.CloudID{AuthURL: "https://ann:secret@keystone/v3"}},

@@ -35,8 +35,8 @@ const (
 type Excerpt struct {
 	Span Span
 	Name string
-	// Journal gives the edits of the cloud that has this NB_Global row.
-	Journal func(identity string) ([]plan.Record, error)
+	// Journal gives the edits of a cloud.
+	Journal func(identity cloud.Identity) ([]plan.Record, error)
 }
 
 // WriteExcerpt saves a span as a snapshot, and returns what that covers and how many edits it has. The span is recorded
@@ -74,10 +74,10 @@ type replayedCloud struct {
 func (c replayedCloud) Name() string           { return c.name }
 func (c replayedCloud) Records() cloud.Records { return c.player.builder.Records() }
 
-func (a *Archive) recordAnew(ctx context.Context, folder string, excerpt Excerpt) (covered Span, identity string, err error) {
+func (a *Archive) recordAnew(ctx context.Context, folder string, excerpt Excerpt) (covered Span, identity cloud.Identity, err error) {
 	recorder, err := NewRecorder(folder, Limits{Age: math.MaxInt64, Size: math.MaxInt64 / 2})
 	if err != nil {
-		return Span{}, "", err
+		return Span{}, identity, err
 	}
 	defer recorder.Close()
 	recorder.dropped = func(Dropped) {
@@ -88,14 +88,14 @@ func (a *Archive) recordAnew(ctx context.Context, folder string, excerpt Excerpt
 	tape := NewTape(Parts)
 	p, failure := a.Play(ctx, Options{Parts: Parts, From: excerpt.Span.From, Tap: tape})
 	if failure != nil {
-		return Span{}, "", failure
+		return Span{}, identity, failure
 	}
 	defer p.Close()
 	if excerpt.Span.Until.Before(p.span.From) {
-		return Span{}, "", &OutsideError{At: excerpt.Span.Until, Kind: a.Kind, Span: p.wholeSpan()}
+		return Span{}, identity, &OutsideError{At: excerpt.Span.Until, Kind: a.Kind, Span: p.wholeSpan()}
 	}
 	if err := p.Seek(later(excerpt.Span.From, p.span.From)); err != nil {
-		return Span{}, "", err
+		return Span{}, identity, err
 	}
 	covered.From = p.now
 	flush := func(askAPI bool, at time.Time) {

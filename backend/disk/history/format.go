@@ -70,6 +70,8 @@ type mark struct {
 	Changes int   `json:"changes"`
 	// SetBack is by how many milliseconds the clock was set back, between the segment before and this one.
 	SetBack int64 `json:"set_back"`
+	// Unheard is for how many milliseconds a server had not been heard at its start, if that was noticed only later.
+	Unheard [sources]int64 `json:"unheard"`
 	// Events are complete from one time until another, together with those of the segments around it.
 	Events struct {
 		From  time.Time `json:"from"`

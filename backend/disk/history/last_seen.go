@@ -14,7 +14,7 @@ type LastSeen struct {
 	Snapshot *cloud.Snapshot
 	Until    time.Time
 	// Identity tells which cloud it is.
-	Identity string
+	Identity cloud.Identity
 }
 
 // LastSeen plays the segment that holds a time, or else the last before it, as far as that time.

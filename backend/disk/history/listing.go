@@ -20,6 +20,8 @@ type segment struct {
 	shift time.Duration
 	// continues is whether it starts where the one before it ends.
 	continues bool
+	// unheardAtEnd is for how many milliseconds a server had not been heard at its end, as the next segment tells.
+	unheardAtEnd [sources]int64
 	// mark is the zero value if it is lost. The segment then ends with its last entry.
 	mark
 }
@@ -66,9 +68,24 @@ func listSegments(files fs.FS) ([]segment, error) {
 	for i := 1; i < len(segments); i++ {
 		segments[i].continues = segments[i-1].Until.Add(-time.Duration(segments[i].SetBack) * time.Millisecond).Equal(segments[i].start)
 	}
+	passSilencesBack(segments)
 	moveLaterWhatWasSlow(segments)
 	moveEarlierWhatWasFast(segments)
 	return segments, err
+}
+
+// passSilencesBack tells each segment of the silences that began in it, and were noticed only after it had ended.
+func passSilencesBack(segments []segment) {
+	for i := len(segments) - 1; i > 0; i-- {
+		before := &segments[i-1]
+		if !segments[i].continues {
+			continue
+		}
+		before.unheardAtEnd = segments[i].Unheard
+		for database, length := range before.unheardAtEnd {
+			before.Unheard[database] = max(before.Unheard[database], length-before.end().Sub(before.start).Milliseconds())
+		}
+	}
 }
 
 // Once the clock has been set back, segments overlap. The clock as it now runs is taken to be right, and those that were

@@ -43,7 +43,7 @@ func (a *Archive) Past(ctx context.Context, since, until time.Time, choice Choic
 		tail.From = recorded[len(recorded)-1].Until.Add(time.Microsecond)
 	}
 	var last []timeline.Event
-	k, wanted := &keeper{runs: map[runKey]*run{}}, EveryEvent(nil)
+	k, wanted := newKeeper(), EveryEvent(nil)
 	keep := func(e timeline.Event) {
 		if wanted(e) {
 			k.add(occurrenceOf(e))
@@ -78,6 +78,7 @@ func (a *Archive) Past(ctx context.Context, since, until time.Time, choice Choic
 		keep(e)
 	}
 	past.Events, past.Dropped = k.events()
+	past.Incomplete = k.incomplete
 	return past, nil
 }
 

@@ -228,6 +228,11 @@ func (r *Recorder) extend(tape *Tape, watched Watched, askAPI bool, news told) e
 		news.Until = time.Time{}
 	}
 	s.Changes = tape.changes
+	for database, since := range tape.lastHeard {
+		if !since.IsZero() {
+			s.Unheard[database] = max(s.Unheard[database], s.start.Sub(since).Milliseconds())
+		}
+	}
 	return s.add(r.added, news, r.until())
 }
 

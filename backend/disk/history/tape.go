@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"net/url"
@@ -37,6 +38,8 @@ type Tape struct {
 	links   [sources]link
 	records cloud.Records
 	unheard [sources]row.Unheard
+	// lastHeard dates the first silence of each database that has been noticed during the segment.
+	lastHeard [sources]time.Time
 	// nb is the UUID of the latest NB_Global row.
 	nb string
 	// date gives the time of an update its date in the recording.
@@ -186,6 +189,7 @@ func (t *Tape) encode(to *chunk, q *queued) {
 	writer, at, was, unheard := t.writers[q.database], t.date(q.at), t.unheard[q.database], q.Link.Unheard
 	began := !unheard.Since.Equal(was.Since)
 	if began {
+		t.lastHeard[q.database] = cmp.Or(t.lastHeard[q.database], t.date(unheard.Since))
 		to[q.database] = writer.Remark(to[q.database], t.date(unheard.Since), notHeard)
 	}
 	to[q.database] = writer.Append(to[q.database], &q.Changes, at, q.comment)
@@ -256,7 +260,7 @@ func (t *Tape) begin(records cloud.Records, at time.Time) (whole chunk) {
 	for database, writer := range t.writers {
 		whole[database] = writer.Begin(nil, t.links[database].Schema, at)
 	}
-	t.records, t.changes = records, 0
+	t.records, t.changes, t.lastHeard = records, 0, [sources]time.Time{}
 	links := t.links
 	links[north].Silent, links[south].Silent = t.unheard[north].Ongoing, t.unheard[south].Ongoing
 	whole[sources] = appendLine(nil, note{At: at, NB: &links[north], SB: &links[south], Records: withoutSecrets(records)})

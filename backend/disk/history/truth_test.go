@@ -102,6 +102,23 @@ func TestASilentLinkIsAGapFromWhenItWasLastHeard(t *testing.T) {
 	}
 }
 
+func TestASilenceThatIsNoticedInTheNextSegmentIsAGapInBoth(t *testing.T) {
+	folder := t.TempDir()
+	s := newRecording(t, folder, Limits{Age: 80 * time.Minute, Size: roomy.Size}, 0, asItIs)
+	ensure(s.flush(11))
+	link := live
+	for _, at := range []int{12, 14} {
+		link.Unheard = row.Unheard{Since: minute(9), Ongoing: at == 12}
+		s.tape.North(row.Update{Link: link}, minute(at))
+		ensure(s.flush(at + 1))
+	}
+	if segments := ownSegments(folder); len(segments) != 2 {
+		t.Fatalf("there are %d segments", len(segments))
+	}
+	wantVerdicts(t, folder, map[int]string{8: "ok", 10: "unknown", 11: "unknown", 13: "unknown", 15: "ok"})
+	wantLines(t, linesOf(eventsIn(t, succeed(OpenRecording(folder))), timeline.KindCoverage), "9 unknown from here", "14 known again")
+}
+
 func TestAnOutageOutlastsTheSettingOfTheClock(t *testing.T) {
 	folder := t.TempDir()
 	s := newRecording(t, folder, roomy, 0, asItIs)

@@ -216,7 +216,7 @@ func (c *Cloud) Sources() cloud.Sources {
 }
 
 // Identity returns what tells this cloud's northbound database from another's. It is empty until that has loaded.
-func (c *Cloud) Identity() string {
+func (c *Cloud) Identity() cloud.Identity {
 	c.news.mu.Lock()
 	defer c.news.mu.Unlock()
 	return c.news.identity
@@ -254,7 +254,7 @@ type news struct {
 	mu                    sync.Mutex
 	changed, changedNorth chan struct{}
 	sources               cloud.Sources
-	identity              string
+	identity              cloud.Identity
 }
 
 // announce wakes whoever waits. The builder is nil if it has not changed, and otherwise the caller holds its lock.

@@ -90,6 +90,13 @@ func statusAtWork(b *service.Balancer, sources *cloud.Sources) Status {
 	return s
 }
 
+// onlyRestarting reports whether a running cloud's router has no warning but for BFD sessions that have yet to come up,
+// as after every move of a gateway. A single look cannot tell whether they will, so their gateways stay unknown.
+func onlyRestarting(r *service.Router, sources *cloud.Sources, warnings []warning) bool {
+	other := func(w warning) bool { return w.code != bfdNotUp.Code && w.code != bfdUnproven.Code }
+	return sources.NB.State == row.Live && r.Uplinks == cloud.Unknown && len(warnings) > 0 && !slices.ContainsFunc(warnings, other)
+}
+
 // beingChanged reports whether withoutEdits has set a member aside.
 func beingChanged(b *service.Balancer, id api.ID) bool {
 	member := b.Member(id)

@@ -80,6 +80,9 @@ func (k *healthKeeper) state(services *service.Cloud, report *Report, concluded 
 		var router Router
 		if r := services.Router(id); r != nil {
 			router = Router{r, routerStatus(r, &services.Sources, worst)}
+			if concluded && onlyRestarting(r, &services.Sources, k.warnings[id]) {
+				router.Status = routerStatus(r, &services.Sources, "")
+			}
 		}
 		noteChanged(routers, id, k.last.Router(id), router)
 	}

@@ -86,16 +86,23 @@ type CloudID struct {
 	Name    string `json:"name"`
 	AuthURL string `json:"auth_url,omitempty"`
 	Region  string `json:"region,omitempty"`
-	// NB is the UUID of the NB_Global row, which holds however the database is reached.
-	NB string `json:"nb,omitempty"`
+	cloud.Identity
 }
 
 // Same reports whether both name one cloud.
 func (c CloudID) Same(other CloudID) bool {
-	if c.NB != "" && other.NB != "" {
-		return c.NB == other.NB
+	sameAPI := c.AuthURL != "" && c.AuthURL == other.AuthURL && c.Region == other.Region
+	switch {
+	case c.NB == "" || other.NB == "":
+		return sameAPI
+	case c.NB == other.NB:
+		return true
+	case c.Mark == "" || other.Mark == "":
+		// Not every record has a mark. Keystone's address alone could be a tunnel's, and so several clouds'.
+		return sameAPI && c.Name == other.Name
 	}
-	return c.AuthURL != "" && c.AuthURL == other.AuthURL && c.Region == other.Region
+	// A backup that was restored under another OpenStack is a copy, and so another cloud.
+	return c.Mark == other.Mark && (sameAPI || c.AuthURL == "" || other.AuthURL == "")
 }
 
 // Succeeded reports whether the plan reached its end state, as far as could be seen.

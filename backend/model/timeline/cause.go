@@ -27,7 +27,7 @@ func indexChanges(events []Event) changes {
 	index := changes{}
 	for i := range events {
 		e := &events[i]
-		if madeByHand(e.Kind) && e.Kind != KindChassis || e.Kind == cloud.EventMove {
+		if e.MayCause() {
 			index[e.Object.ID] = append(index[e.Object.ID], e)
 		}
 	}

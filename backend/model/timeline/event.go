@@ -62,6 +62,8 @@ type Trouble struct {
 	// Over marks its end, and Gone an end because the path was deleted. Since is then when it began.
 	Over, Gone bool  `json:",omitzero"`
 	Since      Start `json:",omitzero"`
+	// Repeats counts how often it came back before the next event of its key, where a storm's events are left out.
+	Repeats int `json:",omitzero"`
 	// Loss is empty for what is no outage by itself, such as a warning.
 	Loss Loss `json:",omitzero"`
 	// Service names what a path belongs to, within the event's object. Reason says what is wrong.
@@ -102,6 +104,11 @@ func mentions(words, word string) bool {
 // madeByHand reports whether events of this kind come from someone's edit, and not from OVN's own work.
 func madeByHand(kind cloud.EventKind) bool {
 	return slices.Contains([]cloud.EventKind{KindObject, KindMember, KindRoute, KindGroup, KindChassis, cloud.EventMapping}, kind)
+}
+
+// MayCause reports whether an outage could be put down to it.
+func (e *Event) MayCause() bool {
+	return madeByHand(e.Kind) && e.Kind != KindChassis || e.Kind == cloud.EventMove
 }
 
 // kindOrder puts causes before their consequences. The kinds that it lacks are OVN's own work, which the model notes.
@@ -145,11 +152,12 @@ type Moment struct {
 type Past struct {
 	From, Until time.Time
 	Events      []Event
-	// Dropped counts the earliest events, of which there were too many to keep.
-	Dropped int
-	End     *Moment
+	// Dropped counts the events that there was no room for. Incomplete is whether an outage or its cause may be among them.
+	Dropped    int
+	Incomplete bool
+	End        *Moment
 	// Identity tells the cloud's northbound database from another's.
-	Identity string
+	Identity cloud.Identity
 }
 
 // Stops lists the times of the changes. A cause and what follows from it at once are one, at its end.

@@ -109,7 +109,7 @@ func Outages(events, standing []Event) []*Outage {
 		o := outageFrom(group, changes.causeOf(group), blind)
 		same := [2]string{string(o.Object.ID), o.Cause}
 		if earlier := latest[same]; earlier != nil && !o.edited && !earlier.End.At.IsZero() && o.Start.At.Sub(earlier.End.At) <= recurring {
-			earlier.End, earlier.Ongoing, earlier.Times = o.End, o.Ongoing, earlier.Times+1
+			earlier.End, earlier.Ongoing, earlier.Times = o.End, o.Ongoing, earlier.Times+o.Times
 			earlier.Hits = worstHits(append(earlier.Hits, o.Hits...))
 			continue
 		}
@@ -126,6 +126,9 @@ func outageFrom(group []*spell, cause cause, blind bool) *Outage {
 	}
 	open := false
 	for _, s := range group {
+		if s.harmful || s.Kind == KindChassis {
+			o.Times = max(o.Times, 1+s.Trouble.Repeats)
+		}
 		if !s.harmful {
 			continue
 		}

@@ -71,8 +71,13 @@ func spellsOf(events, standing []Event) (spells []*spell, byKey map[string][]*sp
 				s.harmful = false
 			}
 			delete(open, t.Key)
+		case s == nil && resumes(byKey[t.Key], e):
+			s = byKey[t.Key][len(byKey[t.Key])-1]
+			s.end, s.Trouble.Repeats, open[t.Key] = Bound{}, s.Trouble.Repeats+1+t.Repeats, s
 		case s == nil:
 			open[t.Key] = begin(e, at)
+		case s.Trouble.Repeats > 0 && (s.harmful || t.Loss == ""):
+			s.Trouble.Repeats += t.Repeats
 		case s.harmful != (t.Loss != ""): // a finding has turned critical, or is so no longer
 			s.end, open[t.Key] = at, begin(e, at)
 		}
@@ -93,6 +98,15 @@ func spellsOf(events, standing []Event) (spells []*spell, byKey map[string][]*sp
 	}
 	slices.SortStableFunc(spells, func(a, b *spell) int { return a.start.At.Compare(b.start.At) })
 	return spells, byKey
+}
+
+// resumes reports whether an event carries on a spell that stands for a storm's repeats.
+func resumes(earlier []*spell, e Event) bool {
+	if len(earlier) == 0 {
+		return false
+	}
+	s := earlier[len(earlier)-1]
+	return s.Trouble.Repeats > 0 && e.Who == "" && e.Trouble.Culprit == s.Trouble.Culprit && e.At.Sub(s.end.At) <= recurring && (s.harmful || e.Trouble.Loss == "")
 }
 
 // endUnseen ends, in the latest gap, the spells that began before it and no longer stand. No one saw both sides of the

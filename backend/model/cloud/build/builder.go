@@ -129,7 +129,7 @@ func (b *Builder) Recall(past *cloud.Snapshot, until time.Time) {
 func (b *Builder) Sources() cloud.Sources { return b.store.Sources }
 
 // Identity returns what tells this cloud's northbound database from another's; it is empty until that loads.
-func (b *Builder) Identity() string { return b.store.Identity() }
+func (b *Builder) Identity() cloud.Identity { return b.store.Identity() }
 
 // Snapshot joins what has become stale. It returns the same pointer while nothing has.
 func (b *Builder) Snapshot(now time.Time) *cloud.Snapshot {

@@ -128,12 +128,15 @@ func (s *Store) SetNorthLink(link row.Link) {
 	s.Sources.NB = link
 }
 
-// Identity returns the UUID of the NB_Global row, which tells one cloud from another; it is empty until that loads.
-func (s *Store) Identity() string {
-	for id := range s.North.Global {
-		return id.String()
+// Identity is zero until the NB_Global row has loaded.
+func (s *Store) Identity() (identity cloud.Identity) {
+	for id, global := range s.North.Global {
+		identity.NB = id.String()
+		if mac := global.Options["svc_monitor_mac"]; mac != "" {
+			identity.Mark = global.Options["mac_prefix"] + " " + mac
+		}
 	}
-	return ""
+	return identity
 }
 
 // DefaultACLDrop reports whether NB_Global has switches drop what no ACL matches.

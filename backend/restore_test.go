@@ -4,7 +4,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
-	"strings"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -43,7 +43,14 @@ func TestARestoredCloudKeepsItsSilencesAndItsRecording(t *testing.T) {
 		t.Fatal(err)
 	}
 	restore := exec.CommandContext(t.Context(), "ovsdb-client", "restore", nb.Remote(), "OVN_Northbound")
-	restore.Stdin, restore.Stderr = strings.NewReader(ovsdbtest.Run(t, "ovsdb-client", "backup", nb.Remote(), "OVN_Northbound")), os.Stderr
+	path := filepath.Join(t.TempDir(), "backup") // restore cannot read a pipe
+	writing := os.WriteFile(path, []byte(ovsdbtest.Run(t, "ovsdb-client", "backup", nb.Remote(), "OVN_Northbound")), 0o600)
+	backup, err := os.Open(path)
+	if err := errors.Join(writing, err); err != nil {
+		t.Fatal(err)
+	}
+	defer backup.Close()
+	restore.Stdin, restore.Stderr = backup, os.Stderr
 	if err := restore.Run(); err != nil {
 		t.Fatal(err)
 	}

@@ -30,7 +30,7 @@ func TestEverySavedCloudOfChassisAndRoutesGetsItsVerdict(t *testing.T) {
 			"critical chassis-uplink-down: the uplink of gw1 to ext-a is down, with 1 router on it without BFD", "info gateways-share-chassis: edge",
 		}},
 		"chassis-crashed": {[]string{"warning chassis-passed-over: gw2"}, []string{"gw2.lab suspect"}, "gw2"},
-		"chassis-drained": {nil, []string{"gw1.lab unproven,drained", "never"}, "gw1"},
+		"chassis-drained": {nil, []string{"gw1.lab unproven", "never"}, "gw1"},
 		"claim-storm":     {findings: []string{"warning gateway-flapping: flap between gw1 and gw2"}},
 		"next-external-port-left": {
 			[]string{"warning external-ports-apart: stayed on gw2"}, []string{"gw2.lab unproven physnet-a,physnet-b - 0 0,3 1"}, "gw2",
@@ -73,11 +73,8 @@ func TestPlansRespectWhatBecameOfAChassis(t *testing.T) {
 	}
 	savedFiles("chassis-crashed").run(t, "gateway activate plain ext-a gw2 --dry-run").exits(1).remarks("gw2 is suspect")
 
-	drained := savedFiles("chassis-drained")
-	drained.run(t, "chassis rebalance --dry-run").exits(0).has("Nothing to do", "--include gw1")
-	drained.run(t, "chassis rebalance --include gw1 --dry-run").exits(0).has("moves to gw1")
-	drained.run(t, "chassis evacuate gw2 --dry-run").exits(0).has("moves to gw1", "[chassis-drained]")
-	drained.run(t, "gateway activate plain ext-a gw1 --dry-run").exits(0).has("moves to gw1", "[chassis-drained]")
+	// Without a mark, gw1 looks like a chassis that has just come back.
+	savedFiles("chassis-drained").run(t, "chassis rebalance --dry-run").exits(0).has("moves to gw1", "If it was emptied for maintenance")
 
 	savedFiles("next-external-port-left").run(t, "chassis evacuate gw2 --dry-run").exits(0).has("1 external port of network dmz, moved to gw1")
 	savedFiles("next-shared-group-physnet").run(t, "gateway activate plain ext-a gw1 --dry-run").exits(1).remarks("no bridge mapping for physnet-b")

@@ -120,12 +120,12 @@ func (t *transaction) setPriorities(w row.SetPriorities) error {
 
 func (t *transaction) setDrained(w row.SetDrained) {
 	key := row.DrainedKey(w.Chassis)
-	mutation := deleting("external_ids", ovsdb.OvsSet{GoSet: []any{key}})
+	mutations := []ovsdb.Mutation{deleting("external_ids", ovsdb.OvsSet{GoSet: []any{key}})}
 	if w.Drained {
-		mutation = inserting("external_ids", wireMap(map[string]string{key: "true"}))
+		mutations = append(mutations, inserting("external_ids", wireMap(map[string]string{key: w.Row.String()})))
 	}
 	t.changes = append(t.changes, ovsdb.Operation{
-		Op: ovsdb.OperationMutate, Table: "NB_Global", Where: theGlobalRow(), Mutations: []ovsdb.Mutation{mutation},
+		Op: ovsdb.OperationMutate, Table: "NB_Global", Where: theGlobalRow(), Mutations: mutations,
 	})
 }
 

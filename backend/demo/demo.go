@@ -128,7 +128,6 @@ func Start(options Options) (*Cloud, error) {
 		return nil, fmt.Errorf("seed the demo cloud: %w", err)
 	}
 	c.seeded = true
-	c.octavia.Backdate(24 * time.Hour)
 	c.northd.SetPace(options.Pace)
 
 	c.running.Go(func() { c.northd.Run(ctx) })

@@ -69,7 +69,6 @@ func TestAHostIsTakenOutStoppedAndPutBackWithoutALostRequest(t *testing.T) {
 
 	powerOn()
 	c.Await("gw2 to answer", func() bool { return !strings.Contains(c.Run(words("list chassis --faults")...).Out, "gw2") })
-	c.Want(0, words("list chassis"), "drained")
 	c.Apply("journal", "undo")
 	wantShopWhole(c)
 	wantNoLoss(t, stopHTTP)
@@ -204,7 +203,15 @@ func TestOnlyAnEvacuatedChassisIsDrained(t *testing.T) {
 	c.Demo.StartChassis("gw1")
 	c.Await("gw1 to come back", func() bool { return len(c.South("Chassis")) == 2 })
 	allOnGW2(c)
+	if drained() {
+		t.Error("gw1 is drained, although it has come back")
+	}
+	c.Want(0, words("chassis rebalance --dry-run"), "moves to gw1")
+
+	c.Apply(words("chassis evacuate gw1")...)
 	c.Want(0, words("chassis rebalance --dry-run"), "Nothing to do", "--include gw1")
+	c.Want(0, words("chassis evacuate gw2 --dry-run"), "moves to gw1", "[chassis-drained]")
+	c.Want(0, words("gateway activate plain ext-a gw1 --dry-run"), "moves to gw1", "[chassis-drained]")
 	c.Want(1, words("chassis set gw2 --drained on --yes"), "ovnsight chassis evacuate gw2")
 
 	c.Apply(words("chassis rebalance --include gw1")...)

@@ -122,15 +122,6 @@ type change struct {
 	reply    rest.Object
 }
 
-// Backdate makes every object older, as those of a cloud that has been running are.
-func (s *Service) Backdate(by time.Duration) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, o := range s.objects {
-		o.created = o.created.Add(-by)
-	}
-}
-
 func (s *Service) dispatch(c change, fault rest.Fault) {
 	for _, o := range c.balancer.tree() {
 		o.stuck = false // a new write is the way out of ERROR

@@ -16,7 +16,7 @@ type Hosts struct {
 	// OVS and OVN are the prefixes of each family's tools, in words. One that is nil is the preset's.
 	OVS, OVN []string
 	// BuiltIn, if set, answers in place of any program. The demo's hosts have no process.
-	BuiltIn func(chassis string, words []string) (stdout, stderr string, status int)
+	BuiltIn func(chassis string, words []string) (stdout, stderr string, status int) `json:"-"`
 }
 
 // Set reports whether hosts are to be asked.

@@ -105,6 +105,9 @@ func TestMetricsNeverShowTheUnknownAsGood(t *testing.T) {
 	g.awaitMetrics(`ovnsight_bfd_sessions{state="up"} 1`, `ovnsight_bfd_sessions{state="down"} 1`, `ovnsight_database_up{database="sb"} 1`)
 	finding := regexp.MustCompile(`(?m)^ovnsight_findings\{code="bfd-[a-z-]+",severity="(warning|critical)"\} 1$`)
 	eventually(t, "the session is a finding", func() bool { return finding.MatchString(g.scrape()) })
+	if strings.Contains(g.scrape(), `code="tunnel-down"`) {
+		t.Error("tunnels are counted, although no host was asked")
+	}
 
 	sb.Stop()
 	g.awaitMetrics(`ovnsight_bfd_sessions{state="up"} 0`, `ovnsight_database_up{database="sb"} 0`,

@@ -115,8 +115,9 @@ func (m *metrics) Collect(series chan<- prometheus.Metric) {
 		severity check.Severity
 	}
 	findings := map[kind]int{}
+	answering, _ := s.HostsAsked()
 	for _, rule := range check.Rules() {
-		if !notRun[rule.Code] {
+		if !notRun[rule.Code] && (!rule.NeedsHosts() || answering > 0) {
 			findings[kind{rule.Code, rule.Severity}] = 0
 		}
 	}

@@ -3,10 +3,8 @@
 package api
 
 import (
-	"cmp"
 	"net/netip"
 	"strings"
-	"time"
 
 	"ovnsight/backend/model/text"
 )
@@ -110,21 +108,6 @@ type Pool struct {
 	Persistence   *Persistence `json:"session_persistence"`
 	Members       []Ref        `json:"members"`
 	LoadBalancers []Ref        `json:"loadbalancers"`
-	// Created and Updated are as for a load balancer. A member that comes or goes sets Updated too.
-	Created string `json:"created_at,omitempty"`
-	Updated string `json:"updated_at,omitempty"`
-}
-
-// timeLayout is that of Created and Updated.
-const timeLayout = "2006-01-02T15:04:05"
-
-// Untouched reports whether nothing has happened to the pool since the provider made it, which takes seconds.
-// Its operating status cannot tell: the provider may call a pool that has lost its members ONLINE.
-func (p Pool) Untouched() bool {
-	const making = 5 * time.Second
-	created, err := time.Parse(timeLayout, p.Created)
-	updated, unreadable := time.Parse(timeLayout, cmp.Or(p.Updated, p.Created))
-	return err == nil && unreadable == nil && updated.Sub(created).Abs() <= making
 }
 
 // Persistence is a pool's session persistence.

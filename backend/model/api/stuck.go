@@ -15,7 +15,7 @@ const StuckAfter = 30 * time.Second
 // PendingFor is how long a busy tree had gone without a change of status when it was read, by Octavia's clock against
 // ours. It is zero if the tree is at rest, or nothing tells.
 func (t *BalancerTree) PendingFor() time.Duration {
-	since, err := time.Parse(timeLayout, cmp.Or(t.Updated, t.Created))
+	since, err := time.Parse("2006-01-02T15:04:05", cmp.Or(t.Updated, t.Created))
 	if err != nil || !t.Busy() {
 		return 0
 	}

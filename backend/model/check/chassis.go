@@ -221,7 +221,8 @@ func (j *judge) standbys(counts *census) {
 		total += n
 	}
 	// A rebalance spreads the standbys only over the chassis that it may use.
-	if len(slices.DeleteFunc(slices.Clone(j.cloud.Chassis), func(c *cloud.Chassis) bool { return !c.Running() || c.Drained })) < 3 {
+	usable := slices.DeleteFunc(slices.Clone(j.cloud.Chassis), func(c *cloud.Chassis) bool { return !c.Running() || c.Drained })
+	if len(usable) < 3 || slices.ContainsFunc(usable, func(c *cloud.Chassis) bool { return c.Unused }) {
 		return
 	}
 	for _, chassis := range j.cloud.Chassis {

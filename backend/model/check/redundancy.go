@@ -113,12 +113,13 @@ func (j *judge) together(r *cloud.Router, gateways []*cloud.Gateway) {
 
 // alternative prefers a gateway's own standbys, so that advice to many routers does not send them all to one chassis.
 func (j *judge) alternative(r *cloud.Router, gateway *cloud.Gateway) *cloud.Chassis {
+	inUse := func(chassis *cloud.Chassis) bool { return chassis.Name != gateway.Active && !chassis.Unused }
 	for _, rank := range gateway.Ranks {
-		if chassis := j.cloud.ChassisNamed(rank.Chassis); chassis != nil && chassis.Name != gateway.Active && chassis.Unfit(r, gateway) == "" {
+		if chassis := j.cloud.ChassisNamed(rank.Chassis); chassis != nil && inUse(chassis) && chassis.Unfit(r, gateway) == "" {
 			return chassis
 		}
 	}
-	return j.eligible(r, gateway, func(chassis *cloud.Chassis) bool { return chassis.Name != gateway.Active })
+	return j.eligible(r, gateway, inUse)
 }
 
 func activate(gateway *cloud.Gateway, chassis *cloud.Chassis) plan.Request {

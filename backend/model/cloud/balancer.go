@@ -182,10 +182,10 @@ func (m *Member) Label() string {
 }
 
 // Deserted reports whether the listener and its pool are enabled, and neither side knows a member of the pool.
-// Every connection to it is dropped. A pool that is known to have had no member yet has lost nothing, and is not deserted.
+// Every connection to it is dropped.
 func (l *Listener) Deserted() bool {
 	pool := l.Pool
-	return l.Enabled && pool != nil && pool.Enabled && len(pool.Members) == 0 && (pool.Asked == nil || len(pool.Asked.Members) == 0 && !pool.Asked.Untouched())
+	return l.Enabled && pool != nil && pool.Enabled && len(pool.Members) == 0 && (pool.Asked == nil || len(pool.Asked.Members) == 0)
 }
 
 // ProbeUnbuilt reports whether the member has a usable mapping, and northd has made no probe of it.

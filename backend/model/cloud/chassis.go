@@ -49,8 +49,11 @@ type Chassis struct {
 	Behind bool
 	// Offered is whether it has enable-chassis-as-gw.
 	Offered bool
-	// Drained is whether an evacuation has marked it, and no gateway has put it first since.
+	// Drained is whether an evacuation has marked it, and it has neither registered anew nor been put first since.
 	Drained bool
+	// Unused is whether no list puts it first, in a cloud with enough gateways to go round. It may have just come back, or
+	// someone may have emptied it for maintenance and left no mark. So no finding advises using it only for a better balance.
+	Unused bool
 	// Contested is whether gateways flap between it and another.
 	Contested bool
 	// NotAlone marks a silent chassis that stopped at the same step as another, or while none follows. Hosts seldom fail
@@ -86,7 +89,7 @@ func (c *Chassis) Like(other *Chassis) bool {
 	if c == nil || other == nil {
 		return c == other
 	}
-	return c.Name == other.Name && c.Raw == other.Raw && c.Doubt == other.Doubt && c.Drained == other.Drained &&
+	return c.Name == other.Name && c.Raw == other.Raw && c.Doubt == other.Doubt && c.Drained == other.Drained && c.Unused == other.Unused &&
 		(c.State == other.State || (c.Running() && other.Running())) && c.HasPorts == other.HasPorts &&
 		c.Contested == other.Contested && c.NotAlone == other.NotAlone && c.Behind == other.Behind && c.faultyLike(other)
 }

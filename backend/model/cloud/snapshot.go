@@ -35,8 +35,8 @@ type Snapshot struct {
 	Hosts, Chassis []*Chassis
 	// Reports holds what the hosts said, by chassis. One that says the same again is renewed only now and then.
 	Reports deps.Map[text.Name, *host.Report]
-	// Evacuated lists the chassis that are marked as drained, registered or not.
-	Evacuated []text.Name
+	// Evacuated holds the chassis that are marked as drained, registered or not, each with the row that it had then.
+	Evacuated map[text.Name]row.UUID
 	// Recheck lists the hosts that show what may be a fault, and must be asked again to tell. Faulty lists the others that show one.
 	Recheck, Faulty []text.Name
 	// External is ordered by router.

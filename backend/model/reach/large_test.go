@@ -160,7 +160,7 @@ func TestPastALimitOnlyThatObjectIsUnknown(t *testing.T) {
 		{func(c *fake) { allowList(c, past) }, shopOutside, "port web1 is not followed: it has 20004 rules, and the limit is 20000"},
 		{func(c *fake) { times(past, func(i int) { c.route("router", prefix(i)+".0/24", "192.0.2.2") }) }, wayOut, "router router is not followed: it has 20002 routes"},
 		{func(c *fake) { times(past, func(i int) { c.policy(i, "udp", reach.Drop) }) }, wayOut, "it has 20001 policies"},
-		{func(c *fake) { directions[len(directions)-1].grow(c, past) }, shopInside, "load balancer shop is not followed: the path forks into more than 20000 ways"},
+		{func(c *fake) { directions[len(directions)-1].grow(c, past) }, shopInside, "load balancer shop is not followed: the path forks into more than 20000 branches"},
 	} {
 		c := tenant()
 		test.grow(c)

@@ -147,12 +147,15 @@ func (t *North) DefaultACLDrop() bool {
 	return false
 }
 
-// Evacuated lists the chassis that NB_Global marks as drained.
-func (t *North) Evacuated() []text.Name {
+// Evacuated returns the chassis that NB_Global marks as drained, each with the row that it had then.
+func (t *North) Evacuated() map[text.Name]row.UUID {
+	marks := map[text.Name]row.UUID{}
 	for _, global := range t.Global {
-		return text.Names(global.Drained())
+		for name, then := range global.Drained() {
+			marks[text.Name(name)] = then
+		}
 	}
-	return nil
+	return marks
 }
 
 func (s *Store) indexGlobal(Change[row.Global]) {

@@ -33,8 +33,8 @@ type Chassis struct {
 	asked  time.Time
 	agents *api.Controllers
 	roles  map[text.Name]role
-	// evacuated lists those that are marked as drained.
-	evacuated []text.Name
+	// evacuated holds those that are marked as drained, with the row that each had then.
+	evacuated map[text.Name]row.UUID
 
 	judged              map[text.Name]*cloud.Chassis
 	hosts, gatewayHosts []*cloud.Chassis
@@ -86,9 +86,9 @@ func (t *Chassis) setRoles(roles map[text.Name]role) {
 	t.roles = roles
 }
 
-func (t *Chassis) setEvacuated(names []text.Name) {
-	t.allChanged = t.allChanged || !slices.Equal(names, t.evacuated)
-	t.evacuated = names
+func (t *Chassis) setEvacuated(marks map[text.Name]row.UUID) {
+	t.allChanged = t.allChanged || !maps.Equal(marks, t.evacuated)
+	t.evacuated = marks
 }
 
 // refresh judges the changed chassis again. It reports whether any has changed in more than its latest proof of life,
@@ -142,7 +142,8 @@ func (t *Chassis) describe(name text.Name, lastAsked func() time.Time) *cloud.Ch
 	}
 	chassis.Contested = t.roles[name].contested
 	chassis.Hostname, chassis.HasPorts = text.Name(raw.Hostname), t.bound[raw.UUID] > 0
-	chassis.Drained = slices.Contains(t.evacuated, name) && !t.roles[name].first
+	chassis.Drained = t.evacuated[name] == raw.UUID && !t.roles[name].first
+	chassis.Unused = t.roles[name].unused
 	readSettings(chassis)
 	return chassis
 }

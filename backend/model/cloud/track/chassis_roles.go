@@ -17,14 +17,15 @@ const passOverWait = 10 * time.Second
 type role struct {
 	// passedOver counts the gateways that run on a chassis which they rank below it.
 	passedOver int
-	// first is whether it heads a list, or runs an external port.
-	first bool
+	// first is whether it heads a list, or runs an external port. unused is whether it does not, although there are enough lists.
+	first, unused bool
 	// contested is whether a gateway flaps between it and another.
 	contested bool
 }
 
 // placement is one gateway's list, and where it runs.
 type placement struct {
+	router row.UUID
 	port   string
 	ranks  []cloud.Rank
 	active text.Name
@@ -43,7 +44,7 @@ func (t *Moves) placements() iter.Seq[placement] {
 				if group := t.store.North.ChassisGroups[port.ChassisGroup]; group != nil {
 					members = group.Members
 				}
-				found, binding := placement{port: port.Name, ranks: t.store.RanksOf(members)}, t.store.South.BindingOf[port.Name]
+				found, binding := placement{router: router.UUID, port: port.Name, ranks: t.store.RanksOf(members)}, t.store.South.BindingOf[port.Name]
 				if binding != nil {
 					found.active = t.store.ChassisName(binding.Chassis)
 				}
@@ -61,10 +62,12 @@ func (t *Moves) survey(registered map[text.Name]*row.Chassis, external []*cloud.
 	t.justMoved = false
 	var contested []text.Name
 	misplacedSince, first := map[string]time.Time{}, map[text.Name]bool{}
+	routers, lists, longest := map[row.UUID]bool{}, 0, 0
 	if t.clock.watching() && t.store.Sources.NB.Loaded.Has(row.PartBFD|row.PartGateways) {
 		for p := range t.placements() {
 			if len(p.ranks) > 0 {
 				first[p.ranks[0].Chassis] = true
+				routers[p.router], lists, longest = true, lists+1, max(longest, len(p.ranks))
 			}
 			above := p.passesOver(registered)
 			if t.flaps(p) {
@@ -92,9 +95,9 @@ func (t *Moves) survey(registered map[text.Name]*row.Chassis, external []*cloud.
 			first[port.Active] = true
 		}
 	}
-	for name := range first {
+	for name := range registered {
 		known := roles[name]
-		known.first = true
+		known.first, known.unused = first[name], !first[name] && len(routers) > 1 && lists >= longest
 		roles[name] = known
 	}
 	for _, name := range contested {

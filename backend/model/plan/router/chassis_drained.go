@@ -76,6 +76,8 @@ func (m *maker) warnOfDestinations(p *placing, changed []*chassisList) {
 				chassis.Name, gateways)
 		case m.drained(chassis.Name):
 			m.routerRisk(plan.RiskDrainedChassis, "%s is drained, and would get %s. Check that its maintenance is over.", chassis.Name, gateways)
+		case chassis.Unused && p.rebalanced:
+			m.Note("%s runs no gateway now, and would get %s. If it was emptied for maintenance, check that this is over.", chassis.Name, gateways)
 		}
 	}
 }

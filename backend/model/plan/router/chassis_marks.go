@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
@@ -21,7 +22,7 @@ func (m *maker) setChassis(request plan.Request) error {
 	for _, word := range request.Values[plan.FieldChassis] {
 		// A mark outlasts its chassis's row, and an undo names chassis exactly.
 		name := text.Name(word)
-		if !request.Resumed && !slices.Contains(m.Cloud.Evacuated, name) {
+		if _, marked := m.Cloud.Evacuated[name]; !request.Resumed && !marked {
 			chassis, err := m.FindChassis(word)
 			if err != nil {
 				return err
@@ -59,7 +60,8 @@ func (m *maker) finishMarking() {
 	for _, name := range slices.Sorted(maps.Keys(m.decided.marks)) {
 		drained := m.decided.marks[name]
 		differences := func(state plan.State) []string {
-			if slices.Contains(state.Cloud.Evacuated, name) == drained {
+			then, marked := state.Cloud.Evacuated[name]
+			if marked == drained && (!drained || then == chassisRow(state.Cloud, name)) {
 				return nil
 			}
 			return []string{fmt.Sprintf("chassis %s is not marked as %s", name, drainedWords[drained])}
@@ -70,11 +72,19 @@ func (m *maker) finishMarking() {
 		m.Change(plan.Update, "chassis %s: %s", name, drainedWords[drained])
 		m.Step(plan.Step{
 			Text: fmt.Sprintf("mark %s as %s", name, drainedWords[drained]), Until: differences,
-			Writes: func(plan.State) ([]row.Write, error) {
-				return []row.Write{row.SetDrained{Chassis: string(name), Drained: drained}}, nil
+			Writes: func(state plan.State) ([]row.Write, error) {
+				return []row.Write{row.SetDrained{Chassis: string(name), Drained: drained, Row: chassisRow(state.Cloud, name)}}, nil
 			},
 		})
 		m.Goal(differences)
 		m.Undo(plan.Ask(plan.ChassisSet).With(plan.FieldChassis, string(name)).With(fieldDrained, map[bool]string{true: "off", false: "on"}[drained]))
 	}
+}
+
+// chassisRow is zero for a chassis that is not registered.
+func chassisRow(snapshot *cloud.Snapshot, name text.Name) row.UUID {
+	if chassis := snapshot.ChassisNamed(name); chassis != nil && chassis.Raw != nil {
+		return chassis.Raw.UUID
+	}
+	return row.UUID{}
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // The types of this file and json_router.go are a promise to scripts: fields may be added, and never changed.
-// docs/scripting.md lists them.
+// docs/reference/scripting.md lists them.
 
 type objectJSON struct {
 	Kind cloud.Kind `json:"kind"`

@@ -329,7 +329,7 @@ func TestHostileNamesStayTextAndAligned(t *testing.T) {
 
 func TestJSONHasNoNullListAndIsInTheManual(t *testing.T) {
 	t.Parallel()
-	manual, err := os.ReadFile("../docs/scripting.md")
+	manual, err := os.ReadFile("../docs/reference/scripting.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -347,7 +347,7 @@ func TestJSONHasNoNullListAndIsInTheManual(t *testing.T) {
 		case map[string]any:
 			for key, item := range value {
 				if !strings.Contains(string(manual), "`"+key+"`") {
-					t.Errorf("%s: docs/scripting.md lacks %s", line, key)
+					t.Errorf("%s: docs/reference/scripting.md lacks %s", line, key)
 				}
 				walk(line, key, item)
 			}

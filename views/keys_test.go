@@ -9,18 +9,18 @@ import (
 	"testing"
 )
 
-var update = flag.Bool("update", false, "rewrite docs/keys.md")
+var update = flag.Bool("update", false, "rewrite docs/reference/keys.md")
 
 const keysIntroduction = `<!-- Made from the key map by: go test ./views -run Manual -update -->
 # Keys
 
 Press ` + "`?`" + ` in the console for the keys of the screen that shows. A key that cannot act there stays in that list, with the
 reason. No key changes the cloud by itself: each edit ends in a preview of its plan, where cancel is the default.
-[The console](console.md) describes the screens.
+[The console](../console.md) describes the screens.
 `
 
 func TestManualListsTheKeyMap(t *testing.T) {
-	const path = "../docs/keys.md"
+	const path = "../docs/reference/keys.md"
 	var manual strings.Builder
 	manual.WriteString(keysIntroduction)
 	for _, group := range KeyMap() {
@@ -35,7 +35,7 @@ func TestManualListsTheKeyMap(t *testing.T) {
 		}
 	}
 	if saved, _ := os.ReadFile(path); string(saved) != manual.String() {
-		t.Error("docs/keys.md is out of date; run: go test ./views -run Manual -update")
+		t.Error("docs/reference/keys.md is out of date; run: go test ./views -run Manual -update")
 	}
 }
 

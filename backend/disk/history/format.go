@@ -4,7 +4,7 @@
 // servers' own files, a recording, or a snapshot, which is a zip of a recording.
 //
 // A recording is a folder of segments. Each starts with the whole cloud, so any moment opens at the cost of one.
-// docs/history.md describes the files.
+// docs/reference/formats.md describes the files.
 package history
 
 import (

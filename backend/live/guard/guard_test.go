@@ -151,10 +151,10 @@ func TestAlertsAndManualNameTheRealMetrics(t *testing.T) {
 			}
 		}
 	}
-	manual := string(must(os.ReadFile("../../../docs/guard.md")))
+	manual := string(must(os.ReadFile("../../../docs/reference/metrics.md")))
 	for _, name := range regexp.MustCompile(`(?m)^# TYPE (ovnsight_\w+)`).FindAllStringSubmatch(served, -1) {
 		if !strings.Contains(manual, "`"+name[1]+"`") {
-			t.Errorf("docs/guard.md lacks %s", name[1])
+			t.Errorf("docs/reference/metrics.md lacks %s", name[1])
 		}
 	}
 }

@@ -18,7 +18,7 @@ var chassisUplinkDown = &Rule{
 		"network. Routers with BFD have withdrawn their routes. Those without go on using the uplink, and lose that traffic. " +
 		"A peer that runs BFD towards none of the gateways on this chassis looks the same. " +
 		"With the hosts asked, it is also found on a standby and without BFD, if its NICs have no carrier, its bridge is missing, or " +
-		"[the peer does not answer its probe](hosts.md#probing-the-uplinks).",
+		"[the peer does not answer its probe](../hosts.md#probing-the-uplinks).",
 	Cure: "Check the chassis's link to the network: its provider bridge, cable and switch port. Until then, `ovnsight chassis evacuate` " +
 		"moves its gateways away.",
 }

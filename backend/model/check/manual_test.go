@@ -8,9 +8,9 @@ import (
 	"testing"
 )
 
-var update = flag.Bool("update", false, "write docs/findings.md from the rules")
+var update = flag.Bool("update", false, "write docs/reference/findings.md from the rules")
 
-const manualPath = "../../../docs/findings.md"
+const manualPath = "../../../docs/reference/findings.md"
 
 const manualHead = `<!-- Generated from the rules by: go generate ./backend/model/check -->
 # Findings
@@ -44,7 +44,7 @@ tell whether a member is disabled, or which routes a router should have.
 
 **Not judged:** load balancers of other providers. **Not detectable:** a BFD status that stays ~up~
 after ovn-controller restarts on a dead path (OVN issue 322). A killed ovn-controller is noticed only once something
-asks: see [Is it running?](gateways.md#is-it-running).
+asks: see [Is it running?](../gateways.md#is-a-chassis-running).
 `
 
 func manual() string {
@@ -96,6 +96,6 @@ func TestManualIsCurrent(t *testing.T) {
 		}
 	}
 	if page, err := os.ReadFile(manualPath); err != nil || string(page) != manual() {
-		t.Errorf("docs/findings.md is out of date (%v); run: go generate ./backend/model/check", err)
+		t.Errorf("docs/reference/findings.md is out of date (%v); run: go generate ./backend/model/check", err)
 	}
 }

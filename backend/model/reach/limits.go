@@ -2,7 +2,7 @@ package reach
 
 import "fmt"
 
-// The limits, which docs/trace.md states. Past one, the answer is unknown, with the reason TooLarge.
+// The limits, which docs/reference/coverage.md states. Past one, the answer is unknown, with the reason TooLarge.
 const (
 	// mostRows bounds the rules of a port, and the routes and the policies of a router, in a question about sets of
 	// addresses. A trace reads each row once, and needs no limit.

@@ -25,7 +25,7 @@ func TestEverySavedCloudOfChassisAndRoutesGetsItsVerdict(t *testing.T) {
 			[]string{"warning chassis-down: gw2 has stopped following the database; nothing has failed over, so it runs 2 gateways on old flows"},
 			[]string{"gw2.lab silent", "gw1.lab alive", "0 5s"}, "gw2",
 		},
-		"last-chassis": {findings: []string{"critical last-chassis-gave-up: gw2"}},
+		"last-chassis": {findings: []string{"critical last-chassis-gave-up: gw2", "info chassis-down: gw2"}},
 		"chassis-uplink-down": {findings: []string{
 			"critical chassis-uplink-down: the uplink of gw1 to ext-a is down, with 1 router on it without BFD", "info gateways-share-chassis: edge",
 		}},
@@ -78,6 +78,6 @@ func TestPlansRespectWhatBecameOfAChassis(t *testing.T) {
 
 	savedFiles("next-external-port-left").run(t, "chassis evacuate gw2 --dry-run").exits(0).has("1 external port of network dmz, moved to gw1")
 	savedFiles("next-shared-group-physnet").run(t, "gateway activate plain ext-a gw1 --dry-run").exits(1).remarks("no bridge mapping for physnet-b")
-	savedFiles("last-chassis").run(t, "chassis evacuate gw2 --dry-run").exits(0).has("leaves their lists", "set the chassis priorities of 3 gateways guarded")
+	savedFiles("last-chassis").run(t, "chassis evacuate gw2 --dry-run").exits(0).has("leaves their lists", "set the chassis priorities of 3 gateways write to OVN's northbound")
 	savedFiles("healthy").run(t, "chassis evacuate gw1 --dry-run").exits(0).has("Risks ! Even after this plan, stopping gw1 takes down 3 listeners")
 }

@@ -110,7 +110,7 @@ func TestCheckPrintsFindingsAndSaysWhatDidNotRun(t *testing.T) {
 	savedFiles("shared-ip-delete").run(t, "check").exits(2).has("CRITICAL mapping-missing", "Remedy: ovnsight repair 619307cd").
 		remarks("did not run, because no OpenStack credentials").remarks("1 critical, 0 warning")
 	onlyNB := savedFiles("healthy").with("OVN_SB_DB", "")
-	if got := onlyNB.run(t, "check").exits(0).remarks("(--sb): backend-offline").remarks("no findings"); got.out != "" {
+	if got := onlyNB.run(t, "check").exits(0).remarks("(--sb): member-host-down, backend-offline").remarks("no findings"); got.out != "" {
 		t.Errorf("the result is %q", got.out)
 	}
 	notRun := onlyNB.run(t, "check -o json").exits(0).report().NotRun

@@ -19,14 +19,14 @@ import (
 	"ovnsight/ovn/row"
 )
 
-var errCannotTell = errors.New("cannot tell whether anything would go dark: some paths cannot be followed")
+var errCannotTell = errors.New("cannot tell whether anything would go down: some paths cannot be followed")
 
 func newDrillCommand(a *app) *cobra.Command {
 	c := &cobra.Command{
 		Use: "drill", Short: "Forecast what a failure would take down",
 		Long: "Takes a chassis, a zone or an upstream router away in the model, and lets OVN's failover play out. It writes nothing.\n" +
 			"Alone, it tries every single failure, and ranks them.\n\n" +
-			"Exits 2 if something would go dark, 0 if not, and 1 if it cannot tell.",
+			"Exits 2 if something would go down, 0 if not, and 1 if it cannot tell.",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				return fmt.Errorf("ovnsight drill has no %q; it has: chassis, zone, peer", args[0])

@@ -118,7 +118,7 @@ func chassisListing() listing[chassisJSON, chassisJSON] {
 			return slices.Index(cloud.ChassisStates, a.State) - slices.Index(cloud.ChassisStates, b.State)
 		},
 		troubled: func(c chassisJSON) bool { return !c.State.Running() || c.trouble != "" },
-		headings: []any{"NAME", "HOST", "STATE", "PHYSNETS", "ZONES", "ACTIVE", "BY-PLACE", "EXTERNAL", "LAST-SEEN", "NOTE"},
+		headings: []any{"NAME", "HOST", "STATE", "PHYSNETS", "ZONES", "ACTIVE", "BY-PRIORITY", "EXTERNAL", "LAST-SEEN", "NOTE"},
 		cells: func(c chassisJSON) []any {
 			state, seen := string(c.State), "never"
 			if c.Drained {

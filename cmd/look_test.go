@@ -213,7 +213,7 @@ func TestShowSaysWhyAMemberGetsNoTraffic(t *testing.T) {
 	_, showcase := demoEnv(t, demo.Showcase)
 	showcase.run(t, "show lb shop").exits(0).has("TCP 443 -> shop-https", "web1 10.0.0.11:8443 ONLINE none not sent MISSING",
 		"web1 is out of rotation, although Octavia says ONLINE.", "no port mapping")
-	showcase.run(t, "show lb 10.20.0.100:443").exits(0).has("checkout3 10.20.0.23:8443 ONLINE online dropped")
+	showcase.run(t, "show lb checkout").exits(0).has("checkout3 10.20.0.23:8443 ONLINE online dropped")
 	showcase.with("OVN_NB_DB", "", "OVN_SB_DB", "").run(t, "show lb shop").exits(0).has("Health unknown").remarks("--nb")
 
 	var lb struct {
@@ -337,7 +337,7 @@ func TestJSONHasNoNullListAndIsInTheManual(t *testing.T) {
 	walk = func(line, key string, value any) {
 		switch value := value.(type) {
 		case nil:
-			if key != "monitor" {
+			if !slices.Contains([]string{"monitor", "last_change", "chassis_seconds"}, key) { // none is a list
 				t.Errorf("%s: %s is null", line, key)
 			}
 		case []any:

@@ -128,6 +128,7 @@ func TestIdleLinkDeliversNothing(t *testing.T) {
 	t.Parallel()
 	nb := serveNorth(t)
 	w := watchLoaded(t, North, nb.Remote())
+	w.await("known to answer", func(l row.Link) bool { return l.Servers.List[0].Answers && l.Servers.List[0].Model != "" })
 	seen := len(w.history())
 	for range 50 {
 		nb.Transact(t, `{"op":"mutate","table":"NB_Global","where":[],"mutations":[["hv_cfg","+=",1]]}`)

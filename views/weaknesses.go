@@ -13,7 +13,7 @@ import (
 
 // Weaknesses is what a drill of every single failure found. That follows every path in the cloud, so do it off the update loop.
 type Weaknesses struct {
-	// Worst lists the failures that make something go dark, the costliest first.
+	// Worst lists the failures that make something go down, the costliest first.
 	Worst []Weakness
 	// Otherwise stands in for an empty list.
 	Otherwise report.Line
@@ -23,7 +23,7 @@ type Weaknesses struct {
 
 // Weakness is one thing whose failure cuts something off.
 type Weakness struct {
-	// Object is the chassis, or else the first thing that would go dark.
+	// Object is the chassis, or else the first thing that would go down.
 	Object cloud.Ref
 	ID     api.ID
 	Text   string

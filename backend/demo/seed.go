@@ -46,11 +46,15 @@ func (s *seeder) enter(project string) { s.projectID = s.keystone.EnsureProject(
 
 // chassis starts gw1, gw2 and so on, one for each zone given.
 func (s *seeder) chassis(domain string, zones ...string) {
+	physnets := []string{"physnet-a", "physnet-b"}
+	if s.options.Tenants > 0 {
+		physnets = append(physnets, "physnet-tenants")
+	}
 	for i, zone := range zones {
 		name := fmt.Sprint("gw", i+1)
 		s.northd.AddChassis(northd.Chassis{
 			Name: name, Hostname: name + "." + domain, TunnelIP: fmt.Sprint("172.31.0.", i+1), Zone: zone,
-			Physnets: []string{"physnet-a", "physnet-b"},
+			Physnets: physnets,
 		})
 	}
 	s.northd.Sync()
@@ -171,7 +175,7 @@ func (s *seeder) tenants(count int) {
 		return
 	}
 	s.enter(Project)
-	public := s.external("ext-tenants", "physnet-a", "100.64.0.0/16")
+	public := s.external("ext-tenants", "physnet-tenants", "100.64.0.0/16")
 	for n := 1; n <= count; n++ {
 		name := fmt.Sprint("tenant-", n)
 		s.enter(name)

@@ -131,7 +131,7 @@ func TestAFailedEditGivesItsAccount(t *testing.T) {
 	console.Keys("y")
 	console.Await("403", "[failed]")
 	console.Keys("esc")
-	console.Await("last edit", "see 7")
+	console.Await("last edit failed: press 7")
 	site.wantAnswers(80, "web1:8080", "web2:8080")
 }
 

@@ -80,7 +80,7 @@ func TestThemes(t *testing.T) {
 	console := site.open()
 	console.Type("Tlight\r")
 	console.AwaitThat("a light selection", func(string) (light bool) {
-		console.Inspect(func(screen *vt.Emulator) { light = screen.CellAt(5, 3).Style.Bg == ansi.IndexedColor(153) })
+		console.Inspect(func(screen *vt.Emulator) { light = screen.CellAt(5, 3).Style.Bg == ansi.IndexedColor(254) })
 		return light
 	})
 	if strings.Contains(console.Output(), "\x1b]11;?") {
@@ -122,7 +122,7 @@ func TestResizeAndMouse(t *testing.T) {
 	console.Await("1 LBs", "3 BFD")
 	console.Keys("M")
 	console.Await("Clicks are on")
-	console.Click(33, 0)
+	console.Click(22, 0)
 	console.AwaitLine("▸ edge", "ext-a")
 	console.Click(10, 4)
 	console.AwaitLine("▸ edge", "ext-b")

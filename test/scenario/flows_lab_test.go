@@ -32,7 +32,7 @@ func TestTracesFollowTheHostsFlows(t *testing.T) {
 		trace(0, path.from+" "+path.to, "The hosts' flows agree.")
 	}
 	trace(0, "client web2", "The hosts' flows agree.")
-	trace(0, "client 192.0.2.250:80", "goes to ovn-controller first", "The hosts' flows do not tell.")
+	trace(0, "client 192.0.2.250:80", "goes to ovn-controller first", "The hosts' flows could not confirm it.")
 
 	mend := s.Break("flows", "cmp1")
 	if answers("client", web2) {
@@ -49,7 +49,7 @@ func TestTracesFollowTheHostsFlows(t *testing.T) {
 	if answers("isp-a", floating) || !answers("client", "10.0.0.12:8443") {
 		t.Error("the flow does not drop just one port")
 	}
-	trace(2, internet+" --via ext-a "+floating, `part from the databases at "let in to web2"`, "priority 65000", "Restart ovn-controller on cmp1")
+	trace(2, internet+" --via ext-a "+floating, `differ from the databases at "let in to web2"`, "priority 65000", "Restart ovn-controller on cmp1")
 	trace(0, "client 10.0.0.12:8443", "The hosts' flows agree.")
 }
 

@@ -111,7 +111,7 @@ func tunnelsFact(r *host.Report) Fact {
 	}
 	for _, link := range r.Egress {
 		if link.MTU > 0 {
-			clauses = append(clauses, fmt.Sprintf("by %s, MTU %d", link.Name, link.MTU))
+			clauses = append(clauses, fmt.Sprintf("sent through %s, with MTU %d", link.Name, link.MTU))
 		}
 	}
 	return judged("tunnels", health, cmp.Or(strings.Join(clauses, "; "), "none"))

@@ -57,13 +57,13 @@ func TraceVerdict(t *trace.Trace) Line {
 	case t.Verdict != reach.Delivered:
 		sentence = first[t.Verdict].Text() + "."
 	case leaves && untranslated:
-		sentence = "it leaves the cloud without SNAT, and a reply would get back if the outside has a route to it. That is out of sight."
+		sentence = "it leaves the cloud without SNAT, and a reply would get back if the outside has a route to it. ovnsight cannot see that."
 	case leaves:
-		sentence = "it leaves the cloud, and a reply would get back. What lies beyond is out of sight."
+		sentence = "it leaves the cloud, and a reply would get back. ovnsight cannot see beyond the cloud."
 	case probed:
 		sentence = "the path is open both ways, and the probes get answers."
 	default:
-		sentence = "the path is open both ways. Whether the server answers is out of sight."
+		sentence = "the path is open both ways. ovnsight cannot see whether the server answers."
 	}
 	if t.Verdict == reach.Delivered {
 		sentence += hostsWords(t)
@@ -75,7 +75,7 @@ func TraceVerdict(t *trace.Trace) Line {
 		sentence += " A security group on the way is not enforced as asked."
 	}
 	if unused := count[reach.Unused]; unused > 0 && t.Verdict == reach.Delivered {
-		sentence += fmt.Sprintf(" Out of use: %d of %d ways.", unused, ways+unused)
+		sentence += fmt.Sprintf(" OVN is not using %d of the %d paths.", unused, ways+unused)
 	}
 	return Line{Text: strings.ToUpper(string(t.Verdict)) + ": " + sentence, Tone: ToneOf(verdictHealth[t.Verdict])}
 }

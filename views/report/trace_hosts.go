@@ -29,7 +29,7 @@ func drawOnHosts(t *trace.Trace, told *trace.OnHosts) (drawn Path) {
 	}
 	if last := &drawn[len(drawn)-1]; told.At != nil {
 		last.Health = min(last.Health, cloud.Degraded)
-		last.Under = []Line{{Text: fmt.Sprintf("The hosts part from the databases at %q.", TraceHop(t, *told.At).Text), Tone: ToneOf(last.Health)}}
+		last.Under = []Line{{Text: fmt.Sprintf("The hosts differ from the databases at %q.", TraceHop(t, *told.At).Text), Tone: ToneOf(last.Health)}}
 	}
 	return drawn
 }
@@ -75,7 +75,7 @@ func hostsWords(t *trace.Trace) string {
 	case agreed == len(t.OnHosts):
 		return " The hosts' flows agree."
 	case agreed == 0:
-		return " The hosts' flows do not tell."
+		return " The hosts' flows could not confirm it."
 	}
-	return fmt.Sprintf(" The hosts' flows agree on %d of %d ways, and do not tell of the rest.", agreed, len(t.OnHosts))
+	return fmt.Sprintf(" The hosts' flows agree on %d of %d paths, and could not confirm the rest.", agreed, len(t.OnHosts))
 }

@@ -43,8 +43,8 @@ northbound and southbound databases. Rules that need only NB see more with OpenS
 tell whether a member is disabled, or which routes a router should have.
 
 **Not judged:** load balancers of other providers. **Not detectable:** a BFD status that stays ~up~
-after ovn-controller restarts on a dead path (OVN issue 322). A killed ovn-controller is noticed only once something
-asks: see [Is it running?](../gateways.md#is-a-chassis-running).
+after ovn-controller restarts on a dead path (OVN issue 322). Without ~--hosts~, a killed ovn-controller is noticed only once
+~nb_cfg~ rises: see [Is a chassis running?](../gateways.md#is-a-chassis-running).
 `
 
 func manual() string {

@@ -60,7 +60,7 @@ func (f *Forecast) With(outcome Outcome) []Effect {
 	return f.Effects[first:end]
 }
 
-// Unsure reports whether more may go dark than is listed as such.
+// Unsure reports whether more may go down than is listed as such.
 func (f *Forecast) Unsure() bool { return f.Unplaced > 0 || len(f.With(Unknown)) > 0 }
 
 // Outlook is what each of some failures would do.

@@ -38,7 +38,7 @@ func (f *Forecast) Summary() string {
 	dark := f.With(Dark)
 	switch {
 	case len(dark) > 0:
-		words := Tally(dark) + " would go dark"
+		words := Tally(dark) + " would go down"
 		if projects := len(Projects(dark)); projects > 1 {
 			words += ", in " + text.Count(projects, "project")
 		}
@@ -46,5 +46,5 @@ func (f *Forecast) Summary() string {
 	case f.Unsure():
 		return "nothing is known to go down, but some paths cannot be followed"
 	}
-	return "nothing would go dark"
+	return "nothing would go down"
 }

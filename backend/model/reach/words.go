@@ -213,7 +213,7 @@ func (c *Cause) clause() string {
 		return say("%s has the type %q, which a trace does not follow", object, c.Detail)
 	case UnlistedAddress:
 		if other.Kind == "" {
-			return say("no port has the member's address %s, and %s leads out of sight", address, object)
+			return say("no port has the member's address %s, and %s leads to where ovnsight cannot see", address, object)
 		}
 		return say("no port on %s lists %s, though %s may hold it", object, address, other)
 	case TooLarge:

@@ -220,7 +220,7 @@ func (s *sweep) wrongTraces(c credentials, outcomes []outcome) map[string]string
 		case ours.verdict == reach.Unknown || theirs == reach.Unknown:
 		case share[ours.verdict] > share[theirs]:
 			wrong[falseDelivered] = example
-		case share[ours.verdict] < share[theirs] && !ours.beyondTracer && !(ours.unhosted && outcomes[i].balanced):
+		case share[ours.verdict] < share[theirs] && !ours.beyondTracer && (!ours.unhosted || !outcomes[i].balanced):
 			wrong[falseDropped] = example
 		}
 	}

@@ -113,7 +113,8 @@ func (r *Report) Unapplied(snapshot *cloud.Snapshot, silences []Silence, now tim
 		}
 		matches := func(f *Finding) bool { _, ok := s.matches(f, snapshot); return ok }
 		judged := !snapshot.Confined && !slices.ContainsFunc(r.NotRun, func(rule NotRun) bool { return rule.Code == s.Code })
-		namesakes, why := s.namesakes(r.Findings, snapshot), ""
+		namesakes := s.namesakes(r.Findings, snapshot)
+		var why string
 		switch {
 		case s.Blank:
 			why = "its object is empty; name one, or leave the key out to cover every object"

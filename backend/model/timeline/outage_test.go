@@ -51,8 +51,8 @@ func linesOf(events, standing []timeline.Event) (lines []string) {
 	return lines
 }
 
-func probes(server, status string) func(*cloudtest.Cloud) {
-	return func(c *cloudtest.Cloud) { c.Probe(server, 8080).Status, c.Probe(server, 8443).Status = status, status }
+func web2Probes(status string) func(*cloudtest.Cloud) {
+	return func(c *cloudtest.Cloud) { c.Probe("web2", 8080).Status, c.Probe("web2", 8443).Status = status, status }
 }
 
 func dropRule(match string) func(*cloudtest.Cloud) {
@@ -84,9 +84,9 @@ func TestOneCauseIsOneLine(t *testing.T) {
 		script
 		want []string
 	}{
-		"a server in two pools": {script{10: probes("web2", "offline"), 30: probes("web2", "online")}, []string{"10s to 30s | 10.0.0.100 TCP 80, TCP 443 degraded | 10.0.0.12:8080"}},
+		"a server in two pools": {script{10: web2Probes("offline"), 30: web2Probes("online")}, []string{"10s to 30s | 10.0.0.100 TCP 80, TCP 443 degraded | 10.0.0.12:8080"}},
 		"two causes at once on one load balancer": {
-			script{10: func(c *cloudtest.Cloud) { unmap(c); probes("web2", "offline")(c) }, 30: probes("web2", "online")},
+			script{10: func(c *cloudtest.Cloud) { unmap(c); web2Probes("offline")(c) }, 30: web2Probes("online")},
 			[]string{"10s to ongoing | 10.0.0.100 TCP 80, TCP 443 down | 10.0.0.11 lost its mapping", "10s to 30s | 10.0.0.100 TCP 80, TCP 443 down | 10.0.0.12:8080"},
 		},
 		"a peer, whose sessions fall and rise one by one": {
@@ -109,7 +109,7 @@ func TestOneCauseIsOneLine(t *testing.T) {
 		},
 		"a rule that nothing needs":     {script{0: secured("ip4", "ip4 && tcp && tcp.dst == 22"), 10: dropRule("ip4 && tcp && tcp.dst == 22")}, nil},
 		"a fault from before the start": {script{0: unmap}, []string{"before 0s to ongoing | 10.0.0.100 TCP 80, TCP 443 degraded | 10.0.0.11 has no port mapping"}},
-		"one that ends":                 {script{0: probes("web2", "offline"), 20: probes("web2", "online")}, []string{"before 0s to 20s | 10.0.0.100 TCP 80, TCP 443 degraded | 10.0.0.12:8080"}},
+		"one that ends":                 {script{0: web2Probes("offline"), 20: web2Probes("online")}, []string{"before 0s to 20s | 10.0.0.100 TCP 80, TCP 443 degraded | 10.0.0.12:8080"}},
 		"a listener that is switched off": {
 			script{10: func(c *cloudtest.Cloud) {
 				c.Shop().ExternalIDs["enabled"], c.Shop().VIPs, c.Balancers["shop"].Enabled = "False", map[string]string{}, false

@@ -236,12 +236,13 @@ func (t *Sessions) describe(s *session, active text.Name, hosted cloud.Answer) *
 	}
 	fact.State, fact.Doubt = t.state(s), t.staleBecause(active, hosted)
 	fact.Withdrawn = t.disconnected() == "" && (fact.Reported == cloud.SessionDown || fact.Reported == cloud.SessionAdminDown)
-	if fact.Doubt != "" {
+	switch {
+	case fact.Doubt != "":
 		fact.State = cloud.SessionStale
-	} else if fact.Unproven {
+	case fact.Unproven:
 		fact.Doubt = unprovenBecause(fact)
 		t.store.AwaitHostReport(active)
-	} else if s.unheard && fact.Reported.KeepsRoute() {
+	case s.unheard && fact.Reported.KeepsRoute():
 		fact.Unheard, fact.Doubt = true, active.String()+" hears nothing from the peer, and OVN keeps the route"
 	}
 	t.record(s, fact.State)

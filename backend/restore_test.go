@@ -44,7 +44,7 @@ func TestARestoredCloudKeepsItsSilencesAndItsRecording(t *testing.T) {
 	}
 	restore := exec.CommandContext(t.Context(), "ovsdb-client", "restore", nb.Remote(), "OVN_Northbound")
 	path := filepath.Join(t.TempDir(), "backup") // restore cannot read a pipe
-	writing := os.WriteFile(path, []byte(ovsdbtest.Run(t, "ovsdb-client", "backup", nb.Remote(), "OVN_Northbound")), 0o600)
+	writing := os.WriteFile(path, []byte(ovsdbtest.Run(t, "ovsdb-client", "backup", nb.Remote(), "OVN_Northbound")+"\n"), 0o600)
 	backup, err := os.Open(path)
 	if err := errors.Join(writing, err); err != nil {
 		t.Fatal(err)

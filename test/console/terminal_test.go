@@ -122,7 +122,7 @@ func TestResizeAndMouse(t *testing.T) {
 	console.Await("1 LBs", "3 BFD")
 	console.Keys("M")
 	console.Await("Clicks are on")
-	console.Click(22, 0)
+	console.Click(30, 0)
 	console.AwaitLine("▸ edge", "ext-a")
 	console.Click(10, 4)
 	console.AwaitLine("▸ edge", "ext-b")

@@ -135,7 +135,11 @@ func staleUpIsDown(t *testing.T, c *scenario.Cloud, edge seenRouter, gateway str
 	c.Await("its flow to stand still", func() bool {
 		return strings.Contains(c.Run(append(words("list bfd --faults"), hostWays(c)["ssh"]...)...).Out, "hears nothing")
 	})
-	wantFromHosts(t, c, "bfd-down: OVN still uses its route")
+	wantFromHosts(t, c, "chassis-uplink-down: the uplink of "+to+" to ext-b leads nowhere")
+	unprobed := append(words("check --read-only"), hostWays(c)["ssh"]...)
+	if told := c.Run(unprobed...); told.Code != 2 || !strings.Contains(told.Out, "OVN still uses its route") {
+		t.Errorf("without a probe, the silent session should tell it:\n%s", told.All())
+	}
 	mend()
 	rank(old)
 	c.Await("the move back", func() bool { return edge.hosts()[gateway] == from })

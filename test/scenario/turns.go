@@ -11,7 +11,7 @@ import (
 type Use string
 
 // The uses of the lab. Scenarios of Everything run first, one at a time. Then those of Routers run one at a time, and
-// beside them first all of OwnBalancers at once, and then those of Shop one at a time.
+// beside them first those of OwnBalancers two at a time, and then those of Shop one at a time.
 const (
 	Everything   Use = "everything"    // it stops a daemon, breaks a host, runs the guard, or judges the whole cloud
 	Routers      Use = "routers"       // it edits the seeded routers, uplinks or chassis priorities
@@ -22,6 +22,8 @@ const (
 var (
 	seededRouters, seededShop sync.Mutex
 	ownBalancers              sync.WaitGroup
+	// The provider works through one queue. With more scenarios in it, a step waits longer than ovnsight does.
+	providerTurns = make(chan struct{}, 2)
 )
 
 // awaitTurn returns when the scenario may use the lab, and keeps its turn until its cleanups have run.
@@ -37,6 +39,8 @@ func awaitTurn(t *testing.T, use Use) {
 		ownBalancers.Add(1) // before any parallel test goes on, so every scenario of Shop waits for it
 		t.Cleanup(ownBalancers.Done)
 		t.Parallel()
+		providerTurns <- struct{}{}
+		t.Cleanup(func() { <-providerTurns })
 	case Shop:
 		t.Parallel()
 		ownBalancers.Wait() // they have shop's members, and so share its probes

@@ -63,6 +63,7 @@ func TestOnlyAPlainEndIsADrop(t *testing.T) {
 	whole := savedOutput(t, "trace-lb")
 	for what, printed := range map[string]string{
 		"the controller":    onePass("", "sample(sample=100.0%,actions(meter(0),userspace(pid=1,controller(reason=1))))"),
+		"a MAC to ask for":  savedOutput(t, "trace-unresolved"),
 		"a group's hash":    onePass("group:1", "hash(l4(0)),recirc(0x9)"),
 		"switching":         onePass("NORMAL\n -> learned port is input port, dropping", "drop"),
 		"no neighbour":      onePass("output:2\n -> neighbor cache miss for 172.31.0.3 on bridge br-tun, sending ARP request\n43. priority 0\n drop", "drop"),

@@ -35,6 +35,7 @@ const mostNested = 32
 const (
 	switchedNowhere = "the bridge's own switching sends it nowhere"
 	noLivePort      = "a flow has no live port or bucket to send it to"
+	toController    = "it goes to ovn-controller first, as when a neighbour's MAC is to be asked for"
 )
 
 type datapathPort struct {
@@ -76,6 +77,8 @@ type traceReader struct {
 	// stopDoubt says why the last flow may not be the packet's end. OVN goes on to further tables after an output, so
 	// only another bridge or bucket clears it.
 	stopDoubt string
+	// lastAsks is whether the last flow sends to the controller. The datapath's actions can omit that after check_pkt_len.
+	lastAsks bool
 }
 
 func parseTrace(output []byte, entry host.Entry, ports map[string]datapathPort) (host.Course, error) {
@@ -94,6 +97,9 @@ func parseTrace(output []byte, entry host.Entry, ports map[string]datapathPort) 
 		if err := r.readPass(lines, entry.Frame); err != nil {
 			return host.Course{}, err
 		}
+	}
+	if r.lastAsks && len(r.Outputs) == 0 {
+		r.stopDoubt = toController
 	}
 	if r.Doubt == "" && (r.stopDoubt != noLivePort || len(r.Outputs) == 0) {
 		r.Doubt = r.stopDoubt
@@ -134,7 +140,7 @@ func (r *traceReader) readPass(lines []string, entered host.Frame) error {
 
 func (r *traceReader) meet(bridge text.Name, table, match string) {
 	number, _ := strconv.Atoi(table) // it has only digits
-	r.Last = host.Flow{Bridge: bridge, Table: number}
+	r.Last, r.lastAsks = host.Flow{Bridge: bridge, Table: number}, false
 	if strings.HasPrefix(match, "No match") {
 		return
 	}
@@ -164,6 +170,8 @@ func (r *traceReader) note(line string) {
 		r.Doubt = "the switch says: " + shorten(strings.Trim(line, "<> "))
 	case starts(">>", "-> neighbor cache miss"):
 		r.stopDoubt = "the switch says: " + shorten(strings.Trim(line, "<>- "))
+	case starts("controller("):
+		r.lastAsks = true
 	case starts("NORMAL"):
 		r.stopDoubt = switchedNowhere
 	case starts("output", "bundle", "group") && r.stopDoubt == "":
@@ -214,7 +222,7 @@ func (r *traceReader) act(actions string, frame host.Frame, depth int) {
 		case name == "recirc":
 			r.Doubt = "the datapath takes it on, and the switch does not show how"
 		case strings.Contains(action, "controller("):
-			r.stopDoubt = "it goes to ovn-controller first, as when a neighbour's MAC is to be asked for"
+			r.stopDoubt = toController
 		case tunnel != nil && port.tunnel:
 			frame.TunnelID, frame.TunnelPorts = tunnel.TunnelID, tunnel.TunnelPorts
 			r.Outputs = append(r.Outputs, host.Output{Remote: tunnel.Remote, Frame: frame})

@@ -182,7 +182,6 @@ func sessionTrials() []trial {
 	}, {
 		rule: bfdUnproven, name: "several", watched: true, given: addRouters(1), fault: all(place("edge-a", "gw2", "gw1"), place("r0-a", "gw2", "gw1")),
 		says: []string{"2 BFD sessions that moved to gw2", "bfd prove --chassis gw2"}, fix: plan.BFDProve,
-		want: []string{"info bfd-unproven", "info gateways-share-chassis", "info gateways-share-chassis"},
 	}, {
 		rule: chassisUplinkDown, given: all(addRouters(1), place("r0-a", "gw2", "gw1"), place("r0-b", "gw1", "gw2")), fault: setBFD("down", "edge-a"),
 		says: []string{"the uplink of gw1 to ext-a is down", "up from gw2", "edge: BFD to 192.0.2.1"}, fix: plan.ChassisEvacuate,

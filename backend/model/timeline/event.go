@@ -127,7 +127,7 @@ func Sort(events []Event) {
 		if order != 0 || kindOrder[a.Kind] == 0 {
 			return order
 		}
-		return cmp.Compare(a.Text, b.Text)
+		return cmp.Or(cmp.Compare(a.Text, b.Text), cmp.Compare(a.Trouble.Key, b.Trouble.Key))
 	})
 }
 

@@ -122,9 +122,11 @@ func (t *Chassis) refresh() (differs bool) {
 	clear(t.changed)
 	differs = t.markNotAlone() || differs
 	t.hosts = slices.SortedFunc(maps.Values(t.judged), func(a, b *cloud.Chassis) int { return cmp.Compare(a.Name, b.Name) })
-	t.gatewayHosts = slices.DeleteFunc(slices.Clone(t.hosts), func(c *cloud.Chassis) bool { return !c.Offered && t.ranked[c.Name] == 0 })
+	t.gatewayHosts = slices.DeleteFunc(slices.Clone(t.hosts), func(c *cloud.Chassis) bool { return !t.takesGateways(c) })
 	return differs
 }
+
+func (t *Chassis) takesGateways(c *cloud.Chassis) bool { return c.Offered || t.ranked[c.Name] > 0 }
 
 func (t *Chassis) describe(name text.Name, lastAsked func() time.Time) *cloud.Chassis {
 	raw := t.rows[name]
@@ -143,8 +145,8 @@ func (t *Chassis) describe(name text.Name, lastAsked func() time.Time) *cloud.Ch
 	chassis.Contested = t.roles[name].contested
 	chassis.Hostname, chassis.HasPorts = text.Name(raw.Hostname), t.bound[raw.UUID] > 0
 	chassis.Drained = t.evacuated[name] == raw.UUID && !t.roles[name].first
-	chassis.Unused = t.roles[name].unused
 	readSettings(chassis)
+	chassis.Unused = t.roles[name].unused && t.takesGateways(chassis)
 	return chassis
 }
 

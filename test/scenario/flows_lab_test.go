@@ -17,6 +17,8 @@ func TestTracesFollowTheHostsFlows(t *testing.T) {
 	s.Call(scenario.Neutron, http.MethodPut, tenant, fmt.Sprintf(`{"router": {"external_gateway_info": {"network_id": %q}}}`, extA))
 	t.Cleanup(func() { s.Call(scenario.Neutron, http.MethodPut, tenant, `{"router": {"external_gateway_info": {}}}`) })
 	floating := s.float(extA, s.Named(scenario.Neutron, "ports", "web2").ID, "10.0.0.12") + ":8080"
+	edge, found := borrowRouter(t, s.Cloud, "edge")
+	edge.want(found) // it gives the upstream routers their routes back
 	s.Move("web2", "cmp1")
 	ssh := hostWays(s.Cloud)["ssh"]
 	trace := func(code int, ends string, texts ...string) {

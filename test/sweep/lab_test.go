@@ -138,14 +138,19 @@ func (l *lab) do(d damage) (f flow, was, done bool) {
 	}
 	must(l.t, northMirror(l.t, labNorth).transact(d.operations))
 	l.cloud.Lab("run", "ovn-nbctl", "--timeout=30", "--wait=hv", "sync")
-	if changes(f, was) {
+	if l.changes(f, was) {
 		return f, was, true
+	}
+	if l.undone(d) {
+		l.t.Logf("%s: Neutron wrote it back", d)
+		l.restore()
+		return f, was, false
 	}
 	// A controller works out only what it thinks a change concerns, and may keep flows that the databases no longer ask for.
 	for _, chassis := range []string{"gw1", "gw2"} {
 		l.cloud.Lab("on", chassis, "ovn-appctl", "-t", "ovn-controller", "recompute")
 	}
-	if !changes(f, was) {
+	if !l.changes(f, was) {
 		l.t.Errorf("%s: the sweep says that %s changes, and real packets do not", d, f)
 		l.restore()
 		return f, was, false
@@ -154,9 +159,20 @@ func (l *lab) do(d damage) (f flow, was, done bool) {
 	return f, was, true
 }
 
-// changes allows for the switch's cache of flows, which a few connections outlast.
-func changes(f flow, was bool) bool {
+// undone reports whether the damaged column is sound again. Neutron writes a port anew when it sees it go down.
+func (l *lab) undone(d damage) bool {
+	place, _, _ := strings.Cut(d.place, ":")
+	table, column, _ := strings.Cut(place, ".")
+	return !slices.ContainsFunc(restoring(northMirror(l.t, labNorth).tables, l.rows), func(o operation) bool {
+		_, differs := o.Row[column]
+		return o.Table == table && (differs || column == "")
+	})
+}
+
+// changes allows for the switch's cache of flows, which a few connections outlast, and for the servers' ARP entries.
+func (l *lab) changes(f flow, was bool) bool {
 	for range 15 {
+		l.cloud.Lab("run", "sh", "-c", "for server in web1 web2 web3; do ip -n $server neigh flush all; done")
 		if connects(f) != was {
 			return true
 		}

@@ -93,6 +93,12 @@ func (j *judge) membersWithoutPort(b *service.Balancer) {
 			s.advise("If the server is gone or the address is wrong: %s%s", catalog.Command(removal(member)), otherwise)
 		}
 	}
+	var portless []service.Fault
+	for _, f := range b.Faults {
+		if f.Kind == service.MemberMute && f.Reason() == reach.NoPort {
+			portless = append(portless, f)
+		}
+	}
 	for _, r := range b.Rows {
 		for _, m := range r.Mappings {
 			if e := (entry{m, b.Facts(), r}); e.unmappable() && e.Want.Obstacle == cloud.NoPort {
@@ -103,14 +109,15 @@ func (j *judge) membersWithoutPort(b *service.Balancer) {
 				}
 				advise(s, member, otherwise)
 				j.dropped(s, e)
+				if i := slices.IndexFunc(portless, func(f service.Fault) bool { return f.Object.ID == member.ID }); i >= 0 {
+					s.stoppedBy(portless[i].Cause) // OVN may have the port in the wrong place
+				}
 			}
 		}
 	}
-	for _, f := range b.Faults {
-		if f.Kind == service.MemberMute && f.Reason() == reach.NoPort {
-			member := b.Member(f.Object.ID)
-			advise(j.silentMember(memberNoPort, b, member, f), member.Member, "")
-		}
+	for _, f := range portless {
+		member := b.Member(f.Object.ID)
+		advise(j.silentMember(memberNoPort, b, member, f), member.Member, "")
 	}
 }
 

@@ -88,7 +88,18 @@ func rowTrials() []trial {
 		rule: portDiffers, name: "not the noted address", fault: func(c *cloudtest.Cloud) { c.Note("web3", row.PortIDs{CIDRs: "10.0.0.130/24"}) },
 		given:    func(c *cloudtest.Cloud) { c.Port("web3").Addresses = []string{cloudtest.MAC("web3") + " 10.0.9.13"} },
 		nearMiss: func(c *cloudtest.Cloud) { c.Note("web3", row.PortIDs{CIDRs: "10.0.9.13/24"}) }, says: []string{"Neutron noted 10.0.0.130/24"},
+	}, {
+		rule: portDiffers, name: "a member's, on another switch", given: noteWeb1, nearMiss: all(), says: []string{"and on ext-a in OVN"},
+		fault: func(c *cloudtest.Cloud) {
+			app, moved := c.Switch("app"), c.Port("web1").UUID
+			app.Ports = slices.DeleteFunc(slices.Clone(app.Ports), func(port row.UUID) bool { return port == moved })
+			c.Switch("ext-a").Ports = append(c.Switch("ext-a").Ports, moved)
+		},
 	}}
+}
+
+func noteWeb1(c *cloudtest.Cloud) {
+	c.Note("web1", row.PortIDs{CIDRs: "10.0.0.11/24", Network: "neutron-app"})
 }
 
 func TestAMissingRuleIsBlamedOnlyForWhatItWouldAdmit(t *testing.T) {

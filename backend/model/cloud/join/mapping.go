@@ -136,6 +136,8 @@ func (j *balancerJoin) judgeSource(m *cloud.Mapping, network api.ID, source *pro
 		return cloud.MappingUnverified
 	case slices.ContainsFunc(ports.probes, func(probe probeSource) bool { return probe.prefix.Addr() == m.Have.Source }):
 		return cloud.MappingOK
+	case m.Want.Obstacle == "" && m.Want.Source == m.Have.Source: // the port is on a second switch too
+		return cloud.MappingOK
 	case !slices.ContainsFunc(ports.metadata, func(prefix netip.Prefix) bool { return prefix.Addr() == m.Have.Source }):
 		return cloud.MappingSourceGone
 	case m.Want.Obstacle == "" && m.Want.Source != m.Have.Source && len(source.Monitors) > 0:

@@ -107,15 +107,28 @@ func Outages(events, standing []Event) []*Outage {
 	latest := map[[2]string]*Outage{}
 	for _, group := range groupsOf(spells) {
 		o := outageFrom(group, changes.causeOf(group), blind)
-		same := [2]string{string(o.Object.ID), o.Cause}
-		if earlier := latest[same]; earlier != nil && !o.edited && !earlier.End.At.IsZero() && o.Start.At.Sub(earlier.End.At) <= recurring {
+		// A gateway that comes and goes is explained now by its session, now by its flapping, now by its uplink.
+		same, path := [2]string{string(o.Object.ID), o.Cause}, [2]string{group[0].Trouble.Key}
+		if earlier := cmp.Or(o.repeats(latest[same]), o.repeats(latest[path])); earlier != nil {
 			earlier.End, earlier.Ongoing, earlier.Times = o.End, o.Ongoing, earlier.Times+o.Times
-			earlier.Hits = worstHits(append(earlier.Hits, o.Hits...))
-			continue
+			earlier.Hits, o = worstHits(append(earlier.Hits, o.Hits...)), earlier
+		} else {
+			outages = append(outages, o)
 		}
-		latest[same], outages = o, append(outages, o)
+		latest[same] = o
+		if !o.edited && group[0].Kind == KindPath && group[0].Object.Kind == cloud.KindRouter {
+			latest[path] = o
+		}
 	}
 	return outages
+}
+
+// repeats returns the earlier outage, if this one began soon after its end and is nobody's edit.
+func (o *Outage) repeats(earlier *Outage) *Outage {
+	if earlier == nil || o.edited || earlier.End.At.IsZero() || o.Start.At.Sub(earlier.End.At) > recurring {
+		return nil
+	}
+	return earlier
 }
 
 // outageFrom takes whether the history ends in a gap.

@@ -104,6 +104,13 @@ func TestOneCauseIsOneLine(t *testing.T) {
 			script{10: sessions("down", 0), 11: sessions("up", 0), 40: sessions("down", 0), 41: sessions("up", 0)},
 			[]string{"10s to 41s | edge outbound access degraded | outbound access via ext-b"},
 		},
+		"one whose short falls no finding explains": {
+			script{
+				5: sessions("down", 0), 8: sessions("up", 0), 14: sessions("down", 0), 20: sessions("up", 0), 26: sessions("down", 0), 27: sessions("up", 0),
+				33: sessions("down", 0), 39: sessions("up", 0),
+			},
+			[]string{"5s to 39s | edge outbound access degraded | BFD to 198.51.100.1 on ext-b is down (4 times)"},
+		},
 		"a group's only rule": {
 			script{0: secured("ip4"), 10: dropRule("ip4")}, []string{"10s to ongoing | 10.0.0.100 TCP 80, TCP 443 down | group of 10.0.0.1"},
 		},

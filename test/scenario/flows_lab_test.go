@@ -27,11 +27,17 @@ func TestTracesFollowTheHostsFlows(t *testing.T) {
 	}
 	const web2 = "10.0.0.12:8080"
 	for _, path := range []struct{ machine, to, from string }{
-		{"client", "10.0.0.11:8080", "client"}, {"client", web2, "client"}, {"client", "10.0.0.100:80", "client"},
+		{"client", "10.0.0.11:8080", "client"}, {"client", web2, "client"},
 		{"isp-a", floating, internet + " --via ext-a"}, {"web2", internet + ":80", "web2"}, {"client", internet + ":80", "client"}, {"office", internet + ":80", "office"},
 	} {
 		s.Await(path.machine+" to reach "+path.to, func() bool { return answers(path.machine, path.to) })
 		trace(0, path.from+" "+path.to, "The hosts' flows agree.")
+	}
+	s.Await("shop to answer", func() bool { return answers("client", "10.0.0.100:80") })
+	if strings.Contains(s.Lab("run", "ovn-sbctl", "lflow-list"), "ct_tp_dst()") {
+		trace(0, "client 10.0.0.100:80", "which only a real connection has", "The hosts' flows could not confirm it.")
+	} else {
+		trace(0, "client 10.0.0.100:80", "The hosts' flows agree.")
 	}
 	trace(0, "client web2", "The hosts' flows agree.")
 	trace(0, "client 192.0.2.250:80", "goes to ovn-controller first", "The hosts' flows could not confirm it.")

@@ -59,6 +59,11 @@ func TestReadsTheKernelDatapathsActions(t *testing.T) {
 	equal(t, "both", []any{tagged.VLAN, tunnelled.VLAN, tunnelled.TTL, tunnelled.Remote, tunnelled.TunnelPorts}, []any{7, 0, 63, netip.MustParseAddr("fd00::2"), uint64(0x30004)})
 }
 
+func TestNotesAPortThatIsReadFromConntrack(t *testing.T) {
+	read := courseOf(t, onePass("move:NXM_NX_CT_TP_DST[]->NXM_NX_XXREG1[0..15]\n -> NXM_NX_XXREG1[0..15] is now 0", "drop"))
+	equal(t, "lacking", []bool{read.LacksPort, courseOf(t, savedOutput(t, "trace-lb")).LacksPort}, []bool{true, false})
+}
+
 func TestOnlyAPlainEndIsADrop(t *testing.T) {
 	whole := savedOutput(t, "trace-lb")
 	for what, printed := range map[string]string{

@@ -172,6 +172,8 @@ func (r *traceReader) note(line string) {
 		r.stopDoubt = "the switch says: " + shorten(strings.Trim(line, "<>- "))
 	case starts("controller("):
 		r.lastAsks = true
+	case starts("move:NXM_NX_CT_TP_DST"):
+		r.LacksPort = true
 	case starts("NORMAL"):
 		r.stopDoubt = switchedNowhere
 	case starts("output", "bundle", "group") && r.stopDoubt == "":

@@ -169,7 +169,7 @@ func judgeSilence(silent *Probing, all []*Probing) (witness text.Name, doubt str
 // parseLearnt reads fdb/show. It leaves out what has come from OVN's side of the bridge, and static entries.
 func parseLearnt(output []byte, bridge *host.Bridge, now time.Time) (map[station]time.Time, error) {
 	heading, rows, _ := strings.Cut(string(output), "\n")
-	if !slices.Equal(strings.Fields(heading), []string{"port", "VLAN", "MAC", "Age"}) {
+	if !slices.Equal(strings.Fields(strings.ToLower(heading)), []string{"port", "vlan", "mac", "age"}) {
 		return nil, errors.New("it is no list of MACs")
 	}
 	fromOVN := map[string]bool{}

@@ -34,7 +34,7 @@ func (s *segment) run(chassis text.Name, command hosts.Command) ([]byte, host.Pr
 	entry := func(mac string) string { return "    1     7  " + mac + "    0\n" }
 	frame := sentFrame.FindStringSubmatch(command.String())
 	if frame == nil {
-		table := " port  VLAN  MAC                Age\n    1     0  " + peerMAC + "    0\n    2     7  " + peerMAC + "    0\n" + s.heard[chassis]
+		table := " Port  VLAN  MAC                Age\n    1     0  " + peerMAC + "    0\n    2     7  " + peerMAC + "    0\n" + s.heard[chassis]
 		if chassis == "active" && s.activeBusy {
 			table += entry(peerMAC)
 		}

@@ -38,6 +38,8 @@ type Course struct {
 	Doubt string
 	// Chose is whether a group took one of several buckets.
 	Chose bool
+	// LacksPort is whether a flow read the port from conntrack, as OVN 26.03 does for load balancers. A lookup leaves that zero.
+	LacksPort bool
 	// Destination is the packet's, after the last translation.
 	Destination netip.AddrPort
 	// Datapaths lists the keys of the logical switches and routers that it entered, in order.

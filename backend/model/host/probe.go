@@ -35,7 +35,7 @@ func (p Probe) String() string {
 	case p.Failed():
 		return fmt.Sprintf("%s does not answer a probe, and is heard on %s", p.Peer, p.Witness)
 	}
-	return "a probe tells nothing, since " + p.Doubt
+	return "a probe tells nothing: " + p.Doubt
 }
 
 // ProbeOf returns the latest probe of a network. It is zero if there is none.

@@ -109,6 +109,10 @@ func (f *Flows) visit(j *journey, visit *Visit, entry host.Entry, course host.Co
 		visit.Unknown = course.Problem.Cause
 		return nil
 	}
+	if course.LacksPort && f.balances(course.Destination) {
+		visit.Unknown = "this OVN balances by conntrack's record of the port, which only a real connection has"
+		return nil
+	}
 	j.chose, j.destination = j.chose || course.Chose, course.Destination
 	if len(course.Datapaths) > 0 {
 		j.datapaths, j.leaving = slices.Compact(append(j.datapaths, course.Datapaths...)), course.Leaving
@@ -166,6 +170,12 @@ func (f *Flows) fitness(s *host.Switch, out host.Output) int {
 		return fitsUplink
 	}
 	return fitsNothing
+}
+
+func (f *Flows) balances(destination netip.AddrPort) bool {
+	return slices.ContainsFunc(f.ways, func(w *way) bool {
+		return slices.ContainsFunc(w.hops, func(hop reach.Hop) bool { return hop.Step == reach.StepBalance && hop.Packet.Destination == destination })
+	})
 }
 
 func (f *Flows) passes(chassis text.Name) bool {

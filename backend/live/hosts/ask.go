@@ -172,7 +172,7 @@ func (r *round) askBFD(ctx context.Context, report *host.Report) (bfd host.BFD) 
 		if err != nil {
 			bfd.Problem = garbled(ovsOfctl, err)
 		}
-		bfd.Flows = append(bfd.Flows, flows...)
+		bfd.Flows = append(flows, bfd.Flows...)
 		return err == nil
 	}
 	bfd.IPv4 = r.target.BFD4 && read(false)

@@ -7,7 +7,6 @@ import (
 	"net/netip"
 	"regexp"
 	"strconv"
-	"strings"
 
 	"ovnsight/backend/model/host"
 )
@@ -49,13 +48,14 @@ func parseBFDFlows(output []byte) (flows []host.BFDFlow, err error) {
 		return nil, errors.New("it lists no flows")
 	}
 	flows = make([]host.BFDFlow, 0, bytes.Count(output, []byte("\n")))
-	for line := range strings.Lines(string(output)) {
-		match, actions, isFlow := strings.Cut(line, " actions=")
-		if !isFlow && !strings.HasPrefix(line, header) {
-			return nil, fmt.Errorf("%q is no flow", shorten(line))
+	// A gateway chassis lists thousands every few seconds, so the text is not copied.
+	for line := range bytes.Lines(output) {
+		match, actions, isFlow := bytes.Cut(line, []byte(" actions="))
+		if !isFlow && !bytes.HasPrefix(line, []byte(header)) {
+			return nil, fmt.Errorf("%q is no flow", shorten(string(line)))
 		}
 		// 0x17 is OVN's code for a BFD message.
-		if !strings.Contains(actions, "controller(userdata=00.00.00.17") {
+		if !bytes.Contains(actions, []byte("controller(userdata=00.00.00.17")) {
 			continue
 		}
 		flow, err := parseBFDFlow(match)
@@ -67,11 +67,11 @@ func parseBFDFlows(output []byte) (flows []host.BFDFlow, err error) {
 	return flows, nil
 }
 
-func parseBFDFlow(match string) (flow host.BFDFlow, err error) {
+func parseBFDFlow(match []byte) (flow host.BFDFlow, err error) {
 	field := func(key string) string {
-		_, rest, _ := strings.Cut(match, key)
-		value, _, _ := strings.Cut(rest, ",")
-		return value
+		_, rest, _ := bytes.Cut(match, []byte(key))
+		value, _, _ := bytes.Cut(rest, []byte(","))
+		return string(value)
 	}
 	packets, idle, address, datapath := field("n_packets="), field("idle_age="), field("w_dst="), field("metadata=")
 	if address == "" {
@@ -83,7 +83,7 @@ func parseBFDFlow(match string) (flow host.BFDFlow, err error) {
 	flow.Address, failed[2] = netip.ParseAddr(address)
 	flow.Datapath, failed[3] = strconv.ParseUint(datapath, 0, 64)
 	if failed != [4]error{} || flow.Idle < 0 || flow.Address.Zone() != "" {
-		return flow, fmt.Errorf("a BFD flow lacks its counters or its address: %s", shorten(match))
+		return flow, fmt.Errorf("a BFD flow lacks its counters or its address: %s", shorten(string(match)))
 	}
 	return flow, nil
 }

@@ -72,6 +72,7 @@ type link struct {
 	counters  errorCounters
 	counted   time.Time
 	lastRound []Command
+	spareText []byte
 }
 
 type refusal struct {
@@ -120,7 +121,7 @@ func (l *link) hangUp() {
 	}
 	clear(l.shells)
 	l.idle.Stop()
-	l.tables = nil
+	l.tables, l.spareText = nil, nil
 }
 
 // Run runs one command on a host, and returns what it printed. The caller sees to it that the host has answered as

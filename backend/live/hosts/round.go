@@ -21,6 +21,8 @@ type round struct {
 	// ahead holds the outputs that came together, by command line, and commands lists what the round has needed.
 	ahead    map[string][]byte
 	commands []Command
+	// text holds ahead's bytes. The next round uses it again, since collecting that garbage would cost more than all else.
+	text []byte
 }
 
 func (r *round) run(ctx context.Context, command Command) ([]byte, host.Problem) {
@@ -59,8 +61,8 @@ func (p *Pool) beginRound(ctx context.Context, target Target) (r *round, tables 
 	limited, cancel := context.WithTimeout(p.ctx, p.limit)
 	defer cancel()
 	defer context.AfterFunc(ctx, cancel)()
-	r.ahead = map[string][]byte{}
-	for i, said := range s.runTogether(limited, lines) {
+	r.ahead, r.text, l.spareText = map[string][]byte{}, l.spareText, nil
+	for i, said := range s.runTogether(limited, lines, &r.text) {
 		if said.err == nil && said.status == 0 {
 			r.ahead[commands[i].String()] = said.stdout
 		}
@@ -74,7 +76,7 @@ func (r *round) end() {
 	l := r.pool.link(r.target.Chassis)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.lastRound = r.commands
+	l.lastRound, l.spareText = r.commands, r.text
 }
 
 // place tells where a way's shell runs, so that the families share one where they can.

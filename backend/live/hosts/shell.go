@@ -97,7 +97,8 @@ func (s *shell) script(line, sign string) string {
 
 // runTogether runs lines in a shell that has been greeted, and has the host hold their answers until the last. The
 // first line's is sent only if it differs from the time before. It returns nothing if the shell fails.
-func (s *shell) runTogether(ctx context.Context, lines []string) (outcomes []outcome) {
+// The outcomes' text is put in into.
+func (s *shell) runTogether(ctx context.Context, lines []string, into *[]byte) (outcomes []outcome) {
 	defer context.AfterFunc(ctx, func() { s.stop(context.Cause(ctx)) })()
 	rest := []string{":"}
 	for _, line := range lines[1:] {
@@ -111,9 +112,10 @@ func (s *shell) runTogether(ctx context.Context, lines []string) (outcomes []out
 		s.close()
 		return nil
 	}
-	first, others, _ := bytes.Cut(bytes.Clone(answer), []byte("\n"+s.mark+"+\n"))
+	*into = append((*into)[:0], answer...)
+	first, others, _ := bytes.Cut(*into, []byte("\n"+s.mark+"+\n"))
 	if len(first) > 0 {
-		s.kept = first
+		s.kept = bytes.Clone(first)
 	}
 	for _, part := range [...][]byte{s.kept, others} {
 		for len(part) > 0 && len(outcomes) < len(lines) {

@@ -50,10 +50,12 @@ func main() {
 	term.AwaitGone("calculating")
 	capture(os.Args[2], "the overview")
 
-	term.Type(":checkout3\r")
+	term.Type(":checkout")
 	term.Await("› checkout")
+	term.Keys("enter")
+	term.Await("Load balancers › checkout", "checkout3 is in rotation")
 	term.Keys("w")
-	term.Await("dropped at checkout3")
+	term.Await("dropped at checkout3", "flows on")
 	capture(os.Args[3], "a trace that one member's security group drops")
 
 	run.end()

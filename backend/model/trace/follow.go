@@ -174,7 +174,9 @@ func (f *Flows) fitness(s *host.Switch, out host.Output) int {
 
 func (f *Flows) balances(destination netip.AddrPort) bool {
 	return slices.ContainsFunc(f.ways, func(w *way) bool {
-		return slices.ContainsFunc(w.hops, func(hop reach.Hop) bool { return hop.Step == reach.StepBalance && hop.Packet.Destination == destination })
+		return slices.ContainsFunc(w.hops, func(hop reach.Hop) bool {
+			return hop.Step == reach.StepBalance && hop.Packet.Destination == destination
+		})
 	})
 }
 

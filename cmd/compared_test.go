@@ -14,7 +14,7 @@ func TestOVNAloneShowsWhatNeutronAskedFor(t *testing.T) {
 		"port-group-missing":      {"critical", "security-group-differs", "no port group for security group d89046dc", "db-sync"},
 		"acls-wiped":              {"warning", "security-group-not-enforced", "no security group is enforced", "db-sync"},
 		"hostname-changed":        {"critical", "port-binding-failed", "web3 cannot be bound: its requested-chassis is gw1.lab", "hostname=gw1.lab"},
-		"pair-is-a-range":         {"critical", "port-not-virtual", "ingress-ip", "--allowed-address ip-address=10.0.0.50 node1"},
+		"pair-is-a-range":         {"critical", "port-not-virtual", "ingress-ip", "--allowed-address ip-address=10.0.0.50 4b3e7872-6d6d-42d5-b349-2c165ef0da9d"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var found []string

@@ -5,6 +5,7 @@ package scenario_test
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -34,7 +35,7 @@ func TestTracesFollowTheHostsFlows(t *testing.T) {
 		trace(0, path.from+" "+path.to, "The hosts' flows agree.")
 	}
 	s.Await("shop to answer", func() bool { return answers("client", "10.0.0.100:80") })
-	if strings.Contains(s.Lab("run", "ovn-sbctl", "lflow-list"), "ct_tp_dst()") {
+	if strings.Contains(s.Lab("run", "ovn-sbctl", "lflow-list"), "ct_proto()") {
 		trace(0, "client 10.0.0.100:80", "which only a real connection has", "The hosts' flows could not confirm it.")
 	} else {
 		trace(0, "client 10.0.0.100:80", "The hosts' flows agree.")
@@ -83,6 +84,10 @@ func TestAnEvacuationOntoADeadUplinkIsRefused(t *testing.T) {
 	}
 
 	mend := c.Break("wiring", standby, "a")
+	// A bridge counts in whole seconds, so to a probe the peer's last frames would still look like an answer.
+	uplink := strings.TrimSpace(c.Lab("on", standby, "ovs-vsctl", "get", "Interface", "eth-a", "ofport"))
+	justHeard := regexp.MustCompile(`(?m)^ *` + uplink + ` .* [01]$`)
+	c.Await("the uplink to fall silent", func() bool { return !justHeard.MatchString(c.Lab("on", standby, "ovs-appctl", "fdb/show", "br-a")) })
 	lists, stop := fmt.Sprint(edge.priorities(), plain.priorities()), c.TenantTraffic()
 	run(1, "chassis evacuate --yes "+active, "chassis-uplink-dead", "does not answer a probe")
 	if failed, sent := stop(); failed > 0 || lists != fmt.Sprint(edge.priorities(), plain.priorities()) || !pings() {

@@ -63,8 +63,7 @@ func (n *namer) update(next *cloud.Snapshot) {
 		n.outside = n.outside || was == nil || is == nil || was.Name != is.Name
 		n.replace(routerNames(was), routerNames(is))
 	}
-	n.outside = n.outside || last.Directory != next.Directory || last.Topology.Ports != next.Topology.Ports ||
-		last.NamesLoaded() != next.NamesLoaded() || last.Confined != next.Confined
+	n.outside = n.outside || last.Directory != next.Directory
 	if last.Directory != next.Directory {
 		n.replace(groupNames(last.Directory), groupNames(next.Directory))
 	}
@@ -138,6 +137,7 @@ func typable(name text.Name, id api.ID) bool {
 }
 
 // nameOf returns an object's name if no other of its kind answers to it. Parts are looked for in the finding's owner.
+// A port keeps its id, since most commands load too few ports' names to know that one is unique.
 func (n *namer) nameOf(id, owner api.ID) text.Name {
 	var ref cloud.Ref
 	lb, router := n.cloud.Balancer(owner), n.cloud.Router(owner)
@@ -160,11 +160,6 @@ func (n *namer) nameOf(id, owner api.ID) text.Name {
 		}
 	case lb != nil && memberName(lb, id) != "":
 		return memberName(lb, id)
-	case n.cloud.NamesLoaded() && n.cloud.Port(id) != nil:
-		n.others = true
-		if port := n.cloud.Port(id); port.Named && len(n.cloud.PortsNamed(port.Name)) == 1 && !n.cloud.Confined {
-			return port.Name
-		}
 	default:
 		n.others = true
 		ref = cloud.Ref{Kind: cloud.KindSecurityGroup, Name: n.cloud.Directory.SecurityGroupName(id)}

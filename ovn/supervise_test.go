@@ -128,7 +128,7 @@ func TestIdleLinkDeliversNothing(t *testing.T) {
 	t.Parallel()
 	nb := serveNorth(t)
 	w := watchLoaded(t, North, nb.Remote())
-	w.await("known to answer", func(l row.Link) bool { return l.Servers.List[0].Answers && l.Servers.List[0].Model != "" })
+	w.await("known to be well", func(l row.Link) bool { return l.Servers.List[0].State == row.ServerOK })
 	seen := len(w.history())
 	for range 50 {
 		nb.Transact(t, `{"op":"mutate","table":"NB_Global","where":[],"mutations":[["hv_cfg","+=",1]]}`)
@@ -136,7 +136,7 @@ func TestIdleLinkDeliversNothing(t *testing.T) {
 	}
 	for i, update := range w.history()[seen:] {
 		if countRows(update.Changes) > 0 || (update.Link.RTT-w.history()[seen+i-1].Link.RTT).Abs() < 5*time.Millisecond {
-			t.Errorf("an update had no news: %+v", update.Link)
+			t.Errorf("an update had no news: %+v, with %+v, after %+v", update.Link, update.Link.Servers, w.history()[seen+i-1].Link.Servers)
 		}
 	}
 }

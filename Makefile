@@ -17,7 +17,7 @@ test-deps: ## Install the servers that the tests run against
 test: test-deps ## Run the tests: against the demo, and real OVSDB and SSH servers
 	go test -timeout 20m ./...
 
-CONCURRENT = ./ovn ./backend/live/apply ./backend/live/guard ./backend/disk/history ./backend/disk/journal ./backend/live/openstack ./backend/live/source ./backend/live/watch ./backend/model/service ./backend/live/tunnel
+CONCURRENT = ./ovn ./backend/live/apply ./backend/live/guard ./backend/live/hosts ./backend/disk/history ./backend/disk/journal ./backend/live/openstack ./backend/live/source ./backend/live/watch ./backend/model/service ./backend/live/tunnel
 
 race-test: test-deps ## Run the packages that have goroutines under the race detector (needs a C compiler)
 	CGO_ENABLED=1 go test -race $(CONCURRENT)

@@ -86,13 +86,15 @@ func (b *bench) idleWithHosts() []result {
 	own, all := cpuTime(pid), cpuWithChildren(pid)
 	b.rest(b.idle)
 	percent := func(used time.Duration) float64 { return 100 * used.Seconds() / b.idle.Seconds() }
-	share := percent(cpuWithChildren(pid) - all)
+	// An ssh that ends meanwhile takes its jump host's ssh out of the sum.
+	own = cpuTime(pid) - own
+	share := percent(max(own, cpuWithChildren(pid)-all))
 	if open := len(children(pid)); open != gatewayChassis {
 		b.Fatalf("the console has %d children, and should have one ssh for each gateway chassis", open)
 	}
 	return []result{{
 		what: "Idle with hosts: CPU, with every ssh", target: "< 2% of a core", verdict: metIf(share < 2),
-		ours: fmt.Sprintf("%.2f%% (ovnsight %.2f%%)", share, percent(cpuTime(pid)-own)),
+		ours: fmt.Sprintf("%.2f%% (ovnsight %.2f%%)", share, percent(own)),
 	}}
 }
 

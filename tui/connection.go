@@ -39,6 +39,7 @@ type Backend interface {
 	ReadMembers(context.Context) error
 	LoadNames(context.Context) error
 
+	Changed() <-chan struct{}
 	Snapshot() *cloud.Snapshot
 	AsksHosts() bool
 	AskHosts(context.Context, ...text.Name)
@@ -71,6 +72,7 @@ type connection struct {
 	silencer silencer
 
 	latest taken
+	facts  facts
 	jobs   []plan.Record
 	// recorded is the journal's file, as last read.
 	recorded *views.Journal
@@ -188,7 +190,7 @@ type (
 	journalRead struct{ journal *views.Journal }
 )
 
-// statePace is the least time between two states. A lone change is drawn at once.
+// statePace is the least time between two states, or two snapshots of the facts. A lone change is drawn at once.
 const statePace = 15 * time.Millisecond
 
 // start has the cloud judged from now on.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
+	"sort"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -58,9 +59,9 @@ func (m *model) advance(state taken) {
 func (m *model) show() {
 	m.state.Behind = m.behind()
 	if past := m.past.shown; past != nil {
-		m.state.Cloud, m.state.Starts, m.state.Past = past.State, past.Starts, past.At
+		m.state.Cloud, m.state.Facts, m.state.Starts, m.state.Past = past.State, nil, past.Starts, past.At
 	} else if m.frozen.IsZero() {
-		m.state.Cloud, m.state.Starts, m.state.Past = m.cloud.latest.State, m.past.starts, time.Time{}
+		m.state.Cloud, m.state.Facts, m.state.Starts, m.state.Past = m.cloud.latest.State, m.cloud.facts.snapshot, m.past.starts, time.Time{}
 	}
 }
 
@@ -72,10 +73,7 @@ func faults(r *check.Report) int {
 	if r == nil {
 		return 0
 	}
-	if at := slices.IndexFunc(r.Findings, func(f *check.Finding) bool { return !f.Severity.AtLeast(check.Warning) }); at >= 0 {
-		return at
-	}
-	return len(r.Findings)
+	return sort.Search(len(r.Findings), func(i int) bool { return !r.Findings[i].Severity.AtLeast(check.Warning) })
 }
 
 func (m *model) journalRead(msg journalRead) {

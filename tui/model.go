@@ -97,7 +97,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	}
 	cmd := m.route(msg)
 	m.draw()
-	return m, tea.Batch(cmd, m.cloud.follow(m.focus()), m.startChore(), m.fetchNames(), m.prepareIfDue(), m.setAlarm())
+	return m, tea.Batch(cmd, m.cloud.follow(m.focus()), m.followFacts(), m.startChore(), m.fetchNames(), m.prepareIfDue(), m.setAlarm())
 }
 
 func (m *model) route(msg tea.Msg) tea.Cmd {
@@ -132,6 +132,9 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case published:
 		return m.published(msg)
+	case facts:
+		m.cloud.facts = msg
+		m.show()
 	case tracked:
 		return m.tracked(msg)
 	case journalRead:

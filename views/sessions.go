@@ -112,7 +112,7 @@ func (s *State) strip(session *cloud.Session, cells int) widget.Line {
 		cloud.SessionDown: widget.Low, cloud.SessionStale: widget.Hazy, cloud.SessionInit: widget.Middle,
 		cloud.SessionUnproven: widget.Hazy, cloud.SessionUnknown: widget.Hazy, cloud.SessionAdminDown: widget.Low, cloud.SessionUp: widget.High,
 	}
-	var strip widget.Line
+	strip := make(widget.Line, 0, cells)
 	for from := end.Add(-step * time.Duration(cells)); from.Before(end); from = from.Add(step) {
 		switch worst, watched := session.Worst(from, from.Add(step)); {
 		case !watched:
@@ -134,11 +134,11 @@ func cameUp(session *cloud.Session, from, to time.Time) bool {
 }
 
 func (s *sessions) refresh() {
-	if !s.outdated() {
+	next := cmp.Or(s.state.Facts, s.state.Cloud.Snapshot)
+	gone, come := goneAndCome(s.routers, next.Routers)
+	if len(gone)+len(come) == 0 && slices.Equal(s.unattached, next.Unattached) {
 		return
 	}
-	next := s.state.Cloud.Snapshot
-	gone, come := goneAndCome(s.routers, next.Routers)
 	sessionsOf := func(routers []*cloud.Router, unattached []*cloud.Session) []*cloud.Session {
 		return slices.Collect((&cloud.Snapshot{Routers: routers, Unattached: unattached}).Sessions())
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"ovnsight/backend/model/check"
+	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/plan"
 	"ovnsight/backend/model/text"
 	"ovnsight/backend/model/timeline"
@@ -18,6 +19,8 @@ import (
 type State struct {
 	// Cloud has no report until it has first been judged.
 	Cloud *check.State
+	// Facts, if set, may be newer than those of Cloud. The list of sessions shows them.
+	Facts *cloud.Snapshot
 	// Behind is whether changes have long been waiting to be judged, so that Cloud is out of date.
 	Behind bool
 	// Journal is nil until it has been read.

@@ -3,6 +3,7 @@ package widget
 import (
 	"cmp"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -24,9 +25,10 @@ type List[Row comparable] struct {
 	// Lines, when set, draws each row in place of the columns and their heading.
 	Lines func(row Row, width int) []Line
 
-	known      map[Row]*entry[Row]
-	all, shown []*entry[Row]
-	generation int
+	known map[Row]*entry[Row]
+	// shown is all, or else sifted.
+	all, sifted, shown []*entry[Row]
+	generation         int
 	// described is how far Prepare has come through all.
 	described int
 
@@ -62,7 +64,8 @@ func (l *List[Row]) Set(rows iter.Seq[Row]) {
 	for row := range rows {
 		e, seen := l.known[row]
 		if !seen {
-			e = l.enter(row)
+			e = &entry[Row]{row: row, id: l.ID(row)}
+			l.enter(e)
 		}
 		if !seen || compare == nil {
 			fresh = append(fresh, e)
@@ -85,34 +88,53 @@ func (l *List[Row]) Set(rows iter.Seq[Row]) {
 // Replace is Set for a long list in which few rows have changed. It looks at no others, and needs an Order.
 func (l *List[Row]) Replace(gone, come []Row) {
 	compare := l.comparison()
+	fresh := make(map[string][]*entry[Row], len(come))
+	for _, row := range come {
+		e := &entry[Row]{row: row, id: l.ID(row)}
+		fresh[e.id] = append(fresh[e.id], e)
+	}
 	var places []int
 	for _, row := range gone {
 		e := l.known[row]
+		delete(l.known, row)
+		// Most rows that change keep their place, and so need no search.
+		if next := fresh[e.id]; len(next) > 0 && compare(e, next[0]) == 0 {
+			*e, fresh[e.id] = *next[0], next[1:]
+			l.known[e.row] = e
+			continue
+		}
 		at, found := slices.BinarySearchFunc(l.all, e, compare)
 		if !found || l.all[at] != e { // two rows may have one ID
 			at = slices.Index(l.all, e)
 		}
 		places = append(places, at)
-		delete(l.known, row)
 	}
-	for _, at := range places {
-		l.all[at] = nil
+	slices.Sort(places)
+	l.all = without(l.all, places)
+	added := slices.Concat(slices.Collect(maps.Values(fresh))...)
+	for _, e := range added {
+		l.enter(e)
 	}
-	l.all = slices.DeleteFunc(l.all, func(e *entry[Row]) bool { return e == nil })
-	fresh := make([]*entry[Row], len(come))
-	for i, row := range come {
-		fresh[i] = l.enter(row)
-	}
-	l.add(fresh)
+	l.add(added)
 }
 
-func (l *List[Row]) enter(row Row) *entry[Row] {
+// without takes out the items at some places, which are in order.
+func without[T any](list []T, places []int) []T {
+	for i, at := range places {
+		end := len(list)
+		if i+1 < len(places) {
+			end = places[i+1]
+		}
+		copy(list[at-i:], list[at+1:end])
+	}
+	return slices.Delete(list, len(list)-len(places), len(list))
+}
+
+func (l *List[Row]) enter(e *entry[Row]) {
 	if l.known == nil {
 		l.known = map[Row]*entry[Row]{}
 	}
-	e := &entry[Row]{row: row, id: l.ID(row)}
-	l.known[row] = e
-	return e
+	l.known[e.row] = e
 }
 
 func (l *List[Row]) add(fresh []*entry[Row]) {
@@ -161,11 +183,15 @@ func (l *List[Row]) sift() {
 // keep shows those of the candidates whose words pass a test, if there is one, and reports whether any does.
 // It allocates nothing, and the candidates may be the rows that are shown.
 func (l *List[Row]) keep(candidates []*entry[Row], passes func(*Words) bool) bool {
-	l.shown = l.shown[:0]
-	for _, e := range candidates {
-		if (!l.faultsOnly || l.Faulty(e.row)) && (passes == nil || passes(l.words(e))) {
-			l.shown = append(l.shown, e)
+	l.shown = candidates
+	if l.faultsOnly || passes != nil {
+		l.sifted = l.sifted[:0]
+		for _, e := range candidates {
+			if (!l.faultsOnly || l.Faulty(e.row)) && (passes == nil || passes(l.words(e))) {
+				l.sifted = append(l.sifted, e)
+			}
 		}
+		l.shown = l.sifted
 	}
 	return len(l.shown) > 0
 }

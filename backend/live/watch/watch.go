@@ -26,6 +26,10 @@ const (
 	// heartbeat is how often a model that is behind says so again.
 	heartbeat   = time.Second
 	workPerRest = 4
+	// Each judgement has some work that grows with the cloud. So once changes keep coming for burst of them, the pace
+	// is no quicker than StormPace.
+	StormPace = 250 * time.Millisecond
+	burst     = 8
 	// longestRest bounds the rest after a slow judgement, and failureRest follows one that panicked.
 	longestRest, failureRest = 500 * time.Millisecond, 5 * time.Second
 )
@@ -173,6 +177,8 @@ func (l *Loop) run() {
 		pace     time.Duration
 		changed  <-chan struct{}
 		recheck  <-chan time.Time
+		// earned is when the judgements so far would have ended at StormPace.
+		earned time.Time
 	)
 	for {
 		var r request
@@ -204,8 +210,9 @@ func (l *Loop) run() {
 		}
 		// The rest leaves some of the core, and the source's lock, to the repairs and the keys.
 		took := time.Since(began)
+		earned = began.Add(max(earned.Sub(began), 0) + StormPace)
 		select {
-		case <-time.After(max(pace-took, min(took/workPerRest, longestRest))):
+		case <-time.After(max(pace-took, time.Until(earned)-burst*StormPace, min(took/workPerRest, longestRest))):
 		case <-l.ctx.Done():
 			return
 		}

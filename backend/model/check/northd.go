@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -48,7 +49,13 @@ const NorthdWarning = "ovn-northd is not running, or is far behind: what looks h
 
 // NorthdStalled reports whether the report holds that finding.
 func (r *Report) NorthdStalled() bool {
-	return slices.ContainsFunc(r.Findings, func(f *Finding) bool { return f.Code == northdBehind.Code })
+	// Each frame asks, and a storm has thousands of findings. They are ordered by severity and code.
+	return slices.ContainsFunc([]Severity{Critical, Warning, Info}, func(severity Severity) bool {
+		_, found := slices.BinarySearchFunc(r.Findings, northdBehind.Code, func(f *Finding, code Code) int {
+			return cmp.Or(cmp.Compare(f.Severity, severity), cmp.Compare(f.Code, code))
+		})
+		return found
+	})
 }
 
 // NorthdFarBehind is for a single look, which cannot wait to see whether a small lag lasts.

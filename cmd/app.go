@@ -32,6 +32,9 @@ type app struct {
 	tape   *history.Tape
 	// sifts is whether the command applies silences, whose names only the whole cloud can show to be unique.
 	sifts bool
+	// stays is whether the command runs until it is stopped. endTuning ends the last cloud's tuneCollector.
+	stays     bool
+	endTuning func()
 	// comparing is whether the cloud is one of two moments, which the command names itself.
 	comparing bool
 }
@@ -110,9 +113,6 @@ func (a *app) open(ctx context.Context, scope backend.Scope) (*backend.Backend, 
 }
 
 func (a *app) openWith(ctx context.Context, settings config.Settings, scope backend.Scope) (*backend.Backend, error) {
-	if a.getenv("GOGC") == "" {
-		tuneCollector()
-	}
 	if !a.demo && settings.NoSource() {
 		return nil, cmp.Or(settings.ChooseContext(), errors.New(howToConnect))
 	}
@@ -129,6 +129,11 @@ func (a *app) openWith(ctx context.Context, settings config.Settings, scope back
 		Settings: settings, Demo: a.demo, Scope: scope, Interactive: interactive, Patience: a.patience,
 		Shared: a.shared, At: a.at.Time, Tape: a.tape,
 	})
+	if err == nil && a.getenv("GOGC") == "" {
+		a.endTuning()
+		ctx, a.endTuning = context.WithCancel(context.WithoutCancel(ctx))
+		go tuneCollector(ctx, func() bool { return !a.stays || b.Loading() })
+	}
 	if err == nil && a.flags.Hosts+a.flags.HostExec != "" && settings.Hosts.Set() && !b.AsksHosts() {
 		a.remark("warning: no host is asked, since only a live southbound database (--sb) can name them")
 	}

@@ -1,24 +1,25 @@
 package cmd
 
-import "testing"
+import (
+	"testing"
+	"time"
+)
 
-func TestTheCollectorsMarginFollowsItsCost(t *testing.T) {
+func TestGarbageIsCollectedWhenItCostsMoreThanThat(t *testing.T) {
 	const large = 250 << 20
 	for name, c := range map[string]struct {
-		last  int
-		share float64
-		live  uint64
-		want  int
+		heap        heapUse
+		cost, since time.Duration
+		want        bool
 	}{
-		"a quiet cloud":      {50, 0.01, large, leastGCPercent},
-		"steady changes":     {20, gcShare, large, 20},
-		"twice the changes":  {20, 2 * gcShare, large, 40},
-		"a storm":            {12, 1.5, large, mostGCPercent},
-		"a small cloud":      {50, 0.01, 4 << 20, 100},
-		"nothing loaded yet": {50, 0, 0, 100},
+		"a quiet cloud":                  {heapUse{live: large, waste: 1 << 20}, time.Second, time.Hour, false},
+		"slow changes, in the end":       {heapUse{live: large, waste: leastWaste}, time.Second, time.Minute, true},
+		"a storm, just after the last":   {heapUse{live: large, waste: large / 5}, time.Second, time.Second, false},
+		"a storm, before Go's own limit": {heapUse{live: large, waste: large * 3 / 5}, time.Second, 4 * time.Second, true},
+		"the first":                      {heapUse{waste: leastWaste}, 0, heapLookPace, true},
 	} {
-		if got := nextGCPercent(c.last, mostGCPercent, c.share, c.live); got != c.want {
-			t.Errorf("%s: got %d, want %d", name, got, c.want)
+		if got := c.heap.worthCollecting(c.cost, c.since); got != c.want {
+			t.Errorf("%s: got %v", name, got)
 		}
 	}
 }

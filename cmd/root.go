@@ -31,7 +31,8 @@ var (
 
 // Run runs one command line, and returns its exit code.
 func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer, getenv func(string) string) int {
-	a := &app{in: in, out: out, err: errOut, getenv: getenv}
+	a := &app{in: in, out: out, err: errOut, getenv: getenv, endTuning: func() {}}
+	defer func() { a.endTuning() }()
 	root := newRoot(a)
 	root.SetArgs(append([]string{}, args...)) // nil would make cobra read os.Args
 	err := root.ExecuteContext(ctx)
@@ -53,7 +54,7 @@ func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer
 
 // NewRoot returns the command tree, for making the manual and the completions.
 func NewRoot() *cobra.Command {
-	return newRoot(&app{in: os.Stdin, out: os.Stdout, err: os.Stderr, getenv: os.Getenv})
+	return newRoot(&app{in: os.Stdin, out: os.Stdout, err: os.Stderr, getenv: os.Getenv, endTuning: func() {}})
 }
 
 // The groups of the help.

@@ -30,12 +30,16 @@ func (c *Cloud) Load(ctx context.Context) (*cloud.Snapshot, error) {
 	return c.Snapshot(), err
 }
 
-func (c *Cloud) awaitSources(ctx context.Context) error {
+// Loading reports whether some source has neither loaded nor failed.
+func (c *Cloud) Loading() bool { return !c.answered(c.Sources()) }
+
+func (c *Cloud) answered(s cloud.Sources) bool {
 	parts := c.config.Scope.Parts
-	err := c.await(ctx, func(s cloud.Sources) bool {
-		return !loading(s.NB, parts&^row.PartsSouth) && !loading(s.SB, parts&row.PartsSouth) && s.API.State != row.Connecting
-	})
-	if err != nil {
+	return !loading(s.NB, parts&^row.PartsSouth) && !loading(s.SB, parts&row.PartsSouth) && s.API.State != row.Connecting
+}
+
+func (c *Cloud) awaitSources(ctx context.Context) error {
+	if err := c.await(ctx, c.answered); err != nil {
 		return err
 	}
 	sources := c.Snapshot().Sources // only it tells of a source that answers and is blind

@@ -232,8 +232,7 @@ func applySet[T any](old, members []T, diff bool, compare func(a, b T) int) []T 
 
 // textMap leaves an empty map nil. In a diff, a pair that is already there goes, and any other is set.
 func (d *decoder) textMap(field *map[string]string, diff bool) error {
-	d.pairs = d.pairs[:0]
-	if err := d.tagged("map", d.pair); err != nil {
+	if err := d.readPairs(func(string) bool { return true }); err != nil {
 		return err
 	}
 	old := *field
@@ -256,18 +255,24 @@ func (d *decoder) textMap(field *map[string]string, diff bool) error {
 	return nil
 }
 
-func (d *decoder) pair() error {
-	if err := d.token('['); err != nil {
-		return err
-	}
-	key, err := d.text()
-	if err != nil {
-		return err
-	}
-	value, err := d.text()
-	if err != nil {
-		return err
-	}
-	d.pairs = append(d.pairs, [2]string{key, value})
-	return d.token(']')
+// readPairs reads the wanted pairs of a map into d.pairs.
+func (d *decoder) readPairs(wanted func(key string) bool) error {
+	d.pairs = d.pairs[:0]
+	return d.tagged("map", func() error {
+		if err := d.token('['); err != nil {
+			return err
+		}
+		key, err := d.text()
+		if err != nil {
+			return err
+		}
+		value, err := d.bytes()
+		if err != nil {
+			return err
+		}
+		if wanted(key) {
+			d.pairs = append(d.pairs, [2]string{key, d.sharedText(value)})
+		}
+		return d.token(']')
+	})
 }

@@ -24,7 +24,7 @@ type wholePort struct {
 	Tag          *int              `ovsdb:"tag"`
 	TagRequest   *int              `ovsdb:"tag_request"`
 	Options      map[string]string `ovsdb:"options"`
-	ExternalIDs  map[string]string `ovsdb:"external_ids"`
+	ExternalIDs  row.PortIDs       `ovsdb:"external_ids"`
 }
 
 type wholeACL struct {
@@ -103,7 +103,7 @@ func projectEach[Row any](rows *row.Table[Row], all *row.Changes, export func(*r
 
 func (f *fileTables) exportPort(all *row.Changes, port *wholePort) {
 	if f.parts.Has(row.PartNames) {
-		put(&all.PortLabels, port.UUID, &row.PortLabel{Meta: port.Meta, ExternalIDs: chooseKeys[row.PortIDs](port.ExternalIDs)})
+		put(&all.PortLabels, port.UUID, &row.PortLabel{Meta: port.Meta, ExternalIDs: port.ExternalIDs})
 	}
 	if !f.parts.Has(row.PartSwitches) {
 		return

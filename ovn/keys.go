@@ -22,22 +22,18 @@ func fieldsByKey(t reflect.Type) map[string]int {
 
 // chosenKeys reads a map into a struct that keeps only some of its keys. In a diff, a pair that is already there goes.
 func (d *decoder) chosenKeys(keys reflect.Value, diff bool) error {
-	d.pairs = d.pairs[:0]
-	if err := d.tagged("map", d.pair); err != nil {
+	fields := fieldsByKey(keys.Type())
+	if err := d.readPairs(func(key string) bool { _, kept := fields[key]; return kept }); err != nil {
 		return err
 	}
 	if !diff {
 		keys.SetZero()
 	}
-	fields := fieldsByKey(keys.Type())
 	for _, pair := range d.pairs {
-		i, kept := fields[pair[0]]
-		switch {
-		case !kept:
-		case keys.Field(i).String() == pair[1]:
-			keys.Field(i).SetZero()
-		default:
-			keys.Field(i).SetString(pair[1])
+		if field := keys.Field(fields[pair[0]]); field.String() == pair[1] {
+			field.SetZero()
+		} else {
+			field.SetString(pair[1])
 		}
 	}
 	return nil

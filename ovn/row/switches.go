@@ -58,7 +58,7 @@ type PortDetail struct {
 	Tag          *int              `ovsdb:"tag"`
 	TagRequest   *int              `ovsdb:"tag_request"`
 	Options      map[string]string `ovsdb:"options"`
-	ExternalIDs  map[string]string `ovsdb:"external_ids"`
+	ExternalIDs  PortIDs           `ovsdb:"external_ids"`
 }
 
 // PortLabel is what Neutron notes on a Logical_Switch_Port.
@@ -67,7 +67,7 @@ type PortLabel struct {
 	ExternalIDs PortIDs `ovsdb:"external_ids"`
 }
 
-// PortIDs is the keys of a PortLabel.
+// PortIDs is the keys of a PortLabel or a PortDetail.
 type PortIDs struct {
 	Name    string `key:"neutron:port_name"`
 	Owner   string `key:"neutron:device_owner"`

@@ -192,8 +192,8 @@ func (c *Cloud) Detail(port string, detail row.PortDetail) {
 // AddLocalPort adds a port of type localport, whose Neutron name is its id.
 func (c *Cloud) AddLocalPort(network, name, cidr, owner string) {
 	c.AddPort(network, name, netip.MustParsePrefix(cidr).Addr().String())
-	c.Detail(name, row.PortDetail{Type: "localport", ExternalIDs: map[string]string{
-		"neutron:port_name": name, "neutron:cidrs": cidr, "neutron:device_owner": owner,
+	c.Detail(name, row.PortDetail{Type: "localport", ExternalIDs: row.PortIDs{
+		Name: name, CIDRs: cidr, Owner: owner,
 	}})
 }
 
@@ -205,5 +205,5 @@ func (c *Cloud) AddProbePort(network, subnet, cidr string) {
 // Unsecure turns a port's port security off.
 func (c *Cloud) Unsecure(port, cidr string) {
 	Get(c.North.SwitchPorts, port).Addresses = []string{"unknown"}
-	c.Detail(port, row.PortDetail{ExternalIDs: map[string]string{"neutron:cidrs": cidr}})
+	c.Detail(port, row.PortDetail{ExternalIDs: row.PortIDs{CIDRs: cidr}})
 }

@@ -51,7 +51,7 @@ func (c *Cloud) AddExternalPort(network, name, router string, chassis ...string)
 	c.AddPort(network, name, "")
 	Get(c.North.SwitchPorts, name).Type = "external"
 	c.Detail(name, row.PortDetail{
-		Type: "external", ExternalIDs: map[string]string{"neutron:port_name": name, "neutron:project_id": "demo"},
+		Type: "external", ExternalIDs: row.PortIDs{Name: name, Project: "demo"},
 		ChassisGroup: c.addGroup(network, map[string]string{"neutron:network_id": network, "neutron:router_id": router}, chassis),
 	})
 	Put(&c.South.PortBindings, name, row.PortBinding{Port: name, Chassis: IDOf(c.South.Chassis, chassis[0]), Up: new(true)})

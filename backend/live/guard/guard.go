@@ -11,6 +11,7 @@ import (
 	"errors"
 	"log/slog"
 	"net"
+	"slices"
 	"sync"
 	"time"
 
@@ -106,7 +107,10 @@ func Run(ctx context.Context, b *backend.Backend, options Options) error {
 	defer tasks.Wait()
 	if g.Metrics != nil {
 		g.Log.Info("serving metrics", "url", "http://"+g.Metrics.Addr().String()+metricsPath)
-		b.Watch(judgePace)
+		tasks.Go(func() {
+			g.awaitParts(ctx, row.PartsNorth, row.Connecting, row.Live)
+			b.Watch(judgePace)
+		})
 		tasks.Go(func() { g.logLag(ctx) })
 		tasks.Go(func() { g.metrics.serve(ctx, g.Metrics, g.Log) })
 	}
@@ -129,9 +133,21 @@ func Run(ctx context.Context, b *backend.Backend, options Options) error {
 // follow acts on each snapshot for as long as the northbound rows are current, or are not.
 func (g *guard) follow(ctx context.Context, current bool) {
 	for {
+		g.awaitParts(ctx, Parts, row.Live)
 		changed, snapshot := g.cloud.ChangedNorth(), g.cloud.Snapshot()
 		wakeAt := g.step(ctx, snapshot)
 		if snapshot.Sources.NB.Current(Parts) != current || !await(ctx, changed, wakeAt) {
+			return
+		}
+	}
+}
+
+// awaitParts waits while the northbound link is in one of some states, and lacks parts. A snapshot after each part
+// would join every object again, and leave gaps in memory that are never given back.
+func (g *guard) awaitParts(ctx context.Context, parts row.Part, states ...row.LinkState) {
+	for {
+		changed, nb := g.cloud.ChangedNorth(), g.cloud.Sources().NB
+		if nb.Loaded.Has(parts) || !slices.Contains(states, nb.State) || !await(ctx, changed, time.Time{}) {
 			return
 		}
 	}

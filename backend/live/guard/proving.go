@@ -56,6 +56,8 @@ func (g *guard) proveSessions(ctx context.Context) {
 		}
 		defer own.Close()
 		s.cloud = own
+	} else {
+		g.awaitParts(ctx, Parts, row.Connecting, row.Live)
 	}
 	var link row.Link
 	for {

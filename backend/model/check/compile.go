@@ -67,7 +67,7 @@ func (c *compiler) unsettled(ordered, wide []*suspect, names *namer, at moment) 
 	}
 	c.blamed = map[api.ID]bool{}
 	for _, s := range ordered {
-		if all || !s.listed.settled || s.expired(at) {
+		if all || !s.listed.settled || s.expired(at) || slices.ContainsFunc(s.listed.others, names.renamed) {
 			s.listed.settled, open = false, append(open, s)
 		}
 	}
@@ -101,7 +101,7 @@ func (c *compiler) compile(ordered, wide []*suspect, names *namer, at moment) *R
 			}
 		case inOrder && finding.Severity == s.Severity:
 			report.Findings = append(report.Findings, finding)
-			s.listed.settled = len(s.listed.linked) == 0 && !s.listed.namesOthers && s.culprit == nil && c.links.causeOf(s) == nil
+			s.listed.settled = len(s.listed.linked) == 0 && s.culprit == nil && c.links.causeOf(s) == nil
 		default:
 			added = append(added, finding)
 		}
@@ -126,11 +126,11 @@ func (c *compiler) compile(ordered, wide []*suspect, names *namer, at moment) *R
 // listing is a suspect's finding as a report shows it. It is made again only when its symptoms or the names in it may differ.
 type listing struct {
 	finding *Finding
-	// settled is whether it has lasted, and has no cause, symptom or name on another object.
-	settled bool
-	// namesOthers is whether it has the id of something outside its own load balancer or router.
-	namesOthers bool
-	isSymptom   bool
+	// settled is whether it has lasted, and has no cause or symptom on another object.
+	settled   bool
+	isSymptom bool
+	// others lists the ids in its words that are outside its own load balancer or router.
+	others []api.ID
 	// linked lists its symptoms on other objects.
 	linked []*suspect
 }
@@ -140,7 +140,7 @@ func (s *suspect) expired(at moment) bool { return !s.expires.IsZero() && !s.exp
 func (s *suspect) show(linked []*suspect, names *namer) *Finding {
 	l := &s.listed
 	current := l.finding != nil && slices.Equal(l.linked, linked)
-	if current && (!l.namesOthers || !names.outside) && !names.renamed(s.Object.Owner) {
+	if current && !names.renamed(s.Object.Owner) && !slices.ContainsFunc(l.others, names.renamed) {
 		return l.finding
 	}
 	symptoms := slices.Grow(symptomsOf(s, s.hidden), len(linked))
@@ -148,7 +148,7 @@ func (s *suspect) show(linked []*suspect, names *namer) *Finding {
 		symptoms = append(symptoms, other.filedUnder(s)...)
 	}
 	finding := s.standingFor(symptoms)
-	l.linked, l.namesOthers = linked, names.write(&finding)
+	l.linked, l.others = linked, names.write(&finding)
 	if !current || finding.Remedy != l.finding.Remedy || !slices.Equal(finding.Evidence, l.finding.Evidence) {
 		finding.key = finding.Key()
 		l.finding = new(finding)

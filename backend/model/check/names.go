@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -31,10 +32,8 @@ type namer struct {
 	// as when a name has become shared, or unique again.
 	changed map[api.ID]bool
 	all     bool
-	// outside is whether anything has changed that gives a name to a finding of another owner.
-	outside bool
-	// others is whether an id outside the finding's owner has been met.
-	others bool
+	// others collects the ids outside the finding's owner that have been met.
+	others []api.ID
 }
 
 type bearer struct {
@@ -55,17 +54,15 @@ func (n *namer) update(next *cloud.Snapshot) {
 	}
 	for was, is := range cloud.Changed(last.Balancers, next.Balancers) {
 		n.changed[cmp.Or(is, was).ID] = true
-		n.outside = n.outside || was == nil || is == nil || was.Name != is.Name || was.Asked != is.Asked
 		n.replace(balancerNames(was), balancerNames(is))
 	}
 	for was, is := range cloud.Changed(last.Routers, next.Routers) {
 		n.changed[cmp.Or(is, was).ID] = true
-		n.outside = n.outside || was == nil || is == nil || was.Name != is.Name
 		n.replace(routerNames(was), routerNames(is))
 	}
-	n.outside = n.outside || last.Directory != next.Directory
-	if last.Directory != next.Directory {
+	if last.Directory != next.Directory && !reflect.DeepEqual(last.Directory.SecurityGroups, next.Directory.SecurityGroups) {
 		n.replace(groupNames(last.Directory), groupNames(next.Directory))
+		n.all = true
 	}
 }
 
@@ -88,12 +85,12 @@ func (n *namer) renamed(owner api.ID) bool { return n.all || n.changed[owner] }
 
 func (n *namer) reported() {
 	clear(n.changed)
-	n.all, n.outside = false, false
+	n.all = false
 }
 
-// write puts names for a finding's ids, and reports whether any id was of something outside its owner.
-func (n *namer) write(f *Finding) (others bool) {
-	n.others = false
+// write puts names for a finding's ids, and returns those that were of something outside its owner.
+func (n *namer) write(f *Finding) (others []api.ID) {
+	n.others = nil
 	f.Remedy, f.Evidence = n.named(f.Remedy, f.Object), slices.Clone(f.Evidence)
 	for i, evidence := range f.Evidence {
 		f.Evidence[i] = n.named(evidence, f.Object)
@@ -141,15 +138,17 @@ func typable(name text.Name, id api.ID) bool {
 func (n *namer) nameOf(id, owner api.ID) text.Name {
 	var ref cloud.Ref
 	lb, router := n.cloud.Balancer(owner), n.cloud.Router(owner)
+	ofOwner := id == owner || (lb != nil && (lb.Pool(id) != nil || memberName(lb, id) != "")) || (router != nil && router.Gateway(id) != nil)
+	if !ofOwner && !slices.Contains(n.others, id) {
+		n.others = append(n.others, id)
+	}
 	switch {
 	case n.cloud.Balancer(id) != nil:
-		n.others = n.others || id != owner
 		lb = n.cloud.Balancer(id)
 		if lb.Asked != nil && lb.Asked.Name == lb.Name { // a VIP is no name: tenants share them
 			ref = lb.Ref()
 		}
 	case n.cloud.Router(id) != nil:
-		n.others = n.others || id != owner
 		ref = n.cloud.Router(id).Ref()
 	case lb != nil && lb.Pool(id) != nil:
 		ref = lb.Pool(id).Ref
@@ -161,7 +160,6 @@ func (n *namer) nameOf(id, owner api.ID) text.Name {
 	case lb != nil && memberName(lb, id) != "":
 		return memberName(lb, id)
 	default:
-		n.others = true
 		ref = cloud.Ref{Kind: cloud.KindSecurityGroup, Name: n.cloud.Directory.SecurityGroupName(id)}
 	}
 	if !typable(ref.Name, id) || n.count()[bearer{ref.Kind, ref.Name}] != 1 {

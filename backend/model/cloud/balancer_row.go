@@ -89,8 +89,10 @@ func (r *Row) Mapping(address netip.Addr) *Mapping {
 // NewFrontend returns a key of vips whose backends have not been judged yet.
 func NewFrontend(parsed row.Frontend) *Frontend {
 	f := &Frontend{VIP: parsed.VIP, Backends: make([]*Backend, len(parsed.Backends))}
+	backends := make([]Backend, len(parsed.Backends))
 	for i, address := range parsed.Backends {
-		f.Backends[i] = &Backend{Address: address, Frontend: f, Probe: Unmonitored}
+		backends[i] = Backend{Address: address, Frontend: f, Probe: Unmonitored}
+		f.Backends[i] = &backends[i]
 	}
 	byAddress := func(a, b *Backend) int { return a.Address.Compare(b.Address) }
 	f.byAddress = f.Backends

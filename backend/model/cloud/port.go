@@ -127,7 +127,7 @@ func (s *Snapshot) Ports() iter.Seq[*Port] {
 func (s *Snapshot) portsWhere(wanted func(PortRows) bool) []*Port {
 	var ports []*Port
 	for _, rows := range s.Topology.Ports.All() {
-		if rows.Raw != nil && wanted(*rows) {
+		if rows.Raw != nil && wanted(rows) {
 			ports = append(ports, s.Port(api.ID(rows.Raw.Name)))
 		}
 	}

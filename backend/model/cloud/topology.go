@@ -1,7 +1,6 @@
 package cloud
 
 import (
-	"cmp"
 	"iter"
 	"net/netip"
 	"slices"
@@ -17,7 +16,8 @@ import (
 // Topology indexes the rows that a path crosses and that no listed object holds. Each snapshot keeps a view of it.
 // Rows stay as they came, and are parsed when they are looked up: there are too many to hold twice.
 type Topology struct {
-	Ports      PortTable
+	// Ports holds the switch ports of which any row says anything.
+	Ports      deps.Map[row.UUID, PortRows]
 	PortByName deps.Map[api.ID, *row.SwitchPort]
 	// PortsByLabel lists the ports by Neutron's name. It is empty until row.PartNames has loaded.
 	PortsByLabel deps.Map[string, []row.UUID]
@@ -40,7 +40,7 @@ type Topology struct {
 // View returns a copy that later changes leave as it is.
 func (t *Topology) View() Topology {
 	return Topology{
-		PortTable{t.Ports.rows.View()}, t.PortByName.View(), t.PortsByLabel.View(), t.Bindings.View(), t.ChassisNames.View(), t.Neighbours.View(),
+		t.Ports.View(), t.PortByName.View(), t.PortsByLabel.View(), t.Bindings.View(), t.ChassisNames.View(), t.Neighbours.View(),
 		t.Groups.View(), t.AddressSets.View(), t.RowsAt.View(), t.RowsByVIPPort.View(), t.RoutersAt.View(), t.RouterOfPort.View(),
 	}
 }
@@ -53,25 +53,14 @@ func (t *Topology) PortNamed(name string) PortRows {
 	return PortRows{}
 }
 
-// PortTable holds the switch ports by UUID. It holds pointers, because a map may have twice as many slots as entries.
-type PortTable struct{ rows deps.Map[row.UUID, *PortRows] }
-
-// Get returns the zero value for a port of which no row says anything.
-func (t PortTable) Get(id row.UUID) PortRows { return *cmp.Or(t.rows.Get(id), &noPort) }
-
-var noPort PortRows
-
-// Set stores what is known of a port, which may be nothing.
-func (t *PortTable) Set(id row.UUID, port PortRows) {
-	if port.same(&noPort) {
-		t.rows.Delete(id)
+// SetPort stores what is known of a port, which may be nothing.
+func (t *Topology) SetPort(id row.UUID, port PortRows) {
+	if port.same(PortRows{}) {
+		t.Ports.Delete(id)
 	} else {
-		t.rows.Set(id, &port)
+		t.Ports.Set(id, port)
 	}
 }
-
-// All yields the ports in no order.
-func (t PortTable) All() iter.Seq2[row.UUID, *PortRows] { return t.rows.All() }
 
 // PortRows is what the rows say of one switch port. They arrive in any order, so any part may be missing.
 type PortRows struct {
@@ -82,7 +71,7 @@ type PortRows struct {
 	Groups  []string
 }
 
-func (p PortRows) same(other *PortRows) bool {
+func (p PortRows) same(other PortRows) bool {
 	return p.Raw == other.Raw && p.Detail == other.Detail && p.Label == other.Label && p.Network == other.Network && slices.Equal(p.Groups, other.Groups)
 }
 
@@ -126,15 +115,10 @@ func (p PortRows) Notes() row.PortIDs {
 	if p.Label != nil {
 		return p.Label.ExternalIDs
 	}
-	if p.Detail == nil {
-		return row.PortIDs{}
+	if p.Detail != nil {
+		return p.Detail.ExternalIDs
 	}
-	ids := p.Detail.ExternalIDs
-	return row.PortIDs{
-		Name: ids["neutron:port_name"], Owner: ids["neutron:device_owner"], Device: ids["neutron:device_id"],
-		Project: ids["neutron:project_id"], CIDRs: ids["neutron:cidrs"],
-		Network: ids["neutron:network_name"], Groups: ids["neutron:security_group_ids"],
-	}
+	return row.PortIDs{}
 }
 
 // CIDRs lists the addresses that Neutron has noted, with their subnets' lengths.

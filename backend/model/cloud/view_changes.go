@@ -92,7 +92,7 @@ func (c *comparison) networks() {
 
 func (c *comparison) ports() {
 	before, after := &c.before.Topology, &c.after.Topology
-	for id := range after.Ports.rows.ChangedSince(before.Ports.rows, func(was, is *PortRows) bool { return was == is || was.same(is) }) {
+	for id := range after.Ports.ChangedSince(before.Ports, PortRows.same) {
 		was, is := before.Ports.Get(id), after.Ports.Get(id)
 		readdressed := was.Raw == nil || is.Raw == nil || !slices.Equal(was.Raw.Addresses, is.Raw.Addresses) || was.Raw.Dynamic != is.Raw.Dynamic
 		for _, port := range []PortRows{was, is} {

@@ -30,7 +30,13 @@ func Differences[Item any](before, after []Item, compare func(a, b Item) int) it
 // Unlist takes one item off the list under a key, in place, and drops the key with its last item.
 func Unlist[K, Item comparable](lists map[K][]Item, key K, item Item) {
 	list := lists[key]
-	if i := slices.Index(list, item); i >= 0 {
+	switch i := slices.Index(list, item); {
+	case i < 0:
+	case i < len(list)/2: // the oldest tend to go first, and a list may have thousands
+		copy(list[1:], list[:i])
+		clear(list[:1])
+		list = list[1:]
+	default:
 		list = slices.Delete(list, i, i+1)
 	}
 	if len(list) == 0 {

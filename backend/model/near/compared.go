@@ -39,7 +39,7 @@ func (s *Survey) followCompared() {
 		if label := s.rows.PortLabels[id]; label != nil {
 			noted = strings.Fields(label.ExternalIDs.Groups)
 		} else if detail := s.rows.PortDetails[id]; detail != nil {
-			noted = strings.Fields(detail.ExternalIDs["neutron:security_group_ids"])
+			noted = strings.Fields(detail.ExternalIDs.Groups)
 		} else if !grouped[id] {
 			s.ask(rowsMeeting(row.InPortLabels, row.WholeRows, byUUID(id))) // want would pass it over without names
 		}

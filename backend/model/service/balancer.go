@@ -53,8 +53,9 @@ func newBalancer(lb *cloud.Balancer) *Balancer {
 	b := &Balancer{Balancer: lb, Listeners: make([]*Listener, len(lb.Listeners)), Pools: make([]*Pool, len(lb.Pools))}
 	for i, pool := range lb.Pools {
 		b.Pools[i] = &Pool{Pool: pool, Members: make([]*Member, len(pool.Members))}
+		members := make([]Member, len(pool.Members))
 		for k, member := range pool.Members {
-			b.Pools[i].Members[k] = &Member{Member: member}
+			members[k].Member, b.Pools[i].Members[k] = member, &members[k]
 		}
 	}
 	for i, listener := range lb.Listeners {

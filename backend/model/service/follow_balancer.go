@@ -118,9 +118,17 @@ func (w balancerWalk) ask(paths *memberPaths, services []vipService, among reach
 		if backend, listed := s.backends[paths.member.Address]; listed {
 			shares := s.FollowBackend(w.view, backend.Address, among)
 			paths.sent = paths.sent || !backend.LeftOut
-			paths.byVIP[s.vip], paths.all = append(paths.byVIP[s.vip], shares...), append(paths.all, shares...)
+			paths.byVIP[s.vip], paths.all = extended(paths.byVIP[s.vip], shares), extended(paths.all, shares)
 		}
 	}
+}
+
+// extended is append without a copy for the first shares, which are mostly the only ones.
+func extended(shares, more reach.Shares) reach.Shares {
+	if len(shares) == 0 {
+		return slices.Clip(more)
+	}
+	return append(shares, more...)
 }
 
 // setPath says whether anyone gets through to a member, and if not, why.

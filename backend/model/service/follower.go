@@ -98,7 +98,8 @@ func (f *Follower) changedRouters(last *Cloud, snapshot *cloud.Snapshot) map[api
 
 // followStale follows a graph's stale objects, on all processors if there are many. follow returns nil for one that is gone.
 func followStale[T any](graph *deps.Graph[api.ID], snapshot *cloud.Snapshot, follow func(*cloud.View, api.ID) *T) map[api.ID]*T {
-	const worthAGoroutine = 64
+	// Fewer take a tenth of a second, and in a storm the screen needs the other processors more.
+	const worthAGoroutine = 1000
 	ids := graph.TakeStale()
 	objects, keys := make([]*T, len(ids)), make([][]deps.Key, len(ids))
 	var taken atomic.Int64

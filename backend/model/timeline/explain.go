@@ -11,30 +11,56 @@ import (
 
 // explainer finds the finding that a closed path is due to. It indexes a report only when it is first asked.
 type explainer struct {
-	report *check.Report
-	parts  map[api.ID][]explanation
+	report  *check.Report
+	indexed bool
+	// parts holds those of the report's warnings, and last the place after each owner's last. In a storm there are tens
+	// of thousands, so the next report uses the same memory.
+	parts []explanation
+	last  map[api.ID]int
 }
 
 type explanation struct {
 	check.Part
 	finding *check.Finding
 	held    bool
+	// earlier is the place after its owner's part before it.
+	earlier int
+}
+
+// use returns the explainer, for another report or the same.
+func (x *explainer) use(report *check.Report) *explainer {
+	if report != x.report {
+		clear(x.parts)
+		clear(x.last)
+		x.report, x.indexed, x.parts = report, false, x.parts[:0]
+	}
+	return x
+}
+
+func (x *explainer) index() {
+	x.indexed = true
+	if x.last == nil {
+		x.last = map[api.ID]int{}
+	}
+	for i, list := range [][]*check.Finding{x.report.Findings, x.report.Held} {
+		for _, f := range list {
+			if !f.Severity.AtLeast(check.Warning) {
+				continue
+			}
+			for part := range f.Parts() {
+				x.parts = append(x.parts, explanation{part, f, i > 0, x.last[part.Owner]})
+				x.last[part.Owner] = len(x.parts)
+			}
+		}
+	}
 }
 
 // of prefers a finding about the path's own parts, then one that names its address, then any critical one of its object.
 func (x *explainer) of(lost *loss) (finding *check.Finding, held bool) {
-	if x.parts == nil {
-		x.parts = map[api.ID][]explanation{}
-		for i, list := range [][]*check.Finding{x.report.Findings, x.report.Held} {
-			for _, f := range list {
-				for part := range f.Parts() {
-					if f.Severity.AtLeast(check.Warning) {
-						x.parts[part.Owner] = append(x.parts[part.Owner], explanation{part, f, i > 0})
-					}
-				}
-			}
-		}
+	if !x.indexed {
+		x.index()
 	}
+	last := x.last[lost.owner.ID]
 	for _, fits := range []func(explanation) bool{
 		func(e explanation) bool { return e.Object != e.Owner && slices.Contains(lost.parts, e.Object) },
 		func(e explanation) bool { return e.Object == e.Owner && mentions(e.Summary, lost.culprit.Word) },
@@ -45,12 +71,16 @@ func (x *explainer) of(lost *loss) (finding *check.Finding, held bool) {
 			return e.Severity == check.Critical && e.Object == e.Owner && lost.culprit.Word == ""
 		},
 	} {
-		if at := slices.IndexFunc(x.parts[lost.owner.ID], fits); at >= 0 {
-			found := x.parts[lost.owner.ID][at]
-			return found.finding, found.held
+		for at := last; at > 0; at = x.parts[at-1].earlier {
+			if part := x.parts[at-1]; fits(part) {
+				finding, held = part.finding, part.held // the first in the report is met last
+			}
+		}
+		if finding != nil {
+			break
 		}
 	}
-	return nil, false
+	return finding, held
 }
 
 // Standing tells what is wrong at a moment as events, for the outages that are older than the events at hand,

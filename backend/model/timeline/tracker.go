@@ -45,10 +45,11 @@ type Tracker struct {
 	// grown is when each object last gained a listener or a gateway, which carries nothing at first.
 	grown map[api.ID]time.Time
 	// placed is the latest change of the chassis lists of each router.
-	placed   map[api.ID]observation
-	findings findings
-	losses   losses
-	ready    []Event
+	placed    map[api.ID]observation
+	findings  findings
+	losses    losses
+	explainer explainer
+	ready     []Event
 }
 
 // NewTracker returns a tracker that has seen nothing.
@@ -162,7 +163,7 @@ func (t *Tracker) compare(state *check.State, notes []cloud.Event, seen observat
 	t.noteGrowth(before, state, seen.at)
 	t.losses.observe(t.last, state, seen, slices.Sorted(maps.Keys(closed)))
 	if !watched {
-		t.losses.relink(&explainer{report: state.Report})
+		t.losses.relink(t.explainer.use(state.Report))
 	}
 	for was, is := range subjects(before, state) {
 		effects[is.ref.ID] = effect(was.outline, is.outline)
@@ -286,7 +287,7 @@ func (t *Tracker) settle(now time.Time) {
 	if t.last == nil {
 		return
 	}
-	explainer := &explainer{report: t.last.Report}
+	explainer := t.explainer.use(t.last.Report)
 	t.ready = t.losses.settle(t.ready, now, explainer)
 	t.ready = t.findings.settle(t.ready, now, t.faultWait, sync.OnceValue(func() map[string]*loss { return t.losses.relink(explainer) }))
 }
@@ -298,7 +299,7 @@ func (t *Tracker) Flush() { t.settle(time.Time{}) }
 func (t *Tracker) Take(now time.Time) []Event {
 	t.settle(now)
 	events := t.ready
-	t.ready = nil
+	t.ready = slices.Grow([]Event(nil), len(events)) // in a storm the next are as many, and events are large
 	Sort(events)
 	return events
 }

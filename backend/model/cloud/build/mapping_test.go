@@ -97,7 +97,7 @@ func TestWhatAMappingNeeds(t *testing.T) {
 		},
 		"of two probe ports, the one in use": {[]change{loseWeb1, func(c *cloudtest.Cloud) {
 			c.AddLocalPort("app", "a-duplicate", "10.0.0.4/24", "ovn-lb-hm:distributed")
-			c.North.PortDetails[cloudtest.IDOf(c.North.SwitchPorts, "a-duplicate")].ExternalIDs["neutron:port_name"] = "ovn-lb-hm-app-subnet"
+			c.North.PortDetails[cloudtest.IDOf(c.North.SwitchPorts, "a-duplicate")].ExternalIDs.Name = "ovn-lb-hm-app-subnet"
 		}}, "required 2 missing web1:10.0.0.2"},
 	} {
 		m := snapshotOf(test.changes...).Balancer("shop").Rows[0].Mapping(netip.MustParseAddr("10.0.0.11"))

@@ -21,13 +21,12 @@ type balancerJoin struct {
 	lb *cloud.Balancer
 	// parsed holds the source of each of lb.Rows.
 	parsed []*provider.Row
-	// members finds a member by its pool and id.
-	members map[[2]api.ID]*cloud.Member
 }
 
 // Balancer joins a load balancer. It returns nil for one that neither side has.
 func (j *Joiner) Balancer(id api.ID) *cloud.Balancer {
-	one := balancerJoin{Joiner: j, lb: &cloud.Balancer{Asked: j.Balancers.Trees[id], Origin: cloud.OVNProvider}, members: map[[2]api.ID]*cloud.Member{}}
+	one := balancerJoin{Joiner: j, lb: &cloud.Balancer{Asked: j.Balancers.Trees[id], Origin: cloud.OVNProvider}}
+	defer clear(j.members)
 	return one.join(id, j.Balancers.Objects[id])
 }
 
@@ -204,6 +203,9 @@ func (j *balancerJoin) addPool(r *cloud.Row, parsed provider.Pool) {
 		j.lb.Pools = append(j.lb.Pools, pool)
 	}
 	pool.Row = r
+	if pool.Members == nil {
+		pool.Members = slices.Grow(pool.Members, len(parsed.Members))
+	}
 	for _, source := range parsed.Members {
 		member := j.members[[2]api.ID{pool.ID, source.ID}]
 		if member == nil {

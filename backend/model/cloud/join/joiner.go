@@ -28,11 +28,13 @@ type Joiner struct {
 	loaded loaded
 	// ports holds what the ports of each network tell, as of when the network was last joined.
 	ports map[api.ID]*networkPorts
+	// members finds those of the load balancer at hand by pool and id.
+	members map[[2]api.ID]*cloud.Member
 }
 
 // New returns a joiner of what a store and its tracker know.
 func New(s *store.Store, tracker *track.Tracker) *Joiner {
-	return &Joiner{Store: s, tracker: tracker, ports: map[api.ID]*networkPorts{}}
+	return &Joiner{Store: s, tracker: tracker, ports: map[api.ID]*networkPorts{}, members: map[[2]api.ID]*cloud.Member{}}
 }
 
 // What a load balancer reads of the kinds that are joined before it.

@@ -86,7 +86,7 @@ func (n *networkPorts) add(port *row.SwitchPort, detail *row.PortDetail) {
 	if detail == nil {
 		return
 	}
-	prefixes := row.ParsePrefixes(strings.Fields(detail.ExternalIDs["neutron:cidrs"]))
+	prefixes := row.ParsePrefixes(strings.Fields(detail.ExternalIDs.CIDRs))
 	switch detail.Type {
 	case "localnet":
 		physnet := text.Name(detail.Options["network_name"])
@@ -112,11 +112,11 @@ func (n *networkPorts) add(port *row.SwitchPort, detail *row.PortDetail) {
 }
 
 func (n *networkPorts) addLocalPort(id api.ID, detail *row.PortDetail, prefixes []netip.Prefix) {
-	metadata := detail.ExternalIDs["neutron:device_owner"] == metadataOwner
+	metadata := detail.ExternalIDs.Owner == metadataOwner
 	if metadata {
 		n.metadataPorts++
 	}
-	if subnet, ok := strings.CutPrefix(detail.ExternalIDs["neutron:port_name"], probePortPrefix); ok {
+	if subnet, ok := strings.CutPrefix(detail.ExternalIDs.Name, probePortPrefix); ok {
 		for _, prefix := range prefixes {
 			n.probes = append(n.probes, probeSource{id, api.ID(subnet), prefix})
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unique"
 
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
@@ -178,7 +179,7 @@ func (r *Row) parseTree(cached map[api.ID]api.Operating) {
 					r.problem("the member", word)
 					continue
 				}
-				member.Cached = cached[member.ID]
+				member.Cached = unique.Make(cached[member.ID]).Value() // all members share a few words
 				pool.Members = append(pool.Members, member)
 			}
 			r.Pools = append(r.Pools, pool)

@@ -33,7 +33,7 @@ func (s *Store) indexGroup(c Change[row.PortGroup]) {
 	for id, joined := range cloud.RowDifferences(was.Ports, is.Ports) {
 		port := s.Topology.Ports.Get(id)
 		port.Groups = deps.Toggled(port.Groups, is.Name, joined)
-		s.Topology.Ports.Set(id, port) // no join reads a port's groups, but for the rules below
+		s.Topology.SetPort(id, port) // no join reads a port's groups, but for the rules below
 		s.compareNetwork(port.Network)
 		if before != nil && len(before.SwitchWide) > 0 {
 			s.markNetwork(port.Network)

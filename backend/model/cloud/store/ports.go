@@ -44,13 +44,13 @@ func (s *Store) indexSwitch(c Change[row.Switch]) {
 }
 
 func (s *Store) movePort(id row.UUID, network api.ID, joined bool) {
-	s.changePort(id, func(port *cloud.PortRows) {
-		if joined {
-			port.Network = network
-		} else if port.Network == network {
-			port.Network = ""
-		}
-	})
+	port := s.Topology.Ports.Get(id)
+	if joined {
+		port.Network = network
+	} else if port.Network == network {
+		port.Network = ""
+	}
+	s.setPort(id, port)
 }
 
 // portsChanged makes a network stale, and all that read its ports. An external network has thousands of routers,
@@ -73,13 +73,10 @@ func (s *Store) markNetwork(id api.ID) {
 	}
 }
 
-// changePort edits what is known of a switch port, and makes whatever has read it stale.
-func (s *Store) changePort(id row.UUID, change func(*cloud.PortRows)) cloud.PortRows {
-	port := s.Topology.Ports.Get(id)
-	change(&port)
-	s.Topology.Ports.Set(id, port)
+// setPort stores what is known of a switch port, and makes whatever has read it stale.
+func (s *Store) setPort(id row.UUID, port cloud.PortRows) {
+	s.Topology.SetPort(id, port)
 	s.invalidatePort(port.Raw)
-	return port
 }
 
 func (s *Store) invalidatePort(port *row.SwitchPort) {
@@ -97,7 +94,10 @@ func (s *Store) applySwitchPorts(changes row.Table[row.SwitchPort]) {
 		s.invalidatePort(c.Old)
 		rekeyShared(&s.Topology.PortByName, c, func(port *row.SwitchPort) api.ID { return api.ID(port.Name) })
 		rekeyTwins(s.North.PeerOf, s.North.Twins.Peers, c, (*row.SwitchPort).RouterPort, ownPeer)
-		s.portsChanged(s.changePort(c.ID, func(port *cloud.PortRows) { port.Raw = c.New }).Network, false)
+		port := s.Topology.Ports.Get(c.ID)
+		port.Raw = c.New
+		s.setPort(c.ID, port)
+		s.portsChanged(port.Network, false)
 	}
 }
 
@@ -107,7 +107,10 @@ func (s *Store) indexDetail(c Change[row.PortDetail]) {
 			s.Invalidate(KeyLocalnets)
 		}
 	}
-	s.portsChanged(s.changePort(c.ID, func(port *cloud.PortRows) { port.Detail = c.New }).Network, true)
+	port := s.Topology.Ports.Get(c.ID)
+	port.Detail = c.New
+	s.setPort(c.ID, port)
+	s.portsChanged(port.Network, true)
 }
 
 func (s *Store) applyLabels(changes row.Table[row.PortLabel]) {
@@ -119,7 +122,9 @@ func (s *Store) applyLabels(changes row.Table[row.PortLabel]) {
 			}
 			cidrs = append(cidrs, label.ExternalIDs.CIDRs)
 		}
-		port := s.changePort(c.ID, func(port *cloud.PortRows) { port.Label = c.New })
+		port := s.Topology.Ports.Get(c.ID)
+		port.Label = c.New
+		s.setPort(c.ID, port)
 		if port.Network == "" {
 			continue
 		}

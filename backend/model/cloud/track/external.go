@@ -20,10 +20,10 @@ func externalGroups(s *store.Store) []*cloud.ExternalGroup {
 	for id, detail := range s.North.Details {
 		if port := s.Topology.Ports.Get(id).Raw; port != nil && isExternal(detail) {
 			ports[detail.ChassisGroup] = append(ports[detail.ChassisGroup], cloud.ExternalPort{
-				ID: api.ID(port.Name), Project: api.ID(detail.ExternalIDs["neutron:project_id"]), Active: s.BoundTo(api.ID(port.Name)),
-				Name: text.Name(cmp.Or(detail.ExternalIDs["neutron:port_name"], api.ID(port.Name).Short())),
+				ID: api.ID(port.Name), Project: api.ID(detail.ExternalIDs.Project), Active: s.BoundTo(api.ID(port.Name)),
+				Name: text.Name(cmp.Or(detail.ExternalIDs.Name, api.ID(port.Name).Short())),
 			})
-			networks[detail.ChassisGroup] = cloud.NeutronID(detail.ExternalIDs["neutron:network_name"])
+			networks[detail.ChassisGroup] = cloud.NeutronID(detail.ExternalIDs.Network)
 		}
 	}
 	var groups []*cloud.ExternalGroup

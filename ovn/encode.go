@@ -101,23 +101,12 @@ func appendDifference(to []byte, before, after reflect.Value) []byte {
 	if before.Equal(after) {
 		return to
 	}
-	return appendMap(to, keysOf(before), keysOf(after))
+	return appendMap(to, row.KeysOf(before), row.KeysOf(after))
 }
 
 func valueOf[T any](field reflect.Value) T {
 	pointer, _ := reflect.TypeAssert[*T](field.Addr())
 	return *pointer
-}
-
-// keysOf is the inverse of chooseKeys.
-func keysOf(keys reflect.Value) map[string]string {
-	whole := map[string]string{}
-	for key, i := range fieldsByKey(keys.Type()) {
-		if value := keys.Field(i).String(); value != "" {
-			whole[key] = value
-		}
-	}
-	return whole
 }
 
 const emptySet = `["set",[]]`

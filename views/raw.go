@@ -57,7 +57,11 @@ func ovnRow[Row any](table string, r *Row) record {
 
 func column(name string, content reflect.Value) []widget.Line {
 	label := widget.Muted("  " + name + ": ")
-	if pairs, ok := reflect.TypeAssert[map[string]string](content); ok {
+	pairs, isMap := reflect.TypeAssert[map[string]string](content)
+	if content.Kind() == reflect.Struct {
+		pairs, isMap = row.KeysOf(content), true
+	}
+	if isMap {
 		out := []widget.Line{label}
 		for _, key := range slices.Sorted(maps.Keys(pairs)) {
 			out = append(out, widget.Plain("    "+key+" = "+pairs[key]))

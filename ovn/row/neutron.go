@@ -48,7 +48,7 @@ func PortGroupName[ID ~string](group ID) string {
 // IsGateway reports whether it is an external gateway. Neutron says so itself only since 2024.1, so for an older
 // port the sign is that it lists chassis.
 func (p *RouterPort) IsGateway() bool {
-	if said, ok := p.ExternalIDs["neutron:is_ext_gw"]; ok {
+	if said := p.ExternalIDs.IsGateway; said != "" {
 		return strings.EqualFold(said, "true")
 	}
 	return len(p.GatewayChassis) > 0 || !p.ChassisGroup.IsZero()
@@ -56,7 +56,7 @@ func (p *RouterPort) IsGateway() bool {
 
 // NetworkID is the network that Neutron noted on the port; it is empty on another system's.
 func (p *RouterPort) NetworkID() string {
-	id, _ := NeutronID(p.ExternalIDs["neutron:network_name"])
+	id, _ := NeutronID(p.ExternalIDs.Network)
 	return id
 }
 

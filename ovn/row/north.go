@@ -38,7 +38,14 @@ type HealthCheck struct {
 	Meta
 	VIP         string            `ovsdb:"vip"`
 	Options     map[string]string `ovsdb:"options"`
-	ExternalIDs map[string]string `ovsdb:"external_ids"`
+	ExternalIDs CheckIDs          `ovsdb:"external_ids"`
+}
+
+// CheckIDs is what Octavia notes on a health check.
+type CheckIDs struct {
+	Monitor string `key:"octavia:healthmonitor"`
+	Pool    string `key:"octavia:pool_id"`
+	VIP     string `key:"octavia:vip"`
 }
 
 // Router is a Logical_Router row.
@@ -79,7 +86,16 @@ type RouterPort struct {
 	GatewayChassis []UUID            `ovsdb:"gateway_chassis"`
 	ChassisGroup   UUID              `ovsdb:"ha_chassis_group"`
 	Status         map[string]string `ovsdb:"status"`
-	ExternalIDs    map[string]string `ovsdb:"external_ids"`
+	ExternalIDs    RouterPortIDs     `ovsdb:"external_ids"`
+}
+
+// RouterPortIDs is what Neutron notes on a router port.
+type RouterPortIDs struct {
+	IsGateway string `key:"neutron:is_ext_gw"`
+	Network   string `key:"neutron:network_name"`
+	Revision  string `key:"neutron:revision_number"`
+	Router    string `key:"neutron:router_name"`
+	Subnets   string `key:"neutron:subnet_ids"`
 }
 
 // RouterPortOptions holds the options of a router port that bear on its traffic.

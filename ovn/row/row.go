@@ -10,6 +10,7 @@ package row
 
 import (
 	"bytes"
+	"reflect"
 
 	"github.com/google/uuid"
 )
@@ -34,6 +35,17 @@ type Meta struct {
 
 // RowID returns the UUID, for code that takes rows of any type.
 func (m Meta) RowID() UUID { return m.UUID }
+
+// KeysOf returns the map column that a struct with key tags stands for.
+func KeysOf(keys reflect.Value) map[string]string {
+	whole := map[string]string{}
+	for field, value := range keys.Fields() {
+		if value.String() != "" {
+			whole[field.Tag.Get("key")] = value.String()
+		}
+	}
+	return whole
+}
 
 // Table holds changed rows by UUID. A nil row was deleted.
 type Table[Row any] map[UUID]*Row

@@ -90,7 +90,7 @@ func (c *Cloud) AddCheck(name, pool, vip string) {
 	c.Shop().HealthChecks = append(c.Shop().HealthChecks, Put(&c.North.HealthChecks, name, row.HealthCheck{
 		VIP:         vip,
 		Options:     map[string]string{"interval": "2", "timeout": "1", "success_count": "2", "failure_count": "3"},
-		ExternalIDs: map[string]string{"octavia:healthmonitor": pool + "-monitor", "octavia:pool_id": pool},
+		ExternalIDs: row.CheckIDs{Monitor: pool + "-monitor", Pool: pool},
 	}))
 }
 

@@ -37,7 +37,7 @@ func (c *Cloud) addGroup(name string, ids map[string]string, chassis []string) r
 func (c *Cloud) Group(router string, chassis ...string) {
 	group := c.addGroup(router, map[string]string{"neutron:router_id": router}, chassis)
 	for _, id := range c.Router(router).Ports {
-		if port := c.North.RouterPorts[id]; port.ExternalIDs["neutron:is_ext_gw"] == "True" {
+		if port := c.North.RouterPorts[id]; port.ExternalIDs.IsGateway == "True" {
 			gateway := strings.TrimPrefix(port.Name, "lrp-")
 			c.Place(gateway)
 			c.Claim(gateway, chassis[0])

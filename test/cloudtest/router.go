@@ -34,8 +34,8 @@ func (c *Cloud) addRouterPort(router, name, network string, address netip.Addr, 
 	subnet := c.subnet(network)
 	c.Router(router).Ports = append(c.Router(router).Ports, Put(&c.North.RouterPorts, name, row.RouterPort{
 		Name: "lrp-" + name, MAC: MAC(name), Networks: []string{netip.PrefixFrom(address, subnet.CIDR.Bits()).String()},
-		ExternalIDs: map[string]string{
-			"neutron:is_ext_gw": external, "neutron:network_name": "neutron-" + network, "neutron:subnet_ids": string(subnet.ID),
+		ExternalIDs: row.RouterPortIDs{
+			IsGateway: external, Network: "neutron-" + network, Subnets: string(subnet.ID),
 		},
 	}))
 	c.AddPort(network, name, "")

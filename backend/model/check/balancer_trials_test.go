@@ -64,8 +64,7 @@ func oldProvider(c *cloudtest.Cloud) {
 	c.DropPort("app", "ovn-lb-hm-app-subnet")
 	delete(c.Shop().ExternalIDs, "octavia:healthmonitors")
 	delete(c.Shop().ExternalIDs, "neutron:member_status")
-	delete(c.Check("http").ExternalIDs, "octavia:pool_id")
-	delete(c.Check("https").ExternalIDs, "octavia:pool_id")
+	c.Check("http").ExternalIDs.Pool, c.Check("https").ExternalIDs.Pool = "", ""
 	replaceInPool("http", "_app-subnet", "")(c)
 }
 

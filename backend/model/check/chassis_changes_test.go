@@ -23,7 +23,7 @@ func fallBehind(chassis ...string) change {
 func addPlain(c *cloudtest.Cloud) { c.AddPlain("plain", 50, "gw2", "gw1") }
 
 func floatOnPlain(c *cloudtest.Cloud) {
-	c.Gateway("edge-a").ExternalIDs["neutron:router_name"] = "edge"
+	c.Gateway("edge-a").ExternalIDs.Router = "edge"
 	c.AddNetwork("pub", "10.0.4.0/24", "")
 	c.AddInterface("plain", "pub")
 	c.AddPort("pub", "pub1", "10.0.4.11")
@@ -54,7 +54,7 @@ func addIPv6Gateway(nextHop string) change {
 		})
 		port, tree := c.Gateway("edge-a"), c.Routers["edge"]
 		port.Networks = append(port.Networks, "2001:db8::39/64")
-		port.ExternalIDs["neutron:subnet_ids"] += " ext-a-6"
+		port.ExternalIDs.Subnets += " ext-a-6"
 		tree.GatewayPorts[0].FixedIPs, tree.BFD = append(tree.GatewayPorts[0].FixedIPs, address), false
 		for _, gateway := range []string{"edge-a", "edge-b"} {
 			c.DropBFD(gateway)

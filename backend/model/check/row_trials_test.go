@@ -59,8 +59,8 @@ func rowTrials() []trial {
 		rule: routerRowDiffers, name: "a route table", says: []string{"options route_table"},
 		fault: inside(func(port *row.RouterPort) { port.Options.RouteTable = "other" }),
 	}, {
-		rule: routerRowDiffers, name: "on another router", fault: inside(func(port *row.RouterPort) { port.ExternalIDs["neutron:router_name"] = "tenant" }),
-		nearMiss: inside(func(port *row.RouterPort) { port.ExternalIDs["neutron:router_name"] = "neutron-edge" }), says: []string{"belongs to router tenant"},
+		rule: routerRowDiffers, name: "on another router", fault: inside(func(port *row.RouterPort) { port.ExternalIDs.Router = "tenant" }),
+		nearMiss: inside(func(port *row.RouterPort) { port.ExternalIDs.Router = "neutron-edge" }), says: []string{"belongs to router tenant"},
 	}, {
 		rule: routerRowDiffers, name: "half a default route", given: useAPI, want: warning(routerRowDiffers), says: []string{`ip_prefix="0.0.0.0/0"`},
 		fault: route(func(r *row.Route) { r.Prefix = "0.0.0.0/1" }),

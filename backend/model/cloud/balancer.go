@@ -108,13 +108,8 @@ type Member struct {
 	// Network is its subnet's, if that is known.
 	Network api.ID
 	Asked   *api.Member // nil until the pool's members have been read
-	InOVN   bool
 	// Cached is the provider's neutron:member_status. It decides what the next rebuild of vips serves, and no more.
 	Cached api.Operating
-	// Enabled is the member's own flag. OVN alone cannot always tell.
-	Enabled Answer
-	// Wanted is whether it should get traffic: it and everything above it is enabled, and its pool has a listener.
-	Wanted bool
 	// Backend is its entry under its listener's VIP; nil if it is not in vips.
 	Backend *Backend
 	// Mapping is its address's entry in its row; nil if the address neither has nor needs one.
@@ -122,14 +117,20 @@ type Member struct {
 	// Target is the mapping that would probe this member.
 	Target Target
 	// Host is the chassis that its port is bound to, or else the one whose stale probe keeps it in service. It is empty if nothing tells.
-	Host text.Name
-	// Stranded is whether OVN sends it connections although its host is lost.
-	Stranded bool
-	Probe    ProbeState
-	// Sent is whether OVN sends it connections, whatever becomes of them.
-	Sent Answer
+	Host  text.Name
+	Probe ProbeState
 	// Switched names what is disabled or missing above it ("its pool is disabled"); it is empty otherwise.
 	Switched string
+
+	InOVN bool
+	// Enabled is the member's own flag. OVN alone cannot always tell.
+	Enabled Answer
+	// Wanted is whether it should get traffic: it and everything above it is enabled, and its pool has a listener.
+	Wanted bool
+	// Sent is whether OVN sends it connections, whatever becomes of them.
+	Sent Answer
+	// Stranded is whether OVN sends it connections although its host is lost.
+	Stranded bool
 }
 
 // Ref names the load balancer.

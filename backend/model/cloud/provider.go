@@ -28,7 +28,7 @@ func (b *Balancer) Generation() Generation {
 		for _, check := range r.Checks {
 			switch {
 			case check.Monitor == "":
-			case check.Raw.ExternalIDs["octavia:pool_id"] != "":
+			case check.Raw.ExternalIDs.Pool != "":
 				return CurrentProvider
 			case len(r.MonitorIDs) > 0:
 				generation = MiddleProvider

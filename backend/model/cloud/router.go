@@ -193,7 +193,7 @@ func (r *Router) OwnGateways() []*Gateway {
 func (g *Gateway) Subnets() []api.ID {
 	var ids []api.ID
 	if g.Raw != nil {
-		for id := range strings.FieldsSeq(g.Raw.ExternalIDs["neutron:subnet_ids"]) {
+		for id := range strings.FieldsSeq(g.Raw.ExternalIDs.Subnets) {
 			ids = append(ids, api.ID(id))
 		}
 	} else {

@@ -164,7 +164,7 @@ func (s *Survey) followRouterPort(port *row.RouterPort) {
 		s.want(slot, is("logical_port", port.Name))
 	}
 	s.want(row.InSwitchPorts, is("name", strings.TrimPrefix(port.Name, "lrp-")))
-	switch network := port.ExternalIDs["neutron:network_name"]; {
+	switch network := port.ExternalIDs.Network; {
 	case network == "":
 		s.wantFound(row.InSwitchPorts, row.Match{Column: "options", Test: row.Has, Key: "router-port", Text: port.Name})
 	case port.IsGateway() && !s.subject.anyPort:
@@ -180,7 +180,7 @@ func (s *Survey) externalSwitches() map[string]bool {
 	names := map[string]bool{}
 	for _, port := range s.rows.RouterPorts {
 		if port.IsGateway() {
-			names[port.ExternalIDs["neutron:network_name"]] = true
+			names[port.ExternalIDs.Network] = true
 		}
 	}
 	return names

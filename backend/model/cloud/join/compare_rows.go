@@ -49,7 +49,7 @@ func (r *routerJoin) comparePortRow(port *row.RouterPort) {
 		}, cure, "its port on %s %s", name, fault)
 	}
 	_, readable := reach.ParseMAC(port.MAC)
-	switch home := cloud.NeutronID(port.ExternalIDs["neutron:router_name"]); {
+	switch home := cloud.NeutronID(port.ExternalIDs.Router); {
 	case !readable:
 		asked := text.Command("openstack", "port", "show", "-f", "value", "-c", "mac_address", id)
 		report(true, `mac=$(`+asked+`) && `+nbctl("set", "Logical_Router_Port", port.Name)+` mac="\"$mac\""`,

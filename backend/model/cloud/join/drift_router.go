@@ -215,7 +215,7 @@ func (r *routerJoin) compareNextHop(route *cloud.Route) bool {
 // compareWithNeighbours needs no API: a subnet may lack a gateway IP, but not if other routers route through it.
 func (r *routerJoin) compareWithNeighbours() {
 	for _, gateway := range r.router.Gateways {
-		for subnet := range strings.FieldsSeq(gateway.Raw.ExternalIDs["neutron:subnet_ids"]) {
+		for subnet := range strings.FieldsSeq(gateway.Raw.ExternalIDs.Subnets) {
 			r.Reads.Add(store.KeySubnet.Of(api.ID(subnet)))
 			if gateway.Peered != cloud.No && r.North.RoutedSubnets[api.ID(subnet)] > 0 {
 				r.differf(cloud.RouteMissing, gateway.Ref, false, "gateway %s has no default route", gateway.Label())

@@ -10,7 +10,7 @@ import (
 
 // ParseCheck reads a health check row.
 func ParseCheck(raw *row.HealthCheck) *cloud.Check {
-	check := &cloud.Check{Raw: raw, Monitor: api.ID(raw.ExternalIDs["octavia:healthmonitor"]), Pool: poolID(raw.ExternalIDs["octavia:pool_id"])}
+	check := &cloud.Check{Raw: raw, Monitor: api.ID(raw.ExternalIDs.Monitor), Pool: poolID(raw.ExternalIDs.Pool)}
 	if vip, ok := row.ParseEndpoint(raw.VIP); ok && vip.Port() != 0 {
 		check.VIP = vip
 	}

@@ -122,7 +122,7 @@ func TestABadStringSpoilsOnlyItself(t *testing.T) {
 func TestHealthCheckRows(t *testing.T) {
 	check := ParseCheck(&row.HealthCheck{
 		VIP: "[fd00::100]:80", Options: map[string]string{"interval": "9", "timeout": "None"},
-		ExternalIDs: map[string]string{"octavia:healthmonitor": "hm", "octavia:pool_id": "p:D"},
+		ExternalIDs: row.CheckIDs{Monitor: "hm", Pool: "p:D"},
 	})
 	if check.VIP.String() != "[fd00::100]:80" || check.Pool != "p" || check.Monitor != "hm" ||
 		check.Timing != (api.Timing{Delay: 9, Timeout: 3, RetriesUp: 1, RetriesDown: 1}) || !slices.Equal(check.BadOptions, []string{"timeout"}) {

@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -75,7 +74,7 @@ func (s *Store) indexRouterPort(c Change[row.RouterPort]) {
 		s.markNetworkOf(c.Old)
 		s.markNetworkOf(c.New)
 	}
-	if !c.Edited() || !maps.Equal(c.Old.ExternalIDs, c.New.ExternalIDs) {
+	if !c.Edited() || c.Old.ExternalIDs != c.New.ExternalIDs {
 		s.countSubnets(c.New, +1)
 		s.countSubnets(c.Old, -1)
 	}
@@ -92,7 +91,7 @@ func (s *Store) countSubnets(port *row.RouterPort, delta int) {
 	if port == nil {
 		return
 	}
-	for word := range strings.FieldsSeq(port.ExternalIDs["neutron:subnet_ids"]) {
+	for word := range strings.FieldsSeq(port.ExternalIDs.Subnets) {
 		subnet := api.ID(word)
 		networks := s.North.SubnetNetworks[subnet]
 		if networks == nil {

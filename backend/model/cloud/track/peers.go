@@ -253,7 +253,7 @@ func (p *Peers) reportOf(s *session) peerReport {
 		report.state = reach.BFDUnknown
 	case state == cloud.SessionDown && !s.neverUp:
 		report.state, report.router = reach.BFDDown, text.Name(s.port)
-		if router := p.store.North.RouterByID[cloud.NeutronID(port.ExternalIDs["neutron:router_name"])]; router != nil {
+		if router := p.store.North.RouterByID[cloud.NeutronID(port.ExternalIDs.Router)]; router != nil {
 			report.router = cloud.RouterName(router)
 		}
 		// A session that was down when it moved says nothing of its new chassis until it has had time to come up.

@@ -106,7 +106,7 @@ func (c *routedCloud) addGatewayRows(router *row.Router, id string, network api.
 	prefix := netip.PrefixFrom(address, 16)
 	meta := c.meta()
 	port := putRow(&c.north.RouterPorts, meta, &row.RouterPort{Meta: meta, Name: "lrp-" + id, Networks: []string{prefix.String()},
-		ExternalIDs: map[string]string{"neutron:is_ext_gw": "True", "neutron:network_name": "neutron-" + string(network)}})
+		ExternalIDs: row.RouterPortIDs{IsGateway: "True", Network: "neutron-" + string(network)}})
 	router.Ports = append(router.Ports, meta.UUID)
 	meta = c.meta()
 	putRow(&c.north.SwitchPorts, meta, &row.SwitchPort{Meta: meta, Name: id})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/ovn-org/libovsdb/ovsdb"
@@ -177,17 +178,18 @@ func (s *selection) readValues(d *decoder, index int) error {
 	return err
 }
 
-// atom reads a string, a number or an optional UUID as text.
+// atom reads a string, a number or a set of UUIDs as text.
 func (d *decoder) atom() (string, error) {
 	switch d.PeekKind() {
 	case '"':
 		return d.text()
 	case '[':
-		var id row.UUID
-		if err := d.reference(&id); err != nil || id.IsZero() {
-			return "", err
+		ids, err := d.uuids(nil, false)
+		words := make([]string, len(ids))
+		for i, id := range ids {
+			words[i] = id.String()
 		}
-		return id.String(), nil
+		return strings.Join(words, " "), err
 	}
 	value, err := d.ReadValue()
 	return string(value), err

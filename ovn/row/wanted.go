@@ -138,7 +138,8 @@ func (m Mention) In(text string) bool {
 	return false
 }
 
-// Answer holds the Columns of each row that a Query found, or for the other forms its _uuid. A UUID is in its text form.
+// Answer holds the Columns of each row that a Query found, or for the other forms its _uuid. UUIDs are in their text form,
+// with spaces between.
 type Answer [][2]string
 
 // Selection is what the queries of one transaction found.

@@ -35,13 +35,15 @@ type Topology struct {
 	// RoutersAt lists the routers by the addresses that they answer on outside.
 	RoutersAt    deps.Map[netip.Addr, []api.ID]
 	RouterOfPort deps.Map[string, api.ID]
+	// RouterMACs counts the router ports by their MACs.
+	RouterMACs deps.Map[reach.MAC, int32]
 }
 
 // View returns a copy that later changes leave as it is.
 func (t *Topology) View() Topology {
 	return Topology{
 		t.Ports.View(), t.PortByName.View(), t.PortsByLabel.View(), t.Bindings.View(), t.ChassisNames.View(), t.Neighbours.View(),
-		t.Groups.View(), t.AddressSets.View(), t.RowsAt.View(), t.RowsByVIPPort.View(), t.RoutersAt.View(), t.RouterOfPort.View(),
+		t.Groups.View(), t.AddressSets.View(), t.RowsAt.View(), t.RowsByVIPPort.View(), t.RoutersAt.View(), t.RouterOfPort.View(), t.RouterMACs.View(),
 	}
 }
 

@@ -167,12 +167,18 @@ func (s *Survey) followRouterPort(port *row.RouterPort) {
 	switch network := port.ExternalIDs.Network; {
 	case network == "":
 		s.wantFound(row.InSwitchPorts, row.Match{Column: "options", Test: row.Has, Key: "router-port", Text: port.Name})
-	case port.IsGateway() && !s.subject.anyPort:
+	case port.IsGateway() && (!s.subject.anyPort || !s.isSmall(network)):
 		s.wantWithoutPorts(row.InSwitches, is("name", network))
 		s.askOfExternal(network) // need not wait for the switch
 	default:
 		s.want(row.InSwitches, is("name", network))
 	}
+}
+
+// isSmall reports whether a switch is known to have few ports. A long list is thus read once, and not with each row.
+func (s *Survey) isSmall(name string) bool {
+	return slices.ContainsFunc(s.ask(row.Query{Slot: row.InSwitches, Columns: [2]string{"ports"}, Where: [3]row.Match{is("name", name)}}),
+		func(found [2]string) bool { return strings.Count(found[0], " ") < smallSwitch })
 }
 
 // externalSwitches names the switches that a gateway at hand is on.

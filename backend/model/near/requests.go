@@ -14,9 +14,9 @@ import (
 const (
 	// mostMatches is where fetching row by row stops being cheaper than loading everything.
 	mostMatches = 5000
-	// A select cannot say "or", so it walks the table for each match. A change of a monitor's conditions costs about
-	// three walks for any number of equalities, and more for each other test.
-	mostEqualities, mostWalks = 3, 16
+	// A select cannot say "or", so it walks the table for each match. A change of a monitor's conditions costs three or
+	// four walks, and little more for each match.
+	mostWalks = 4
 
 	neutronPrefix = "neutron-"
 )
@@ -142,7 +142,7 @@ func (s *Survey) requests() (needs Needs) {
 	changed := s.unconfirmed
 	s.unconfirmed = nil
 	for slot, matches := range s.lacking {
-		following, monitored := s.following[sideOf(slot)], cheaperToMonitor(slot, matches)
+		following, monitored := s.following[sideOf(slot)], cheaperToMonitor(matches)
 		for match := range matches {
 			if !following && (!monitored || match.Column == "_uuid") {
 				s.queries[rowsMeeting(slot, row.WholeRows, match)] = true
@@ -187,18 +187,14 @@ func isLarge(slot row.Slot) bool {
 	return slot.Table() == row.InSwitchPorts.Table() || slot.Table() == row.InPortBindings.Table() || slot == row.InProbes
 }
 
-func cheaperToMonitor(slot row.Slot, matches map[row.Match]bool) bool {
-	equalities, walks := 0, 0
+func cheaperToMonitor(matches map[row.Match]bool) bool {
+	walks := 0
 	for match := range matches {
-		if match.Column == "_uuid" {
-			continue
-		}
-		walks++
-		if match.Test == row.Is {
-			equalities++
+		if match.Column != "_uuid" {
+			walks++
 		}
 	}
-	return walks > mostWalks || (isLarge(slot) && equalities > mostEqualities)
+	return walks > mostWalks
 }
 
 // putOffWalks waits with the large tables while a switch's ports are on their way. Most ports that are wanted by name
@@ -206,7 +202,10 @@ func cheaperToMonitor(slot row.Slot, matches map[row.Match]bool) bool {
 func (s *Survey) putOffWalks() {
 	// The first rounds bring the subject's own rows, and then what leads to its switches.
 	early := len(s.rows.Switches) == 0 && len(s.lacking[row.InLoadBalancers])+len(s.lacking[row.InRouters])+len(s.lacking[row.InRouterPorts]) > 0
-	leadsToPorts := early || len(s.lacking[row.InSwitches]) > 0
+	leadsToPorts := early || len(s.lacking[row.InSwitches])+len(s.lacking[row.InRouters]) > 0
+	for match := range s.lacking[row.InRouterPorts] {
+		leadsToPorts = leadsToPorts || match.Column == "_uuid" // a router's own, of which the gateways lead outside
+	}
 	if s.following[North] || (!s.portsDue && !leadsToPorts) {
 		maps.Copy(s.queries, s.canWait)
 		return

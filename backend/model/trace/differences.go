@@ -144,7 +144,7 @@ func otherPeer(router *cloud.Router, taken *reach.Route) string {
 // sharedMAC finds another router's port with the same MAC on a network. The switch sends frames to only one of them.
 func (r resolver) sharedMAC(router *cloud.Router, network api.ID) string {
 	for _, own := range router.Ports {
-		if own.Network != network || own.Raw.MAC == "" {
+		if mac, _ := reach.ParseMAC(own.Raw.MAC); own.Network != network || own.Raw.MAC == "" || r.Topology.RouterMACs.Get(mac) < 2 {
 			continue
 		}
 		for _, other := range r.Routers {

@@ -8,6 +8,7 @@ import (
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/cloud"
 	"ovnsight/backend/model/deps"
+	"ovnsight/backend/model/reach"
 	"ovnsight/backend/model/text"
 	"ovnsight/ovn/row"
 )
@@ -66,6 +67,9 @@ func (s *Store) indexRouterPort(c Change[row.RouterPort]) {
 			s.Invalidate(KeyRouterPort.Of(port.Name))
 		}
 	}
+	for port, isNew := range c.Sides {
+		s.countMAC(port, isNew)
+	}
 	readdressed := c.Edited() && !slices.Equal(c.Old.Networks, c.New.Networks)
 	if readdressed {
 		s.noteEditedReaders(&s.Routers.List, c.ID)
@@ -77,6 +81,18 @@ func (s *Store) indexRouterPort(c Change[row.RouterPort]) {
 	if !c.Edited() || c.Old.ExternalIDs != c.New.ExternalIDs {
 		s.countSubnets(c.New, +1)
 		s.countSubnets(c.Old, -1)
+	}
+}
+
+func (s *Store) countMAC(port *row.RouterPort, present bool) {
+	mac, _ := reach.ParseMAC(port.MAC)
+	switch count := s.Topology.RouterMACs.Get(mac); {
+	case present:
+		s.Topology.RouterMACs.Set(mac, count+1)
+	case count > 1:
+		s.Topology.RouterMACs.Set(mac, count-1)
+	default:
+		s.Topology.RouterMACs.Delete(mac)
 	}
 }
 

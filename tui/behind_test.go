@@ -11,6 +11,7 @@ import (
 
 	"ovnsight/backend"
 	"ovnsight/backend/disk/config"
+	"ovnsight/backend/live/apply"
 	"ovnsight/backend/model/plan"
 	"ovnsight/test/judgetest"
 	"ovnsight/views"
@@ -71,14 +72,15 @@ func (d *driver) await(words string) {
 	d.until(words, func() bool { return d.shows(words) })
 }
 
-func TestAStuckJudgeDelaysNoKeyOrEditAndShowsOnScreen(t *testing.T) {
+// gatedConsole opens the demo, with a judge that the gate can stop.
+func gatedConsole(t *testing.T, gate *judgetest.Gate) (*driver, *backend.Backend) {
+	t.Helper()
 	scope := backend.Everything
 	scope.Follow = true
 	b, err := backend.Open(t.Context(), backend.Options{Demo: true, Scope: scope})
 	if err != nil {
 		t.Fatal(err)
 	}
-	var gate judgetest.Gate
 	gate.Fit(b)
 	env := map[string]string{"TERM": "xterm", "LANG": "C.UTF-8"}
 	look, err := newAppearance(config.Settings{}, func(name string) string { return env[name] })
@@ -89,7 +91,49 @@ func TestAStuckJudgeDelaysNoKeyOrEditAndShowsOnScreen(t *testing.T) {
 	d.send(tea.WindowSizeMsg{Width: 80, Height: 24})
 	d.run(d.Init())
 	d.await("NB ●  SB ●  API ●")
+	return d, b
+}
 
+func TestSessionsChangeAheadOfTheVerdictUnlessTheScreenIsFrozen(t *testing.T) {
+	var gate judgetest.Gate
+	d, b := gatedConsole(t, &gate)
+	defer b.Close()
+	d.send(keyPress('3'))
+	d.await("expects every 1000 ms")
+	gate.Shut()
+	defer gate.Open()
+	setTimer := func(interval string) {
+		t.Helper()
+		edit, err := b.Plan(t.Context(), plan.Ask(plan.BFDSetTimers).With(plan.FieldRouter, "backbone").With(plan.FieldMinRx, interval))
+		if err != nil {
+			t.Fatal(err)
+		}
+		b.Apply(edit, apply.Consent{})
+		d.until("the edit's end", func() bool { return b.Jobs()[len(b.Jobs())-1].Succeeded() })
+	}
+	for _, key := range "/backbone" {
+		d.send(keyPress(key))
+	}
+	d.send(tea.KeyPressMsg{Code: tea.KeyEnter})
+	setTimer("1234")
+	d.await("expects every 1234 ms")
+
+	d.toggleFreeze()
+	setTimer("1235")
+	d.until("the newer facts", func() bool {
+		router, _ := d.cloud.facts.snapshot.FindRouter("backbone")
+		return router.Sessions[0].Timers.MinRx == 1235
+	})
+	if !d.shows("expects every 1234 ms") {
+		t.Errorf("a frozen screen has changed:\n%s", ansi.Strip(d.frame.painted))
+	}
+	d.toggleFreeze()
+	d.await("expects every 1235 ms")
+}
+
+func TestAStuckJudgeDelaysNoKeyOrEditAndShowsOnScreen(t *testing.T) {
+	var gate judgetest.Gate
+	d, b := gatedConsole(t, &gate)
 	gate.Shut()
 	rename, err := b.Plan(context.Background(), plan.Ask(plan.BalancerRename).With(plan.FieldBalancer, "search").With(plan.FieldName, "renamed"))
 	if err != nil {
@@ -118,3 +162,5 @@ func TestAStuckJudgeDelaysNoKeyOrEditAndShowsOnScreen(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func keyPress(r rune) tea.KeyPressMsg { return tea.KeyPressMsg{Code: r, Text: string(r)} }

@@ -112,18 +112,30 @@ func (s *State) strip(session *cloud.Session, cells int) widget.Line {
 		cloud.SessionDown: widget.Low, cloud.SessionStale: widget.Hazy, cloud.SessionInit: widget.Middle,
 		cloud.SessionUnproven: widget.Hazy, cloud.SessionUnknown: widget.Hazy, cloud.SessionAdminDown: widget.Low, cloud.SessionUp: widget.High,
 	}
-	strip := make(widget.Line, 0, cells)
+	marks := make([]mark, 0, cells)
 	for from := end.Add(-step * time.Duration(cells)); from.Before(end); from = from.Add(step) {
 		switch worst, watched := session.Worst(from, from.Add(step)); {
 		case !watched:
-			strip = append(strip, widget.Muted(widget.Dot)...)
+			marks = append(marks, mark{themes.Muted, widget.Dot})
 		case worst == cloud.SessionDown && cameUp(session, from, from.Add(step)):
-			strip = append(strip, widget.In(themes.Warning, widget.Middle)...)
+			marks = append(marks, mark{themes.Warning, widget.Middle})
 		default:
-			strip = append(strip, widget.In(sessionLooks[worst].role, glyphs[worst])...)
+			marks = append(marks, mark{sessionLooks[worst].role, glyphs[worst]})
+		}
+	}
+	var strip widget.Line
+	for start, i := 0, 1; i <= len(marks); i++ {
+		if i == len(marks) || marks[i] != marks[start] {
+			strip, start = append(strip, widget.Repeated(marks[start].role, marks[start].glyph, i-start)...), i
 		}
 	}
 	return strip
+}
+
+// mark is one cell of a strip.
+type mark struct {
+	role  themes.Role
+	glyph string
 }
 
 // cameUp tells a session that flaps from one that stays down.

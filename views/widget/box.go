@@ -9,12 +9,7 @@ import (
 )
 
 // Rule is a horizontal line.
-func Rule(width int) Line {
-	if width <= 0 {
-		return nil
-	}
-	return Line{{text: strings.Repeat("─", width), width: width, role: themes.Border}}
-}
+func Rule(width int) Line { return Repeated(themes.Border, "─", width) }
 
 // BoxMargin is the width that a box's borders and padding take, and BoxBorders the height.
 const BoxMargin, BoxBorders = 4, 2

@@ -50,11 +50,14 @@ func Plain(s string) Line { return In(themes.Text, s) }
 func Muted(s string) Line { return In(themes.Muted, s) }
 
 // Spaces returns n blanks.
-func Spaces(n int) Line {
+func Spaces(n int) Line { return Repeated(themes.Text, " ", n) }
+
+// Repeated returns a blank, or one of this package's glyphs, n times.
+func Repeated(role themes.Role, glyph string, n int) Line {
 	if n <= 0 {
 		return nil
 	}
-	return Line{{text: strings.Repeat(" ", n), width: n}}
+	return Line{{text: strings.Repeat(glyph, n), width: n, role: role}}
 }
 
 func isASCII(s string) bool {
@@ -90,6 +93,11 @@ func Concat(parts ...Line) Line { return slices.Concat(parts...) }
 // Join puts a gap between the parts that are not empty.
 func Join(gap string, parts ...Line) Line {
 	var line Line
+	spans := 0
+	for _, part := range parts {
+		spans += len(part) + min(len(part), 1)
+	}
+	line = slices.Grow(line, spans)
 	for _, part := range parts {
 		if len(line) > 0 && len(part) > 0 {
 			line = append(line, Muted(gap)...)

@@ -157,7 +157,11 @@ func total(widths []int) int {
 }
 
 func (g *Grid[Row]) join(cells []Line, widths []int) Line {
-	line := make(Line, 0, 3*len(cells))
+	spans := 1
+	for _, cell := range cells {
+		spans += len(cell) + min(len(cell), 1)
+	}
+	line := make(Line, 0, spans)
 	gap := 0
 	for x, cell := range cells {
 		if widths[x] == 0 {
@@ -167,6 +171,10 @@ func (g *Grid[Row]) join(cells []Line, widths []int) Line {
 		before, after := 0, widths[x]-cell.Width()
 		if g.Columns[x].Right {
 			before, after = after, before
+		}
+		if len(cell) == 0 {
+			gap += widths[x] + columnGap
+			continue
 		}
 		line = append(append(line, Spaces(gap+before)...), cell...)
 		gap = after + columnGap

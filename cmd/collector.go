@@ -39,9 +39,9 @@ func readHeapUse() heapUse {
 }
 
 // worthCollecting weighs a tenth more memory like a tenth of a core. It takes what the last collection cost, and how
-// long ago that began.
+// long ago that began. Less than an eighth more is left alone, since keys are a little slower during a collection.
 func (h heapUse) worthCollecting(cost, since time.Duration) bool {
-	return h.waste >= leastWaste && float64(h.waste)*since.Seconds() >= float64(h.live)*cost.Seconds()
+	return h.waste >= max(leastWaste, h.live/8) && float64(h.waste)*since.Seconds() >= float64(h.live)*cost.Seconds()
 }
 
 // tuneCollector watches the heap until ctx ends.

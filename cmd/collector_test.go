@@ -13,7 +13,7 @@ func TestGarbageIsCollectedWhenItCostsMoreThanThat(t *testing.T) {
 		want        bool
 	}{
 		"a quiet cloud":                  {heapUse{live: large, waste: 1 << 20}, time.Second, time.Hour, false},
-		"slow changes, in the end":       {heapUse{live: large, waste: leastWaste}, time.Second, time.Minute, true},
+		"slow changes, in the end":       {heapUse{live: large, waste: large / 8}, time.Second, time.Minute, true},
 		"a storm, just after the last":   {heapUse{live: large, waste: large / 5}, time.Second, time.Second, false},
 		"a storm, before Go's own limit": {heapUse{live: large, waste: large * 3 / 5}, time.Second, 4 * time.Second, true},
 		"the first":                      {heapUse{waste: leastWaste}, 0, heapLookPace, true},

@@ -111,10 +111,25 @@ func TestAStormIsJudgedAtThePaceAndItsLastChangeIsNotLost(t *testing.T) {
 		for range 1000 {
 			r.change(quick, time.Millisecond)
 		}
-		pass(pace)
+		pass(watch.StormPace)
 		r.expect(t, 1001, false)
-		if r.judged > 3+int(time.Second/pace) {
+		if r.judged > 12+int(time.Second/watch.StormPace) {
 			t.Errorf("%d judgements", r.judged)
+		}
+	})
+}
+
+func TestAFewChangesInARowAreEachJudgedAtOnceAlsoAfterAStorm(t *testing.T) {
+	rigged(t, func(t *testing.T, r *rig) {
+		r.Watch(pace)
+		for range 1000 {
+			r.change(quick, 10*time.Millisecond)
+		}
+		pass(3 * time.Second)
+		for i := range 5 {
+			r.change(quick, 0)
+			r.expect(t, 1001+i, false)
+			pass(pace)
 		}
 	})
 }

@@ -73,3 +73,14 @@ func TestDifferencesOfSortedLists(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestUnlistKeepsTheOrderOfTheRest(t *testing.T) {
+	whole := []int{1, 2, 3, 4, 5}
+	for item := range 7 {
+		lists := map[string][]int{"key": slices.Clone(whole)}
+		deps.Unlist(lists, "key", item)
+		if want := slices.DeleteFunc(slices.Clone(whole), func(other int) bool { return other == item }); !slices.Equal(lists["key"], want) {
+			t.Errorf("without %d, got %v", item, lists["key"])
+		}
+	}
+}

@@ -159,16 +159,19 @@ func TestWhenANeighbourhoodWillDo(t *testing.T) {
 func TestALookFetchesNoListOfOtherTenantsPorts(t *testing.T) {
 	t.Parallel()
 	nb, sb := cloudtest.Generate(t, 20)
-	state, err := servers{nb: ovsdbtest.Serve(t, nb), sb: ovsdbtest.Serve(t, sb)}.load(t, near.Routers("router-7"))
-	if err != nil || len(state.Routers) != 1 || len(state.Balancers) != 1 {
-		t.Fatalf("got %d routers and %d load balancers, and %v", len(state.Routers), len(state.Balancers), err)
-	}
-	if got := state.SecurityGroup(reach.DropGroup).Ports; got != 8 {
-		t.Errorf("%s has %d ports, want the tenant's 8", reach.DropGroup, got)
-	}
-	for _, gateway := range state.Routers[0].Gateways {
-		if got := len(state.Network(gateway.Network).Raw.Ports); got != 2 {
-			t.Errorf("%s has %d ports, want the gateway's and the one that leads outside", gateway.Name, got)
+	cloud := servers{nb: ovsdbtest.Serve(t, nb), sb: ovsdbtest.Serve(t, sb)}
+	for _, subject := range []near.Subject{near.Routers("router-7"), ends("vm-7-16", "10.0.0.100:80", "")} {
+		state, err := cloud.load(t, subject)
+		if err != nil || len(state.Routers) != 1 || len(state.Balancers) != 1 {
+			t.Fatalf("got %d routers and %d load balancers, and %v", len(state.Routers), len(state.Balancers), err)
+		}
+		if got := state.SecurityGroup(reach.DropGroup).Ports; got != 8 {
+			t.Errorf("%s has %d ports, want the tenant's 8", reach.DropGroup, got)
+		}
+		for _, gateway := range state.Routers[0].Gateways {
+			if got := len(state.Network(gateway.Network).Raw.Ports); got != 2 {
+				t.Errorf("%s has %d ports, want the gateway's and the one that leads outside", gateway.Name, got)
+			}
 		}
 	}
 }

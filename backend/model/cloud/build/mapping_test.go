@@ -95,6 +95,13 @@ func TestWhatAMappingNeeds(t *testing.T) {
 		"no other tenant's port is taken": {
 			[]change{addTwin, func(c *cloudtest.Cloud) { c.DropPort("app", "web1") }}, "required 2 port-gone",
 		},
+		"a port that other switches list too": {[]change{func(c *cloudtest.Cloud) {
+			for _, other := range c.North.Switches {
+				if other != c.Switch("app") {
+					other.Ports = append(other.Ports, cloudtest.IDOf(c.North.SwitchPorts, "web1"))
+				}
+			}
+		}}, "required 2 ok web1:10.0.0.2"},
 		"of two probe ports, the one in use": {[]change{loseWeb1, func(c *cloudtest.Cloud) {
 			c.AddLocalPort("app", "a-duplicate", "10.0.0.4/24", "ovn-lb-hm:distributed")
 			c.North.PortDetails[cloudtest.IDOf(c.North.SwitchPorts, "a-duplicate")].ExternalIDs.Name = "ovn-lb-hm-app-subnet"

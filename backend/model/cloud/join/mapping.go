@@ -104,7 +104,7 @@ func (j *balancerJoin) judgeMapping(m *cloud.Mapping, r *cloud.Row, source *prov
 	case m.Want.Port != "" && m.Want.Port != m.Have.Port, m.Want.Obstacle == cloud.NoPort && !j.holds(port, m.Address):
 		m.State = cloud.MappingWrongPort
 	default:
-		m.State = j.judgeSource(m, j.NetworkOfPort(port.UUID), source)
+		m.State = j.judgeSource(m, port, source)
 	}
 }
 
@@ -129,14 +129,17 @@ func (j *balancerJoin) holds(port *row.SwitchPort, address netip.Addr) bool {
 	return ports != nil && slices.Contains(ports.hostsAt(address), host{address: address, port: api.ID(port.Name)})
 }
 
-func (j *balancerJoin) judgeSource(m *cloud.Mapping, network api.ID, source *provider.Row) cloud.MappingState {
+// judgeSource looks on the member's own network where that is known, since a port can be on two switches.
+func (j *balancerJoin) judgeSource(m *cloud.Mapping, port *row.SwitchPort, source *provider.Row) cloud.MappingState {
+	network := j.NetworkOfPort(port.UUID)
+	if i := slices.IndexFunc(m.Refs, func(member *cloud.Member) bool { return member.Target.Port == m.Have.Port }); i >= 0 {
+		network = m.Refs[i].Network
+	}
 	ports := j.readPorts(network)
 	switch {
 	case ports == nil:
 		return cloud.MappingUnverified
 	case slices.ContainsFunc(ports.probes, func(probe probeSource) bool { return probe.prefix.Addr() == m.Have.Source }):
-		return cloud.MappingOK
-	case m.Want.Obstacle == "" && m.Want.Source == m.Have.Source: // the port is on a second switch too
 		return cloud.MappingOK
 	case !slices.ContainsFunc(ports.metadata, func(prefix netip.Prefix) bool { return prefix.Addr() == m.Have.Source }):
 		return cloud.MappingSourceGone

@@ -154,7 +154,10 @@ func (p *pass) networks(all bool) {
 // judge applies rules to one object, and carries over how long each of its suspects has lasted.
 func (p *pass) judge(object subject, owner *cloud.Common, read time.Time, rules func(*judge)) {
 	j := &judge{cloud: p.next.Snapshot, services: p.next, now: p.now}
-	rules(j)
+	// Each rule about an object needs one of the two, and a large cloud is judged several times while it loads.
+	if object == (subject{}) || p.nextLacks.reason(north) == "" || p.nextLacks.reason(openStack) == "" {
+		rules(j)
+	}
 	for _, s := range j.suspects {
 		s.ofCloud = object == subject{}
 	}

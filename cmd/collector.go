@@ -55,7 +55,8 @@ func tuneCollector(ctx context.Context, loading func() bool) {
 		if loading() {
 			loaded = now
 		}
-		switch settled := now.Sub(loaded) >= firstVerdict; {
+		settled := now.Sub(loaded) >= firstVerdict
+		switch {
 		case !settled && heap.live > 2*leastWaste:
 			wanted = loadingGCPercent
 		case settled && heap.worthCollecting(cost, now.Sub(collected)):

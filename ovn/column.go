@@ -230,29 +230,31 @@ func applySet[T any](old, members []T, diff bool, compare func(a, b T) int) []T 
 	return merged
 }
 
-// textMap leaves an empty map nil. In a diff, a pair that is already there goes, and any other is set.
 func (d *decoder) textMap(field *map[string]string, diff bool) error {
 	if err := d.readPairs(func(string) bool { return true }); err != nil {
 		return err
 	}
-	old := *field
+	*field = d.applyPairs(*field, d.pairs, diff)
+	return nil
+}
+
+// applyPairs leaves an empty map nil. In a diff, a pair that is already there goes, and any other is set.
+func (d *decoder) applyPairs(old map[string]string, pairs [][2]string, diff bool) map[string]string {
 	if !diff || len(old) == 0 {
-		*field = d.sharedMap(d.pairs)
-		return nil
+		return d.sharedMap(pairs)
 	}
 	result := maps.Clone(old)
-	for _, pair := range d.pairs {
+	for _, pair := range pairs {
 		if value, found := old[pair[0]]; found && value == pair[1] {
 			delete(result, pair[0])
 		} else {
 			result[pair[0]] = pair[1]
 		}
 	}
-	*field = result
 	if len(result) == 0 {
-		*field = nil
+		return nil
 	}
-	return nil
+	return result
 }
 
 // readPairs reads the wanted pairs of a map into d.pairs.

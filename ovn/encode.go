@@ -98,9 +98,6 @@ func appendDifference(to []byte, before, after reflect.Value) []byte {
 	if after.Kind() != reflect.Struct {
 		panic(fmt.Sprintf("ovn: a row has a field of type %v, which has no encoder", after.Type()))
 	}
-	if before.Equal(after) {
-		return to
-	}
 	return appendMap(to, row.KeysOf(before), row.KeysOf(after))
 }
 

@@ -3,38 +3,58 @@ package ovn
 import (
 	"reflect"
 	"sync"
+
+	"ovnsight/ovn/row"
 )
 
-// keyFields caches, by struct type, which field each key tag is on.
-var keyFields sync.Map
+// keyFields says which field of a struct each key tag is on, and which has its row.OtherKeys; that is -1 for none.
+type keyFields struct {
+	tagged map[string]int
+	others int
+}
 
-func fieldsByKey(t reflect.Type) map[string]int {
-	if cached, found := keyFields.Load(t); found {
-		return cached.(map[string]int)
+var keyFieldsByType sync.Map
+
+func keyFieldsOf(t reflect.Type) keyFields {
+	if cached, found := keyFieldsByType.Load(t); found {
+		return cached.(keyFields)
 	}
-	fields := map[string]int{}
+	fields := keyFields{tagged: map[string]int{}, others: -1}
 	for i := range t.NumField() {
-		fields[t.Field(i).Tag.Get("key")] = i
+		if t.Field(i).Type == reflect.TypeFor[row.OtherKeys]() {
+			fields.others = i
+		} else {
+			fields.tagged[t.Field(i).Tag.Get("key")] = i
+		}
 	}
-	keyFields.Store(t, fields)
+	keyFieldsByType.Store(t, fields)
 	return fields
 }
 
-// chosenKeys reads a map into a struct that keeps only some of its keys. In a diff, a pair that is already there goes.
+// chosenKeys reads a map into a struct with key tags. In a diff, a pair that is already there goes.
 func (d *decoder) chosenKeys(keys reflect.Value, diff bool) error {
-	fields := fieldsByKey(keys.Type())
-	if err := d.readPairs(func(key string) bool { _, kept := fields[key]; return kept }); err != nil {
+	fields := keyFieldsOf(keys.Type())
+	if err := d.readPairs(func(key string) bool { _, tagged := fields.tagged[key]; return tagged || fields.others >= 0 }); err != nil {
 		return err
 	}
 	if !diff {
 		keys.SetZero()
 	}
+	others := d.pairs[:0]
 	for _, pair := range d.pairs {
-		if field := keys.Field(fields[pair[0]]); field.String() == pair[1] {
-			field.SetZero()
-		} else {
-			field.SetString(pair[1])
+		i, tagged := fields.tagged[pair[0]]
+		switch {
+		case !tagged:
+			others = append(others, pair)
+		case keys.Field(i).String() == pair[1]:
+			keys.Field(i).SetZero()
+		default:
+			keys.Field(i).SetString(pair[1])
 		}
+	}
+	if len(others) > 0 {
+		field := keys.Field(fields.others)
+		field.Set(reflect.ValueOf(d.applyPairs(valueOf[row.OtherKeys](field), others, diff)))
 	}
 	return nil
 }
@@ -43,7 +63,7 @@ func (d *decoder) chosenKeys(keys reflect.Value, diff bool) error {
 func chooseKeys[Keys any](whole map[string]string) Keys {
 	var keys Keys
 	fields := reflect.ValueOf(&keys).Elem()
-	for key, i := range fieldsByKey(fields.Type()) {
+	for key, i := range keyFieldsOf(fields.Type()).tagged {
 		fields.Field(i).SetString(whole[key])
 	}
 	return keys

@@ -1,6 +1,7 @@
 package ovn
 
 import (
+	"reflect"
 	"testing"
 
 	"ovnsight/ovn/row"
@@ -32,5 +33,36 @@ func TestChosenKeysFollowAMapsChanges(t *testing.T) {
 		file := watch(t, Config{Source: nb.File(), Parts: parts})
 		file.awaitCurrent()
 		assertSameRows(t, rows, file.synced())
+	}
+}
+
+func TestOtherKeysAreKeptByAServerAFileAndARecording(t *testing.T) {
+	t.Parallel()
+	nb := ovsdbtest.Serve(t, ovsdbtest.CaseFile("healthy", "nb"))
+	live := watchLoaded(t, North, nb.Remote())
+	id := anyRow(t, live.synced().RouterPorts).UUID
+	port := `"table":"Logical_Router_Port","where":[["_uuid","==",["uuid","` + id.String() + `"]]]`
+	for _, step := range []struct {
+		pairs string
+		want  row.RouterPortIDs
+	}{
+		{`["a","1"],["neutron:is_ext_gw","True"],["z",""]`, row.RouterPortIDs{IsGateway: "True", OtherKeys: row.OtherKeys{"a": "1", "z": ""}}},
+		{`["a","1"],["z",""]`, row.RouterPortIDs{OtherKeys: row.OtherKeys{"a": "1", "z": ""}}},
+		{`["a","2"]`, row.RouterPortIDs{OtherKeys: row.OtherKeys{"a": "2"}}},
+		{`["neutron:subnet_ids","s"]`, row.RouterPortIDs{Subnets: "s"}},
+	} {
+		nb.Transact(t, `{"op":"update",`+port+`,"row":{"external_ids":["map",[`+step.pairs+`]]}}`)
+		writer := NewLogWriter(North, everyPart)
+		logged := transactions(t, NewLog(North, everyPart), ovsdbtest.ReadDatabase(t, nb.File()))
+		recording := writer.Begin(nil, "7.11.0", logged[0].At)
+		for _, transaction := range logged {
+			recording = writer.Append(recording, &transaction.Changes, transaction.At, "")
+		}
+		recorded := sum(transactions(t, NewLog(North, everyPart), recording))
+		for source, rows := range map[string]row.Changes{"server": live.synced(), "file": sum(logged), "recording": recorded} {
+			if got := rows.RouterPorts[id].ExternalIDs; !reflect.DeepEqual(got, step.want) {
+				t.Errorf("after %s, the %s gave %+v", step.pairs, source, got)
+			}
+		}
 	}
 }

@@ -46,6 +46,7 @@ type CheckIDs struct {
 	Monitor string `key:"octavia:healthmonitor"`
 	Pool    string `key:"octavia:pool_id"`
 	VIP     string `key:"octavia:vip"`
+	OtherKeys
 }
 
 // Router is a Logical_Router row.
@@ -96,6 +97,7 @@ type RouterPortIDs struct {
 	Revision  string `key:"neutron:revision_number"`
 	Router    string `key:"neutron:router_name"`
 	Subnets   string `key:"neutron:subnet_ids"`
+	OtherKeys
 }
 
 // RouterPortOptions holds the options of a router port that bear on its traffic.

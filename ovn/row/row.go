@@ -5,11 +5,12 @@
 // The ovsdb tags name the monitored columns. A column or table that the server lacks reads as its zero value,
 // and so do an unset optional column and a column that refers to rows of a part that was not asked for.
 // A map column may be read into a struct, whose key tags name the only keys that are kept: a map for each row of
-// a large table would cost more memory than all the rest.
+// a large table would cost more memory than all the rest. One that embeds OtherKeys keeps every key.
 package row
 
 import (
 	"bytes"
+	"maps"
 	"reflect"
 
 	"github.com/google/uuid"
@@ -36,11 +37,16 @@ type Meta struct {
 // RowID returns the UUID, for code that takes rows of any type.
 func (m Meta) RowID() UUID { return m.UUID }
 
+// OtherKeys holds the keys of a map column that no key tag names. It is nil on nearly every row.
+type OtherKeys map[string]string
+
 // KeysOf returns the map column that a struct with key tags stands for.
 func KeysOf(keys reflect.Value) map[string]string {
 	whole := map[string]string{}
 	for field, value := range keys.Fields() {
-		if value.String() != "" {
+		if others, ok := reflect.TypeAssert[OtherKeys](value); ok {
+			maps.Copy(whole, others)
+		} else if value.String() != "" {
 			whole[field.Tag.Get("key")] = value.String()
 		}
 	}

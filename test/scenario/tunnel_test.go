@@ -40,7 +40,7 @@ func TestAnEditOutlivesItsTunnel(t *testing.T) {
 	term.AwaitLine("web1", "10.0.0.11:"+port, "● yes")
 }
 
-// The log of this test has the number of requests lost, which docs/performance.md quotes.
+// The log of this test has the number of requests lost, and docs/performance.md tells users to run it for that.
 func TestASlowLinkIsNamedAndTheMappingsEndRight(t *testing.T) {
 	c := scenario.Open(t, scenario.Shop)
 	_, port := otherPort(c)

@@ -78,7 +78,7 @@ func (s *Store) indexRouterPort(c Change[row.RouterPort]) {
 		s.markNetworkOf(c.Old)
 		s.markNetworkOf(c.New)
 	}
-	if !c.Edited() || c.Old.ExternalIDs != c.New.ExternalIDs {
+	if !c.Edited() || c.Old.ExternalIDs.Subnets != c.New.ExternalIDs.Subnets || c.Old.NetworkID() != c.New.NetworkID() {
 		s.countSubnets(c.New, +1)
 		s.countSubnets(c.Old, -1)
 	}

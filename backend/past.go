@@ -232,21 +232,21 @@ func (b *Backend) PrepareMoments(times ...time.Time) { b.past.cursor.Prepare(tim
 func (b *Backend) Starts(ctx context.Context, state *check.State) (timeline.Starts, error) {
 	switch {
 	case len(state.Report.Findings) == 0 || b.past.archive == nil || b.past.kind != "" && b.past.player == nil:
-		return nil, nil
+		return timeline.Starts{}, nil
 	case b.past.player != nil:
 		return b.past.player.Starts(state), nil
 	}
 	archive, err := b.past.archive()
 	if err != nil {
-		return nil, err
+		return timeline.Starts{}, err
 	}
 	player, err := archive.Play(ctx, history.Options{Parts: row.PartsNorth | row.PartsSouth, From: history.End})
 	if err != nil {
-		return nil, err
+		return timeline.Starts{}, err
 	}
 	defer player.Close()
 	if err := cmp.Or(player.Seek(history.End), b.sameCloud(player.Builder().Identity())); err != nil {
-		return nil, err
+		return timeline.Starts{}, err
 	}
 	return player.Moment().Starts, nil
 }

@@ -36,10 +36,11 @@ func (a *app) addContext(ctx context.Context, b *backend.Backend, state *check.S
 func (s verdictContext) dated(f *check.Finding) findingJSON {
 	shape := findingOf(f)
 	shape.Since = timeJSON(s.at)
-	if s.starts[f.Key()].At.Before(s.at) && !s.starts[f.Key()].At.IsZero() {
-		shape.Since = timeJSON(s.starts[f.Key()].At)
+	start := s.starts.Get(f.Key())
+	if start.At.Before(s.at) && !start.At.IsZero() {
+		shape.Since = timeJSON(start.At)
 	}
-	shape.SinceExact = s.starts[f.Key()].Exact
+	shape.SinceExact = start.Exact
 	return shape
 }
 
@@ -51,7 +52,8 @@ func (s verdictContext) silencedOf(f check.Silenced) findingJSON {
 
 // sinceLine says nothing of a finding that is only known to be there now.
 func (s verdictContext) sinceLine(f *check.Finding) []string {
-	switch start, known := s.starts[f.Key()]; {
+	start, known := s.starts.Find(f.Key())
+	switch {
 	case start.Exact:
 		return []string{"Since: " + timeline.Stamp(start.At)}
 	case known && s.at.Sub(start.At) > time.Minute:

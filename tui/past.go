@@ -187,8 +187,10 @@ func (m *model) unrecorded() []timeline.Event {
 // showTimeline hands the screens the timeline.
 func (m *model) showTimeline() {
 	s := &m.past
-	shown := &views.Timeline{Events: slices.Clone(s.events), Loading: s.loading}
-	if s.history != nil {
+	shown := &views.Timeline{Loading: s.loading}
+	if s.history == nil {
+		shown.Events = slices.Clone(s.events)
+	} else {
 		shown.From, shown.Events = s.history.From, slices.Concat(s.history.Events, m.unrecorded(), s.events)
 	}
 	if s.problem != nil {

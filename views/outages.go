@@ -31,7 +31,7 @@ type outages struct {
 type outageSource struct {
 	timeline *Timeline
 	report   *check.Report
-	starts   int
+	starts   timeline.Starts
 }
 
 var lossLooks = map[timeline.Loss]look{timeline.LossAll: lookBad, timeline.LossSome: lookWarning, timeline.LossBrief: lookWarning}
@@ -81,7 +81,7 @@ func (s *outages) refresh() {
 	state, source := s.state, s.from
 	source.timeline = state.Timeline
 	if state.Past.IsZero() {
-		source.report, source.starts, s.until = state.Cloud.Report, len(state.Starts), state.Clock.Now
+		source.report, source.starts, s.until = state.Cloud.Report, state.Starts, state.Clock.Now
 	}
 	if source == s.from {
 		return

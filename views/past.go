@@ -60,7 +60,8 @@ func timeOfDay(at, now time.Time) string {
 
 // sinceCell is how long a finding has lasted, or at least has.
 func (s *State) sinceCell(f *check.Finding) widget.Line {
-	switch start, known := s.Starts[f.Key()]; {
+	start, known := s.Starts.Find(f.Key())
+	switch {
 	case !known:
 		return nil
 	case start.Exact:
@@ -73,7 +74,7 @@ func (s *State) sinceCell(f *check.Finding) widget.Line {
 // findingPast says since when a finding has been there, and who accepted it.
 func (s *State) findingPast(f *check.Finding) []widget.Line {
 	var out []widget.Line
-	if start, known := s.Starts[f.Key()]; known && start.Exact {
+	if start, known := s.Starts.Find(f.Key()); known && start.Exact {
 		out = append(out, fact("since", timeline.Stamp(start.At)))
 	} else if known {
 		out = append(out, fact("since", timeline.Stamp(start.At)+" or earlier"))

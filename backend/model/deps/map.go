@@ -30,6 +30,12 @@ func (m Map[K, Value]) shard(i int) map[K]Value {
 // Get returns the zero value for a key that is not there.
 func (m Map[K, Value]) Get(key K) Value { return m.shard(shardOf(key))[key] }
 
+// Find also reports whether the key is there.
+func (m Map[K, Value]) Find(key K) (Value, bool) {
+	value, found := m.shard(shardOf(key))[key]
+	return value, found
+}
+
 // Set stores a value.
 func (m *Map[K, Value]) Set(key K, value Value) { m.writable(key)[key] = value }
 

@@ -12,6 +12,7 @@ import (
 	"ovnsight/backend/model/api"
 	"ovnsight/backend/model/check"
 	"ovnsight/backend/model/cloud"
+	"ovnsight/backend/model/deps"
 	"ovnsight/backend/model/text"
 )
 
@@ -95,10 +96,13 @@ func mentions(words, word string) bool {
 	if word == "" || !strings.Contains(words, word) {
 		return false
 	}
-	return slices.ContainsFunc(strings.Fields(words), func(field string) bool {
+	for field := range strings.FieldsSeq(words) {
 		field = strings.Trim(field, ",;:()")
-		return field == word || strings.HasPrefix(field, word+":") || strings.HasPrefix(field, "["+word+"]:")
-	})
+		if field == word || strings.HasPrefix(field, word+":") || strings.HasPrefix(field, "["+word+"]:") {
+			return true
+		}
+	}
+	return false
 }
 
 // madeByHand reports whether events of this kind come from someone's edit, and not from OVN's own work.
@@ -139,7 +143,7 @@ type Start struct {
 }
 
 // Starts holds the starts of a report's findings, by their keys. It is immutable.
-type Starts map[string]Start
+type Starts = deps.Map[string, Start]
 
 // Moment is a cloud as it was at one time.
 type Moment struct {

@@ -91,11 +91,11 @@ func Standing(moment *Moment) (events []Event) {
 	}
 	events = []Event{}
 	var closed losses
-	closed.observe(nil, moment.State, observation{at: moment.At}, nil)
+	closed.observe(nil, moment.State, sighting{at: moment.At}, nil)
 	explained := closed.relink(&explainer{report: moment.Report})
-	starts := Starts{} // of the findings that have lasted
+	starts := map[string]Start{} // of the findings that have lasted
 	for _, finding := range moment.Report.Findings {
-		start, known := moment.Starts[finding.Key()]
+		start, known := moment.Starts.Find(finding.Key())
 		if known && finding.Severity.AtLeast(check.Warning) {
 			s := lifetime{Finding: finding, owner: moment.Owner(finding.Object), project: projectOf(moment.Snapshot, finding.Object)}
 			e := s.beginning(explained)

@@ -2,7 +2,6 @@ package timeline
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -21,7 +20,7 @@ type findings struct {
 	pending map[string]*lifetime
 	starts  Starts
 	// inherited holds a history's starts, until the next report.
-	inherited Starts
+	inherited *Starts
 	// round counts the reports.
 	round int
 }
@@ -33,11 +32,11 @@ type lifetime struct {
 	project text.Name
 	// critical is whether it was that when it was last told, and regraded is since when it has been otherwise.
 	critical bool
-	regraded observation
+	regraded sighting
 	// trouble is what was told of it.
 	trouble      Trouble
 	start        Start
-	began, ended observation
+	began, ended sighting
 	// told is whether its start has been told or needs no telling, and held whether the report holds it back.
 	told, held bool
 	// listed is whether starts has it, and round the last in which a report did.
@@ -45,22 +44,14 @@ type lifetime struct {
 	round  int
 }
 
-func (f *findings) observe(snapshot *cloud.Snapshot, report *check.Report, seen observation, watched bool) {
+func (f *findings) observe(snapshot *cloud.Snapshot, report *check.Report, seen sighting, watched bool) {
 	inherited := f.inherited
 	f.inherited = nil
 	if report == f.report && inherited == nil {
 		return
 	}
 	if f.pending == nil {
-		f.present, f.pending, f.starts = map[string]*lifetime{}, map[string]*lifetime{}, Starts{}
-	}
-	// Others hold the last starts, so the first change goes to a copy.
-	copied := false
-	starts := func() Starts {
-		if !copied {
-			f.starts, copied = maps.Clone(f.starts), true
-		}
-		return f.starts
+		f.present, f.pending = map[string]*lifetime{}, map[string]*lifetime{}
 	}
 	// fresh holds the keys of this report's new findings, by their meaning.
 	fresh := map[string]string{}
@@ -74,17 +65,20 @@ func (f *findings) observe(snapshot *cloud.Snapshot, report *check.Report, seen 
 				s = &lifetime{start: Start{seen.at, witnessed && seen.after.IsZero()}, began: seen, told: !witnessed}
 				fresh[meaningOf(finding)] = key
 			}
-			f.present[key], s.ended = s, observation{}
+			f.present[key], s.ended = s, sighting{}
 			delete(f.pending, key)
 			if !s.told {
 				f.pending[key] = s
 			}
 		}
-		if start, older := inherited[key]; older && !s.start.Exact {
-			s.start, s.listed = start, false
+		if inherited != nil && !s.start.Exact {
+			if start, older := inherited.Find(key); older {
+				s.start, s.listed = start, false
+			}
 		}
 		if !s.listed {
-			starts()[key], s.listed = s.start, true
+			f.starts.Set(key, s.start)
+			s.listed = true
 		}
 		if s.Finding != finding || !s.told {
 			s.owner, s.project = snapshot.Owner(finding.Object), projectOf(snapshot, finding.Object)
@@ -94,7 +88,7 @@ func (f *findings) observe(snapshot *cloud.Snapshot, report *check.Report, seen 
 			s.critical = critical
 		case !s.told || held:
 		case critical == s.critical && !s.regraded.at.IsZero():
-			s.regraded = observation{}
+			s.regraded = sighting{}
 			delete(f.pending, key)
 		case critical != s.critical:
 			s.regraded, f.pending[key] = cmp.Or(s.regraded, seen), s
@@ -113,14 +107,15 @@ func (f *findings) observe(snapshot *cloud.Snapshot, report *check.Report, seen 
 			continue
 		}
 		if s.listed {
-			delete(starts(), key)
+			f.starts.Delete(key)
 			s.listed = false
 		}
 		renamed := fresh[meaningOf(s.Finding)]
 		switch {
 		case renamed != "":
 			next := f.present[renamed]
-			next.start, next.began, next.told, starts()[renamed] = s.start, s.began, s.told, s.start
+			next.start, next.began, next.told = s.start, s.began, s.told
+			f.starts.Set(renamed, s.start)
 			delete(fresh, meaningOf(s.Finding))
 			delete(f.pending, key)
 			f.pending[renamed] = next
@@ -163,7 +158,7 @@ func (f *findings) settle(events []Event, now time.Time, wait func(api.ID, time.
 		if event.Bad {
 			event = s.beginning(explained())
 		}
-		s.told, s.critical, s.regraded, s.trouble = true, s.Severity == check.Critical, observation{}, event.Trouble
+		s.told, s.critical, s.regraded, s.trouble = true, s.Severity == check.Critical, sighting{}, event.Trouble
 		events = append(events, seen.date(event))
 	}
 	return events
@@ -188,7 +183,7 @@ func (s *lifetime) beginning(explained map[string]*loss) Event {
 	return e
 }
 
-func (s *lifetime) end(seen observation) Event {
+func (s *lifetime) end(seen sighting) Event {
 	e := Event{Code: s.Code, Event: cloud.Event{Kind: KindFinding, Object: s.owner, Text: string(s.Code) + " ended"}}
 	if s.start.Exact && seen.after.IsZero() {
 		e.Text += " after " + lasted(seen.at.Sub(s.start.At))

@@ -20,6 +20,8 @@ type losses struct {
 	present map[api.ID]map[wayID]*loss
 	// pending holds those whose closing or opening has yet to last.
 	pending map[*loss]bool
+	// explained is relink's last result. In a storm that is large, so the next uses the same memory.
+	explained map[string]*loss
 }
 
 // loss is one closed path, from its closing to its opening.
@@ -33,7 +35,7 @@ type loss struct {
 	// link is the key of the finding that explains it.
 	link         string
 	start        Start
-	began, ended observation
+	began, ended sighting
 	// found is whether it was closed already when watching began, and told whether its closing needs no more telling.
 	found, told bool
 	// gone is whether it has ended because the path was deleted. removed is whether that is itself the loss.
@@ -65,9 +67,9 @@ func changedPaths(before, after *check.State) iter.Seq[pathsOf] {
 }
 
 // observe takes nil for the state before the first. changedGroups lists the security groups that have just closed something.
-func (l *losses) observe(before, after *check.State, seen observation, changedGroups []api.ID) {
+func (l *losses) observe(before, after *check.State, seen sighting, changedGroups []api.ID) {
 	if l.present == nil {
-		l.present, l.pending = map[api.ID]map[wayID]*loss{}, map[*loss]bool{}
+		l.present, l.pending, l.explained = map[api.ID]map[wayID]*loss{}, map[*loss]bool{}, map[string]*loss{}
 	}
 	// What the API's first answer closes was closed before.
 	watched := before != nil && (before.Sources.API.State != row.Connecting || after.Sources.API.State == row.Connecting)
@@ -84,7 +86,7 @@ func (l *losses) observe(before, after *check.State, seen observation, changedGr
 }
 
 // follow returns the losses that have begun.
-func (l *losses) follow(paths pathsOf, seen observation, watched, destroys bool) (begun []*loss) {
+func (l *losses) follow(paths pathsOf, seen sighting, watched, destroys bool) (begun []*loss) {
 	known := l.present[paths.owner.ID]
 	var earlier, now map[wayID]wayState
 	if len(known) > 0 || destroys {
@@ -125,7 +127,7 @@ func (l *losses) follow(paths pathsOf, seen observation, watched, destroys bool)
 		if lost.told {
 			delete(l.pending, lost)
 		}
-		lost.owner, lost.project, lost.ended, lost.removed = paths.owner, paths.project, observation{}, false
+		lost.owner, lost.project, lost.ended, lost.removed = paths.owner, paths.project, sighting{}, false
 	}
 	if destroys {
 		for w := range paths.was {
@@ -170,7 +172,7 @@ func (l *losses) forget(lost *loss) {
 
 // settle tells what has lasted until now, or with the zero time, all. A path that opens only briefly stays one loss.
 func (l *losses) settle(events []Event, now time.Time, explainer *explainer) []Event {
-	lasts := func(seen observation, least time.Duration) bool { return now.IsZero() || now.Sub(seen.at) >= least }
+	lasts := func(seen sighting, least time.Duration) bool { return now.IsZero() || now.Sub(seen.at) >= least }
 	for lost := range l.pending {
 		over := !lost.ended.at.IsZero()
 		if !lost.told {
@@ -200,7 +202,8 @@ func (l *losses) settle(events []Event, now time.Time, explainer *explainer) []E
 // relink gives each closed path the finding that now explains it, and returns one path for each of those findings.
 // A finding about a chassis or a network replaces one about the path alone, and never the reverse.
 func (l *losses) relink(explainer *explainer) map[string]*loss {
-	explained := map[string]*loss{}
+	explained := l.explained
+	clear(explained)
 	for _, known := range l.present {
 		for _, lost := range known {
 			finding, _ := explainer.of(lost)

@@ -57,10 +57,15 @@ func NewTracker() *Tracker {
 	return &Tracker{episodes: map[api.ID]*episode{}, built: map[api.ID]time.Time{}, grown: map[api.ID]time.Time{}, placed: map[api.ID]observation{}}
 }
 
-// observation is when a change was seen, and who made it. after is set if it happened unseen, some time after then.
-type observation struct {
+// sighting is when a change was seen, and who made it. after is set if it happened unseen, some time after then.
+type sighting struct {
 	at, after time.Time
 	who       string
+}
+
+// observation is a sighting, with what it takes to date and word one object's edits.
+type observation struct {
+	sighting
 	// previous is the time of the observation before it.
 	previous time.Time
 	// moved is when the first of the object's gateways moved within it.
@@ -81,7 +86,7 @@ func (s observation) of(object subject, kind cloud.EventKind, removed time.Time)
 	return s
 }
 
-func (s observation) date(e Event) Event {
+func (s sighting) date(e Event) Event {
 	e.At, e.After = s.at, s.after
 	if (madeByHand(e.Kind) || e.Kind == cloud.EventMove || e.Bad && e.Trouble.Key != "") && s.after.IsZero() {
 		e.Who = s.who
@@ -99,7 +104,7 @@ func (t *Tracker) Observe(state *check.State, at time.Time, who string) {
 		t.loseSight(at, reason)
 		return
 	}
-	seen, notes := observation{at: at, after: cmp.Or(t.lostSince, t.skipped), who: who, previous: t.observed}, newNotes(t.last, state)
+	seen, notes := observation{sighting: sighting{at: at, after: cmp.Or(t.lostSince, t.skipped), who: who}, previous: t.observed}, newNotes(t.last, state)
 	t.skipped, t.observed = time.Time{}, at
 	if !t.lostSince.IsZero() {
 		t.lostSince, notes = time.Time{}, slices.DeleteFunc(notes, func(note cloud.Event) bool { return note.Kind == cloud.EventMapping })
@@ -110,7 +115,7 @@ func (t *Tracker) Observe(state *check.State, at time.Time, who string) {
 	if t.last != state && !t.OnlyStarts {
 		t.compare(state, notes, seen, watched)
 	}
-	t.findings.observe(state.Snapshot, state.Report, seen, watched)
+	t.findings.observe(state.Snapshot, state.Report, seen.sighting, watched)
 	t.last = state
 }
 
@@ -161,7 +166,7 @@ func (t *Tracker) compare(state *check.State, notes []cloud.Event, seen observat
 	moves := cloud.Regrouped(before.Snapshot, state.Snapshot)
 	closed := closedByGroups(before, state, moves)
 	t.noteGrowth(before, state, seen.at)
-	t.losses.observe(t.last, state, seen, slices.Sorted(maps.Keys(closed)))
+	t.losses.observe(t.last, state, seen.sighting, slices.Sorted(maps.Keys(closed)))
 	if !watched {
 		t.losses.relink(t.explainer.use(state.Report))
 	}
@@ -318,8 +323,7 @@ func (t *Tracker) TakeInOrder(now time.Time) []Event {
 // Inherit passes on when the findings began that a history ends with. What the history adds to the next snapshot,
 // such as earlier flaps, is no news.
 func (t *Tracker) Inherit(starts Starts) {
-	t.findings.inherited = Starts{}
-	maps.Copy(t.findings.inherited, starts)
+	t.findings.inherited = &starts
 }
 
 // Waiting reports whether a change has yet to last.
@@ -328,7 +332,7 @@ func (t *Tracker) Waiting() bool {
 }
 
 // Starts returns when each finding of the last report began.
-func (t *Tracker) Starts() Starts { return t.findings.starts }
+func (t *Tracker) Starts() Starts { return t.findings.starts.View() }
 
 // lasted writes a duration as exactly as it matters.
 func lasted(d time.Duration) string {

@@ -32,8 +32,8 @@ type app struct {
 	tape   *history.Tape
 	// sifts is whether the command applies silences, whose names only the whole cloud can show to be unique.
 	sifts bool
-	// stays is whether the command runs until it is stopped. endTuning ends the last cloud's tuneCollector.
-	stays     bool
+	// staysWith is set by a command that runs until it is stopped. endTuning ends the last cloud's tuneCollector.
+	staysWith memoryWeight
 	endTuning func()
 	// comparing is whether the cloud is one of two moments, which the command names itself.
 	comparing bool
@@ -132,7 +132,7 @@ func (a *app) openWith(ctx context.Context, settings config.Settings, scope back
 	if err == nil && a.getenv("GOGC") == "" {
 		a.endTuning()
 		ctx, a.endTuning = context.WithCancel(context.WithoutCancel(ctx))
-		go tuneCollector(ctx, func() bool { return !a.stays || b.Loading() })
+		go tuneCollector(ctx, max(a.staysWith, usualWeight), func() bool { return a.staysWith == 0 || b.Loading() })
 	}
 	if err == nil && a.flags.Hosts+a.flags.HostExec != "" && settings.Hosts.Set() && !b.AsksHosts() {
 		a.remark("warning: no host is asked, since only a live southbound database (--sb) can name them")

@@ -20,6 +20,12 @@ const (
 	heapLookPace = 100 * time.Millisecond
 )
 
+// memoryWeight is how much a command prefers less memory to less CPU time. The guard runs beside the database for
+// months, and has no keys to answer.
+type memoryWeight int
+
+const usualWeight, guardWeight memoryWeight = 1, 2
+
 // heapUse is the memory that the heap has from the system, the collector's CPU time so far, and its setting.
 type heapUse struct {
 	live, waste uint64
@@ -38,14 +44,15 @@ func readHeapUse() heapUse {
 	return heapUse{live: live, waste: max(held, live) - live, spent: spent, percent: int(samples[4].Value.Uint64())}
 }
 
-// worthCollecting weighs a tenth more memory like a tenth of a core. It takes what the last collection cost, and how
-// long ago that began. Less than an eighth more is left alone, since keys are a little slower during a collection.
-func (h heapUse) worthCollecting(cost, since time.Duration) bool {
-	return h.waste >= max(leastWaste, h.live/8) && float64(h.waste)*since.Seconds() >= float64(h.live)*cost.Seconds()
+// worthCollecting takes what the last collection cost, and how long ago that began. At the usual weight, a tenth more
+// memory counts like a tenth of a core, and less than an eighth more is left alone, since a collection slows keys a little.
+func (h heapUse) worthCollecting(weight memoryWeight, cost, since time.Duration) bool {
+	share := float64(weight) * float64(h.waste) / float64(max(h.live, 1))
+	return h.waste >= leastWaste && share >= max(1.0/8, cost.Seconds()/since.Seconds())
 }
 
 // tuneCollector watches the heap until ctx ends.
-func tuneCollector(ctx context.Context, loading func() bool) {
+func tuneCollector(ctx context.Context, weight memoryWeight, loading func() bool) {
 	ticker := time.NewTicker(heapLookPace)
 	defer ticker.Stop()
 	var cost time.Duration
@@ -58,8 +65,8 @@ func tuneCollector(ctx context.Context, loading func() bool) {
 		settled := now.Sub(loaded) >= firstVerdict
 		switch {
 		case !settled && heap.live > 2*leastWaste:
-			wanted = loadingGCPercent
-		case settled && heap.worthCollecting(cost, now.Sub(collected)):
+			wanted = loadingGCPercent / int(weight)
+		case settled && heap.worthCollecting(weight, cost, now.Sub(collected)):
 			debug.FreeOSMemory()
 			collected, cost = now, readHeapUse().spent-heap.spent
 		}

@@ -18,8 +18,12 @@ func TestGarbageIsCollectedWhenItCostsMoreThanThat(t *testing.T) {
 		"a storm, before Go's own limit": {heapUse{live: large, waste: large * 3 / 5}, time.Second, 4 * time.Second, true},
 		"the first":                      {heapUse{waste: leastWaste}, 0, heapLookPace, true},
 	} {
-		if got := c.heap.worthCollecting(c.cost, c.since); got != c.want {
+		if got := c.heap.worthCollecting(usualWeight, c.cost, c.since); got != c.want {
 			t.Errorf("%s: got %v", name, got)
 		}
+	}
+	tenth := heapUse{live: large, waste: large / 10}
+	if tenth.worthCollecting(usualWeight, time.Second, time.Minute) || !tenth.worthCollecting(guardWeight, time.Second, time.Minute) {
+		t.Error("a tenth more is for the guard alone to collect")
 	}
 }

@@ -31,7 +31,7 @@ func (a *app) runConsole(ctx context.Context) error {
 		defer func() { first = time.Time{} }()
 		return a.openForConsole(ctx, settings, first)
 	}
-	a.stays = true
+	a.staysWith = usualWeight
 	return tui.Run(ctx, tui.Options{
 		In: a.in, Out: a.out, Getenv: a.getenv, Settings: settings, At: at.Time, Open: open, Resolve: a.resolveContext,
 	})

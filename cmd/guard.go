@@ -90,7 +90,7 @@ func (a *app) runGuard(ctx context.Context, flags guardFlags) (err error) {
 	// Caught, so that a log whose reader has gone is a failed write and not the end of the guard.
 	_, releasePipe := signal.NotifyContext(ctx, syscall.SIGPIPE)
 	defer releasePipe()
-	a.stays = true
+	a.staysWith = guardWeight
 	b, err := a.openWith(ctx, options.Settings, options.Scope())
 	if err != nil {
 		return err

@@ -122,7 +122,7 @@ func (b *Backend) open(ctx context.Context, options Options) (err error) {
 	if err != nil {
 		return err
 	}
-	b.Editor = apply.NewEditor(b.Cloud, apply.Config{
+	b.Editor = apply.NewEditor(editedCloud{b.Cloud, b}, apply.Config{
 		User: b.user, CloudID: b.cloudID, ReadOnly: b.ReadOnly(), Patience: options.Patience,
 		StateDir: b.settings.StateDir, Disposable: options.Demo, Log: debuglog.From(ctx),
 	})
@@ -135,6 +135,17 @@ func (b *Backend) open(ctx context.Context, options Options) (err error) {
 	}
 	b.Start()
 	return nil
+}
+
+// editedCloud has an edit's progress shown at once, in a storm too. Progress reaches the console with a verdict.
+type editedCloud struct {
+	*source.Cloud
+	backend *Backend
+}
+
+func (c editedCloud) Wake() {
+	c.backend.SkipStormPace()
+	c.Cloud.Wake()
 }
 
 func userName() string {

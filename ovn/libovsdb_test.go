@@ -40,6 +40,9 @@ func sameColumn(ours, theirs reflect.Value) bool {
 		return slices.Equal(elements(ours), elements(theirs))
 	}
 	all, _ := reflect.TypeAssert[map[string]string](theirs)
+	if ours.FieldByName("OtherKeys").IsValid() {
+		return maps.Equal(row.KeysOf(ours), all)
+	}
 	for field, value := range ours.Fields() {
 		if value.String() != all[field.Tag.Get("key")] {
 			return false

@@ -198,9 +198,9 @@ func (j *Job) run() {
 		err = errors.Join(err, j.survive(func() error { differences = j.salvage(); return nil }))
 	}
 	err = errors.Join(err, j.survive(func() error { j.judgeStop(outcome); return nil }))
+	j.markRecovered() // first, since the console reads the journal as soon as it sees the outcome
 	j.end(outcome, err, differences)
 	j.save()
-	j.markRecovered()
 }
 
 // judgeStop says whether the hosts that the plan was to empty can be stopped now.

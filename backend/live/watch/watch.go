@@ -85,6 +85,7 @@ type Loop struct {
 	log      *slog.Logger
 	requests chan request
 	paces    chan time.Duration
+	urgent   chan struct{}
 	ctx      context.Context
 	stop     context.CancelFunc
 
@@ -114,7 +115,7 @@ type request struct {
 func Start(from Source, newJudge func() Judge, log *slog.Logger) *Loop {
 	l := &Loop{
 		source: from, newJudge: newJudge, judge: newJudge(), log: log,
-		requests: make(chan request), paces: make(chan time.Duration, 1), replaced: make(chan struct{}),
+		requests: make(chan request), paces: make(chan time.Duration, 1), urgent: make(chan struct{}, 1), replaced: make(chan struct{}),
 	}
 	l.status.Replaced = l.replaced
 	l.ctx, l.stop = context.WithCancel(context.Background())
@@ -131,6 +132,14 @@ func (l *Loop) Close() { l.stop() }
 func (l *Loop) Watch(pace time.Duration) {
 	select {
 	case l.paces <- pace:
+	default:
+	}
+}
+
+// SkipStormPace has the next changes judged as promptly as if no storm had come before them.
+func (l *Loop) SkipStormPace() {
+	select {
+	case l.urgent <- struct{}{}:
 	default:
 	}
 }
@@ -212,7 +221,14 @@ func (l *Loop) run() {
 		took := time.Since(began)
 		earned = began.Add(max(earned.Sub(began), 0) + StormPace)
 		select {
-		case <-time.After(max(pace-took, time.Until(earned)-burst*StormPace, min(took/workPerRest, longestRest))):
+		case <-time.After(max(pace-took, min(took/workPerRest, longestRest))):
+		case <-l.ctx.Done():
+			return
+		}
+		select {
+		case <-time.After(time.Until(earned) - burst*StormPace):
+		case <-l.urgent:
+			earned = time.Time{}
 		case <-l.ctx.Done():
 			return
 		}

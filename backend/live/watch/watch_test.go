@@ -134,6 +134,20 @@ func TestAFewChangesInARowAreEachJudgedAtOnceAlsoAfterAStorm(t *testing.T) {
 	})
 }
 
+func TestUrgentChangesInAStormWaitOnlyForThePace(t *testing.T) {
+	rigged(t, func(t *testing.T, r *rig) {
+		r.Watch(pace)
+		for range 1000 {
+			r.change(quick, 10*time.Millisecond)
+		}
+		for i := range 30 {
+			r.SkipStormPace()
+			r.change(quick, pace)
+			r.expect(t, 1001+i, false)
+		}
+	})
+}
+
 func TestAHeldFindingIsJudgedAgainWhenItIsDue(t *testing.T) {
 	rigged(t, func(t *testing.T, r *rig) {
 		r.recheck = time.Now().Add(time.Minute)

@@ -70,12 +70,18 @@ func TestAWriteIsSeenByTheNextRead(t *testing.T) {
 	slow := ovsdbtest.NewProxy(t, leader.Remote())
 	relay := filledRelay(t, leader, slow.Remote())
 	slow.Delay(20 * time.Millisecond)
+	var id row.UUID
+	var key string
 	for i, servers := range [][]*ovsdbtest.Server{{followers[0]}, {relay}, {leader, followers[0]}, {leader, relay}} {
 		w := watch(t, Config{Source: listOf(servers...), Timing: unhurried})
 		w.awaitCurrent()
-		id := anyRow(t, w.state().LoadBalancers).UUID
+		if servers[0] == relay {
+			// Without the leader in the list, Sync cannot know of the last client's write, which the relay gets late.
+			w.await("level with the leader", func(row.Link) bool { return w.state().LoadBalancers[id].Mappings[key] != "" })
+		}
+		id = anyRow(t, w.state().LoadBalancers).UUID
 		for round := range 5 {
-			key := fmt.Sprint(i, "-", round)
+			key = fmt.Sprint(i, "-", round)
 			write := row.SetMappings{Row: w.synced().LoadBalancers[id], Set: map[string]string{key: "ours"}}
 			must(t, w.Writer("tester").Write(t.Context(), "test", write))
 			if w.synced().LoadBalancers[id].Mappings[key] == "" {

@@ -26,8 +26,8 @@ const (
 	// heartbeat is how often a model that is behind says so again.
 	heartbeat   = time.Second
 	workPerRest = 4
-	// Each judgement has some work that grows with the cloud. So once changes keep coming for burst of them, the pace
-	// is no quicker than StormPace.
+	// Each judgement has some work that grows with the cloud. So only the first few in a row, as many as burst, come
+	// sooner than StormPace apart.
 	StormPace = 250 * time.Millisecond
 	burst     = 8
 	// longestRest bounds the rest after a slow judgement, and failureRest follows one that panicked.
